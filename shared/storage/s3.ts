@@ -1,0 +1,160 @@
+import type { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import type { ListObjectsV2CommandInput, ListObjectsV2CommandOutput, S3 } from '@aws-sdk/client-s3';
+import { messageOf } from '../errors.ts';
+import { ObjectNotFound } from './errors.ts';
+import { splitLocation } from './location.ts';
+import type { ByteRange, ListOptions, Storage, StorageEntry, StorageOptions } from './types.ts';
+
+const CONNECT_TIMEOUT_MS = 5_000;
+const SILENCE_TIMEOUT_MS = 30_000;
+
+export class S3Storage implements Storage {
+  readonly #options: StorageOptions;
+  #client: Promise<S3> | undefined;
+
+  constructor(options: StorageOptions) {
+    this.#options = options;
+  }
+
+  async *list(folder: string, { after, foldersOnly, pageSize }: ListOptions = {}): AsyncIterable<StorageEntry> {
+    const prefix = prefixOf(folder);
+    const query = { Delimiter: '/', StartAfter: after ? prefix + after : undefined, MaxKeys: pageSize };
+    for await (const page of this.#pages(folder, query)) {
+      for (const { Prefix = prefix } of page.CommonPrefixes ?? []) {
+        yield { kind: 'folder', name: Prefix.slice(prefix.length, -1) };
+      }
+      if (foldersOnly) continue;
+      for (const { Key = prefix, Size = 0, LastModified, ETag } of page.Contents ?? []) {
+        // Hadoop and the consoles mark a folder with an empty object of the folder's name.
+        if (Key === prefix) continue;
+        const modifiedAt = LastModified?.getTime() ?? 0;
+        yield { kind: 'object', name: Key.slice(prefix.length), size: Size, modifiedAt, tag: ETag ?? `${modifiedAt}` };
+      }
+    }
+  }
+
+  read(location: string, range?: ByteRange): Promise<Buffer> {
+    return buffer(this.stream(location, range));
+  }
+
+  async *stream(location: string, range?: ByteRange): AsyncIterable<Buffer> {
+    if (range && range.end <= range.start) return;
+    const { authority: Bucket, path: Key } = splitLocation(location);
+    const Range = range && `bytes=${range.start}-${range.end - 1}`;
+    try {
+      const { Body } = await (await this.#connect()).getObject({ Bucket, Key, Range });
+      yield* untilSilent(Body as Readable);
+    } catch (error) {
+      throw this.#explain(location, error);
+    }
+  }
+
+  /** Asks by listing, since the answer to HEAD has no body to tell a missing key from a missing bucket. */
+  async sizeOf(location: string): Promise<number> {
+    const { path } = splitLocation(location);
+    for await (const { Contents: [first] = [] } of this.#pages(location, { Prefix: path, MaxKeys: 1 })) {
+      if (first?.Key === path) return first.Size ?? 0;
+      if (first) break;
+    }
+    throw new ObjectNotFound(location);
+  }
+
+  async hasObjectsUnder(folder: string): Promise<boolean> {
+    for await (const page of this.#pages(folder, { MaxKeys: 10 })) {
+      if (page.Contents?.some(({ Key }) => !Key?.endsWith('/'))) return true;
+    }
+    return false;
+  }
+
+  async realFolder(folder: string): Promise<string | undefined> {
+    for await (const page of this.#pages(folder, { MaxKeys: 1 })) {
+      if (page.Contents?.length || prefixOf(folder) === '') return folder;
+    }
+    return undefined;
+  }
+
+  close(): void {
+    this.#client?.then((client) => client.destroy()).catch(() => {});
+    this.#client = undefined;
+  }
+
+  async *#pages(folder: string, query: Partial<ListObjectsV2CommandInput>): AsyncIterable<ListObjectsV2CommandOutput> {
+    const input = { Bucket: splitLocation(folder).authority, Prefix: prefixOf(folder), ...query };
+    let ContinuationToken: string | undefined;
+    try {
+      do {
+        const page = await (await this.#connect()).listObjectsV2({ ...input, ContinuationToken });
+        // A proxy's page of HTML parses as an empty listing, which would pass for a dropped table.
+        if (page.Name === undefined && page.IsTruncated === undefined) throw new Error('the answer is no S3 listing');
+        yield page;
+        ContinuationToken = page.IsTruncated ? page.NextContinuationToken : undefined;
+        if (page.IsTruncated && !ContinuationToken) throw new Error('the listing was cut short');
+      } while (ContinuationToken);
+    } catch (error) {
+      throw this.#explain(folder, error);
+    }
+  }
+
+  #connect(): Promise<S3> {
+    const { endpoint, region } = this.#options;
+    // The SDK is slow to load, and a local folder never needs it.
+    this.#client ??= import('@aws-sdk/client-s3').then(
+      ({ S3 }) =>
+        new S3({
+          region: region || 'us-east-1',
+          ...(endpoint ? { endpoint, forcePathStyle: true } : { followRegionRedirects: true }),
+          // Checksums are computed in JavaScript, and cost more than parsing the log.
+          responseChecksumValidation: 'WHEN_REQUIRED',
+          requestHandler: {
+            connectionTimeout: CONNECT_TIMEOUT_MS,
+            socketTimeout: SILENCE_TIMEOUT_MS,
+            // A read holds a stream per column at once. A full pool would leave readers waiting on each other.
+            httpAgent: { keepAlive: true, maxSockets: Number.POSITIVE_INFINITY },
+            httpsAgent: { keepAlive: true, maxSockets: Number.POSITIVE_INFINITY },
+          },
+        }),
+    );
+    return this.#client;
+  }
+
+  #explain(location: string, error: unknown): Error {
+    if (error instanceof Error && error.name === 'NoSuchKey') return new ObjectNotFound(location);
+    return new Error(`Cannot read ${location}: ${this.#causeOf(location, error)}`, { cause: error });
+  }
+
+  #causeOf(location: string, error: unknown): string {
+    const { name, code, $metadata } = error as NodeJS.ErrnoException & { $metadata?: { httpStatusCode?: number } };
+    const store = this.#options.endpoint ?? 'S3';
+    const status = $metadata?.httpStatusCode;
+    if (name === 'NoSuchBucket') return `the bucket ${splitLocation(location).authority} does not exist`;
+    if (name === 'CredentialsProviderError') return `no AWS credentials were found (${messageOf(error)})`;
+    if (status === 403) return `access denied (403 ${name}: ${messageOf(error)})`;
+    if (status !== undefined) return `${store} answered ${status} (${name}: ${messageOf(error)})`;
+    if (code !== undefined || name === 'TimeoutError') return `${store} is unreachable (${messageOf(error)})`;
+    return messageOf(error);
+  }
+}
+
+function prefixOf(folder: string): string {
+  const { path } = splitLocation(folder);
+  return path === '' ? '' : `${path}/`;
+}
+
+/** The SDK's timeouts end with the headers. This one counts only the time spent waiting for the body. */
+async function* untilSilent(body: Readable): AsyncIterable<Buffer> {
+  let waiting = true;
+  const timer = setTimeout(() => {
+    if (waiting) body.destroy(new Error(`no data came for ${SILENCE_TIMEOUT_MS / 1000} s`));
+  }, SILENCE_TIMEOUT_MS).unref();
+  try {
+    for await (const piece of body) {
+      waiting = false;
+      yield piece;
+      waiting = true;
+      timer.refresh();
+    }
+  } finally {
+    clearTimeout(timer);
+  }
+}
