@@ -1,0 +1,42 @@
+import { unescape as percentDecoded } from 'node:querystring';
+import { messageOf, SettingsError } from '../errors.ts';
+import { type MetastoreConnection, openMysql, openPostgres } from './metastore-drivers.ts';
+
+const DRIVERS = new Map([
+  ['postgres:', openPostgres],
+  ['postgresql:', openPostgres],
+  ['mysql:', openMysql],
+]);
+
+/** Checks the URL now, and loads its driver on the first query. */
+export function connectTo(text: string): MetastoreConnection {
+  const bare = text.replace(/^jdbc:/, '');
+  const url = URL.canParse(bare) ? new URL(bare) : undefined;
+  const open = url && DRIVERS.get(url.protocol);
+  if (!open) {
+    throw new SettingsError("The metastore's database URL must be a valid postgres://, postgresql:// or mysql:// URL");
+  }
+  const password = url.searchParams.get('password') ?? percentDecoded(url.password);
+  let opened: Promise<MetastoreConnection> | undefined;
+  let closed: Promise<void> | undefined;
+
+  return {
+    async select<Row>(query: string, values: string[]): Promise<Row[]> {
+      if (closed) throw new Error("The connection to the metastore's database is closed");
+      try {
+        opened ??= open(url);
+        return await (await opened).select<Row>(query, values);
+      } catch (error) {
+        // The driver's error is not kept as the cause: it may carry the connection's settings.
+        const reason = password ? messageOf(error).replaceAll(password, '***') : messageOf(error);
+        throw new Error(`The metastore's database at ${url.host} could not be read: ${reason}`);
+      }
+    },
+    async close(): Promise<void> {
+      closed ??= Promise.resolve(opened).then((connection) => connection?.close(), ignoreFailedOpen);
+      await closed;
+    },
+  };
+}
+
+function ignoreFailedOpen(): void {}
