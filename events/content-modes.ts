@@ -1,0 +1,83 @@
+// What the HTTP and Kafka bindings of CloudEvents share. The cloudevents package is not used to read, because it
+// accepts an event without a type or source, invents a missing id and replaces a bad time with the present.
+import * as z from 'zod';
+import type { LakeEvent } from './envelope.ts';
+import { decodeText, parseJson, parseWith } from './json.ts';
+
+export const SPEC_VERSION = '1.0';
+export const STRUCTURED_MEDIA_TYPE = 'application/cloudevents+json';
+export const BATCH_MEDIA_TYPE = 'application/cloudevents-batch+json';
+
+const MAX_ATTRIBUTE_LENGTH = 8192;
+
+const text = z
+  .string()
+  .max(MAX_ATTRIBUTE_LENGTH)
+  .regex(/^\P{Cc}*$/u, 'Must not hold control characters');
+
+const envelope = z.looseObject({
+  specversion: z.literal(SPEC_VERSION),
+  id: text.min(1),
+  source: text.min(1),
+  type: text.min(1),
+  time: z.iso.datetime({ offset: true }).nullish(),
+  subject: text.nullish(),
+  partitionkey: z.union([text, z.number().transform(String)]).nullish(),
+  datacontenttype: text.nullish(),
+  data: z.unknown().optional(),
+  data_base64: z.base64().nullish(),
+});
+
+export function isExtensionName(name: string): boolean {
+  return /^[a-z0-9]+$/.test(name) && !Object.hasOwn(envelope.shape, name);
+}
+
+/** `Application/JSON; charset=utf-8` gives `application/json`. */
+export function mediaTypeOf(contentType: string | null | undefined): string {
+  return (contentType ?? '').replace(/;.*/s, '').trim().toLowerCase();
+}
+
+/** Reads an event whose attributes and data are one JSON object. */
+export function readStructured(value: unknown, what: string): LakeEvent {
+  const attributes = parseWith(envelope, value, what);
+  const data = attributes.data_base64
+    ? readData(decodeText(Buffer.from(attributes.data_base64, 'base64')), attributes.datacontenttype, what)
+    : (attributes.data ?? null);
+  return toEvent(attributes, data);
+}
+
+/**
+ * Reads an event whose attributes are the headers that start with `prefix`. Header names must be in lower case.
+ * Values are not percent-decoded: most senders do not encode them, and a key must survive any number of hops.
+ */
+export function readBinary(headers: Record<string, string>, prefix: string, body: string): LakeEvent {
+  const what = 'The CloudEvent';
+  const prefixed = Object.entries(headers).filter(([name]) => name.startsWith(prefix));
+  const attributes = Object.fromEntries(prefixed.map(([name, value]) => [name.slice(prefix.length), value]));
+  return toEvent(parseWith(envelope, attributes, what), readData(body, headers['content-type'], what));
+}
+
+function readData(body: string, contentType: string | null | undefined, what: string): unknown {
+  if (body === '') return null;
+  const declaredAsJson = /[/+]json$/.test(mediaTypeOf(contentType));
+  // A KafkaSource, for one, passes JSON on without a content type.
+  const looksLikeJson = /^\s*(\{\s*["}]|\[\s*[{\]])/.test(body);
+  return declaredAsJson || looksLikeJson ? parseJson(body, `${what}'s data`) : body;
+}
+
+function toEvent(attributes: z.output<typeof envelope>, data: unknown): LakeEvent {
+  const { id, source, type, time, subject, partitionkey } = attributes;
+  const extensions = Object.entries(attributes)
+    .filter(([name, value]) => isExtensionName(name) && ['string', 'number', 'boolean'].includes(typeof value))
+    .map(([name, value]) => [name, String(value)]);
+  return {
+    id,
+    source,
+    type,
+    ...(time && { time }),
+    ...(subject && { subject }),
+    ...(partitionkey && { partitionkey }),
+    ...(extensions.length > 0 && { extensions: Object.fromEntries(extensions) }),
+    data,
+  };
+}

@@ -1,0 +1,78 @@
+import type * as z from 'zod';
+import { InvalidInput, TooLarge } from './errors.ts';
+
+/** Deeper input would overflow the stack of code that walks it, `JSON.stringify` included. */
+export const MAX_JSON_DEPTH = 200;
+
+const MAX_PATH_LENGTH = 200;
+
+/** Reads UTF-8 or UTF-16 (which PowerShell's `>` writes), with or without a byte order mark. */
+export function decodeText(bytes: Uint8Array): string {
+  const encoding = encodingOf(bytes);
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw new InvalidInput(`The bytes are not valid ${encoding.toUpperCase()} text`);
+  }
+}
+
+/** JSON starts with an ASCII character, so without a mark a zero byte gives UTF-16 away. */
+function encodingOf([first, second]: Uint8Array): string {
+  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le';
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be';
+  return 'utf-8';
+}
+
+/**
+ * Errors start with `what`, such as "The request body". They never quote the text, which may hold secrets.
+ * As with `JSON.parse`, integers past 2^53 are rounded.
+ */
+export function parseJson(text: string, what: string): unknown {
+  if (text.trim() === '') throw new InvalidInput(`${what} is empty`);
+  if (nestsTooDeeply(text)) throw new TooLarge(`${what} is nested more than ${MAX_JSON_DEPTH} levels deep`);
+  try {
+    return JSON.parse(text.startsWith('\uFEFF') ? text.slice(1) : text);
+  } catch (error) {
+    throw new InvalidInput(`${what} is not valid JSON: ${syntaxFault(error)}`);
+  }
+}
+
+function nestsTooDeeply(text: string): boolean {
+  let depth = 0;
+  let inString = false;
+  for (let index = 0; index < text.length; index++) {
+    const character = text[index];
+    if (inString) {
+      if (character === '\\') index++;
+      else if (character === '"') inString = false;
+    } else if (character === '"') inString = true;
+    else if (character === '}' || character === ']') depth--;
+    else if ((character === '{' || character === '[') && ++depth > MAX_JSON_DEPTH) return true;
+  }
+  return false;
+}
+
+/** V8 quotes the input in the messages that end in "is not valid JSON", and in no others. */
+function syntaxFault(error: unknown): string {
+  const quotesNoInput = error instanceof SyntaxError && !error.message.endsWith('is not valid JSON');
+  return quotesNoInput ? error.message : 'Unexpected character';
+}
+
+/** Checks a value against a schema. The error names the first field at fault. */
+export function parseWith<Schema extends z.ZodType>(schema: Schema, value: unknown, what: string): z.output<Schema> {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  const [first, ...others] = result.error.issues;
+  const where = first?.path.length ? ` at ${formatPath(first.path)}` : '';
+  const more = others.length > 0 ? ` (and ${others.length} more)` : '';
+  throw new InvalidInput(`${what} is invalid${where}: ${first?.message}${more}`);
+}
+
+function formatPath(path: PropertyKey[]): string {
+  const steps = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${String(step)}`));
+  return steps.join('').replace(/^\./, '').slice(0, MAX_PATH_LENGTH);
+}
+
+export function isJsonObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}

@@ -1,0 +1,88 @@
+import {
+  isExtensionName,
+  mediaTypeOf,
+  readBinary,
+  readStructured,
+  SPEC_VERSION,
+  STRUCTURED_MEDIA_TYPE,
+} from './content-modes.ts';
+import { headerSafeKey, type LakeEvent } from './envelope.ts';
+import { decodeText, isJsonObject, parseJson } from './json.ts';
+
+/** The type that Knative's KafkaSource gives a record that is no CloudEvent. */
+export const PLAIN_KAFKA_RECORD = 'dev.knative.kafka.event';
+
+export interface KafkaRecord {
+  key: string | null;
+  value: string;
+  headers: Record<string, string>;
+}
+
+type Bytes = Uint8Array | string;
+
+export interface FetchedRecord {
+  topic: string;
+  partition: number;
+  offset: string | number;
+  key?: Bytes | null;
+  value: Bytes | null;
+  headers?: Record<string, Bytes | Bytes[] | null | undefined>;
+}
+
+/** The CloudEvents binary binding, as Knative's Kafka Broker writes it. */
+export function toKafkaRecord(event: LakeEvent): KafkaRecord {
+  const { id, source, type, time, subject, partitionkey } = event;
+  const attributes = [
+    ...Object.entries({ specversion: SPEC_VERSION, id, source, type, time, subject, partitionkey }),
+    ...Object.entries(event.extensions ?? {}).filter(([name]) => isExtensionName(name)),
+  ];
+  const headers: Record<string, string> = { 'content-type': 'application/json' };
+  for (const [name, value] of attributes) {
+    if (value !== undefined) headers[`ce_${name}`] = value;
+  }
+  return { key: partitionkey ?? null, value: JSON.stringify(event.data ?? null), headers };
+}
+
+/** Reads a binary or structured CloudEvent, or wraps plain JSON as a KafkaSource would. */
+export function fromKafkaRecord(record: FetchedRecord): LakeEvent {
+  const headers = textHeaders(record);
+  const body = typeof record.value === 'string' ? record.value : decodeText(record.value ?? new Uint8Array());
+  const declaredStructured = mediaTypeOf(headers['content-type']) === STRUCTURED_MEDIA_TYPE;
+  if (!declaredStructured && ('ce_specversion' in headers || 'ce_type' in headers)) {
+    return readBinary(headers, 'ce_', body);
+  }
+
+  const json = parseJson(body, 'The Kafka record');
+  // Console producers send structured events without any header.
+  if (declaredStructured || (isJsonObject(json) && 'specversion' in json)) {
+    return readStructured(json, 'The CloudEvent');
+  }
+  return wrapPlainRecord(record, json);
+}
+
+function wrapPlainRecord({ topic, partition, offset, key }: FetchedRecord, data: unknown): LakeEvent {
+  const safeKey = headerSafeKey(lenientText(key));
+  return {
+    id: `partition:${partition}/offset:${offset}`,
+    source: `/lakeline/kafka#${topic}`,
+    type: PLAIN_KAFKA_RECORD,
+    subject: `partition:${partition}#${offset}`,
+    ...(safeKey && { partitionkey: safeKey, extensions: { key: safeKey } }),
+    data,
+  };
+}
+
+/** Kafka lets a header repeat. The last one counts, as in Java's client. */
+function textHeaders({ headers = {} }: FetchedRecord): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(headers).map(([name, value]) => [
+      name.toLowerCase(),
+      lenientText(Array.isArray(value) ? value.at(-1) : value),
+    ]),
+  );
+}
+
+/** Keys and other tools' headers may be any bytes, which is no reason to refuse the record. */
+function lenientText(bytes: Bytes | null | undefined): string {
+  return typeof bytes === 'string' ? bytes : Buffer.from(bytes ?? []).toString();
+}

@@ -1,0 +1,113 @@
+import * as z from 'zod';
+import type { LakeEvent } from './envelope.ts';
+import { InvalidInput } from './errors.ts';
+import { isJsonObject, parseJson, parseWith } from './json.ts';
+
+export interface ObjectChange {
+  bucket: string;
+  /** The plain key, not URL-encoded. */
+  key: string;
+  /** `other` leaves the content as it was: tagging, a read, the deletion of a key that did not exist. */
+  change: 'created' | 'removed' | 'other';
+}
+
+const WHAT = 'The S3 notification';
+const ADAPTER_TYPE_PREFIX = 'com.amazonaws.s3.';
+
+const bucketName = z.string().regex(/^[\w.-]{1,255}$/, 'Not a bucket name');
+
+const formEncodedKey = z.string().transform((key, context) => {
+  try {
+    return decodeURIComponent(key.replaceAll('+', ' '));
+  } catch {
+    context.addIssue({ code: 'custom', message: 'Not a URL-encoded key' });
+    return z.NEVER;
+  }
+});
+
+// Events about a bucket itself have no key.
+const s3Entity = z.object({
+  bucket: z.object({ name: bucketName }),
+  object: z.object({ key: formEncodedKey.default('') }),
+});
+
+const record = z
+  .object({ eventName: z.string(), s3: s3Entity })
+  .transform(({ eventName, s3 }) => toChange(s3, changeNamed(eventName)));
+
+const recordList = z.object({ Records: z.array(record) }).transform(({ Records }) => Records);
+
+const eventBridgeChanges = new Map<string, ObjectChange['change']>([
+  ['Object Created', 'created'],
+  ['Object Deleted', 'removed'],
+]);
+
+const eventBridgeEvent = z
+  .object({ 'detail-type': z.string(), detail: s3Entity })
+  .transform((event) => toChange(event.detail, eventBridgeChanges.get(event['detail-type']) ?? 'other'));
+
+/** Whether the body has the outline of a notification. Reading it may still find a fault. */
+export function isS3Notification(body: unknown): boolean {
+  return readerFor(body) !== undefined;
+}
+
+/** Reads what MinIO, S3, EventBridge or SNS sends, or one bare record. */
+export function readS3Notification(body: unknown): ObjectChange[] {
+  const read = readerFor(body);
+  if (read) return read();
+  if (isJsonObject(body) && body.Type === 'SubscriptionConfirmation') {
+    throw new InvalidInput('SNS asks to confirm a subscription, which Lakeline does not do by itself');
+  }
+  throw new InvalidInput('The body is not an S3 notification: it has no Records about an object');
+}
+
+/** The changes that a CloudEvent of any type reports, or undefined if it carries no S3 notification. */
+export function objectChangesIn(event: LakeEvent): ObjectChange[] | undefined {
+  const read = readerFor(event.data);
+  if (read) return read();
+  return event.type.startsWith(ADAPTER_TYPE_PREFIX) ? [readAdapterEvent(event)] : undefined;
+}
+
+function readerFor(body: unknown): (() => ObjectChange[]) | undefined {
+  if (!isJsonObject(body)) return undefined;
+  if (body.Event === 's3:TestEvent') return () => [];
+  if (isAboutS3(body.Records) || ('EventName' in body && 'Key' in body)) return () => parseWith(recordList, body, WHAT);
+  if ('eventName' in body && 's3' in body) return () => [parseWith(record, body, WHAT)];
+  if (body.source === 'aws.s3' && 'detail-type' in body) return () => [parseWith(eventBridgeEvent, body, WHAT)];
+  if (body.Type === 'Notification' && typeof body.Message === 'string') return readerFor(snsPayload(body.Message));
+  return undefined;
+}
+
+/** Other AWS services send `Records` too. */
+function isAboutS3(records: unknown): boolean {
+  return Array.isArray(records) && (records.length === 0 || records.some((one) => isJsonObject(one) && 's3' in one));
+}
+
+/** An SNS message may be any text. */
+function snsPayload(message: string): unknown {
+  try {
+    return parseJson(message, 'The SNS message');
+  } catch {
+    return undefined;
+  }
+}
+
+/** The adapter's attributes say it all: the source is `<service>.<region>.<bucket>` and the subject is the key. */
+function readAdapterEvent({ type, source, subject, data }: LakeEvent): ObjectChange {
+  const fromAttributes = { bucket: { name: source.split('.').slice(2).join('.') }, object: { key: subject } };
+  const entity = isJsonObject(data) ? (data.s3 ?? data) : undefined;
+  const s3 = isJsonObject(entity) && 'bucket' in entity ? entity : fromAttributes;
+  return parseWith(record, { eventName: type.slice(ADAPTER_TYPE_PREFIX.length), s3 }, WHAT);
+}
+
+/** MinIO files tagging and retention under ObjectCreated, and a delete that found nothing under ObjectRemoved. */
+function changeNamed(eventName: string): ObjectChange['change'] {
+  if (/Tagging|Retention|LegalHold|NoOP/i.test(eventName)) return 'other';
+  if (/^(s3:)?ObjectCreated\b/i.test(eventName)) return 'created';
+  if (/^(s3:)?(ObjectRemoved|LifecycleExpiration)\b/i.test(eventName)) return 'removed';
+  return 'other';
+}
+
+function toChange({ bucket, object }: z.output<typeof s3Entity>, change: ObjectChange['change']): ObjectChange {
+  return { bucket: bucket.name, key: object.key, change };
+}
