@@ -1,0 +1,88 @@
+import { ApiError } from '../errors.ts';
+import type { Entity, Fields, Kind, Reference, Row } from '../model.ts';
+import { qualify } from '../names.ts';
+import { authorize } from '../rights.ts';
+import { type Call, parse } from '../router.ts';
+import { referenceTo, type Store } from '../store.ts';
+import { prepareCuration } from './curation.ts';
+import { checkExtension } from './custom-properties.ts';
+import { checkTableRequest, flatten, nameParts, partsOf, prepareColumns } from './parts.ts';
+import { sanitize } from './sanitizer.ts';
+import { placeTestCase, suiteOf } from './test-cases.ts';
+
+export const FIRST_VERSION = 0.1;
+
+/** Turns the body of a POST or PUT into a checked entity that is not stored yet. */
+export function draft(call: Call, kind: Kind, body: unknown): Row {
+  const { store, user } = call;
+  const request = parse(body, kind.request);
+  const { parent, fields } = kind.type === 'testCase' ? placeTestCase(store, request) : place(store, kind, request);
+  const entity = {
+    id: store.newId(),
+    ...kind.defaults,
+    ...request,
+    ...fields,
+    domains: referencesByName(store, 'domain', request.domains),
+    dataProducts: referencesByName(store, 'dataProduct', request.dataProducts),
+    version: FIRST_VERSION,
+    updatedAt: store.now(),
+    updatedBy: user.name,
+    deleted: false,
+  } as Entity;
+  if (kind.type === 'table') {
+    entity.dataModel = undefined;
+    checkTableRequest(entity);
+  }
+  if (store.options.sanitizeDescriptions) {
+    for (const target of [entity, ...flatten(partsOf(entity))]) target.description &&= sanitize(target.description);
+  }
+  prepare(call, kind, entity, parent);
+  return { kind, entity, parent, history: [], indexed: [] };
+}
+
+/** The checks and respellings that every write goes through. */
+export function prepare(call: Call, kind: Kind, entity: Entity, parent: Row | undefined, stored?: Entity): void {
+  nameParts(entity.fullyQualifiedName, partsOf(entity));
+  prepareColumns(kind, entity);
+  prepareCuration(call, kind, entity, parent);
+  entity.extension &&= checkExtension(call, kind.type, entity.extension, stored?.extension);
+}
+
+export function create({ store, user }: Call, row: Row): Row {
+  const { kind, entity } = row;
+  if (kind.type !== 'testCase') authorize(user, 'Create');
+  const isEmailTaken = kind.type === 'user' && store.all('user').some((other) => other.entity.email === entity.email);
+  if (isEmailTaken || store.findByName(kind.type, entity.fullyQualifiedName)) {
+    throw new ApiError(409, 'Entity already exists', 'ENTITY_ALREADY_EXISTS');
+  }
+  if (kind.type === 'testCase' && row.parent) {
+    row.parent = suiteOf(store, row.parent, entity);
+    entity.testSuite = referenceTo(row.parent);
+  }
+  store.insert(row);
+  return row;
+}
+
+/** Finds an entity's parent, and with it the entity's full name and its references to its ancestors. */
+function place(store: Store, kind: Kind, request: Fields): { parent?: Row; fields: Fields } {
+  const fields: Fields = {};
+  let parent: Row | undefined;
+  for (const [field, type] of Object.entries(kind.parents)) {
+    const link = request[field] as string | Reference | undefined;
+    if (link === undefined) continue;
+    const include = kind.type === 'table' ? 'all' : 'non-deleted';
+    parent = typeof link === 'string' ? store.named(type, link, include) : store.withId(type, link.id);
+    for (const inherited of ['service', 'serviceType', 'database']) fields[inherited] ??= parent.entity[inherited];
+    fields[field] = referenceTo(parent);
+  }
+  const name = String(request.name);
+  fields.fullyQualifiedName = qualify(
+    parent?.entity.fullyQualifiedName,
+    kind.type === 'user' ? name.toLowerCase() : name,
+  );
+  return { parent, fields: Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) };
+}
+
+function referencesByName(store: Store, type: string, names: unknown): Reference[] | undefined {
+  return (names as string[] | undefined)?.map((name) => referenceTo(store.named(type, name)));
+}

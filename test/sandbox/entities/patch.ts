@@ -1,0 +1,58 @@
+import type { Operation } from 'fast-json-patch';
+import { ApiError, badRequest, notModelled, unhandled } from '../errors.ts';
+import { applyPatch, readPatch } from '../json-patch.ts';
+import { isAsset } from '../kinds.ts';
+import type { Entity, Row } from '../model.ts';
+import { authorize } from '../rights.ts';
+import type { Call } from '../router.ts';
+import { prepare } from './create.ts';
+import { type Outcome, update } from './update.ts';
+import { etagOf, view } from './view.ts';
+
+const FOLDING_WINDOW_MS = 10 * 60 * 1000;
+const UNCHANGEABLE = ['id', 'name', 'fullyQualifiedName', 'service', 'serviceType', 'database', 'entityLink'];
+/** Loaded for no PATCH, so a stored one erases `schemaDefinition`. */
+const NOT_LOADED = ['schemaDefinition', 'pipelineStatus', 'testCaseResult', 'followers', 'votes'];
+/** Paths with a right of their own. Any other needs `EditAll`, which outranks the ban on display names. */
+const NARROW_RIGHT = /\/(description|displayName|tags|owners|extension)(\/|$)/;
+
+export function patch(call: Call, row: Row): Outcome {
+  const { kind, entity: stored } = row;
+  const operations = readPatch(call);
+  authorizeOperations(call, operations);
+  const ifMatch = call.headers['if-match'];
+  if (ifMatch !== undefined && !['*', `W/"${stored.version.toFixed(1)}"`, etagOf(stored)].includes(ifMatch)) {
+    throw new ApiError(412, 'The entity has been modified since it was read', 'PRECONDITION_FAILED');
+  }
+  checkVersionTest(call, stored, operations);
+
+  const loaded = kind.fieldNames.filter(
+    (field) => !NOT_LOADED.includes(field) && !(kind.type === 'table' && field === 'testSuite'),
+  );
+  const document = { ...view(call, row, loaded), ...(stored.connection ? { connection: stored.connection } : {}) };
+  const patched = applyPatch(document, operations, kind.document) as Entity;
+  if (patched.deleted) throw badRequest(`${kind.type} attribute deleted can't be modified`);
+  if (patched.name !== stored.name && !isAsset(kind)) throw notModelled(`renaming a ${kind.type}`);
+  for (const field of [...UNCHANGEABLE, ...Object.keys(kind.parents), 'deleted']) patched[field] = stored[field];
+  // A list that is still wholly inherited stays so; one that was added to becomes the entity's own.
+  for (const field of ['owners', 'domains'] as const) {
+    if (patched[field]?.every(({ inherited }) => inherited)) patched[field] = undefined;
+  }
+  prepare(call, kind, patched, row.parent, stored);
+
+  const isSameSession = stored.updatedBy === call.user.name && call.store.now() - stored.updatedAt < FOLDING_WINDOW_MS;
+  return update(call, row, patched, ifMatch === undefined ? { fold: isSameSession } : { commonOnly: true });
+}
+
+function authorizeOperations({ user }: Call, operations: Operation[]): void {
+  const paths = operations.map(({ path }) => path);
+  if (paths.some((path) => path.endsWith('/displayName')) && paths.every((path) => NARROW_RIGHT.test(path))) {
+    authorize(user, 'EditDisplayName');
+  }
+}
+
+/** The server compares numbers as written, and writes version 1 as `1.0`. */
+function checkVersionTest({ body }: Call, { version }: Entity, operations: Operation[]): void {
+  const isTested = operations.some(({ op, path }) => op === 'test' && path === '/version');
+  if (isTested && !body.includes(version.toFixed(1))) throw unhandled('Cannot test /version: the values differ');
+}

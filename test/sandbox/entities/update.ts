@@ -1,0 +1,80 @@
+import { rewriteColumnLineage } from '../lineage/rewrite.ts';
+import type { ChangeDescription, Entity, Row } from '../model.ts';
+import type { Call } from '../router.ts';
+import { hasQuietChange, nextVersion, trackedChanges } from './changes.ts';
+import { diffParts, partsOf, sortedConstraints } from './parts.ts';
+
+const SUMMARIZED = /^(description|owners|columns\..*\.description)$/;
+
+export interface UpdateMode {
+  /** Compare only the fields that every entity has, as the server does under `If-Match`. */
+  commonOnly?: boolean;
+  /** Fold the change into the last version. */
+  fold?: boolean;
+}
+
+export interface Outcome {
+  /** What the reply shows, whether or not it was stored. */
+  echo: Entity;
+  change: 'entityUpdated' | 'entityNoChange';
+}
+
+/** Stores `wanted` if the server would notice that it differs from what is there. */
+export function update(
+  call: Call,
+  row: Row,
+  wanted: Entity,
+  { commonOnly = false, fold = false }: UpdateMode = {},
+): Outcome {
+  const { store, user } = call;
+  const current = row.entity;
+  const base = (fold && row.history.at(-1)) || current;
+  const next = { ...wanted, tableConstraints: sortedConstraints(wanted) };
+  if (!commonOnly) {
+    carryDescriptions(current, next);
+    // Folding steps back to the version before and then forward again; each step drops the lineage of what it removes.
+    if (base !== current) rewriteColumnLineage(call, row, current, base, next);
+    rewriteColumnLineage(call, row, base, next, next);
+  }
+
+  const changed = trackedChanges(row.kind, current, next, commonOnly).fields;
+  if (changed.length === 0) {
+    const echo = { ...next, ...stampOf(current) };
+    if (hasQuietChange(current, next, commonOnly)) store.save(row, echo);
+    return { echo, change: 'entityNoChange' };
+  }
+
+  if (base !== current) row.history.pop();
+  const sinceBase = trackedChanges(row.kind, base, next, commonOnly);
+  const echo = { ...next, ...stampOf(base), updatedAt: store.now(), updatedBy: user.name };
+  if (sinceBase.fields.length > 0) {
+    row.history.push(base);
+    echo.version = nextVersion(base.version, sinceBase.isBreaking);
+    echo.changeDescription = { previousVersion: base.version, changeSummary: summarize(call, current, changed) };
+  }
+  store.save(row, echo);
+  return { echo, change: 'entityUpdated' };
+}
+
+function stampOf(entity: Entity): Pick<Entity, 'id' | 'version' | 'updatedAt' | 'updatedBy' | 'changeDescription'> {
+  const { id, version, updatedAt, updatedBy, changeDescription } = entity;
+  return { id, version, updatedAt, updatedBy, changeDescription };
+}
+
+/** A retyped column keeps its description, and nothing else. */
+function carryDescriptions(before: Entity, after: Entity): void {
+  const { dropped, added } = diffParts(partsOf(before), partsOf(after));
+  for (const part of added) {
+    part.description ||= dropped.find((old) => old.fullyQualifiedName === part.fullyQualifiedName)?.description;
+  }
+}
+
+function summarize(
+  { store, user, query }: Call,
+  current: Entity,
+  fields: string[],
+): ChangeDescription['changeSummary'] {
+  const entry = { changedBy: user.name, changedAt: store.now(), changeSource: query.get('changeSource') ?? 'Manual' };
+  const entries = fields.filter((field) => SUMMARIZED.test(field)).map((field) => [field, entry]);
+  return { ...current.changeDescription?.changeSummary, ...Object.fromEntries(entries) };
+}

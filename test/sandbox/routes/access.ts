@@ -1,0 +1,67 @@
+import { ApiError, badRequest, notFound } from '../errors.ts';
+import { KINDS } from '../kinds.ts';
+import type { User } from '../model.ts';
+import { authorize, may } from '../rights.ts';
+import { type Call, ok, parseBody, type Reply, type Route, route } from '../router.ts';
+import { object, oneOf, text } from '../schemas/common.ts';
+import { ADMIN, emailOf, INGESTION_BOT, issueToken, LINEAGE_BOT, tokenOf } from '../sessions.ts';
+import { referenceTo } from '../store.ts';
+
+const HOUR_MS = 60 * 60 * 1000;
+const BOTS = [INGESTION_BOT, LINEAGE_BOT];
+const loginRequest = object({ email: text, password: text }, {});
+const tokenRequest = object({ JWTTokenExpiry: oneOf('OneHour 1 7 30 60 90 Unlimited') }, {});
+
+/** The routes that want no token. */
+export const OPEN_PATHS = ['/system/version', '/system/health', '/users/login'];
+
+export const accessRoutes: Route[] = [
+  route('GET /system/version', () => ok({ version: '1.12.5', revision: 'sandbox', timestamp: 0 })),
+  route('GET /system/health', () => ok('OK')),
+  route('POST /users/login', logIn),
+  route('GET /users/loggedInUser', ({ store, user }) => ok(store.named('user', user.name).entity)),
+  route('GET /bots/name/{name}', readBot),
+  route('GET /users/token/{id}', (call, id) => ok({ JWTToken: tokenOf(call.store, administeredBot(call, id)) })),
+  route('PUT /users/generateToken/{id}', replaceToken),
+  route('GET /permissions', listPermissions),
+];
+
+function logIn(call: Call): Reply {
+  const { email, password } = parseBody(call, loginRequest);
+  const decoded = Buffer.from(password, 'base64');
+  if (decoded.toString('base64') !== password) throw badRequest('The password must be encoded in Base64');
+  if (email !== emailOf(ADMIN) || decoded.toString() !== 'admin') throw new ApiError(401, 'Invalid email or password');
+  const accessToken = issueToken(call.store, ADMIN, HOUR_MS);
+  const expiryDuration = call.store.now() + HOUR_MS;
+  return ok({ accessToken, refreshToken: call.store.newId(), tokenType: 'Bearer', expiryDuration });
+}
+
+function readBot({ store }: Call, name: string): Reply {
+  if (!BOTS.some((bot) => bot.name === name)) throw notFound('bot', name);
+  return ok({ name, fullyQualifiedName: name, botUser: referenceTo(store.named('user', name)) });
+}
+
+function replaceToken(call: Call, id: string): Reply {
+  const bot = administeredBot(call, id);
+  const { JWTTokenExpiry } = parseBody(call, tokenRequest);
+  const hours = { OneHour: 1, Unlimited: Number.POSITIVE_INFINITY }[JWTTokenExpiry] ?? Number(JWTTokenExpiry) * 24;
+  return ok({ JWTToken: issueToken(call.store, bot, hours * HOUR_MS), JWTTokenExpiry });
+}
+
+function administeredBot({ store, user }: Call, id: string): User {
+  authorize(user, 'Administer');
+  const { name } = store.withId('user', id).entity;
+  const bot = BOTS.find((candidate) => candidate.name === name);
+  if (!bot) throw badRequest(`${name} is not a bot`);
+  return bot;
+}
+
+function listPermissions({ user }: Call): Reply {
+  const permissions = [
+    ...['ViewAll', 'EditAll', 'EditLineage'].map((operation) => ({ operation, access: 'allow' })),
+    { operation: 'Create', access: may(user, 'Create') ? 'allow' : 'notAllow' },
+    { operation: 'Delete', access: may(user, 'Delete') ? 'allow' : 'notAllow' },
+    { operation: 'EditDisplayName', access: may(user, 'EditDisplayName') ? 'allow' : 'deny' },
+  ];
+  return ok({ data: ['type', ...KINDS.map(({ type }) => type)].map((resource) => ({ resource, permissions })) });
+}

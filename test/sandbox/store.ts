@@ -1,0 +1,110 @@
+import { createHash } from 'node:crypto';
+import { notFound } from './errors.ts';
+import type { CustomProperty, Edge, Entity, Reference, Row, SandboxOptions, TimedRecord, User } from './model.ts';
+import { normalize } from './names.ts';
+
+export type Include = 'non-deleted' | 'deleted' | 'all';
+
+export const SEARCH_LAG_MS = 1000;
+
+/** Everything that the sandbox holds. Stored entities are replaced, never changed in place. */
+export class Store {
+  readonly edges = new Map<string, Edge>();
+  readonly sessions = new Map<string, { user: User; expiresAt: number }>();
+  /** Definitions by entity type. */
+  readonly customProperties = new Map<string, CustomProperty[]>();
+  /** Definitions that the second replica has not heard of, as `type.name`. */
+  readonly unannouncedProperties = new Set<string>();
+  private readonly byId = new Map<string, Row>();
+  private readonly byName = new Map<string, Row>();
+  private readonly series = new Map<string, TimedRecord[]>();
+  private clockOffsetMs = 0;
+  private idsIssued = 0;
+
+  constructor(readonly options: SandboxOptions) {}
+
+  now(): number {
+    return Date.now() + this.clockOffsetMs;
+  }
+
+  advanceClock(ms: number): void {
+    this.clockOffsetMs += ms;
+  }
+
+  /** Ids look random but repeat from one sandbox to the next, so that a seeded test replays exactly. */
+  newId(): string {
+    const hex = createHash('md5')
+      .update(String(this.idsIssued++))
+      .digest('hex');
+    return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})/, '$1-$2-4$3-8$4-');
+  }
+
+  insert(row: Row): void {
+    this.byId.set(row.entity.id, row);
+    this.byName.set(`${row.kind.type} ${row.entity.fullyQualifiedName}`, row);
+    this.save(row, row.entity);
+  }
+
+  save(row: Row, entity: Entity): void {
+    const at = this.now();
+    const visible = row.indexed.findLastIndex((state) => state.at + SEARCH_LAG_MS <= at);
+    row.entity = entity;
+    row.indexed = [...row.indexed.slice(Math.max(visible, 0)), { at, entity }];
+  }
+
+  remove(row: Row): void {
+    this.byId.delete(row.entity.id);
+    this.byName.delete(`${row.kind.type} ${row.entity.fullyQualifiedName}`);
+  }
+
+  findById(id: string): Row | undefined {
+    return this.byId.get(id);
+  }
+
+  findByName(type: string, fqn: string): Row | undefined {
+    return this.byName.get(`${type} ${normalize(fqn)}`);
+  }
+
+  withId(type: string, id: string, include: Include = 'non-deleted'): Row {
+    const row = this.findById(id);
+    if (row?.kind.type !== type || !isIncluded(row, include)) throw notFound(type, id);
+    return row;
+  }
+
+  named(type: string, fqn: string, include: Include = 'non-deleted'): Row {
+    const row = this.findByName(type, fqn);
+    if (!row || !isIncluded(row, include)) throw notFound(type, fqn);
+    return row;
+  }
+
+  all(type: string): Row[] {
+    return [...this.byId.values()].filter((row) => row.kind.type === type);
+  }
+
+  childrenOf(parent: Row): Row[] {
+    return [...this.byId.values()].filter((row) => row.parent === parent);
+  }
+
+  /** The live list of an entity's records of one sort, in order of arrival. */
+  records(row: Row, sort: string): TimedRecord[] {
+    const key = `${row.entity.id} ${sort}`;
+    const records = this.series.get(key) ?? [];
+    this.series.set(key, records);
+    return records;
+  }
+
+  newestFirst(row: Row, sort: string): TimedRecord[] {
+    return this.records(row, sort)
+      .toReversed()
+      .sort((left, right) => right.timestamp - left.timestamp);
+  }
+}
+
+export function isIncluded(row: Row, include: Include): boolean {
+  return include === 'all' || row.entity.deleted === (include === 'deleted');
+}
+
+export function referenceTo({ kind, entity }: Row): Reference {
+  const { id, name, fullyQualifiedName, displayName, deleted } = entity;
+  return { id, type: kind.type, name, fullyQualifiedName, displayName: displayName ?? name, deleted };
+}
