@@ -7,3 +7,6 @@
 export class InvalidLog extends Error {
   override readonly name: string = 'InvalidLog';
 }
+
+/** One checkpoint cannot be read. An older one, with the commits since, may still give the table. */
+export class BrokenCheckpoint extends InvalidLog {}

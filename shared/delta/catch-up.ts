@@ -1,0 +1,36 @@
+import { readCommit } from './commit.ts';
+import type { CommitStore } from './commit-store.ts';
+import type { DeltaCommit } from './facts.ts';
+import { FileKeys } from './file-keys.ts';
+import { MAX_HISTORY } from './limits.ts';
+import { fingerprint, type LogListing } from './log-files.ts';
+import { type DeltaMemo, logMark } from './memo.ts';
+import { commitsAfter, startOfUnbrokenCommits } from './segments.ts';
+import { statsColumnsOf } from './stats/columns.ts';
+import { Tally } from './stats/tally.ts';
+
+export interface Progress {
+  memo: DeltaMemo;
+  /** Oldest first. */
+  commits: DeltaCommit[];
+}
+
+/** Adds plain appends to what the last read found. Undefined when anything else has happened, which needs a replay. */
+export async function catchUp(store: CommitStore, listing: LogListing, memo: DeltaMemo): Promise<Progress | undefined> {
+  const { version } = memo.lastCommit;
+  if (fingerprint(listing, memo.log.start, version) !== memo.log.fingerprint) return undefined;
+  // An append may add a live file again, which no memo can show. A replay at each checkpoint puts that right.
+  if (listing.checkpoints.some((checkpoint) => checkpoint.version > version)) return undefined;
+  if (startOfUnbrokenCommits(listing) > version + 1) return undefined;
+
+  const tally = new Tally(statsColumnsOf(memo.metaData, memo.stats), memo.totals);
+  const live = { superseded: new FileKeys(), tally };
+  const commits: DeltaCommit[] = [];
+  for await (const open of store.open(commitsAfter(listing, version).reverse())) {
+    const { commit, state, zOrderBy, onlyAppends } = await readCommit(open, live);
+    if (!onlyAppends || state.metaData || state.protocol || state.clustering.size || zOrderBy.length) return undefined;
+    if (commits.length < MAX_HISTORY) commits.unshift(commit);
+  }
+  const lastCommit = commits.at(-1) ?? memo.lastCommit;
+  return { memo: { ...memo, log: logMark(listing, memo.log.start), lastCommit, totals: tally.totals() }, commits };
+}

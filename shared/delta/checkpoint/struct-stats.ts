@@ -1,0 +1,78 @@
+import type { RowGroup } from 'hyparquet';
+import { parseDecimal } from 'hyparquet/src/convert.js';
+import { LosslessNumber } from 'lossless-json';
+import type { Column } from '../parquet/column.ts';
+import type { ParquetFile } from '../parquet/file.ts';
+import { holdsBytes } from '../parquet/values.ts';
+import type { StatsColumn } from '../stats/columns.ts';
+import { type FileStats, unknownStats } from '../stats/file-stats.ts';
+
+interface Source {
+  index: number;
+  column: Column;
+}
+
+const DAY_MS = 86_400_000;
+
+/** Reads `add.stats_parsed`, which some checkpoints hold in place of the JSON text. */
+export class StructStats {
+  /** Every column that `next` steps through. */
+  readonly columns: Column[] = [];
+  readonly #numRecords: Column | undefined;
+  readonly #tightBounds: Column | undefined;
+  readonly #nullCounts: Source[];
+  readonly #minValues: Source[];
+  readonly #maxValues: Source[];
+  readonly #stats: FileStats;
+
+  constructor(file: ParquetFile, group: RowGroup, statsColumns: StatsColumn[]) {
+    const open = (...path: string[]): Column | undefined => {
+      const column = file.columnWithValues(group, file.leafAt('add', 'stats_parsed', ...path));
+      if (column) this.columns.push(column);
+      return column;
+    };
+    const openEach = (member: string, wanted: StatsColumn[]): Source[] =>
+      wanted.flatMap(({ index, physicalName }) => {
+        const column = open(member, physicalName);
+        return column ? [{ index, column }] : [];
+      });
+    const bounded = statsColumns.filter((column) => column.boundType);
+    this.#numRecords = open('numRecords');
+    this.#tightBounds = statsColumns.length > 0 ? open('tightBounds') : undefined;
+    this.#nullCounts = openEach('nullCount', statsColumns);
+    this.#minValues = openEach('minValues', bounded);
+    this.#maxValues = openEach('maxValues', bounded);
+    this.#stats = unknownStats(statsColumns.length);
+  }
+
+  /** The next row's statistics, valid until the next call. */
+  next(): FileStats {
+    const stats = this.#stats;
+    stats.numRecords = nextCount(this.#numRecords);
+    stats.tightBounds = this.#tightBounds?.next() ? Boolean(this.#tightBounds.scalar) : undefined;
+    for (const { index, column } of this.#nullCounts) stats.nullCounts[index] = nextCount(column);
+    for (const { index, column } of this.#minValues) stats.minValues[index] = nextBound(column);
+    for (const { index, column } of this.#maxValues) stats.maxValues[index] = nextBound(column);
+    return stats;
+  }
+}
+
+function nextCount(column: Column | undefined): number {
+  const count = column?.nextNumber() ?? Number.NaN;
+  return count >= 0 && Number.isSafeInteger(count) ? count : Number.NaN;
+}
+
+/** The value as the JSON statistics would give it. */
+function nextBound(column: Column): unknown {
+  if (!column.next()) return undefined;
+  const { type, converted_type: converted, logical_type: logical, scale } = column.leaf.element;
+  if (converted === 'DECIMAL' || logical?.type === 'DECIMAL') {
+    const unscaled = holdsBytes(type) ? parseDecimal(column.bytes.subarray(column.start, column.end)) : column.scalar;
+    return Number(`${unscaled}e-${logical?.type === 'DECIMAL' ? logical.scale : (scale ?? 0)}`);
+  }
+  if (converted === 'DATE' || logical?.type === 'DATE') {
+    return new Date(Number(column.scalar) * DAY_MS).toJSON()?.split('T')[0];
+  }
+  const { json } = column;
+  return type === 'INT64' && !Number.isSafeInteger(json) ? new LosslessNumber(`${column.scalar}`) : json;
+}

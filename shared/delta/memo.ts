@@ -1,0 +1,82 @@
+import { z } from 'zod';
+import { metaDataSchema, protocolSchema } from './actions.ts';
+import type { DeltaFacts } from './facts.ts';
+import { fingerprint, type LogListing, newestVersion } from './log-files.ts';
+import { TableSchema } from './schema.ts';
+import { statsColumnsOf } from './stats/columns.ts';
+import { columnStatsOf, totalsSchema } from './stats/tally.ts';
+
+const count = z.number().optional();
+
+// The ledger stores this. A change of shape or meaning needs a new `format`.
+const memoSchema = z.object({
+  format: z.literal(1),
+  stats: z.enum(['none', 'nulls', 'bounds']),
+  log: z.object({
+    /** The version at which the last replay began. */
+    start: z.int().nonnegative(),
+    /** Of every file from `start` to the newest version. */
+    fingerprint: z.string(),
+    /** Of the newest commit alone. It tells a log that went on from one that was made anew. */
+    lastCommitFingerprint: z.string(),
+  }),
+  protocol: protocolSchema,
+  metaData: metaDataSchema,
+  clusteringColumns: z.array(z.string()),
+  zOrderBy: z.array(z.string()),
+  lastCommit: z.object({
+    version: z.int().nonnegative(),
+    timestamp: z.number(),
+    operation: z.string().nullable(),
+    rows: z.object({ inserted: count, updated: count, deleted: count }),
+  }),
+  totals: totalsSchema,
+});
+
+/** What one read leaves for the next. Plain JSON, whose size goes with the schema and not with the files. */
+export type DeltaMemo = z.output<typeof memoSchema>;
+
+/** Undefined for a memo of another format, which only costs a full read. */
+export function usableMemo(stored: unknown): DeltaMemo | undefined {
+  return stored === undefined ? undefined : memoSchema.safeParse(stored).data;
+}
+
+export function logMark(listing: LogListing, start: number): DeltaMemo['log'] {
+  const version = newestVersion(listing);
+  return {
+    start,
+    fingerprint: fingerprint(listing, start, version),
+    lastCommitFingerprint: commitFingerprint(listing, version),
+  };
+}
+
+export function commitFingerprint(listing: LogListing, version: number): string {
+  return fingerprint({ ...listing, checkpoints: [] }, version, version);
+}
+
+export function factsOf(location: string, memo: DeltaMemo): DeltaFacts {
+  const { protocol, metaData, totals, lastCommit } = memo;
+  const { fields } = new TableSchema(metaData);
+  return {
+    location,
+    id: metaData.id,
+    name: metaData.name,
+    version: lastCommit.version,
+    minReaderVersion: protocol.minReaderVersion,
+    minWriterVersion: protocol.minWriterVersion,
+    readerFeatures: protocol.readerFeatures.toSorted(),
+    writerFeatures: protocol.writerFeatures.toSorted(),
+    numFiles: totals.files,
+    sizeInBytes: totals.bytes,
+    numRecords: totals.rows,
+    partitionColumns: metaData.partitionColumns,
+    clusteringColumns: memo.clusteringColumns,
+    zOrderBy: memo.zOrderBy,
+    columns: fields.map((field) => field.name),
+    description: metaData.description,
+    properties: metaData.configuration,
+    schema: fields,
+    lastCommit,
+    columnStats: columnStatsOf(statsColumnsOf(metaData, memo.stats), totals),
+  };
+}

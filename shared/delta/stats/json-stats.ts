@@ -1,0 +1,119 @@
+import { parse as parseLossless } from 'lossless-json';
+import { isCount, isObject, type JsonObject, parseOrUndefined } from '../json.ts';
+import { needsAllDigits } from './bounds.ts';
+import { matchesAt, scanCount } from './byte-scan.ts';
+import type { StatsColumn } from './columns.ts';
+import { type FileStats, unknownStats } from './file-stats.ts';
+import { NullCountShape } from './null-count-shape.ts';
+
+const OPENING = Buffer.from('{"numRecords":');
+const TIGHT_ENDING = Buffer.from(',"tightBounds":true}');
+const WIDE_ENDING = Buffer.from(',"tightBounds":false}');
+const COMMA = 0x2c;
+const CLOSING_BRACE = 0x7d;
+const KEPT_SHAPES = 8;
+/** After this many new shapes in a row that matched nothing, the writer's layout is one that shapes cannot serve. */
+const MAX_VAIN_SHAPES = 64;
+
+/** Reads the JSON text of `add.stats`: by matching bytes where the layout is a usual one, and else by parsing. */
+export class JsonStats {
+  readonly #columns: StatsColumn[];
+  readonly #boundColumns: StatsColumn[];
+  readonly #scanned: FileStats;
+  readonly #parsed: FileStats;
+  readonly #numRecords = new Float64Array(1);
+  #shapes: NullCountShape[] = [];
+  #vainShapes = 0;
+
+  constructor(columns: StatsColumn[]) {
+    this.#columns = columns;
+    this.#boundColumns = columns.filter((column) => column.boundType && !column.isPartition);
+    this.#scanned = unknownStats(columns.length);
+    this.#parsed = unknownStats(columns.length);
+  }
+
+  /** The result is valid until the next call. What the text does not give, even by being no JSON, is unknown. */
+  read(bytes: Buffer, start: number, end: number): FileStats {
+    const afterCount = this.#scanNumRecords(bytes, start, end);
+    if (afterCount >= 0 && (this.#columns.length === 0 || this.#scanNullCounts(bytes, afterCount, end))) {
+      return this.#scanned;
+    }
+    const stats = this.#parse(bytes.toString('utf8', start, end));
+    // The row count must not depend on how much of the rest was asked for.
+    if (afterCount >= 0) stats.numRecords = this.#scanned.numRecords;
+    return stats;
+  }
+
+  #scanNumRecords(bytes: Buffer, start: number, end: number): number {
+    if (!matchesAt(bytes, start, OPENING)) return -1;
+    const next = scanCount(bytes, start + OPENING.length, end, this.#numRecords, 0);
+    if (next < 0 || next >= end || (bytes[next] !== COMMA && bytes[next] !== CLOSING_BRACE)) return -1;
+    this.#scanned.numRecords = this.#numRecords[0] as number;
+    return next;
+  }
+
+  #scanNullCounts(bytes: Buffer, start: number, end: number): boolean {
+    const stats = this.#scanned;
+    let membersEnd = end - 1;
+    if (bytes[membersEnd] !== CLOSING_BRACE) return false;
+    stats.tightBounds = undefined;
+    if (matchesAt(bytes, end - TIGHT_ENDING.length, TIGHT_ENDING)) {
+      stats.tightBounds = true;
+      membersEnd = end - TIGHT_ENDING.length;
+    } else if (matchesAt(bytes, end - WIDE_ENDING.length, WIDE_ENDING)) {
+      stats.tightBounds = false;
+      membersEnd = end - WIDE_ENDING.length;
+    }
+    for (const shape of this.#shapes) {
+      if (!shape.matches(bytes, start, membersEnd)) continue;
+      stats.nullCounts = shape.counts;
+      this.#vainShapes = 0;
+      return true;
+    }
+    return false;
+  }
+
+  #parse(text: string): FileStats {
+    const json = objectOrEmpty(parseOrUndefined(text));
+    const stats = this.#parsed;
+    stats.numRecords = isCount(json.numRecords) ? json.numRecords : Number.NaN;
+    stats.tightBounds = typeof json.tightBounds === 'boolean' ? json.tightBounds : undefined;
+    const nullCount = objectOrEmpty(json.nullCount);
+    for (const { index, physicalName } of this.#columns) {
+      const count = nullCount[physicalName];
+      stats.nullCounts[index] = isCount(count) ? count : Number.NaN;
+    }
+    if (this.#boundColumns.length === 0) this.#learnShape(json);
+    else if (!this.#takeBounds(json)) this.#takeBounds(objectOrEmpty(parseOrUndefined(text, parseLossless)));
+    return stats;
+  }
+
+  /** Returns false if `JSON.parse` may have rounded any. */
+  #takeBounds(json: JsonObject): boolean {
+    const minValues = objectOrEmpty(json.minValues);
+    const maxValues = objectOrEmpty(json.maxValues);
+    let isWhole = true;
+    for (const { index, physicalName, boundType } of this.#boundColumns) {
+      const min = minValues[physicalName];
+      const max = maxValues[physicalName];
+      this.#parsed.minValues[index] = min;
+      this.#parsed.maxValues[index] = max;
+      if (boundType && (needsAllDigits(boundType, min) || needsAllDigits(boundType, max))) isWhole = false;
+    }
+    return isWhole;
+  }
+
+  #learnShape(json: JsonObject): void {
+    if (this.#columns.length === 0 || this.#vainShapes >= MAX_VAIN_SHAPES) return;
+    // A match looks for `tightBounds` only at the very end.
+    if ('tightBounds' in json && Object.keys(json).at(-1) !== 'tightBounds') return;
+    const shape = NullCountShape.of(json.nullCount, this.#columns);
+    if (!shape) return;
+    this.#shapes = [shape, ...this.#shapes.slice(0, KEPT_SHAPES - 1)];
+    this.#vainShapes++;
+  }
+}
+
+function objectOrEmpty(value: unknown): JsonObject {
+  return isObject(value) ? value : {};
+}

@@ -1,0 +1,153 @@
+import { z } from 'zod';
+import type { AddAction } from '../actions.ts';
+import type { DeltaColumnStats } from '../facts.ts';
+import { type Bound, outerBound, partitionBound, statisticBound } from './bounds.ts';
+import type { BoundType, StatsColumn } from './columns.ts';
+import { type FileStats, type PartitionValues, unknownStats } from './file-stats.ts';
+import { JsonStats } from './json-stats.ts';
+
+const boundSchema = z.object({ value: z.union([z.number(), z.string()]), exact: z.boolean() });
+
+// Null is unknown, for good. An absent bound is one that no file has given yet.
+const columnTotalsSchema = z.object({
+  nulls: z.number().nullable(),
+  min: boundSchema.nullable().optional(),
+  max: boundSchema.nullable().optional(),
+});
+
+export const totalsSchema = z.object({
+  files: z.number(),
+  bytes: z.number(),
+  rows: z.number().nullable(),
+  columns: z.array(columnTotalsSchema),
+});
+
+export type Totals = z.output<typeof totalsSchema>;
+type ColumnTotals = z.output<typeof columnTotalsSchema>;
+type Extremes = Pick<ColumnTotals, 'min' | 'max'>;
+
+/** What Hive calls a null partition. In a log it may as well be the text itself. */
+const HIVE_NULL = '__HIVE_DEFAULT_PARTITION__';
+
+/** Adds up live files. While it works, NaN stands for unknown, since NaN survives any sum. */
+export class Tally {
+  readonly columns: StatsColumn[];
+  readonly partitionColumns: StatsColumn[];
+  readonly jsonStats: JsonStats;
+  readonly noStats: FileStats;
+  readonly #boundColumns: StatsColumn[];
+  readonly #nulls: Float64Array;
+  readonly #extremes: Extremes[];
+  /** The data columns whose null count is still known. A wide table has statistics for only a few. */
+  #countedColumns: number[];
+  #files: number;
+  #bytes: number;
+  #rows: number;
+
+  constructor(columns: StatsColumn[], from: Totals = { files: 0, bytes: 0, rows: 0, columns: [] }) {
+    this.columns = columns;
+    this.partitionColumns = columns.filter((column) => column.isPartition);
+    this.jsonStats = new JsonStats(columns);
+    this.noStats = unknownStats(columns.length);
+    this.#boundColumns = columns.filter((column) => column.boundType);
+    this.#countedColumns = columns.filter((column) => !column.isPartition).map((column) => column.index);
+    const held = columns.map(({ index }): ColumnTotals => from.columns[index] ?? { nulls: 0 });
+    this.#nulls = Float64Array.from(held, ({ nulls }) => nulls ?? Number.NaN);
+    this.#extremes = held.map(({ nulls: _, ...extremes }) => extremes);
+    this.#files = from.files;
+    this.#bytes = from.bytes;
+    this.#rows = from.rows ?? Number.NaN;
+  }
+
+  addAction(add: AddAction): void {
+    const text = Buffer.from(add.stats ?? '');
+    const partitionValues: PartitionValues = [];
+    for (const { index, physicalName } of this.partitionColumns) {
+      const value = add.partitionValues[physicalName];
+      partitionValues[index] = typeof value === 'string' || value === null ? value : undefined;
+    }
+    const stats = text.length > 0 ? this.jsonStats.read(text, 0, text.length) : this.noStats;
+    this.addFile(add.size, add.deletedRows, stats, partitionValues);
+  }
+
+  addFile(size: number, deletedRows: number, stats: FileStats, partitionValues: PartitionValues): void {
+    const rows = stats.numRecords >= deletedRows ? stats.numRecords - deletedRows : Number.NaN;
+    this.#files++;
+    this.#bytes += size;
+    this.#rows += rows;
+    if (rows === 0 || this.columns.length === 0) return;
+    const tight = stats.tightBounds ?? deletedRows === 0;
+    this.#addNulls(stats, rows, tight);
+    for (const { index } of this.partitionColumns) {
+      const value = partitionValues[index];
+      if (!value || value === HIVE_NULL) {
+        this.#nulls[index] = (this.#nulls[index] as number) + (value === null || value === '' ? rows : Number.NaN);
+      }
+    }
+    for (const column of this.#boundColumns) {
+      if (column.isPartition) this.#addPartitionBounds(column, partitionValues[column.index], rows);
+      else this.#addBounds(column, stats, rows, tight);
+    }
+  }
+
+  totals(): Totals {
+    const known = (count: number): number | null => (Number.isNaN(count) ? null : count);
+    return {
+      files: this.#files,
+      bytes: this.#bytes,
+      rows: known(this.#rows),
+      columns: this.#extremes.map((extremes, index) => ({ nulls: known(this.#nulls[index] as number), ...extremes })),
+    };
+  }
+
+  #addNulls(stats: FileStats, rows: number, tight: boolean): void {
+    const nulls = this.#nulls;
+    let anyLost = false;
+    for (const index of this.#countedColumns) {
+      const count = liveNulls(stats, index, rows, tight);
+      nulls[index] = (nulls[index] as number) + count;
+      anyLost ||= Number.isNaN(count);
+    }
+    if (anyLost) this.#countedColumns = this.#countedColumns.filter((index) => !Number.isNaN(nulls[index]));
+  }
+
+  #addBounds({ index, boundType }: StatsColumn, stats: FileStats, rows: number, tight: boolean): void {
+    if (!boundType || liveNulls(stats, index, rows, tight) === rows) return;
+    const min = statisticBound(boundType, stats.minValues[index], tight);
+    this.#widen(index, boundType, min, statisticBound(boundType, stats.maxValues[index], tight));
+  }
+
+  #addPartitionBounds({ index, boundType }: StatsColumn, value: string | null | undefined, rows: number): void {
+    if (!boundType || value === null || value === '') return;
+    const bound = value === undefined || value === HIVE_NULL ? undefined : partitionBound(boundType, value);
+    // A file without a row count may be empty.
+    if (bound && Number.isNaN(rows)) bound.exact = false;
+    this.#widen(index, boundType, bound, bound);
+  }
+
+  #widen(index: number, type: BoundType, min: Bound | undefined, max: Bound | undefined): void {
+    const held = this.#extremes[index] as Extremes;
+    held.min = min && held.min !== null ? outerBound(type, -1, held.min, min) : null;
+    held.max = max && held.max !== null ? outerBound(type, 1, held.max, max) : null;
+  }
+}
+
+export function columnStatsOf(columns: StatsColumn[], totals: Totals): DeltaColumnStats[] {
+  return columns.map(({ index, name }) => {
+    const { nulls, min, max } = totals.columns[index] ?? { nulls: null };
+    return {
+      name,
+      ...(nulls !== null && { nullCount: nulls }),
+      ...(min?.exact && { min: min.value }),
+      ...(max?.exact && { max: max.value }),
+    };
+  });
+}
+
+/** Once rows may have been deleted, a count tells only of a column that had no nulls, or nothing else. */
+function liveNulls(stats: FileStats, index: number, rows: number, tight: boolean): number {
+  const count = stats.nullCounts[index] as number;
+  if (count === 0) return 0;
+  if (count === stats.numRecords) return rows;
+  return tight && count <= rows ? count : Number.NaN;
+}
