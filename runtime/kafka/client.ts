@@ -1,0 +1,62 @@
+import { connect as connectPlain, isIP, type Socket } from 'node:net';
+import { connect as connectTls } from 'node:tls';
+import type { ISocketFactoryArgs, Kafka, LogEntry, SASLOptions } from 'kafkajs';
+import type { Logger } from 'pino';
+import { forwardLogEntry } from './log-bridge.ts';
+import { kafkajs } from './patched-kafkajs.ts';
+import type { KafkaSettings } from './settings.ts';
+
+const KEEP_ALIVE_MS = 30_000;
+
+/**
+ * A kafkajs client that can be thrown away at any moment. kafkajs's own `disconnect` waits for requests that a dead
+ * broker never answers, so this one owns the sockets. Its retries are few and short: callers retry with a new client.
+ */
+export class Client {
+  readonly kafka: Kafka;
+  readonly #sockets = new Set<Socket>();
+  readonly #onConnectionLost: (() => void) | undefined;
+  #destroyed = false;
+
+  constructor(settings: KafkaSettings, log: Logger, onConnectionLost?: () => void) {
+    this.#onConnectionLost = onConnectionLost;
+    const forward = (entry: LogEntry): void => {
+      if (!this.#destroyed) forwardLogEntry(log, entry);
+    };
+    this.kafka = new kafkajs.Kafka({
+      clientId: settings.topicPrefix,
+      brokers: settings.brokers,
+      ssl: settings.tls,
+      sasl: settings.sasl as SASLOptions | undefined,
+      connectionTimeout: 3000,
+      requestTimeout: 10_000,
+      // Each try to connect takes the next broker of the list.
+      retry: { retries: Math.max(3, settings.brokers.length), initialRetryTime: 50, maxRetryTime: 100 },
+      socketFactory: (address: ISocketFactoryArgs): Socket => this.#openSocket(address),
+      logLevel: kafkajs.logLevel.INFO,
+      logCreator: (): typeof forward => forward,
+    });
+  }
+
+  /** Fails every request in flight, and every later one. */
+  destroy(): void {
+    this.#destroyed = true;
+    // kafkajs gives up its requests and timers on an error, but does not notice a quiet close.
+    for (const socket of this.#sockets) socket.destroy(new Error('The client was closed'));
+  }
+
+  #openSocket({ host, port, ssl, onConnect }: ISocketFactoryArgs): Socket {
+    if (this.#destroyed) throw new Error('The client was closed');
+    const socket = ssl
+      ? connectTls({ ...ssl, host, port, servername: isIP(host) ? undefined : host }, onConnect)
+      : connectPlain({ host, port }, onConnect);
+    this.#sockets.add(socket);
+    const noteLoss = (): void => {
+      const closedByUs = this.#destroyed || socket.writableEnded;
+      if (!closedByUs) this.#onConnectionLost?.();
+    };
+    socket.once('end', noteLoss).once('error', noteLoss);
+    socket.once('close', () => this.#sockets.delete(socket));
+    return socket.setNoDelay(true).setKeepAlive(true, KEEP_ALIVE_MS);
+  }
+}

@@ -1,0 +1,143 @@
+import type { Consumer, EachBatchPayload } from 'kafkajs';
+import type { Logger } from 'pino';
+import { Client } from './client.ts';
+import { PartitionLane } from './partition-lane.ts';
+import type { BatchHandler } from './received.ts';
+import type { KafkaSettings } from './settings.ts';
+import { ensureTopics } from './topics.ts';
+import { waitAtMost } from './waiting.ts';
+
+/** A fetch returns as soon as there is a record. This bounds the wait to resume a partition, and to leave. */
+const LONG_POLL_MS = 300;
+const FINISH_LIMIT_MS = 3000;
+const LEAVE_LIMIT_MS = 2000;
+
+export interface Subscription {
+  groupId: string;
+  topics: string[];
+  onBatch: BatchHandler;
+}
+
+/**
+ * One stay in a consumer group, from connecting until a crash or `leave`.
+ *
+ * The fetch loop only passes records on to lanes and never waits for a handler. So it keeps turning, and sending the
+ * heartbeats, however long a batch is held.
+ */
+export class GroupMember {
+  /** Stays true through a rebalance. */
+  joined = false;
+  hasFetched = false;
+  readonly #settings: KafkaSettings;
+  readonly #subscription: Subscription;
+  readonly #log: Logger;
+  readonly #client: Client;
+  readonly #consumer: Consumer;
+  #lanes = new Map<string, PartitionLane>();
+  #joining: Promise<void> | undefined;
+  #leaving = false;
+  #end: (() => void) | undefined;
+
+  constructor(settings: KafkaSettings, subscription: Subscription, log: Logger) {
+    this.#settings = settings;
+    this.#subscription = subscription;
+    this.#log = log;
+    this.#client = new Client(settings, log);
+    this.#consumer = this.#client.kafka.consumer({
+      groupId: subscription.groupId,
+      sessionTimeout: settings.sessionTimeoutMs,
+      // Members learn of a rebalance from a heartbeat's answer.
+      heartbeatInterval: Math.min(1000, settings.sessionTimeoutMs / 4),
+      maxWaitTimeInMs: LONG_POLL_MS,
+      allowAutoTopicCreation: false,
+      // kafkajs restarts after some crashes and silently stops after others. The caller restarts after all.
+      retry: { retries: 5, restartOnFailure: async (): Promise<boolean> => false },
+    });
+  }
+
+  /** Consumes. Resolves after `leave`, and rejects on a crash. */
+  async run(): Promise<void> {
+    const consumer = this.#consumer;
+    try {
+      await new Promise<void>((resolve, reject) => {
+        this.#end = resolve;
+        consumer.on(consumer.events.CRASH, ({ payload }) => reject(payload.error));
+        consumer.on(consumer.events.REBALANCING, () => this.#revokeLanes());
+        consumer.on(consumer.events.GROUP_JOIN, ({ payload }) => this.#takeUp(payload.memberAssignment));
+        consumer.on(consumer.events.FETCH, () => {
+          this.hasFetched = true;
+        });
+        this.#start().catch(reject);
+      });
+    } finally {
+      this.joined = false;
+      this.#revokeLanes();
+      this.#client.destroy();
+    }
+  }
+
+  async leave(): Promise<void> {
+    this.#leaving = true;
+    await waitAtMost(FINISH_LIMIT_MS, Promise.all([...this.#lanes.values()].map((lane) => lane.finish())));
+    // kafkajs leaves only a group that it has finished joining. A member left behind stalls the rest until it expires.
+    const left = this.#joining?.then(() => this.#consumer.disconnect());
+    if (left) await waitAtMost(LEAVE_LIMIT_MS, left);
+    this.#end?.();
+  }
+
+  async #start(): Promise<void> {
+    const { topics } = this.#subscription;
+    await ensureTopics(this.#client, this.#settings, topics);
+    await this.#consumer.connect();
+    await this.#consumer.subscribe({ topics, fromBeginning: true });
+    if (this.#leaving) return;
+    this.#joining = this.#consumer.run({
+      autoCommit: false,
+      eachBatchAutoResolve: false,
+      eachBatch: async (payload: EachBatchPayload): Promise<void> => this.#passOn(payload),
+    });
+    await this.#joining;
+  }
+
+  #passOn({ batch, isStale, resolveOffset, pause }: EachBatchPayload): void {
+    const { topic, partition, messages } = batch;
+    const lane = this.#lanes.get(`${topic}/${partition}`);
+    if (!lane || isStale()) return;
+    lane.add(
+      messages.map((message) => ({ ...message, topic, partition })),
+      pause,
+    );
+    // This moves only the position of the next fetch. The lane commits.
+    resolveOffset(batch.lastOffset());
+  }
+
+  #takeUp(assignment: Record<string, number[]>): void {
+    // kafkajs also rejoins without a REBALANCING event, as when a partition's leader moves.
+    this.#revokeLanes();
+    const former = this.#lanes;
+    this.#lanes = new Map();
+    if (this.#leaving) return;
+    for (const [topic, partitions] of Object.entries(assignment)) {
+      for (const partition of partitions) {
+        // A fetch from before the rejoin may still be under way, and would skip what was aborted. A seek voids it.
+        const offset = former.get(`${topic}/${partition}`)?.firstUnfinished;
+        if (offset !== undefined) this.#consumer.seek({ topic, partition, offset });
+        this.#lanes.set(`${topic}/${partition}`, this.#openLane(topic, partition));
+      }
+    }
+    this.joined = true;
+    this.#log.info({ assignment }, 'Joined the Kafka consumer group');
+  }
+
+  #openLane(topic: string, partition: number): PartitionLane {
+    return new PartitionLane({
+      onBatch: this.#subscription.onBatch,
+      commit: (offset: string): Promise<void> => this.#consumer.commitOffsets([{ topic, partition, offset }]),
+      log: this.#log.child({ topic, partition }),
+    });
+  }
+
+  #revokeLanes(): void {
+    for (const lane of this.#lanes.values()) lane.revoke();
+  }
+}

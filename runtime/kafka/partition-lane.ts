@@ -1,0 +1,104 @@
+import type { Logger } from 'pino';
+import type { FetchedRecord } from '../../events/kafka-binding.ts';
+import { messageOf } from '../../shared/errors.ts';
+import { type BatchHandler, receive } from './received.ts';
+import { backOff } from './waiting.ts';
+
+/** Past either limit, the partition is not fetched until the handler takes what waits. */
+export const MAX_WAITING_RECORDS = 2000;
+export const MAX_WAITING_BYTES = 4 * 1024 * 1024;
+const MAX_BACKOFF_MS = 10_000;
+
+export interface LaneOptions {
+  onBatch: BatchHandler;
+  /** Stores the offset to read next. */
+  commit(offset: string): Promise<void>;
+  log: Logger;
+}
+
+/**
+ * Hands one partition's records to the handler, outside kafkajs's fetch loop. That loop waits for every handler
+ * before it fetches again, so inside it one slow partition would hold back all the others.
+ */
+export class PartitionLane {
+  readonly #options: LaneOptions;
+  readonly #stopping = new AbortController();
+  #held: FetchedRecord[] = [];
+  #waiting: FetchedRecord[] = [];
+  #waitingBytes = 0;
+  #resumeFetching: (() => void) | undefined;
+  #working: Promise<void> | undefined;
+  #mayCommit = true;
+
+  constructor(options: LaneOptions) {
+    this.#options = options;
+  }
+
+  /** The first offset that was fetched but not applied. */
+  get firstUnfinished(): string | undefined {
+    return (this.#held[0] ?? this.#waiting[0])?.offset.toString();
+  }
+
+  /** `pause` stops the fetching of this partition, and gives the function that starts it again. */
+  add(records: FetchedRecord[], pause: () => () => void): void {
+    for (const record of records) {
+      this.#waiting.push(record);
+      this.#waitingBytes += record.value?.length ?? 0;
+    }
+    if (!this.#stopping.signal.aborted && records.length > 0) this.#working ??= this.#work();
+    if (this.#waiting.length >= MAX_WAITING_RECORDS || this.#waitingBytes >= MAX_WAITING_BYTES) {
+      this.#resumeFetching ??= pause();
+    }
+  }
+
+  /** For a shutdown: aborts the handler, and commits its batch if it resolves all the same. */
+  async finish(): Promise<void> {
+    this.#stopping.abort();
+    await this.#working;
+  }
+
+  /** For a partition that may now be another member's: aborts the handler and commits nothing more. */
+  revoke(): void {
+    this.#mayCommit = false;
+    this.#stopping.abort();
+    this.#resume();
+  }
+
+  async #work(): Promise<void> {
+    const { signal } = this.#stopping;
+    do {
+      this.#held = this.#waiting;
+      this.#waiting = [];
+      this.#waitingBytes = 0;
+      this.#resume();
+
+      const records = this.#held.map(receive);
+      const next = String(BigInt(this.#held.at(-1)?.offset ?? 0) + 1n);
+      if (!(await this.#persist('apply a batch', () => this.#options.onBatch(records, signal)))) break;
+      this.#held = [];
+      if (this.#mayCommit) await this.#persist('commit an offset', () => this.#options.commit(next));
+    } while (this.#waiting.length > 0 && !signal.aborted);
+    this.#working = undefined;
+  }
+
+  /** Tries until it succeeds (true) or the lane stops (false). */
+  async #persist(task: string, attempt: () => Promise<void>): Promise<boolean> {
+    const { signal } = this.#stopping;
+    for (let failures = 1; ; failures++) {
+      try {
+        await attempt();
+        return true;
+      } catch (error) {
+        if (signal.aborted) return false;
+        this.#options.log.warn({ reason: messageOf(error), failures }, `Could not ${task}; trying again`);
+      }
+      await backOff(failures, MAX_BACKOFF_MS, signal);
+      if (signal.aborted) return false;
+    }
+  }
+
+  #resume(): void {
+    this.#resumeFetching?.();
+    this.#resumeFetching = undefined;
+  }
+}

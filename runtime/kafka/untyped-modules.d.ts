@@ -1,0 +1,17 @@
+declare module 'lz4js' {
+  const lz4: { decompress(frame: Uint8Array): Uint8Array };
+  export default lz4;
+}
+
+declare module 'snappyjs' {
+  const snappy: { uncompress(block: Buffer): Buffer };
+  export default snappy;
+}
+
+declare module 'kafkajs/src/network/requestQueue/index.js' {
+  export default class RequestQueue {
+    pending: unknown[];
+    throttledUntil: number;
+    scheduleCheckPendingRequests(): void;
+  }
+}
