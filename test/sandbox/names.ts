@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { badRequest } from './errors.ts';
 
 const MAX_FQN_LENGTH = 3072;
@@ -14,4 +15,9 @@ export function qualify(parent: string | undefined, name: string): string {
 /** Respells a name from a request as it is stored: quotes around a part without a dot mean nothing. */
 export function normalize(fqn: string): string {
   return fqn.replace(/"([^"]*)"/g, (quoted, part: string) => (part.includes('.') ? quoted : part));
+}
+
+export function uuidFrom(seed: string): string {
+  const hex = createHash('md5').update(seed).digest('hex');
+  return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})/, '$1-$2-4$3-8$4-');
 }

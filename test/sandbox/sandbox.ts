@@ -2,6 +2,8 @@ import { ApiError, notModelled } from './errors.ts';
 import type { SandboxOptions, User } from './model.ts';
 import { match, type Reply } from './router.ts';
 import { accessRoutes, OPEN_PATHS } from './routes/access.ts';
+import { assetRoutes } from './routes/assets.ts';
+import { dataModelRoutes } from './routes/data-model.ts';
 import { entityRoutes } from './routes/entities.ts';
 import { lineageRoutes } from './routes/lineage.ts';
 import { recordRoutes } from './routes/records.ts';
@@ -12,7 +14,16 @@ import { ADMIN, authenticate, INGESTION_BOT, issueToken, LINEAGE_BOT } from './s
 import { Store } from './store.ts';
 
 const API_ROOT = '/api/v1';
-const ROUTES = [...entityRoutes, ...lineageRoutes, ...recordRoutes, ...searchRoutes, ...typeRoutes, ...accessRoutes];
+const ROUTES = [
+  ...entityRoutes,
+  ...lineageRoutes,
+  ...recordRoutes,
+  ...searchRoutes,
+  ...typeRoutes,
+  ...accessRoutes,
+  ...assetRoutes,
+  ...dataModelRoutes,
+];
 const ANONYMOUS: User = { name: 'anonymous', role: 'lineage-bot' };
 
 export interface SandboxRequest {

@@ -1,7 +1,6 @@
-import { createHash } from 'node:crypto';
 import { notFound } from './errors.ts';
 import type { CustomProperty, Edge, Entity, Reference, Row, SandboxOptions, TimedRecord, User } from './model.ts';
-import { normalize } from './names.ts';
+import { normalize, uuidFrom } from './names.ts';
 
 export type Include = 'non-deleted' | 'deleted' | 'all';
 
@@ -33,10 +32,7 @@ export class Store {
 
   /** Ids look random but repeat from one sandbox to the next, so that a seeded test replays exactly. */
   newId(): string {
-    const hex = createHash('md5')
-      .update(String(this.idsIssued++))
-      .digest('hex');
-    return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})/, '$1-$2-4$3-8$4-');
+    return uuidFrom(String(this.idsIssued++));
   }
 
   insert(row: Row): void {
@@ -77,12 +73,16 @@ export class Store {
     return row;
   }
 
+  everything(): Row[] {
+    return [...this.byId.values()];
+  }
+
   all(type: string): Row[] {
-    return [...this.byId.values()].filter((row) => row.kind.type === type);
+    return this.everything().filter((row) => row.kind.type === type);
   }
 
   childrenOf(parent: Row): Row[] {
-    return [...this.byId.values()].filter((row) => row.parent === parent);
+    return this.everything().filter((row) => row.parent === parent);
   }
 
   /** The live list of an entity's records of one sort, in order of arrival. */

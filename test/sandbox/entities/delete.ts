@@ -1,10 +1,13 @@
 import { badRequest } from '../errors.ts';
-import type { Row } from '../model.ts';
+import type { Entity, Row } from '../model.ts';
 import { authorize } from '../rights.ts';
 import type { Call } from '../router.ts';
 import type { Store } from '../store.ts';
 import { copy } from '../values.ts';
+import { flatten, partsOf } from './parts.ts';
 import { update } from './update.ts';
+
+const REFERRED_TO = ['tag', 'glossaryTerm', 'user', 'team', 'domain', 'dataProduct'];
 
 export function remove(call: Call, row: Row, { hard, recursive }: { hard: boolean; recursive: boolean }): void {
   authorize(call.user, 'Delete');
@@ -24,7 +27,20 @@ export function restore(call: Call, row: Row): void {
 /** Takes along the entity's edges and, for a pipeline, every edge that names it. */
 function erase(store: Store, row: Row): void {
   store.remove(row);
+  if (REFERRED_TO.includes(row.kind.type)) for (const other of store.everything()) forget(store, other, row.entity);
   for (const [key, { from, to, details }] of store.edges) {
     if (from === row || to === row || details.pipeline?.id === row.entity.id) store.edges.delete(key);
   }
+}
+
+/** Takes an erased tag, owner, domain or data product off an entity, without a new version. */
+function forget(store: Store, row: Row, erased: Entity): void {
+  const entity = copy(row.entity);
+  for (const target of [entity, ...flatten(partsOf(entity))]) {
+    target.tags &&= target.tags.filter(({ tagFQN }) => tagFQN !== erased.fullyQualifiedName);
+  }
+  for (const field of ['owners', 'domains', 'dataProducts'] as const) {
+    entity[field] &&= entity[field].filter(({ id }) => id !== erased.id);
+  }
+  store.save(row, entity);
 }

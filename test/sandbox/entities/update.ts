@@ -2,7 +2,7 @@ import { rewriteColumnLineage } from '../lineage/rewrite.ts';
 import type { ChangeDescription, Entity, Row } from '../model.ts';
 import type { Call } from '../router.ts';
 import { hasQuietChange, nextVersion, trackedChanges } from './changes.ts';
-import { diffParts, partsOf, sortedConstraints } from './parts.ts';
+import { diffParts, flatten, partsOf, sortedConstraints } from './parts.ts';
 
 const SUMMARIZED = /^(description|owners|columns\..*\.description)$/;
 
@@ -30,7 +30,9 @@ export function update(
   const current = row.entity;
   const base = (fold && row.history.at(-1)) || current;
   const next = { ...wanted, tableConstraints: sortedConstraints(wanted) };
-  if (!commonOnly) {
+  if (commonOnly) {
+    keepPartTags(current, next);
+  } else {
     carryDescriptions(current, next);
     // Folding steps back to the version before and then forward again; each step drops the lineage of what it removes.
     if (base !== current) rewriteColumnLineage(call, row, current, base, next);
@@ -59,6 +61,12 @@ export function update(
 function stampOf(entity: Entity): Pick<Entity, 'id' | 'version' | 'updatedAt' | 'updatedBy' | 'changeDescription'> {
   const { id, version, updatedAt, updatedBy, changeDescription } = entity;
   return { id, version, updatedAt, updatedBy, changeDescription };
+}
+
+/** Column tags are stored apart from the entity, and only by the comparison of columns. */
+function keepPartTags(before: Entity, after: Entity): void {
+  const tags = new Map(flatten(partsOf(before)).map((part) => [part.fullyQualifiedName, part.tags]));
+  for (const part of flatten(partsOf(after))) part.tags = tags.get(part.fullyQualifiedName);
 }
 
 /** A retyped column keeps its description, and nothing else. */

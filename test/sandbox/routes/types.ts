@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { enumConfig, PROPERTY_TYPES } from '../entities/custom-properties.ts';
 import { badRequest, notFound } from '../errors.ts';
 import { KINDS } from '../kinds.ts';
 import type { Fields } from '../model.ts';
+import { uuidFrom } from '../names.ts';
 import { authorize } from '../rights.ts';
 import { type Call, ok, parse, parseBody, type Reply, type Route, route } from '../router.ts';
 import { entityName, object, reference, text } from '../schemas/common.ts';
@@ -32,8 +32,7 @@ export const typeRoutes: Route[] = [
 ];
 
 function defineType(name: string, category: Type['category']): Type {
-  const hex = createHash('md5').update(name).digest('hex');
-  return { id: hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})/, '$1-$2-4$3-8$4-'), name, category };
+  return { id: uuidFrom(name), name, category };
 }
 
 function findType(key: 'id' | 'name', value: string): Type {

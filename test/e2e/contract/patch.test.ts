@@ -1,0 +1,128 @@
+import { describe, expect, it } from 'vitest';
+import { add, column, ifMatch, label, openFixture, tagNames } from './fixture.ts';
+
+const { bot, person, newTable } = await openFixture();
+
+describe('PATCH', () => {
+  it('erases the schema definition unless it is added back', async () => {
+    const { path, read } = await newTable({ schemaDefinition: 'CREATE TABLE t' });
+    await bot.patch(path, [add('/description', 'One'), add('/schemaDefinition', 'CREATE TABLE t')]);
+    expect((await read()).schemaDefinition).toBe('CREATE TABLE t');
+
+    await bot.patch(path, [add('/description', 'Two')]);
+    expect((await read()).schemaDefinition).toBeUndefined();
+  });
+
+  it.each([
+    ['fileFormat', 'parquet'],
+    ['schemaDefinition', 'CREATE TABLE t'],
+    ['tablePartition', { columns: [{ columnName: 'id' }] }],
+  ])('echoes a change of %s, but stores it only beside a tracked change', async (field, value) => {
+    const { path, read } = await newTable();
+    expect((await bot.patch(path, [add(`/${field}`, value)]))[field]).toEqual(value);
+    expect((await read())[field]).toBeUndefined();
+
+    await bot.patch(path, [add(`/${field}`, value), add('/description', 'Tracked')]);
+    expect((await read())[field]).toEqual(value);
+  });
+
+  it('does not notice a new column order or display type', async () => {
+    const { path, read } = await newTable({ columns: [column('a'), column('b')] });
+    await bot.patch(path, [add('/columns', [column('b'), column('a', 'INT', { dataTypeDisplay: 'integer' })])]);
+    expect((await read()).columns).toMatchObject([{ name: 'a', dataTypeDisplay: 'int' }, { name: 'b' }]);
+  });
+
+  it('stores a source hash, and whatever comes with it, without a version', async () => {
+    const { path, read } = await newTable();
+    await bot.patch(path, [add('/sourceHash', 'abc'), add('/fileFormat', 'parquet')]);
+    expect(await read()).toMatchObject({ version: 0.1, sourceHash: 'abc', fileFormat: 'parquet' });
+  });
+
+  it('removes column tags that were read without asking for them', async () => {
+    const { path, read } = await newTable({ columns: [column('id', 'INT', { tags: [label('PII.Sensitive')] })] });
+    await bot.patch(path, [add('/columns', (await bot.get(path)).columns)]);
+    expect(tagNames((await read()).columns[0])).toEqual([]);
+  });
+
+  it.each([
+    ['a failed test', { op: 'test', path: '/columns/0/name', value: 'other' }],
+    ['replacing an absent value', { op: 'replace', path: '/description', value: 'Text' }],
+    ['a key of an absent extension', add('/extension/key', 'value')],
+    ['an unknown field', add('/format', 'delta')],
+    ['an unknown enum value', add('/tableType', 'Delta')],
+  ])('answers 500 to %s', async (_, operation) => {
+    const { path } = await newTable();
+    expect((await bot.send('PATCH', path, [operation])).status).toBe(500);
+  });
+
+  it('fails a test of a whole version number', async () => {
+    const { path, read } = await newTable();
+    for (let step = 0; step < 9; step++) await (step % 2 ? bot : person).patch(path, [add('/description', `${step}`)]);
+    expect((await read()).version).toBe(1);
+    expect((await bot.send('PATCH', path, [{ op: 'test', path: '/version', value: 1 }])).status).toBe(500);
+  });
+
+  it('neither renames nor deletes a table, and wants its own content type', async () => {
+    const { path, request, read } = await newTable();
+    await bot.patch(path, [add('/name', 'other'), add('/description', 'Text')]);
+
+    expect((await read()).name).toBe(request.name);
+    expect((await bot.send('PATCH', path, [add('/deleted', true)])).status).toBe(400);
+    expect((await bot.send('PATCH', path, [], { 'content-type': 'application/json' })).status).toBe(415);
+  });
+
+  it('records who wrote each description', async () => {
+    const { path, read } = await newTable();
+    await bot.patch(`${path}?changeSource=Automated`, [add('/description', 'Text')]);
+    await person.patch(path, [add('/columns/0/description', 'Key')]);
+    expect((await read()).changeDescription.changeSummary).toMatchObject({
+      description: { changedBy: 'ingestion-bot', changeSource: 'Automated' },
+      'columns.id.description': { changeSource: 'Manual' },
+    });
+  });
+});
+
+describe('If-Match', () => {
+  it('refuses a stale version', async () => {
+    const table = await newTable();
+    await person.patch(table.path, [add('/description', 'Theirs')]);
+    expect((await bot.send('PATCH', table.path, [add('/description', 'Ours')], ifMatch(table))).status).toBe(412);
+  });
+
+  it('answers 200 and loses changes to columns and location', async () => {
+    const table = await newTable();
+    await bot.patch(table.path, [add('/columns/-', column('b')), add('/locationPath', 's3://lake/t')], ifMatch(table));
+    const { columns, locationPath } = await table.read();
+    expect([columns.length, locationPath]).toEqual([1, undefined]);
+  });
+
+  it('loses a column tag even when a common field changes too', async () => {
+    const table = await newTable();
+    await bot.patch(
+      table.path,
+      [add('/columns/0/tags', [label('PII.None')]), add('/description', 'Text')],
+      ifMatch(table),
+    );
+    expect(await table.read()).toMatchObject({ description: 'Text', columns: [{ tags: [] }] });
+  });
+});
+
+describe('folding', () => {
+  it("keeps the version on the same user's next patch, and takes it back when that undoes the first", async () => {
+    const { path, read } = await newTable({ description: 'Zero' });
+    const versions = [];
+    for (const text of ['One', 'Two', 'Zero']) {
+      await bot.patch(path, [add('/description', text)]);
+      versions.push((await read()).version);
+    }
+    expect(versions).toEqual([0.2, 0.2, 0.1]);
+  });
+
+  it('happens neither across users nor under If-Match', async () => {
+    const { path, read } = await newTable();
+    await person.patch(path, [add('/description', 'One')]);
+    await bot.patch(path, [add('/description', 'Two')]);
+    await bot.patch(path, [add('/description', 'Three')], ifMatch(await read()));
+    expect((await read()).version).toBe(0.4);
+  });
+});
