@@ -154,6 +154,14 @@ describe('when a table changes', () => {
     }
   });
 
+  it("leaves the mappings of a dropped struct's children dangling", async () => {
+    const { source, target, mapping, mappings } = await linkedTables();
+    await person.patch(target.path, [add('/columns/-', column('s', 'STRUCT', { children: [column('x')] }))]);
+    await bot.putEdge(source.fqn, target.fqn, { columnsLineage: [mapping('a', 's'), mapping('a', 's.x')] });
+    await bot.patch(target.path, [{ op: 'remove', path: '/columns/2' }]);
+    expect(await mappings()).toEqual([mapping('a', 's.x')]);
+  });
+
   it("follows a change of letter case, and overwrites the SQL with the table's definition", async () => {
     const { target, mapping, edge } = await linkedTables();
     const columns = [column('A'), column('b')];

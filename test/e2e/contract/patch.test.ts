@@ -38,6 +38,12 @@ describe('PATCH', () => {
     expect(await read()).toMatchObject({ version: 0.1, sourceHash: 'abc', fileFormat: 'parquet' });
   });
 
+  it('does not rewrite a label that is there already', async () => {
+    const { path, read } = await newTable({ tags: [label('PII.None')] });
+    await bot.patch(path, [add('/tags/0/labelType', 'Automated'), add('/description', 'Tracked')]);
+    expect((await read()).tags).toMatchObject([{ labelType: 'Manual' }]);
+  });
+
   it('removes column tags that were read without asking for them', async () => {
     const { path, read } = await newTable({ columns: [column('id', 'INT', { tags: [label('PII.Sensitive')] })] });
     await bot.patch(path, [add('/columns', (await bot.get(path)).columns)]);

@@ -10,10 +10,8 @@ import { keepSecrets } from './secrets.ts';
 import { type Outcome, update } from './update.ts';
 
 const KEPT_FROM_BOTS = ['description', 'domains', 'dataProducts', 'certification'];
-const KEPT_WHEN_OMITTED = ['owners', 'domains', 'extension', 'style', 'testSuite'];
+const KEPT_WHEN_OMITTED = ['owners', 'domains', 'extension', 'lifeCycle', 'style', 'testSuite'];
 const SET_ONCE = ['serviceType', 'mutuallyExclusive', 'provider'];
-
-type LifeCycle = Record<string, { timestamp: number }>;
 
 /** Creates the drafted entity, or lets it replace the one of that name. */
 export function put(call: Call, drafted: Row): { row: Row; echo: Entity; change: Outcome['change'] | 'entityCreated' } {
@@ -37,7 +35,6 @@ function merge(stored: Entity, sent: Entity, byBot: boolean): Entity {
   ];
   for (const field of kept) merged[field] = stored[field];
   if (merged.tags?.length === 0) merged.tags = undefined;
-  merged.lifeCycle = latest(stored.lifeCycle as LifeCycle | undefined, sent.lifeCycle as LifeCycle | undefined);
   merged.connection = keepSecrets(stored.connection, sent.connection);
   for (const [old, part] of diffParts(partsOf(stored), partsOf(merged)).kept) mergePart(old, part, byBot);
   return merged;
@@ -48,10 +45,4 @@ function mergePart(stored: Part, sent: Part, byBot: boolean): void {
   if (!byBot) return;
   sent.description = stored.description || sent.description;
   if (sent.dataType) sent.displayName = stored.displayName || sent.displayName;
-}
-
-function latest(stored: LifeCycle | undefined, sent: LifeCycle | undefined): LifeCycle | undefined {
-  if (!stored || !sent) return stored ?? sent;
-  const newer = Object.entries(sent).filter(([event, { timestamp }]) => timestamp > (stored[event]?.timestamp ?? 0));
-  return { ...stored, ...Object.fromEntries(newer) };
 }

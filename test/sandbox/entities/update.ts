@@ -6,6 +6,8 @@ import { diffParts, flatten, partsOf, sortedConstraints } from './parts.ts';
 
 const SUMMARIZED = /^(description|owners|columns\..*\.description)$/;
 
+type LifeCycle = Record<string, { timestamp: number }> | undefined;
+
 export interface UpdateMode {
   /** Compare only the fields that every entity has, as the server does under `If-Match`. */
   commonOnly?: boolean;
@@ -29,26 +31,27 @@ export function update(
   const { store, user } = call;
   const current = row.entity;
   const base = (fold && row.history.at(-1)) || current;
-  const next = { ...wanted, tableConstraints: sortedConstraints(wanted) };
-  if (commonOnly) {
-    keepPartTags(current, next);
-  } else {
+  const lifeCycle = latest(current.lifeCycle as LifeCycle, wanted.lifeCycle as LifeCycle);
+  const next = { ...wanted, lifeCycle, tableConstraints: sortedConstraints(wanted) };
+  keepLabels(current, next, commonOnly);
+  if (!commonOnly) {
     carryDescriptions(current, next);
     // Folding steps back to the version before and then forward again; each step drops the lineage of what it removes.
     if (base !== current) rewriteColumnLineage(call, row, current, base, next);
     rewriteColumnLineage(call, row, base, next, next);
   }
 
+  const editor = { updatedAt: store.now(), updatedBy: user.name };
   const changed = trackedChanges(row.kind, current, next, commonOnly).fields;
   if (changed.length === 0) {
     const echo = { ...next, ...stampOf(current) };
-    if (hasQuietChange(current, next, commonOnly)) store.save(row, echo);
+    if (hasQuietChange(current, next, commonOnly)) store.save(row, { ...echo, ...editor });
     return { echo, change: 'entityNoChange' };
   }
 
   if (base !== current) row.history.pop();
   const sinceBase = trackedChanges(row.kind, base, next, commonOnly);
-  const echo = { ...next, ...stampOf(base), updatedAt: store.now(), updatedBy: user.name };
+  const echo = { ...next, ...stampOf(base), ...editor };
   if (sinceBase.fields.length > 0) {
     row.history.push(base);
     echo.version = nextVersion(base.version, sinceBase.isBreaking);
@@ -63,10 +66,23 @@ function stampOf(entity: Entity): Pick<Entity, 'id' | 'version' | 'updatedAt' | 
   return { id, version, updatedAt, updatedBy, changeDescription };
 }
 
-/** Column tags are stored apart from the entity, and only by the comparison of columns. */
-function keepPartTags(before: Entity, after: Entity): void {
-  const tags = new Map(flatten(partsOf(before)).map((part) => [part.fullyQualifiedName, part.tags]));
-  for (const part of flatten(partsOf(after))) part.tags = tags.get(part.fullyQualifiedName);
+function latest(stored: LifeCycle, sent: LifeCycle): LifeCycle {
+  if (!stored || !sent) return sent;
+  const newer = Object.entries(sent).filter(([event, { timestamp }]) => timestamp > (stored[event]?.timestamp ?? 0));
+  return { ...stored, ...Object.fromEntries(newer) };
+}
+
+/**
+ * Labels are stored apart from the entity, by their target's name. One that is there already is not rewritten, and
+ * those of columns are written only when columns are compared.
+ */
+function keepLabels(before: Entity, after: Entity, commonOnly: boolean): void {
+  const stored = new Map([before, ...flatten(partsOf(before))].map((old) => [old.fullyQualifiedName, old.tags]));
+  for (const target of [after, ...flatten(partsOf(after))]) {
+    const labels = stored.get(target.fullyQualifiedName);
+    if (commonOnly && target !== after) target.tags = labels;
+    else target.tags &&= target.tags.map((label) => labels?.find(({ tagFQN }) => tagFQN === label.tagFQN) ?? label);
+  }
 }
 
 /** A retyped column keeps its description, and nothing else. */

@@ -29,7 +29,10 @@ export function view(call: Call, row: Row, fields: string[], entity: Entity = ro
     shown[field] = fields.includes(field) ? fieldValue(call, row, shown, field) : undefined;
   }
   const showsPartTags = fields.includes('tags') && (kind.type !== 'table' || fields.includes('columns'));
-  for (const part of flatten(partsOf(shown))) part.tags = (showsPartTags && part.tags) || [];
+  for (const part of flatten(partsOf(shown))) {
+    part.tags = (showsPartTags && part.tags) || [];
+    if (part.dataType) part.children ??= [];
+  }
   if (!isBot(call.user)) shown.connection = maskSecrets(shown.connection);
   return shown;
 }

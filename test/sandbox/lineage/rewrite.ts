@@ -1,4 +1,4 @@
-import { diffParts, flatten, partsOf } from '../entities/parts.ts';
+import { diffParts, partsOf } from '../entities/parts.ts';
 import type { ColumnMapping, Entity, Row } from '../model.ts';
 import type { Call } from '../router.ts';
 import { same } from '../values.ts';
@@ -30,7 +30,8 @@ export function rewriteColumnLineage(call: Call, table: Row, before: Entity, aft
 
 function columnFates(before: Entity, after: Entity): Fates {
   const { kept, dropped } = diffParts(partsOf(before), partsOf(after));
-  const fates: Fates = new Map(flatten(dropped).map((column) => [column.fullyQualifiedName, undefined]));
+  // The children of a dropped struct are not visited, so their mappings are left dangling.
+  const fates: Fates = new Map(dropped.map((column) => [column.fullyQualifiedName, undefined]));
   for (const [{ fullyQualifiedName: oldName }, { fullyQualifiedName: newName }] of kept) {
     if (oldName !== newName) fates.set(oldName, newName);
   }
