@@ -4,7 +4,7 @@ import type { Progress } from './catch-up.ts';
 import { Checkpoint } from './checkpoint/checkpoint.ts';
 import { readCommit } from './commit.ts';
 import type { CommitStore } from './commit-store.ts';
-import { BrokenCheckpoint } from './errors.ts';
+import { BrokenCheckpoint, InvalidLog } from './errors.ts';
 import type { DeltaCommit, StatsLevel } from './facts.ts';
 import { FileKeys } from './file-keys.ts';
 import { History, ignoreLoss } from './history.ts';
@@ -32,8 +32,9 @@ export async function replay(request: ReplayRequest): Promise<Progress> {
     try {
       return await replaySegment(request, segment);
     } catch (error) {
-      if (!(error instanceof BrokenCheckpoint)) throw error;
-      firstFailure ??= error;
+      if (error instanceof BrokenCheckpoint) firstFailure ??= error;
+      else if (!firstFailure || !(error instanceof InvalidLog)) throw error;
+      else throw new InvalidLog(`${firstFailure.message}. Reading past it failed too: ${error.message}`);
     }
   }
   throw firstFailure;

@@ -2,6 +2,7 @@ import { ObjectNotFound } from '../../storage/errors.ts';
 import { decodePath } from '../../storage/location.ts';
 import type { Storage } from '../../storage/storage.ts';
 import { collectState, noStateActions, parseAdd, type StateActions } from '../actions.ts';
+import { viewOf } from '../bytes.ts';
 import { BrokenCheckpoint, InvalidLog } from '../errors.ts';
 import type { FileKeys } from '../file-keys.ts';
 import { readActions } from '../json-lines.ts';
@@ -68,7 +69,7 @@ export class Checkpoint {
         if (action.add == null) return;
         const add = parseAdd(action.add);
         const path = Buffer.from(add.path);
-        if (!superseded.has(path, 0, path.length, add.vectorId)) tally.addAction(add);
+        if (!superseded.has(viewOf(path), 0, path.length, add.vectorId)) tally.addAction(add);
       },
     });
   }

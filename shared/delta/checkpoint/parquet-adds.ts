@@ -83,13 +83,13 @@ function tallyRows(readers: AddReaders, rows: number, superseded: FileKeys, tall
     const partitionValues = readers.partitionValues.next();
     const vectorId = vectorIdOf(nextText(storageType), nextText(pathOrInlineDv), offset?.nextNumber());
     const vectorRows = cardinality?.nextNumber();
-    if (!isAdd || superseded.has(path.bytes, path.start, path.end, vectorId)) continue;
+    if (!isAdd || superseded.has(path.view, path.start, path.end, vectorId)) continue;
 
     const deletedRows = vectorId === '' ? 0 : vectorRows;
     if (!isCount(bytes) || !isCount(deletedRows)) {
       throw new BrokenCheckpoint(`${readers.location}: an add action has no valid size or cardinality`);
     }
-    const fileStats = hasText ? tally.jsonStats.read(stats.bytes, stats.start, stats.end) : structStats;
+    const fileStats = hasText ? tally.jsonStats.read(stats.view, stats.start, stats.end) : structStats;
     tally.addFile(bytes, deletedRows, fileStats ?? tally.noStats, partitionValues);
   }
 }

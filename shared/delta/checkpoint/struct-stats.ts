@@ -67,7 +67,7 @@ function nextBound(column: Column): unknown {
   if (!column.next()) return undefined;
   const { type, converted_type: converted, logical_type: logical, scale } = column.leaf.element;
   if (converted === 'DECIMAL' || logical?.type === 'DECIMAL') {
-    const unscaled = holdsBytes(type) ? parseDecimal(column.bytes.subarray(column.start, column.end)) : column.scalar;
+    const unscaled = holdsBytes(type) ? parseDecimal(column.bytes) : column.scalar;
     return Number(`${unscaled}e-${logical?.type === 'DECIMAL' ? logical.scale : (scale ?? 0)}`);
   }
   if (converted === 'DATE' || logical?.type === 'DATE') {

@@ -3,6 +3,7 @@ import { decompress as decompressZstd } from 'fzstd';
 import type { CompressionCodec } from 'hyparquet';
 import { readVarInt } from 'hyparquet/src/thrift.js';
 import { compressors } from 'hyparquet-compressors';
+import { viewOf } from '../bytes.ts';
 
 /** Unpacks one page. The result may share memory with the input. */
 export function decompress(codec: CompressionCodec, packed: Buffer, length: number): Buffer {
@@ -14,7 +15,7 @@ export function decompress(codec: CompressionCodec, packed: Buffer, length: numb
 }
 
 export function readerOf(bytes: Uint8Array): { view: DataView; offset: number } {
-  return { view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length), offset: 0 };
+  return { view: viewOf(bytes), offset: 0 };
 }
 
 function unpack(codec: CompressionCodec, packed: Buffer, length: number): Uint8Array {

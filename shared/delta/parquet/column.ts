@@ -66,9 +66,9 @@ export class Column {
     return this.next() ? Number(this.scalar) : Number.NaN;
   }
 
-  /** A byte string lies in `bytes`, from `start` up to `end`. */
-  get bytes(): Buffer {
-    return this.#page.values.bytes;
+  /** A byte string lies in `view`, from `start` up to `end`. */
+  get view(): DataView {
+    return this.#page.values.view;
   }
 
   get start(): number {
@@ -79,13 +79,17 @@ export class Column {
     return this.#page.values.ends[this.#value] ?? 0;
   }
 
+  get bytes(): Buffer {
+    return this.#page.values.bytes.subarray(this.start, this.end);
+  }
+
   get scalar(): Scalar | undefined {
     return this.#page.values.scalars[this.#value];
   }
 
   get text(): string {
-    if (this.#page.indices === undefined) return this.bytes.toString('utf8', this.start, this.end);
-    this.#dictionaryTexts[this.#value] ??= this.bytes.toString('utf8', this.start, this.end);
+    if (this.#page.indices === undefined) return this.bytes.toString();
+    this.#dictionaryTexts[this.#value] ??= this.bytes.toString();
     return this.#dictionaryTexts[this.#value] as string;
   }
 

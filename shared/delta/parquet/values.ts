@@ -3,6 +3,7 @@ import { deltaBinaryUnpack } from 'hyparquet/src/delta.js';
 import { byteStreamSplit } from 'hyparquet/src/encoding.js';
 import { readPlain } from 'hyparquet/src/plain.js';
 import { readVarInt } from 'hyparquet/src/thrift.js';
+import { viewOf } from '../bytes.ts';
 import { MAX_PAGE_BYTES } from '../limits.ts';
 import { readerOf } from './codecs.ts';
 import { decodeRle } from './rle.ts';
@@ -15,12 +16,14 @@ export interface Values {
   /** Empty for byte strings. */
   scalars: ArrayLike<Scalar>;
   bytes: Buffer;
+  view: DataView;
   starts: Uint32Array;
   ends: Uint32Array;
 }
 
 type Reader = ReturnType<typeof readerOf>;
 
+const NO_BYTES = Buffer.alloc(0);
 const NO_OFFSETS = new Uint32Array(0);
 export const NO_VALUES: Values = scalarValues([]);
 
@@ -67,7 +70,7 @@ function decodeByteStrings(bytes: Buffer, encoding: Encoding, count: number, wid
 function plainStrings(bytes: Buffer, count: number): Values {
   expectBytes(bytes, count * 4);
   const values = emptyStrings(bytes, count);
-  const { view } = readerOf(bytes);
+  const { view } = values;
   let at = 0;
   for (let index = 0; index < count; index++) {
     values.starts[index] = at + 4;
@@ -134,9 +137,23 @@ function expectBytes(bytes: Buffer, length: number): void {
 }
 
 function scalarValues(scalars: ArrayLike<Scalar>): Values {
-  return { count: scalars.length, scalars, bytes: Buffer.alloc(0), starts: NO_OFFSETS, ends: NO_OFFSETS };
+  return {
+    count: scalars.length,
+    scalars,
+    bytes: NO_BYTES,
+    view: viewOf(NO_BYTES),
+    starts: NO_OFFSETS,
+    ends: NO_OFFSETS,
+  };
 }
 
 function emptyStrings(bytes: Buffer, count: number): Values {
-  return { count, scalars: [], bytes, starts: new Uint32Array(count), ends: new Uint32Array(count) };
+  return {
+    count,
+    scalars: [],
+    bytes,
+    view: viewOf(bytes),
+    starts: new Uint32Array(count),
+    ends: new Uint32Array(count),
+  };
 }

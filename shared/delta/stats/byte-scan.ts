@@ -1,20 +1,40 @@
 const ZERO = 0x30;
 /** Any number of this many digits is exact as a double. */
-const MAX_DIGITS = 15;
+export const MAX_DIGITS = 15;
 
-export function matchesAt(bytes: Uint8Array, at: number, literal: Uint8Array): boolean {
-  for (let index = 0; index < literal.length; index++) {
-    if (bytes[at + index] !== literal[index]) return false;
+/** Text to look for among bytes. It is compared four bytes at a time. */
+export class Literal {
+  readonly length: number;
+  readonly #bytes: Buffer;
+  readonly #words: Int32Array;
+
+  constructor(text: string) {
+    this.#bytes = Buffer.from(text);
+    this.length = this.#bytes.length;
+    this.#words = Int32Array.from({ length: this.length >> 2 }, (_, word) => this.#bytes.readInt32LE(4 * word));
   }
-  return true;
+
+  /** Whether it lies at `at`, wholly before `end`. */
+  isAt(view: DataView, at: number, end: number): boolean {
+    const { length } = this;
+    if (at < 0 || at + length > end) return false;
+    const words = this.#words;
+    for (let word = 0; word < words.length; word++) {
+      if (view.getInt32(at + 4 * word, true) !== words[word]) return false;
+    }
+    for (let index = length & ~3; index < length; index++) {
+      if (view.getUint8(at + index) !== this.#bytes[index]) return false;
+    }
+    return true;
+  }
 }
 
 /** Reads the whole number at `at` into `target[slot]`. Returns where it ends, or -1 if there is none. */
-export function scanCount(bytes: Uint8Array, at: number, end: number, target: Float64Array, slot: number): number {
+export function scanCount(view: DataView, at: number, end: number, target: Float64Array, slot: number): number {
   let count = 0;
   let next = at;
   for (; next < end; next++) {
-    const digit = (bytes[next] as number) - ZERO;
+    const digit = view.getUint8(next) - ZERO;
     if (digit < 0 || digit > 9) break;
     count = count * 10 + digit;
   }

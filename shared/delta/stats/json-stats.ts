@@ -1,14 +1,15 @@
 import { parse as parseLossless } from 'lossless-json';
+import { textOf } from '../bytes.ts';
 import { isCount, isObject, type JsonObject, parseOrUndefined } from '../json.ts';
 import { needsAllDigits } from './bounds.ts';
-import { matchesAt, scanCount } from './byte-scan.ts';
+import { Literal, scanCount } from './byte-scan.ts';
 import type { StatsColumn } from './columns.ts';
 import { type FileStats, unknownStats } from './file-stats.ts';
 import { NullCountShape } from './null-count-shape.ts';
 
-const OPENING = Buffer.from('{"numRecords":');
-const TIGHT_ENDING = Buffer.from(',"tightBounds":true}');
-const WIDE_ENDING = Buffer.from(',"tightBounds":false}');
+const OPENING = new Literal('{"numRecords":');
+const TIGHT_ENDING = new Literal(',"tightBounds":true}');
+const WIDE_ENDING = new Literal(',"tightBounds":false}');
 const COMMA = 0x2c;
 const CLOSING_BRACE = 0x7d;
 const KEPT_SHAPES = 8;
@@ -33,39 +34,39 @@ export class JsonStats {
   }
 
   /** The result is valid until the next call. What the text does not give, even by being no JSON, is unknown. */
-  read(bytes: Buffer, start: number, end: number): FileStats {
-    const afterCount = this.#scanNumRecords(bytes, start, end);
-    if (afterCount >= 0 && (this.#columns.length === 0 || this.#scanNullCounts(bytes, afterCount, end))) {
+  read(view: DataView, start: number, end: number): FileStats {
+    const afterCount = this.#scanNumRecords(view, start, end);
+    if (afterCount >= 0 && (this.#columns.length === 0 || this.#scanNullCounts(view, afterCount, end))) {
       return this.#scanned;
     }
-    const stats = this.#parse(bytes.toString('utf8', start, end));
+    const stats = this.#parse(textOf(view, start, end));
     // The row count must not depend on how much of the rest was asked for.
     if (afterCount >= 0) stats.numRecords = this.#scanned.numRecords;
     return stats;
   }
 
-  #scanNumRecords(bytes: Buffer, start: number, end: number): number {
-    if (!matchesAt(bytes, start, OPENING)) return -1;
-    const next = scanCount(bytes, start + OPENING.length, end, this.#numRecords, 0);
-    if (next < 0 || next >= end || (bytes[next] !== COMMA && bytes[next] !== CLOSING_BRACE)) return -1;
+  #scanNumRecords(view: DataView, start: number, end: number): number {
+    if (!OPENING.isAt(view, start, end)) return -1;
+    const next = scanCount(view, start + OPENING.length, end, this.#numRecords, 0);
+    if (next < 0 || next >= end || (view.getUint8(next) !== COMMA && view.getUint8(next) !== CLOSING_BRACE)) return -1;
     this.#scanned.numRecords = this.#numRecords[0] as number;
     return next;
   }
 
-  #scanNullCounts(bytes: Buffer, start: number, end: number): boolean {
+  #scanNullCounts(view: DataView, start: number, end: number): boolean {
     const stats = this.#scanned;
     let membersEnd = end - 1;
-    if (bytes[membersEnd] !== CLOSING_BRACE) return false;
+    if (view.getUint8(membersEnd) !== CLOSING_BRACE) return false;
     stats.tightBounds = undefined;
-    if (matchesAt(bytes, end - TIGHT_ENDING.length, TIGHT_ENDING)) {
+    if (TIGHT_ENDING.isAt(view, end - TIGHT_ENDING.length, end)) {
       stats.tightBounds = true;
       membersEnd = end - TIGHT_ENDING.length;
-    } else if (matchesAt(bytes, end - WIDE_ENDING.length, WIDE_ENDING)) {
+    } else if (WIDE_ENDING.isAt(view, end - WIDE_ENDING.length, end)) {
       stats.tightBounds = false;
       membersEnd = end - WIDE_ENDING.length;
     }
     for (const shape of this.#shapes) {
-      if (!shape.matches(bytes, start, membersEnd)) continue;
+      if (!shape.matches(view, start, membersEnd)) continue;
       stats.nullCounts = shape.counts;
       this.#vainShapes = 0;
       return true;

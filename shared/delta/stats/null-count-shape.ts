@@ -1,6 +1,6 @@
 import { isCount, isObject, type JsonObject, nestsDeeperThan } from '../json.ts';
 import { MAX_SCHEMA_DEPTH } from '../limits.ts';
-import { matchesAt, scanCount } from './byte-scan.ts';
+import { Literal, MAX_DIGITS, scanCount } from './byte-scan.ts';
 import type { StatsColumn } from './columns.ts';
 
 /** Stands for a count in the text of a shape. JSON never holds this character unescaped. */
@@ -13,7 +13,7 @@ const HOLE = '\0';
 export class NullCountShape {
   /** The counts of the last match, by column. One more slot takes those that nobody wants. */
   readonly counts: Float64Array;
-  readonly #literals: Buffer[];
+  readonly #literals: Literal[];
   readonly #slots: number[] = [];
   readonly #shortest: number;
 
@@ -34,7 +34,7 @@ export class NullCountShape {
       return `{${members.join(',')}}`;
     };
     const text = `,"nullCount":${describe(nullCount, true)}`;
-    this.#literals = text.split(HOLE).map((literal) => Buffer.from(literal));
+    this.#literals = text.split(HOLE).map((literal) => new Literal(literal));
     this.#shortest = Buffer.byteLength(text);
     this.counts = new Float64Array(columns.length + 1).fill(Number.NaN);
   }
@@ -43,25 +43,25 @@ export class NullCountShape {
    * Matches the first or the last of the members that lie from `start` up to `end`. Only there is it sure,
    * without reading the rest, that the text is a member of the statistics and not a column named `nullCount`.
    */
-  matches(bytes: Buffer, start: number, end: number): boolean {
-    const opening = this.#literals[0] as Buffer;
-    if (matchesAt(bytes, start, opening)) return this.#scan(bytes, start, end) >= 0;
-    const earliest = Math.max(start, end - this.#shortest - 14 * this.#slots.length);
+  matches(view: DataView, start: number, end: number): boolean {
+    const opening = this.#literals[0] as Literal;
+    if (opening.isAt(view, start, end)) return this.#scan(view, start, end) >= 0;
+    const earliest = Math.max(start, end - this.#shortest - MAX_DIGITS * this.#slots.length);
     for (let at = end - this.#shortest; at >= earliest; at--) {
-      if (matchesAt(bytes, at, opening)) return this.#scan(bytes, at, end) === end;
+      if (opening.isAt(view, at, end)) return this.#scan(view, at, end) === end;
     }
     return false;
   }
 
   /** Returns where the match ends, or -1. */
-  #scan(bytes: Buffer, start: number, end: number): number {
-    let at = start + (this.#literals[0] as Buffer).length;
+  #scan(view: DataView, start: number, end: number): number {
+    let at = start + (this.#literals[0] as Literal).length;
     for (let hole = 0; hole < this.#slots.length; hole++) {
-      const literal = this.#literals[hole + 1] as Buffer;
-      at = scanCount(bytes, at, end, this.counts, this.#slots[hole] as number);
-      if (at < 0 || !matchesAt(bytes, at, literal)) return -1;
+      const literal = this.#literals[hole + 1] as Literal;
+      at = scanCount(view, at, end, this.counts, this.#slots[hole] as number);
+      if (at < 0 || !literal.isAt(view, at, end)) return -1;
       at += literal.length;
     }
-    return at <= end ? at : -1;
+    return at;
   }
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { AddAction } from '../actions.ts';
+import { viewOf } from '../bytes.ts';
 import type { DeltaColumnStats } from '../facts.ts';
 import { type Bound, outerBound, partitionBound, statisticBound } from './bounds.ts';
 import type { BoundType, StatsColumn } from './columns.ts';
@@ -66,7 +67,7 @@ export class Tally {
       const value = add.partitionValues[physicalName];
       partitionValues[index] = typeof value === 'string' || value === null ? value : undefined;
     }
-    const stats = text.length > 0 ? this.jsonStats.read(text, 0, text.length) : this.noStats;
+    const stats = text.length > 0 ? this.jsonStats.read(viewOf(text), 0, text.length) : this.noStats;
     this.addFile(add.size, add.deletedRows, stats, partitionValues);
   }
 
