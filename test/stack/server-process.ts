@@ -11,6 +11,9 @@ import { fileURLToPath } from 'node:url';
 /** Long enough for a first start, which downloads the server. */
 const START_LIMIT_MS = 10 * 60_000;
 
+/** Becomes the server, beside a watcher that ends it when our end of its stdin closes: no test run leaves one behind. */
+const SUPERVISE = '{ read -r _; kill -s "$0" $$; } <&0 & exec bash "$@" </dev/null';
+
 const portsGivenOut = new Set<number>();
 
 /** A free loopback port below the ephemeral range, so that no outgoing connection takes it meanwhile. */
@@ -56,24 +59,22 @@ export async function runServer(recipe: ServerRecipe): Promise<ServerControl> {
   let child: ChildProcess | undefined;
   let ended = Promise.resolve();
 
-  const signal = () => child?.kill(recipe.killSignal ?? 'SIGKILL');
-
   async function kill() {
-    signal();
+    child?.stdin?.destroy();
     await ended;
   }
 
   async function stop() {
     await kill();
-    process.off('exit', signal);
     await rm(folder, { recursive: true, force: true, maxRetries: 5 });
   }
 
   async function start() {
     const output = openSync(logFile, 'w');
-    const started = spawn('bash', [serverScript(recipe.script), folder, ...recipe.args], {
+    const command = [serverScript(recipe.script), folder, ...recipe.args];
+    const started = spawn('bash', ['-c', SUPERVISE, recipe.killSignal ?? 'SIGKILL', ...command], {
       env: { ...process.env, ...recipe.env },
-      stdio: ['ignore', output, output],
+      stdio: ['pipe', output, output],
     });
     closeSync(output);
     child = started;
@@ -92,7 +93,6 @@ export async function runServer(recipe: ServerRecipe): Promise<ServerControl> {
     throw new Error(`${recipe.script} did not start:\n${lastLines}`);
   }
 
-  process.once('exit', signal);
   await start();
   return { stop, kill, restart: start };
 }
