@@ -39,10 +39,11 @@ export class Client {
   }
 
   /** Fails every request in flight, and every later one. */
-  destroy(): void {
+  async destroy(): Promise<void> {
     this.#destroyed = true;
     // kafkajs gives up its requests and timers on an error, but does not notice a quiet close.
     for (const socket of this.#sockets) socket.destroy(new Error('The client was closed'));
+    await Promise.all([...this.#sockets].map((socket) => new Promise((resolve) => socket.once('close', resolve))));
   }
 
   #openSocket({ host, port, ssl, onConnect }: ISocketFactoryArgs): Socket {
@@ -57,6 +58,8 @@ export class Client {
     };
     socket.once('end', noteLoss).once('error', noteLoss);
     socket.once('close', () => this.#sockets.delete(socket));
+    // kafkajs adds a listener each time that it disconnects a socket which is already closed.
+    socket.setMaxListeners(0);
     return socket.setNoDelay(true).setKeepAlive(true, KEEP_ALIVE_MS);
   }
 }

@@ -72,7 +72,7 @@ export class GroupMember {
     } finally {
       this.joined = false;
       this.#revokeLanes();
-      this.#client.destroy();
+      await this.#client.destroy();
     }
   }
 

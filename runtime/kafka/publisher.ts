@@ -53,7 +53,7 @@ export class Publisher {
     this.#wake?.();
     if (this.#connected || this.#queue.nextBatch()) await waitAtMost(FLUSH_LIMIT_MS, this.#running);
     this.#queue.fail(new Unavailable('The connection to Kafka was closed before it took the event'));
-    this.#client?.destroy();
+    await this.#client?.destroy();
     await this.#running;
   }
 
@@ -82,15 +82,15 @@ export class Publisher {
     try {
       const producer = await this.#connect(client);
       connectionLost = false;
-      for (;;) {
+      while (!connectionLost) {
         const batch = this.#queue.nextBatch();
         if (batch) {
           if (!(await this.#send(client, producer, batch))) return;
-        } else if (connectionLost || this.#closing.signal.aborted) return;
+        } else if (this.#closing.signal.aborted) return;
         else await this.#somethingToDo();
       }
     } finally {
-      client.destroy();
+      await client.destroy();
     }
   }
 
