@@ -5,3 +5,13 @@ export function viewOf(bytes: Uint8Array): DataView {
 export function textOf(view: DataView, start: number, end: number): string {
   return Buffer.from(view.buffer, view.byteOffset + start, end - start).toString();
 }
+
+/** What hyparquet's decoders read from. */
+export interface ByteReader {
+  view: DataView;
+  offset: number;
+}
+
+export function readerOf(bytes: Uint8Array): ByteReader {
+  return { view: viewOf(bytes), offset: 0 };
+}

@@ -6,7 +6,7 @@ import { ObjectNotFound } from './errors.ts';
 import { joinLocation, splitLocation } from './location.ts';
 import type { ByteRange, ListOptions, Storage, StorageEntry } from './types.ts';
 
-const PIECE_BYTES = 64 * 1024;
+const PIECE_BYTES = 256 * 1024;
 const DEFAULT_PAGE_SIZE = 256;
 // ELOOP is a link that leads back to itself, and so to nothing.
 const ABSENT_CODES = new Set(['ENOENT', 'ENOTDIR', 'ELOOP']);

@@ -2,12 +2,13 @@ import type { CompressionCodec, PageHeader } from 'hyparquet';
 import { parquetHeader } from 'hyparquet/src/column.js';
 import { messageOf } from '../../errors.ts';
 import { breathe } from '../breathe.ts';
+import { readerOf } from '../bytes.ts';
 import { MIB } from '../limits.ts';
 import type { ByteWindow } from './byte-window.ts';
-import { readerOf } from './codecs.ts';
 import { damaged, decoding } from './damage.ts';
 import type { Leaf } from './leaves.ts';
 import { checkPageSize, decodeDictionary, decodePage, type Page, type PageContext } from './page.ts';
+import { Unpacker } from './unpacker.ts';
 import { NO_VALUES } from './values.ts';
 
 export interface Chunk {
@@ -24,7 +25,7 @@ const MAX_HEADER_BYTES = 16 * MIB;
 
 /** The data pages of one column chunk. Each is valid until the next is asked for. */
 export async function* readPages({ location, leaf, codec, entries, window }: Chunk): AsyncGenerator<Page, void> {
-  const context: PageContext = { leaf, codec, dictionary: NO_VALUES };
+  const context: PageContext = { leaf, unpacker: new Unpacker(codec), dictionary: NO_VALUES };
   for (let seen = 0; seen < entries; ) {
     await breathe();
     const header = await readHeader(location, window);

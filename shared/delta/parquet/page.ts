@@ -1,9 +1,9 @@
-import type { CompressionCodec, Encoding, PageHeader } from 'hyparquet';
+import type { Encoding, PageHeader } from 'hyparquet';
 import { isCount } from '../json.ts';
 import { MAX_PAGE_BYTES, MAX_PAGE_VALUES, MIB } from '../limits.ts';
-import { decompress } from './codecs.ts';
 import type { Leaf } from './leaves.ts';
 import { bitWidthOf, decodeRle } from './rle.ts';
+import type { Unpacker } from './unpacker.ts';
 import { decodeValues, NO_VALUES, type Values } from './values.ts';
 
 /** One entry per level; entries below the leaf's full definition level take no value. */
@@ -18,7 +18,7 @@ export interface Page {
 
 export interface PageContext {
   leaf: Leaf;
-  codec: CompressionCodec;
+  unpacker: Unpacker;
   dictionary: Values;
 }
 
@@ -43,9 +43,9 @@ export function checkPageSize(header: PageHeader): void {
   }
 }
 
-export function decodeDictionary(header: PageHeader, body: Buffer, { leaf, codec }: PageContext): Values {
-  // Copied, since it outlives the window that it was read into.
-  const bytes = decompress(codec, Buffer.from(body), header.uncompressed_page_size);
+export function decodeDictionary(header: PageHeader, body: Buffer, { leaf, unpacker }: PageContext): Values {
+  // Copied, since it outlives the buffers that the next page reuses.
+  const bytes = Buffer.from(unpacker.unpack(body, header.uncompressed_page_size));
   return decodeValues(bytes, 'PLAIN', header.dictionary_page_header?.num_values ?? 0, leaf.element);
 }
 
@@ -62,10 +62,10 @@ export function decodePage(header: PageHeader, body: Buffer, context: PageContex
   return { definitions, repetitions, values: dictionary, indices: decodeIndices(parts.values, count, dictionary) };
 }
 
-function splitV1(header: PageHeader, body: Buffer, { leaf, codec }: PageContext): PageParts {
+function splitV1(header: PageHeader, body: Buffer, { leaf, unpacker }: PageContext): PageParts {
   const page = header.data_page_header;
   if (!page) throw new Error('a data page has no header');
-  let rest = decompress(codec, body, header.uncompressed_page_size);
+  let rest = unpacker.unpack(body, header.uncompressed_page_size);
 
   function takeLevels(maximum: number, encoding: Encoding): Buffer {
     if (maximum === 0) return rest.subarray(0, 0);
@@ -80,7 +80,7 @@ function splitV1(header: PageHeader, body: Buffer, { leaf, codec }: PageContext)
   return { count: page.num_values, encoding: page.encoding, repetitions, definitions, values: rest };
 }
 
-function splitV2(header: PageHeader, body: Buffer, { codec }: PageContext): PageParts {
+function splitV2(header: PageHeader, body: Buffer, { unpacker }: PageContext): PageParts {
   const page = header.data_page_header_v2;
   if (!page) throw new Error('a data page has no header');
   const repetitionsEnd = page.repetition_levels_byte_length;
@@ -92,7 +92,7 @@ function splitV2(header: PageHeader, body: Buffer, { codec }: PageContext): Page
     encoding: page.encoding,
     repetitions: body.subarray(0, repetitionsEnd),
     definitions: body.subarray(repetitionsEnd, levelsEnd),
-    values: page.is_compressed ? decompress(codec, packed, header.uncompressed_page_size - levelsEnd) : packed,
+    values: page.is_compressed ? unpacker.unpack(packed, header.uncompressed_page_size - levelsEnd) : packed,
   };
 }
 

@@ -3,9 +3,8 @@ import { deltaBinaryUnpack } from 'hyparquet/src/delta.js';
 import { byteStreamSplit } from 'hyparquet/src/encoding.js';
 import { readPlain } from 'hyparquet/src/plain.js';
 import { readVarInt } from 'hyparquet/src/thrift.js';
-import { viewOf } from '../bytes.ts';
+import { type ByteReader, readerOf, viewOf } from '../bytes.ts';
 import { MAX_PAGE_BYTES } from '../limits.ts';
-import { readerOf } from './codecs.ts';
 import { decodeRle } from './rle.ts';
 
 export type Scalar = number | bigint | boolean;
@@ -20,8 +19,6 @@ export interface Values {
   starts: Uint32Array;
   ends: Uint32Array;
 }
-
-type Reader = ReturnType<typeof readerOf>;
 
 const NO_BYTES = Buffer.alloc(0);
 const NO_OFFSETS = new Uint32Array(0);
@@ -120,7 +117,7 @@ function adjoiningStrings(bytes: Buffer, lengths: Int32Array): Values {
   return values;
 }
 
-function decodeDeltas<T extends Int32Array | BigInt64Array>(reader: Reader, output: T): T {
+function decodeDeltas<T extends Int32Array | BigInt64Array>(reader: ByteReader, output: T): T {
   // hyparquet loops for ever on a block size that is negative or does not divide.
   const header = { ...reader };
   const blockSize = readVarInt(header);
