@@ -46,7 +46,8 @@ export class S3Storage implements Storage {
       const { Body } = await (await this.#connect()).getObject({ Bucket, Key, Range });
       yield* untilSilent(Body as Readable);
     } catch (error) {
-      throw this.#explain(location, error);
+      const isMissing = error instanceof Error && error.name === 'NoSuchKey';
+      throw isMissing ? new ObjectNotFound(location) : this.#explain(location, error);
     }
   }
 
@@ -109,7 +110,7 @@ export class S3Storage implements Storage {
           requestHandler: {
             connectionTimeout: CONNECT_TIMEOUT_MS,
             socketTimeout: SILENCE_TIMEOUT_MS,
-            // A read holds a stream per column at once. A full pool would leave readers waiting on each other.
+            // Callers bound their own requests. Waiting for a full pool would count against the connection timeout.
             httpAgent: { keepAlive: true, maxSockets: Number.POSITIVE_INFINITY },
             httpsAgent: { keepAlive: true, maxSockets: Number.POSITIVE_INFINITY },
           },
@@ -119,7 +120,6 @@ export class S3Storage implements Storage {
   }
 
   #explain(location: string, error: unknown): Error {
-    if (error instanceof Error && error.name === 'NoSuchKey') return new ObjectNotFound(location);
     return new Error(`Cannot read ${location}: ${this.#causeOf(location, error)}`, { cause: error });
   }
 

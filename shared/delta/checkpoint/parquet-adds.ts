@@ -1,4 +1,5 @@
 import type { RowGroup } from 'hyparquet';
+import pMap from 'p-map';
 import { vectorIdOf } from '../actions.ts';
 import { breathe } from '../breathe.ts';
 import { BrokenCheckpoint } from '../errors.ts';
@@ -12,6 +13,7 @@ import { StructStats } from './struct-stats.ts';
 
 /** Rows between chances for timers to run. */
 const BATCH_ROWS = 2048;
+const READS_IN_FLIGHT = 8;
 
 interface AddColumns {
   path: Column;
@@ -39,7 +41,8 @@ export async function tallyParquetAdds(file: ParquetFile, superseded: FileKeys, 
       (column) => column !== undefined,
     );
     for (let left = Number(group.num_rows); left > 0; ) {
-      await Promise.all(columns.filter((column) => column.available === 0).map((column) => column.expectMore()));
+      const drained = columns.filter((column) => column.available === 0);
+      await pMap(drained, (column) => column.expectMore(), { concurrency: READS_IN_FLIGHT });
       const rows = columns.reduce((least, column) => Math.min(least, column.available), Math.min(left, BATCH_ROWS));
       await readers.partitionValues.load(rows);
       tallyRows(readers, rows, superseded, tally);

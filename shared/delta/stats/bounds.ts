@@ -60,6 +60,7 @@ function dateOf(raw: unknown): string | undefined {
 function numberOf(type: BoundType, raw: unknown): BoundValue | undefined {
   const number = isLosslessNumber(raw) ? Number(raw.value) : raw;
   if (typeof number !== 'number' || !Number.isFinite(number)) return undefined;
+  if (type.kind === 'integer' && !Number.isInteger(number)) return undefined;
   if (type.kind === 'float') return shortestFloat(number);
   // Adding zero turns -0, which JSON cannot hold, into 0.
   if (!needsAllDigits(type, number)) return number + 0;

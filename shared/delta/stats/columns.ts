@@ -43,11 +43,16 @@ export function statsColumnsOf(metaData: MetaData, level: StatsLevel): StatsColu
 function boundTypeOf({ type, metadata }: DeltaField, cutAt: number): BoundType | undefined {
   if (type === 'byte' || type === 'short' || type === 'integer' || type === 'long') return { kind: 'integer' };
   if (type === 'float' || type === 'date') return { kind: type };
-  if (type === 'string') return { kind: 'string', cutAt };
+  // Spark pads a char(n) when it reads it, so the stored text is not the value.
+  if (type === 'string') return isPadded(metadata.__CHAR_VARCHAR_TYPE_STRING) ? undefined : { kind: 'string', cutAt };
   // The digits that were written for a float name another number when read as a double.
   if (type === 'double') return wasFloat(metadata['delta.typeChanges']) ? undefined : { kind: 'double' };
   const [, scale] = /^decimal\(\s*\d+\s*,\s*(\d{1,2})\s*\)$/.exec(String(type)) ?? [];
   return scale === undefined ? undefined : { kind: 'decimal', scale: Number(scale) };
+}
+
+function isPadded(declaredType: unknown): boolean {
+  return typeof declaredType === 'string' && declaredType.startsWith('char');
 }
 
 function wasFloat(changes: unknown): boolean {

@@ -1,0 +1,74 @@
+import { once } from 'node:events';
+import { createServer, type RequestListener } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { readDeltaTable } from '../../../shared/delta/read-table.ts';
+import { openStorage } from '../../../shared/storage/storage.ts';
+
+beforeEach(() => {
+  vi.stubEnv('AWS_ACCESS_KEY_ID', 'test');
+  vi.stubEnv('AWS_SECRET_ACCESS_KEY', 'test');
+  vi.stubEnv('AWS_PROFILE', undefined);
+  vi.stubEnv('AWS_MAX_ATTEMPTS', '1');
+});
+afterEach(() => {
+  vi.useRealTimers();
+  vi.unstubAllEnvs();
+});
+
+async function storageServedBy(listener: RequestListener) {
+  const server = createServer(listener).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const storage = openStorage({ endpoint: `http://127.0.0.1:${(server.address() as AddressInfo).port}` });
+  onTestFinished(() => {
+    storage.close();
+    server.close().closeAllConnections();
+  });
+  return storage;
+}
+
+const answer =
+  (status: number, body: string): RequestListener =>
+  (_, response) =>
+    response.writeHead(status).end(body);
+const s3Error = (status: number, code: string) =>
+  answer(status, `<Error><Code>${code}</Code><Message>no</Message></Error>`);
+
+describe('a failure of S3 is never taken for a table that is gone', () => {
+  it.each<[RegExp, RequestListener]>([
+    [/access denied \(403 AccessDenied/, s3Error(403, 'AccessDenied')],
+    [/the bucket lake does not exist/, s3Error(404, 'NoSuchBucket')],
+    [/answered 503 \(SlowDown/, s3Error(503, 'SlowDown')],
+    [/answered 404/, answer(404, '')],
+    [/answered 404 \(NoSuchKey/, s3Error(404, 'NoSuchKey')],
+    [/no S3 listing/, answer(200, '<html><body>Please log in</body></html>')],
+    [/no S3 listing/, answer(200, '')],
+    [/cut short/, answer(200, '<ListBucketResult><IsTruncated>true</IsTruncated></ListBucketResult>')],
+    [/is unreachable/, (request) => request.socket.destroy()],
+  ])('%s', async (cause, listener) => {
+    const reading = readDeltaTable(await storageServedBy(listener), 's3://lake/t', { stats: 'none' });
+    await expect(reading).rejects.toThrow(cause);
+    await expect(reading).rejects.toMatchObject({ name: 'Error', message: expect.stringContaining('s3://lake/t') });
+  });
+});
+
+describe('a body from S3', () => {
+  it('that ends early is an error', async () => {
+    const storage = await storageServedBy((request, response) => {
+      response.writeHead(200, { 'content-length': 100 }).write('half', () => request.socket.end());
+    });
+    await expect(storage.read('s3://lake/key')).rejects.toThrow(/Cannot read s3:\/\/lake\/key/);
+  });
+
+  it('that stalls is given up', async () => {
+    const storage = await storageServedBy((_, response) =>
+      response.writeHead(200, { 'content-length': 100 }).write('x'),
+    );
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    const pieces = storage.stream('s3://lake/key')[Symbol.asyncIterator]();
+    await pieces.next();
+    const outcome = expect(pieces.next()).rejects.toThrow(/no data came for 30 s/);
+    await vi.advanceTimersByTimeAsync(30_000);
+    await outcome;
+  });
+});
