@@ -4,7 +4,7 @@ import { splitLocation } from './location.ts';
 import { S3Storage } from './s3.ts';
 import type { Storage, StorageOptions } from './types.ts';
 
-export type { ByteRange, Storage, StorageEntry, StorageOptions, StoredObject } from './types.ts';
+export type { ByteRange, ListOptions, Storage, StorageEntry, StorageOptions, StoredObject } from './types.ts';
 
 /** Storage for `file://` and `s3://` locations. Nothing is loaded or connected until first use. */
 export function openStorage(options: StorageOptions = {}): Storage {

@@ -25,8 +25,8 @@ function open(endpoint = stack().s3Endpoint) {
 
 async function setUp() {
   const bucket = await createBucket();
-  async function put(Key: string, Body: string | Buffer) {
-    await s3Client().send(new PutObjectCommand({ Bucket: bucket, Key, Body }));
+  async function put(Key: string, content: string | Buffer) {
+    await s3Client().send(new PutObjectCommand({ Bucket: bucket, Key, Body: Buffer.from(content) }));
   }
   return { storage: open(), root: `s3://${bucket}`, bucket, put };
 }

@@ -1,8 +1,8 @@
 const ZERO = 0x30;
 /** Any number of this many digits is exact as a double. */
-export const MAX_DIGITS = 15;
+const MAX_DIGITS = 15;
 
-/** Text to look for among bytes. It is compared four bytes at a time. */
+/** Text of four bytes or more, to look for among bytes. It is compared a word at a time. */
 export class Literal {
   readonly length: number;
   readonly #bytes: Buffer;
@@ -26,6 +26,15 @@ export class Literal {
       if (view.getUint8(at + index) !== this.#bytes[index]) return false;
     }
     return true;
+  }
+
+  /** Where it last lies from `start` up to `end`, or -1. */
+  lastIndexIn(view: DataView, start: number, end: number): number {
+    const firstWord = this.#words[0];
+    for (let at = end - this.length; at >= start; at--) {
+      if (view.getInt32(at, true) === firstWord && this.isAt(view, at, end)) return at;
+    }
+    return -1;
   }
 }
 

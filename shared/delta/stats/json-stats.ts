@@ -5,16 +5,13 @@ import { needsAllDigits } from './bounds.ts';
 import { Literal, scanCount } from './byte-scan.ts';
 import type { StatsColumn } from './columns.ts';
 import { type FileStats, unknownStats } from './file-stats.ts';
-import { NullCountShape } from './null-count-shape.ts';
+import { NullCountScanner } from './null-count-scanner.ts';
 
 const OPENING = new Literal('{"numRecords":');
 const TIGHT_ENDING = new Literal(',"tightBounds":true}');
 const WIDE_ENDING = new Literal(',"tightBounds":false}');
 const COMMA = 0x2c;
 const CLOSING_BRACE = 0x7d;
-const KEPT_SHAPES = 8;
-/** After this many new shapes in a row that matched nothing, the writer's layout is one that shapes cannot serve. */
-const MAX_VAIN_SHAPES = 64;
 
 /** Reads the JSON text of `add.stats`: by matching bytes where the layout is a usual one, and else by parsing. */
 export class JsonStats {
@@ -23,13 +20,13 @@ export class JsonStats {
   readonly #scanned: FileStats;
   readonly #parsed: FileStats;
   readonly #numRecords = new Float64Array(1);
-  #shapes: NullCountShape[] = [];
-  #vainShapes = 0;
+  readonly #nullCounts: NullCountScanner;
 
   constructor(columns: StatsColumn[]) {
     this.#columns = columns;
     this.#boundColumns = columns.filter((column) => column.boundType && !column.isPartition);
-    this.#scanned = unknownStats(columns.length);
+    this.#nullCounts = new NullCountScanner(columns);
+    this.#scanned = { ...unknownStats(0), nullCounts: this.#nullCounts.counts };
     this.#parsed = unknownStats(columns.length);
   }
 
@@ -56,7 +53,8 @@ export class JsonStats {
   #scanNullCounts(view: DataView, start: number, end: number): boolean {
     const stats = this.#scanned;
     let membersEnd = end - 1;
-    if (view.getUint8(membersEnd) !== CLOSING_BRACE) return false;
+    if (this.#boundColumns.length > 0 || view.getUint8(membersEnd) !== CLOSING_BRACE) return false;
+    // Elsewhere than at the end it goes unseen, and the counts of a file with deleted rows are then not trusted.
     stats.tightBounds = undefined;
     if (TIGHT_ENDING.isAt(view, end - TIGHT_ENDING.length, end)) {
       stats.tightBounds = true;
@@ -65,13 +63,7 @@ export class JsonStats {
       stats.tightBounds = false;
       membersEnd = end - WIDE_ENDING.length;
     }
-    for (const shape of this.#shapes) {
-      if (!shape.matches(view, start, membersEnd)) continue;
-      stats.nullCounts = shape.counts;
-      this.#vainShapes = 0;
-      return true;
-    }
-    return false;
+    return this.#nullCounts.scan(view, start, membersEnd);
   }
 
   #parse(text: string): FileStats {
@@ -84,8 +76,7 @@ export class JsonStats {
       const count = nullCount[physicalName];
       stats.nullCounts[index] = isCount(count) ? count : Number.NaN;
     }
-    if (this.#boundColumns.length === 0) this.#learnShape(json);
-    else if (!this.#takeBounds(json)) this.#takeBounds(objectOrEmpty(parseOrUndefined(text, parseLossless)));
+    if (!this.#takeBounds(json)) this.#takeBounds(objectOrEmpty(parseOrUndefined(text, parseLossless)));
     return stats;
   }
 
@@ -102,16 +93,6 @@ export class JsonStats {
       if (boundType && (needsAllDigits(boundType, min) || needsAllDigits(boundType, max))) isWhole = false;
     }
     return isWhole;
-  }
-
-  #learnShape(json: JsonObject): void {
-    if (this.#columns.length === 0 || this.#vainShapes >= MAX_VAIN_SHAPES) return;
-    // A match looks for `tightBounds` only at the very end.
-    if ('tightBounds' in json && Object.keys(json).at(-1) !== 'tightBounds') return;
-    const shape = NullCountShape.of(json.nullCount, this.#columns);
-    if (!shape) return;
-    this.#shapes = [shape, ...this.#shapes.slice(0, KEPT_SHAPES - 1)];
-    this.#vainShapes++;
   }
 }
 
