@@ -1,0 +1,128 @@
+import { randomUUID } from 'node:crypto';
+import { EventEmitter, once } from 'node:events';
+import { unique } from '../collections.ts';
+import { type Shelf, storedKey } from './shelf.ts';
+import type { Lease, Row, Store, Write } from './store.ts';
+
+const PAGE_SIZE = 500;
+const DEFAULT_LEASE_MS = 10_000;
+const LONGEST_POLL_MS = 200;
+
+/** Locks held for the length of a callback. */
+export interface Lock {
+  /**
+   * Takes further keys, and tells whether any was new. If one is busy, all are let go and the callback
+   * starts again once it can have them all.
+   */
+  extend(keys: string[]): Promise<boolean>;
+  /** Stores the writes, unless the lease has been lost. */
+  commit(writes: Write[]): Promise<void>;
+}
+
+class Contended extends Error {
+  constructor(readonly keys: string[]) {
+    super('A further lock is busy');
+  }
+}
+
+/** What functions may do with the ledger. */
+export type LedgerReader = Pick<Ledger, 'get' | 'getAll' | 'inGroups' | 'scan'>;
+
+/** What the catalog has no room for, and the locks that it lacks. */
+export class Ledger {
+  private readonly releases: EventEmitter = new EventEmitter().setMaxListeners(0);
+
+  constructor(
+    readonly store: Store,
+    private readonly leaseMs: number = DEFAULT_LEASE_MS,
+  ) {}
+
+  async get<Value>(shelf: Shelf<Value>, key: string): Promise<Value | undefined> {
+    return (await this.getAll(shelf, [key]))[0];
+  }
+
+  getAll<Value>(shelf: Shelf<Value>, keys: string[]): Promise<Value[]> {
+    return this.read(shelf, 'key', keys);
+  }
+
+  inGroups<Value>(shelf: Shelf<Value>, groups: string[]): Promise<Value[]> {
+    return this.read(shelf, 'group', groups);
+  }
+
+  /** Every value whose key goes on from `prefix`, a page at a time. */
+  async *scan<Value>(shelf: Shelf<Value>, prefix = ''): AsyncGenerator<Value> {
+    // A long key keeps only its start.
+    const start = prefix.slice(0, 200);
+    for (let after: string | undefined = start; after !== undefined; ) {
+      const rows: Row[] = (await this.store.page(shelf.name, after, PAGE_SIZE)).filter(({ key }) =>
+        key.startsWith(start),
+      );
+      const values = rows.map((row) => JSON.parse(row.json) as Value);
+      yield* values.filter((value) => shelf.keyOf(value).startsWith(prefix));
+      after = rows.length === PAGE_SIZE ? rows.at(-1)?.key : undefined;
+    }
+  }
+
+  /** All or none. Of two writes to one row, the later counts. */
+  async commit(writes: Write[], lease?: Lease): Promise<void> {
+    const last = new Map(writes.map((write) => [`${write.shelf} ${write.key}`, write]));
+    if (last.size > 0) await this.store.commit([...last.values()], lease);
+  }
+
+  /** Takes all keys at once, so waiting never holds one and cannot deadlock. See `Lock.extend` for a second run. */
+  async withLocks<Result>(keys: string[], task: (lock: Lock) => Promise<Result>): Promise<Result> {
+    const lease: Lease = { holder: randomUUID(), keys: unique(keys.map(storedKey)).sort() };
+    for (let pauseMs = 10; !(await this.store.acquire(lease, this.leaseMs)); ) {
+      await this.nextRelease(lease, pauseMs);
+      pauseMs = Math.min(pauseMs * 2, LONGEST_POLL_MS);
+    }
+    // A failed renewal or release needs no handling: commits are fenced, and leases expire.
+    const renewal = setInterval(() => this.store.renew(lease, this.leaseMs).catch(() => {}), this.leaseMs / 4);
+    let wider: string[];
+    try {
+      return await task({ extend: (more) => this.extend(lease, more), commit: (writes) => this.commit(writes, lease) });
+    } catch (error) {
+      if (!(error instanceof Contended)) throw error;
+      wider = [...lease.keys, ...error.keys];
+    } finally {
+      clearInterval(renewal);
+      await this.store.release(lease).catch(() => {});
+      for (const key of lease.keys) this.releases.emit(`key ${key}`);
+    }
+    return this.withLocks(wider, task);
+  }
+
+  close(): Promise<void> {
+    return this.store.close();
+  }
+
+  private async extend(lease: Lease, keys: string[]): Promise<boolean> {
+    const held = new Set(lease.keys);
+    const more = unique(keys.map(storedKey).filter((key) => !held.has(key))).sort();
+    if (more.length === 0) return false;
+    if (!(await this.store.acquire({ holder: lease.holder, keys: more }, this.leaseMs))) throw new Contended(more);
+    lease.keys = [...lease.keys, ...more];
+    return true;
+  }
+
+  private async read<Value>(shelf: Shelf<Value>, by: 'key' | 'group', values: string[]): Promise<Value[]> {
+    const wanted = unique(values.map(storedKey));
+    const found: Value[] = [];
+    for (let start = 0; start < wanted.length; start += PAGE_SIZE) {
+      const rows = await this.store.read(shelf.name, by, wanted.slice(start, start + PAGE_SIZE));
+      rows.sort((one, other) => (one.key < other.key ? -1 : 1));
+      for (const row of rows) found.push(JSON.parse(row.json) as Value);
+    }
+    return found;
+  }
+
+  /** A release in this process wakes us at once; other processes are polled. */
+  private async nextRelease(lease: Lease, pauseMs: number): Promise<void> {
+    const waiting = new AbortController();
+    const timer = setTimeout(() => waiting.abort(), pauseMs * (0.5 + Math.random()));
+    const watched = lease.keys.slice(0, 8).map((key) => once(this.releases, `key ${key}`, { signal: waiting.signal }));
+    await Promise.any(watched).catch(() => {});
+    clearTimeout(timer);
+    waiting.abort();
+  }
+}

@@ -1,0 +1,64 @@
+import { type Kysely, type Migration, Migrator, sql } from 'kysely';
+
+export type Flavour = 'postgres' | 'sqlite';
+
+// A released migration never changes, so it lists its own tables.
+const FIRST_SHELVES = [
+  'claims',
+  'mentions',
+  'checkpoints',
+  'records',
+  'receipts',
+  'bindings',
+  'written',
+  'edges',
+  'plans',
+  'moves',
+  'work',
+  'problems',
+  'dead_letters',
+];
+
+function migrations(flavour: Flavour): Record<string, Migration> {
+  // Byte order, so that paging does not depend on the database's locale.
+  const keyType = flavour === 'postgres' ? sql`text collate "C"` : sql`text`;
+  return {
+    '0001-shelves-and-leases': {
+      async up(db: Kysely<unknown>): Promise<void> {
+        for (const shelf of FIRST_SHELVES) {
+          const table = `lakeline_${shelf}`;
+          await db.schema
+            .createTable(table)
+            .ifNotExists()
+            .addColumn('key', keyType, (column) => column.primaryKey())
+            .addColumn('group', keyType)
+            .addColumn('json', 'text', (column) => column.notNull())
+            .addColumn('updated_at', 'bigint', (column) => column.notNull())
+            .execute();
+          await db.schema.createIndex(`${table}_group`).ifNotExists().on(table).column('group').execute();
+        }
+        await db.schema
+          .createTable('lakeline_leases')
+          .ifNotExists()
+          .addColumn('key', keyType, (column) => column.primaryKey())
+          .addColumn('holder', 'text', (column) => column.notNull())
+          .addColumn('expires_at', 'bigint', (column) => column.notNull())
+          .execute();
+      },
+    },
+  };
+}
+
+/** Brings the tables up to date. On PostgreSQL one process does so at a time, under an advisory lock. */
+export async function migrate<Tables>(db: Kysely<Tables>, flavour: Flavour): Promise<void> {
+  const migrator = new Migrator({
+    db,
+    provider: { getMigrations: async (): Promise<Record<string, Migration>> => migrations(flavour) },
+    migrationTableName: 'lakeline_migrations',
+    migrationLockTableName: 'lakeline_migration_lock',
+  });
+  let { error } = await migrator.migrateToLatest();
+  // SQLite has no such lock: of two first starts one loses the race, and then finds the work done.
+  if (error) ({ error } = await migrator.migrateToLatest());
+  if (error) throw error;
+}

@@ -1,0 +1,67 @@
+import { existsSync, mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { PostgresDialect, type SqliteDatabase, SqliteDialect, type SqliteStatement } from 'kysely';
+import { LRUCache } from 'lru-cache';
+import { messageOf, SettingsError } from '../errors.ts';
+import { Ledger } from './ledger.ts';
+import { MemoryStore } from './memory-store.ts';
+import { SqlStore } from './sql-store.ts';
+import type { Store } from './store.ts';
+
+export interface LedgerOptions {
+  leaseMs?: number;
+  /** For dry runs, which must not leave a new file behind. */
+  create?: boolean;
+}
+
+/** Opens the ledger at a `postgres://` URL or a file path. PostgreSQL need not be up yet. */
+export async function openLedger(address: string, { leaseMs, create = true }: LedgerOptions = {}): Promise<Ledger> {
+  if (/^postgres(ql)?:\/\//i.test(address)) return new Ledger(await postgresStore(address), leaseMs);
+  if (/^[a-z][a-z0-9+:]*:\/\//i.test(address)) {
+    throw new SettingsError('LAKELINE_LEDGER must be a postgres:// URL or a file path');
+  }
+  return new Ledger(create || existsSync(address) ? await sqliteStore(address) : new MemoryStore(), leaseMs);
+}
+
+async function postgresStore(connectionString: string): Promise<Store> {
+  const { default: pg } = await import('pg');
+  const pool = new pg.Pool({
+    connectionString,
+    max: 10,
+    connectionTimeoutMillis: 10_000,
+    query_timeout: 30_000,
+    keepAlive: true,
+    // A worker that vanished in mid-commit must not keep its rows locked.
+    idle_in_transaction_session_timeout: 30_000,
+  });
+  // A dropped connection shows as a failed query; left unheard it would end the process.
+  pool.on('error', () => {});
+  pool.on('connect', (client) => client.on('error', () => {}));
+  return new SqlStore(new PostgresDialect({ pool }), 'postgres');
+}
+
+async function sqliteStore(path: string): Promise<Store> {
+  const { default: Database } = await import('libsql');
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    const file = new Database(path);
+    file.exec('pragma busy_timeout = 10000');
+    file.exec('pragma journal_mode = wal');
+    const statements = new LRUCache<string, SqliteStatement>({
+      max: 200,
+      memoMethod: (text): SqliteStatement => {
+        const statement = file.prepare(text);
+        return {
+          reader: statement.columns().length > 0,
+          all: (parameters) => statement.all(parameters),
+          run: (parameters) => statement.run(parameters),
+          iterate: (parameters) => statement.iterate(parameters),
+        };
+      },
+    });
+    const database: SqliteDatabase = { prepare: (text) => statements.memo(text), close: () => file.close() };
+    return new SqlStore(new SqliteDialect({ database }), 'sqlite');
+  } catch (error) {
+    throw new SettingsError(`Cannot open the ledger file ${path}: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,38 @@
+import { createHash } from 'node:crypto';
+import type { ShelfName, Write } from './store.ts';
+
+const LONGEST_PLAIN_KEY = 400;
+
+/** PostgreSQL indexes neither long text nor NUL, so such a key is stored as its start and its hash. */
+export function storedKey(key: string): string {
+  if (key.length <= LONGEST_PLAIN_KEY && !key.includes('\0')) return key;
+  const start = key.slice(0, LONGEST_PLAIN_KEY - 100).replace(/\0|\p{Cs}/gu, '');
+  return `${start}#${createHash('sha256').update(key).digest('hex')}`;
+}
+
+/** A typed view of one ledger table: how its values are keyed and grouped. */
+export class Shelf<Value> {
+  constructor(
+    readonly name: ShelfName,
+    readonly keyOf: (value: Value) => string,
+    private readonly groupOf: (value: Value) => string | undefined = (): undefined => undefined,
+  ) {}
+
+  put(value: Value): Write {
+    const group = this.groupOf(value);
+    return {
+      shelf: this.name,
+      key: storedKey(this.keyOf(value)),
+      group: group === undefined ? null : storedKey(group),
+      json: JSON.stringify(value),
+    };
+  }
+
+  remove(value: Value): Write {
+    return this.removeKey(this.keyOf(value));
+  }
+
+  removeKey(key: string): Write {
+    return { shelf: this.name, key: storedKey(key), group: null, json: null };
+  }
+}

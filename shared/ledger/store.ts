@@ -1,0 +1,53 @@
+/** The ledger's tables. All have one shape: a key, an optional indexed group, and a JSON value. */
+export type ShelfName =
+  | 'claims'
+  | 'mentions'
+  | 'checkpoints'
+  | 'records'
+  | 'receipts'
+  | 'bindings'
+  | 'written'
+  | 'edges'
+  | 'plans'
+  | 'moves'
+  | 'work'
+  | 'problems'
+  | 'dead_letters';
+
+export interface Row {
+  key: string;
+  group: string | null;
+  json: string;
+}
+
+/** A null `json` deletes the row. */
+export interface Write {
+  shelf: ShelfName;
+  key: string;
+  group: string | null;
+  json: string | null;
+}
+
+export interface Lease {
+  holder: string;
+  keys: string[];
+}
+
+/** A lease ran out before its holder had finished. Nothing of that commit was stored. */
+export class LeaseLost extends Error {
+  override readonly name: string = 'LeaseLost';
+}
+
+/** Where rows and leases live. Every method throws `Unavailable` while the database is down. */
+export interface Store {
+  read(shelf: ShelfName, by: 'key' | 'group', values: string[]): Promise<Row[]>;
+  /** Rows in key order, after the given key. */
+  page(shelf: ShelfName, after: string, limit: number): Promise<Row[]>;
+  /** All writes or none, and none unless `lease` is still held. No key may be written twice. */
+  commit(writes: Write[], lease?: Lease): Promise<void>;
+  /** Takes every key, or else holds none. */
+  acquire(lease: Lease, ttlMs: number): Promise<boolean>;
+  renew(lease: Lease, ttlMs: number): Promise<void>;
+  release(lease: Lease): Promise<void>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,42 @@
+import type { Dataset } from './claims/dataset.ts';
+import { sameJson } from './collections.ts';
+import type { LedgerReader } from './ledger/ledger.ts';
+import { Shelf } from './ledger/shelf.ts';
+import type { Write } from './ledger/store.ts';
+
+export type Cause = 'unresolved' | 'ambiguous' | 'waiting' | 'clash' | 'refused' | 'overruled' | 'invalid';
+
+/** Something that was skipped, refused or left unresolved. */
+export interface Problem {
+  cause: Cause;
+  message: string;
+  /** What would settle it. */
+  fix?: string;
+  /** `reconcile` applies these datasets again for as long as the problem stands. */
+  retry?: Dataset[];
+}
+
+export interface ListedProblem extends Problem {
+  /** What found it. Each look at a subject replaces that subject's problems. */
+  subject: string;
+  since: string;
+}
+
+export const problems: Shelf<ListedProblem> = new Shelf<ListedProblem>(
+  'problems',
+  ({ subject, message }) => `${subject}\n${message}`,
+  ({ subject }) => subject,
+);
+
+/** The writes that make these the subject's only problems. */
+export async function problemWrites(ledger: LedgerReader, subject: string, current: Problem[]): Promise<Write[]> {
+  const listed = new Map((await ledger.inGroups(problems, [subject])).map((problem) => [problem.message, problem]));
+  const standing = new Set(current.map((problem) => problem.message));
+  const settled = [...listed.values()].filter((problem) => !standing.has(problem.message));
+  const changed = current.flatMap((problem) => {
+    const before = listed.get(problem.message);
+    const after = { ...problem, subject, since: before?.since ?? new Date().toISOString() };
+    return sameJson(before, after) ? [] : [problems.put(after)];
+  });
+  return [...settled.map((problem) => problems.remove(problem)), ...changed];
+}
