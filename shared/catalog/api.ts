@@ -1,0 +1,57 @@
+import type { Call, Reply, Transport } from './transport.ts';
+
+/** The catalog answered, and said no. */
+export class CatalogError extends Error {
+  override readonly name: string = 'CatalogError';
+  readonly status: number;
+  readonly reason: string;
+
+  constructor(call: Call, reply: Reply) {
+    const reason = reasonIn(reply.body);
+    super(`The catalog answered ${reply.status} to ${call.method} ${call.path.split('?')[0]}: ${reason}`);
+    this.status = reply.status;
+    this.reason = reason;
+  }
+}
+
+export function answered(error: unknown, ...statuses: number[]): error is CatalogError {
+  return error instanceof CatalogError && statuses.includes(error.status);
+}
+
+/** A handler for `catch` that takes these statuses for "nothing". */
+export function ignoring(...statuses: number[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!answered(error, ...statuses)) throw error;
+    return undefined;
+  };
+}
+
+/** A template tag that encodes every value, so that a name stays text in a path or query. */
+export function url(fixed: TemplateStringsArray, ...values: (string | number)[]): string {
+  // The round trip replaces lone surrogates, on which encoding throws.
+  return String.raw(fixed, ...values.map((value) => encodeURIComponent(Buffer.from(String(value)).toString())));
+}
+
+/** JSON in, JSON out. */
+export class Api {
+  constructor(private readonly transport: Transport) {}
+
+  /** Undefined on 404. */
+  get<Result>(path: string): Promise<Result | undefined> {
+    return this.send<Result>({ method: 'GET', path }).catch(ignoring(404));
+  }
+
+  async send<Result>(call: Call): Promise<Result> {
+    const reply = await this.transport.send(call);
+    if (reply.status >= 400) throw new CatalogError(call, reply);
+    return (reply.body.trim() === '' ? undefined : JSON.parse(reply.body)) as Result;
+  }
+}
+
+function reasonIn(body: string): string {
+  try {
+    return String((JSON.parse(body) as { message?: unknown }).message ?? 'no reason given').slice(0, 500);
+  } catch {
+    return body.slice(0, 200);
+  }
+}

@@ -1,0 +1,192 @@
+import type { Operation } from 'fast-json-patch';
+import { uniqueBy } from '../collections.ts';
+import { type Api, answered, ignoring, url } from './api.ts';
+import type { Edge, EdgeDetails, EdgeEnd, Entity, EntityName, EntityType, Reference } from './entities.ts';
+import type { Call } from './transport.ts';
+
+const COLLECTIONS = {
+  table: 'tables',
+  container: 'containers',
+  topic: 'topics',
+  pipeline: 'pipelines',
+  database: 'databases',
+  databaseSchema: 'databaseSchemas',
+  databaseService: 'services/databaseServices',
+  storageService: 'services/storageServices',
+  pipelineService: 'services/pipelineServices',
+  classification: 'classifications',
+  tag: 'tags',
+  glossary: 'glossaries',
+  glossaryTerm: 'glossaryTerms',
+  user: 'users',
+  team: 'teams',
+  testDefinition: 'dataQuality/testDefinitions',
+  testCase: 'dataQuality/testCases',
+} as const;
+
+export type Kind = keyof typeof COLLECTIONS;
+
+const SEARCH_INDEXES = {
+  table: 'table_search_index',
+  container: 'container_search_index',
+  topic: 'topic_search_index',
+  databaseSchema: 'database_schema_search_index',
+} as const;
+
+export type Searchable = keyof typeof SEARCH_INDEXES;
+
+/** Column tags read as empty unless both `columns` and `tags` are asked for. */
+const FIELDS: Record<EntityType, string> = {
+  table: 'columns,tags,owners,domains,dataProducts,certification,tableConstraints,schemaDefinition',
+  container: 'dataModel,tags,owners,domains,dataProducts,certification',
+  topic: 'tags,owners,domains,dataProducts,certification',
+  pipeline: 'tasks,tags,owners,domains,dataProducts,certification',
+};
+
+/** An entity with all that we may write. A replica that lacks a custom property cannot show `extension`. */
+export type Held = Entity & { extensionHidden?: true };
+
+interface Graph {
+  entity: Reference;
+  nodes?: Reference[];
+  upstreamEdges?: GraphEdge[];
+  downstreamEdges?: GraphEdge[];
+}
+
+interface GraphEdge {
+  fromEntity: string;
+  toEntity: string;
+  lineageDetails?: EdgeDetails;
+}
+
+/** What functions and the resolver may do with the catalog. */
+export type CatalogReader = Pick<Catalog, 'named' | 'search'>;
+
+/** OpenMetadata's routes. It decides nothing: what to send is the engine's business. */
+export class Catalog {
+  constructor(protected readonly api: Api) {}
+
+  get<Result>(path: string): Promise<Result | undefined> {
+    return this.api.get<Result>(path);
+  }
+
+  /** Soft-deleted entities are found too. */
+  named<Extra = unknown>(kind: Kind, fqn: string, fields?: string): Promise<(Entity & Extra) | undefined> {
+    return this.api.get(`/${COLLECTIONS[kind]}${url`/name/${fqn}?include=all`}${fields ? `&fields=${fields}` : ''}`);
+  }
+
+  /** An entity is absent only if it is 404 when asked for without `extension`. */
+  async read({ type, fqn }: EntityName, likelyAbsent = false): Promise<Held | undefined> {
+    const plain = (): Promise<Entity | undefined> => this.named(type, fqn, FIELDS[type]);
+    if (likelyAbsent && !(await plain())) return undefined;
+    const whole = await this.named(type, fqn, `${FIELDS[type]},extension`).catch(ignoring(400));
+    if (whole) return whole;
+    const partial = await plain();
+    return partial && { ...partial, extensionHidden: true };
+  }
+
+  /** At most ten live hits, from an index that lags: confirm them. `*` and `?` are wildcards. */
+  async search(kind: Searchable, field: string, pattern: string): Promise<Entity[]> {
+    const reply = await this.api.get<{ hits?: { hits?: { _source: Entity }[] } }>(
+      url`/search/fieldQuery?index=${SEARCH_INDEXES[kind]}&fieldName=${field}&fieldValue=${pattern}`,
+    );
+    return (reply?.hits?.hits ?? []).map((hit) => hit._source).filter((entity) => !entity.deleted);
+  }
+
+  /** POST, since a PUT would replace an entity that appeared meanwhile. */
+  create(kind: Kind, _fqn: string, body: object): Promise<Entity> {
+    return this.api.send({ method: 'POST', path: `/${COLLECTIONS[kind]}`, body });
+  }
+
+  /** `If-Match` stops the server from folding patches, but with it only common fields are stored. */
+  patch(type: EntityType, held: Entity, operations: Operation[], commonFieldsOnly: boolean): Promise<Entity> {
+    return this.api.send({
+      method: 'PATCH',
+      path: `/${COLLECTIONS[type]}/${held.id}?changeSource=Ingested`,
+      body: operations,
+      headers: {
+        'content-type': 'application/json-patch+json',
+        ...(commonFieldsOnly && { 'if-match': `W/"${held.version.toFixed(1)}"` }),
+      },
+    });
+  }
+
+  /** Recursive, since a table's test suite counts as a child. */
+  async softDelete(type: EntityType, held: Entity): Promise<void> {
+    await this.write({ method: 'DELETE', path: `/${COLLECTIONS[type]}/${held.id}?hardDelete=false&recursive=true` });
+  }
+
+  async restore(type: EntityType, held: Entity): Promise<void> {
+    await this.write({ method: 'PUT', path: `/${COLLECTIONS[type]}/restore`, body: { id: held.id } });
+  }
+
+  /** The edges that touch a live entity; undefined if it is not live. */
+  async edgesOf(end: EdgeEnd, direction: 'in' | 'both'): Promise<Edge[] | undefined> {
+    const depth = direction === 'both' ? 1 : 0;
+    const graph = await this.api.get<Graph>(
+      url`/lineage/${end.type}/${end.id}?upstreamDepth=1&downstreamDepth=${depth}`,
+    );
+    if (!graph) return undefined;
+    const ends = new Map<string, EdgeEnd>([[end.id, end]]);
+    for (const { id, type, fullyQualifiedName = id, deleted } of graph.nodes ?? []) {
+      ends.set(id, { id, type, fqn: fullyQualifiedName, ...(deleted && { deleted }) });
+    }
+    const edges = [...(graph.upstreamEdges ?? []), ...(graph.downstreamEdges ?? [])].flatMap((edge) => {
+      const [from, to] = [ends.get(edge.fromEntity), ends.get(edge.toEntity)];
+      const details = edge.lineageDetails ?? {};
+      // A pipeline's graph also lists the edges that merely name it.
+      return from && to && details.pipeline?.id !== end.id ? [{ from, to, details }] : [];
+    });
+    return uniqueBy(edges, (edge) => `${edge.from.id} ${edge.to.id}`);
+  }
+
+  async createEdge({ from, to, details }: Edge): Promise<void> {
+    const [fromEntity, toEntity] = [from, to].map(({ id, type }) => ({ id, type }));
+    await this.write({
+      method: 'PUT',
+      path: '/lineage',
+      body: { edge: { fromEntity, toEntity, lineageDetails: details } },
+    });
+  }
+
+  /** A PATCH, which keeps the edge's author and fails if somebody wrote since we read it. */
+  async updateEdge(held: Edge, details: EdgeDetails): Promise<void> {
+    const operations = (['columnsLineage', 'sqlQuery', 'pipeline', 'description'] as const).flatMap(
+      (field): Operation[] => {
+        if (details[field] === held.details[field]) return [];
+        const path = `/${field}`;
+        return [details[field] === undefined ? { op: 'remove', path } : { op: 'add', path, value: details[field] }];
+      },
+    );
+    const { updatedAt } = held.details;
+    const body = [...(updatedAt ? [{ op: 'test', path: '/updatedAt', value: updatedAt }] : []), ...operations];
+    const headers = { 'content-type': 'application/json-patch+json' };
+    try {
+      await this.write({ method: 'PATCH', path: edgePath(held), body, headers });
+    } catch (error) {
+      // An edge that names a deleted pipeline takes no patch.
+      const { pipeline, ...rest } = details;
+      if (!answered(error, 404) || pipeline?.type !== 'pipeline') throw error;
+      if (await this.api.get(url`/pipelines/${pipeline.id}`)) throw error;
+      await this.createEdge({ ...held, details: rest });
+    }
+  }
+
+  async deleteEdge(edge: Pick<Edge, 'from' | 'to'>): Promise<void> {
+    await this.write({ method: 'DELETE', path: edgePath(edge) }).catch(ignoring(404));
+  }
+
+  /** Any write whose reply is of no use. */
+  async write(call: Call): Promise<void> {
+    await this.api.send(call);
+  }
+}
+
+function edgePath({ from, to }: Pick<Edge, 'from' | 'to'>): string {
+  return url`/lineage/${from.type}/${from.id}/${to.type}/${to.id}`;
+}
+
+/** Search has no escape, so a wildcard in a name matches any one character. Filter the hits. */
+export function literalPattern(text: string): string {
+  return text.replace(/[*\\]/g, '?');
+}

@@ -1,0 +1,35 @@
+export interface PropertyDefinition {
+  type: 'integer' | 'number' | 'string' | 'timestamp';
+  displayName: string;
+  description: string;
+}
+
+/** Our custom properties, by default name. Counts are `number`, since they outgrow 32 bits. */
+export const PROPERTIES = {
+  deltaVersion: define('integer', 'Delta version', 'Newest version in the Delta log.'),
+  deltaMinReaderVersion: define('integer', 'Delta reader version', 'Lowest protocol version that can read the table.'),
+  deltaMinWriterVersion: define('integer', 'Delta writer version', 'Lowest protocol version that can write the table.'),
+  deltaFeatures: define('string', 'Delta features', 'Reader and writer features that the protocol lists.'),
+  deltaFileCount: define('number', 'Delta files', 'Live data files.'),
+  deltaSizeBytes: define('number', 'Delta size in bytes', 'Total size of the live data files.'),
+  deltaRowCount: define('number', 'Delta rows', 'Live rows. Absent when the log lacks a count for any file.'),
+  deltaLastCommitAt: define('timestamp', 'Delta last commit', 'Time of the newest commit.'),
+  deltaLastOperation: define('string', 'Delta last operation', 'Operation of the newest commit.'),
+  deltaPartitionColumns: define('string', 'Delta partition columns', 'Columns that the table is partitioned by.'),
+  deltaZOrderColumns: define('string', 'Delta Z-order columns', 'Columns of the last known OPTIMIZE ZORDER BY.'),
+  deltaClusteringColumns: define('string', 'Delta clustering columns', 'Columns of liquid clustering.'),
+  lakelineRevision: define(
+    'integer',
+    'Lakeline revision',
+    'Raised with changes that the server would not store on their own, such as column order.',
+  ),
+} satisfies Record<string, PropertyDefinition>;
+
+export type PropertyName = keyof typeof PROPERTIES;
+
+/** Null says that the property has no value now. */
+export type PropertyValues = Partial<Record<PropertyName, string | number | null>>;
+
+function define(type: PropertyDefinition['type'], displayName: string, description: string): PropertyDefinition {
+  return { type, displayName, description };
+}

@@ -1,0 +1,73 @@
+import { readFile } from 'node:fs/promises';
+import { closest } from 'fastest-levenshtein';
+import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
+import * as z from 'zod';
+import { InvalidInput } from '../../events/errors.ts';
+import { decodeText, isJsonObject } from '../../events/json.ts';
+import { messageOf } from '../errors.ts';
+
+const LARGEST_FILE = 4 * 1024 * 1024;
+
+type Shape = z.core.JSONSchema.JSONSchema;
+type Path = PropertyKey[];
+
+/** Reads a YAML file that a person wrote. Keys match in any letter case, and an error names its line. */
+export async function readYamlFile<Schema extends z.ZodType>(file: string, schema: Schema): Promise<z.output<Schema>> {
+  const lines = new LineCounter();
+  let document: Document;
+  let value: unknown;
+  try {
+    const bytes = await readFile(file);
+    if (bytes.length > LARGEST_FILE) throw new Error(`it is larger than ${LARGEST_FILE} bytes`);
+    document = parseDocument(decodeText(bytes), { lineCounter: lines, prettyErrors: false, merge: true });
+    const [fault] = document.errors;
+    if (fault) throw new Error(`line ${lines.linePos(fault.pos[0]).line}: ${fault.message}`);
+    value = document.toJS() ?? {};
+  } catch (error) {
+    throw new InvalidInput(`Cannot read ${file}: ${messageOf(error)}`);
+  }
+  const fail = (path: Path, message: string): never => {
+    throw new InvalidInput(`${file}, line ${lines.linePos(offsetOf(document, path)).line}: ${message}`);
+  };
+  const result = schema.safeParse(withKnownKeys(value, z.toJSONSchema(schema, { io: 'input' }), [], fail));
+  if (result.success) return result.data;
+  const [{ path, message }] = result.error.issues as [z.core.$ZodIssue];
+  return fail(path, path.length > 0 ? `${path.join('.')}: ${message}` : message);
+}
+
+/** Spells keys as the schema does, and drops those left empty. */
+function withKnownKeys(
+  value: unknown,
+  shape: unknown,
+  path: Path,
+  fail: (path: Path, message: string) => never,
+): unknown {
+  const { properties, items } = (shape ?? {}) as Shape;
+  if (Array.isArray(value) && items)
+    return value.map((item, index) => withKnownKeys(item, items, [...path, index], fail));
+  if (!isJsonObject(value) || !properties) return value;
+  const names = Object.keys(properties);
+  const known: Record<string, unknown> = {};
+  for (const [key, member] of Object.entries(value)) {
+    const name = names.find((candidate) => candidate.toLowerCase() === key.trim().toLowerCase());
+    if (name === undefined) return fail([...path, key], `unknown key "${key}". Did you mean "${closest(key, names)}"?`);
+    if (name in known) return fail([...path, key], `"${name}" is given twice`);
+    if (member !== null) known[name] = withKnownKeys(member, properties[name], [...path, key], fail);
+  }
+  return known;
+}
+
+/** Where the deepest part of the path that the file has begins. */
+function offsetOf(document: Document, path: Path): number {
+  let node: unknown = document.contents;
+  let offset = 0;
+  for (const step of path) {
+    const matches = (key: unknown): boolean =>
+      isScalar(key) && String(key.value).toLowerCase() === String(step).toLowerCase();
+    const pair = isMap(node) ? node.items.findLast((item) => matches(item.key)) : undefined;
+    node = pair ? pair.value : (node as { items?: unknown[] } | null | undefined)?.items?.[Number(step)];
+    const marker = pair?.key ?? node;
+    if (isNode(marker)) offset = marker.range?.[0] ?? offset;
+  }
+  return offset;
+}
