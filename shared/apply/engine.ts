@@ -1,0 +1,119 @@
+import { randomUUID } from 'node:crypto';
+import { type EntityName, entityKey } from '../catalog/entities.ts';
+import { type Checkpoint, checkpoints } from '../claims/checkpoint.ts';
+import type { Claim } from '../claims/claim.ts';
+import type { Dataset } from '../claims/dataset.ts';
+import { type CatalogRecord, records } from '../claims/record.ts';
+import { claimWrites } from '../claims/store.ts';
+import { unique, uniqueBy } from '../collections.ts';
+import { Unavailable } from '../errors.ts';
+import type { Lock } from '../ledger/ledger.ts';
+import { type Problem, problemWrites } from '../problems.ts';
+import { carryEdges } from './carry-edges.ts';
+import { downstreamOf, withNamesakes } from './dependents.ts';
+import { rebind } from './rebind.ts';
+import type { Session } from './session.ts';
+import { settleEdges } from './settle-edges.ts';
+import { settleEntity } from './settle-entity.ts';
+import { type Work, workItems } from './work.ts';
+
+/** What a function has found out. It is stored in one transaction. */
+export interface Findings {
+  claims?: Claim[];
+  records?: CatalogRecord[];
+  checkpoints?: Checkpoint[];
+  /** If given, they replace the subject's problems. */
+  problems?: Problem[];
+  /** Asks the catalog again for names that rest on its word. */
+  askAgain?: boolean;
+  /** Has `reconcile` resolve the datasets again until this time, when better evidence is expected. */
+  repeatUntil?: number;
+}
+
+/** Stores claims and makes the catalog agree with them. */
+export class Engine {
+  constructor(private readonly session: Session) {}
+
+  /** Holds the subject's lock from before `find` reads until its findings are stored, then applies them. */
+  async apply<Found extends Findings>(subject: string, find: () => Promise<Found>): Promise<Found> {
+    const { ledger } = this.session;
+    const { findings, work, leftover } = await ledger.withLocks([`subject ${subject}`], async (lock) => {
+      const leftover = (await ledger.inGroups(workItems, [subject])).filter((item) => !item.repeatUntil);
+      const findings = await find();
+      return { findings, leftover, work: await this.store(lock, subject, findings) };
+    });
+    if (work.datasets.length > 0 || leftover.length > 0) await this.settle(work, leftover, findings.askAgain ?? false);
+    return findings;
+  }
+
+  /** Applies the stored claims on these datasets again, asking the catalog afresh. */
+  async revisit(datasets: Dataset[]): Promise<void> {
+    const work = { id: randomUUID(), subject: `revisit ${datasets[0]}`, datasets, entities: [] };
+    const leftover = await this.session.ledger.inGroups(workItems, [work.subject]);
+    await this.session.ledger.commit([workItems.put(work)]);
+    await this.settle(work, leftover, true);
+  }
+
+  /** Finishes work that a crash or a failure left behind. */
+  async resume(left: Work): Promise<void> {
+    if (left.repeatUntil === undefined) return this.settle(left, [left], true);
+    await this.revisit(left.datasets);
+    if (left.repeatUntil < Date.now()) await this.session.ledger.commit([workItems.remove(left)]);
+  }
+
+  private async store(lock: Lock, subject: string, findings: Findings): Promise<Work> {
+    const { ledger } = this.session;
+    const { claims = [], records: found = [], repeatUntil } = findings;
+    const commit = async (): Promise<Work> => {
+      const stored = await claimWrites(ledger, claims);
+      const datasets = unique([...stored.datasets, ...found.map((record) => record.dataset)]);
+      const work: Work = { id: randomUUID(), subject, datasets, entities: [] };
+      await lock.commit([
+        ...stored.writes,
+        ...found.map((record) => records.put(record)),
+        ...(findings.checkpoints ?? []).map((checkpoint) => checkpoints.put(checkpoint)),
+        ...(findings.problems ? await problemWrites(ledger, subject, findings.problems) : []),
+        ...(datasets.length > 0 ? [workItems.put(work)] : []),
+        ...(repeatUntil ? [workItems.put({ ...work, id: `repeat ${subject}`, repeatUntil })] : []),
+      ]);
+      return work;
+    };
+    // A scope with a stamp of its own may be claimed under other subjects too. Its holder waits for no other lock.
+    const shared = claims.filter((claim) => claim.stamp !== undefined).map((claim) => `scope ${claim.scope}`);
+    return shared.length > 0 ? ledger.withLocks(shared, commit) : commit();
+  }
+
+  private async settle(own: Work, leftover: Work[], askAgain: boolean): Promise<void> {
+    const { session } = this;
+    const { ledger } = session;
+    const earlier = uniqueBy(
+      leftover.flatMap((work) => work.entities),
+      entityKey,
+    );
+    const work = { ...own, datasets: unique([own, ...leftover].flatMap((one) => one.datasets)), entities: earlier };
+    // Work that keeps failing stays one item.
+    if (leftover.length > 0)
+      await ledger.commit([...leftover.map((one) => workItems.remove(one)), workItems.put(work)]);
+
+    const rebound = await rebind(session, await withNamesakes(ledger, work.datasets), askAgain, (changed) => [
+      workItems.put({ ...work, entities: uniqueBy([...earlier, ...changed], entityKey) }),
+    ]);
+    const entities = uniqueBy([...rebound.entities, ...earlier], entityKey);
+    // How far an interrupted attempt got is unknown, so all of its entities count as changed.
+    const changed = leftover.length > 0 ? [...entities] : [...rebound.changed];
+    const failures: unknown[] = [];
+    const each = async (some: EntityName[], task: (entity: EntityName) => Promise<unknown>): Promise<void> => {
+      for (const entity of uniqueBy(some, entityKey)) {
+        await task(entity).catch((error: unknown) => {
+          if (error instanceof Unavailable) throw error;
+          failures.push(error);
+        });
+      }
+    };
+    await each(entities, async (entity) => (await settleEntity(session, entity)) && changed.push(entity));
+    await each(entities, (entity) => carryEdges(session, entity));
+    await each([...entities, ...(await downstreamOf(ledger, changed))], (entity) => settleEdges(session, entity));
+    if (failures.length > 0) throw failures[0];
+    await ledger.commit([workItems.remove(work)]);
+  }
+}

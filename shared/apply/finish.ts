@@ -1,0 +1,98 @@
+import type { Held } from '../catalog/catalog.ts';
+import { type Edge, type EdgeDetails, type EdgeEnd, type EntityName, entityKey } from '../catalog/entities.ts';
+import { sameJson } from '../collections.ts';
+import type { Lock } from '../ledger/ledger.ts';
+import { describeDifferences } from './describe.ts';
+import { mappingsOf, pairOf, withMappings } from './mappings.ts';
+import { patchBetween } from './patch.ts';
+import { afterPlan, landed, type Plan, plans } from './plan.ts';
+import { edgeName, sendEdge } from './send-edge.ts';
+import type { Session } from './session.ts';
+import { readSlots, writeSlots } from './slots.ts';
+import { observe, type Written, writtenEntities } from './written.ts';
+
+/** An entity that the catalog holds, live or soft-deleted, with our account of it. */
+export interface Present {
+  held: Held;
+  written: Written;
+}
+
+export function endOf({ entity, id }: Written): EdgeEnd {
+  return { ...entity, id };
+}
+
+export function endsOf(edges: Edge[]): string[] {
+  return edges.flatMap((edge) => [entityKey(edge.from), entityKey(edge.to)]);
+}
+
+/** Reads a locked entity, after finishing any plan that was left for it. */
+export async function look(session: Session, lock: Lock, entity: EntityName): Promise<Present | undefined> {
+  const key = entityKey(entity);
+  const [plan, stored] = await Promise.all([session.ledger.get(plans, key), session.ledger.get(writtenEntities, key)]);
+  if (plan) await lock.extend(endsOf(plan.edges.map((saved) => saved.edge)));
+  const held = await session.catalog.read(entity, !stored);
+  if (plan && held && landed(plan, held)) return finish(session, lock, plan, held, false);
+  const written = held && observe(entity, stored, held);
+  await lock.commit([
+    ...(plan ? [plans.remove(plan)] : []),
+    ...(sameJson(stored, written) ? [] : [written ? writtenEntities.put(written) : writtenEntities.removeKey(key)]),
+  ]);
+  return held && written && { held, written };
+}
+
+/** Puts back what the server destroyed along with a write that landed. Every step can be done twice. */
+export async function finish(
+  session: Session,
+  lock: Lock,
+  plan: Plan,
+  shown: Held,
+  isReply: boolean,
+): Promise<Present> {
+  const held = shown.deleted ? shown : await repairCuration(session, plan, shown);
+  if (!held.deleted) await repairEdges(session, plan, held);
+  const written = afterPlan(plan, held, isReply);
+  await lock.commit([writtenEntities.put(written), plans.remove(plan)]);
+  return { held, written };
+}
+
+async function repairCuration(session: Session, plan: Plan, held: Held): Promise<Held> {
+  const { type, fqn } = plan.written.entity;
+  const slots = readSlots(type, held);
+  for (const { slot, before, after } of plan.curation) {
+    // Any third value is somebody's edit since.
+    if (slots[slot] !== undefined && slots[slot] !== before) continue;
+    if (after === undefined) delete slots[slot];
+    else slots[slot] = after;
+  }
+  const target = writeSlots(type, held, slots);
+  const patch = patchBetween(type, held, target);
+  if (!patch) return held;
+  const reply = await session.catalog.patch(type, held, patch.operations, false);
+  session.report({ action: 'update', type, name: fqn, details: describeDifferences(type, held, target) });
+  return afterReply(held, reply);
+}
+
+/** The entity after a patch, whose reply lacks what the server did not load for it. */
+export function afterReply({ schemaDefinition, extensionHidden }: Held, reply: Held): Held {
+  return { schemaDefinition, extensionHidden, ...reply };
+}
+
+async function repairEdges(session: Session, plan: Plan, held: Held): Promise<void> {
+  if (plan.edges.length === 0) return;
+  const edges = (await session.catalog.edgesOf(endOf(plan.written), 'both')) ?? [];
+  const current = new Map(edges.map((edge) => [edgeName(edge), edge]));
+  for (const saved of plan.edges) {
+    const edge = current.get(edgeName(saved.edge));
+    if (!edge || edge.from.deleted || edge.to.deleted) continue;
+    await sendEdge(session, edge, { ...edge, details: repaired(edge, saved, held.schemaDefinition) });
+  }
+}
+
+function repaired(edge: Edge, saved: Plan['edges'][number], schemaDefinition: string | undefined): EdgeDetails {
+  const outdated = new Set(mappingsOf(saved.edge).map(pairOf));
+  const addedSince = mappingsOf(edge).filter((mapping) => !outdated.has(pairOf(mapping)));
+  const details = withMappings(edge, [...saved.mappings, ...addedSince]);
+  // When it rewrites an edge's mappings, the server puts the table's definition in place of the SQL.
+  const overwritten = details.sqlQuery === undefined || details.sqlQuery === schemaDefinition;
+  return overwritten ? { ...details, sqlQuery: saved.edge.details.sqlQuery } : details;
+}

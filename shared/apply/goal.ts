@@ -1,0 +1,42 @@
+import type { EntityName } from '../catalog/entities.ts';
+import type { PropertyName } from '../catalog/properties.ts';
+import type { Wanted } from '../claims/merge.ts';
+import type { Problem } from '../problems.ts';
+import { usableProperties } from './definitions.ts';
+import { lookUpLabels } from './labels.ts';
+import type { Luggage } from './luggage.ts';
+import type { Goal } from './plan-entity.ts';
+import type { Session } from './session.ts';
+import { isText } from './slots.ts';
+
+/**
+ * How much is attempted. When the catalog keeps refusing a write we ask for less, so that a replica which
+ * does not know a custom property, or a tag that was deleted, costs only that and not the structure.
+ */
+export const REACHES = ['all', 'no properties', 'text only'] as const;
+export type Reach = (typeof REACHES)[number];
+
+export async function goalFor(
+  session: Session,
+  { type }: EntityName,
+  wanted: Wanted,
+  luggage: Luggage[],
+  reach: Reach,
+): Promise<{ goal: Goal; missing: Problem[] }> {
+  const { labels, missing } = await lookUpLabels(session, wanted, luggage);
+  const goal: Goal = { wanted, curation: { descriptions: wanted.descriptions, labels, luggage } };
+  if (reach === 'text only') {
+    const texts = luggage.map((piece) => ({
+      ...piece,
+      slots: Object.fromEntries(Object.entries(piece.slots).filter(([slot]) => isText(slot))),
+    }));
+    goal.curation = { ...goal.curation, luggage: texts, textOnly: true };
+  }
+  if (reach === 'all') {
+    const names = await usableProperties(session, type, Object.keys(wanted.properties) as PropertyName[]);
+    goal.properties = Object.fromEntries(
+      Object.entries(names).map(([property, name]) => [name, wanted.properties[property as PropertyName] ?? null]),
+    );
+  }
+  return { goal, missing };
+}

@@ -1,0 +1,104 @@
+import { type EntityName, entityKey } from '../catalog/entities.ts';
+import { type Dataset, parseDataset } from '../claims/dataset.ts';
+import { sameJson, unique, uniqueBy } from '../collections.ts';
+import type { Write } from '../ledger/store.ts';
+import { problemWrites } from '../problems.ts';
+import { type Binding, bindings } from '../resolver/binding.ts';
+import { type Resolution, Resolver } from '../resolver/resolver.ts';
+import type { Session } from './session.ts';
+import { type Departure, startMoves } from './start-moves.ts';
+
+const MOST_ROUNDS = 10;
+
+interface Answer extends Resolution {
+  dataset: Dataset;
+  stored: Binding | undefined;
+}
+
+export interface Rebound {
+  /** The entities of these datasets, then those that they left. */
+  entities: EntityName[];
+  /** Entities that gained or lost a dataset. */
+  changed: EntityName[];
+}
+
+/**
+ * Resolves datasets and stores the answers. One that changes is decided again under the locks of both
+ * entities. `noteChanged` gives writes for the same transaction, so that a crash forgets no entity that was left.
+ */
+export async function rebind(
+  session: Session,
+  datasets: Dataset[],
+  askAgain: boolean,
+  noteChanged: (entities: EntityName[]) => Write[],
+): Promise<Rebound> {
+  const resolver = new Resolver(session, askAgain);
+  const changed: EntityName[] = [];
+  let all = datasets;
+  for (let round = 0; round < MOST_ROUNDS; round++) {
+    // After a change we ask once more: a claim that was stored meanwhile may have found nothing to change.
+    const answers = await answersFor(session, resolver, all);
+    all = answers.map((answer) => answer.dataset);
+    if (!answers.some(differs)) {
+      for (const { dataset, problem } of answers) {
+        const problems = problem ? [{ ...problem, retry: [dataset] }] : [];
+        await session.ledger.commit(await problemWrites(session.ledger, `dataset ${dataset}`, problems));
+      }
+      const bound = answers.flatMap(({ stored }) => stored?.entity ?? []);
+      return { entities: uniqueBy([...bound, ...changed], entityKey), changed: uniqueBy(changed, entityKey) };
+    }
+    await session.ledger.withLocks(locksFor(answers), async (lock) => {
+      const decided = await answersFor(session, resolver, all);
+      if (await lock.extend(locksFor(decided))) return;
+      const departures = departuresIn(decided);
+      const moves = await startMoves(session, lock, departures);
+      const changes = decided.filter(differs).flatMap((answer) => answer.binding ?? []);
+      changed.push(...changes.map(({ entity }) => entity), ...departures.map(({ from }) => from.entity));
+      await lock.commit([...changes.map((binding) => bindings.put(binding)), ...moves, ...noteChanged(changed)]);
+    });
+  }
+  throw new Error(`The names of ${datasets.slice(0, 3).join(', ')} did not settle: their evidence keeps changing`);
+}
+
+/** Also answers for any dataset that one of these drives out of its entity. */
+async function answersFor({ ledger }: Session, resolver: Resolver, datasets: Dataset[]): Promise<Answer[]> {
+  const queue = new Set(datasets);
+  const decided = new Map<Dataset, Binding>();
+  const answers: Answer[] = [];
+  for (const dataset of queue) {
+    const stored = await ledger.get(bindings, dataset);
+    const resolution = await resolver.resolve(dataset, decided);
+    if (resolution.binding) decided.set(dataset, resolution.binding);
+    for (const rival of resolution.displaces ?? []) queue.add(rival);
+    answers.push({ ...resolution, dataset, stored });
+  }
+  return answers;
+}
+
+/** A dataset that no longer resolves stays where it was, with a problem. */
+function differs({ binding, stored }: Answer): boolean {
+  return binding !== undefined && !sameJson(binding, stored);
+}
+
+function departuresIn(answers: Answer[]): Departure[] {
+  const byDataset = new Map(answers.map((answer) => [answer.dataset, answer]));
+  return answers.flatMap(({ dataset, stored, binding: to }) => {
+    const parsed = parseDataset(dataset);
+    // A rename that is new to us leaves the entity of its old name.
+    const base = parsed.kind === 'former' && !stored ? byDataset.get(parsed.dataset) : undefined;
+    const from = stored ?? base?.stored ?? base?.binding;
+    return from && to && entityKey(from.entity) !== entityKey(to.entity) ? [{ from, to, renamed: !stored }] : [];
+  });
+}
+
+function locksFor(answers: Answer[]): string[] {
+  const changes = answers.filter(differs);
+  const entities = [
+    ...changes.flatMap(({ binding }) => binding ?? []),
+    ...departuresIn(answers).map(({ from }) => from),
+  ];
+  return unique([
+    ...changes.map(({ dataset }) => `dataset ${dataset}`),
+    ...entities.map(({ entity }) => entityKey(entity)),
+  ]);
+}

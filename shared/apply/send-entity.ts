@@ -1,0 +1,106 @@
+import type { Edge, Entity, EntityName } from '../catalog/entities.ts';
+import { lastName } from '../catalog/fqn.ts';
+import type { Lock } from '../ledger/ledger.ts';
+import type { Problem } from '../problems.ts';
+import { usableProperties } from './definitions.ts';
+import { describeDifferences } from './describe.ts';
+import { afterReply, endOf, endsOf, finish, look, type Present } from './finish.ts';
+import { ensureParents } from './parents.ts';
+import { type Patch, patchBetween } from './patch.ts';
+import { plans, simplePlan, updatePlan } from './plan.ts';
+import { type Goal, planCreate, type Target } from './plan-entity.ts';
+import type { Session } from './session.ts';
+
+/** One entity under its lock. Each write stores its plan, sends it, and finishes it. */
+export class EntityWriter {
+  constructor(
+    private readonly session: Session,
+    private readonly lock: Lock,
+    private readonly entity: EntityName,
+  ) {}
+
+  look(): Promise<Present | undefined> {
+    return look(this.session, this.lock, this.entity);
+  }
+
+  async create(goal: Goal, serviceType: string, notice: (problem: Problem) => void): Promise<Present> {
+    const { type, fqn } = this.entity;
+    const { placement, deleted } = await ensureParents(this.session, this.entity, serviceType);
+    if (deleted) {
+      const message = `${fqn} lies in ${deleted}, which is deleted in the catalog`;
+      notice({ cause: 'overruled', message, fix: `Restore ${deleted}` });
+    }
+    const { doc, written } = planCreate(this.entity, goal);
+    const { existence } = goal.wanted;
+    const tableType = existence?.state === 'exists' && existence.format === 'iceberg' ? 'Iceberg' : 'Regular';
+    const body = { ...doc, ...placement, name: lastName(fqn), ...(type === 'table' && { tableType }) };
+    if (Object.keys(body.extension ?? {}).length === 0) delete body.extension;
+    const plan = simplePlan('create', written);
+    await this.lock.commit([plans.put(plan)]);
+    const reply = await this.session.catalog.create(type, fqn, body);
+    this.session.report({ action: 'create', type, name: fqn, details: describeDifferences(type, {}, doc) });
+    return finish(this.session, this.lock, plan, reply, true);
+  }
+
+  /** Undefined when there is nothing that the server would store. */
+  async update({ held, written }: Present, target: Target, mayMark: boolean): Promise<Present | undefined> {
+    const { type, fqn } = this.entity;
+    const patch = await this.storablePatch(held, target.doc, mayMark);
+    if (!patch) return undefined;
+    // Without If-Match the server may fold this patch into the last, and drop mappings even if no column changes.
+    const atRisk = patch.commonFieldsOnly || type !== 'table' ? [] : await this.lockedEdges({ held, written });
+    const plan = updatePlan(held, written, target, atRisk);
+    await this.lock.commit([plans.put(plan)]);
+    const reply = await this.session.catalog.patch(type, held, patch.operations, patch.commonFieldsOnly);
+    this.session.report({
+      action: 'update',
+      type,
+      name: fqn,
+      details: describeDifferences(type, held, target.doc, target.moves),
+    });
+    // The reply echoes the patch, and so hides curation that the server did not keep.
+    const stored = plan.curation.length > 0 ? await this.session.catalog.read(this.entity) : undefined;
+    return finish(this.session, this.lock, plan, stored ?? afterReply(held, reply), true);
+  }
+
+  async retire({ held, written }: Present, reason: string): Promise<Present | undefined> {
+    const { type, fqn } = this.entity;
+    const edgesWhenRetired = await this.session.catalog.edgesOf(endOf(written), 'both');
+    await this.lock.commit([
+      plans.put(simplePlan('delete', { ...written, retired: true, retiredFor: reason, edgesWhenRetired })),
+    ]);
+    await this.session.catalog.softDelete(type, held);
+    this.session.report({ action: 'delete', type, name: fqn, details: [reason] });
+    return this.look();
+  }
+
+  async restore({ held, written }: Present): Promise<Present | undefined> {
+    const { type, fqn } = this.entity;
+    await this.lock.commit([plans.put(simplePlan('restore', { ...written, retiredFor: undefined }))]);
+    await this.session.catalog.restore(type, held);
+    this.session.report({ action: 'restore', type, name: fqn, details: [] });
+    return this.look();
+  }
+
+  /** A change to untracked fields alone is stored only together with a tracked one: our revision counter. */
+  private async storablePatch(held: Entity, target: Partial<Entity>, mayMark: boolean): Promise<Patch | undefined> {
+    const { type } = this.entity;
+    const patch = patchBetween(type, held, target);
+    if (!patch || patch.tracked) return patch;
+    const name = mayMark
+      ? (await usableProperties(this.session, type, ['lakelineRevision'])).lakelineRevision
+      : undefined;
+    if (name === undefined) return undefined;
+    const extension = { ...target.extension, [name]: Number(held.extension?.[name] ?? 0) + 1 };
+    return patchBetween(type, held, { ...target, extension });
+  }
+
+  /** The edges that have mappings, read once both their ends are locked. */
+  private async lockedEdges({ written }: Present): Promise<Edge[]> {
+    for (;;) {
+      const edges = (await this.session.catalog.edgesOf(endOf(written), 'both')) ?? [];
+      const mapped = edges.filter((edge) => edge.details.columnsLineage?.length);
+      if (!(await this.lock.extend(endsOf(mapped)))) return mapped;
+    }
+  }
+}

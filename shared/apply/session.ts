@@ -1,0 +1,38 @@
+import type { LRUCache } from 'lru-cache';
+import type { Catalog } from '../catalog/catalog.ts';
+import type { Config } from '../config/schema.ts';
+import type { Ledger } from '../ledger/ledger.ts';
+import type { Metastore } from '../resolver/metastore.ts';
+
+/** One write to the catalog, as a dry run prints it and a real run reports it. */
+export interface Change {
+  action: 'create' | 'update' | 'delete' | 'restore' | 'record';
+  /** An entity type, `edge`, `property`, `profile`, `run` or `testResult`. */
+  type: string;
+  name: string;
+  details: string[];
+}
+
+/** Look-ups that rarely change: services, schemas, tags, property definitions. Never an entity that we patch. */
+export type Memory = LRUCache<string, Promise<unknown>>;
+
+/** What the engine works with. */
+export interface Session {
+  ledger: Ledger;
+  catalog: Catalog;
+  config: Config;
+  metastore?: Metastore;
+  memory: Memory;
+  report(change: Change): void;
+}
+
+/** Concurrent callers share one load. Neither a failure nor an absence is remembered. */
+export function remember<Value>(session: Session, key: string, load: () => Promise<Value>): Promise<Value> {
+  const known = session.memory.get(key);
+  if (known) return known as Promise<Value>;
+  const loading = load();
+  session.memory.set(key, loading);
+  const forget = (): boolean => session.memory.delete(key);
+  loading.then((value) => value === undefined && forget(), forget);
+  return loading;
+}

@@ -1,0 +1,116 @@
+import { type Edge, type EdgeEnd, type EntityName, entityKey } from '../catalog/entities.ts';
+import { type Dataset, parseDataset } from '../claims/dataset.ts';
+import { gather } from '../claims/gather.ts';
+import { existenceOf } from '../claims/merge.ts';
+import { groupBy } from '../collections.ts';
+import type { Lock } from '../ledger/ledger.ts';
+import type { Write } from '../ledger/store.ts';
+import { type Binding, bindings } from '../resolver/binding.ts';
+import { endOf, look, type Present } from './finish.ts';
+import { pack } from './luggage.ts';
+import { mappingsOf } from './mappings.ts';
+import { type CarriedEdge, type Move, moveKey, moves } from './move.ts';
+import { edgeKey, othersPart, writtenEdges } from './plan-edge.ts';
+import type { Session } from './session.ts';
+import { writtenEntities } from './written.ts';
+
+/** A dataset that leaves one entity for another. */
+export interface Departure {
+  from: Binding;
+  to: Binding;
+  /** It is the table that was renamed away, whatever has the name now. */
+  renamed: boolean;
+}
+
+interface Hop {
+  from: EntityName;
+  to: EntityName;
+  origin: Present | undefined;
+  /** The table may come back to where it was, so its old edges stay there too. */
+  copy: boolean;
+}
+
+/** The writes that note what moves with these datasets. Every entity concerned must be locked. */
+export async function startMoves(session: Session, lock: Lock, departures: Departure[]): Promise<Write[]> {
+  const hops: Hop[] = [];
+  for (const group of groupBy(departures, ({ from }) => entityKey(from.entity)).values()) {
+    const { from, to, renamed } = group.find((departure) => departure.renamed) ?? group[0];
+    if (
+      !renamed &&
+      !(await isLeftEmpty(
+        session,
+        from.entity,
+        group.map((departure) => departure.to.dataset),
+      ))
+    )
+      continue;
+    const origin = await look(session, lock, from.entity);
+    // A connector's table that we took for ours by a mere convention is another table, and stays.
+    const mistaken = group.every((departure) => departure.from.evidence === 'convention') && to.evidence !== 'moved';
+    if (origin && !origin.written.created && mistaken) continue;
+    hops.push({ from: from.entity, to: to.entity, origin, copy: to.evidence === 'moved' });
+  }
+
+  const writes: Write[] = [];
+  const started: Move[] = [];
+  const detach: Move['detach'] = [];
+  for (const { from, to, origin, copy } of hops) {
+    // What was still on its way to the old entity goes on to the new one.
+    for (const earlier of await session.ledger.inGroups(moves, [entityKey(from)])) {
+      const edges = earlier.edges.map((edge) => ({
+        ...edge,
+        from: onward(edge.from, hops),
+        to: onward(edge.to, hops),
+      }));
+      writes.push(
+        moves.remove(earlier),
+        moves.put({ ...earlier, to, edges, ...(earlier.detach.length > 0 && { leader: moveKey({ ...earlier, to }) }) }),
+      );
+    }
+    if (!origin) continue;
+    const { held, written } = origin;
+    const edges =
+      (written.live ? await session.catalog.edgesOf(endOf(written), 'both') : written.edgesWhenRetired) ?? [];
+    if (!copy) detach.push(...edges.map(({ from, to }) => ({ from, to })));
+    writes.push(writtenEntities.put({ ...written, movedTo: to }));
+    const carried = await carriedEdges(session, edges, hops);
+    started.push({ from, to, luggage: pack(held, written, to.type), edges: carried, detach: [], leader: '' });
+  }
+  for (const move of started) {
+    const displaced = started.find((other) => entityKey(other.from) === entityKey(move.to))?.luggage?.slots ?? {};
+    const [leader = move] = started;
+    const luggage = move.luggage && { ...move.luggage, displaced };
+    writes.push(moves.put({ ...move, luggage, leader: moveKey(leader), detach: move === leader ? detach : [] }));
+  }
+  return writes;
+}
+
+/** Curation goes along only when no table stays behind under the old name. */
+async function isLeftEmpty({ ledger }: Session, entity: EntityName, leaving: Dataset[]): Promise<boolean> {
+  const bound = await ledger.inGroups(bindings, [entityKey(entity)]);
+  const staying = bound.map((binding) => binding.dataset).filter((dataset) => !leaving.includes(dataset));
+  const existence = existenceOf(await gather(ledger, staying));
+  if (existence?.state !== 'gone') return !existence;
+  // A folder that a dropped table's successor reuses takes nothing along. A table that is renamed again does.
+  return existence.source === 'storage' || leaving.some((dataset) => parseDataset(dataset).kind === 'former');
+}
+
+async function carriedEdges({ ledger }: Session, edges: Edge[], hops: Hop[]): Promise<CarriedEdge[]> {
+  const ours = new Map((await ledger.getAll(writtenEdges, edges.map(edgeKey))).map((edge) => [edgeKey(edge), edge]));
+  const endKeys = [...ours.values()].flatMap((edge) => [entityKey(edge.from), entityKey(edge.to)]);
+  const known = new Map((await ledger.getAll(writtenEntities, endKeys)).map((written) => [written.id, written]));
+  return edges.flatMap((edge) => {
+    const part = othersPart(edge, ours.get(edgeKey(edge)), {
+      from: known.get(edge.from.id),
+      to: known.get(edge.to.id),
+    });
+    if (!part) return [];
+    const { source, sqlQuery, description, pipeline } = part.details;
+    const details = { source, sqlQuery, description, pipeline: pipeline && { id: pipeline.id, type: pipeline.type } };
+    return [{ from: onward(edge.from, hops), to: onward(edge.to, hops), details, mappings: mappingsOf(part) }];
+  });
+}
+
+function onward(end: CarriedEdge['from'] | EdgeEnd, hops: Hop[]): CarriedEdge['from'] {
+  return hops.find((hop) => entityKey(hop.from) === entityKey(end))?.to ?? end;
+}

@@ -1,0 +1,21 @@
+import type { EntityName } from '../catalog/entities.ts';
+import type { Dataset } from '../claims/dataset.ts';
+import { Shelf } from '../ledger/shelf.ts';
+
+/** Datasets whose claims may not have reached the catalog. It is stored with the claims, and removed once they have. */
+export interface Work {
+  id: string;
+  /** What the function was working on. Its next event takes up what is left. */
+  subject: string;
+  datasets: Dataset[];
+  /** Entities that gained or lost one of them. */
+  entities: EntityName[];
+  /** Better evidence is expected: the work is repeated until this time. */
+  repeatUntil?: number;
+}
+
+export const workItems: Shelf<Work> = new Shelf<Work>(
+  'work',
+  (work) => work.id,
+  (work) => work.subject,
+);

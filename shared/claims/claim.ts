@@ -1,0 +1,103 @@
+import type { PropertyValues } from '../catalog/properties.ts';
+import { byText, canonicalJson } from '../collections.ts';
+import type { SourceColumn } from '../columns/source-column.ts';
+import type { Dataset } from './dataset.ts';
+
+export type Source = 'govern' | 'dbt' | 'storage' | 'openlineage';
+
+export type TableFormat = 'delta' | 'iceberg';
+
+/** A column as its path of field names. */
+export type ColumnPath = string[];
+
+interface About {
+  dataset: Dataset;
+  /** When this was so, in epoch ms by the source's clock. It breaks ties between scopes. */
+  at: number;
+}
+
+export interface Exists extends About {
+  kind: 'exists';
+  format?: TableFormat;
+  location?: string;
+  /** The source's own id for the table, which survives a change of location. */
+  identity?: string;
+  /** Differs with every commit. */
+  commit?: string;
+  /** The table was written at this time, and not merely read. */
+  written?: true;
+}
+
+export interface Gone extends About {
+  kind: 'gone';
+  identity?: string;
+  /** The source had never been seen there: this only overrules what runs say of a table in that format. */
+  unseen?: TableFormat;
+  /** An old event played again: it yields to whatever the catalog learnt since. */
+  replayed?: true;
+}
+
+export interface Structure extends About {
+  kind: 'structure';
+  columns: SourceColumn[];
+  /** `whole` lists every column, `some` may leave any out, and `names` is a guess for want of either. */
+  covers: 'whole' | 'some' | 'names';
+  partitionColumns?: string[];
+}
+
+export interface TagChoice {
+  /** Tags or glossary terms; the first that exists is used. */
+  existing: string[];
+  /** Created if none does. */
+  otherwise?: { classification: string; name: string };
+}
+
+export interface EdgeFact extends About {
+  kind: 'edge';
+  from: Dataset;
+  mappings: { from: ColumnPath; to: ColumnPath }[];
+  sql?: string;
+  pipeline?: Dataset;
+  /** Wanted only while the pipeline has no other edge into this dataset. */
+  fallback?: true;
+}
+
+export interface Job extends About {
+  kind: 'job';
+  tasks: { name: string; downstream: string[] }[];
+}
+
+export type Fact =
+  | Exists
+  | Gone
+  | Structure
+  | EdgeFact
+  | Job
+  | (About & { kind: 'properties'; values: PropertyValues })
+  | (About & { kind: 'description'; column?: ColumnPath; text: string })
+  | (About & { kind: 'tag'; column?: ColumnPath; tag: TagChoice })
+  | (About & { kind: 'owners'; names: string[] })
+  /** The location holds the table of this name. */
+  | (About & { kind: 'alias'; name: Dataset })
+  | (About & { kind: 'renamed'; to: Dataset; replayed?: true });
+
+/** What one scope says should be true. */
+export interface Claim {
+  scope: string;
+  source: Source;
+  /** Left out for present state read under the function's lock: the ledger's counter then stamps it. */
+  stamp?: number;
+  facts: Fact[];
+}
+
+export type StoredClaim = Required<Claim>;
+
+/** A newer stamp replaces the scope's facts, an equal one unites with them, an older one is ignored. */
+export function combine(stored: StoredClaim | undefined, claim: Claim): StoredClaim {
+  const stamp = claim.stamp ?? (stored?.stamp ?? 0) + 1;
+  if (stored && stamp < stored.stamp) return stored;
+  const facts = stored?.stamp === stamp ? [...stored.facts, ...claim.facts] : claim.facts;
+  const byContent = new Map(facts.map((fact) => [canonicalJson(fact), fact]));
+  const sorted = [...byContent].sort(([one], [other]) => byText(one, other)).map(([, fact]) => fact);
+  return { scope: claim.scope, source: claim.source, stamp, facts: sorted };
+}

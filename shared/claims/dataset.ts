@@ -1,0 +1,51 @@
+/**
+ * What claims are about, as a key in the ledger. A location is its own URI; the other kinds are JSON
+ * arrays, so that no name can be mistaken for another.
+ */
+export type Dataset = string;
+
+export type ParsedDataset =
+  | { kind: 'location'; location: string }
+  | { kind: 'name' | 'job'; namespace: string; name: string }
+  /** What `dataset` was, up to its rename to `renamedTo`. The name itself may be in use again. */
+  | { kind: 'former'; dataset: Dataset; renamedTo: Dataset };
+
+/** Engines spell these two catalogs in many ways. Datasets use one. */
+export const HIVE = 'hive';
+export const NESSIE = 'nessie';
+
+export function namedDataset(namespace: string, name: string): Dataset {
+  return JSON.stringify(['name', namespace, name]);
+}
+
+/** The metastore ignores letter case. */
+export function hiveDataset(database: string, table: string): Dataset {
+  return namedDataset(HIVE, `${database}.${table}`.toLowerCase());
+}
+
+export function jobDataset(namespace: string, name: string): Dataset {
+  return JSON.stringify(['job', namespace, name]);
+}
+
+export function formerDataset(dataset: Dataset, renamedTo: Dataset): Dataset {
+  return JSON.stringify(['former', dataset, renamedTo]);
+}
+
+export function parseDataset(dataset: Dataset): ParsedDataset {
+  if (!dataset.startsWith('[')) return { kind: 'location', location: dataset };
+  const [kind, first, second] = JSON.parse(dataset) as ['name' | 'job' | 'former', string, string];
+  return kind === 'former' ? { kind, dataset: first, renamedTo: second } : { kind, namespace: first, name: second };
+}
+
+/** The dataset under which facts are stored. */
+export function baseOf(dataset: Dataset): Dataset {
+  const parsed = parseDataset(dataset);
+  return parsed.kind === 'former' ? parsed.dataset : dataset;
+}
+
+export function describeDataset(dataset: Dataset): string {
+  const parsed = parseDataset(dataset);
+  if (parsed.kind === 'location') return parsed.location;
+  if (parsed.kind === 'former') return `${describeDataset(parsed.dataset)}, before its rename`;
+  return `${parsed.name} in ${parsed.namespace}`;
+}

@@ -1,0 +1,81 @@
+import { byText, unique } from '../collections.ts';
+import type { LedgerReader } from '../ledger/ledger.ts';
+import type { Fact, Source, StoredClaim } from './claim.ts';
+import { baseOf, type Dataset, formerDataset } from './dataset.ts';
+import { claimsMentioning } from './store.ts';
+
+/** A fact with its origin. Its `dataset` is the one it now belongs to, renames considered. */
+export type Gathered<Kind extends Fact = Fact> = Kind & {
+  source: Source;
+  scope: string;
+  /** Set when the dataset was renamed after this fact. */
+  renamedAt?: number;
+};
+
+export type Rename = Extract<Fact, { kind: 'renamed' }>;
+
+export function ofKind<Kind extends Fact['kind']>(
+  facts: Gathered[],
+  kind: Kind,
+): Gathered<Extract<Fact, { kind: Kind }>>[] {
+  return facts.filter((fact) => fact.kind === kind) as Gathered<Extract<Fact, { kind: Kind }>>[];
+}
+
+export async function gather(ledger: LedgerReader, datasets: Dataset[]): Promise<Gathered[]> {
+  return factsIn(await claimsMentioning(ledger, 'subject', unique(datasets.map(baseOf))), datasets);
+}
+
+/**
+ * What a run said of a name goes with the table that bore the name at the time. Storage speaks of the
+ * present, so its facts stay.
+ */
+export function factsIn(claims: StoredClaim[], datasets: Dataset[]): Gathered[] {
+  const renames = renamesIn(claims);
+  const wanted = new Set(datasets);
+  return claims
+    .flatMap(({ source, scope, facts }) =>
+      facts.flatMap((fact): Gathered[] => {
+        const origin = { source, scope };
+        if (fact.kind === 'renamed') {
+          const { dataset, at, replayed } = fact;
+          const former = formerDataset(dataset, fact.to);
+          return [
+            { ...origin, kind: 'gone', dataset, at, replayed, renamedAt: at },
+            { ...origin, kind: 'exists', dataset: former, at, written: true, renamedAt: at },
+          ];
+        }
+        const rename = source === 'storage' ? undefined : nextRename(renames, fact.dataset, fact.at);
+        if (!rename) return [{ ...fact, ...origin } as Gathered];
+        return [
+          { ...fact, ...origin, dataset: formerDataset(fact.dataset, rename.to), renamedAt: rename.at } as Gathered,
+        ];
+      }),
+    )
+    .filter((fact) => wanted.has(fact.dataset));
+}
+
+export async function renamesOf(ledger: LedgerReader, datasets: Dataset[]): Promise<Rename[]> {
+  return renamesIn(await claimsMentioning(ledger, 'renamed', datasets));
+}
+
+/** The dataset that was meant by this name at that time. */
+export function datasetAt(renames: Rename[], dataset: Dataset, at: number): Dataset {
+  const rename = nextRename(renames, dataset, at);
+  return rename ? formerDataset(dataset, rename.to) : dataset;
+}
+
+/** These datasets, and each as it was before its renames. */
+export async function withFormerSelves(ledger: LedgerReader, datasets: Dataset[]): Promise<Dataset[]> {
+  const renames = await renamesOf(ledger, datasets);
+  return unique([...datasets, ...renames.map((rename) => formerDataset(rename.dataset, rename.to))]);
+}
+
+function nextRename(renames: Rename[], dataset: Dataset, at: number): Rename | undefined {
+  return renames.find((rename) => rename.dataset === dataset && rename.at >= at);
+}
+
+function renamesIn(claims: StoredClaim[]): Rename[] {
+  return claims
+    .flatMap((claim) => claim.facts.filter((fact) => fact.kind === 'renamed'))
+    .sort((one, other) => one.at - other.at || byText(one.to, other.to));
+}

@@ -1,0 +1,151 @@
+import type { PropertyValues } from '../catalog/properties.ts';
+import { byText, canonicalJson, groupBy } from '../collections.ts';
+import type { SourceColumn } from '../columns/source-column.ts';
+import type { ColumnPath, EdgeFact, Job, Source, Structure, TableFormat, TagChoice } from './claim.ts';
+import { type Gathered, ofKind } from './gather.ts';
+
+export type Existence =
+  | {
+      state: 'exists';
+      source: Source;
+      format?: TableFormat;
+      location?: string;
+      identity?: string;
+      commit?: string;
+      writtenAt?: number;
+    }
+  | { state: 'gone'; source: Source; at: number; identity?: string; replayed: boolean };
+
+export interface Placed {
+  /** Empty for the entity itself. */
+  column: ColumnPath;
+  /** When the column went by that path. Storage leaves it out: its names are the present ones. */
+  asOf?: number;
+}
+
+/** What an entity should be: a pure function of the facts about its datasets, in any order. */
+export interface Wanted {
+  existence?: Existence;
+  structure?: { source: Source; at: number; columns: SourceColumn[]; partitionColumns?: string[] };
+  properties: PropertyValues;
+  /** Strongest first, as are tags and edges. */
+  descriptions: (Placed & { text: string })[];
+  tags: (Placed & { tag: TagChoice })[];
+  owners: string[];
+  tasks?: Job['tasks'];
+  edges: Gathered<EdgeFact>[];
+}
+
+const STRUCTURE_ORDER: Source[] = ['storage', 'dbt', 'openlineage', 'govern'];
+const TEXT_ORDER: Source[] = ['govern', 'dbt', 'storage', 'openlineage'];
+
+export function merge(gathered: Gathered[]): Wanted {
+  const facts = sinceLastDrop(gathered);
+  const [byStructure, byTextRank] = [ranked(facts, STRUCTURE_ORDER), ranked(facts, TEXT_ORDER)];
+  const [job] = ofKind(byStructure, 'job');
+  return {
+    existence: existenceIn(byStructure),
+    structure: structureIn(ofKind(byStructure, 'structure')),
+    properties: Object.assign(
+      {},
+      ...ofKind(byStructure, 'properties')
+        .reverse()
+        .map((fact) => fact.values),
+    ),
+    descriptions: byTextRank.flatMap(descriptionsIn),
+    tags: ofKind(byTextRank, 'tag').map((fact) => ({ ...placed(fact, fact.column), tag: fact.tag })),
+    owners: ofKind(byTextRank, 'owners')[0]?.names ?? [],
+    tasks: job?.tasks,
+    edges: withoutNeedlessFallbacks(ofKind(byTextRank, 'edge')),
+  };
+}
+
+export function existenceOf(facts: Gathered[]): Existence | undefined {
+  return existenceIn(ranked(facts, STRUCTURE_ORDER));
+}
+
+/** By source, then the newer, then the scope's name. */
+function ranked(facts: Gathered[], order: Source[]): Gathered[] {
+  return facts.toSorted(
+    (one, other) =>
+      order.indexOf(one.source) - order.indexOf(other.source) ||
+      other.at - one.at ||
+      byText(one.scope, other.scope) ||
+      byText(one.kind, other.kind) ||
+      byText(canonicalJson(one), canonicalJson(other)),
+  );
+}
+
+/** What runs said of a table before it was dropped is not true of the next table of that name. */
+function sinceLastDrop(facts: Gathered[]): Gathered[] {
+  const drops = ofKind(facts, 'gone').filter((gone) => gone.source === 'openlineage' && gone.renamedAt !== gone.at);
+  // A table that was renamed to this name has borne it only since then.
+  const predates = (fact: Gathered, drop: Gathered): boolean =>
+    (fact.dataset === drop.dataset ? fact.at : (fact.renamedAt ?? fact.at)) <= drop.at;
+  return facts.filter(
+    (fact) => fact.source !== 'openlineage' || fact.kind === 'gone' || !drops.some((drop) => predates(fact, drop)),
+  );
+}
+
+function existenceIn(facts: Gathered[]): Existence | undefined {
+  const sightings = ofKind(facts, 'exists');
+  const [strongest] = sightings;
+  const format = sightings.find((fact) => fact.format)?.format;
+  const gone = ofKind(facts, 'gone').find((fact) => {
+    if (strongest?.source === 'storage') return false;
+    if (fact.unseen) return fact.unseen === format;
+    // Whatever a run says, a Delta table is there only if its log is.
+    const newest = Math.max(...sightings.map((sighting) => sighting.at));
+    return fact.at >= newest || (fact.source === 'storage' && strongest?.format === 'delta');
+  });
+  if (gone) {
+    return { state: 'gone', source: gone.source, at: gone.at, identity: gone.identity, replayed: !!gone.replayed };
+  }
+  if (!strongest) return undefined;
+  return {
+    state: 'exists',
+    source: strongest.source,
+    format,
+    // A managed table's folder moves with its name.
+    location: sightings.find((fact) => fact.location && !fact.renamedAt)?.location,
+    identity: strongest.identity,
+    commit: strongest.commit,
+    writtenAt: sightings.find((fact) => fact.written)?.at,
+  };
+}
+
+/** The newest whole schema, with the columns that newer, partial ones add. */
+function structureIn(facts: Gathered<Structure>[]): Wanted['structure'] {
+  const seen = facts.filter((fact) => fact.covers !== 'names');
+  const usable = seen.length > 0 ? seen : facts;
+  const [strongest] = usable;
+  if (!strongest) return undefined;
+  const own = usable.filter((fact) => fact.source === strongest.source);
+  const whole = own.findIndex((fact) => fact.covers === 'whole');
+  const oldestFirst = (whole < 0 ? own : own.slice(0, whole + 1)).reverse();
+  const versions = groupBy(
+    oldestFirst.flatMap((fact) => fact.columns),
+    (column) => (oldestFirst.length > 1 ? column.name.toLowerCase() : column.name),
+  );
+  const columns = [...versions.values()].map((all) => all.findLast((one) => one.dataType !== 'UNKNOWN') ?? all[0]);
+  return { source: strongest.source, at: strongest.at, columns, partitionColumns: oldestFirst[0]?.partitionColumns };
+}
+
+function placed(fact: Gathered, column: ColumnPath = []): Placed {
+  return fact.source === 'storage' ? { column } : { column, asOf: fact.at };
+}
+
+function descriptionsIn(fact: Gathered): Wanted['descriptions'] {
+  if (fact.kind === 'description') return [{ ...placed(fact, fact.column), text: fact.text }];
+  const comments = (columns: SourceColumn[], parent: ColumnPath): Wanted['descriptions'] =>
+    columns.flatMap(({ name, description, children = [] }) => [
+      ...(description ? [{ ...placed(fact, [...parent, name]), text: description }] : []),
+      ...comments(children, [...parent, name]),
+    ]);
+  return fact.kind === 'structure' ? comments(fact.columns, []) : [];
+}
+
+function withoutNeedlessFallbacks(edges: Gathered<EdgeFact>[]): Gathered<EdgeFact>[] {
+  const linked = new Set(edges.filter((edge) => !edge.fallback).map((edge) => edge.pipeline));
+  return edges.filter((edge) => !edge.fallback || !linked.has(edge.from));
+}

@@ -1,0 +1,59 @@
+import { Shelf } from '../ledger/shelf.ts';
+import type { Dataset } from './dataset.ts';
+
+export interface ProfileRecord {
+  kind: 'profile';
+  dataset: Dataset;
+  timestamp: number;
+  table: { rowCount?: number; columnCount: number; sizeInByte: number };
+  columns: { name: string; nullCount?: number; min?: number | string; max?: number | string }[];
+  changes: { timestamp: number; operation: 'INSERT' | 'UPDATE' | 'DELETE'; rowsAffected: number }[];
+}
+
+export type ExecutionStatus = 'Successful' | 'Failed' | 'Pending' | 'Skipped';
+
+export interface RunRecord {
+  kind: 'run';
+  dataset: Dataset;
+  runId: string;
+  /** Counts the changes to this run's state; the highest is the truth. */
+  revision: number;
+  status: {
+    timestamp: number;
+    executionStatus: ExecutionStatus;
+    endTime?: number;
+    error?: { errorMessage: string; stackTrace?: string; failedTask?: string };
+    taskStatus: { name: string; executionStatus: ExecutionStatus; startTime?: number; endTime?: number }[];
+  };
+}
+
+export interface TestRecord {
+  kind: 'test';
+  dataset: Dataset;
+  timestamp: number;
+  name: string;
+  assertion: string;
+  column?: string;
+  passed: boolean;
+  message: string;
+  values: { name: string; value: string }[];
+}
+
+/** Something that happened: timed by the source, never retracted, and not doubled by a retry. */
+export type CatalogRecord = ProfileRecord | RunRecord | TestRecord;
+
+/** Records of one series supersede each other, or form one history. */
+export function seriesOf(record: CatalogRecord): string {
+  if (record.kind === 'profile') return 'profile';
+  return record.kind === 'run' ? `run ${record.runId}` : `test ${JSON.stringify([record.column ?? '', record.name])}`;
+}
+
+export function positionOf(record: CatalogRecord): number {
+  return record.kind === 'run' ? record.revision : record.timestamp;
+}
+
+export const records: Shelf<CatalogRecord> = new Shelf<CatalogRecord>(
+  'records',
+  (record) => `${record.dataset} ${seriesOf(record)} ${positionOf(record)}`,
+  (record) => record.dataset,
+);

@@ -1,0 +1,83 @@
+import { sameJson, unique } from '../collections.ts';
+import type { LedgerReader } from '../ledger/ledger.ts';
+import { Shelf } from '../ledger/shelf.ts';
+import type { Write } from '../ledger/store.ts';
+import { type Claim, combine, type Fact, type StoredClaim } from './claim.ts';
+import type { Dataset } from './dataset.ts';
+
+/**
+ * How a fact about `dataset` refers to `target`: as the dataset itself, as the name that it goes by, as
+ * where an edge comes from, or as the identity of a table that is there or is gone.
+ */
+export type Role = 'subject' | 'renamed' | 'name' | 'upstream' | 'live' | 'gone';
+
+/** The index of claims. */
+export interface Mention {
+  role: Role;
+  target: string;
+  dataset: Dataset;
+  scope: string;
+}
+
+export const claims: Shelf<StoredClaim> = new Shelf<StoredClaim>('claims', (claim) => claim.scope);
+
+const mentions = new Shelf<Mention>(
+  'mentions',
+  ({ role, target, dataset, scope }) => JSON.stringify([role, target, dataset, scope]),
+  ({ role, target }) => `${role} ${target}`,
+);
+
+export function mentionsOf(ledger: LedgerReader, role: Role, targets: string[]): Promise<Mention[]> {
+  return ledger.inGroups(
+    mentions,
+    targets.map((target) => `${role} ${target}`),
+  );
+}
+
+export async function claimsMentioning(ledger: LedgerReader, role: Role, targets: string[]): Promise<StoredClaim[]> {
+  const scopes = (await mentionsOf(ledger, role, targets)).map((mention) => mention.scope);
+  return ledger.getAll(claims, scopes);
+}
+
+/** The writes that store these claims, and every dataset that they, or what they replace, speak of. */
+export async function claimWrites(
+  ledger: LedgerReader,
+  incoming: Claim[],
+): Promise<{ writes: Write[]; datasets: Dataset[] }> {
+  const scopes = incoming.map((claim) => claim.scope);
+  const stored = new Map((await ledger.getAll(claims, scopes)).map((claim) => [claim.scope, claim]));
+  const writes: Write[] = [];
+  const datasets: Dataset[] = [];
+  for (const claim of incoming) {
+    const before = stored.get(claim.scope);
+    const after = combine(before, claim);
+    stored.set(claim.scope, after);
+    const [old, current] = [mentionsIn(before), mentionsIn(after)];
+    for (const mention of [...old.values(), ...current.values()]) {
+      datasets.push(mention.role === 'live' || mention.role === 'gone' ? mention.dataset : mention.target);
+    }
+    if (sameJson(before?.facts, after.facts) && (claim.stamp === undefined || before?.stamp === after.stamp)) continue;
+    writes.push(claims.put(after));
+    for (const [key, mention] of old) if (!current.has(key)) writes.push(mentions.remove(mention));
+    for (const [key, mention] of current) if (!old.has(key)) writes.push(mentions.put(mention));
+  }
+  return { writes, datasets: unique(datasets) };
+}
+
+function mentionsIn(claim: StoredClaim | undefined): Map<string, Mention> {
+  const all = (claim?.facts ?? []).flatMap((fact) =>
+    targetsOf(fact).map(([role, target]) => ({ role, target, dataset: fact.dataset, scope: claim?.scope ?? '' })),
+  );
+  return new Map(all.map((mention) => [mentions.keyOf(mention), mention]));
+}
+
+function targetsOf(fact: Fact): [Role, string][] {
+  const targets: [Role, string][] = [['subject', fact.dataset]];
+  if (fact.kind === 'alias') targets.push(['name', fact.name]);
+  if (fact.kind === 'renamed') targets.push(['name', fact.to], ['renamed', fact.dataset]);
+  if (fact.kind === 'edge') targets.push(['upstream', fact.from]);
+  if (fact.kind === 'edge' && fact.pipeline) targets.push(['upstream', fact.pipeline]);
+  if (fact.kind === 'exists' && fact.identity) targets.push(['live', fact.identity]);
+  if (fact.kind === 'gone' && fact.identity) targets.push(['gone', fact.identity]);
+  return targets;
+}

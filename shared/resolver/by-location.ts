@@ -1,0 +1,137 @@
+import { type EntityName, entityKey } from '../catalog/entities.ts';
+import { joinFqn, safeName, splitFqn } from '../catalog/fqn.ts';
+import { describeDataset } from '../claims/dataset.ts';
+import { ofKind } from '../claims/gather.ts';
+import { splitLocation } from '../storage/location.ts';
+import { bindings } from './binding.ts';
+import { ambiguous, bind, type Candidate, type Inquiry, ruleFor, serviceTypeOf, tableNamed } from './inquiry.ts';
+import { plainLocation } from './plain-location.ts';
+import { locationRuleFor } from './rules.ts';
+
+const CONVENTION = /\/([^/]+)\.db\/([^/]+)$/;
+
+/** The names that a location has a claim to, strongest first. Weaker evidence is fetched only if asked for. */
+export async function* candidatesAt(inquiry: Inquiry, location: string): AsyncGenerator<Candidate> {
+  for (const evidence of [byLocationRule, byMetastore, bySymlink, byCatalog, byConvention, byPath]) {
+    const candidate = await evidence(inquiry, location);
+    if (candidate) yield candidate;
+  }
+}
+
+export async function byLocationRule(inquiry: Inquiry, location: string): Promise<Candidate | undefined> {
+  const match = locationRuleFor(inquiry.config, location);
+  if (!match) return undefined;
+  const serviceType = serviceTypeOf(inquiry.config, match.parts[0]) ?? 'CustomDatabase';
+  return tableNamed(inquiry, match.parts, 'rule', `the rule for ${match.rule.location} names it`, serviceType);
+}
+
+async function byMetastore(inquiry: Inquiry, location: string): Promise<Candidate | undefined> {
+  const [table, ...others] = await inquiry.metastoreTablesAt(location);
+  if (!table) return undefined;
+  if (others.length > 0)
+    return ambiguous(
+      inquiry,
+      [table, ...others].map((one) => `${one.database}.${one.table}`),
+    );
+  return hiveTable(inquiry, table.database, table.table, 'metastore', 'the metastore has this table at that location');
+}
+
+async function bySymlink(inquiry: Inquiry): Promise<Candidate | undefined> {
+  const aliases = ofKind(inquiry.facts, 'alias');
+  const followed = await Promise.all(aliases.map((alias) => inquiry.follow(alias.name, alias.at)));
+  const found = new Map(followed.flatMap(({ binding }) => (binding ? [[binding.entity.fqn, binding] as const] : [])));
+  const [named] = found.values();
+  if (found.size > 1) return ambiguous(inquiry, [...found.keys()]);
+  // Storage can name its table by other evidence. A run's path is nothing but that table.
+  if (!named) return inquiry.existence?.source === 'storage' ? undefined : followed[0];
+  const because = `an engine's symlink calls it ${describeDataset(named.dataset)}`;
+  return bind(inquiry, named.entity, 'symlink', because, named.serviceType);
+}
+
+async function byCatalog(inquiry: Inquiry, location: string): Promise<Candidate | undefined> {
+  const { bound, askAgain, existence } = inquiry;
+  // A connector's PUT wipes the location, so this evidence lasts for as long as the table does.
+  if (bound?.evidence === 'catalog' && bound.entity.type === 'table') {
+    if (!askAgain || (await inquiry.catalog.live('table', bound.entity.fqn))) return { binding: bound };
+  }
+  const settled = bound?.evidence === 'convention' || (bound?.evidence === 'path' && existence?.source !== 'storage');
+  if (settled && !askAgain) return undefined;
+  // A location that we wrote ourselves is no evidence.
+  const own = [
+    bound?.entity.fqn,
+    pathTable(inquiry, location, 'delta').fqn,
+    pathTable(inquiry, location, 'iceberg').fqn,
+  ];
+  const names = (await inquiry.catalog.at('table', location)).map((table) => table.fullyQualifiedName);
+  const [fqn, ...others] = names.filter((name) => !own.includes(name));
+  if (fqn === undefined)
+    return bound?.evidence === 'catalog' && bound.entity.type === 'table' ? { binding: bound } : undefined;
+  if (others.length > 0) return ambiguous(inquiry, [fqn, ...others]);
+  const serviceType = serviceTypeOf(inquiry.config, splitFqn(fqn)[0]) ?? 'CustomDatabase';
+  return bind(
+    inquiry,
+    { type: 'table', fqn },
+    'catalog',
+    'the catalog records that location for this table',
+    serviceType,
+  );
+}
+
+async function byConvention(inquiry: Inquiry, location: string): Promise<Candidate | undefined> {
+  const [, database, table] = CONVENTION.exec(location) ?? [];
+  const isIceberg = inquiry.existence?.state === 'exists' && inquiry.existence.format === 'iceberg';
+  if (!database || !table || isIceberg) return undefined;
+  const candidate = await hiveTable(inquiry, database, table, 'convention', 'its path ends in <db>.db/<table>');
+  const entity = candidate.binding?.entity;
+  if (!entity || entity.fqn === inquiry.bound?.entity.fqn) return candidate;
+  const recorded = (await inquiry.catalog.live('table', entity.fqn))?.locationPath;
+  if (!recorded || plainLocation(recorded) === location) return candidate;
+  // Between locations that we know, the resolver decides. One that we do not know is somebody's word against a guess.
+  const rival = await inquiry.ledger.get(bindings, plainLocation(recorded));
+  if (rival && entityKey(rival.entity) === entityKey(entity)) return candidate;
+  const message = `${location} looks like ${entity.fqn}, but the catalog has that table at ${plainLocation(recorded)}`;
+  return { ...(await byPath(inquiry, location)), problem: { cause: 'clash', message, fix: ruleFor(location) } };
+}
+
+async function byPath(inquiry: Inquiry, location: string): Promise<Candidate> {
+  const { existence, bound, askAgain, config } = inquiry;
+  const format =
+    existence?.state === 'exists' ? existence.format : existence?.source === 'storage' ? 'delta' : undefined;
+  if (format) {
+    const entity = pathTable(inquiry, location, format);
+    return bind(
+      inquiry,
+      entity,
+      'path',
+      'nothing but its path names it',
+      serviceTypeOf(config, splitFqn(entity.fqn)[0]),
+    );
+  }
+  if (bound?.entity.type === 'container' && !askAgain) return { binding: bound };
+  const { scheme, authority, path } = splitLocation(location);
+  const own = joinFqn([config.services.storage, authority, ...(path ? [path] : [])].map(safeName));
+  const names = (await inquiry.catalog.at('container', location)).map((container) => container.fullyQualifiedName);
+  const [fqn, ...others] = names.filter((name) => name !== own);
+  if (fqn !== undefined && others.length > 0) return ambiguous(inquiry, [fqn, ...others]);
+  if (fqn !== undefined) return bind(inquiry, { type: 'container', fqn }, 'path', 'a container has that full path');
+  if (scheme === 's3') return bind(inquiry, { type: 'container', fqn: own }, 'path', 'it is files, and no table', 'S3');
+  const message = `No table or container in the catalog is at ${location}`;
+  return { problem: { cause: 'unresolved', message, fix: ruleFor(location) } };
+}
+
+function pathTable({ config }: Inquiry, location: string, format: 'delta' | 'iceberg'): EntityName {
+  const { scheme, authority, path } = splitLocation(location);
+  const schema = scheme === 'file' ? 'local' : authority || scheme;
+  return { type: 'table', fqn: joinFqn([config.services[format], 'default', schema, path || schema].map(safeName)) };
+}
+
+function hiveTable(
+  inquiry: Inquiry,
+  database: string,
+  table: string,
+  evidence: 'metastore' | 'convention',
+  because: string,
+): Promise<Candidate> {
+  const parts = [inquiry.config.services.hive, 'default', database.toLowerCase(), table.toLowerCase()];
+  return tableNamed(inquiry, parts, evidence, because, 'Hive');
+}

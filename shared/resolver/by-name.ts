@@ -1,0 +1,127 @@
+import type { Searchable } from '../catalog/catalog.ts';
+import { joinFqn, safeName, splitFqn } from '../catalog/fqn.ts';
+import { describeDataset, HIVE, NESSIE } from '../claims/dataset.ts';
+import { ofKind } from '../claims/gather.ts';
+import type { NamespaceRule } from '../config/schema.ts';
+import { byLocationRule } from './by-location.ts';
+import { ambiguous, bind, type Candidate, type Inquiry, ruleFor, serviceTypeOf, tableNamed } from './inquiry.ts';
+import { namespaceRuleFor } from './rules.ts';
+
+/** The service types that can hold a namespace's tables. A scheme that is not here may be in any service. */
+const SERVICE_TYPES: Record<string, string[]> = {
+  postgres: ['Postgres', 'Greenplum', 'Timescale', 'Cockroach'],
+  postgresql: ['Postgres', 'Greenplum', 'Timescale', 'Cockroach'],
+  mysql: ['Mysql', 'MariaDB', 'SingleStore'],
+  mssql: ['Mssql', 'AzureSQL', 'Synapse'],
+  sqlserver: ['Mssql', 'AzureSQL', 'Synapse'],
+  redshift: ['Redshift'],
+  oracle: ['Oracle'],
+  db2: ['Db2'],
+  snowflake: ['Snowflake'],
+  bigquery: ['BigQuery'],
+  trino: ['Trino', 'Presto'],
+  awsathena: ['Athena', 'Glue'],
+  unitycatalog: ['UnityCatalog', 'Databricks'],
+  'unity-catalog': ['UnityCatalog', 'Databricks'],
+  cassandra: ['Cassandra'],
+  teradata: ['Teradata'],
+  clickhouse: ['Clickhouse'],
+};
+
+/** The entity that an engine's name stands for. */
+export async function candidateNamed(inquiry: Inquiry, namespace: string, name: string): Promise<Candidate> {
+  const { config } = inquiry;
+  const location = ofKind(inquiry.facts, 'exists')
+    .filter((fact) => fact.location)
+    .sort((one, other) => other.at - one.at)[0]?.location;
+  const ruled = location === undefined ? undefined : await byLocationRule(inquiry, location);
+  if (ruled) return ruled;
+
+  const scheme = namespace.split(':')[0]?.toLowerCase() ?? '';
+  const rule = namespaceRuleFor(config, namespace, name);
+  if (scheme === 'kafka') return found(inquiry, 'topic', [rule?.service, safeName(name)], rule);
+  const parts = splitFqn(name);
+  if (rule) return byRule(inquiry, rule, parts);
+  const [schema, table] = [parts.slice(0, -1).join('.') || 'default', parts.at(-1) ?? name];
+  if (namespace === HIVE) {
+    return tableNamed(
+      inquiry,
+      [config.services.hive, 'default', schema, table],
+      'name',
+      'it is a metastore table',
+      'Hive',
+    );
+  }
+  if (namespace === NESSIE || namespace.startsWith(`${NESSIE}@`)) {
+    const database = namespace.slice(NESSIE.length + 1) || 'default';
+    // Nessie's keys differ by letter case, so no other spelling is the same table.
+    const fqn = joinFqn([config.services.nessie, database, schema, table].map(safeName));
+    return bind(inquiry, { type: 'table', fqn }, 'name', 'it is an Iceberg table on Nessie', 'CustomDatabase');
+  }
+  if (namespace === config.gravitino.metalake && parts.length >= 3) {
+    const [catalog = ''] = parts;
+    return byRule(inquiry, { namespace, catalog, service: catalog }, parts);
+  }
+  if (parts.length < 2) return unresolved(inquiry);
+  return found(inquiry, 'table', wholeName(undefined, parts), undefined, SERVICE_TYPES[scheme]);
+}
+
+export function candidateJob(inquiry: Inquiry, namespace: string, name: string): Candidate {
+  // The server's own endpoint spells a pipeline's name so.
+  const pipeline = safeName(`${namespace.replace(/[^a-zA-Z0-9_-]/g, '_')}-${name}`);
+  const entity = { type: 'pipeline' as const, fqn: joinFqn([inquiry.config.services.pipelines, pipeline]) };
+  return bind(inquiry, entity, 'name', 'it is a root job', 'OpenLineage');
+}
+
+async function byRule(inquiry: Inquiry, rule: NamespaceRule, names: string[]): Promise<Candidate> {
+  const managed = serviceTypeOf(inquiry.config, rule.service);
+  const serviceType = (rule.create ?? managed !== undefined) ? (managed ?? 'CustomDatabase') : undefined;
+  const parts = rule.catalog === undefined ? names : names.slice(1);
+  // On Nessie, further parts are a nested namespace.
+  const namesDatabase =
+    parts.length > 2 && rule.catalog === undefined && rule.service !== inquiry.config.services.nessie;
+  const rest = namesDatabase ? parts.slice(1) : parts;
+  const database = rule.database ?? (managed ? 'default' : namesDatabase ? parts[0] : serviceType && 'default');
+  const [schema, table] = [rest.slice(0, -1).join('.') || 'default', rest.at(-1) ?? ''];
+  if (database === undefined) return found(inquiry, 'table', wholeName(rule.service, [schema, table]), rule);
+  const inMetastore = rule.service === inquiry.config.services.hive;
+  const full = [rule.service, database, ...[schema, table].map((part) => (inMetastore ? part.toLowerCase() : part))];
+  return tableNamed(inquiry, full, 'rule', `the rule for ${rule.namespace} names its service`, serviceType);
+}
+
+/** Service, database, schema and table, with undefined for what the name does not say. */
+function wholeName(service: string | undefined, parts: string[]): (string | undefined)[] {
+  const [database, ...rest] = parts.length > 2 ? parts : [undefined, ...parts];
+  return [service, database && safeName(database), safeName(rest.slice(0, -1).join('.')), safeName(rest.at(-1) ?? '')];
+}
+
+/** The one live entity of that whole name. We never create in a system that we do not manage. */
+async function found(
+  inquiry: Inquiry,
+  type: Searchable & ('table' | 'topic'),
+  parts: (string | undefined)[],
+  rule: NamespaceRule | undefined,
+  serviceTypes?: string[],
+): Promise<Candidate> {
+  const { bound, askAgain } = inquiry;
+  const evidence = rule ? 'rule' : 'catalog';
+  if (bound?.evidence === evidence && !askAgain && !rule) return { binding: bound };
+  const matches = (await inquiry.catalog.matching(type, parts))
+    .filter((entity) => !serviceTypes || serviceTypes.includes(entity.serviceType ?? ''))
+    .map((entity) => entity.fullyQualifiedName);
+  const exact = matches.filter((fqn) => splitFqn(fqn).every((part, index) => part === (parts[index] ?? part)));
+  // Letter case decides only between tables of one service.
+  const oneService = new Set(matches.map((fqn) => splitFqn(fqn)[0])).size === 1;
+  const [fqn, ...others] = oneService && exact.length === 1 ? exact : matches;
+  if (fqn === undefined) return bound?.evidence === evidence ? { binding: bound } : unresolved(inquiry);
+  if (others.length > 0) return ambiguous(inquiry, [fqn, ...others]);
+  const because = rule
+    ? `the rule for ${rule.namespace} names its service`
+    : `it is the only ${type} of that whole name`;
+  return bind(inquiry, { type, fqn }, evidence, because);
+}
+
+function unresolved({ dataset }: Inquiry): Candidate {
+  const message = `Nothing in the catalog is ${describeDataset(dataset)}. What is claimed of it waits`;
+  return { problem: { cause: 'unresolved', message, fix: ruleFor(dataset) } };
+}

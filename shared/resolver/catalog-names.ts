@@ -1,0 +1,75 @@
+import { type CatalogReader, type Kind, literalPattern, type Searchable } from '../catalog/catalog.ts';
+import type { Entity } from '../catalog/entities.ts';
+import { joinFqn, splitFqn } from '../catalog/fqn.ts';
+import { uniqueBy } from '../collections.ts';
+import { plainLocation } from './plain-location.ts';
+
+/** What the catalog knows of names and locations. Each question is asked once. */
+export class CatalogNames {
+  private readonly answers: Map<string, Promise<unknown>> = new Map();
+
+  constructor(private readonly catalog: CatalogReader) {}
+
+  async live(kind: Kind, fqn: string): Promise<Entity | undefined> {
+    const entity = await this.once(`${kind} ${fqn}`, () => this.catalog.named(kind, fqn));
+    return entity?.deleted ? undefined : entity;
+  }
+
+  /** Live entities whose whole name matches in any letter case. An undefined part matches any. */
+  async matching(kind: Searchable, parts: (string | undefined)[]): Promise<Entity[]> {
+    const pattern = parts.map((part) => (part === undefined ? '*' : literalPattern(joinFqn([part.toLowerCase()]))));
+    const hits = await this.search(kind, 'fullyQualifiedName', pattern.join('.'));
+    return this.confirmed(kind, hits, (entity) => {
+      const names = splitFqn(entity.fullyQualifiedName.toLowerCase());
+      return (
+        names.length === parts.length &&
+        parts.every((part, index) => (part?.toLowerCase() ?? names[index]) === names[index])
+      );
+    });
+  }
+
+  /** The catalog's spellings of a table's name. If it has none: the name, under the schema as that is spelled. */
+  async spellings(parts: string[]): Promise<string[]> {
+    const fqn = joinFqn(parts);
+    if (await this.live('table', fqn)) return [fqn];
+    const tables = await this.matching('table', parts);
+    if (tables.length > 0) return tables.map((table) => table.fullyQualifiedName);
+    const parent = parts.slice(0, -1);
+    if (await this.live('databaseSchema', joinFqn(parent))) return [fqn];
+    const [schema, rival] = await this.matching('databaseSchema', parent);
+    return [schema && !rival ? `${schema.fullyQualifiedName}.${joinFqn(parts.slice(-1))}` : fqn];
+  }
+
+  /** Live entities that record this location, in any of its spellings. */
+  async at(kind: 'table' | 'container', location: string): Promise<Entity[]> {
+    const field = kind === 'table' ? 'locationPath' : 'fullPath';
+    const pattern = literalPattern(location)
+      .replace(/^s3:/, 's3*:')
+      .replace(/^file:\/+/, 'file:*/');
+    // One search finds both spellings, unless the table has so many neighbours that they crowd it out.
+    const near = await this.search(kind, field, `${pattern}*`);
+    const exact =
+      near.length < 10 ? [] : await Promise.all([pattern, `${pattern}/`].map((one) => this.search(kind, field, one)));
+    return this.confirmed(
+      kind,
+      [...near, ...exact.flat()],
+      (entity) => plainLocation(entity[field] ?? '') === location,
+    );
+  }
+
+  private search(kind: Searchable, field: string, pattern: string): Promise<Entity[]> {
+    return this.once(`search ${kind} ${field} ${pattern}`, () => this.catalog.search(kind, field, pattern));
+  }
+
+  /** The index lags, so a hit counts only if the entity itself still fits. */
+  private async confirmed(kind: Searchable, hits: Entity[], fits: (entity: Entity) => boolean): Promise<Entity[]> {
+    const candidates = uniqueBy(hits.filter(fits), (hit) => hit.fullyQualifiedName);
+    const entities = await Promise.all(candidates.map((hit) => this.live(kind, hit.fullyQualifiedName)));
+    return entities.filter((entity) => entity !== undefined).filter(fits);
+  }
+
+  private once<Answer>(question: string, ask: () => Promise<Answer>): Promise<Answer> {
+    if (!this.answers.has(question)) this.answers.set(question, ask());
+    return this.answers.get(question) as Promise<Answer>;
+  }
+}

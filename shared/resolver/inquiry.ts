@@ -1,0 +1,88 @@
+import type { EntityName } from '../catalog/entities.ts';
+import { joinFqn, safeName } from '../catalog/fqn.ts';
+import { type Dataset, describeDataset, parseDataset } from '../claims/dataset.ts';
+import type { Gathered } from '../claims/gather.ts';
+import type { Existence } from '../claims/merge.ts';
+import type { Config } from '../config/schema.ts';
+import type { LedgerReader } from '../ledger/ledger.ts';
+import type { Problem } from '../problems.ts';
+import type { Binding, Evidence } from './binding.ts';
+import type { CatalogNames } from './catalog-names.ts';
+import type { MetastoreTable } from './metastore.ts';
+
+/** One piece of evidence: a name, or the reason why it gives none. A problem alone ends the search. */
+export interface Candidate {
+  binding?: Binding;
+  problem?: Problem;
+}
+
+/** All that is known while one dataset is being resolved. */
+export interface Inquiry {
+  dataset: Dataset;
+  facts: Gathered[];
+  existence: Existence | undefined;
+  /** The last answer, if there was one. */
+  bound: Binding | undefined;
+  /** Whether answers that rest on the catalog's word are checked again. */
+  askAgain: boolean;
+  config: Config;
+  ledger: LedgerReader;
+  catalog: CatalogNames;
+  metastoreTablesAt(location: string): Promise<MetastoreTable[]>;
+  /** Resolves the dataset that this name meant at that time. */
+  follow(name: Dataset, at: number): Promise<Candidate>;
+}
+
+/** The type that one of our own services is created with; undefined for any other service. */
+export function serviceTypeOf({ services }: Config, service: string | undefined): string | undefined {
+  if (service === services.hive) return 'Hive';
+  if (service === services.delta) return 'DeltaLake';
+  // OpenMetadata 1.13 has no service type for Iceberg.
+  return service === services.nessie || service === services.iceberg ? 'CustomDatabase' : undefined;
+}
+
+export function bind(
+  inquiry: Inquiry,
+  entity: EntityName,
+  evidence: Evidence,
+  because: string,
+  serviceType?: string,
+): Candidate {
+  return { binding: { dataset: inquiry.dataset, entity, evidence, because, serviceType } };
+}
+
+/** A table by the parts of its name, in the catalog's spelling where it has one. */
+export async function tableNamed(
+  inquiry: Inquiry,
+  names: string[],
+  evidence: Evidence,
+  because: string,
+  serviceType: string | undefined,
+): Promise<Candidate> {
+  const parts = names.map(safeName);
+  const last = inquiry.bound?.entity;
+  const asBefore = last?.type === 'table' && last.fqn.toLowerCase() === joinFqn(parts).toLowerCase() ? last : undefined;
+  if (asBefore && (!inquiry.askAgain || (await inquiry.catalog.live('table', asBefore.fqn)))) {
+    return bind(inquiry, asBefore, evidence, because, serviceType);
+  }
+  const spellings = await inquiry.catalog.spellings(parts);
+  const [fqn] = spellings;
+  if (fqn === undefined || spellings.length > 1) return ambiguous(inquiry, spellings);
+  // A name that the catalog does not hold live is no reason to leave the spelling that we had.
+  const entity = asBefore && !(await inquiry.catalog.live('table', fqn)) ? asBefore : { type: 'table' as const, fqn };
+  return bind(inquiry, entity, evidence, because, serviceType);
+}
+
+export function ambiguous({ dataset }: Inquiry, names: string[]): Candidate {
+  const message = `${describeDataset(dataset)} could be any of ${names.toSorted().join(', ')}`;
+  return { problem: { cause: 'ambiguous', message, fix: ruleFor(dataset) } };
+}
+
+export function ruleFor(dataset: Dataset): string {
+  const parsed = parseDataset(dataset);
+  const rule =
+    parsed.kind === 'name'
+      ? `namespaces: [{namespace: ${JSON.stringify(parsed.namespace)}, service: SERVICE}]`
+      : `locations: [{location: ${JSON.stringify(dataset)}, table: SERVICE.DATABASE.SCHEMA.TABLE}]`;
+  return `Add a rule to the config file: ${rule}`;
+}
