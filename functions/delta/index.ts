@@ -1,0 +1,55 @@
+import * as z from 'zod';
+import { createEvent, type LakeEvent } from '../../events/envelope.ts';
+import { DELTA_LOG_CHANGED, deltaEventsFor, objectChangesIn } from '../../events/s3.ts';
+import { s3Location } from '../../events/sweep.ts';
+import { mentionsOf } from '../../shared/claims/store.ts';
+import { checkBucket } from '../../shared/config/buckets.ts';
+import { deltaScope } from '../../shared/delta/checkpoint.ts';
+import type { Context, LakeFunction } from '../../shared/function.ts';
+import { parseLocation } from '../../shared/storage/location.ts';
+import { lookAtLog } from './look.ts';
+
+const MOST_COPIES_CHECKED = 3;
+
+const input = z.object({
+  location: s3Location.overwrite(parseLocation),
+  /** Set by a sweep, which also asks the catalog again what the table is called. */
+  sweep: z.boolean().optional(),
+});
+
+type Data = z.output<typeof input>;
+
+export const delta: LakeFunction<Data> = {
+  name: 'delta',
+  summary: "Reads a Delta table's log and brings its entity up to date",
+  eventType: DELTA_LOG_CHANGED,
+  input,
+  keyOf: ({ location }): string => location,
+  coalesces: true,
+  adapt(event): LakeEvent[] | undefined {
+    const changes = objectChangesIn(event);
+    return changes && deltaEventsFor(changes);
+  },
+  async run({ location, sweep }, context): Promise<object> {
+    const { clients, engine, manual } = context;
+    checkBucket(clients.config, location);
+    const { version, newIdentity } = await engine.apply(deltaScope(location), async () => ({
+      ...(await lookAtLog(clients, location, manual)),
+      askAgain: sweep === true || manual,
+    }));
+    if (newIdentity && !sweep) await checkOtherLocations(context, location, newIdentity);
+    return { location, version: version ?? null };
+  },
+};
+
+/** A table that turns up with a known id may have been moved here without a word about its old log. */
+async function checkOtherLocations({ clients, emit }: Context, location: string, identity: string): Promise<void> {
+  const known = (await mentionsOf(clients.ledger, 'live', [identity])).map((mention) => mention.dataset);
+  const others = known.filter((other) => other !== location && other.startsWith('s3://'));
+  if (others.length > MOST_COPIES_CHECKED) return;
+  for (const other of others) {
+    await emit(
+      createEvent({ type: DELTA_LOG_CHANGED, source: '/lakeline/delta', key: other, data: { location: other } }),
+    );
+  }
+}

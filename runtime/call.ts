@@ -1,0 +1,71 @@
+import { InvalidInput } from '../events/errors.ts';
+import type { Change } from '../shared/apply/session.ts';
+import { deadLetters } from '../shared/dead-letters.ts';
+import { messageOf, Unavailable } from '../shared/errors.ts';
+import { type Hooks, persist } from './invoke.ts';
+import { invokeAndUnpark, letterFor, replay } from './parking.ts';
+import { type Job, jobOf } from './routing.ts';
+import type { Services } from './services.ts';
+
+/** The result of a manual call. The function's own answer is spread into it. */
+export interface Outcome {
+  dryRun: boolean;
+  changes: Change[];
+  /** Parts of the job that failed. The rest went on. */
+  failures: { subject: string; reason: string }[];
+  [answer: string]: unknown;
+}
+
+export interface Watcher {
+  onProgress?(done: number, total: number): void;
+}
+
+/** Runs a function now, with every event that it emits, and tells what changed. */
+export async function call(services: Services, job: Job, watcher: Watcher = {}): Promise<Outcome> {
+  return collect(services, watcher, (hooks) => runNow(services, job, hooks));
+}
+
+/** Tries these dead letters again, or all that reached a function. */
+export function replayLetters(services: Services, ids: string[]): Promise<Outcome> {
+  const { ledger } = services;
+  return collect(services, {}, async (hooks) => {
+    const named = await ledger.getAll(deadLetters, ids);
+    const unknown = ids.find((id) => !named.some((letter) => letter.id === id));
+    if (unknown !== undefined) throw new InvalidInput(`There is no dead letter ${unknown}`);
+    let replayed = 0;
+    for await (const letter of ids.length > 0 ? named : ledger.scan(deadLetters)) {
+      if (ids.length === 0 && letter.functionName === undefined) continue;
+      if (await hooks.replay(letter)) replayed++;
+      else hooks.fail(letter.id, (await ledger.get(deadLetters, letter.id))?.reason);
+    }
+    return { replayed };
+  });
+}
+
+async function collect(
+  services: Services,
+  watcher: Watcher,
+  task: (hooks: Hooks) => Promise<object | undefined>,
+): Promise<Outcome> {
+  const outcome: Outcome = { dryRun: services.dryRun, changes: [], failures: [] };
+  const hooks: Hooks = {
+    manual: true,
+    report: (change): unknown => outcome.changes.push(change),
+    fail: (subject, error): unknown => outcome.failures.push({ subject, reason: messageOf(error) }),
+    progress: (done, total): void => watcher.onProgress?.(done, total),
+    replay: (letter): Promise<boolean> => replay(services, letter, hooks),
+    async emit(event): Promise<void> {
+      const job = jobOf(event);
+      await runNow(services, job, { ...hooks, manual: false }).catch(async (error: unknown) => {
+        if (error instanceof Unavailable) throw error;
+        hooks.fail(job.fn.keyOf(event.data), error);
+        await services.ledger.commit([deadLetters.put(letterFor(job.fn, event, error))]);
+      });
+    },
+  };
+  return { ...(await task(hooks)), ...outcome };
+}
+
+function runNow(services: Services, job: Job, hooks: Hooks): Promise<object | undefined> {
+  return persist(() => invokeAndUnpark(services, job, hooks));
+}

@@ -1,0 +1,35 @@
+import type { DeadLetter } from '../../shared/dead-letters.ts';
+import type { Outcome, Watcher } from '../call.ts';
+import type { LetterEntry, ProblemEntry } from '../listings.ts';
+import { type Env, tokenSetting, urlSetting } from '../settings.ts';
+
+/** Where a command's work is done: in this process, or in the Lakeline at `LAKELINE_URL`. */
+export interface Backend {
+  /** `trusted` data is the command line's own, and may name a local folder. */
+  call(name: string, data: unknown, options?: Watcher & { trusted?: true }): Promise<Outcome>;
+  problems(): Promise<ProblemEntry[]>;
+  letters(): Promise<LetterEntry[]>;
+  letter(id: string): Promise<DeadLetter | undefined>;
+  replay(ids: string[]): Promise<Outcome>;
+  /** Ends a command that wrote, by trying again whatever waits. */
+  finish(): Promise<Outcome | undefined>;
+  close(): Promise<void>;
+}
+
+export type Access = 'write' | 'dry run' | 'read' | 'ledger only';
+
+export async function withBackend<Result>(
+  env: Env,
+  access: Access,
+  task: (backend: Backend) => Promise<Result>,
+): Promise<Result> {
+  const url = urlSetting(env, 'LAKELINE_URL');
+  const backend = url
+    ? (await import('./remote-backend.ts')).remoteBackend(url, tokenSetting(env, 'LAKELINE_TOKEN'), access !== 'write')
+    : await (await import('./local-backend.ts')).localBackend(env, access);
+  try {
+    return await task(backend);
+  } finally {
+    await backend.close();
+  }
+}

@@ -1,0 +1,54 @@
+import { groupBy } from '../../shared/collections.ts';
+import type { Outcome } from '../call.ts';
+import type { Env } from '../settings.ts';
+import { withBackend } from './backend.ts';
+import { counted, print, printJson } from './output.ts';
+import { runWriting, type WriteFlags } from './writing.ts';
+
+interface ReportFlags {
+  json?: boolean;
+}
+
+export function reconcile(env: Env, flags: WriteFlags): Promise<number> {
+  return runWriting(env, flags, {
+    unit: 'items',
+    isRetry: true,
+    run: (backend): Promise<Outcome> => backend.call('reconcile', {}),
+    summary: ({ unfinished, waiting, parked }): string =>
+      `Tried ${unfinished} unfinished, ${waiting} waiting, ${parked} parked`,
+  });
+}
+
+export async function showProblems(env: Env, { json }: ReportFlags): Promise<number> {
+  const problems = await withBackend(env, 'ledger only', (backend) => backend.problems());
+  const lines = [...groupBy(problems, ({ cause }) => cause)].flatMap(([cause, own]) => [
+    `${cause} (${own.length})`,
+    ...own.flatMap(({ message, fix }) => [`  ${message}`, ...(fix ? [`    ${fix}`] : [])]),
+  ]);
+  if (json) printJson(problems);
+  else print(lines.length > 0 ? lines : ['No problems']);
+  return 0;
+}
+
+export async function showLetters(env: Env, { json }: ReportFlags): Promise<number> {
+  const letters = await withBackend(env, 'ledger only', (backend) => backend.letters());
+  const lines = letters.map(({ id, parkedAt, about, reason }) => `${id}  ${parkedAt}  ${about}: ${reason}`);
+  if (json) printJson(letters);
+  else print(lines.length > 0 ? lines : ['No dead letters']);
+  return 0;
+}
+
+export async function showLetter(env: Env, id: string): Promise<number> {
+  const letter = await withBackend(env, 'ledger only', (backend) => backend.letter(id));
+  if (!letter) throw new Error(`There is no dead letter ${id}`);
+  printJson(letter);
+  return 0;
+}
+
+export function replayLetters(env: Env, ids: string[], flags: WriteFlags): Promise<number> {
+  return runWriting(env, flags, {
+    unit: 'events',
+    run: (backend): Promise<Outcome> => backend.replay(ids),
+    summary: ({ replayed }): string => `${counted(Number(replayed), 'dead letter')} applied`,
+  });
+}

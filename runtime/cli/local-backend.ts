@@ -1,0 +1,31 @@
+import { reconcile } from '../../functions/reconcile/index.ts';
+import { type DeadLetter, deadLetters } from '../../shared/dead-letters.ts';
+import { SettingsError } from '../../shared/errors.ts';
+import type { LakeFunction } from '../../shared/function.ts';
+import { call, type Outcome, replayLetters } from '../call.ts';
+import { type LetterEntry, listLetters, listProblems, type ProblemEntry } from '../listings.ts';
+import { acceptedData, functionNamed, manualJob } from '../routing.ts';
+import { forDryRun, openServices } from '../services.ts';
+import { type Env, readSettings } from '../settings.ts';
+import type { Access, Backend } from './backend.ts';
+
+export async function localBackend(env: Env, access: Access): Promise<Backend> {
+  const settings = readSettings(env);
+  if (access !== 'ledger only' && !settings.catalog.token && !settings.catalog.login) {
+    throw new SettingsError('Set OPENMETADATA_TOKEN, or OPENMETADATA_USER and OPENMETADATA_PASSWORD');
+  }
+  const opened = await openServices(settings, { readOnly: access !== 'write' });
+  const services = access === 'write' ? opened : forDryRun(opened);
+  return {
+    async call(name, data, options): Promise<Outcome> {
+      const fn = functionNamed(name) as LakeFunction;
+      return call(services, manualJob(fn, options?.trusted ? data : acceptedData(fn, data)), options);
+    },
+    problems: (): Promise<ProblemEntry[]> => listProblems(services.ledger),
+    letters: (): Promise<LetterEntry[]> => listLetters(services.ledger),
+    letter: (id): Promise<DeadLetter | undefined> => services.ledger.get(deadLetters, id),
+    replay: (ids): Promise<Outcome> => replayLetters(services, ids),
+    finish: (): Promise<Outcome> => call(services, manualJob(reconcile, {})),
+    close: opened.close,
+  };
+}

@@ -1,0 +1,29 @@
+import type { Change } from '../../shared/apply/session.ts';
+
+const MOST_DETAILS = 40;
+
+/** Names come from other people's data, and must not drive the terminal. */
+export function plain(text: string): string {
+  return text.replace(/\p{Cc}/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`);
+}
+
+export function print(lines: string[]): void {
+  process.stdout.write(lines.map((line) => `${plain(line)}\n`).join(''));
+}
+
+export function warn(line: string): void {
+  process.stderr.write(`${plain(line)}\n`);
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function changeLines({ action, type, name, details }: Change): string[] {
+  const more = details.length > MOST_DETAILS ? [`and ${details.length - MOST_DETAILS} more`] : [];
+  return [`${action} ${type} ${name}`, ...[...details.slice(0, MOST_DETAILS), ...more].map((line) => `    ${line}`)];
+}

@@ -1,0 +1,78 @@
+import { Command, CommanderError, InvalidArgumentError } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { messageOf, SettingsError } from '../../shared/errors.ts';
+import { parseLocation } from '../../shared/storage/location.ts';
+import type { Env } from '../settings.ts';
+import { warn } from './output.ts';
+
+/** Runs a command line, and gives its exit code: 0 done, 1 failed, 2 wrong usage or settings. */
+export async function main(argv: string[], env: Env): Promise<number> {
+  let exitCode = 0;
+  try {
+    await program(env, async (result) => {
+      exitCode = await result;
+    }).parseAsync(argv, { from: 'user' });
+    return exitCode;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    warn(`lakeline: ${messageOf(error)}`);
+    return error instanceof SettingsError ? 2 : 1;
+  }
+}
+
+/** Each command loads its own code, so that none pays for another's libraries. */
+function program(env: Env, exit: (result: Promise<number>) => Promise<void>): Command {
+  const root = new Command('lakeline').description(manifest.description).version(manifest.version).exitOverride();
+  const reporting = (parent: Command, name: string, description: string, isDefault = false): Command =>
+    parent.command(name, { isDefault }).description(description).option('--json', 'print the result as JSON');
+  const writing = (parent: Command, name: string, description: string): Command =>
+    reporting(parent, name, description).option('--dry-run', 'print the changes, and send none');
+  const ledgerCommands = (): Promise<typeof import('./ledger-commands.ts')> => import('./ledger-commands.ts');
+
+  root
+    .command('serve')
+    .description('run the gateway and the functions')
+    .option('--allow-anonymous', 'listen beyond loopback without LAKELINE_TOKEN')
+    .action((flags) => exit(serveUntilSignalled(env, flags.allowAnonymous)));
+  reporting(root, 'inspect', "print a Delta table's facts; needs no catalog")
+    .argument('<table>', 'a folder or s3:// URI', location)
+    .option('--stats', 'also count the nulls of each column')
+    .option('--min-max', 'also give the least and greatest value of each column')
+    .action(async (table, flags) => exit((await import('./inspect.ts')).inspect(env, table, flags)));
+  writing(root, 'sync', 'apply every Delta table under a folder or prefix')
+    .argument('<root>', 'a folder or s3:// prefix', location)
+    .action(async (prefix, flags) => exit((await import('./sync.ts')).sync(env, prefix, flags)));
+  writing(root, 'reconcile', 'try unfinished plans, waiting claims and parked events again').action(async (flags) =>
+    exit((await ledgerCommands()).reconcile(env, flags)),
+  );
+  reporting(root, 'problems', 'list what was skipped, refused or left unresolved').action(async (flags) =>
+    exit((await ledgerCommands()).showProblems(env, flags)),
+  );
+  const letters = root.command('dead-letters').description('list, show and replay parked events');
+  reporting(letters, 'list', 'list parked events', true).action(async (flags) =>
+    exit((await ledgerCommands()).showLetters(env, flags)),
+  );
+  reporting(letters, 'show', 'print one parked event, as JSON')
+    .argument('<id>')
+    .action(async (id) => exit((await ledgerCommands()).showLetter(env, id)));
+  writing(letters, 'replay', 'try parked events again')
+    .argument('[id...]', 'all, if none is given')
+    .action(async (ids, flags) => exit((await ledgerCommands()).replayLetters(env, ids, flags)));
+  return root;
+}
+
+function location(text: string): string {
+  try {
+    return parseLocation(text);
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error));
+  }
+}
+
+async function serveUntilSignalled(env: Env, allowAnonymous: boolean | undefined): Promise<number> {
+  const signalled = new Promise((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve));
+  const running = await (await import('../serve.ts')).serve(env, allowAnonymous);
+  await signalled;
+  await running.stop();
+  return 0;
+}

@@ -1,0 +1,66 @@
+import { SingleBar } from 'cli-progress';
+import type { Outcome, Watcher } from '../call.ts';
+import type { Env } from '../settings.ts';
+import { type Backend, withBackend } from './backend.ts';
+import { changeLines, counted, print, printJson, warn } from './output.ts';
+
+export interface WriteFlags {
+  dryRun?: boolean;
+  json?: boolean;
+}
+
+export interface WritingCommand {
+  /** What the progress bar counts. */
+  unit: string;
+  run(backend: Backend, watcher: Watcher): Promise<Outcome>;
+  /** The first words of the last line. */
+  summary(outcome: Outcome): string;
+  /** The command is itself the retry that others end with. */
+  isRetry?: true;
+}
+
+/** Runs a command that writes, and reports it. Gives the exit code. */
+export function runWriting(env: Env, { dryRun, json }: WriteFlags, command: WritingCommand): Promise<number> {
+  return withBackend(env, dryRun ? 'dry run' : 'write', async (backend) => {
+    const outcome = await withProgress(command.unit, (watcher) => command.run(backend, watcher));
+    // What the retry cannot mend belongs to other events, and stays listed as a problem.
+    const retried = dryRun || command.isRetry ? undefined : await backend.finish();
+    const changes = [...outcome.changes, ...(retried?.changes ?? [])];
+    const problems = await backend.problems();
+    if (json) {
+      printJson({ ...outcome, changes, problems });
+    } else {
+      const count = counted(changes.length, 'change');
+      const result = changes.length === 0 ? 'nothing to write' : dryRun ? `${count} planned, none sent` : count;
+      const failed = outcome.failures.length > 0 ? `, ${outcome.failures.length} failed` : '';
+      print([...changes.flatMap(changeLines), `${command.summary(outcome)}: ${result}${failed}`]);
+    }
+    for (const { subject, reason } of outcome.failures) warn(`failed: ${subject}: ${reason}`);
+    if (problems.length > 0 && !json) {
+      warn(`${counted(problems.length, 'problem')}${dryRun ? ' would be listed' : ': see lakeline problems'}`);
+    }
+    return outcome.failures.length > 0 ? 1 : 0;
+  });
+}
+
+async function withProgress<Result>(unit: string, task: (watcher: Watcher) => Promise<Result>): Promise<Result> {
+  const bar = new SingleBar({
+    format: `[{bar}] {value}/{total} ${unit}, {duration_formatted}`,
+    stream: process.stderr,
+    // A log gets a line now and then, where a terminal gets a bar.
+    noTTYOutput: true,
+    notTTYSchedule: 10_000,
+    linewrap: true,
+  });
+  try {
+    return await task({
+      onProgress(done, total): void {
+        if (!bar.isActive) bar.start(total, done);
+        bar.setTotal(total);
+        bar.update(done);
+      },
+    });
+  } finally {
+    bar.stop();
+  }
+}

@@ -1,0 +1,43 @@
+import { Hono } from 'hono';
+import { InvalidInput, TooLarge } from '../../events/errors.ts';
+import { InvalidLog } from '../../shared/delta/errors.ts';
+import { messageOf, Unavailable } from '../../shared/errors.ts';
+import type { Delivery, Host } from '../delivery.ts';
+import { requireToken } from './access.ts';
+import { intakeRoutes } from './intake.ts';
+import { openApiDocument } from './openapi.ts';
+import { operationRoutes } from './operations.ts';
+
+export function createApp(host: Host, delivery: Delivery, token: string | undefined): Hono {
+  const { bus, metrics, functions, log } = host;
+  const health = (healthy: boolean): Response =>
+    Response.json({ status: healthy ? 'UP' : 'DOWN' }, { status: healthy ? 200 : 503 });
+  const app = new Hono()
+    .get('/health/liveness', () => health(bus?.alive() ?? true))
+    // Never the catalog or its token: events are taken, and wait, while those are down.
+    .get('/health/readiness', () => health(bus?.ready() ?? true));
+  if (token !== undefined) app.use(requireToken(token));
+  return app
+    .get('/metrics', async ({ text }) =>
+      text(await metrics.registry.metrics(), 200, { 'content-type': metrics.registry.contentType }),
+    )
+    .get('/openapi.json', () => Response.json(openApiDocument(functions)))
+    .route('/', intakeRoutes(host, delivery))
+    .route('/', operationRoutes(host))
+    .notFound(({ json }) => json({ error: 'There is no such route. See /openapi.json' }, 404))
+    .onError((error, { req }) => {
+      const status = statusFor(error);
+      if (status >= 500) log.warn({ path: req.path, status, reason: messageOf(error) }, 'refused');
+      return Response.json(
+        { error: messageOf(error) },
+        { status, headers: status === 503 ? { 'retry-after': '1' } : {} },
+      );
+    });
+}
+
+function statusFor(error: unknown): number {
+  if (error instanceof TooLarge) return 413;
+  if (error instanceof InvalidInput) return 400;
+  if (error instanceof InvalidLog) return 422;
+  return error instanceof Unavailable ? 503 : 500;
+}

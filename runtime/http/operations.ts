@@ -1,0 +1,46 @@
+import { Hono } from 'hono';
+import * as z from 'zod';
+import { InvalidInput } from '../../events/errors.ts';
+import { parseJson, parseWith } from '../../events/json.ts';
+import { deadLetters } from '../../shared/dead-letters.ts';
+import { call, replayLetters } from '../call.ts';
+import type { Host } from '../delivery.ts';
+import { listLetters, listProblems } from '../listings.ts';
+import { acceptedData, manualJob } from '../routing.ts';
+import { forDryRun, type Services } from '../services.ts';
+import { readBody } from './body.ts';
+
+const replayRequest = z.object({ ids: z.array(z.string()).default([]) });
+
+/** Manual calls and listings: what the command line asks of a running Lakeline. */
+export function operationRoutes({ services, functions }: Host): Hono {
+  const servicesFor = (dryRun: string | undefined): Services => {
+    // A mistyped value must not turn a dry run into a real one.
+    if (dryRun === undefined || /^(false|0)$/i.test(dryRun)) return services;
+    if (/^(true|1|)$/i.test(dryRun)) return forDryRun(services);
+    throw new InvalidInput('dryRun must be true or false');
+  };
+  return new Hono()
+    .post('/functions/:name', async ({ req, json }) => {
+      const fn = functions.find(({ name }) => name === req.param('name'));
+      const names = functions.map(({ name }) => name).join(', ');
+      if (!fn) return json({ error: `No such function runs here. These do: ${names}` }, 404);
+      const job = manualJob(fn, acceptedData(fn, await jsonIn(req.raw)));
+      return json(await call(servicesFor(req.query('dryRun')), job));
+    })
+    .get('/problems', async ({ json }) => json(await listProblems(services.ledger)))
+    .get('/dead-letters', async ({ json }) => json(await listLetters(services.ledger)))
+    .get('/dead-letters/:id', async ({ req, json }) => {
+      const letter = await services.ledger.get(deadLetters, req.param('id'));
+      return letter ? Response.json(letter) : json({ error: 'There is no such dead letter' }, 404);
+    })
+    .post('/dead-letters/replay', async ({ req, json }) => {
+      const { ids } = parseWith(replayRequest, await jsonIn(req.raw), 'The request');
+      return json(await replayLetters(servicesFor(req.query('dryRun')), ids));
+    });
+}
+
+async function jsonIn(request: Request): Promise<unknown> {
+  const body = await readBody(request);
+  return body.trim() === '' ? {} : parseJson(body, 'The request body');
+}

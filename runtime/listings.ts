@@ -1,0 +1,38 @@
+import { byText } from '../shared/collections.ts';
+import { type DeadLetter, deadLetters } from '../shared/dead-letters.ts';
+import type { LedgerReader } from '../shared/ledger/ledger.ts';
+import { problems } from '../shared/problems.ts';
+import { functionNamed } from './routing.ts';
+
+export interface ProblemEntry {
+  cause: string;
+  message: string;
+  fix?: string;
+  since: string;
+}
+
+/** A dead letter without its event, which may be large. */
+export type LetterEntry = Omit<DeadLetter, 'event'> & { about: string };
+
+/** Everything that was skipped, refused or left unresolved, parked events included, by cause. */
+export async function listProblems(ledger: LedgerReader): Promise<ProblemEntry[]> {
+  const entries: ProblemEntry[] = [];
+  for await (const { cause, message, fix, since } of ledger.scan(problems))
+    entries.push({ cause, message, fix, since });
+  for (const { id, about, reason, invalid, parkedAt } of await listLetters(ledger)) {
+    const fix = `See lakeline dead-letters show ${id}`;
+    entries.push({ cause: invalid ? 'invalid' : 'parked', message: `${about}: ${reason}`, fix, since: parkedAt });
+  }
+  return entries.sort((one, other) => byText(one.cause, other.cause) || byText(one.message, other.message));
+}
+
+export async function listLetters(ledger: LedgerReader): Promise<LetterEntry[]> {
+  const entries: LetterEntry[] = [];
+  for await (const { event, ...letter } of ledger.scan(deadLetters)) {
+    entries.push({
+      ...letter,
+      about: functionNamed(letter.functionName)?.keyOf(event.data) ?? `Input from ${event.source}`,
+    });
+  }
+  return entries.sort((one, other) => byText(one.parkedAt, other.parkedAt));
+}

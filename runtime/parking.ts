@@ -1,0 +1,59 @@
+import type { LakeEvent } from '../events/envelope.ts';
+import { InvalidInput } from '../events/errors.ts';
+import { digest } from '../shared/collections.ts';
+import { type DeadLetter, deadLetters } from '../shared/dead-letters.ts';
+import { messageOf, Unavailable } from '../shared/errors.ts';
+import type { LakeFunction } from '../shared/function.ts';
+import { type Hooks, invoke } from './invoke.ts';
+import { functionNamed, type Job } from './routing.ts';
+import type { Services } from './services.ts';
+
+/** The type of a dead letter whose input was no event. Its data is the text as it came. */
+export const UNREADABLE = 'io.lakeline.unreadable';
+
+/** Equal input gives one letter, so a table that stays broken does not fill the ledger. */
+export function letterIdOf(fn: LakeFunction | undefined, event: LakeEvent): string {
+  return digest([fn?.name, fn?.coalesces ? fn.keyOf(event.data) : event.data]).replace(/[-_]/g, '0');
+}
+
+export function letterFor(fn: LakeFunction | undefined, event: LakeEvent, error: unknown): DeadLetter {
+  return {
+    id: letterIdOf(fn, event),
+    functionName: fn?.name,
+    event,
+    reason: messageOf(error),
+    invalid: error instanceof InvalidInput,
+    parkedAt: new Date().toISOString(),
+  };
+}
+
+/** Runs a function once. A hint that has been acted on settles the same hint, parked earlier. */
+export async function invokeAndUnpark(services: Services, job: Job, hooks: Hooks): Promise<object | undefined> {
+  const { ledger } = services;
+  const { fn, event } = job;
+  const startedAt = new Date();
+  const answer = await invoke(services, job, hooks);
+  const letter = fn.coalesces && (await ledger.get(deadLetters, letterIdOf(fn, event)));
+  if (letter && new Date(letter.parkedAt) <= startedAt) await ledger.commit([deadLetters.remove(letter)]);
+  return answer;
+}
+
+/** One more try. The letter goes if it succeeds, and otherwise stays with its newest reason. */
+export async function replay(services: Services, letter: DeadLetter, hooks: Hooks): Promise<boolean> {
+  const { ledger } = services;
+  const fn = functionNamed(letter.functionName);
+  // A local folder may be another machine's, where finding no log would mean nothing. A sync tries it again.
+  if (!fn?.input.safeParse(letter.event.data).success) return false;
+  let failure: DeadLetter | undefined;
+  try {
+    await invoke(services, { fn, event: letter.event }, { ...hooks, manual: false });
+  } catch (error) {
+    if (error instanceof Unavailable) throw error;
+    failure = { ...letterFor(fn, letter.event, error), id: letter.id, parkedAt: letter.parkedAt };
+  }
+  // A letter that was parked again meanwhile is a newer one.
+  if ((await ledger.get(deadLetters, letter.id))?.parkedAt === letter.parkedAt) {
+    await ledger.commit([failure ? deadLetters.put(failure) : deadLetters.remove(letter)]);
+  }
+  return failure === undefined;
+}

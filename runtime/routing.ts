@@ -1,0 +1,45 @@
+import { createEvent, headerSafeKey, type LakeEvent } from '../events/envelope.ts';
+import { InvalidInput } from '../events/errors.ts';
+import { parseWith } from '../events/json.ts';
+import { FUNCTIONS } from '../functions/index.ts';
+import type { Clients, LakeFunction } from '../shared/function.ts';
+
+/** An event whose data its function has accepted. */
+export interface Job {
+  fn: LakeFunction;
+  event: LakeEvent;
+}
+
+export function functionNamed(name: string | undefined): LakeFunction | undefined {
+  return FUNCTIONS.find((fn) => fn.name === name);
+}
+
+/** Checks an event from outside, and gives the jobs in it. A notification that is no commit has none. */
+export function jobsFor(event: LakeEvent, clients: Clients): Job[] {
+  if (FUNCTIONS.some((fn) => fn.eventType === event.type)) return [accepted(event)];
+  const adapted = FUNCTIONS.map((fn) => fn.adapt?.(event, clients)).filter((events) => events !== undefined);
+  if (adapted.length === 0) throw new InvalidInput(`No function takes an event of type ${event.type} with such data`);
+  return adapted.flat().map(accepted);
+}
+
+/** For an event that one of our own functions made. */
+export function jobOf(event: LakeEvent): Job {
+  const fn = FUNCTIONS.find((candidate) => candidate.eventType === event.type);
+  if (!fn) throw new InvalidInput(`No function takes events of type ${event.type}`);
+  return { fn, event };
+}
+
+/** For data that is known to fit the function. */
+export function manualJob(fn: LakeFunction, data: unknown): Job {
+  return { fn, event: createEvent({ type: fn.eventType, source: '/lakeline/manual', key: fn.keyOf(data), data }) };
+}
+
+export function acceptedData(fn: LakeFunction, data: unknown): unknown {
+  return parseWith(fn.input, data, `The input for ${fn.name}`);
+}
+
+function accepted(event: LakeEvent): Job {
+  const { fn } = jobOf(event);
+  const data = acceptedData(fn, event.data);
+  return { fn, event: { ...event, data, partitionkey: headerSafeKey(fn.keyOf(data)) } };
+}

@@ -1,0 +1,50 @@
+import { InvalidInput, TooLarge } from '../events/errors.ts';
+import type { Delivery, Host } from './delivery.ts';
+import type { Bus, Received } from './kafka/bus.ts';
+import { type Job, jobsFor } from './routing.ts';
+
+/** The topic for senders that write to Kafka themselves, such as MinIO and OpenLineage producers. */
+const INBOX = 'inbox';
+
+/** Consumes the topic of each function that runs here, and hands what others wrote on to those topics. */
+export function startWorker(host: Host, bus: Bus, delivery: Delivery, sourceTopics: string[]): void {
+  const handlerFor =
+    (channel: string) =>
+    async (records: Received[], signal: AbortSignal): Promise<void> => {
+      const jobs: Job[] = [];
+      for (const record of records) jobs.push(...(await jobsIn(record, signal)));
+      await forward(
+        jobs.filter(({ fn }) => fn.name !== channel),
+        signal,
+      );
+      await delivery.applyAll(
+        jobs.filter(({ fn }) => fn.name === channel),
+        signal,
+      );
+    };
+
+  async function jobsIn(record: Received, signal: AbortSignal): Promise<Job[]> {
+    if ('invalid' in record) {
+      await delivery.refuse({ source: `/kafka/${record.origin}`, text: record.raw }, record.invalid, signal);
+      return [];
+    }
+    try {
+      return jobsFor(record.event, host.services);
+    } catch (error) {
+      if (!(error instanceof InvalidInput)) host.log.error({ id: record.event.id }, 'an event could not be read');
+      await delivery.refuse(record.event, error, signal);
+      return [];
+    }
+  }
+
+  /** What is too large for its function's topic is applied from here. */
+  async function forward(jobs: Job[], signal: AbortSignal): Promise<void> {
+    await delivery.submit(jobs, signal).catch((error: unknown) => {
+      if (!(error instanceof TooLarge)) throw error;
+      return delivery.applyAll(jobs, signal);
+    });
+  }
+
+  for (const { name } of host.functions) bus.consume({ channel: name, onBatch: handlerFor(name) });
+  bus.consume({ channel: INBOX, topics: sourceTopics, onBatch: handlerFor(INBOX) });
+}

@@ -1,0 +1,51 @@
+import type * as z from 'zod';
+import type { LakeEvent } from '../events/envelope.ts';
+import type { Engine } from './apply/engine.ts';
+import type { CatalogReader } from './catalog/catalog.ts';
+import type { Config } from './config/schema.ts';
+import type { DeadLetter } from './dead-letters.ts';
+import type { LedgerReader } from './ledger/ledger.ts';
+import type { Marquez } from './marquez/client.ts';
+import type { Metastore } from './resolver/metastore.ts';
+import type { Storage } from './storage/storage.ts';
+
+/** What a function may read. It writes only through the engine. */
+export interface Clients {
+  config: Config;
+  ledger: LedgerReader;
+  catalog: CatalogReader;
+  storage: Storage;
+  metastore?: Metastore;
+  marquez?: Marquez;
+}
+
+export interface Context {
+  clients: Clients;
+  engine: Engine;
+  /** A person asked for this run, and waits for its answer. */
+  manual: boolean;
+  dryRun: boolean;
+  /** Hands an event to its function. Once it resolves, the event is applied, queued or listed as failed. */
+  emit(event: LakeEvent): Promise<void>;
+  /** Tries a dead letter again. Tells whether it went through. */
+  replay(letter: DeadLetter): Promise<boolean>;
+  /** Notes a part of the job that failed while the rest goes on. */
+  fail(subject: string, error: unknown): void;
+  progress(done: number, total: number): void;
+}
+
+export interface LakeFunction<Data = unknown> {
+  name: string;
+  summary: string;
+  eventType: string;
+  /** Checks what senders and callers give. Its output is JSON, and passes it again. */
+  input: z.ZodType<Data>;
+  /** Events of one key are applied in order, and share a Kafka partition. */
+  keyOf(data: Data): string;
+  /** Its events only say "look again", so equal ones in a batch count as one. */
+  coalesces?: true;
+  /** The events for this function that an event of another type holds; undefined if it is not of its kind. */
+  adapt?(event: LakeEvent, clients: Clients): LakeEvent[] | undefined;
+  /** What it returns is the answer to a manual call. */
+  run(data: Data, context: Context): Promise<object | undefined>;
+}
