@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { InvalidInput } from '../events/errors.ts';
 import { Engine } from '../shared/apply/engine.ts';
-import type { Change } from '../shared/apply/session.ts';
 import { Unavailable } from '../shared/errors.ts';
 import type { Context } from '../shared/function.ts';
 import type { Job } from './routing.ts';
@@ -10,17 +9,11 @@ import type { Services } from './services.ts';
 const PAUSES_MS = [100, 500];
 const LONGEST_WAIT_MS = 2000;
 
-export type Hooks = Pick<Context, 'manual' | 'emit' | 'replay' | 'fail' | 'progress'> & {
-  report(change: Change): void;
-};
+export type Hooks = Omit<Context, 'clients' | 'engine' | 'dryRun'>;
 
 /** Runs a function once. */
-export function invoke(
-  services: Services,
-  { fn, event }: Job,
-  { report, ...hooks }: Hooks,
-): Promise<object | undefined> {
-  const engine = new Engine({ ...services, report });
+export function invoke(services: Services, { fn, event }: Job, hooks: Hooks): Promise<object | undefined> {
+  const engine = new Engine({ ...services, report: hooks.report });
   return fn.run(event.data, { ...hooks, clients: services, engine, dryRun: services.dryRun });
 }
 

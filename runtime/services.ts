@@ -48,7 +48,7 @@ export async function openServices(
     storage.close();
     await Promise.allSettled([transport.close(), ledger.close(), metastore?.close(), marquez?.close()]);
   }
-  const clients = { config, ledger, storage, metastore, marquez };
+  const clients = { env: settings.env, catalogSettings: settings.catalog, config, ledger, storage, metastore, marquez };
   return { ...clients, api, catalog: new Catalog(api), memory: newMemory(), dryRun: false, close };
 }
 

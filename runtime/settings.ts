@@ -8,6 +8,7 @@ import type { StorageOptions } from '../shared/storage/types.ts';
 export type Env = Record<string, string | undefined>;
 
 export interface Settings {
+  env: Env;
   catalog: CatalogSettings;
   ledger: string;
   storage: StorageOptions;
@@ -51,6 +52,7 @@ export function readSettings(env: Env): Settings {
   const [user, password] = [setting(env, 'OPENMETADATA_USER'), env.OPENMETADATA_PASSWORD?.replace(/\r?\n$/, '')];
   const marquezUrl = urlSetting(env, 'MARQUEZ_URL');
   return {
+    env,
     catalog: {
       url: `${server}/api/v1`,
       token: tokenSetting(env, 'OPENMETADATA_TOKEN'),

@@ -1,10 +1,12 @@
 import { rm } from 'node:fs/promises';
 import { build } from 'esbuild';
 
-await rm('dist', { recursive: true, force: true });
+const outdir = process.argv[2] ?? 'dist';
+
+await rm(outdir, { recursive: true, force: true });
 await build({
   entryPoints: ['runtime/lakeline.ts'],
-  outdir: 'dist',
+  outdir,
   bundle: true,
   // Commands and drivers are loaded on first use, each from its own chunk.
   splitting: true,

@@ -1,7 +1,9 @@
 import type * as z from 'zod';
 import type { LakeEvent } from '../events/envelope.ts';
 import type { Engine } from './apply/engine.ts';
+import type { Change } from './apply/session.ts';
 import type { CatalogReader } from './catalog/catalog.ts';
+import type { CatalogSettings } from './catalog/transport.ts';
 import type { Config } from './config/schema.ts';
 import type { DeadLetter } from './dead-letters.ts';
 import type { LedgerReader } from './ledger/ledger.ts';
@@ -12,6 +14,9 @@ import type { Storage } from './storage/storage.ts';
 /** What a function may read. It writes only through the engine. */
 export interface Clients {
   config: Config;
+  /** The process's settings, for secrets that the config file only names. */
+  env: Record<string, string | undefined>;
+  catalogSettings: CatalogSettings;
   ledger: LedgerReader;
   catalog: CatalogReader;
   storage: Storage;
@@ -29,6 +34,8 @@ export interface Context {
   emit(event: LakeEvent): Promise<void>;
   /** Tries a dead letter again. Tells whether it went through. */
   replay(letter: DeadLetter): Promise<boolean>;
+  /** Notes a write that the function made itself. */
+  report(change: Change): void;
   /** Notes a part of the job that failed while the rest goes on. */
   fail(subject: string, error: unknown): void;
   progress(done: number, total: number): void;
