@@ -6,11 +6,20 @@ const env = { AWS_EC2_METADATA_DISABLED: 'true', AWS_SDK_JS_NODE_VERSION_SUPPORT
 export default defineConfig({
   test: {
     projects: [
-      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], env, testTimeout: 60_000 } },
+      {
+        test: {
+          name: 'unit',
+          include: ['test/unit/**/*.test.ts'],
+          globalSetup: ['test/support/temp.ts'],
+          env,
+          testTimeout: 60_000,
+        },
+      },
       {
         test: {
           name: 'e2e',
           include: ['test/e2e/**/*.test.ts'],
+          globalSetup: ['test/support/temp.ts', 'test/support/build.ts'],
           env,
           testTimeout: 120_000,
           hookTimeout: 120_000,
@@ -20,7 +29,7 @@ export default defineConfig({
         test: {
           name: 'stack',
           include: ['test/stack/**/*.test.ts'],
-          globalSetup: ['test/stack/setup.ts'],
+          globalSetup: ['test/support/temp.ts', 'test/support/build.ts', 'test/stack/setup.ts'],
           env,
           fileParallelism: false,
           testTimeout: 300_000,
