@@ -26,8 +26,12 @@ const restUri = httpUrl.refine(
   'leave the ref out: the URI ends in /iceberg',
 );
 
-/** The service's own domain, in place of the default one. */
-const domain = name.optional();
+/** The service's own domain, in place of the default one. A subdomain is `parent.child`. */
+const domain = z
+  .string()
+  .trim()
+  .regex(/^[^."\n:]{1,128}(\.[^."\n:]{1,128})*$/, 'give a name, or parent.child')
+  .optional();
 
 const dbtProject = z.strictObject({
   /** Names the pipeline. */
@@ -123,7 +127,7 @@ const nessie = z.strictObject({
 });
 
 const governance = z.strictObject({
-  /** Whether any domain or data product is made or assigned. */
+  /** When false, no domain or data product is made, and only a service's own domain is assigned. */
   enabled: z.boolean().default(true),
   /** The default domain. */
   domain: name.default('lakehouse'),

@@ -1,0 +1,52 @@
+import type { Entity } from './entities.ts';
+import { comparable, type Rule } from './rights.ts';
+import { noteOverrides, pathsOf, type Run, warn } from './run.ts';
+import { operationsFor } from './setting.ts';
+import { compare } from './three-way.ts';
+
+/** Makes the bot if it is missing, and gives its user's id. One that exists keeps its roles and its token. */
+export async function setUpBot(run: Run, name: string, rights: Rule[]): Promise<string | undefined> {
+  const { entities, admin } = run;
+  const bot = await entities.named<{ botUser?: { id: string } }>('bot', name);
+  if (bot?.deleted) {
+    warn(run, `The bot ${name} is soft-deleted, and stays so. Restore it, or name another in the config`);
+    return undefined;
+  }
+  const held = await entities.named<{ isBot?: boolean }>('user', name);
+  if (held && !held.isBot) throw new Error(`A person is called ${name}. Give the bot another name`);
+  await setUpPolicy(run, `${name}-policy`, comparable(rights), !bot);
+  if (bot) return bot.botUser?.id;
+
+  const roleName = `${name}-role`;
+  const role =
+    (await entities.named('role', roleName)) ??
+    (await entities.create('role', roleName, { name: roleName, policies: [`${name}-policy`] }));
+  const body = {
+    name,
+    // A token is matched to its user by the local part.
+    email: `${name}@${admin.mailDomain}`,
+    isBot: true,
+    botName: name,
+    roles: [role.id],
+    authenticationMechanism: { authType: 'JWT', config: { JWTTokenExpiry: 'Unlimited' } },
+  };
+  // Only a PUT issues the token.
+  const user: Entity = held && !held.deleted ? held : await entities.create('user', name, body, 'PUT');
+  await entities.create('bot', name, { name, botUser: name, description: 'Made by Lakeline.' });
+  return user.id;
+}
+
+async function setUpPolicy(run: Run, name: string, rules: Rule[], isNeeded: boolean): Promise<void> {
+  const { entities, memory } = run;
+  const key = `policy ${name}`;
+  const policy =
+    (await entities.named<{ rules: Rule[] }>('policy', name)) ??
+    (isNeeded ? await entities.create<{ rules: Rule[] }>('policy', name, { name, rules }) : undefined);
+  if (!policy || policy.deleted) return;
+  const held = { rules: comparable(policy.rules) };
+  const last = memory.fingerprintsFor(key, policy.id);
+  const { apply, overridden, fingerprints } = compare([{ path: 'rules', value: rules }], held, last, memory.salt);
+  await entities.patch('policy', policy, operationsFor(held, apply), pathsOf(apply));
+  noteOverrides(run, name, pathsOf(overridden));
+  await memory.set(key, { id: policy.id, fingerprints });
+}

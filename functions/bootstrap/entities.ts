@@ -1,0 +1,78 @@
+import { randomUUID } from 'node:crypto';
+import type { Operation } from 'fast-json-patch';
+import { url } from '../../shared/catalog/api.ts';
+import type { Context } from '../../shared/function.ts';
+import type { Admin } from './admin.ts';
+
+export const COLLECTIONS = {
+  databaseService: '/services/databaseServices',
+  dashboardService: '/services/dashboardServices',
+  pipelineService: '/services/pipelineServices',
+  ingestionPipeline: '/services/ingestionPipelines',
+  domain: '/domains',
+  dataProduct: '/dataProducts',
+  policy: '/policies',
+  role: '/roles',
+  user: '/users',
+  bot: '/bots',
+} as const;
+
+export type Kind = keyof typeof COLLECTIONS;
+
+export interface Entity {
+  id: string;
+  name: string;
+  fullyQualifiedName: string;
+  deleted?: boolean;
+}
+
+/** Reads and writes as the admin, and reports each write. A dry run sends none. */
+export class Entities {
+  private readonly invented: Map<string, Entity> = new Map();
+
+  constructor(
+    private readonly admin: Admin,
+    private readonly context: Pick<Context, 'dryRun' | 'report'>,
+  ) {}
+
+  /** Soft-deleted entities are found too. */
+  async named<Extra = unknown>(kind: Kind, fqn: string, fields?: string): Promise<(Entity & Extra) | undefined> {
+    // These two are never soft-deleted, and their routes do not take `include`.
+    const query = new URLSearchParams({
+      ...(kind !== 'domain' && kind !== 'dataProduct' && { include: 'all' }),
+      ...(fields && { fields }),
+    });
+    const path = COLLECTIONS[kind] + url`/name/${fqn}` + (query.size > 0 ? `?${query}` : '');
+    return (this.invented.get(`${kind} ${fqn}`) as (Entity & Extra) | undefined) ?? this.admin.api.get(path);
+  }
+
+  /** POST, since a PUT would replace an entity that appeared meanwhile. */
+  async create<Extra = unknown>(
+    kind: Kind,
+    fqn: string,
+    body: { name: string } & Record<string, unknown>,
+    method: 'POST' | 'PUT' = 'POST',
+  ): Promise<Entity & Extra> {
+    const entity = this.context.dryRun
+      ? { ...body, id: randomUUID(), fullyQualifiedName: fqn }
+      : await this.admin.api.send<Entity>({ method, path: COLLECTIONS[kind], body });
+    if (this.context.dryRun) this.invented.set(`${kind} ${fqn}`, entity);
+    this.context.report({ action: 'create', type: kind, name: fqn, details: [] });
+    return entity as Entity & Extra;
+  }
+
+  /** `details` name what changes, and never a value: some are secret. */
+  async patch(kind: Kind, held: Entity, operations: Operation[], details: string[]): Promise<void> {
+    if (operations.length === 0) return;
+    if (!this.context.dryRun) {
+      const headers = { 'content-type': 'application/json-patch+json' };
+      await this.admin.api.send({
+        method: 'PATCH',
+        path: `${COLLECTIONS[kind]}/${held.id}`,
+        body: operations,
+        headers,
+      });
+    }
+    this.context.report({ action: 'update', type: kind, name: held.fullyQualifiedName, details });
+  }
+}

@@ -1,0 +1,51 @@
+import type { Entity } from './entities.ts';
+import { valueAt } from './setting.ts';
+import type { WantedPipeline } from './wanted.ts';
+
+export interface Pipeline extends Entity {
+  pipelineType: string;
+  service: { id: string };
+  enabled?: boolean;
+  deployed?: boolean;
+}
+
+/** A pipeline that the config speaks of. */
+export interface Slot extends WantedPipeline {
+  /** Where its note is. */
+  key: string;
+  /** What a new one is called. */
+  name: string;
+  /** The pipeline that filled it last time. */
+  knownId?: string;
+}
+
+type Evidence = (slot: Slot, pipeline: Pipeline) => boolean;
+
+/** Gives each slot a pipeline of its type, whatever that is called. None serves two slots. */
+export function matchPipelines(slots: Slot[], held: Pipeline[], isFirstVisit: boolean): Map<Slot, Pipeline> {
+  const isOnlyProject = slots.filter(({ type }) => type === 'dbt').length === 1;
+  const strongestFirst: Evidence[] = [
+    (slot, { id }): boolean => slot.knownId === id,
+    (slot, { name }): boolean => slot.name === name,
+    ({ type, config }, pipeline): boolean =>
+      type === 'dbt' && artifactsOf(config) === artifactsOf(valueAt(pipeline, 'sourceConfig.config')),
+    // A dbt pipeline that reads other artifacts is likely to be another project's.
+    ({ type }, { deleted }): boolean => !deleted && (type !== 'dbt' || (isFirstVisit && isOnlyProject)),
+  ];
+  const matches = new Map<Slot, Pipeline>();
+  const free = new Set(held);
+  for (const fits of strongestFirst) {
+    for (const slot of slots.filter((one) => !matches.has(one))) {
+      const match = [...free].find((pipeline) => pipeline.pipelineType === slot.type && fits(slot, pipeline));
+      if (!match) continue;
+      matches.set(slot, match);
+      free.delete(match);
+    }
+  }
+  return matches;
+}
+
+function artifactsOf(config: unknown): string {
+  const part = (key: string): unknown => valueAt(config, `dbtConfigSource.dbtPrefixConfig.${key}`) ?? '';
+  return `${part('dbtBucketName')}/${part('dbtObjectPrefix')}`.split('/').filter(Boolean).join('/');
+}

@@ -1,0 +1,121 @@
+import { CatalogError } from '../../shared/catalog/api.ts';
+import { joinFqn } from '../../shared/catalog/fqn.ts';
+import { sameJson } from '../../shared/collections.ts';
+import type { Pipeline, Slot } from './match-pipelines.ts';
+import { noteOverrides, pathsOf, type Run, warn } from './run.ts';
+import type { Service } from './services.ts';
+import { documentOf, operationsFor, type Setting, settingsIn } from './setting.ts';
+import { compare, fingerprintsOf } from './three-way.ts';
+import type { WantedService } from './wanted.ts';
+
+interface Place {
+  kind: WantedService['kind'];
+  service: Service;
+  slot: Slot;
+}
+
+export async function setUpPipeline(run: Run, place: Place, held: Pipeline | undefined): Promise<void> {
+  const { slot } = place;
+  if (held?.deleted) return noteOverrides(run, held.fullyQualifiedName, slot.schedule === '' ? [] : ['deleted']);
+  const pipeline = held ? await update(run, slot, held) : await create(run, place);
+  if (!pipeline || pipeline.enabled === false || slot.schedule === '') return;
+  if (run.memory.get(slot.key)?.unstarted) await start(run, slot, pipeline);
+  else if (!pipeline.deployed) warn(run, `The pipeline ${pipeline.fullyQualifiedName} is not deployed`);
+}
+
+/** An empty schedule says only that the pipeline is off. */
+function settingsOf({ schedule, config }: Slot): { content: Setting[]; enabled: Setting } {
+  const content = settingsIn({ airflowConfig: { scheduleInterval: schedule }, sourceConfig: { config } });
+  return {
+    content: schedule === '' ? content.map((setting) => ({ ...setting, unstated: true })) : content,
+    enabled: { path: 'enabled', value: schedule !== '' },
+  };
+}
+
+async function create(run: Run, { kind, service, slot }: Place): Promise<Pipeline | undefined> {
+  const { memory, entities } = run;
+  const { content, enabled } = settingsOf(slot);
+  const note = memory.get(slot.key);
+  const fingerprints = fingerprintsOf([...content, enabled], memory.salt, note?.fingerprints);
+  const fqn = joinFqn([service.name, slot.name]);
+  if (slot.schedule === '') {
+    await memory.set(slot.key, { fingerprints });
+    return undefined;
+  }
+  if (note?.id !== undefined && sameJson(note.fingerprints, fingerprints)) {
+    noteOverrides(run, fqn, ['deleted']);
+    return undefined;
+  }
+  await memory.set(slot.key, { fingerprints, unstarted: true });
+  const body = { name: slot.name, service: { id: service.id, type: kind }, pipelineType: slot.type };
+  const created = await entities.create<Pipeline>('ingestionPipeline', fqn, { ...body, ...documentOf(content) });
+  await memory.set(slot.key, { id: created.id, fingerprints, unstarted: true });
+  return created;
+}
+
+/** What the runner cannot take now is not remembered as applied, so the next run tries it again. */
+async function update(run: Run, slot: Slot, held: Pipeline): Promise<Pipeline | undefined> {
+  const { memory } = run;
+  const { content, enabled } = settingsOf(slot);
+  const wasEnabled = held.enabled !== false;
+  const last = memory.fingerprintsFor(slot.key, held.id);
+  const verdict = compare([...content, enabled], { ...held, enabled: wasEnabled }, last, memory.salt);
+  noteOverrides(run, held.fullyQualifiedName, pathsOf(verdict.overridden));
+
+  const edits = verdict.apply.filter((setting) => setting !== enabled);
+  const shouldRun = verdict.apply.includes(enabled) ? !wasEnabled : wasEnabled;
+  const hindrance = (await edit(run, held, edits)) ?? (await setEnabled(run, held, shouldRun, edits.length > 0));
+  if (hindrance !== undefined) {
+    warn(run, `The pipeline ${held.fullyQualifiedName} could not be changed, for want of a runner: ${hindrance}`);
+    return undefined;
+  }
+  const note = memory.get(slot.key);
+  const unstarted = (note?.id ?? held.id) === held.id ? note?.unstarted : undefined;
+  await memory.set(slot.key, { id: held.id, fingerprints: verdict.fingerprints, unstarted });
+  return { ...held, enabled: shouldRun };
+}
+
+/** The server redeploys a pipeline that changes, and stores nothing if it cannot. */
+async function edit({ entities, runner }: Run, held: Pipeline, edits: Setting[]): Promise<string | undefined> {
+  try {
+    await entities.patch('ingestionPipeline', held, operationsFor(held, edits), pathsOf(edits));
+    return undefined;
+  } catch (error) {
+    const missing = error instanceof CatalogError && held.deployed ? await runner.whyMissing() : undefined;
+    if (missing === undefined) throw error;
+    return missing;
+  }
+}
+
+async function setEnabled(run: Run, held: Pipeline, value: boolean, isStale: boolean): Promise<string | undefined> {
+  const { entities, runner, context } = run;
+  const name = held.fullyQualifiedName;
+  // The only route that reaches the runner flips the state, which a redeployment may have changed.
+  const current = isStale ? await entities.named<Pipeline>('ingestionPipeline', name) : held;
+  if ((current?.enabled !== false) === value) return undefined;
+  const details = [value ? 'enabled' : 'disabled'];
+  if (!held.deployed) {
+    await entities.patch('ingestionPipeline', held, [{ op: 'add', path: '/enabled', value }], details);
+    return undefined;
+  }
+  const hindrance = await runner.order('toggleIngestion', held);
+  if (hindrance === undefined) context.report({ action: 'update', type: 'ingestionPipeline', name, details });
+  return hindrance;
+}
+
+async function start(run: Run, { key }: Slot, pipeline: Pipeline): Promise<void> {
+  const { runner, memory, options, context } = run;
+  const name = pipeline.fullyQualifiedName;
+  const orders = [
+    { action: 'deploy', done: 'deployed', isDue: !pipeline.deployed },
+    { action: 'trigger', done: 'triggered', isDue: options.triggerPipelines },
+  ] as const;
+  for (const { action, done } of orders.filter(({ isDue }) => isDue)) {
+    const hindrance = await runner.order(action, pipeline);
+    if (hindrance !== undefined) {
+      return warn(run, `The pipeline ${name} is not ${done} yet, for want of a runner: ${hindrance}`);
+    }
+    context.report({ action: 'update', type: 'ingestionPipeline', name, details: [done] });
+  }
+  await memory.set(key, { id: pipeline.id, fingerprints: memory.fingerprintsFor(key, pipeline.id) });
+}

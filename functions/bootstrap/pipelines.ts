@@ -1,0 +1,61 @@
+import { url } from '../../shared/catalog/api.ts';
+import { digest } from '../../shared/collections.ts';
+import { COLLECTIONS } from './entities.ts';
+import { matchPipelines, type Pipeline, type Slot } from './match-pipelines.ts';
+import { setUpPipeline } from './pipeline.ts';
+import { type Run, step, warn } from './run.ts';
+import type { Service } from './services.ts';
+import { valueAt } from './setting.ts';
+import type { WantedPipeline, WantedService } from './wanted.ts';
+
+export async function setUpPipelines(run: Run, wanted: WantedService, service: Service): Promise<void> {
+  const { memory } = run;
+  const prefix = `pipeline ${service.id} `;
+  const unlisted = memory
+    .keysAfter(`${prefix}dbt `)
+    .filter((project) => !wanted.pipelines.some((pipeline) => pipeline.project === project))
+    .map((project): WantedPipeline => ({ type: 'dbt', project, schedule: '', config: {} }));
+  // Our pipelines do not fit a service of another type, but one may still have to be switched off.
+  const slots = [...wanted.pipelines, ...unlisted]
+    .filter(({ schedule }) => service.serviceType === wanted.serviceType || schedule === '')
+    .map((pipeline): Slot => {
+      const parts = [pipeline.type, ...(pipeline.project ? [pipeline.project] : [])];
+      const key = prefix + parts.join(' ');
+      return { ...pipeline, key, name: dagName([service.name, ...parts]), knownId: memory.get(key)?.id };
+    });
+  if (slots.length === 0) return;
+  const held = await pipelinesOf(run, service);
+  const matches = matchPipelines(slots, held, memory.keysAfter(prefix).length === 0);
+  for (const slot of slots) {
+    await step(run, slot.name, () => setUpPipeline(run, { kind: wanted.kind, service, slot }, matches.get(slot)));
+  }
+  if (!run.context.dryRun) warnOfHarm(run, wanted, await pipelinesOf(run, service));
+}
+
+/** The name is also the id of an Airflow DAG, which is unique across services and takes few characters. */
+function dagName(parts: string[]): string {
+  const name = parts.join('_');
+  return /^[\w-]{1,200}$/.test(name)
+    ? name
+    : `${name.replace(/[^\w-]/g, '_').slice(0, 200)}_${digest(name).slice(0, 6)}`;
+}
+
+async function pipelinesOf({ admin }: Run, service: Service): Promise<Pipeline[]> {
+  const query = url`?service=${service.fullyQualifiedName}&include=all&limit=1000`;
+  const page = await admin.api.get<{ data: Pipeline[] }>(COLLECTIONS.ingestionPipeline + query);
+  // Services of different kinds may share a name.
+  return (page?.data ?? []).filter((pipeline) => pipeline.service.id === service.id);
+}
+
+function warnOfHarm(run: Run, { kind, fedBy }: WantedService, held: Pipeline[]): void {
+  if (kind !== 'databaseService') return;
+  for (const pipeline of held) {
+    if (pipeline.pipelineType !== 'metadata' || pipeline.deleted || pipeline.enabled === false) continue;
+    const name = pipeline.fullyQualifiedName;
+    if (fedBy) {
+      warn(run, `The pipeline ${name} would duplicate or delete the tables of the ${fedBy} function. Run only one`);
+    } else if (valueAt(pipeline, 'sourceConfig.config.markDeletedTables') !== false) {
+      warn(run, `The pipeline ${name} soft-deletes the tables that it does not see. Switch markDeletedTables off`);
+    }
+  }
+}

@@ -1,0 +1,39 @@
+export interface Rule {
+  name: string;
+  effect: string;
+  resources: string[];
+  operations: string[];
+}
+
+const VIEW = allow('View', ['All'], ['ViewAll']);
+/** An edge needs the right on both ends, and a table that moves takes along its edges to any kind of entity. */
+const LINEAGE = allow('Lineage', ['All'], ['EditLineage']);
+
+export const FUNCTION_RIGHTS: Rule[] = [
+  VIEW,
+  LINEAGE,
+  // `EditAll` is the only right that covers columns, locations and domains.
+  allow('Assets', ['table', 'container', 'pipeline'], ['Create', 'EditAll', 'Delete']),
+  allow('Parents', ['databaseService', 'storageService', 'pipelineService', 'database', 'databaseSchema'], ['Create']),
+  // A custom property is defined with `Create` on `type`.
+  allow('Definitions', ['classification', 'tag', 'testDefinition', 'type'], ['Create']),
+  allow('Tests', ['testCase', 'testSuite'], ['Create', 'EditAll']),
+];
+
+export const PRODUCER_RIGHTS: Rule[] = [VIEW, LINEAGE];
+
+/** The server sorts rules and their lists, and adds defaults. */
+export function comparable(rules: Rule[]): Rule[] {
+  return rules
+    .map(({ name, effect, resources, operations }) => ({
+      name,
+      effect,
+      resources: resources.toSorted(),
+      operations: operations.toSorted(),
+    }))
+    .sort((one, other) => (one.name < other.name ? -1 : 1));
+}
+
+function allow(name: string, resources: string[], operations: string[]): Rule {
+  return { name, effect: 'allow', resources, operations };
+}

@@ -1,0 +1,63 @@
+import { answered } from '../../shared/catalog/api.ts';
+import { messageOf, Unavailable } from '../../shared/errors.ts';
+import type { Context } from '../../shared/function.ts';
+import { type Admin, Refused } from './admin.ts';
+import type { Entities } from './entities.ts';
+import type { Memory } from './memory.ts';
+import { type Options, withoutSecrets } from './options.ts';
+import type { Runner } from './runner.ts';
+import type { Setting } from './setting.ts';
+
+/** What a run has to say besides its changes. */
+export interface Remarks {
+  /** Where the catalog differs from the config, and was left so. */
+  overrides: string[];
+  warnings: string[];
+  errors: { subject: string; reason: string }[];
+}
+
+/** What the steps of one run work with. */
+export interface Run {
+  context: Context;
+  options: Options;
+  admin: Admin;
+  entities: Entities;
+  memory: Memory;
+  runner: Runner;
+  remarks: Remarks;
+}
+
+export function noRemarks(): Remarks {
+  return { overrides: [], warnings: [], errors: [] };
+}
+
+/** A step that fails is noted, and the run goes on. An outage or a refusal ends it. */
+export async function step<Result>(
+  run: Run,
+  subject: string,
+  task: () => Promise<Result>,
+): Promise<Result | undefined> {
+  try {
+    return await task().catch((error: unknown) => {
+      // One of our functions has just made the same service.
+      if (answered(error, 409)) return task();
+      throw error;
+    });
+  } catch (error) {
+    if (error instanceof Unavailable || error instanceof Refused) throw error;
+    run.remarks.errors.push({ subject, reason: withoutSecrets(run.options, messageOf(error)) });
+    return undefined;
+  }
+}
+
+export function warn({ remarks, options }: Run, message: string): void {
+  remarks.warnings.push(withoutSecrets(options, message));
+}
+
+export function noteOverrides({ remarks }: Run, name: string, what: string[]): void {
+  remarks.overrides.push(...what.map((one) => `${name}: ${one}`));
+}
+
+export function pathsOf(settings: Setting[]): string[] {
+  return settings.map(({ path }) => path);
+}

@@ -1,0 +1,47 @@
+import type { Api } from '../../shared/catalog/api.ts';
+import { messageOf } from '../../shared/errors.ts';
+import { Refused } from './admin.ts';
+import { COLLECTIONS, type Entity } from './entities.ts';
+
+const SWITCHED_OFF = /client disabled/i;
+
+interface RunnerReply {
+  code?: number;
+  reason?: string;
+}
+
+/** What runs ingestion pipelines for the server, usually Airflow. Each method gives the reason if it cannot. */
+export class Runner {
+  private status: Promise<string | undefined> | undefined;
+
+  constructor(
+    private readonly api: Api,
+    private readonly dryRun: boolean,
+  ) {}
+
+  whyMissing(): Promise<string | undefined> {
+    this.status ??= this.ask('GET', '/status');
+    return this.status;
+  }
+
+  async order(action: 'deploy' | 'trigger' | 'toggleIngestion', pipeline: Entity): Promise<string | undefined> {
+    const missing = await this.whyMissing();
+    return missing !== undefined || this.dryRun ? missing : this.ask('POST', `/${action}/${pipeline.id}`);
+  }
+
+  /** A failure may come as a 200, and a runner that is down as the server's own 5xx. */
+  private async ask(method: 'GET' | 'POST', path: string): Promise<string | undefined> {
+    try {
+      const reply = await this.api.send<RunnerReply | undefined>({
+        method,
+        path: COLLECTIONS.ingestionPipeline + path,
+      });
+      const { code = 200, reason = `code ${code}` } = reply ?? {};
+      return code >= 300 || SWITCHED_OFF.test(reason) ? reason : undefined;
+    } catch (error) {
+      if (error instanceof Refused) throw error;
+      // A runner that is switched off answers a toggle with plain text.
+      return error instanceof SyntaxError ? 'it is switched off' : messageOf(error);
+    }
+  }
+}

@@ -1,0 +1,93 @@
+import { joinFqn } from '../../shared/catalog/fqn.ts';
+import { domainFor, domainNamed } from './domains.ts';
+import type { Entity } from './entities.ts';
+import { noteOverrides, pathsOf, type Run, warn } from './run.ts';
+import { documentOf, operationsFor, type Setting, settingsIn, valueAt } from './setting.ts';
+import { compare, fingerprintsOf } from './three-way.ts';
+import type { WantedService } from './wanted.ts';
+
+export interface Service extends Entity {
+  serviceType: string;
+  connection?: { config?: object };
+  domains?: { fullyQualifiedName?: string }[];
+}
+
+/** Gives the service, unless somebody has soft-deleted it. */
+export async function setUpService(run: Run, wanted: WantedService): Promise<Service | undefined> {
+  const { kind, name, serviceType } = wanted;
+  const settings = wanted.connection
+    ? settingsIn({ connection: { config: { type: serviceType, ...wanted.connection } } })
+    : [];
+  const held = await run.entities.named<Service>(kind, joinFqn([name]), 'domains');
+  if (!held) return create(run, wanted, settings);
+  if (held.deleted) {
+    warn(run, `The service ${name} is soft-deleted, and stays so. Restore it, or switch it off in the config`);
+    return undefined;
+  }
+  if (held.serviceType === serviceType) await update(run, wanted, held, settings);
+  else warn(run, `The service ${name} is of type ${held.serviceType}, not ${serviceType}, and keeps its connection`);
+  if (held.serviceType === 'Hive' && Object.keys(valueAt(held, 'connection.config.metastoreConnection') ?? {}).length) {
+    warn(
+      run,
+      `The service ${name} has a metastoreConnection, which makes Spark tables show one stub column. Remove it`,
+    );
+  }
+  return held;
+}
+
+async function create(run: Run, { kind, name, serviceType }: WantedService, settings: Setting[]): Promise<Service> {
+  const { memory, entities } = run;
+  const fingerprints = fingerprintsOf(settings, memory.salt);
+  await memory.set(`${kind} ${name}`, { fingerprints });
+  const created = await entities.create<Service>(kind, joinFqn([name]), { name, serviceType, ...documentOf(settings) });
+  await memory.set(`${kind} ${name}`, { id: created.id, fingerprints });
+  warnOfFallbackSecret(run, name, settings);
+  return created;
+}
+
+async function update(run: Run, { kind, name }: WantedService, held: Service, settings: Setting[]): Promise<void> {
+  const { memory, entities } = run;
+  const key = `${kind} ${name}`;
+  const { apply, overridden, fingerprints } = compare(
+    settings,
+    held,
+    memory.fingerprintsFor(key, held.id),
+    memory.salt,
+  );
+  if (held.connection?.config) {
+    await entities.patch(kind, held, operationsFor(held, apply), pathsOf(apply));
+    noteOverrides(run, name, pathsOf(overridden));
+  } else if (settings.length > 0) {
+    // Our functions make services without a connection, and that is nobody's choice.
+    const value = valueAt(documentOf(settings), 'connection');
+    await entities.patch(kind, held, [{ op: 'add', path: '/connection', value }], ['connection']);
+    warnOfFallbackSecret(run, name, settings);
+  }
+  await memory.set(key, { id: held.id, fingerprints });
+}
+
+function warnOfFallbackSecret(run: Run, name: string, settings: Setting[]): void {
+  if (settings.some(({ secret, unstated, value }) => secret && unstated && value !== undefined)) {
+    warn(run, `No password was given for the service ${name}, so it has the default one`);
+  }
+}
+
+export async function assignDomain(run: Run, wanted: WantedService, service: Service): Promise<void> {
+  const { memory, entities } = run;
+  const fqn = domainFor(run.options, wanted);
+  if (fqn === undefined) return;
+  const key = `domain of ${wanted.kind} ${wanted.name}`;
+  const last = memory.fingerprintsFor(key, service.id);
+  const domain = service.domains?.[0]?.fullyQualifiedName;
+  const { apply, overridden, fingerprints } = compare([{ path: 'domain', value: fqn }], { domain }, last, memory.salt);
+  const neverHadOne = domain === undefined && last.domain === undefined;
+  if (apply.length > 0 || neverHadOne) {
+    const target = await domainNamed(run, fqn);
+    if (!target) return warn(run, `The domain ${fqn} of ${wanted.name} does not exist, and seeding is switched off`);
+    const value = [{ id: target.id, type: 'domain' }];
+    await entities.patch(wanted.kind, service, [{ op: 'add', path: '/domains', value }], [`domain ${fqn}`]);
+  } else {
+    noteOverrides(run, wanted.name, pathsOf(overridden));
+  }
+  await memory.set(key, { id: service.id, fingerprints });
+}

@@ -1,0 +1,76 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { CatalogSettings } from '../../shared/catalog/transport.ts';
+import { Unavailable } from '../../shared/errors.ts';
+import type { Context } from '../../shared/function.ts';
+import type { Problem } from '../../shared/problems.ts';
+import { type Admin, asAdmin, Refused } from './admin.ts';
+import { seedGovernance } from './domains.ts';
+import { Entities } from './entities.ts';
+import { Memory } from './memory.ts';
+import type { Options } from './options.ts';
+import { setUpPipelines } from './pipelines.ts';
+import { registerProperties } from './properties.ts';
+import { noRemarks, type Remarks, type Run, step } from './run.ts';
+import { Runner } from './runner.ts';
+import { assignDomain, setUpService } from './services.ts';
+import { handOutTokens } from './tokens.ts';
+import { wantedServices } from './wanted.ts';
+
+const LONGEST_PAUSE_MS = 5000;
+
+/** A process keeps its password, so after a refusal only a person's call tries it again. */
+const refusals = new WeakMap<CatalogSettings, Refused>();
+
+/** A manual call waits out an outage here. An event leaves that to delivery, which holds it as long as it takes. */
+export async function setUpWhenReady(context: Context, options: Options): Promise<Remarks> {
+  const settings = context.clients.catalogSettings;
+  const refusal = refusals.get(settings);
+  if (refusal && !context.manual) throw refusal;
+  refusals.delete(settings);
+  const deadline = Date.now() + options.waitSeconds * 1000;
+  for (let pauseMs = 250; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
+    try {
+      return await asAdmin(settings, (admin) => setUp(context, options, admin));
+    } catch (error) {
+      if (error instanceof Refused) refusals.set(settings, error);
+      if (!(error instanceof Unavailable) || !context.manual) throw error;
+      const leftMs = deadline - Date.now();
+      if (leftMs <= 0) throw new Unavailable(`Gave up after ${options.waitSeconds} s. ${error.message}`);
+      context.progress(options.waitSeconds - Math.floor(leftMs / 1000), options.waitSeconds);
+      await sleep(Math.min(pauseMs, leftMs));
+    }
+  }
+}
+
+/** One run at a time, across processes. */
+async function setUp(context: Context, options: Options, admin: Admin): Promise<Remarks> {
+  const remarks = noRemarks();
+  await context.engine.apply('bootstrap', async () => {
+    const memory = await Memory.load(context, admin.install);
+    const runner = new Runner(admin.api, context.dryRun);
+    await runSteps({ context, options, admin, memory, runner, remarks, entities: new Entities(admin, context) });
+    return { problems: problemsIn(remarks) };
+  });
+  return remarks;
+}
+
+/** The tokens come last: they set the functions going, which should find everything in place. */
+async function runSteps(run: Run): Promise<void> {
+  await step(run, 'governance', () => seedGovernance(run));
+  for (const wanted of wantedServices(run.options)) {
+    const service = await step(run, wanted.name, () => setUpService(run, wanted));
+    if (!service) continue;
+    await step(run, `domain of ${wanted.name}`, () => assignDomain(run, wanted, service));
+    await step(run, `pipelines of ${wanted.name}`, () => setUpPipelines(run, wanted, service));
+  }
+  await step(run, 'custom properties', () => registerProperties(run));
+  await handOutTokens(run);
+}
+
+function problemsIn({ errors }: Remarks): Problem[] {
+  return errors.map(({ subject, reason }) => ({
+    cause: 'refused',
+    message: `Bootstrap could not set up ${subject}: ${reason}`,
+    fix: 'Once the cause is gone, run lakeline bootstrap',
+  }));
+}

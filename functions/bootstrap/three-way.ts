@@ -1,0 +1,45 @@
+import { pbkdf2Sync } from 'node:crypto';
+import { canonicalJson, sameJson } from '../../shared/collections.ts';
+import { type Setting, valueAt } from './setting.ts';
+
+const ROUNDS_FOR_SECRETS = 100_000;
+const UNSTATED = 'unstated';
+
+/** For each setting's path, a salted hash of the value that the config last gave it. */
+export type Fingerprints = Record<string, string>;
+
+export interface Verdict {
+  /** Changed in the config since the last run. */
+  apply: Setting[];
+  /** Unchanged in the config and different in the catalog: somebody chose that. */
+  overridden: Setting[];
+  /** What to remember once `apply` is written. */
+  fingerprints: Fingerprints;
+}
+
+/**
+ * Compares the config with its own past to decide what is written, and with the catalog only to spare a write.
+ * So it works for secrets, which cannot be read back. A setting with no past is never written.
+ */
+export function compare(settings: Setting[], held: object, last: Fingerprints, salt: string): Verdict {
+  const fingerprints = fingerprintsOf(settings, salt, last);
+  const stated = settings.filter(({ unstated }) => !unstated);
+  const isEdited = ({ path }: Setting): boolean => last[path] !== undefined && last[path] !== fingerprints[path];
+  const isNewLogin = stated.some((setting) => setting.login && isEdited(setting));
+  const isDue = (setting: Setting): boolean => isEdited(setting) || (isNewLogin && setting.login === true);
+  const differs = ({ path, value }: Setting): boolean => !sameJson(valueAt(held, path) ?? '', value ?? '');
+  return {
+    apply: stated.filter((setting) => isDue(setting) && (setting.secret || differs(setting))),
+    overridden: stated.filter((setting) => !isDue(setting) && !setting.secret && differs(setting)),
+    fingerprints,
+  };
+}
+
+export function fingerprintsOf(settings: Setting[], salt: string, last: Fingerprints = {}): Fingerprints {
+  const current = settings.map(({ path, value, unstated, secret }) => {
+    if (unstated) return [path, last[path] ?? UNSTATED];
+    const rounds = secret ? ROUNDS_FOR_SECRETS : 1;
+    return [path, pbkdf2Sync(canonicalJson(value), salt + path, rounds, 16, 'sha256').toString('base64url')];
+  });
+  return { ...last, ...Object.fromEntries(current) };
+}

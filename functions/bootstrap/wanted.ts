@@ -1,0 +1,137 @@
+import type { Options } from './options.ts';
+import { IfGiven } from './setting.ts';
+
+/** Without a token, the Iceberg connector takes the connection for a Hive catalog. */
+const NESSIE_PLACEHOLDER_TOKEN = 'nessie-rest-no-auth';
+
+export interface WantedPipeline {
+  type: 'metadata' | 'profiler' | 'autoClassification' | 'usage' | 'dbt';
+  /** Tells dbt pipelines apart. */
+  project?: string;
+  /** Empty when there should be none, or a disabled one. */
+  schedule: string;
+  config: object;
+}
+
+export interface WantedService {
+  kind: 'databaseService' | 'dashboardService' | 'pipelineService';
+  name: string;
+  serviceType: string;
+  /** Its own, if the config names one. */
+  domain?: string;
+  connection?: object;
+  pipelines: WantedPipeline[];
+  /** The function that a native metadata pipeline would fight with. */
+  fedBy?: string;
+}
+
+/** The default, true, would soft-delete every table that the connector does not see. */
+const KEEPING_TABLES = { type: 'DatabaseMetadata', markDeletedTables: false };
+
+export function wantedServices(options: Options): WantedService[] {
+  const { hive, delta, superset, openlineage, nessie } = options;
+  return [
+    hive.enabled && hiveService(options),
+    delta.enabled && deltaService(options),
+    superset.enabled && supersetService(options),
+    openlineage.enabled && openlineageService(options),
+    nessie.enabled === true && nessie.icebergEnabled && nessieService(options),
+  ].filter((service) => service !== false);
+}
+
+function hiveService(options: Options): WantedService {
+  const { hive } = options;
+  const { profilerEnabled, storeSampleData, sampleDataCount } = hive;
+  return {
+    kind: 'databaseService',
+    name: options.services.hive,
+    serviceType: 'Hive',
+    domain: hive.domain,
+    // Through a `metastoreConnection`, Spark's tables show one stub column.
+    connection: { hostPort: hive.hostPort },
+    pipelines: [
+      { type: 'metadata', schedule: hive.schedule, config: KEEPING_TABLES },
+      { type: 'profiler', schedule: profilerEnabled ? hive.profilerSchedule : '', config: { type: 'Profiler' } },
+      {
+        type: 'autoClassification',
+        schedule: profilerEnabled ? hive.autoClassificationSchedule : '',
+        config: { type: 'AutoClassification', enableAutoClassification: true, storeSampleData, sampleDataCount },
+      },
+      { type: 'usage', schedule: hive.usageEnabled ? hive.usageSchedule : '', config: { type: 'DatabaseUsage' } },
+      ...hive.dbtProjects.map((project) => dbtPipeline(options, project)),
+    ],
+  };
+}
+
+function dbtPipeline(options: Options, project: Options['hive']['dbtProjects'][number]): WantedPipeline {
+  const dbtConfigSource = {
+    dbtConfigType: 's3',
+    dbtSecurityConfig: awsCredentials(options),
+    dbtPrefixConfig: { dbtBucketName: project.bucket ?? options.bucket, dbtObjectPrefix: project.prefix || undefined },
+  };
+  return { type: 'dbt', project: project.name, schedule: project.schedule, config: { type: 'DBT', dbtConfigSource } };
+}
+
+function deltaService(options: Options): WantedService {
+  const { domain, prefix, nativeIngestion, schedule } = options.delta;
+  const connection = { securityConfig: awsCredentials(options) };
+  return {
+    kind: 'databaseService',
+    name: options.services.delta,
+    serviceType: 'DeltaLake',
+    domain,
+    connection: { configSource: { connection, bucketName: options.bucket, prefix: prefix || undefined } },
+    pipelines: [{ type: 'metadata', schedule: nativeIngestion ? schedule : '', config: KEEPING_TABLES }],
+    fedBy: 'delta',
+  };
+}
+
+function supersetService({ superset, supersetLogin, services }: Options): WantedService {
+  const connection = {
+    provider: superset.provider,
+    username: new IfGiven(supersetLogin.user, { fallback: 'admin', login: true }),
+    password: new IfGiven(supersetLogin.secret, { fallback: 'admin', login: true, secret: true }),
+  };
+  const config = { type: 'DashboardMetadata', lineageInformation: { dbServicePrefixes: [services.hive] } };
+  return {
+    kind: 'dashboardService',
+    name: superset.name,
+    serviceType: 'Superset',
+    domain: superset.domain,
+    connection: { hostPort: superset.url, connection },
+    pipelines: [{ type: 'metadata', schedule: superset.schedule, config }],
+  };
+}
+
+/** It has no connection, which would have to name a Kafka topic for the server to read. */
+function openlineageService({ openlineage, services }: Options): WantedService {
+  const { domain } = openlineage;
+  return { kind: 'pipelineService', name: services.pipelines, serviceType: 'OpenLineage', domain, pipelines: [] };
+}
+
+function nessieService(options: Options): WantedService {
+  const { domain, nativeIngestion, restUri, warehouse, schedule } = options.nessie;
+  const connection = {
+    uri: restUri,
+    token: new IfGiven(NESSIE_PLACEHOLDER_TOKEN, { secret: true }),
+    fileSystem: { type: awsCredentials(options) },
+  };
+  return {
+    kind: 'databaseService',
+    name: options.services.nessie,
+    serviceType: nativeIngestion ? 'Iceberg' : 'CustomDatabase',
+    domain,
+    connection: nativeIngestion ? { catalog: { name: 'nessie', connection, warehouseLocation: warehouse } } : undefined,
+    pipelines: [{ type: 'metadata', schedule: nativeIngestion ? schedule : '', config: KEEPING_TABLES }],
+    fedBy: 'nessie',
+  };
+}
+
+function awsCredentials({ s3, s3Login }: Options): object {
+  return {
+    awsRegion: new IfGiven(s3.region, { fallback: 'us-east-1' }),
+    endPointURL: new IfGiven(s3.endpoint),
+    awsAccessKeyId: new IfGiven(s3Login.user, { login: true }),
+    awsSecretAccessKey: new IfGiven(s3Login.secret, { login: true, secret: true }),
+  };
+}
