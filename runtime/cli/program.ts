@@ -42,6 +42,21 @@ function program(env: Env, exit: (result: Promise<number>) => Promise<void>): Co
   writing(root, 'sync', 'apply every Delta table under a folder or prefix')
     .argument('<root>', 'a folder or s3:// prefix', location)
     .action(async (prefix, flags) => exit((await import('./sync.ts')).sync(env, prefix, flags)));
+  writing(root, 'send', 'apply OpenLineage events')
+    .argument('<file...>', 'JSON or NDJSON files; - for stdin')
+    .action(async (files, flags) => exit((await import('./send.ts')).send(env, files, flags)));
+  reporting(root, 'resolve', 'say which entity a dataset is, and why')
+    .argument('<namespace>')
+    .argument('<name>')
+    .option('--symlink <namespace-and-name...>', "the dataset's TABLE symlink")
+    .option('--framework <framework>', 'from its catalog facet: hive, delta or iceberg')
+    .option('--metadata-uri <uri>', 'from its catalog facet')
+    .action(async (namespace, name, flags) =>
+      exit((await import('./resolve.ts')).resolve(env, namespace, name, flags)),
+    );
+  writing(root, 'backfill', 'apply the events that Marquez has stored, from where the last backfill stopped')
+    .option('--since <time>', 'begin here instead: a date, a time, or an age such as 7d')
+    .action(async (flags) => exit((await import('./backfill.ts')).backfill(env, flags)));
   writing(root, 'reconcile', 'try unfinished plans, waiting claims and parked events again').action(async (flags) =>
     exit((await ledgerCommands()).reconcile(env, flags)),
   );

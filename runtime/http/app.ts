@@ -5,6 +5,7 @@ import { messageOf, Unavailable } from '../../shared/errors.ts';
 import type { Delivery, Host } from '../delivery.ts';
 import { requireToken } from './access.ts';
 import { intakeRoutes } from './intake.ts';
+import { lineageRoutes } from './lineage.ts';
 import { openApiDocument } from './openapi.ts';
 import { operationRoutes } from './operations.ts';
 
@@ -23,6 +24,7 @@ export function createApp(host: Host, delivery: Delivery, token: string | undefi
     )
     .get('/openapi.json', () => Response.json(openApiDocument(functions)))
     .route('/', intakeRoutes(host, delivery))
+    .route('/', lineageRoutes(host, delivery))
     .route('/', operationRoutes(host))
     .notFound(({ json }) => json({ error: 'There is no such route. See /openapi.json' }, 404))
     .onError((error, { req }) => {

@@ -2,9 +2,14 @@ import * as z from 'zod';
 import manifest from '../../package.json' with { type: 'json' };
 import type { LakeFunction } from '../../shared/function.ts';
 
-const ROUTES: [method: string, path: string, summary: string, status: number][] = [
+import { LINEAGE_PATHS } from './lineage.ts';
+
+type Route = [method: string, path: string, summary: string, status: number];
+
+const ROUTES: Route[] = [
   ['post', '/', 'CloudEvents: binary, structured or batch', 202],
   ['post', '/s3', 'MinIO and S3 notifications, as sent', 202],
+  ...LINEAGE_PATHS.map((path): Route => ['post', path, 'OpenLineage events, single or in a batch', 200]),
   ['get', '/problems', 'What was skipped, refused or left unresolved', 200],
   ['get', '/dead-letters', 'Parked events', 200],
   ['get', '/dead-letters/{id}', 'One parked event, whole', 200],

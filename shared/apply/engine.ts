@@ -71,7 +71,9 @@ export class Engine {
       await lock.commit([
         ...stored.writes,
         ...found.map((record) => records.put(record)),
-        ...(findings.checkpoints ?? []).map((checkpoint) => checkpoints.put(checkpoint)),
+        ...(findings.checkpoints ?? []).map((one) =>
+          one.state === undefined ? checkpoints.remove(one) : checkpoints.put(one),
+        ),
         ...(findings.problems ? await problemWrites(ledger, subject, findings.problems) : []),
         ...(datasets.length > 0 ? [workItems.put(work)] : []),
         ...(repeatUntil ? [workItems.put({ ...work, id: `repeat ${subject}`, repeatUntil })] : []),

@@ -4,6 +4,7 @@ import { Shelf } from '../ledger/shelf.ts';
 /** What a function remembers between events. It is stored in one transaction with the function's claims. */
 export interface Checkpoint<State = unknown> {
   key: string;
+  /** Undefined removes the checkpoint. */
   state: State;
 }
 

@@ -79,7 +79,8 @@ export type Fact =
   | (About & { kind: 'owners'; names: string[] })
   /** The location holds the table of this name. */
   | (About & { kind: 'alias'; name: Dataset })
-  | (About & { kind: 'renamed'; to: Dataset; replayed?: true });
+  /** An inferred rename moves what is known, but is no proof of a table on its own. */
+  | (About & { kind: 'renamed'; to: Dataset; replayed?: true; inferred?: true });
 
 /** What one scope says should be true. */
 export interface Claim {

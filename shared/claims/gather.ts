@@ -39,10 +39,11 @@ export function factsIn(claims: StoredClaim[], datasets: Dataset[]): Gathered[] 
         if (fact.kind === 'renamed') {
           const { dataset, at, replayed } = fact;
           const former = formerDataset(dataset, fact.to);
-          return [
-            { ...origin, kind: 'gone', dataset, at, replayed, renamedAt: at },
-            { ...origin, kind: 'exists', dataset: former, at, written: true, renamedAt: at },
-          ];
+          const gone: Gathered = { ...origin, kind: 'gone', dataset, at, replayed, renamedAt: at };
+          const sighted = (other: Fact): boolean =>
+            other.kind === 'exists' && other.dataset === dataset && other.at <= at;
+          if (fact.inferred && !claims.some((claim) => claim.facts.some(sighted))) return [gone];
+          return [gone, { ...origin, kind: 'exists', dataset: former, at, written: true, renamedAt: at }];
         }
         const rename = source === 'storage' ? undefined : nextRename(renames, fact.dataset, fact.at);
         if (!rename) return [{ ...fact, ...origin } as Gathered];

@@ -48,6 +48,13 @@ export const configSchema = z.strictObject({
   buckets: z.array(z.string().regex(/^[a-z0-9][\w.-]*$/i, 'give the bucket name alone')).default([]),
   locations: z.array(locationRule).default([]),
   namespaces: z.array(namespaceRule).default([]),
+  /** Whether a table that only its path names is created. If not, it is listed as a problem. */
+  createPathTables: z.boolean().default(true),
+  /** Gives jobs whose names match, with `*` for any text, one name. */
+  jobs: z.array(z.strictObject({ match: z.string().min(1), name: z.string().min(1) })).default([]),
+  marquez: z
+    .strictObject({ forward: z.boolean().default(true), overlapMinutes: z.number().min(0).default(60) })
+    .prefault({}),
   gravitino: z
     .strictObject({ metalake: z.string().min(1).optional(), facet: z.string().min(1).optional() })
     .prefault({}),

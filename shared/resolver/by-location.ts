@@ -4,11 +4,10 @@ import { describeDataset } from '../claims/dataset.ts';
 import { ofKind } from '../claims/gather.ts';
 import { splitLocation } from '../storage/location.ts';
 import { bindings } from './binding.ts';
+import { tableByConvention } from './convention.ts';
 import { ambiguous, bind, type Candidate, type Inquiry, ruleFor, serviceTypeOf, tableNamed } from './inquiry.ts';
 import { plainLocation } from './plain-location.ts';
 import { locationRuleFor } from './rules.ts';
-
-const CONVENTION = /\/([^/]+)\.db\/([^/]+)$/;
 
 /** The names that a location has a claim to, strongest first. Weaker evidence is fetched only if asked for. */
 export async function* candidatesAt(inquiry: Inquiry, location: string): AsyncGenerator<Candidate> {
@@ -78,7 +77,7 @@ async function byCatalog(inquiry: Inquiry, location: string): Promise<Candidate 
 }
 
 async function byConvention(inquiry: Inquiry, location: string): Promise<Candidate | undefined> {
-  const [, database, table] = CONVENTION.exec(location) ?? [];
+  const { database, table } = tableByConvention(location) ?? {};
   const isIceberg = inquiry.existence?.state === 'exists' && inquiry.existence.format === 'iceberg';
   if (!database || !table || isIceberg) return undefined;
   const candidate = await hiveTable(inquiry, database, table, 'convention', 'its path ends in <db>.db/<table>');
@@ -97,6 +96,10 @@ async function byPath(inquiry: Inquiry, location: string): Promise<Candidate> {
   const { existence, bound, askAgain, config } = inquiry;
   const format =
     existence?.state === 'exists' ? existence.format : existence?.source === 'storage' ? 'delta' : undefined;
+  if (format && !config.createPathTables) {
+    const message = `Nothing but its path names the table at ${location}, and createPathTables is off`;
+    return { problem: { cause: 'unresolved', message, fix: ruleFor(location) } };
+  }
   if (format) {
     const entity = pathTable(inquiry, location, format);
     return bind(

@@ -51,7 +51,10 @@ export class Resolver {
     const parsed = parseDataset(dataset);
     const { existence, bound } = inquiry;
     if (parsed.kind === 'former') {
-      const renamedAt = Math.max(...inquiry.facts.map((fact) => fact.renamedAt ?? 0));
+      const renames = await renamesOf(this.sources.ledger, [parsed.dataset]);
+      const renamedAt = renames.findLast((rename) => rename.to === parsed.renamedTo)?.at;
+      // The rename was withdrawn.
+      if (renamedAt === undefined) return { binding: bound };
       const { binding, problem } = await inquiry.follow(parsed.renamedTo, renamedAt + 1);
       const because = `it was renamed to ${describeDataset(parsed.renamedTo)}`;
       return binding ? bind(inquiry, binding.entity, 'name', because, binding.serviceType) : { problem };

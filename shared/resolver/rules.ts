@@ -20,9 +20,14 @@ export function locationRuleFor(config: Config, location: string): { rule: Locat
 export function namespaceRuleFor(config: Config, namespace: string, name: string): NamespaceRule | undefined {
   return config.namespaces.find(
     (rule) =>
-      capture(rule.namespace.toLowerCase().replace(/\/$/, ''), namespace.toLowerCase().replace(/\/$/, ''), new Map()) &&
+      matchesPattern(rule.namespace.toLowerCase().replace(/\/$/, ''), namespace.toLowerCase().replace(/\/$/, '')) &&
       (rule.catalog === undefined || splitFqn(name)[0]?.toLowerCase() === rule.catalog.toLowerCase()),
   );
+}
+
+/** `*` matches any text. */
+export function matchesPattern(pattern: string, text: string): boolean {
+  return capture(pattern, text, new Map());
 }
 
 /** Matches text with a pattern of literal text, `*` and `{placeholder}`. */

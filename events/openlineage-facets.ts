@@ -1,0 +1,153 @@
+import * as z from 'zod';
+import { isJsonObject } from './json.ts';
+
+/** Producers write null for what they leave out. */
+export function maybe<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema> | undefined> {
+  return z.preprocess((value) => value ?? undefined, schema.optional());
+}
+
+export function listOf<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema>[]> {
+  return z.preprocess((value) => value ?? [], z.array(schema));
+}
+
+const text = maybe(z.string());
+const asText = maybe(z.union([z.string(), z.number(), z.boolean()]).transform(String));
+
+/** A JDBC namespace may hold a password, which must reach no catalog, ledger or log. */
+function withoutCredentials(namespace: string): string {
+  if (!namespace.includes('://')) return namespace.replace(/^(jdbc:[\w:]+:)[^:@]+\/[^@]*@/i, '$1@');
+  return namespace.replace(/:\/\/[^/@:]*:[^/]*@/, '://').replace(/[?;].*$/s, '');
+}
+
+export const identifier = z.object({
+  namespace: z.string().min(1).max(2048).overwrite(withoutCredentials),
+  name: z.string().min(1).max(4096),
+});
+
+export type Identifier = z.output<typeof identifier>;
+
+export interface SchemaField {
+  name: string;
+  type?: string;
+  description?: string;
+  fields: SchemaField[];
+}
+
+const schemaField: z.ZodType<SchemaField> = z.lazy(() =>
+  z.object({ name: z.string(), type: text, description: text, fields: listOf(schemaField) }),
+);
+
+const inputField = identifier.extend({
+  type: text,
+  field: text,
+  transformations: listOf(z.object({ type: text })),
+});
+
+export type InputField = z.output<typeof inputField>;
+
+const explicitLineage = z.object({
+  inputs: listOf(inputField),
+  fields: maybe(z.record(z.string(), z.object({ inputs: listOf(inputField) }))),
+});
+
+export type ExplicitLineage = z.output<typeof explicitLineage>;
+
+const assertions = z.object({
+  assertions: listOf(
+    z.object({
+      assertion: z.string().min(1),
+      success: z.boolean(),
+      column: text,
+      name: text,
+      severity: text,
+      expected: asText,
+      actual: asText,
+    }),
+  ),
+});
+
+const CURATION = {
+  documentation: z.object({ description: text }),
+  ownership: z.object({ owners: listOf(z.object({ name: z.string().min(1) })) }),
+  tags: z.object({ tags: listOf(z.object({ key: z.string().min(1), value: asText, field: text })) }),
+};
+
+export type CurationFacets = Facets<typeof CURATION>;
+
+const relative = z.object({ run: z.object({ runId: z.string().min(1) }), job: identifier });
+const failure = z.object({ message: text, stackTrace: text });
+const taskLinks = z.object({ downstream_task_ids: maybe(z.union([z.string(), z.array(z.string())])) });
+
+/** What is kept of a dataset facet that we do not know: enough for it to name a table. */
+const foreignId = z.object({ metalake: text, catalog: text, schema: text, table: text, identifier: text });
+
+type Facets<Shapes extends Record<string, z.ZodType>> = { [Name in keyof Shapes]?: z.output<Shapes[Name]> } & {
+  /** Known facets that were malformed. They are left out, and the rest of the event counts. */
+  unreadable?: string[];
+  others?: Record<string, z.output<typeof foreignId>>;
+};
+
+/** Keeps the facets that we use. Unknown ones pass, and are dropped: they are large, and some hold secrets. */
+function facets<Shapes extends Record<string, z.ZodType>>(shapes: Shapes, keepIds = false): z.ZodType<Facets<Shapes>> {
+  return z
+    .unknown()
+    .optional()
+    .transform((value): Facets<Shapes> => {
+      const { unreadable: before, others: earlier, ...given } = isJsonObject(value) ? value : {};
+      const unreadable = z.array(z.string()).catch([]).parse(before);
+      const known: [string, unknown][] = [];
+      const others: [string, unknown][] = [];
+      for (const [name, facet] of Object.entries({ ...(isJsonObject(earlier) && earlier), ...given })) {
+        if (!isJsonObject(facet)) continue;
+        const shape = Object.hasOwn(shapes, name) ? shapes[name] : undefined;
+        const deleted = facet._deleted === true;
+        const result = (shape ?? foreignId).safeParse(deleted ? {} : facet);
+        if (shape && result.success) known.push([name, result.data]);
+        else if (shape && !deleted) unreadable.push(name);
+        else if (keepIds && result.success && (facet.table || facet.identifier)) others.push([name, result.data]);
+      }
+      return {
+        ...Object.fromEntries(known),
+        ...(unreadable.length > 0 && { unreadable }),
+        ...(others.length > 0 && { others: Object.fromEntries(others) }),
+      } as Facets<Shapes>;
+    });
+}
+
+export const datasetFacets = facets(
+  {
+    ...CURATION,
+    symlinks: z.object({ identifiers: listOf(identifier.extend({ type: text })) }),
+    catalog: z.object({ framework: text, type: text, metadataUri: maybe(z.string().overwrite(withoutCredentials)) }),
+    storage: z.object({ storageLayer: text }),
+    schema: z.object({ fields: listOf(schemaField) }),
+    lifecycleStateChange: z.object({
+      lifecycleStateChange: z.string().toUpperCase(),
+      previousIdentifier: maybe(identifier),
+    }),
+    columnLineage: z.object({
+      fields: maybe(z.record(z.string(), z.object({ inputFields: listOf(inputField) }))),
+      dataset: listOf(inputField),
+    }),
+    lineage: explicitLineage,
+    dataQualityAssertions: assertions,
+  },
+  true,
+);
+
+export const jobFacets = facets({
+  ...CURATION,
+  sql: z.object({ query: z.string() }),
+  jobType: z.object({ processingType: text, integration: text, jobType: text }),
+  lineage: z.object({ entries: listOf(identifier.extend({ type: text, ...explicitLineage.shape })) }),
+  airflow: z.object({ tasks: maybe(z.record(z.string(), taskLinks)) }),
+});
+
+export const runFacets = facets({
+  parent: relative.extend({ root: maybe(relative) }),
+  parentRun: relative,
+  errorMessage: failure,
+  'spark.exception': failure,
+  airflow: z.object({ task: maybe(taskLinks) }),
+  airflowState: z.object({ tasksState: maybe(z.record(z.string(), z.string().nullable())) }),
+});

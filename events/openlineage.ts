@@ -1,0 +1,84 @@
+import * as z from 'zod';
+import { createEvent, type LakeEvent } from './envelope.ts';
+import { InvalidInput } from './errors.ts';
+import { isJsonObject } from './json.ts';
+import { datasetFacets, identifier, jobFacets, listOf, maybe, runFacets } from './openlineage-facets.ts';
+
+/** Its data is an OpenLineage event. */
+export const OPENLINEAGE_RECEIVED = 'io.lakeline.openlineage.received';
+/** Its data is an OpenLineage event as it came, for Marquez. */
+export const OPENLINEAGE_FORWARD = 'io.lakeline.openlineage.forward';
+/** What an OpenLineage event is wrapped in on arrival, before functions adapt it. */
+const OPENLINEAGE_POSTED = 'io.lakeline.openlineage.posted';
+
+const TIMESTAMP = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:?\d\d)?(?:\[.*\])?$/i;
+
+/** Some producers leave the zone out. They mean UTC. */
+const eventTime = z.string().transform((text, context) => {
+  const [, date, time, zone = 'Z'] = TIMESTAMP.exec(text.trim()) ?? [];
+  const instant = Date.parse(`${date}T${time}${zone.toUpperCase()}`);
+  // The catalog takes no time of fewer than twelve digits.
+  if (instant >= 1e11) return new Date(instant).toISOString();
+  context.addIssue('Expected an ISO 8601 time after 1973, such as 2025-01-20T14:49:07Z');
+  return z.NEVER;
+});
+
+/** Input and output facets are read as one with the dataset's own, since producers mix them up. */
+export const lineageDataset = z.preprocess(
+  (value) => {
+    if (!isJsonObject(value)) return value;
+    const parts = [value.inputFacets, value.outputFacets, value.facets].filter(isJsonObject);
+    return { ...value, facets: Object.assign({}, ...parts) };
+  },
+  identifier.extend({ facets: datasetFacets }),
+);
+
+/** A run, job or dataset event. They are told apart by shape, as many lack `schemaURL`. */
+export const lineageEvent = z
+  .object({
+    eventTime,
+    eventType: maybe(
+      z
+        .string()
+        .toUpperCase()
+        .pipe(z.enum(['START', 'RUNNING', 'COMPLETE', 'ABORT', 'FAIL', 'OTHER'])),
+    ),
+    run: maybe(z.object({ runId: z.string().min(1).max(256), facets: runFacets })),
+    job: maybe(identifier.extend({ facets: jobFacets })),
+    inputs: listOf(lineageDataset),
+    outputs: listOf(lineageDataset),
+    dataset: maybe(lineageDataset),
+    /** Set by a backfill: the event is history, and the present may have overtaken it. */
+    replayed: maybe(z.boolean()),
+  })
+  .refine((event) => event.job ?? event.dataset, 'An OpenLineage event needs a job or a dataset');
+
+export type LineageEvent = z.output<typeof lineageEvent>;
+export type LineageDataset = z.output<typeof lineageDataset>;
+
+export function isOpenLineage(data: unknown): boolean {
+  return isJsonObject(data) && ('job' in data || 'dataset' in data || ('eventTime' in data && 'run' in data));
+}
+
+/** The events of a batch: a bare array, as the spec has it, or OpenMetadata's `{events}`. Undefined for anything else. */
+export function batchIn(body: unknown): unknown[] | undefined {
+  if (Array.isArray(body)) return body;
+  return isJsonObject(body) && Array.isArray(body.events) ? body.events : undefined;
+}
+
+export function postedEvent(data: unknown, source: string): LakeEvent {
+  if (!isOpenLineage(data)) throw new InvalidInput('An OpenLineage event is a JSON object with a job or a dataset');
+  return createEvent({ type: OPENLINEAGE_POSTED, source, key: '', data });
+}
+
+export function parentOf({ run }: LineageEvent): NonNullable<LineageEvent['run']>['facets']['parent'] {
+  const { parent, parentRun } = run?.facets ?? {};
+  return parent ?? (parentRun && { ...parentRun, root: undefined });
+}
+
+/** The highest job that the event itself names. Events of one key are applied in order. */
+export function rootJobKey(event: LineageEvent): string {
+  const parent = parentOf(event);
+  const { namespace, name } = parent?.root?.job ?? parent?.job ?? event.job ?? event.dataset ?? {};
+  return `${namespace}/${name}`;
+}

@@ -1,0 +1,80 @@
+import pMap from 'p-map';
+import * as z from 'zod';
+import { createEvent } from '../../events/envelope.ts';
+import { InvalidInput } from '../../events/errors.ts';
+import { parseWith } from '../../events/json.ts';
+import { type LineageEvent, lineageEvent, OPENLINEAGE_RECEIVED, rootJobKey } from '../../events/openlineage.ts';
+import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
+import { digest, groupBy } from '../../shared/collections.ts';
+import { messageOf } from '../../shared/errors.ts';
+import type { Context, LakeFunction } from '../../shared/function.ts';
+
+const CHECKPOINT = 'backfill';
+const JOBS_AT_ONCE = 4;
+
+const input = z.object({
+  /** Where to begin, in place of the checkpoint. */
+  since: z.iso.datetime({ offset: true }).optional(),
+});
+
+/** Every event before `through` has been handed on. */
+interface Progress {
+  through: number;
+  /** Where an unfinished backfill was told to begin. */
+  since?: string;
+  finished: boolean;
+}
+
+export const backfill: LakeFunction<z.output<typeof input>> = {
+  name: 'backfill',
+  summary: 'Plays the events that Marquez has stored through the lineage function',
+  eventType: 'io.lakeline.backfill.requested',
+  input,
+  keyOf: (): string => CHECKPOINT,
+  coalesces: true,
+  async run({ since }, context): Promise<object> {
+    const { clients, engine, progress } = context;
+    if (!clients.marquez) throw new InvalidInput('Set MARQUEZ_URL to backfill from Marquez');
+    const before = await readCheckpoint<Progress>(clients.ledger, CHECKPOINT);
+    const start = startOf(before, since, clients.config.marquez.overlapMinutes * 60_000);
+    const until = Date.now();
+    let events = 0;
+    for await (const page of clients.marquez.pages({ since: start, until })) {
+      const total = Math.max(page.total ?? 0, events + page.events.length);
+      await handOn(context, page.events, () => progress(++events, total));
+      const state: Progress = { through: page.through, since, finished: page.through >= until };
+      await engine.apply(CHECKPOINT, async () => ({ checkpoints: [{ key: CHECKPOINT, state }] }));
+    }
+    progress(events, events);
+    return { events, since: new Date(start).toISOString() };
+  },
+};
+
+/** An event's time is its producer's, so a late one lands behind the checkpoint: a new pass overlaps the last. */
+function startOf(before: Progress | undefined, since: string | undefined, overlapMs: number): number {
+  if (before && !before.finished && (since === undefined || since === before.since)) return before.through;
+  if (since !== undefined) return Date.parse(since);
+  return Math.max(0, (before?.through ?? 0) - overlapMs);
+}
+
+/** One job's events go oldest first, and different jobs side by side. */
+async function handOn({ emit, engine, fail }: Context, stored: unknown[], onDone: () => void): Promise<void> {
+  const events: LineageEvent[] = [];
+  for (const raw of stored) {
+    try {
+      events.push({ ...parseWith(lineageEvent, raw, 'An event in Marquez'), replayed: true });
+    } catch (error) {
+      const subject = `backfill event ${digest(raw)}`;
+      fail(subject, error);
+      await engine.apply(subject, async () => ({ problems: [{ cause: 'invalid', message: messageOf(error) }] }));
+      onDone();
+    }
+  }
+  const playAll = async ([key, own]: [string, LineageEvent[]]): Promise<void> => {
+    for (const data of own) {
+      await emit(createEvent({ type: OPENLINEAGE_RECEIVED, source: '/lakeline/backfill', key, data }));
+      onDone();
+    }
+  };
+  await pMap(groupBy(events, rootJobKey), playAll, { concurrency: JOBS_AT_ONCE });
+}

@@ -1,0 +1,92 @@
+import type { Dataset } from '../../shared/claims/dataset.ts';
+import { byText, digest } from '../../shared/collections.ts';
+import type { Run, RunState } from './run.ts';
+import type { Use } from './uses.ts';
+
+const RUNS_KEPT = 10;
+
+/** One run's part in a variant. */
+export interface Occasion {
+  run: string;
+  root: string;
+  /** The time of the newest event that said so. */
+  saidAt: number;
+  first: number;
+  last: number;
+  state: RunState;
+  streaming: boolean;
+  /** Nothing that we looked at speaks against it. */
+  credible: boolean;
+  /** Only a backfill has told us. */
+  replayed: boolean;
+  /** For a flow that borrows them: the inputs of all the run's events. */
+  borrowed?: { inputs: Dataset[]; alone: boolean };
+}
+
+/** One way in which a job has used a dataset, with the newest runs that did so. */
+export interface Variant {
+  id: string;
+  use: Use;
+  sql?: { text: string; at: number };
+  occasions: Occasion[];
+}
+
+/** How one root job has used one dataset. Events only add to it, so their order cannot matter. */
+export type History = Variant[];
+
+export interface Sighting {
+  use: Use;
+  at: number;
+  sql?: string;
+  credible: boolean;
+  replayed: boolean;
+}
+
+/** Adds what an event said, and brings the run's earlier occasions up to date with its state. */
+export function foldHistory(before: History, run: Run, sightings: Sighting[]): History {
+  const variants = new Map(before.map((variant) => [variant.id, variant]));
+  for (const { use, at, sql, credible, replayed } of sightings) {
+    const id = digest(use);
+    const known = variants.get(id) ?? { id, use, occasions: [] };
+    const earlier = known.occasions.find((occasion) => occasion.run === run.id);
+    const occasion = {
+      run: run.id,
+      saidAt: Math.max(at, earlier?.saidAt ?? at),
+      credible: credible || earlier?.credible === true,
+      replayed: replayed && earlier?.replayed !== false,
+      ...stateOf(run, use),
+    };
+    const texts = [known.sql, sql && use.flow ? { text: sql, at } : undefined].filter((one) => one !== undefined);
+    const [newest] = texts.sort((one, other) => other.at - one.at || byText(one.text, other.text));
+    variants.set(id, {
+      ...known,
+      sql: newest,
+      occasions: [...known.occasions.filter((one) => one !== earlier), occasion],
+    });
+  }
+  return [...variants.values()].map((variant) => ({
+    ...variant,
+    occasions: newestOf(
+      variant.occasions.map((one) => (one.run === run.id ? { ...one, ...stateOf(run, variant.use) } : one)),
+    ),
+  }));
+}
+
+export function withoutRoot(history: History, root: string): History {
+  return history
+    .map((variant) => ({ ...variant, occasions: variant.occasions.filter((occasion) => occasion.root !== root) }))
+    .filter((variant) => variant.occasions.length > 0);
+}
+
+function stateOf(run: Run, use: Use): Omit<Occasion, 'run' | 'saidAt' | 'credible' | 'replayed'> {
+  const { first, last, state, streaming, inputs, outputs } = run;
+  const borrowed = use.flow?.basis === 'borrowed' ? { inputs, alone: outputs.length === 1 } : undefined;
+  return { root: run.root.id, first, last, state, streaming, borrowed };
+}
+
+/** A string of failures must not push out the last success. */
+function newestOf(occasions: Occasion[]): Occasion[] {
+  const sorted = occasions.toSorted((one, other) => other.last - one.last || byText(one.run, other.run));
+  const success = sorted.slice(RUNS_KEPT).find((occasion) => occasion.state === 'complete' && occasion.credible);
+  return [...sorted.slice(0, RUNS_KEPT), ...(success ? [success] : [])];
+}

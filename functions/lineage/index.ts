@@ -1,0 +1,39 @@
+import type { LakeEvent } from '../../events/envelope.ts';
+import {
+  isOpenLineage,
+  type LineageEvent,
+  lineageEvent,
+  OPENLINEAGE_RECEIVED,
+  rootJobKey,
+} from '../../events/openlineage.ts';
+import type { LakeFunction } from '../../shared/function.ts';
+import { identify } from '../../shared/openlineage/identify.ts';
+import { orphanCheckpoint, placeOrphans, rootOf, runOf } from './ancestry.ts';
+import { findingsOf } from './findings.ts';
+import { pipelineScope } from './job-findings.ts';
+
+export const lineage: LakeFunction<LineageEvent> = {
+  name: 'lineage',
+  summary: 'Applies one OpenLineage event: edges, tables, the pipeline and its run',
+  eventType: OPENLINEAGE_RECEIVED,
+  input: lineageEvent,
+  keyOf: rootJobKey,
+  adapt: (event): LakeEvent[] | undefined =>
+    isOpenLineage(event.data) ? [{ ...event, type: OPENLINEAGE_RECEIVED }] : undefined,
+  async run(event, context): Promise<undefined> {
+    const { clients, engine } = context;
+    const own = runOf(clients, event);
+    const root = await rootOf(clients, event, own);
+    const subject = event.job
+      ? pipelineScope(root)
+      : `lineage dataset ${event.dataset && identify(clients.config, event.dataset)?.dataset}`;
+    await engine.apply(subject, async () => {
+      const { run, checkpoints = [], ...findings } = await findingsOf(clients, event, own, root);
+      return { ...findings, checkpoints: [...checkpoints, ...orphanCheckpoint(event, run)] };
+    });
+    if (event.run) await placeOrphans(context, own);
+    // The root's event may have been applied by another worker just now.
+    if (root.provisional) await placeOrphans(context, root);
+    return undefined;
+  },
+};

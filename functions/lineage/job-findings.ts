@@ -1,0 +1,73 @@
+import type { LineageEvent } from '../../events/openlineage.ts';
+import type { Identifier } from '../../events/openlineage-facets.ts';
+import type { Findings } from '../../shared/apply/engine.ts';
+import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
+import { type Dataset, jobDataset } from '../../shared/claims/dataset.ts';
+import { sameJson } from '../../shared/collections.ts';
+import type { Clients } from '../../shared/function.ts';
+import { CURATED_PARTS, curationIn } from './curation.ts';
+import { taskName } from './job-names.ts';
+import { foldPipeline, type Pipeline, pipelineFacts, taskLinksIn } from './pipeline.ts';
+import { foldRootRun, type RootRun, statusOf } from './root-run.ts';
+import type { Root, Run } from './run.ts';
+
+export function pipelineOf({ job }: Pick<Root, 'job'>): Dataset {
+  return jobDataset(job.namespace, job.name);
+}
+
+export function pipelineScope(root: Pick<Root, 'job'>): string {
+  return `lineage job ${pipelineOf(root)}`;
+}
+
+export function rootRunKey(root: Root): string {
+  return `lineage root ${root.id} ${pipelineOf(root)}`;
+}
+
+/** What an event adds to its root job's pipeline and to that pipeline's run. */
+export async function jobFindings(
+  { ledger }: Clients,
+  event: LineageEvent,
+  job: Identifier,
+  run: Run,
+): Promise<Required<Pick<Findings, 'claims' | 'checkpoints' | 'records'>>> {
+  const { root } = run;
+  const [dataset, scope] = [pipelineOf(root), pipelineScope(root)];
+  const at = Date.parse(event.eventTime);
+  const facets = event.job?.facets ?? {};
+  const integration = facets.jobType?.integration?.toUpperCase();
+  const task = run.id === root.id && sameJson(job, root.job) ? undefined : taskName(root.job, job);
+  // dbt's structured logs report every statement of a model as a job of its own.
+  const isNoise = task !== undefined && integration === 'DBT' && facets.jobType?.jobType === 'SQL';
+  const links = taskLinksIn(event, task);
+  const states = task === undefined ? Object.entries(event.run?.facets.airflowState?.tasksState ?? {}) : [];
+  const declared = states.flatMap(([name, state]): RootRun['declared'] => (state ? [[name, state]] : []));
+  const names = [...(task === undefined || isNoise ? [] : [task]), ...links.flat(2), ...states.map(([name]) => name)];
+  const curation = task === undefined ? curationIn(facets) : {};
+
+  const pipeline = foldPipeline(await readCheckpoint<Pipeline>(ledger, scope), {
+    at,
+    tasks: names.map((name) => ({ name, at })),
+    links: links.map(([name, downstream]) => ({ name, at, downstream })),
+    curation: CURATED_PARTS.flatMap((name) =>
+      curation[name] === undefined ? [] : [{ name, at, value: { [name]: curation[name] } }],
+    ),
+    reads: run.inputs.map((name) => ({ name, at: run.last })),
+    writes: run.outputs.length > 0,
+    finished: task === undefined && run.state !== 'running',
+    confirmed: !root.provisional,
+  });
+  const claims = [{ scope, source: 'openlineage' as const, facts: pipelineFacts(dataset, pipeline) }];
+  const checkpoints = [{ key: scope, state: pipeline }];
+  if (!event.run || isNoise) return { claims, checkpoints, records: [] };
+
+  const before = await readCheckpoint<RootRun>(ledger, rootRunKey(root));
+  const after = foldRootRun(before, run, { task, integration, declared });
+  const status = statusOf(after);
+  const changed = !before || !sameJson(statusOf(before), status);
+  const revision = after.revision + (changed ? 1 : 0);
+  return {
+    claims,
+    checkpoints: [...checkpoints, { key: rootRunKey(root), state: { ...after, revision } }],
+    records: changed ? [{ kind: 'run', dataset, runId: root.id, revision, status }] : [],
+  };
+}

@@ -1,0 +1,56 @@
+import type { LineageEvent } from '../../events/openlineage.ts';
+import { splitFqn } from '../../shared/catalog/fqn.ts';
+import { type Dataset, hiveDataset } from '../../shared/claims/dataset.ts';
+import { gather, ofKind } from '../../shared/claims/gather.ts';
+import type { Clients } from '../../shared/function.ts';
+import { identify, metastoreDataset } from '../../shared/openlineage/identify.ts';
+import { tableByConvention } from '../../shared/resolver/convention.ts';
+import type { Output } from './sources.ts';
+
+export interface Rename {
+  from: Dataset;
+  to: Dataset;
+  /** Only the statement's text tells of it. */
+  inferred?: true;
+}
+
+const NAME = '((?:`[^`]+`|\\w+)(?:\\.(?:`[^`]+`|\\w+))*)';
+const RENAME_STATEMENT = new RegExp(`^ALTER\\s+(?:TABLE|VIEW)\\s+${NAME}\\s+RENAME\\s+TO\\s+${NAME}\\s*;?$`, 'i');
+const LONGEST_STATEMENT = 2000;
+
+export async function renamesIn(event: LineageEvent, outputs: Output[], clients: Clients): Promise<Rename[]> {
+  const stated = renameInSql(event);
+  const renames: Rename[] = [];
+  for (const { identity, facets } of outputs) {
+    const { lifecycleStateChange: change, previousIdentifier } = facets.lifecycleStateChange ?? {};
+    const previous =
+      change === 'RENAME' && previousIdentifier ? identify(clients.config, previousIdentifier) : undefined;
+    if (!previous) continue;
+    const to = identity.dataset;
+    if (previous.dataset !== identity.location) renames.push({ from: previous.dataset, to });
+    // Spark names the old table by its path alone, but runs knew it by its name.
+    if (previous.dataset !== previous.location || to === identity.location) continue;
+    const name = stated?.to === to ? stated.from : await nameAt(previous.dataset, to, clients);
+    if (name) renames.push({ from: name, to });
+  }
+  return (renames.length === 0 && stated ? [stated] : renames).filter(({ from, to }) => from !== to);
+}
+
+/** For a Delta table, Spark reports nothing of a rename but its SQL. */
+function renameInSql({ job }: LineageEvent): Rename | undefined {
+  const { sql, jobType } = job?.facets ?? {};
+  if (jobType?.integration?.toUpperCase() !== 'SPARK' || !sql || sql.query.length > LONGEST_STATEMENT) return undefined;
+  const statement = sql.query.replace(/\/\*.*?\*\/|--[^\n]*/gs, ' ').trim();
+  const [old = [], next = []] =
+    RENAME_STATEMENT.exec(statement)
+      ?.slice(1)
+      .map((name) => splitFqn(name.replaceAll('`', '"'))) ?? [];
+  const [from, to] = [old, next.length === 1 ? [...old.slice(0, -1), ...next] : next].map(metastoreDataset);
+  return from && to ? { from, to, inferred: true } : undefined;
+}
+
+async function nameAt(location: string, except: Dataset, { ledger }: Clients): Promise<Dataset | undefined> {
+  const known = ofKind(await gather(ledger, [location]), 'alias').find(({ name }) => name !== except)?.name;
+  const usual = tableByConvention(location);
+  return known ?? (usual && hiveDataset(usual.database, usual.table));
+}

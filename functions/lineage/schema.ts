@@ -1,0 +1,35 @@
+import type { SchemaField } from '../../events/openlineage-facets.ts';
+import { uniqueBy } from '../../shared/collections.ts';
+import {
+  type SourceColumn,
+  type SourceField,
+  type SourceType,
+  toSourceColumns,
+} from '../../shared/columns/source-column.ts';
+import { parseTypeText } from '../../shared/columns/type-text.ts';
+
+/** Engines add these to what they read. */
+const METADATA_COLUMN = /^_(file|pos|spec_id|partition|deleted|metadata|row_id|last_updated_sequence_number)$/;
+
+export function columnsIn(fields: SchemaField[]): SourceColumn[] {
+  return toSourceColumns(fieldsOf(fields.filter(({ name }) => !METADATA_COLUMN.test(name))));
+}
+
+function fieldsOf(fields: SchemaField[]): SourceField[] {
+  return uniqueBy(fields, ({ name }) => name).map((field) => ({
+    name: field.name,
+    type: typeOf(field),
+    description: field.description?.trim() || undefined,
+  }));
+}
+
+/** Spark gives a bare `array`, `map` or `struct`, and what is inside as fields. Others spell the whole type out. */
+function typeOf({ type = '', fields }: SchemaField): SourceType {
+  const parsed = parseTypeText(type);
+  const [first, second] = fields;
+  if (!first) return parsed;
+  if (parsed.kind === 'map' && second) return { kind: 'map', key: typeOf(first), value: typeOf(second) };
+  const struct: SourceType = { kind: 'struct', fields: fieldsOf(fields) };
+  if (parsed.kind !== 'array') return struct;
+  return { kind: 'array', element: first.name === '_element' ? typeOf(first) : struct };
+}

@@ -1,0 +1,25 @@
+import * as z from 'zod';
+import type { LakeEvent } from '../../events/envelope.ts';
+import { isJsonObject } from '../../events/json.ts';
+import { isOpenLineage, OPENLINEAGE_FORWARD } from '../../events/openlineage.ts';
+import type { LakeFunction } from '../../shared/function.ts';
+
+const input = z.record(z.string(), z.unknown());
+
+/** A function of its own, so that an outage of Marquez holds up no lineage. */
+export const marquez: LakeFunction<z.output<typeof input>> = {
+  name: 'marquez',
+  summary: 'Forwards one OpenLineage event to Marquez, as it came',
+  eventType: OPENLINEAGE_FORWARD,
+  input,
+  keyOf: ({ job }): string => (isJsonObject(job) ? `${job.namespace}/${job.name}` : 'datasets'),
+  adapt(event, clients): LakeEvent[] | undefined {
+    const forwards = clients.marquez && clients.config.marquez.forward && isOpenLineage(event.data);
+    return forwards ? [{ ...event, id: `${event.id}-marquez`, type: OPENLINEAGE_FORWARD }] : undefined;
+  },
+  async run(event, { clients, dryRun }): Promise<undefined> {
+    if (!clients.marquez) throw new Error('MARQUEZ_URL is not set where the marquez function runs');
+    if (!dryRun) await clients.marquez.forward(event);
+    return undefined;
+  },
+};

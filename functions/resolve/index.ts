@@ -1,0 +1,88 @@
+import type * as z from 'zod';
+import { lineageDataset } from '../../events/openlineage.ts';
+import type { EntityName } from '../../shared/catalog/entities.ts';
+import { joinFqn, splitFqn } from '../../shared/catalog/fqn.ts';
+import { describeDataset } from '../../shared/claims/dataset.ts';
+import type { Gathered } from '../../shared/claims/gather.ts';
+import type { Config } from '../../shared/config/schema.ts';
+import type { LakeFunction } from '../../shared/function.ts';
+import { identify } from '../../shared/openlineage/identify.ts';
+import { Resolver } from '../../shared/resolver/resolver.ts';
+
+/** The answer of `resolve`. */
+export interface Resolved {
+  status: 'resolved' | 'ambiguous' | 'unresolved' | 'ignored';
+  /** What the identifier was read as. */
+  dataset?: string;
+  type?: EntityName['type'];
+  fqn?: string;
+  /** Whether the catalog holds the entity now, and not soft-deleted. */
+  exists?: boolean;
+  evidence?: string;
+  because: string;
+  gravitino?: string;
+  problem?: string;
+  fix?: string;
+}
+
+export const resolve: LakeFunction<z.output<typeof lineageDataset>> = {
+  name: 'resolve',
+  summary: 'Says which entity an OpenLineage dataset is, and why. It writes nothing',
+  eventType: 'io.lakeline.resolve.requested',
+  input: lineageDataset,
+  keyOf: ({ namespace, name }): string => `${namespace}/${name}`,
+  async run(asked, { clients }): Promise<Resolved> {
+    const identity = identify(clients.config, asked);
+    if (!identity) return { status: 'ignored', because: 'it is a Delta log or data in memory, and no dataset' };
+    const { dataset, location, format } = identity;
+    // As though a run had just read it.
+    const assumed: Gathered = {
+      kind: 'exists',
+      dataset,
+      at: Date.now(),
+      location,
+      format,
+      source: 'openlineage',
+      scope: '',
+    };
+    const { binding, problem } = await new Resolver(clients, true, [assumed]).resolve(dataset);
+    const read = { dataset: describeDataset(dataset), fix: problem?.fix };
+    if (!binding) {
+      return {
+        status: problem?.cause === 'ambiguous' ? 'ambiguous' : 'unresolved',
+        ...read,
+        because: problem?.message ?? '',
+      };
+    }
+    const { entity, evidence, because } = binding;
+    const held = await clients.catalog.named(entity.type, entity.fqn);
+    const gravitino = gravitinoId(clients.config, entity);
+    return {
+      status: 'resolved',
+      ...read,
+      ...entity,
+      exists: !!held && !held.deleted,
+      evidence,
+      because,
+      gravitino,
+      problem: problem?.message,
+    };
+  },
+};
+
+/** `metalake.catalog.schema.table`. A service is the catalog of its own name, unless a rule maps another to it. */
+function gravitinoId({ gravitino, namespaces }: Config, { type, fqn }: EntityName): string {
+  const { metalake = 'metalake' } = gravitino;
+  const [service = '', ...rest] = splitFqn(fqn);
+  const rule = namespaces.find(
+    (one) => one.namespace === metalake && one.service === service && (one.database ?? rest[0]) === rest[0],
+  );
+  // Gravitino has no databases, and keeps topics under a schema named default.
+  const below =
+    type === 'table'
+      ? rest.slice(1)
+      : rest.length > 1
+        ? [rest[0] ?? '', rest.slice(1).join('/')]
+        : ['default', ...rest];
+  return joinFqn([metalake, rule?.catalog ?? service, ...below]);
+}
