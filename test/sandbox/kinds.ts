@@ -32,6 +32,9 @@ interface Definition extends Partial<Pick<Kind, 'parents' | 'tracked' | 'onReque
   stored?: z.ZodRawShape;
 }
 
+/** In place of a parent's type: the request's reference says which. */
+export const ANY_SERVICE = 'service';
+
 const SERVER_FIELDS = {
   id: z.guid(),
   fullyQualifiedName: text,
@@ -226,7 +229,15 @@ const GOVERNANCE = [
 const PEOPLE = [
   define('user', 'users', {
     required: { email: z.email() },
-    optional: { isBot: z.boolean(), isAdmin: z.boolean() },
+    optional: {
+      isBot: z.boolean(),
+      isAdmin: z.boolean(),
+      botName: text,
+      roles: z.array(z.guid()),
+      authenticationMechanism: object({ authType: oneOf('JWT') }, { config: anyObject }),
+    },
+    stored: { roles: references },
+    onRequest: ['roles', 'authenticationMechanism'],
     tracked: ['isBot', 'isAdmin'],
     defaults: { isBot: false, isAdmin: false },
   }),
@@ -236,6 +247,41 @@ const PEOPLE = [
     defaults: { teamType: 'Group' },
   }),
 ];
+
+const policyRule = object(
+  { name: text, effect: oneOf('allow deny'), resources: texts, operations: texts },
+  { description: text },
+);
+
+const ACCESS = [
+  define('policy', 'policies', { required: { rules: z.array(policyRule).min(1) }, tracked: ['rules'] }),
+  define('role', 'roles', {
+    required: { policies: texts.min(1) },
+    stored: { policies: references },
+    tracked: ['policies'],
+    onRequest: ['policies'],
+  }),
+  define('bot', 'bots', {
+    required: { botUser: text },
+    optional: { provider: exclusive.provider },
+    stored: { botUser: reference },
+  }),
+];
+
+const INGESTION_PIPELINE = define('ingestionPipeline', 'services/ingestionPipelines', {
+  required: {
+    service: reference,
+    pipelineType: oneOf('metadata usage lineage profiler autoClassification dbt'),
+    sourceConfig: object({ config: z.looseObject({ type: text }) }, {}),
+    airflowConfig: object({}, { scheduleInterval: text, startDate: text, pausePipeline: z.boolean(), retries: int32 }),
+  },
+  optional: owned,
+  stored: { enabled: z.boolean(), deployed: z.boolean() },
+  parents: { service: ANY_SERVICE },
+  tracked: ['sourceConfig', 'airflowConfig', 'enabled', 'deployed'],
+  filters: ['service'],
+  defaults: { enabled: true, deployed: false },
+});
 
 const QUALITY = [
   define('testDefinition', 'dataQuality/testDefinitions', {
@@ -265,7 +311,15 @@ const QUALITY = [
   }),
 ];
 
-export const KINDS: Kind[] = [...SERVICES, ...ASSETS, ...GOVERNANCE, ...PEOPLE, ...QUALITY];
+export const KINDS: Kind[] = [
+  ...SERVICES,
+  ...ASSETS,
+  ...GOVERNANCE,
+  ...PEOPLE,
+  ...ACCESS,
+  ...QUALITY,
+  INGESTION_PIPELINE,
+];
 
 export function kindOf(type: string): Kind {
   const kind = KINDS.find((candidate) => candidate.type === type);

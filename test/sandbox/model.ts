@@ -127,7 +127,8 @@ export interface CustomProperty extends Fields {
 
 export interface User {
   name: string;
-  role: 'admin' | 'ingestion-bot' | 'lineage-bot';
+  /** Only the admin can log in, so any other caller is a bot. */
+  isAdmin?: true;
 }
 
 export interface SandboxOptions {

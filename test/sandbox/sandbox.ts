@@ -5,6 +5,7 @@ import { accessRoutes, OPEN_PATHS } from './routes/access.ts';
 import { assetRoutes } from './routes/assets.ts';
 import { dataModelRoutes } from './routes/data-model.ts';
 import { entityRoutes } from './routes/entities.ts';
+import { ingestionRoutes } from './routes/ingestion.ts';
 import { lineageRoutes } from './routes/lineage.ts';
 import { recordRoutes } from './routes/records.ts';
 import { searchRoutes } from './routes/search.ts';
@@ -16,6 +17,7 @@ import { Store } from './store.ts';
 const API_ROOT = '/api/v1';
 const ROUTES = [
   ...entityRoutes,
+  ...ingestionRoutes,
   ...lineageRoutes,
   ...recordRoutes,
   ...searchRoutes,
@@ -24,7 +26,7 @@ const ROUTES = [
   ...assetRoutes,
   ...dataModelRoutes,
 ];
-const ANONYMOUS: User = { name: 'anonymous', role: 'lineage-bot' };
+const ANONYMOUS: User = { name: 'anonymous' };
 
 export interface SandboxRequest {
   method: string;

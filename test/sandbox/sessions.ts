@@ -3,9 +3,9 @@ import type { User } from './model.ts';
 import { isBot } from './rights.ts';
 import type { Store } from './store.ts';
 
-export const ADMIN: User = { name: 'admin', role: 'admin' };
-export const INGESTION_BOT: User = { name: 'ingestion-bot', role: 'ingestion-bot' };
-export const LINEAGE_BOT: User = { name: 'lineage-bot', role: 'lineage-bot' };
+export const ADMIN: User = { name: 'admin', isAdmin: true };
+export const INGESTION_BOT: User = { name: 'ingestion-bot' };
+export const LINEAGE_BOT: User = { name: 'lineage-bot' };
 
 export function emailOf(user: User): string {
   return `${user.name}@open-metadata.org`;
@@ -24,7 +24,7 @@ export function issueToken(store: Store, user: User, lifetimeMs: number = Number
 }
 
 export function tokenOf(store: Store, user: User): string {
-  return [...store.sessions].find(([, session]) => session.user === user)?.[0] ?? '';
+  return [...store.sessions].find(([, session]) => session.user.name === user.name)?.[0] ?? '';
 }
 
 export function authenticate(store: Store, authorization: string | undefined): User {

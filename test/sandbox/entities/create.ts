@@ -1,9 +1,11 @@
 import { ApiError } from '../errors.ts';
+import { ANY_SERVICE } from '../kinds.ts';
 import type { Entity, Fields, Kind, Reference, Row } from '../model.ts';
 import { qualify } from '../names.ts';
 import { authorize } from '../rights.ts';
 import { type Call, parse } from '../router.ts';
 import { referenceTo, type Store } from '../store.ts';
+import { accessLinks, issueFirstToken } from './access.ts';
 import { prepareCuration } from './curation.ts';
 import { checkExtension } from './custom-properties.ts';
 import { checkTableRequest, flatten, nameParts, partsOf, prepareColumns } from './parts.ts';
@@ -22,6 +24,7 @@ export function draft(call: Call, kind: Kind, body: unknown): Row {
     ...kind.defaults,
     ...request,
     ...fields,
+    ...accessLinks(store, kind, request),
     domains: referencesByName(store, 'domain', request.domains),
     dataProducts: referencesByName(store, 'dataProduct', request.dataProducts),
     version: FIRST_VERSION,
@@ -48,9 +51,11 @@ export function prepare(call: Call, kind: Kind, entity: Entity, parent: Row | un
   entity.extension &&= checkExtension(call, kind.type, entity.extension, stored?.extension);
 }
 
-export function create({ store, user }: Call, row: Row): Row {
+export function create(call: Call, row: Row): Row {
+  const { store } = call;
   const { kind, entity } = row;
-  if (kind.type !== 'testCase') authorize(user, 'Create');
+  if (kind.type === 'testCase') authorize(call, 'EditTests', 'table');
+  else authorize(call, 'Create', kind.type);
   const isEmailTaken = kind.type === 'user' && store.all('user').some((other) => other.entity.email === entity.email);
   if (isEmailTaken || store.findByName(kind.type, entity.fullyQualifiedName)) {
     throw new ApiError(409, 'Entity already exists', 'ENTITY_ALREADY_EXISTS');
@@ -60,6 +65,7 @@ export function create({ store, user }: Call, row: Row): Row {
     entity.testSuite = referenceTo(row.parent);
   }
   store.insert(row);
+  if (kind.type === 'user') issueFirstToken(store, entity);
   return row;
 }
 
@@ -71,8 +77,13 @@ function place(store: Store, kind: Kind, request: Fields): { parent?: Row; field
     const link = request[field] as string | Reference | undefined;
     if (link === undefined) continue;
     const include = kind.type === 'table' ? 'all' : 'non-deleted';
-    parent = typeof link === 'string' ? store.named(type, link, include) : store.withId(type, link.id);
-    for (const inherited of ['service', 'serviceType', 'database']) fields[inherited] ??= parent.entity[inherited];
+    parent =
+      typeof link === 'string'
+        ? store.named(type, link, include)
+        : store.withId(type === ANY_SERVICE ? link.type : type, link.id);
+    for (const inherited of ['service', 'serviceType', 'database'].filter((name) => kind.fieldNames.includes(name))) {
+      fields[inherited] ??= parent.entity[inherited];
+    }
     fields[field] = referenceTo(parent);
   }
   const name = String(request.name);

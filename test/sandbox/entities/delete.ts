@@ -1,6 +1,5 @@
 import { badRequest } from '../errors.ts';
 import type { Entity, Row } from '../model.ts';
-import { authorize } from '../rights.ts';
 import type { Call } from '../router.ts';
 import type { Store } from '../store.ts';
 import { copy } from '../values.ts';
@@ -10,7 +9,6 @@ import { update } from './update.ts';
 const REFERRED_TO = ['tag', 'glossaryTerm', 'user', 'team', 'domain', 'dataProduct'];
 
 export function remove(call: Call, row: Row, { hard, recursive }: { hard: boolean; recursive: boolean }): void {
-  authorize(call.user, 'Delete');
   if (row.entity.provider === 'system') throw badRequest(`System entity ${row.entity.name} cannot be deleted`);
   const children = call.store.childrenOf(row);
   if (children.length > 0 && !recursive) throw badRequest(`${row.kind.type} is not empty`);

@@ -2,10 +2,11 @@ import type { Operation } from 'fast-json-patch';
 import { ApiError, badRequest, notModelled, unhandled } from '../errors.ts';
 import { applyPatch, readPatch } from '../json-patch.ts';
 import { isAsset } from '../kinds.ts';
-import type { Entity, Row } from '../model.ts';
+import type { Entity, Kind, Row } from '../model.ts';
 import { authorize } from '../rights.ts';
 import type { Call } from '../router.ts';
 import { prepare } from './create.ts';
+import { WITH_SECRETS } from './secrets.ts';
 import { type Outcome, update } from './update.ts';
 import { etagOf, view } from './view.ts';
 
@@ -14,12 +15,18 @@ const UNCHANGEABLE = ['id', 'name', 'fullyQualifiedName', 'service', 'serviceTyp
 /** Loaded for no PATCH, so a stored one erases `schemaDefinition`. */
 const NOT_LOADED = ['schemaDefinition', 'pipelineStatus', 'testCaseResult', 'followers', 'votes'];
 /** Paths with a right of their own. Any other needs `EditAll`, which outranks the ban on display names. */
-const NARROW_RIGHT = /\/(description|displayName|tags|owners|extension)(\/|$)/;
+const NARROW_RIGHTS: Record<string, string> = {
+  description: 'EditDescription',
+  displayName: 'EditDisplayName',
+  tags: 'EditTags',
+  owners: 'EditOwners',
+  extension: 'EditCustomFields',
+};
 
 export function patch(call: Call, row: Row): Outcome {
   const { kind, entity: stored } = row;
   const operations = readPatch(call);
-  authorizeOperations(call, operations);
+  authorizeOperations(call, kind, operations);
   const ifMatch = call.headers['if-match'];
   if (ifMatch !== undefined && !['*', `W/"${stored.version.toFixed(1)}"`, etagOf(stored)].includes(ifMatch)) {
     throw new ApiError(412, 'The entity has been modified since it was read', 'PRECONDITION_FAILED');
@@ -29,7 +36,8 @@ export function patch(call: Call, row: Row): Outcome {
   const loaded = kind.fieldNames.filter(
     (field) => !NOT_LOADED.includes(field) && !(kind.type === 'table' && field === 'testSuite'),
   );
-  const document = { ...view(call, row, loaded), ...(stored.connection ? { connection: stored.connection } : {}) };
+  const document = view(call, row, loaded);
+  for (const field of WITH_SECRETS) document[field] = stored[field];
   const patched = applyPatch(document, operations, kind.document) as Entity;
   if (patched.deleted) throw badRequest(`${kind.type} attribute deleted can't be modified`);
   if (patched.name !== stored.name && !isAsset(kind)) throw notModelled(`renaming a ${kind.type}`);
@@ -44,11 +52,11 @@ export function patch(call: Call, row: Row): Outcome {
   return update(call, row, patched, ifMatch === undefined ? { fold: isSameSession } : { commonOnly: true });
 }
 
-function authorizeOperations({ user }: Call, operations: Operation[]): void {
-  const paths = operations.map(({ path }) => path);
-  if (paths.some((path) => path.endsWith('/displayName')) && paths.every((path) => NARROW_RIGHT.test(path))) {
-    authorize(user, 'EditDisplayName');
-  }
+function authorizeOperations(call: Call, { type }: Kind, operations: Operation[]): void {
+  const needed = operations.map(
+    ({ path }) => NARROW_RIGHTS[path.split('/').find((part) => Object.hasOwn(NARROW_RIGHTS, part)) ?? ''] ?? 'EditAll',
+  );
+  for (const right of needed.includes('EditAll') ? ['EditAll'] : needed) authorize(call, right, type);
 }
 
 /** The server compares numbers as written, and writes version 1 as `1.0`. */

@@ -1,5 +1,5 @@
 import type { Entity, Part, Row } from '../model.ts';
-import { isBot } from '../rights.ts';
+import { authorize, isBot } from '../rights.ts';
 import type { Call } from '../router.ts';
 import { copy, isEmpty } from '../values.ts';
 import { create } from './create.ts';
@@ -19,6 +19,7 @@ export function put(call: Call, drafted: Row): { row: Row; echo: Entity; change:
   const row = call.store.findByName(kind.type, entity.fullyQualifiedName);
   if (!row) return { row: create(call, drafted), echo: entity, change: 'entityCreated' };
 
+  authorize(call, 'EditAll', kind.type);
   const merged = merge(copy(row.entity), entity, isBot(call.user));
   prepareCuration(call, kind, merged, row.parent);
   if (row.entity.deleted) for (const child of call.store.childrenOf(row)) restore(call, child);
@@ -36,6 +37,7 @@ function merge(stored: Entity, sent: Entity, byBot: boolean): Entity {
   for (const field of kept) merged[field] = stored[field];
   if (merged.tags?.length === 0) merged.tags = undefined;
   merged.connection = keepSecrets(stored.connection, sent.connection);
+  merged.sourceConfig = keepSecrets(stored.sourceConfig, sent.sourceConfig);
   for (const [old, part] of diffParts(partsOf(stored), partsOf(merged)).kept) mergePart(old, part, byBot);
   return merged;
 }

@@ -1,5 +1,7 @@
 import type { Fields } from '../model.ts';
 
+export const WITH_SECRETS = ['connection', 'sourceConfig'];
+
 const MASK = '*********';
 const SECRET_KEY = /^(password|token|awsSecretAccessKey)$/;
 

@@ -8,7 +8,7 @@ import { copy, isEmpty } from '../values.ts';
 import { withInherited } from './curation.ts';
 import { checkReadable } from './custom-properties.ts';
 import { flatten, partsOf } from './parts.ts';
-import { maskSecrets } from './secrets.ts';
+import { maskSecrets, WITH_SECRETS } from './secrets.ts';
 
 const ON_REQUEST = ['owners', 'tags', 'extension', 'domains', 'dataProducts', 'certification'];
 
@@ -33,7 +33,7 @@ export function view(call: Call, row: Row, fields: string[], entity: Entity = ro
     part.tags = (showsPartTags && part.tags) || [];
     if (part.dataType) part.children ??= [];
   }
-  if (!isBot(call.user)) shown.connection = maskSecrets(shown.connection);
+  if (!isBot(call.user)) for (const field of WITH_SECRETS) shown[field] = maskSecrets(shown[field]);
   return shown;
 }
 

@@ -1,14 +1,14 @@
-import { ApiError, badRequest, notFound } from '../errors.ts';
+import { ApiError, badRequest } from '../errors.ts';
 import { KINDS } from '../kinds.ts';
 import type { User } from '../model.ts';
-import { authorize, may } from '../rights.ts';
+import { accessOf, requireAdmin } from '../rights.ts';
 import { type Call, ok, parseBody, type Reply, type Route, route } from '../router.ts';
 import { object, oneOf, text } from '../schemas/common.ts';
-import { ADMIN, emailOf, INGESTION_BOT, issueToken, LINEAGE_BOT, tokenOf } from '../sessions.ts';
-import { referenceTo } from '../store.ts';
+import { ADMIN, emailOf, issueToken, tokenOf } from '../sessions.ts';
 
 const HOUR_MS = 60 * 60 * 1000;
-const BOTS = [INGESTION_BOT, LINEAGE_BOT];
+const LISTED_OPERATIONS = `Create Delete ViewAll ViewBasic EditAll EditDescription EditDisplayName EditTags EditOwners
+  EditCustomFields EditLineage EditDataProfile EditTests EditStatus Trigger`.split(/\s+/);
 const loginRequest = object({ email: text, password: text }, {});
 const tokenRequest = object({ JWTTokenExpiry: oneOf('OneHour 1 7 30 60 90 Unlimited') }, {});
 
@@ -20,7 +20,6 @@ export const accessRoutes: Route[] = [
   route('GET /system/health', () => ok('OK')),
   route('POST /users/login', logIn),
   route('GET /users/loggedInUser', ({ store, user }) => ok(store.named('user', user.name).entity)),
-  route('GET /bots/name/{name}', readBot),
   route('GET /users/token/{id}', (call, id) => ok({ JWTToken: tokenOf(call.store, administeredBot(call, id)) })),
   route('PUT /users/generateToken/{id}', replaceToken),
   route('GET /permissions', listPermissions),
@@ -36,11 +35,6 @@ function logIn(call: Call): Reply {
   return ok({ accessToken, refreshToken: call.store.newId(), tokenType: 'Bearer', expiryDuration });
 }
 
-function readBot({ store }: Call, name: string): Reply {
-  if (!BOTS.some((bot) => bot.name === name)) throw notFound('bot', name);
-  return ok({ name, fullyQualifiedName: name, botUser: referenceTo(store.named('user', name)) });
-}
-
 function replaceToken(call: Call, id: string): Reply {
   const bot = administeredBot(call, id);
   const { JWTTokenExpiry } = parseBody(call, tokenRequest);
@@ -48,20 +42,17 @@ function replaceToken(call: Call, id: string): Reply {
   return ok({ JWTToken: issueToken(call.store, bot, hours * HOUR_MS), JWTTokenExpiry });
 }
 
-function administeredBot({ store, user }: Call, id: string): User {
-  authorize(user, 'Administer');
-  const { name } = store.withId('user', id).entity;
-  const bot = BOTS.find((candidate) => candidate.name === name);
-  if (!bot) throw badRequest(`${name} is not a bot`);
-  return bot;
+function administeredBot(call: Call, id: string): User {
+  requireAdmin(call);
+  const { name, isBot } = call.store.withId('user', id).entity;
+  if (!isBot) throw badRequest(`${name} is not a bot`);
+  return { name };
 }
 
-function listPermissions({ user }: Call): Reply {
-  const permissions = [
-    ...['ViewAll', 'EditAll', 'EditLineage'].map((operation) => ({ operation, access: 'allow' })),
-    { operation: 'Create', access: may(user, 'Create') ? 'allow' : 'notAllow' },
-    { operation: 'Delete', access: may(user, 'Delete') ? 'allow' : 'notAllow' },
-    { operation: 'EditDisplayName', access: may(user, 'EditDisplayName') ? 'allow' : 'deny' },
-  ];
-  return ok({ data: ['type', ...KINDS.map(({ type }) => type)].map((resource) => ({ resource, permissions })) });
+function listPermissions(call: Call): Reply {
+  const data = ['type', ...KINDS.map(({ type }) => type)].map((resource) => ({
+    resource,
+    permissions: LISTED_OPERATIONS.map((operation) => ({ operation, access: accessOf(call, operation, resource) })),
+  }));
+  return ok({ data });
 }

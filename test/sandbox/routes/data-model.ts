@@ -2,6 +2,7 @@ import { prepareCuration } from '../entities/curation.ts';
 import { partsOf } from '../entities/parts.ts';
 import { view } from '../entities/view.ts';
 import type { Entity } from '../model.ts';
+import { authorize } from '../rights.ts';
 import { type Call, ok, parseBody, type Reply, type Route, route } from '../router.ts';
 import { dataModel } from '../schemas/parts.ts';
 import { copy } from '../values.ts';
@@ -10,6 +11,7 @@ export const dataModelRoutes: Route[] = [route('PUT /tables/{id}/dataModel', put
 
 /** Stores the table without the two fields that were not loaded with it, and makes no version. */
 function putDataModel(call: Call, id: string): Reply {
+  authorize(call, 'EditAll', 'table');
   const model = parseBody(call, dataModel) as Partial<Entity>;
   const row = call.store.withId('table', id);
   const table: Entity = {

@@ -7,6 +7,7 @@ import { put } from '../entities/put.ts';
 import { etagOf, requestedFields, view } from '../entities/view.ts';
 import { KINDS } from '../kinds.ts';
 import type { Entity, Kind, Row } from '../model.ts';
+import { authorize } from '../rights.ts';
 import { type Call, includeOf, json, ok, parse, parseBody, type Reply, type Route, route } from '../router.ts';
 import { object, oneOf } from '../schemas/common.ts';
 import type { Include } from '../store.ts';
@@ -22,6 +23,7 @@ export const entityRoutes: Route[] = KINDS.flatMap((kind) => [
   route(`GET /${kind.collection}?${listParameters(kind).join('&')}`, (call) => ok(list(call, kind))),
   route(`PUT /${kind.collection}/restore`, (call) => {
     const row = call.store.withId(kind.type, parseBody(call, restoreRequest).id, 'all');
+    authorize(call, 'EditAll', kind.type);
     restore(call, row);
     return written(call, row, row.entity, 'entityRestored');
   }),
@@ -61,6 +63,7 @@ function memberRoutes(kind: Kind, key: string, find: Finder): Route[] {
     route(`DELETE ${path}?hardDelete&recursive`, (call, value) => {
       const hard = call.query.get('hardDelete') === 'true';
       const row = find(call, value, 'all');
+      authorize(call, 'Delete', kind.type);
       remove(call, row, { hard, recursive: call.query.get('recursive') === 'true' });
       return written(call, row, row.entity, hard ? 'entityDeleted' : 'entitySoftDeleted');
     }),

@@ -3,6 +3,7 @@ import { applyPatch, readPatch } from '../json-patch.ts';
 import { edgeKey, endNamed, endWithId, storedDetails } from '../lineage/edges.ts';
 import { graphAround } from '../lineage/graph.ts';
 import type { Edge, Row } from '../model.ts';
+import { authorize } from '../rights.ts';
 import { type Call, integerParameter, json, ok, parse, type Reply, type Route, route } from '../router.ts';
 import { edgeRequest, lineageDetails, lineageSource } from '../schemas/lineage.ts';
 
@@ -39,14 +40,20 @@ function putEdge(call: Call): Reply {
   }
   const from = endWithId(store, edge.fromEntity.type, edge.fromEntity.id);
   const to = endWithId(store, edge.toEntity.type, edge.toEntity.id);
+  authorizeEnds(call, from, to);
   const stamps = { createdAt: store.now(), createdBy: user.name, updatedAt: store.now(), updatedBy: user.name };
   const details = { ...storedDetails(store, from, to, edge.lineageDetails ?? {}), ...stamps };
   store.edges.set(edgeKey(from.entity.id, to.entity.id), { from, to, details });
   return ok();
 }
 
+function authorizeEnds(call: Call, ...ends: Row[]): void {
+  for (const { kind } of ends) authorize(call, 'EditLineage', kind.type);
+}
+
 function patchEdge(call: Call, from: Row, to: Row): Reply {
   const { store, user } = call;
+  authorizeEnds(call, from, to);
   const edge = edgeBetween(call, from.entity.id, to.entity.id);
   const { createdAt, createdBy } = edge.details;
   const patched = storedDetails(store, from, to, applyPatch(edge.details, readPatch(call), lineageDetails));
@@ -55,6 +62,7 @@ function patchEdge(call: Call, from: Row, to: Row): Reply {
 }
 
 function deleteEdge(call: Call, from: Row, to: Row): Reply {
+  authorizeEnds(call, from, to);
   if (!call.store.edges.delete(edgeKey(from.entity.id, to.entity.id))) throw edgeNotFound();
   return ok();
 }

@@ -2,6 +2,7 @@ import { flatten, partsOf } from '../entities/parts.ts';
 import { view } from '../entities/view.ts';
 import { ApiError, badRequest, notFound, unhandled } from '../errors.ts';
 import type { Row, TimedRecord } from '../model.ts';
+import { authorize } from '../rights.ts';
 import { type Call, integerParameter, ok, parseBody, type Reply, type Route, route } from '../router.ts';
 import { pipelineStatus, profileRequest, testResult } from '../schemas/records.ts';
 
@@ -38,6 +39,7 @@ function upsert(records: TimedRecord[], record: TimedRecord): void {
 /** Table and column rows are plain inserts, so a repeat adds a duplicate. */
 function addProfile(call: Call, id: string): Reply {
   const { store } = call;
+  authorize(call, 'EditDataProfile', 'table');
   const { tableProfile, columnProfile = [], systemProfile = [] } = parseBody(call, profileRequest);
   const table = store.withId('table', id);
   const columns = flatten(partsOf(table.entity));
@@ -72,6 +74,7 @@ function columnProfiles(call: Call, fqn: string): Reply {
 
 /** The timestamp is the only key, and nothing stops a late `Pending` from replacing `Successful`. */
 function putStatus(call: Call, fqn: string): Reply {
+  authorize(call, 'EditStatus', 'pipeline');
   const status = parseBody(call, pipelineStatus);
   const pipeline = call.store.named('pipeline', fqn);
   const { tasks } = pipeline.entity;
@@ -85,6 +88,7 @@ function putStatus(call: Call, fqn: string): Reply {
 }
 
 function deleteStatus(call: Call, fqn: string, time: string): Reply {
+  authorize(call, 'EditStatus', 'pipeline');
   const pipeline = call.store.named('pipeline', fqn);
   const statuses = call.store.records(pipeline, 'pipelineStatus');
   const index = statuses.findIndex(({ timestamp }) => timestamp === Number(time));
@@ -94,6 +98,7 @@ function deleteStatus(call: Call, fqn: string, time: string): Reply {
 }
 
 function addTestResult(call: Call, fqn: string): Reply {
+  authorize(call, 'EditTests', 'table');
   const { fqn: _, ...sent } = parseBody(call, testResult);
   const testCase = call.store.named('testCase', fqn);
   const results = call.store.records(testCase, 'testCaseResult');

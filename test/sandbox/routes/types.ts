@@ -54,7 +54,7 @@ function shown(store: Store, type: Type, withProperties: boolean): Fields {
 
 function registerProperty(call: Call, owner: Type): Reply {
   const { store } = call;
-  authorize(call.user, 'Create');
+  authorize(call, 'Create', 'type');
   const request = parseBody(call, propertyRequest);
   const { id, name, category } = findType('id', request.propertyType.id);
   if (owner.category !== 'entity' || category !== 'field') throw badRequest(`${owner.name} cannot hold a ${name}`);
