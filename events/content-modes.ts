@@ -81,3 +81,19 @@ function toEvent(attributes: z.output<typeof envelope>, data: unknown): LakeEven
     data,
   };
 }
+
+/** What binary mode puts in headers. */
+export function attributesOf({
+  id,
+  source,
+  type,
+  time,
+  subject,
+  partitionkey,
+  extensions,
+}: LakeEvent): [string, string][] {
+  return [
+    ...Object.entries({ specversion: SPEC_VERSION, id, source, type, time, subject, partitionkey }),
+    ...Object.entries(extensions ?? {}).filter(([name]) => isExtensionName(name)),
+  ].filter((attribute): attribute is [string, string] => attribute[1] !== undefined);
+}

@@ -1,11 +1,4 @@
-import {
-  isExtensionName,
-  mediaTypeOf,
-  readBinary,
-  readStructured,
-  SPEC_VERSION,
-  STRUCTURED_MEDIA_TYPE,
-} from './content-modes.ts';
+import { attributesOf, mediaTypeOf, readBinary, readStructured, STRUCTURED_MEDIA_TYPE } from './content-modes.ts';
 import { headerSafeKey, type LakeEvent } from './envelope.ts';
 import { decodeText, isJsonObject, parseJson } from './json.ts';
 
@@ -31,16 +24,9 @@ export interface FetchedRecord {
 
 /** The CloudEvents binary binding, as Knative's Kafka Broker writes it. */
 export function toKafkaRecord(event: LakeEvent): KafkaRecord {
-  const { id, source, type, time, subject, partitionkey } = event;
-  const attributes = [
-    ...Object.entries({ specversion: SPEC_VERSION, id, source, type, time, subject, partitionkey }),
-    ...Object.entries(event.extensions ?? {}).filter(([name]) => isExtensionName(name)),
-  ];
-  const headers: Record<string, string> = { 'content-type': 'application/json' };
-  for (const [name, value] of attributes) {
-    if (value !== undefined) headers[`ce_${name}`] = value;
-  }
-  return { key: partitionkey ?? null, value: JSON.stringify(event.data ?? null), headers };
+  const attributes = Object.fromEntries(attributesOf(event).map(([name, value]) => [`ce_${name}`, value]));
+  const headers = { 'content-type': 'application/json', ...attributes };
+  return { key: event.partitionkey ?? null, value: JSON.stringify(event.data ?? null), headers };
 }
 
 /** Reads a binary or structured CloudEvent, or wraps plain JSON as a KafkaSource would. */

@@ -1,10 +1,22 @@
 import type { LakeFunction } from '../shared/function.ts';
 import { backfill } from './backfill/index.ts';
+import { bootstrap } from './bootstrap/index.ts';
 import { delta } from './delta/index.ts';
+import { govern } from './govern/index.ts';
 import { lineage } from './lineage/index.ts';
 import { marquez } from './marquez/index.ts';
 import { reconcile } from './reconcile/index.ts';
 import { resolve } from './resolve/index.ts';
 import { sweep } from './sweep/index.ts';
 
-export const FUNCTIONS: LakeFunction[] = [delta, sweep, lineage, marquez, backfill, resolve, reconcile];
+export const FUNCTIONS: LakeFunction[] = [
+  delta,
+  sweep,
+  lineage,
+  marquez,
+  backfill,
+  resolve,
+  govern,
+  bootstrap,
+  reconcile,
+];

@@ -1,15 +1,16 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Logger } from 'pino';
 import { createEvent, type LakeEvent } from '../events/envelope.ts';
-import { TooLarge } from '../events/errors.ts';
+import { InvalidInput, TooLarge } from '../events/errors.ts';
+import { FUNCTIONS } from '../functions/index.ts';
 import { groupBy } from '../shared/collections.ts';
 import { deadLetters } from '../shared/dead-letters.ts';
 import { messageOf, Unavailable } from '../shared/errors.ts';
 import type { LakeFunction } from '../shared/function.ts';
 import { type Hooks, type Patience, persist } from './invoke.ts';
-import type { Bus } from './kafka/bus.ts';
 import type { Metrics } from './metrics.ts';
 import { invokeAndUnpark, letterFor, replay, UNREADABLE } from './parking.ts';
+import type { Mode, Queue } from './queue.ts';
 import { type Job, jobOf } from './routing.ts';
 import type { Services } from './services.ts';
 
@@ -22,7 +23,7 @@ export interface Host {
   functions: LakeFunction[];
   log: Logger;
   metrics: Metrics;
-  bus?: Bus;
+  mode: Mode;
 }
 
 /**
@@ -33,22 +34,28 @@ export class Delivery {
   private readonly limits: Map<LakeFunction, LimitFunction>;
 
   constructor(private readonly host: Host) {
-    this.limits = new Map(host.functions.map((fn) => [fn, pLimit(EVENTS_AT_ONCE)]));
+    this.limits = new Map(FUNCTIONS.map((fn) => [fn, pLimit(EVENTS_AT_ONCE)]));
   }
 
   /** Queues the jobs if there is a queue, and else applies them. */
   async submit(jobs: Job[], holdUntil?: AbortSignal): Promise<void> {
-    const { bus } = this.host;
-    if (!bus) return this.applyAll(jobs, holdUntil);
-    await allOf(groupBy(jobs, ({ fn }) => fn.name).values(), (own) => {
-      const publish = (): Promise<void> =>
-        bus.publish(
-          own[0].fn.name,
-          own.map(({ event }) => event),
-        );
-      // The bus has its own deadline, and a sender waits no longer than that.
-      return holdUntil ? persist(publish, this.patience(holdUntil)) : publish();
-    });
+    const { functions, mode } = this.host;
+    if (mode.queue) {
+      const { queue } = mode;
+      return allOf(groupBy(jobs, ({ fn }) => fn.name).values(), (own) => this.enqueue(queue, own, holdUntil));
+    }
+    for (const { fn, event } of jobs.filter((job) => !functions.includes(job.fn))) {
+      await this.park(
+        fn,
+        event,
+        new InvalidInput(`LAKELINE_FUNCTIONS leaves ${fn.name} out, and there is no queue`),
+        holdUntil,
+      );
+    }
+    await this.applyAll(
+      jobs.filter(({ fn }) => functions.includes(fn)),
+      holdUntil,
+    );
   }
 
   /** Jobs of one key go in order, and different keys side by side. */
@@ -73,11 +80,27 @@ export class Delivery {
     await this.park(undefined, event, error, holdUntil);
   }
 
+  /** An event that is too large for the queue is applied here and now. */
+  private async enqueue(queue: Queue, jobs: [Job, ...Job[]], holdUntil: AbortSignal | undefined): Promise<void> {
+    const publish = (): Promise<void> =>
+      queue.publish(
+        jobs[0].fn.name,
+        jobs.map(({ event }) => event),
+      );
+    try {
+      // The queue has its own deadline, and a sender waits no longer than that.
+      await (holdUntil ? persist(publish, this.patience(holdUntil)) : publish());
+    } catch (error) {
+      if (!(error instanceof TooLarge)) throw error;
+      if (jobs.length === 1) return this.apply(jobs[0], holdUntil, true);
+      for (const job of jobs) await this.enqueue(queue, [job], holdUntil);
+    }
+  }
+
   private async apply(job: Job, holdUntil: AbortSignal | undefined, emitted = false): Promise<void> {
     const { services, log, metrics } = this.host;
     const { fn, event } = job;
-    const limit = this.limits.get(fn);
-    if (!limit) return this.park(fn, event, new Error(`${fn.name} does not run where its event arrived`), holdUntil);
+    const limit = this.limits.get(fn) as LimitFunction;
     let writes = 0;
     const hooks = this.hooksFor(holdUntil, () => writes++);
     const attempt = async (): Promise<void> => {
@@ -96,32 +119,27 @@ export class Delivery {
   }
 
   private hooksFor(holdUntil: AbortSignal | undefined, report: Hooks['report']): Hooks {
-    const { services, functions, log, bus } = this.host;
+    const { services, log, mode } = this.host;
     const hooks: Hooks = {
       manual: false,
       report,
       emit: (event): Promise<void> =>
-        bus ? this.submit([jobOf(event)], holdUntil) : this.apply(jobOf(event), holdUntil, true),
-      replay: async (letter): Promise<boolean> =>
-        functions.some((fn) => fn.name === letter.functionName) && replay(services, letter, hooks),
+        mode.queue ? this.submit([jobOf(event)], holdUntil) : this.apply(jobOf(event), holdUntil, true),
+      replay: (letter): Promise<boolean> => replay(services, letter, hooks),
       fail: (subject, error): void => log.warn({ subject, reason: messageOf(error) }, 'failed'),
       progress: (): void => holdUntil?.throwIfAborted(),
     };
     return hooks;
   }
 
-  private async park(
-    fn: LakeFunction | undefined,
-    event: LakeEvent,
-    error: unknown,
-    holdUntil?: AbortSignal,
-  ): Promise<void> {
-    const { services, bus, log, metrics } = this.host;
+  /** Stores an event as a dead letter. */
+  async park(fn: LakeFunction | undefined, event: LakeEvent, error: unknown, holdUntil?: AbortSignal): Promise<void> {
+    const { services, mode, log, metrics } = this.host;
     const letter = letterFor(fn, event, error);
     const functionName = fn?.name ?? 'none';
     await persist(async () => {
       await services.ledger.commit([deadLetters.put(letter)]);
-      await bus?.publishDeadLetter({ event, reason: letter.reason, functionName }).catch((refusal: unknown) => {
+      await mode.bus?.publishDeadLetter({ event, reason: letter.reason, functionName }).catch((refusal: unknown) => {
         // The ledger has the letter, and the topic only a copy.
         if (!(refusal instanceof TooLarge)) throw refusal;
       });

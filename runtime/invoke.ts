@@ -9,12 +9,18 @@ import type { Services } from './services.ts';
 const PAUSES_MS = [100, 500];
 const LONGEST_WAIT_MS = 2000;
 
-export type Hooks = Omit<Context, 'clients' | 'engine' | 'dryRun'>;
+export type Hooks = Omit<Context, 'clients' | 'engine' | 'dryRun' | 'eventTime'>;
 
 /** Runs a function once. */
 export function invoke(services: Services, { fn, event }: Job, hooks: Hooks): Promise<object | undefined> {
   const engine = new Engine({ ...services, report: hooks.report });
-  return fn.run(event.data, { ...hooks, clients: services, engine, dryRun: services.dryRun });
+  return fn.run(event.data, {
+    ...hooks,
+    clients: services,
+    engine,
+    dryRun: services.dryRun,
+    eventTime: Date.parse(event.time ?? '') || Date.now(),
+  });
 }
 
 export interface Patience {

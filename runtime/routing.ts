@@ -41,5 +41,13 @@ export function acceptedData(fn: LakeFunction, data: unknown): unknown {
 function accepted(event: LakeEvent): Job {
   const { fn } = jobOf(event);
   const data = acceptedData(fn, event.data);
-  return { fn, event: { ...event, data, partitionkey: headerSafeKey(fn.keyOf(data)) } };
+  return {
+    fn,
+    event: {
+      ...event,
+      time: event.time ?? new Date().toISOString(),
+      data,
+      partitionkey: headerSafeKey(fn.keyOf(data)),
+    },
+  };
 }

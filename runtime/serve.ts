@@ -4,21 +4,21 @@ import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createAdaptorServer } from '@hono/node-server';
 import { FUNCTIONS } from '../functions/index.ts';
-import { reconcile } from '../functions/reconcile/index.ts';
 import { messageOf, SettingsError } from '../shared/errors.ts';
 import type { LakeFunction } from '../shared/function.ts';
+import { isPostgresUrl } from '../shared/ledger/open.ts';
 import { Delivery, type Host } from './delivery.ts';
-import { isLoopback } from './http/access.ts';
+import { accessGuard } from './http/access.ts';
 import { createApp } from './http/app.ts';
-import { readKafkaSettings } from './kafka/settings.ts';
 import { openLog } from './log.ts';
 import { Metrics } from './metrics.ts';
-import { functionNamed, manualJob } from './routing.ts';
+import { openMode } from './queue.ts';
+import { functionNamed } from './routing.ts';
 import { openServices } from './services.ts';
-import { type Env, readSettings, setting, tokenSetting } from './settings.ts';
+import { type Env, readSettings, setting } from './settings.ts';
+import { runTimers } from './timers.ts';
 import { startWorker } from './worker.ts';
 
-const RECONCILE_EVERY_MS = 60_000;
 const DRAIN_MS = 20_000;
 
 export interface Running {
@@ -30,55 +30,49 @@ export interface Running {
 /** Starts the gateway and the functions. */
 export async function serve(env: Env, allowAnonymous = false): Promise<Running> {
   const settings = readSettings(env);
-  const kafka = readKafkaSettings(env);
   const functions = functionsIn(env);
-  const { hostname, port, token } = listenerIn(env, allowAnonymous);
-  if (setting(env, 'K_SINK'))
-    throw new SettingsError('K_SINK is set, but this release does not publish to a Knative sink');
+  const [hostname, port] = [setting(env, 'HOST') ?? '127.0.0.1', portIn(env)];
+  const guard = accessGuard(env, hostname, allowAnonymous);
+  if (setting(env, 'K_SINK') && !isPostgresUrl(settings.ledger)) {
+    throw new SettingsError('Under Knative every pod must share one ledger: set LAKELINE_LEDGER to a postgres:// URL');
+  }
   const log = openLog(env, 'info');
   const metrics = new Metrics();
-  const services = await openServices(settings, {
-    onCatalogCall: (method, status): void => metrics.catalogCall(method, status),
-  });
-  const bus = kafka && (await import('./kafka/bus.ts')).openBus(kafka, log);
-  const host: Host = { services, functions, log, metrics, bus };
+  const services = await openServices(settings, { onCatalogCall: metrics.catalogCall.bind(metrics) });
+  const mode = await openMode(env, log);
+  const host: Host = { services, functions, log, metrics, mode };
   const delivery = new Delivery(host);
+  const release = async (): Promise<void> => {
+    await mode.queue?.close();
+    await services.close();
+  };
 
-  const server = createAdaptorServer({ fetch: createApp(host, delivery, token).fetch }) as Server;
+  const server = createAdaptorServer({ fetch: createApp(host, delivery, guard).fetch }) as Server;
   // Longer than senders keep an idle connection: MinIO tries only once, even on one that we are closing.
   server.keepAliveTimeout = 10 * 60_000;
   await once(server.listen(port, hostname), 'listening').catch(async (error: unknown) => {
-    await Promise.all([bus?.close(), services.close()]);
+    await release();
     throw new SettingsError(`Cannot listen on ${hostname}:${port}: ${messageOf(error)}`);
   });
-  if (bus) startWorker(host, bus, delivery, kafka.sourceTopics);
+  if (mode.name === 'kafka') startWorker(host, mode.bus, delivery, mode.sourceTopics);
   const stopping = new AbortController();
-  const reconciling = functions.includes(reconcile) ? keepReconciling(delivery, stopping.signal) : undefined;
+  // Under Knative a pod may be gone by its next turn, so PingSources keep the time.
+  const timers = mode.name === 'knative' ? undefined : runTimers(host, delivery, stopping.signal);
   const url = `http://${hostname.includes(':') ? `[${hostname}]` : hostname}:${(server.address() as AddressInfo).port}`;
-  log.info({ url, mode: bus ? 'kafka' : 'direct', functions: functions.map(({ name }) => name) }, 'listening');
+  log.info({ url, mode: mode.name, functions: functions.map(({ name }) => name) }, 'listening');
 
   async function stop(): Promise<void> {
     stopping.abort();
     const closed = new Promise((resolve) => server.close(resolve));
     // A connection that is busy now would otherwise stay open once it has its answer.
     const closing = setInterval(() => server.closeIdleConnections(), 50);
-    await Promise.race([Promise.all([closed, reconciling]), sleep(DRAIN_MS, undefined, { ref: false })]);
+    await Promise.race([Promise.all([closed, timers]), sleep(DRAIN_MS, undefined, { ref: false })]);
     clearInterval(closing);
     server.closeAllConnections();
-    await bus?.close();
-    await services.close();
+    await release();
     log.info('stopped');
   }
   return { url, stop };
-}
-
-/** At start, for what a crash left; then every minute, in whichever worker comes first. */
-async function keepReconciling(delivery: Delivery, signal: AbortSignal): Promise<void> {
-  for (let data = {}; !signal.aborted; data = { unlessRunWithinMs: RECONCILE_EVERY_MS * 0.9 }) {
-    // Delivery holds the job through an outage and parks a failure, so only the abort is left to catch.
-    await delivery.applyAll([manualJob(reconcile, data)], signal).catch(() => {});
-    await sleep(RECONCILE_EVERY_MS, undefined, { signal }).catch(() => {});
-  }
 }
 
 function functionsIn(env: Env): LakeFunction[] {
@@ -92,17 +86,9 @@ function functionsIn(env: Env): LakeFunction[] {
   );
 }
 
-function listenerIn(env: Env, allowAnonymous: boolean): { hostname: string; port: number; token?: string } {
-  const hostname = setting(env, 'HOST') ?? '127.0.0.1';
+function portIn(env: Env): number {
   const port = setting(env, 'PORT') ?? '8080';
-  const token = tokenSetting(env, 'LAKELINE_TOKEN');
   if (!/^\d{1,5}$/.test(port) || Number(port) > 65_535)
     throw new SettingsError('PORT must be a number from 0 to 65535');
-  const allowed = allowAnonymous || setting(env, 'LAKELINE_ALLOW_ANONYMOUS')?.toLowerCase() === 'true';
-  if (token === undefined && !isLoopback(hostname) && !allowed) {
-    throw new SettingsError(
-      `Anyone who can reach ${hostname} could write to the catalog. Set LAKELINE_TOKEN, or LAKELINE_ALLOW_ANONYMOUS=true`,
-    );
-  }
-  return { hostname, port: Number(port), token };
+  return Number(port);
 }

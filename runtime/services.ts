@@ -1,5 +1,4 @@
-import { LRUCache } from 'lru-cache';
-import type { Memory } from '../shared/apply/session.ts';
+import { type Memory, newMemory } from '../shared/apply/session.ts';
 import { Api } from '../shared/catalog/api.ts';
 import { Catalog } from '../shared/catalog/catalog.ts';
 import { DryRunCatalog } from '../shared/catalog/dry-run.ts';
@@ -27,10 +26,6 @@ export interface OpenOptions {
   /** Nothing will be written, so a missing ledger file is not made. */
   readOnly?: boolean;
   onCatalogCall?: (method: string, status: number) => void;
-}
-
-export function newMemory(): Memory {
-  return new LRUCache({ max: 10_000, ttl: 5 * 60_000 });
 }
 
 export async function openServices(

@@ -56,6 +56,7 @@ export function readSettings(env: Env): Settings {
     catalog: {
       url: `${server}/api/v1`,
       token: tokenSetting(env, 'OPENMETADATA_TOKEN'),
+      tokenFile: setting(env, 'OPENMETADATA_TOKEN_FILE'),
       login: user && password ? { user: user.includes('@') ? user : `${user}@open-metadata.org`, password } : undefined,
     },
     ledger: setting(env, 'LAKELINE_LEDGER') ?? defaultLedger(env, server),

@@ -1,4 +1,4 @@
-import { InvalidInput, TooLarge } from '../events/errors.ts';
+import { InvalidInput } from '../events/errors.ts';
 import type { Delivery, Host } from './delivery.ts';
 import type { Bus, Received } from './kafka/bus.ts';
 import { type Job, jobsFor } from './routing.ts';
@@ -13,7 +13,7 @@ export function startWorker(host: Host, bus: Bus, delivery: Delivery, sourceTopi
     async (records: Received[], signal: AbortSignal): Promise<void> => {
       const jobs: Job[] = [];
       for (const record of records) jobs.push(...(await jobsIn(record, signal)));
-      await forward(
+      await delivery.submit(
         jobs.filter(({ fn }) => fn.name !== channel),
         signal,
       );
@@ -35,14 +35,6 @@ export function startWorker(host: Host, bus: Bus, delivery: Delivery, sourceTopi
       await delivery.refuse(record.event, error, signal);
       return [];
     }
-  }
-
-  /** What is too large for its function's topic is applied from here. */
-  async function forward(jobs: Job[], signal: AbortSignal): Promise<void> {
-    await delivery.submit(jobs, signal).catch((error: unknown) => {
-      if (!(error instanceof TooLarge)) throw error;
-      return delivery.applyAll(jobs, signal);
-    });
   }
 
   for (const { name } of host.functions) bus.consume({ channel: name, onBatch: handlerFor(name) });

@@ -30,6 +30,8 @@ export interface Context {
   /** A person asked for this run, and waits for its answer. */
   manual: boolean;
   dryRun: boolean;
+  /** When the event happened, or else arrived, in epoch ms. */
+  eventTime: number;
   /** Hands an event to its function. Once it resolves, the event is applied, queued or listed as failed. */
   emit(event: LakeEvent): Promise<void>;
   /** Tries a dead letter again. Tells whether it went through. */
@@ -39,6 +41,13 @@ export interface Context {
   /** Notes a part of the job that failed while the rest goes on. */
   fail(subject: string, error: unknown): void;
   progress(done: number, total: number): void;
+}
+
+export interface Timer<Data = unknown> {
+  everyMs: number;
+  data: Data;
+  /** It also runs whenever a process starts, though another worker has had the turn. */
+  alsoAtStart?: boolean;
 }
 
 export interface LakeFunction<Data = unknown> {
@@ -53,6 +62,8 @@ export interface LakeFunction<Data = unknown> {
   coalesces?: true;
   /** The events for this function that an event of another type holds; undefined if it is not of its kind. */
   adapt?(event: LakeEvent, clients: Clients): LakeEvent[] | undefined;
+  /** When `serve` runs it unasked. */
+  timers?(clients: Clients): Timer<Data>[];
   /** What it returns is the answer to a manual call. */
   run(data: Data, context: Context): Promise<object | undefined>;
 }

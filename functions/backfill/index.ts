@@ -7,7 +7,7 @@ import { type LineageEvent, lineageEvent, OPENLINEAGE_RECEIVED, rootJobKey } fro
 import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import { digest, groupBy } from '../../shared/collections.ts';
 import { messageOf } from '../../shared/errors.ts';
-import type { Context, LakeFunction } from '../../shared/function.ts';
+import type { Context, LakeFunction, Timer } from '../../shared/function.ts';
 
 const CHECKPOINT = 'backfill';
 const JOBS_AT_ONCE = 4;
@@ -32,6 +32,10 @@ export const backfill: LakeFunction<z.output<typeof input>> = {
   input,
   keyOf: (): string => CHECKPOINT,
   coalesces: true,
+  timers({ config, marquez }): Timer<object>[] {
+    const { everyMinutes } = config.schedule.backfill;
+    return marquez && everyMinutes ? [{ everyMs: everyMinutes * 60_000, data: {} }] : [];
+  },
   async run({ since }, context): Promise<object> {
     const { clients, engine, progress } = context;
     if (!clients.marquez) throw new InvalidInput('Set MARQUEZ_URL to backfill from Marquez');

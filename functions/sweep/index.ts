@@ -8,7 +8,7 @@ import { checkBucket } from '../../shared/config/buckets.ts';
 import { type DeltaCheckpoint, deltaScope } from '../../shared/delta/checkpoint.ts';
 import { findDeltaTables } from '../../shared/delta/find-tables.ts';
 import { messageOf } from '../../shared/errors.ts';
-import type { Clients, LakeFunction } from '../../shared/function.ts';
+import type { Clients, LakeFunction, Timer } from '../../shared/function.ts';
 import type { Problem } from '../../shared/problems.ts';
 import { joinLocation, parseLocation } from '../../shared/storage/location.ts';
 
@@ -23,6 +23,11 @@ export const sweep: LakeFunction<z.output<typeof input>> = {
   input,
   keyOf: ({ root }): string => root,
   coalesces: true,
+  timers: ({ config: { schedule } }): Timer<{ root: string }>[] =>
+    schedule.sweep.roots.map((root) => ({
+      everyMs: schedule.sweep.everyMinutes * 60_000,
+      data: input.parse({ root }),
+    })),
   async run({ root }, { clients, engine, emit, fail, progress }): Promise<object> {
     checkBucket(clients.config, root);
     const found = new Set<string>();

@@ -11,7 +11,8 @@ import type { Access, Backend } from './backend.ts';
 
 export async function localBackend(env: Env, access: Access): Promise<Backend> {
   const settings = readSettings(env);
-  if (access !== 'ledger only' && !settings.catalog.token && !settings.catalog.login) {
+  const { token, tokenFile, login } = settings.catalog;
+  if (access !== 'ledger only' && !(token ?? tokenFile ?? login)) {
     throw new SettingsError('Set OPENMETADATA_TOKEN, or OPENMETADATA_USER and OPENMETADATA_PASSWORD');
   }
   const opened = await openServices(settings, { readOnly: access !== 'write' });

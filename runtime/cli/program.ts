@@ -57,6 +57,19 @@ function program(env: Env, exit: (result: Promise<number>) => Promise<void>): Co
   writing(root, 'backfill', 'apply the events that Marquez has stored, from where the last backfill stopped')
     .option('--since <time>', 'begin here instead: a date, a time, or an age such as 7d')
     .action(async (flags) => exit((await import('./backfill.ts')).backfill(env, flags)));
+  writing(root, 'govern', "apply a pipeline's declaration of tags, owners and descriptions")
+    .argument('<file>', 'a YAML or JSON file')
+    .action(async (file, flags) => exit((await import('./govern.ts')).govern(env, file, flags)));
+  writing(root, 'bootstrap', 'set the catalog up: services, pipelines, domains, properties and a bot').action(
+    async (flags) => exit((await import('./bootstrap.ts')).bootstrap(env, flags)),
+  );
+  writing(root, 'trigger', 'queue one event for a function')
+    .argument('<function>')
+    .option('--data <json>', "the function's input")
+    .action(async (name, flags) => exit((await import('./trigger.ts')).trigger(env, name, flags)));
+  writing(root, 'topics', 'create the Kafka topics that are missing')
+    .argument('<name...>')
+    .action(async (names, flags) => exit((await import('./topics.ts')).createTopics(env, names, flags)));
   writing(root, 'reconcile', 'try unfinished plans, waiting claims and parked events again').action(async (flags) =>
     exit((await ledgerCommands()).reconcile(env, flags)),
   );

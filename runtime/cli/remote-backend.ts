@@ -1,50 +1,76 @@
 import { Agent, request } from 'undici';
+import { attributesOf, BATCH_MEDIA_TYPE } from '../../events/content-modes.ts';
+import type { LakeEvent } from '../../events/envelope.ts';
 import { InvalidInput } from '../../events/errors.ts';
 import type { DeadLetter } from '../../shared/dead-letters.ts';
 import { messageOf, SettingsError, Unavailable } from '../../shared/errors.ts';
 import type { Outcome } from '../call.ts';
 import type { LetterEntry, ProblemEntry } from '../listings.ts';
+import type { Queue } from '../queue.ts';
 import type { Backend } from './backend.ts';
 
 class NotFound extends Error {}
 
-export function remoteBackend(url: string, token: string | undefined, dryRun: boolean): Backend {
+/** A running Lakeline's HTTP routes. */
+class Remote {
   // A sweep answers only when it is done, however long that takes.
-  const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
+  private readonly dispatcher: Agent = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
 
-  async function ask<Result>(path: string, data?: unknown): Promise<Result> {
+  constructor(
+    private readonly url: string,
+    private readonly token: string | undefined,
+  ) {}
+
+  /** A GET, or with data a POST. */
+  async ask<Result>(path: string, data?: unknown, contentType = 'application/json'): Promise<Result> {
+    const { url, token, dispatcher } = this;
     const response = await request(url + path, {
       dispatcher,
-      headers: { 'content-type': 'application/json', ...(token && { authorization: `Bearer ${token}` }) },
-      ...(data !== undefined && { method: 'POST', body: JSON.stringify(data), query: { dryRun } }),
+      headers: { 'content-type': contentType, ...(token && { authorization: `Bearer ${token}` }) },
+      ...(data !== undefined && { method: 'POST', body: JSON.stringify(data) }),
     }).catch((error: unknown) => {
       throw new Unavailable(`The Lakeline at ${url} is unreachable: ${messageOf(error)}`);
     });
     const status = response.statusCode;
     const body = (await response.body.json().catch(() => undefined)) as { error?: string } | undefined;
-    if (status === 200 && body !== undefined) return body as Result;
+    if (status === 202 || status === 204 || (status === 200 && body !== undefined)) return body as Result;
     if (status === 401) throw new SettingsError(`The Lakeline at ${url} refuses LAKELINE_TOKEN`);
     if (body?.error === undefined) throw new Unavailable(`${url} does not answer as Lakeline does (${status})`);
     const Failure = { 400: InvalidInput, 404: NotFound, 413: InvalidInput, 503: Unavailable }[status] ?? Error;
     throw new Failure(body.error);
   }
 
+  close(): Promise<void> {
+    return this.dispatcher.close();
+  }
+}
+
+export function remoteQueue(url: string, token: string | undefined): Queue {
+  const remote = new Remote(url, token);
+  const structured = (event: LakeEvent): object => ({ ...Object.fromEntries(attributesOf(event)), data: event.data });
   return {
-    call: (name, data): Promise<Outcome> => ask(`/functions/${name}`, data),
-    problems: (): Promise<ProblemEntry[]> => ask('/problems'),
-    letters: (): Promise<LetterEntry[]> => ask('/dead-letters'),
-    letter: (id): Promise<DeadLetter | undefined> =>
-      ask<DeadLetter>(`/dead-letters/${encodeURIComponent(id)}`).catch((error: unknown) => {
-        if (error instanceof NotFound) return undefined;
-        throw error;
-      }),
-    replay: (ids): Promise<Outcome> => ask('/dead-letters/replay', { ids }),
-    finish: (): Promise<Outcome | undefined> =>
-      ask<Outcome>('/functions/reconcile', {}).catch((error: unknown) => {
-        // Then it runs in another process, on its timer.
-        if (error instanceof NotFound) return undefined;
-        throw error;
-      }),
-    close: (): Promise<void> => dispatcher.close(),
+    publish: (_name, events): Promise<void> => remote.ask('/', events.map(structured), BATCH_MEDIA_TYPE),
+    close: (): Promise<void> => remote.close(),
   };
+}
+
+export function remoteBackend(url: string, token: string | undefined, dryRun: boolean): Backend {
+  const remote = new Remote(url, token);
+  const post = (path: string, data: unknown): Promise<Outcome> => remote.ask(`${path}?dryRun=${dryRun}`, data ?? null);
+  return {
+    call: (name, data): Promise<Outcome> => post(`/functions/${name}`, data),
+    problems: (): Promise<ProblemEntry[]> => remote.ask('/problems'),
+    letters: (): Promise<LetterEntry[]> => remote.ask('/dead-letters'),
+    letter: (id): Promise<DeadLetter | undefined> =>
+      remote.ask<DeadLetter>(`/dead-letters/${encodeURIComponent(id)}`).catch(unlessNotFound),
+    replay: (ids): Promise<Outcome> => post('/dead-letters/replay', { ids }),
+    // Where it is not found, it runs in another process, on its timer.
+    finish: (): Promise<Outcome | undefined> => post('/functions/reconcile', {}).catch(unlessNotFound),
+    close: (): Promise<void> => remote.close(),
+  };
+}
+
+function unlessNotFound(error: unknown): undefined {
+  if (!(error instanceof NotFound)) throw error;
+  return undefined;
 }

@@ -15,7 +15,7 @@ export interface WritingCommand {
   run(backend: Backend, watcher: Watcher): Promise<Outcome>;
   /** The first words of the last line. */
   summary(outcome: Outcome): string;
-  /** The command is itself the retry that others end with. */
+  /** It does not end with a `reconcile`, as other commands do. */
   isRetry?: true;
 }
 

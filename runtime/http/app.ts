@@ -1,23 +1,22 @@
-import { Hono } from 'hono';
+import { Hono, type MiddlewareHandler } from 'hono';
 import { InvalidInput, TooLarge } from '../../events/errors.ts';
 import { InvalidLog } from '../../shared/delta/errors.ts';
 import { messageOf, Unavailable } from '../../shared/errors.ts';
 import type { Delivery, Host } from '../delivery.ts';
-import { requireToken } from './access.ts';
 import { intakeRoutes } from './intake.ts';
 import { lineageRoutes } from './lineage.ts';
 import { openApiDocument } from './openapi.ts';
 import { operationRoutes } from './operations.ts';
 
-export function createApp(host: Host, delivery: Delivery, token: string | undefined): Hono {
-  const { bus, metrics, functions, log } = host;
+export function createApp(host: Host, delivery: Delivery, guard: MiddlewareHandler | undefined): Hono {
+  const { mode, metrics, functions, log } = host;
   const health = (healthy: boolean): Response =>
     Response.json({ status: healthy ? 'UP' : 'DOWN' }, { status: healthy ? 200 : 503 });
   const app = new Hono()
-    .get('/health/liveness', () => health(bus?.alive() ?? true))
+    .get('/health/liveness', () => health(mode.bus?.alive() ?? true))
     // Never the catalog or its token: events are taken, and wait, while those are down.
-    .get('/health/readiness', () => health(bus?.ready() ?? true));
-  if (token !== undefined) app.use(requireToken(token));
+    .get('/health/readiness', () => health(mode.bus?.ready() ?? true));
+  if (guard) app.use(guard);
   return app
     .get('/metrics', async ({ text }) =>
       text(await metrics.registry.metrics(), 200, { 'content-type': metrics.registry.contentType }),

@@ -5,7 +5,8 @@ import { isCloudEvent, readHttpEvents } from '../../events/http-binding.ts';
 import { parseJson } from '../../events/json.ts';
 import { readS3Notification } from '../../events/s3.ts';
 import type { Delivery, Host } from '../delivery.ts';
-import { jobsFor } from '../routing.ts';
+import { givenUpBecause, unwrapPing } from '../knative/deliveries.ts';
+import { type Job, jobsFor } from '../routing.ts';
 import { readBody } from './body.ts';
 
 /** The type of a notification as it was posted, before functions adapt it. */
@@ -27,12 +28,21 @@ export async function takeIn<Result>(
   }
 }
 
-export function intakeRoutes({ services }: Host, delivery: Delivery): Hono {
+export function intakeRoutes({ services, functions, mode }: Host, delivery: Delivery): Hono {
   const submit = async (events: LakeEvent[]): Promise<Response> => {
-    const jobs = events.flatMap((event) => jobsFor(event, services));
-    await delivery.submit(jobs);
+    const [delivered, incoming]: [Job[], Job[]] = [[], []];
+    for (const event of events.map(unwrapPing)) {
+      const jobs = jobsFor(event, services);
+      const reason = givenUpBecause(event);
+      // Published again, it would only wait out the same retries. `reconcile` applies it once it can.
+      if (reason) for (const job of jobs) await delivery.park(job.fn, job.event, new Error(reason));
+      else if (mode.name === 'knative' && functions.some((fn) => fn.eventType === event.type)) delivered.push(...jobs);
+      else incoming.push(...jobs);
+    }
+    await delivery.submit(incoming);
+    await delivery.applyAll(delivered);
     // A Knative Broker takes any body in a 2xx reply for a failure.
-    return new Response(null, { status: jobs.length > 0 ? 202 : 204 });
+    return new Response(null, { status: incoming.length > 0 ? 202 : 204 });
   };
   return new Hono()
     .post('/', ({ req }) => takeIn(delivery, req.raw, (body) => submit(readHttpEvents(req.header(), body))))

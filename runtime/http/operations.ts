@@ -2,6 +2,7 @@ import { Hono } from 'hono';
 import * as z from 'zod';
 import { InvalidInput } from '../../events/errors.ts';
 import { parseJson, parseWith } from '../../events/json.ts';
+import { FUNCTIONS } from '../../functions/index.ts';
 import { deadLetters } from '../../shared/dead-letters.ts';
 import { call, replayLetters } from '../call.ts';
 import type { Host } from '../delivery.ts';
@@ -13,7 +14,9 @@ import { readBody } from './body.ts';
 const replayRequest = z.object({ ids: z.array(z.string()).default([]) });
 
 /** Manual calls and listings: what the command line asks of a running Lakeline. */
-export function operationRoutes({ services, functions }: Host): Hono {
+export function operationRoutes({ services, functions: running }: Host): Hono {
+  // A gateway runs no function on events, and any that a person asks for.
+  const functions = running.length > 0 ? running : FUNCTIONS;
   const servicesFor = (dryRun: string | undefined): Services => {
     // A mistyped value must not turn a dry run into a real one.
     if (dryRun === undefined || /^(false|0)$/i.test(dryRun)) return services;

@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { type EntityName, entityKey } from '../catalog/entities.ts';
+import type { Catalog } from '../catalog/catalog.ts';
+import { type EntityName, type EntityType, entityKey } from '../catalog/entities.ts';
+import type { PropertyName } from '../catalog/properties.ts';
 import { type Checkpoint, checkpoints } from '../claims/checkpoint.ts';
 import type { Claim } from '../claims/claim.ts';
 import type { Dataset } from '../claims/dataset.ts';
@@ -10,9 +12,10 @@ import { Unavailable } from '../errors.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import { type Problem, problemWrites } from '../problems.ts';
 import { carryEdges } from './carry-edges.ts';
+import { usableProperties } from './definitions.ts';
 import { downstreamOf, withNamesakes } from './dependents.ts';
 import { rebind } from './rebind.ts';
-import type { Session } from './session.ts';
+import { newMemory, type Session } from './session.ts';
 import { settleEdges } from './settle-edges.ts';
 import { settleEntity } from './settle-entity.ts';
 import { type Work, workItems } from './work.ts';
@@ -59,6 +62,15 @@ export class Engine {
     if (left.repeatUntil === undefined) return this.settle(left, [left], true);
     await this.revisit(left.datasets);
     if (left.repeatUntil < Date.now()) await this.session.ledger.commit([workItems.remove(left)]);
+  }
+
+  /** Registers custom properties through another login than the engine's own. Gives the names that can be used. */
+  defineProperties(
+    catalog: Catalog,
+    type: EntityType,
+    wanted: PropertyName[],
+  ): Promise<Partial<Record<PropertyName, string>>> {
+    return usableProperties({ ...this.session, catalog, memory: newMemory() }, type, wanted);
   }
 
   private async store(lock: Lock, subject: string, findings: Findings): Promise<Work> {

@@ -1,18 +1,23 @@
 import type { TagLabel } from '../catalog/entities.ts';
 import { parentFqn } from '../catalog/fqn.ts';
 import type { Placed, Wanted } from '../claims/merge.ts';
-import { type ColumnMoves, moved, WHOLE } from '../columns/column-index.ts';
+import { unique } from '../collections.ts';
+import { type ColumnKey, type ColumnMoves, moved, WHOLE } from '../columns/column-index.ts';
 import type { Problem } from '../problems.ts';
+import { didYouMean } from './find.ts';
 import type { Luggage } from './luggage.ts';
 import { foreignSlots, type GroupOf, isOurs, type Marks, type Owned, own } from './ownership.ts';
 import type { Draft } from './plan-structure.ts';
 import { isText, partsOf, readSlots, type Slots, slotOf, tagValue, writeSlots } from './slots.ts';
-import { columnMeant } from './written.ts';
+import { columnMeant, type Written } from './written.ts';
 
 /** The wanted tags and owners that the catalog has, and the classifications whose tags exclude each other. */
 export interface Labels {
   tags: (Placed & Pick<TagLabel, 'tagFQN' | 'source'>)[];
   owners: { id: string; type: string }[];
+  /** Its id. */
+  domain?: string;
+  dataProducts: { id: string; name: string; domains: string[] }[];
   exclusive: string[];
 }
 
@@ -25,35 +30,85 @@ export interface Curation {
   textOnly?: true;
 }
 
-/** Descriptions, tags and owners: we fill what is empty and change what is ours. */
+/** Descriptions, tags, owners and domains: we fill what is empty and change what is ours. */
 export function planCuration({ doc, written }: Draft, curation: Curation): Draft & { problems: Problem[] } {
   const { type, fqn } = written.entity;
-  const groupOf = groupsOf(curation.labels.exclusive);
+  const { labels } = curation;
+  const groupOf = groupsOf(labels.exclusive);
+  const held = { slots: readSlots(type, doc), marks: written.marks };
+  const unpacked = curation.luggage.reduce(
+    (owned, luggage) => unpack(owned, luggage, withProductsInDomain(groupOf)),
+    held,
+  );
   const wanted: Slots = {};
   const problems: Problem[] = [];
   const want = (placed: Placed, field: string, member: string, value: string): void => {
-    const column = columnMeant(written, placed.column, placed.asOf);
+    const column = columnNamed(written, placed);
     if (column === null) return;
     const slot = slotOf(column, field, member);
     if (curation.textOnly && !isText(slot) && !written.marks[slot]) return;
     if (column === WHOLE || column in written.columns) wanted[slot] ??= value;
-    else if (field === 'tags') {
-      problems.push({
-        cause: 'waiting',
-        message: `The tag ${member} waits for the column ${column.slice(1)} of ${fqn}`,
-      });
-    }
+    else if (field === 'tags' || placed.declared) problems.push(unknownColumn(written, placed));
   };
+  const whole: Placed = { column: [] };
   for (const description of curation.descriptions) want(description, 'description', '', description.text);
-  for (const tag of curation.labels.tags) {
-    want(tag, 'tags', tag.tagFQN, tagValue({ source: tag.source, labelType: 'Automated', state: 'Suggested' }));
+  for (const tag of labels.tags) {
+    want(
+      tag,
+      'tags',
+      tag.tagFQN,
+      tagValue({ source: tag.source, labelType: 'Automated', state: tag.declared ? 'Confirmed' : 'Suggested' }),
+    );
   }
-  for (const owner of curation.labels.owners) want({ column: [] }, 'owners', owner.id, owner.type);
+  for (const owner of labels.owners) want(whole, 'owners', owner.id, owner.type);
+  const inherited = (doc.domains ?? []).filter((domain) => domain.inherited).map(({ id }) => id);
+  const [product] = labels.dataProducts;
+  const domain =
+    labels.domain ?? (product?.domains.some((id) => inherited.includes(id)) ? undefined : product?.domains[0]);
+  if (domain) want(whole, 'domains', domain, 'domain');
 
-  const held = { slots: readSlots(type, doc), marks: written.marks };
-  const unpacked = curation.luggage.reduce((owned, luggage) => unpack(owned, luggage, groupOf), held);
+  // The server refuses a data product that lies outside the entity's domain.
+  const explicit = Object.keys(own(unpacked, wanted, groupOf).slots)
+    .map(partsOf)
+    .filter(({ field }) => field === 'domains');
+  const domains = explicit.length > 0 ? explicit.map(({ member }) => member) : inherited;
+  for (const { id, name, domains: its } of labels.dataProducts) {
+    if (its.some((one) => domains.includes(one))) want(whole, 'dataProducts', id, 'dataProduct');
+    else problems.push({ cause: 'refused', message: `The data product ${name} is not in the domain of ${fqn}` });
+  }
   const { slots, marks } = own(unpacked, wanted, groupOf);
-  return { doc: writeSlots(type, doc, slots), written: { ...written, marks }, problems };
+  const overruled = Object.keys(wanted).filter((slot) => !isText(slot) && slots[slot] === undefined);
+  return {
+    doc: writeSlots(type, doc, slots),
+    written: { ...written, marks },
+    problems: [...problems, ...overruledProblems(fqn, overruled)],
+  };
+}
+
+/** A person's `a.b` is a struct's field, or else a column with a dot in its name. */
+function columnNamed(written: Written, { column, asOf, declared }: Placed): ColumnKey | null {
+  const key = columnMeant(written, column, asOf);
+  const dotted =
+    declared && key !== null && !(key in written.columns) && columnMeant(written, [column.join('.')], asOf);
+  return column.length > 1 && dotted && dotted in written.columns ? dotted : key;
+}
+
+function unknownColumn({ entity, columns }: Written, { column }: Placed): Problem {
+  const name = column.join('.');
+  const fix = didYouMean(
+    name,
+    Object.values(columns).map(({ suffix }) => suffix.slice(1)),
+  );
+  return { cause: 'unknown', message: `${entity.fqn} has no column ${name}`, fix };
+}
+
+/** Trying again would change nothing, so these wait for the entity's next event. */
+function overruledProblems(fqn: string, slots: string[]): Problem[] {
+  const names = slots
+    .map(partsOf)
+    .map(({ column, field, member }) => (field === 'tags' ? `${member}${column && ` on ${column.slice(1)}`}` : field));
+  const message = `${fqn} does not get ${unique(names).join(', ')}: somebody removed that, or chose otherwise`;
+  return names.length > 0 ? [{ cause: 'overruled', message, retry: [] }] : [];
 }
 
 /** Marks follow their columns. */
@@ -70,13 +125,15 @@ export function moveMarks(marks: Marks, moves: ColumnMoves): Marks {
 function groupsOf(exclusive: string[]): GroupOf {
   return (slot) => {
     const { column, field, member } = partsOf(slot);
-    if (field === 'owners' || field === 'domains' || field === 'dataProducts') {
-      // A data product must lie in the entity's domain, so the two come and go together.
-      return { name: field === 'owners' ? field : 'domains', single: false };
-    }
+    if (field === 'owners' || field === 'domains') return { name: field, single: false };
     const parent = field === 'tags' ? parentFqn(member) : undefined;
     return parent && exclusive.includes(parent) ? { name: slotOf(column, field, parent), single: true } : undefined;
   };
+}
+
+/** A data product must lie in the entity's domain, so in a move the two go together or not at all. */
+function withProductsInDomain(groupOf: GroupOf): GroupOf {
+  return (slot) => groupOf(partsOf(slot).field === 'dataProducts' ? slotOf(WHOLE, 'domains') : slot);
 }
 
 /** What people wrote on the old entity beats what we wrote here, and yields to what people wrote here. */

@@ -47,14 +47,15 @@ export function planUpdate(goal: Goal, held: Partial<Held>, written: Written): T
   };
 }
 
-/** What a new entity should be. People's values arrive in the patch after, as a create cannot carry them all. */
+/** What a new entity should be. Domains and people's values come in the patch after: a create takes them otherwise. */
 export function planCreate(entity: EntityName, goal: Goal): Target {
   const borrowed = goal.curation.luggage.find((luggage) => luggage.columns?.length)?.columns;
   const seeded = borrowed !== undefined && goal.wanted.structure?.source !== 'storage';
   const doc = withColumns<Partial<Entity>>(entity.type, {}, seeded ? borrowed : []);
   const blank = { ...nothingWritten(entity, ''), created: true, ownsStructure: !seeded };
   const written = observe(entity, blank, { ...doc, id: '' } as Entity);
-  return planUpdate({ ...goal, curation: { ...goal.curation, luggage: [] } }, doc, written);
+  const labels = { ...goal.curation.labels, domain: undefined, dataProducts: [] };
+  return planUpdate({ ...goal, curation: { ...goal.curation, labels, luggage: [] } }, doc, written);
 }
 
 function planProperties({ doc, written }: Draft, { properties, curation }: Goal): Draft {

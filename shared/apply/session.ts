@@ -1,4 +1,4 @@
-import type { LRUCache } from 'lru-cache';
+import { LRUCache } from 'lru-cache';
 import type { Catalog } from '../catalog/catalog.ts';
 import type { Config } from '../config/schema.ts';
 import type { Ledger } from '../ledger/ledger.ts';
@@ -15,6 +15,10 @@ export interface Change {
 
 /** Look-ups that rarely change: services, schemas, tags, property definitions. Never an entity that we patch. */
 export type Memory = LRUCache<string, Promise<unknown>>;
+
+export function newMemory(): Memory {
+  return new LRUCache({ max: 10_000, ttl: 5 * 60_000 });
+}
 
 /** What the engine works with. */
 export interface Session {

@@ -57,7 +57,7 @@ export function settleEntity(session: Session, entity: EntityName): Promise<bool
       luggage: arrivals.flatMap((move) => move.luggage ?? []),
       serviceType: bound.find((binding) => binding.serviceType)?.serviceType,
     });
-    const retried = problems.map((problem) => ({ ...problem, retry: datasets }));
+    const retried = problems.map((problem) => ({ retry: datasets, ...problem }));
     await lock.commit([
       ...(await problemWrites(ledger, key, retried)),
       ...(whole ? arrivals.map((move) => moves.put({ ...move, luggage: undefined })) : []),

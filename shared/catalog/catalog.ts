@@ -18,6 +18,8 @@ const COLLECTIONS = {
   tag: 'tags',
   glossary: 'glossaries',
   glossaryTerm: 'glossaryTerms',
+  domain: 'domains',
+  dataProduct: 'dataProducts',
   user: 'users',
   team: 'teams',
   testDefinition: 'dataQuality/testDefinitions',
@@ -34,6 +36,8 @@ const SEARCH_INDEXES = {
 } as const;
 
 export type Searchable = keyof typeof SEARCH_INDEXES;
+
+const MOST_NAMES = 2000;
 
 /** Column tags read as empty unless both `columns` and `tags` are asked for. */
 const FIELDS: Record<EntityType, string> = {
@@ -83,6 +87,12 @@ export class Catalog {
     if (whole) return whole;
     const partial = await plain();
     return partial && { ...partial, extensionHidden: true };
+  }
+
+  /** The names of a small kind, such as tags, as far as one page holds them. */
+  async namesOf(kind: Kind): Promise<string[]> {
+    const page = await this.api.get<{ data: Entity[] }>(`/${COLLECTIONS[kind]}?limit=${MOST_NAMES}`);
+    return (page?.data ?? []).map((entity) => entity.fullyQualifiedName);
   }
 
   /** At most ten live hits, from an index that lags: confirm them. `*` and `?` are wildcards. */

@@ -1,6 +1,7 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import { Agent, request } from 'undici';
 import { messageOf, Unavailable } from '../errors.ts';
+import { secretIn } from '../secret-file.ts';
 
 export interface Call {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -25,6 +26,8 @@ export interface CatalogSettings {
   /** Ends in `/api/v1`. */
   url: string;
   token?: string;
+  /** Holds the token when none is given. It may appear, or change, at any time. */
+  tokenFile?: string;
   login?: { user: string; password: string };
 }
 
@@ -35,17 +38,20 @@ const TRY_LATER: ReadonlySet<number> = new Set([408, 429, 502, 503, 504]);
 export class HttpTransport implements Transport {
   private readonly agent: Agent = new Agent({ headersTimeout: TIMEOUT_MS, bodyTimeout: TIMEOUT_MS });
   private readonly limit: LimitFunction = pLimit(CALLS_IN_FLIGHT);
+  private readonly tokenInFile?: () => Promise<string | undefined>;
   private session: Promise<string> | undefined;
 
   constructor(
     private readonly settings: CatalogSettings,
     private readonly onCall: (method: string, status: number) => void = (): void => {},
-  ) {}
+  ) {
+    if (settings.tokenFile !== undefined) this.tokenInFile = secretIn(settings.tokenFile);
+  }
 
   async send(call: Call): Promise<Reply> {
     const token = await this.token();
     let reply = await this.exchange(call, token);
-    if (reply.status === 401 && !this.settings.token) {
+    if (reply.status === 401 && this.session) {
       // A login lasts an hour. Of the calls that find it expired, the first renews it.
       if ((await this.session) === token) this.session = undefined;
       reply = await this.exchange(call, await this.token());
@@ -59,14 +65,21 @@ export class HttpTransport implements Transport {
   }
 
   private async token(): Promise<string> {
-    if (this.settings.token) return this.settings.token;
-    this.session ??= this.logIn();
+    const token = this.settings.token ?? (await this.tokenInFile?.());
+    if (token) return token;
+    if (!this.settings.login) {
+      const { tokenFile } = this.settings;
+      throw new Unavailable(
+        tokenFile
+          ? `There is no token in ${tokenFile} yet`
+          : 'Set OPENMETADATA_TOKEN, or OPENMETADATA_USER and OPENMETADATA_PASSWORD',
+      );
+    }
+    this.session ??= this.logIn(this.settings.login);
     return this.session;
   }
 
-  private async logIn(): Promise<string> {
-    const { login } = this.settings;
-    if (!login) throw new Unavailable('Set OPENMETADATA_TOKEN, or OPENMETADATA_USER and OPENMETADATA_PASSWORD');
+  private async logIn(login: { user: string; password: string }): Promise<string> {
     const body = { email: login.user, password: Buffer.from(login.password).toString('base64') };
     const reply = await this.exchange({ method: 'POST', path: '/users/login', body }).catch((error: unknown) => {
       this.session = undefined;

@@ -77,6 +77,8 @@ export type Fact =
   | (About & { kind: 'description'; column?: ColumnPath; text: string })
   | (About & { kind: 'tag'; column?: ColumnPath; tag: TagChoice })
   | (About & { kind: 'owners'; names: string[] })
+  | (About & { kind: 'domain'; name: string })
+  | (About & { kind: 'dataProduct'; name: string })
   /** The location holds the table of this name. */
   | (About & { kind: 'alias'; name: Dataset })
   /** An inferred rename moves what is known, but is no proof of a table on its own. */

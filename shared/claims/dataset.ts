@@ -14,6 +14,9 @@ export type ParsedDataset =
 export const HIVE = 'hive';
 export const NESSIE = 'nessie';
 
+/** Its names are FQNs in the catalog itself. */
+export const CATALOG = 'openmetadata';
+
 export function namedDataset(namespace: string, name: string): Dataset {
   return JSON.stringify(['name', namespace, name]);
 }

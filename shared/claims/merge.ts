@@ -1,5 +1,5 @@
 import type { PropertyValues } from '../catalog/properties.ts';
-import { byText, canonicalJson, groupBy } from '../collections.ts';
+import { byText, canonicalJson, groupBy, unique } from '../collections.ts';
 import type { SourceColumn } from '../columns/source-column.ts';
 import type { ColumnPath, EdgeFact, Job, Source, Structure, TableFormat, TagChoice } from './claim.ts';
 import { type Gathered, ofKind } from './gather.ts';
@@ -21,6 +21,8 @@ export interface Placed {
   column: ColumnPath;
   /** When the column went by that path. Storage leaves it out: its names are the present ones. */
   asOf?: number;
+  /** A person wrote the path, so one that matches no column is worth telling. */
+  declared?: true;
 }
 
 /** What an entity should be: a pure function of the facts about its datasets, in any order. */
@@ -32,6 +34,8 @@ export interface Wanted {
   descriptions: (Placed & { text: string })[];
   tags: (Placed & { tag: TagChoice })[];
   owners: string[];
+  domain?: string;
+  dataProducts: string[];
   tasks?: Job['tasks'];
   edges: Gathered<EdgeFact>[];
 }
@@ -55,6 +59,8 @@ export function merge(gathered: Gathered[]): Wanted {
     descriptions: byTextRank.flatMap(descriptionsIn),
     tags: ofKind(byTextRank, 'tag').map((fact) => ({ ...placed(fact, fact.column), tag: fact.tag })),
     owners: ofKind(byTextRank, 'owners')[0]?.names ?? [],
+    domain: ofKind(byTextRank, 'domain')[0]?.name,
+    dataProducts: unique(ofKind(byTextRank, 'dataProduct').map((fact) => fact.name)),
     tasks: job?.tasks,
     edges: withoutNeedlessFallbacks(ofKind(byTextRank, 'edge')),
   };
@@ -132,7 +138,9 @@ function structureIn(facts: Gathered<Structure>[]): Wanted['structure'] {
 }
 
 function placed(fact: Gathered, column: ColumnPath = []): Placed {
-  return fact.source === 'storage' ? { column } : { column, asOf: fact.at };
+  return fact.source === 'storage'
+    ? { column }
+    : { column, asOf: fact.at, ...(fact.source === 'govern' && { declared: true }) };
 }
 
 function descriptionsIn(fact: Gathered): Wanted['descriptions'] {

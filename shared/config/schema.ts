@@ -1,6 +1,8 @@
 import * as z from 'zod';
+import { s3Location } from '../../events/sweep.ts';
 import { splitFqn } from '../catalog/fqn.ts';
 import { PROPERTIES, type PropertyName } from '../catalog/properties.ts';
+import { bootstrapSchema } from './bootstrap.ts';
 
 const name = z
   .string()
@@ -55,6 +57,16 @@ export const configSchema = z.strictObject({
   marquez: z
     .strictObject({ forward: z.boolean().default(true), overlapMinutes: z.number().min(0).default(60) })
     .prefault({}),
+  /** What `serve` does unasked. Under Knative, PingSources do it. */
+  schedule: z
+    .strictObject({
+      sweep: z
+        .strictObject({ roots: z.array(s3Location).default([]), everyMinutes: z.number().positive().default(360) })
+        .prefault({}),
+      backfill: z.strictObject({ everyMinutes: z.number().positive().optional() }).prefault({}),
+    })
+    .prefault({}),
+  bootstrap: bootstrapSchema.prefault({}),
   gravitino: z
     .strictObject({ metalake: z.string().min(1).optional(), facet: z.string().min(1).optional() })
     .prefault({}),
@@ -62,6 +74,10 @@ export const configSchema = z.strictObject({
     .strictObject(
       Object.fromEntries(Object.keys(PROPERTIES).map((key) => [key, propertyName.or(z.literal(false)).optional()])),
     )
+    .refine((names) => {
+      const used = Object.keys(PROPERTIES).flatMap((key) => (names[key] === false ? [] : (names[key] ?? key)));
+      return new Set(used).size === used.length;
+    }, 'two properties would have the same name')
     .prefault({}),
   profile: z.strictObject({ nullCounts: z.boolean().default(true), minMax: z.boolean().default(false) }).prefault({}),
 });

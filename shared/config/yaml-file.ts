@@ -42,10 +42,19 @@ function withKnownKeys(
   path: Path,
   fail: (path: Path, message: string) => never,
 ): unknown {
-  const { properties, items } = (shape ?? {}) as Shape;
+  const { properties, items, additionalProperties, anyOf } = (shape ?? {}) as Shape;
+  const object = anyOf?.find((option) => option.properties);
+  if (object) return withKnownKeys(value, object, path, fail);
   if (Array.isArray(value) && items)
     return value.map((item, index) => withKnownKeys(item, items, [...path, index], fail));
-  if (!isJsonObject(value) || !properties) return value;
+  if (!isJsonObject(value)) return value;
+  if (!properties) {
+    const entries = Object.entries(value).map(([key, one]) => [
+      key,
+      withKnownKeys(one, additionalProperties || undefined, [...path, key], fail),
+    ]);
+    return Object.fromEntries(entries);
+  }
   const names = Object.keys(properties);
   const known: Record<string, unknown> = {};
   for (const [key, member] of Object.entries(value)) {

@@ -14,9 +14,13 @@ export interface LedgerOptions {
   create?: boolean;
 }
 
+export function isPostgresUrl(address: string): boolean {
+  return /^postgres(ql)?:\/\//i.test(address);
+}
+
 /** Opens the ledger at a `postgres://` URL or a file path. PostgreSQL need not be up yet. */
 export async function openLedger(address: string, { leaseMs, create = true }: LedgerOptions = {}): Promise<Ledger> {
-  if (/^postgres(ql)?:\/\//i.test(address)) return new Ledger(await postgresStore(address), leaseMs);
+  if (isPostgresUrl(address)) return new Ledger(await postgresStore(address), leaseMs);
   if (/^[a-z][a-z0-9+:]*:\/\//i.test(address)) {
     throw new SettingsError('LAKELINE_LEDGER must be a postgres:// URL or a file path');
   }

@@ -1,6 +1,6 @@
 import type { Searchable } from '../catalog/catalog.ts';
 import { joinFqn, safeName, splitFqn } from '../catalog/fqn.ts';
-import { describeDataset, HIVE, NESSIE } from '../claims/dataset.ts';
+import { CATALOG, describeDataset, HIVE, NESSIE } from '../claims/dataset.ts';
 import { ofKind } from '../claims/gather.ts';
 import type { NamespaceRule } from '../config/schema.ts';
 import { byLocationRule } from './by-location.ts';
@@ -43,6 +43,9 @@ export async function candidateNamed(inquiry: Inquiry, namespace: string, name: 
   const parts = splitFqn(name);
   if (rule) return byRule(inquiry, rule, parts);
   const [schema, table] = [parts.slice(0, -1).join('.') || 'default', parts.at(-1) ?? name];
+  if (namespace === CATALOG && parts.length === 4) {
+    return tableNamed(inquiry, parts, 'name', 'it is named as the catalog names it', undefined);
+  }
   if (namespace === HIVE) {
     return tableNamed(
       inquiry,

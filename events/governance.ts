@@ -1,0 +1,42 @@
+import * as z from 'zod';
+
+export const GOVERNANCE_DECLARED = 'io.lakeline.governance.declared';
+
+const name = z.string().trim().min(1).max(3072);
+
+/** One name, or a list of them. */
+const names = z.union([name, z.array(name)]).optional();
+
+const labels = {
+  description: z.string().optional(),
+  /** Tags by their full names, such as `PII.Sensitive`. */
+  tags: names,
+  /** Glossary terms by their full names. */
+  terms: names,
+  /** `true` or `false`, or a tag of the PII classification. */
+  pii: z.union([z.boolean(), name]).optional(),
+};
+
+const table = z.strictObject({
+  /** `db.table` in the metastore, a full `service.database.schema.table`, or the table's location. */
+  table: name,
+  ...labels,
+  /** A number, or a tag of the Tier classification. */
+  tier: z.union([z.int().positive(), name]).optional(),
+  owners: names,
+  domain: name.optional(),
+  dataProducts: names,
+  /** By name; a struct's field as `address.city`. */
+  columns: z.record(z.string(), z.strictObject(labels).nullable()).optional(),
+});
+
+/** What the pipeline that produces some tables says of them. */
+export const declaration = z.strictObject({
+  /** A later declaration of the same name replaces this one whole. Without one, each table's replaces that table's. */
+  name: name.optional(),
+  tables: z.array(table).max(10_000).default([]),
+});
+
+export type Declaration = z.output<typeof declaration>;
+export type TableDeclaration = z.output<typeof table>;
+export type Labels = Pick<TableDeclaration, keyof typeof labels>;

@@ -1,0 +1,52 @@
+import { parseJson } from '../../events/json.ts';
+import { FUNCTIONS } from '../../functions/index.ts';
+import { messageOf, SettingsError } from '../../shared/errors.ts';
+import type { Outcome } from '../call.ts';
+import { persist } from '../invoke.ts';
+import { openLog } from '../log.ts';
+import { openMode, type Queue } from '../queue.ts';
+import { acceptedData, functionNamed, type Job, manualJob } from '../routing.ts';
+import { type Env, tokenSetting, urlSetting } from '../settings.ts';
+import type { Backend } from './backend.ts';
+import { print, printJson, warn } from './output.ts';
+import { remoteQueue } from './remote-backend.ts';
+import { runWriting, type WriteFlags } from './writing.ts';
+
+/** A Broker or gateway that was installed a moment ago may not answer yet. */
+const PATIENCE_MS = 120_000;
+
+/** Queues one event for a function. Where there is no queue, and in a dry run, it runs the function. */
+export async function trigger(env: Env, name: string, flags: WriteFlags & { data?: string }): Promise<number> {
+  const { event } = jobFor(name, flags.data ?? '{}');
+  const queue = flags.dryRun ? undefined : await queueIn(env);
+  if (!queue) {
+    const run = (backend: Backend): Promise<Outcome> => backend.call(name, event.data);
+    return runWriting(env, flags, { unit: 'steps', run, summary: (): string => name });
+  }
+  const patience = {
+    holdUntil: AbortSignal.timeout(PATIENCE_MS),
+    onWait: (error: Error): void => warn(`waiting: ${error.message}`),
+  };
+  await persist(() => queue.publish(name, [event]), patience).finally(() => queue.close());
+  if (flags.json) printJson({ queued: event });
+  else print([`Queued event ${event.id} for ${name}`]);
+  return 0;
+}
+
+async function queueIn(env: Env): Promise<Queue | undefined> {
+  const url = urlSetting(env, 'LAKELINE_URL');
+  return url
+    ? remoteQueue(url, tokenSetting(env, 'LAKELINE_TOKEN'))
+    : (await openMode(env, openLog(env, 'warn'))).queue;
+}
+
+function jobFor(name: string, data: string): Job {
+  const fn = functionNamed(name);
+  if (!fn)
+    throw new SettingsError(`There is no function ${name}. There are: ${FUNCTIONS.map((one) => one.name).join(', ')}`);
+  try {
+    return manualJob(fn, acceptedData(fn, parseJson(data, '--data')));
+  } catch (error) {
+    throw new SettingsError(messageOf(error));
+  }
+}

@@ -1,0 +1,67 @@
+import { rootCertificates } from 'node:tls';
+import pMap from 'p-map';
+import { Agent, request } from 'undici';
+import * as z from 'zod';
+import { attributesOf } from '../../events/content-modes.ts';
+import { headerSafeKey, type LakeEvent } from '../../events/envelope.ts';
+import { TooLarge } from '../../events/errors.ts';
+import { groupBy } from '../../shared/collections.ts';
+import { messageOf, SettingsError, Unavailable } from '../../shared/errors.ts';
+import type { Queue } from '../queue.ts';
+import { type Env, setting } from '../settings.ts';
+
+/** The Broker's ingress produces records of 1 MiB at most, and answers 503 to a larger one for ever. */
+const LARGEST_DATA = 1_000_000;
+/** Spark gives up after 5 s. */
+const DEADLINE_MS = 4000;
+const KEYS_AT_ONCE = 16;
+
+const overridesSchema = z.object({ extensions: z.record(z.string(), z.string()).default({}) });
+
+/** Publishes to a Knative Broker, which answers once Kafka has the event. */
+export function openSink(env: Env, url: string): Queue {
+  const overrides = overridesIn(env);
+  const authority = setting(env, 'K_CA_CERTS');
+  const dispatcher = new Agent({ connect: { ca: authority && [authority, ...rootCertificates] } });
+
+  async function send(event: LakeEvent): Promise<void> {
+    const body = Buffer.from(JSON.stringify(event.data ?? null));
+    if (body.length > LARGEST_DATA) throw new TooLarge(`The Broker takes no event of more than ${LARGEST_DATA} bytes`);
+    const attributes = attributesOf({ ...event, extensions: { ...event.extensions, ...overrides } });
+    const headers = Object.fromEntries(
+      attributes.map(([name, value]) => [`ce-${name}`, /^[ -~]*$/.test(value) ? value : headerSafeKey(value)]),
+    );
+    const status = await request(url, {
+      dispatcher,
+      method: 'POST',
+      headers: { ...headers, 'content-type': 'application/json' },
+      body,
+      signal: AbortSignal.timeout(DEADLINE_MS),
+    }).then(
+      (response) => response.body.dump().then(() => response.statusCode),
+      (error: unknown) => Promise.reject(new Unavailable(`The Broker is unreachable: ${messageOf(error)}`)),
+    );
+    if (status === 413) throw new TooLarge('The Broker refuses the event as too large');
+    if (status >= 300) throw new Unavailable(`The Broker answers ${status}`);
+  }
+
+  return {
+    async publish(_channel, events): Promise<void> {
+      const sendInOrder = async (ofKey: LakeEvent[]): Promise<void> => {
+        for (const event of ofKey) await send(event);
+      };
+      await pMap(groupBy(events, (event) => event.partitionkey ?? '').values(), sendInOrder, {
+        concurrency: KEYS_AT_ONCE,
+      });
+    },
+    close: (): Promise<void> => dispatcher.close(),
+  };
+}
+
+function overridesIn(env: Env): Record<string, string> {
+  try {
+    return overridesSchema.parse(JSON.parse(setting(env, 'K_CE_OVERRIDES') ?? '{}')).extensions;
+  } catch {
+    throw new SettingsError('K_CE_OVERRIDES must be JSON such as {"extensions": {"name": "value"}}');
+  }
+}

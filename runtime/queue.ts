@@ -1,0 +1,31 @@
+import type { Logger } from 'pino';
+import type { LakeEvent } from '../events/envelope.ts';
+import { SettingsError } from '../shared/errors.ts';
+import type { Bus } from './kafka/bus.ts';
+import { readKafkaSettings } from './kafka/settings.ts';
+import { type Env, setting } from './settings.ts';
+
+/** Where events wait for their function. */
+export interface Queue {
+  /** Resolves once they are safe. Rejects with `Unavailable` or `TooLarge`. */
+  publish(functionName: string, events: LakeEvent[]): Promise<void>;
+  close(): Promise<void>;
+}
+
+export type Mode =
+  | { name: 'direct'; queue?: undefined; bus?: undefined }
+  | { name: 'knative'; queue: Queue; bus?: undefined }
+  | { name: 'kafka'; queue: Queue; bus: Bus; sourceTopics: string[] };
+
+export async function openMode(env: Env, log: Logger): Promise<Mode> {
+  const sink = setting(env, 'K_SINK');
+  if (sink !== undefined) {
+    if (!/^https?:\/\//i.test(sink) || !URL.canParse(sink))
+      throw new SettingsError('K_SINK must be an http:// or https:// URL');
+    return { name: 'knative', queue: (await import('./knative/sink.ts')).openSink(env, sink) };
+  }
+  const kafka = readKafkaSettings(env);
+  if (!kafka) return { name: 'direct' };
+  const bus = (await import('./kafka/bus.ts')).openBus(kafka, log);
+  return { name: 'kafka', queue: bus, bus, sourceTopics: kafka.sourceTopics };
+}
