@@ -22,7 +22,7 @@ const cron = z
 
 /** Nessie puts a ref, and after a `|` a warehouse, behind `/iceberg`. */
 const restUri = httpUrl.refine(
-  (text) => !/\/iceberg\/+(?!iceberg\/*$)[^/]/.test(new URL(text).pathname),
+  (text) => !/\/iceberg\/+[^/]/.test(new URL(text).pathname) || /\/iceberg\/*$/.test(text),
   'leave the ref out: the URI ends in /iceberg',
 );
 
