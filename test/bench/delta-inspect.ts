@@ -1,4 +1,4 @@
-// Compares `lakeline inspect` with delta-rs on a large log, from disk and from MinIO. After `npm run build`:
+// Compares `lakeline inspect` with delta-rs on a large log, from disk and from MinIO.
 //   npx tsx test/bench/delta-inspect.ts [--files 1000000] [--rounds 3]
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
@@ -15,6 +15,7 @@ import { parseLocation } from '../../shared/storage/location.ts';
 import { openStorage, type Storage } from '../../shared/storage/storage.ts';
 import { pythonWith } from '../stack/python.ts';
 import { startMinio } from '../stack/servers.ts';
+import { builtCli } from '../support/build.ts';
 
 interface Totals {
   version: number;
@@ -38,8 +39,7 @@ const { values: flags } = parseArgs({
   options: { files: { type: 'string', default: '1000000' }, rounds: { type: 'string', default: '3' } },
 });
 
-const lakeline = beside('../../dist/lakeline.js');
-assert(existsSync(lakeline), 'Run `npm run build` first.');
+const lakeline = builtCli();
 const python = await pythonWith(['deltalake==1.7.0', 'pyarrow==27.0.0']);
 const folder = join(tmpdir(), `lakeline-bench-delta-${flags.files}`);
 const expected = await makeTable();
