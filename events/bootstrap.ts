@@ -16,7 +16,7 @@ export const bootstrapRequest = z.preprocess(
       .object({
         name: label.optional(),
         namespace: label.optional(),
-        revision: z.int().nonnegative().optional(),
+        revision: z.coerce.number().int().nonnegative().optional(),
         chart: label.optional(),
       })
       .optional(),

@@ -4,6 +4,7 @@ import { Api } from '../../shared/catalog/api.ts';
 import { type Call, type CatalogSettings, HttpTransport, type Reply } from '../../shared/catalog/transport.ts';
 import { messageOf, Unavailable } from '../../shared/errors.ts';
 
+const HOW_TO_LOG_IN = "Set OPENMETADATA_USER and OPENMETADATA_PASSWORD to an admin's";
 const PROBE_TIMEOUT_MS = 5000;
 /** A proxy or a restarting server gives these without looking at the password. 0 is no answer at all. */
 const OUTAGES: ReadonlySet<number> = new Set([0, 408, 429, 502, 503, 504]);
@@ -24,11 +25,12 @@ export async function asAdmin<Result>(
   settings: CatalogSettings,
   task: (admin: Admin) => Promise<Result>,
 ): Promise<Result> {
-  const { url, login } = settings;
+  const { url, login, token } = settings;
+  if (!login && !token) throw new Refused(`Bootstrap has no login. ${HOW_TO_LOG_IN}`);
   await checkReady(url);
   let status = 0;
   let isIn = false;
-  const transport = new HttpTransport(login ? { url, login } : settings, (_method, answered) => {
+  const transport = new HttpTransport(login ? { url, login } : { url, token }, (_method, answered) => {
     status = answered;
   });
   async function send(call: Call): Promise<Reply> {
@@ -50,9 +52,7 @@ export async function asAdmin<Result>(
       path: '/users/loggedInUser',
     });
     if (!user.isAdmin) {
-      throw new Refused(
-        `${user.name} is no admin. Set OPENMETADATA_USER and OPENMETADATA_PASSWORD to an admin's login`,
-      );
+      throw new Refused(`${user.name} is no admin. ${HOW_TO_LOG_IN}`);
     }
     const seeded = await api.get<{ id: string }>('/bots/name/ingestion-bot');
     return await task({ api, mailDomain: user.email.replace(/.*@/, ''), install: seeded?.id ?? url });
@@ -62,7 +62,7 @@ export async function asAdmin<Result>(
 }
 
 function unauthorized(user: string | undefined): string {
-  if (user === undefined) return 'The catalog refuses the token (401). Set OPENMETADATA_USER and OPENMETADATA_PASSWORD';
+  if (user === undefined) return `The catalog refuses the token (401). ${HOW_TO_LOG_IN}`;
   return (
     `The catalog refuses the password of ${user} (401). Changing the password in values does not change it in the ` +
     'server: set OPENMETADATA_PASSWORD to the one that the server has, or change it there first. ' +

@@ -2,6 +2,7 @@ import { CatalogError } from '../../shared/catalog/api.ts';
 import { joinFqn } from '../../shared/catalog/fqn.ts';
 import { sameJson } from '../../shared/collections.ts';
 import type { Pipeline, Slot } from './match-pipelines.ts';
+import { withoutSecrets } from './options.ts';
 import { noteOverrides, pathsOf, type Run, warn } from './run.ts';
 import type { Service } from './services.ts';
 import { documentOf, operationsFor, type Setting, settingsIn } from './setting.ts';
@@ -66,7 +67,7 @@ async function update(run: Run, slot: Slot, held: Pipeline): Promise<Pipeline | 
   const shouldRun = verdict.apply.includes(enabled) ? !wasEnabled : wasEnabled;
   const hindrance = (await edit(run, held, edits)) ?? (await setEnabled(run, held, shouldRun, edits.length > 0));
   if (hindrance !== undefined) {
-    warn(run, `The pipeline ${held.fullyQualifiedName} could not be changed, for want of a runner: ${hindrance}`);
+    warnOfRunner(run, `${held.fullyQualifiedName} could not be changed`, hindrance);
     return undefined;
   }
   const note = memory.get(slot.key);
@@ -113,9 +114,16 @@ async function start(run: Run, { key }: Slot, pipeline: Pipeline): Promise<void>
   for (const { action, done } of orders.filter(({ isDue }) => isDue)) {
     const hindrance = await runner.order(action, pipeline);
     if (hindrance !== undefined) {
-      return warn(run, `The pipeline ${name} is not ${done} yet, for want of a runner: ${hindrance}`);
+      return warnOfRunner(run, `${name} is not ${done} yet`, hindrance);
     }
     context.report({ action: 'update', type: 'ingestionPipeline', name, details: [done] });
   }
   await memory.set(key, { id: pipeline.id, fingerprints: memory.fingerprintsFor(key, pipeline.id) });
+}
+
+function warnOfRunner(run: Run, outcome: string, hindrance: string): void {
+  warn(
+    run,
+    `The pipeline ${outcome}. The pipeline runner is missing or failed: ${withoutSecrets(run.options, hindrance)}`,
+  );
 }

@@ -1,4 +1,4 @@
-import { answered } from '../../shared/catalog/api.ts';
+import { answered, CatalogError } from '../../shared/catalog/api.ts';
 import { messageOf, Unavailable } from '../../shared/errors.ts';
 import type { Context } from '../../shared/function.ts';
 import { type Admin, Refused } from './admin.ts';
@@ -45,13 +45,15 @@ export async function step<Result>(
     });
   } catch (error) {
     if (error instanceof Unavailable || error instanceof Refused) throw error;
-    run.remarks.errors.push({ subject, reason: withoutSecrets(run.options, messageOf(error)) });
+    const quoted = error instanceof CatalogError ? error.reason : '';
+    const reason = messageOf(error).replace(quoted, () => withoutSecrets(run.options, quoted));
+    run.remarks.errors.push({ subject, reason });
     return undefined;
   }
 }
 
-export function warn({ remarks, options }: Run, message: string): void {
-  remarks.warnings.push(withoutSecrets(options, message));
+export function warn({ remarks }: Run, message: string): void {
+  remarks.warnings.push(message);
 }
 
 export function noteOverrides({ remarks }: Run, name: string, what: string[]): void {

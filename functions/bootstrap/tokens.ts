@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { chmod, mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { sameJson } from '../../shared/collections.ts';
 import { applyObject } from '../../shared/kubernetes/cluster.ts';
@@ -63,7 +63,7 @@ async function writeSecret({ context, memory }: Run, name: string, data: Tokens)
 async function writeTokenFile({ context }: Run, folder: string, key: string, token: string): Promise<void> {
   const file = join(folder, key);
   const held = await readFile(file, 'utf8').catch(() => undefined);
-  if (held === token) return context.dryRun ? undefined : chmod(file, OWNER_ONLY);
+  if (held === token) return;
   if (!context.dryRun) {
     await mkdir(folder, { recursive: true, mode: 0o700 });
     // A running function may read the file at any moment, and must never see half a token.
