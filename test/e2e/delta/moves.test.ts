@@ -3,6 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { field, struct } from '../../support/delta-log.ts';
 import { ownLake, sharedLake } from '../../support/lake.ts';
 import { type LakeTable, namesOf } from '../../support/lake-table.ts';
+import { uniqueName } from '../../support/lakeline.ts';
 
 const REMOVED = 's3:ObjectRemoved:Delete';
 const METADATA = { fields: [field('id'), field('address', struct(field('city', 'string')))] };
@@ -38,6 +39,44 @@ describe('a change of rules', () => {
     expect(await lake.catalog.person.upstream(edges.target)).toEqual([named.fqn]);
     expect(await named.history()).toMatchObject([{ rowCount: 3 }]);
     expect(await lake.writesDuring(() => lake.sync())).toEqual([]);
+  });
+
+  it('moves back, with later edits and removals, when the rule goes', async () => {
+    const lake = await ownLake();
+    const { table } = lake.create(METADATA, lake.at('raw/orders'));
+    await lake.sync();
+    const { edges } = await curate(table);
+    const named = lake.at('raw/orders', lake.hiveName('sales', 'orders'));
+    lake.configure({ locations: [{ location: table.location, table: named.fqn }] });
+    await lake.sync();
+    await named.curate('id', { description: 'Edited since' });
+    await named.curate('address.city', { description: null });
+    await lake.untilSearchable(named.fqn);
+    lake.configure({});
+
+    await lake.sync();
+
+    expect([(await table.entity()).deleted, (await named.entity()).deleted]).toEqual([false, true]);
+    expect((await table.curation('id')).description).toBe('Edited since');
+    expect((await table.curation('address.city')).description).toBeUndefined();
+    expect(await edges.found(table)).toEqual(edges.expected(table, PATHS));
+  });
+
+  it('keeps what people wrote on the table that it moves to, and brings the rest', async () => {
+    const lake = await ownLake();
+    const { table } = lake.create(METADATA, lake.at('raw/orders'));
+    await lake.sync();
+    await curate(table);
+    const named = lake.at('raw/orders', lake.hiveName('sales', 'orders'));
+    await lake.catalog.person.createTable(named.fqn.split('.'), [{ name: 'id', dataType: 'BIGINT' }]);
+    const theirs = { description: 'Here first', tags: ['PII.NonSensitive'] };
+    await named.curate('id', theirs);
+    lake.configure({ locations: [{ location: table.location, table: named.fqn }] });
+
+    await lake.sync();
+
+    expect(await named.curation('id')).toEqual(theirs);
+    expect(await named.curation('')).toEqual({ description: 'By a person', tags: ['PII.Sensitive'] });
   });
 
   it('swaps the curation and edges of two tables whose rules are swapped', async () => {
@@ -77,6 +116,36 @@ describe('a log that moves', async () => {
     await tell(table, moved);
     await expectAt(moved);
     expect((await table.entity()).deleted).toBe(true);
+  });
+
+  it('takes its owner, domain and display name along', async () => {
+    const { person } = lake.catalog;
+    const { table, log } = await lake.published(METADATA);
+    const owner = await person.get('/users/name/admin');
+    const domain = await person.post('/domains', { name: uniqueName(), description: 'Sales', domainType: 'Aggregate' });
+    const curation = {
+      owners: [{ id: owner.id, type: 'user' }],
+      domains: [{ id: domain.id, type: 'domain' }],
+      displayName: 'Orders',
+    };
+    const additions = Object.entries(curation).map(([name, value]) => ({ op: 'add', path: `/${name}`, value }));
+    await person.patch(`/tables/${(await table.entity()).id}`, additions);
+    const moved = lake.place();
+    log.moveTo(moved.folder);
+    expect(await moved.publish()).toMatchObject(curation);
+  });
+
+  it('keeps an edge whose other end moves at the same time', async () => {
+    const [from, to] = [await lake.published(), await lake.published()];
+    const mapping = (source: LakeTable, target: LakeTable) => ({
+      columnsLineage: [{ fromColumns: [`${source.fqn}.id`], toColumn: `${target.fqn}.name` }],
+    });
+    await lake.catalog.person.putEdge(from.table.fqn, to.table.fqn, mapping(from.table, to.table));
+    const [source, target] = [lake.place(), lake.place()];
+    from.log.moveTo(source.folder);
+    to.log.moveTo(target.folder);
+    await Promise.all([source.publish(), target.publish()]);
+    expect(await lake.catalog.person.edge(source.fqn, target.fqn)).toMatchObject(mapping(source, target));
   });
 
   it('stays one entity when its name stays', async () => {

@@ -101,4 +101,17 @@ describe('minimum and maximum values', () => {
     const { contact } = await withBounds.catalog.person.latestColumnProfiles(table.fqn);
     expect([contact.nullCount, contact.min, contact.max]).toEqual([1, undefined, undefined]);
   });
+
+  it.each([
+    ['before', true],
+    ['after', false],
+  ])('are not sent for a PII column whose log moves, when the removal is told %s the new log', async (_, isFirst) => {
+    const { table, log } = await withBounds.published();
+    await table.curate('name', { tags: ['PII.Sensitive'] });
+    const moved = withBounds.place();
+    log.append(5, STATS).moveTo(moved.folder);
+    for (const told of isFirst ? [table, moved] : [moved, table]) await told.publish();
+    const { name } = await withBounds.catalog.person.latestColumnProfiles(moved.fqn);
+    expect([name.nullCount, name.min, name.max]).toEqual([2, undefined, undefined]);
+  });
 });
