@@ -1,0 +1,22 @@
+import { serviceName } from '../../events/dbt.ts';
+import { parseWith } from '../../events/json.ts';
+import { SettingsError } from '../../shared/errors.ts';
+import type { Outcome } from '../call.ts';
+import { type Env, setting } from '../settings.ts';
+import { counted } from './output.ts';
+import { runWriting, type WriteFlags } from './writing.ts';
+
+/** `location` is canonical, as `parseLocation` gives it. */
+export function dbt(env: Env, location: string, flags: WriteFlags & { service?: string }): Promise<number> {
+  if (setting(env, 'LAKELINE_URL') && !location.startsWith('s3://')) {
+    throw new SettingsError('A running Lakeline reads no local folder: give an s3:// prefix, or unset LAKELINE_URL');
+  }
+  const named = flags.service ?? setting(env, 'OPENMETADATA_DBT_DATABASE_SERVICE_NAME');
+  const service = parseWith(serviceName.optional(), named, 'The service');
+  return runWriting(env, flags, {
+    unit: 'nodes',
+    run: (backend, watcher): Promise<Outcome> =>
+      backend.call('dbt', { location, service }, { ...watcher, trusted: true }),
+    summary: ({ nodes }): string => `${counted(Number(nodes), 'dbt node')} in ${location}`,
+  });
+}

@@ -1,0 +1,15 @@
+import * as z from 'zod';
+import { serviceName } from '../../events/dbt.ts';
+import { s3Location } from '../../events/sweep.ts';
+import { parseLocation } from '../storage/location.ts';
+
+export const dbtSchema = z.strictObject({
+  /** A notification for an artifact under one of these wakes the function. */
+  prefixes: z
+    .array(z.strictObject({ location: s3Location.overwrite(parseLocation), service: serviceName.optional() }))
+    .default([]),
+  /** The catalog's name for a database that the manifest calls otherwise. `*` is any other, or none. */
+  databases: z.record(z.string(), z.string().trim().min(1)).default({}),
+});
+
+export type DbtConfig = z.output<typeof dbtSchema>;
