@@ -2,6 +2,7 @@ import { byText } from '../shared/collections.ts';
 import { type DeadLetter, deadLetters } from '../shared/dead-letters.ts';
 import type { LedgerReader } from '../shared/ledger/ledger.ts';
 import { problems } from '../shared/problems.ts';
+import { canReplay } from './parking.ts';
 import { functionNamed } from './routing.ts';
 
 export interface ProblemEntry {
@@ -12,15 +13,16 @@ export interface ProblemEntry {
 }
 
 /** A dead letter without its event, which may be large. */
-export type LetterEntry = Omit<DeadLetter, 'event'> & { about: string };
+export type LetterEntry = Omit<DeadLetter, 'event'> & { about: string; replayable: boolean };
 
 /** Everything that was skipped, refused or left unresolved, parked events included, by cause. */
 export async function listProblems(ledger: LedgerReader): Promise<ProblemEntry[]> {
   const entries: ProblemEntry[] = [];
   for await (const { cause, message, fix, since } of ledger.scan(problems))
     entries.push({ cause, message, fix, since });
-  for (const { id, about, reason, invalid, parkedAt } of await listLetters(ledger)) {
-    const fix = `See lakeline dead-letters show ${id}`;
+  for (const { id, about, reason, invalid, replayable, parkedAt } of await listLetters(ledger)) {
+    const local = !replayable && about.startsWith('file:');
+    const fix = local ? 'Run the command again on that folder' : `See lakeline dead-letters show ${id}`;
     entries.push({ cause: invalid ? 'invalid' : 'parked', message: `${about}: ${reason}`, fix, since: parkedAt });
   }
   return entries.sort((one, other) => byText(one.cause, other.cause) || byText(one.message, other.message));
@@ -31,6 +33,7 @@ export async function listLetters(ledger: LedgerReader): Promise<LetterEntry[]> 
   for await (const { event, ...letter } of ledger.scan(deadLetters)) {
     entries.push({
       ...letter,
+      replayable: canReplay({ ...letter, event }),
       about: functionNamed(letter.functionName)?.keyOf(event.data) ?? `Input from ${event.source}`,
     });
   }

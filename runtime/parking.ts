@@ -38,12 +38,16 @@ export async function invokeAndUnpark(services: Services, job: Job, hooks: Hooks
   return answer;
 }
 
+/** A local folder may be another machine's, where finding no log would mean nothing. */
+export function canReplay({ functionName, event }: DeadLetter): boolean {
+  return functionNamed(functionName)?.input.safeParse(event.data).success === true;
+}
+
 /** One more try. The letter goes if it succeeds, and otherwise stays with its newest reason. */
 export async function replay(services: Services, letter: DeadLetter, hooks: Hooks): Promise<boolean> {
   const { ledger } = services;
   const fn = functionNamed(letter.functionName);
-  // A local folder may be another machine's, where finding no log would mean nothing. A sync tries it again.
-  if (!fn?.input.safeParse(letter.event.data).success) return false;
+  if (!fn || !canReplay(letter)) return false;
   let failure: DeadLetter | undefined;
   try {
     await invoke(services, { fn, event: letter.event }, { ...hooks, manual: false });

@@ -16,8 +16,8 @@ await build({
   minify: true,
   keepNames: true,
   mainFields: ['module', 'main'],
-  // Native code cannot be bundled.
-  external: ['libsql', 'pg-native'],
+  // Native code and WebAssembly cannot be bundled.
+  external: ['libsql', 'pg-native', '@polyglot-sql/sdk'],
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
   },

@@ -42,3 +42,16 @@ export function sameJson(one: unknown, other: unknown): boolean {
 export function digest(value: unknown): string {
   return createHash('sha256').update(canonicalJson(value)).digest('base64url').slice(0, 22);
 }
+
+/** Whether `whole` has all that `part` has, at any depth. It may have more members, as a server's defaults are. */
+export function isPartOf(part: unknown, whole: unknown): boolean {
+  if (part === undefined) return true;
+  if (Array.isArray(part)) {
+    const items = (whole ?? []) as unknown[];
+    return (
+      Array.isArray(items) && items.length === part.length && part.every((item, index) => isPartOf(item, items[index]))
+    );
+  }
+  if (part === null || typeof part !== 'object' || whole === null || typeof whole !== 'object') return part === whole;
+  return Object.entries(part).every(([key, value]) => isPartOf(value, (whole as Record<string, unknown>)[key]));
+}

@@ -10,7 +10,13 @@ export function factsAbout(table: DeltaFacts, identity: string, commit: string):
   const columns = toSourceColumns(table.schema.map(fieldOf));
   return [
     { ...about, kind: 'exists', format: 'delta', location, identity, commit, written: true },
-    { ...about, kind: 'structure', covers: 'whole', columns, partitionColumns },
+    {
+      ...about,
+      kind: 'structure',
+      covers: 'whole',
+      columns,
+      partitions: partitionColumns.map((columnName) => ({ columnName })),
+    },
     { ...about, kind: 'properties', values: propertiesOf(table) },
     ...(description?.trim() ? [{ ...about, kind: 'description', text: description } as const] : []),
   ];

@@ -2,6 +2,7 @@ import { InvalidInput } from '../../events/errors.ts';
 import type { Findings } from '../../shared/apply/engine.ts';
 import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import type { Fact } from '../../shared/claims/claim.ts';
+import { mentionsOf } from '../../shared/claims/store.ts';
 import { type DeltaCheckpoint, deltaScope } from '../../shared/delta/checkpoint.ts';
 import { readDeltaTable } from '../../shared/delta/read-table.ts';
 import type { Clients } from '../../shared/function.ts';
@@ -49,12 +50,20 @@ export async function lookAtLog(clients: Clients, location: string, mustBeKnown:
   const committedAt = isCatalogTime(lastCommit.timestamp) ? lastCommit.timestamp : Date.now();
   const profiledAt = isNew ? Math.max(committedAt, (before?.profiledAt ?? 0) + 1) : before.profiledAt;
   const arrived = before?.identity !== identity || before.goneAt !== undefined;
+  // A table that was copied or moved here gets its PII tags only after its first profile.
+  const elsewhere = arrived && config.profile.minMax && (await isKnownElsewhere(ledger, identity, location));
+  const profile = { ...config.profile, minMax: config.profile.minMax && !elsewhere };
   return {
     ...findings(factsAbout(read.facts, identity, commit), { location, memo: read.memo, identity, commit, profiledAt }),
-    records: isNew ? [profileOf(read.facts, read.commits, profiledAt, config.profile)] : [],
+    records: isNew ? [profileOf(read.facts, read.commits, profiledAt, profile)] : [],
     version,
     newIdentity: arrived ? identity : undefined,
     repeatUntil:
       arrived && metastore && committedAt + METASTORE_LAG_MS > Date.now() ? Date.now() + METASTORE_LAG_MS : undefined,
   };
+}
+
+async function isKnownElsewhere(ledger: Clients['ledger'], identity: string, location: string): Promise<boolean> {
+  const mentions = await Promise.all([mentionsOf(ledger, 'live', [identity]), mentionsOf(ledger, 'gone', [identity])]);
+  return mentions.flat().some(({ dataset }) => dataset !== location);
 }

@@ -18,7 +18,7 @@ export function profileOf(
   table: DeltaFacts,
   commits: DeltaCommit[],
   timestamp: number,
-  { nullCounts }: Config['profile'],
+  { nullCounts, minMax }: Config['profile'],
 ): ProfileRecord {
   return {
     kind: 'profile',
@@ -29,7 +29,11 @@ export function profileOf(
       columnCount: table.columns.length,
       sizeInByte: table.sizeInBytes,
     },
-    columns: table.columnStats.map((column) => (nullCounts ? column : { ...column, nullCount: undefined })),
+    columns: table.columnStats.map(({ name, nullCount, min, max }) => ({
+      name,
+      ...(nullCounts && { nullCount }),
+      ...(minMax && { min, max }),
+    })),
     changes: commits.filter((commit) => isCatalogTime(commit.timestamp)).flatMap(changesOf),
   };
 }

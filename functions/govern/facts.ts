@@ -2,7 +2,7 @@ import { InvalidInput } from '../../events/errors.ts';
 import type { Labels, TableDeclaration } from '../../events/governance.ts';
 import { joinFqn, splitFqn } from '../../shared/catalog/fqn.ts';
 import type { ColumnPath, Fact } from '../../shared/claims/claim.ts';
-import { CATALOG, type Dataset, hiveDataset, namedDataset } from '../../shared/claims/dataset.ts';
+import { catalogDataset, type Dataset, hiveDataset } from '../../shared/claims/dataset.ts';
 import type { Config } from '../../shared/config/schema.ts';
 import { plainLocation } from '../../shared/resolver/plain-location.ts';
 
@@ -13,7 +13,7 @@ export function datasetOf(config: Config, table: string): Dataset {
   // Under the name that runs use for it, the declaration follows a rename.
   const [database = '', name = ''] = parts.slice(-2);
   if ((parts.length === 2 || inMetastore) && !`${database}${name}`.includes('.')) return hiveDataset(database, name);
-  if (parts.length === 4) return namedDataset(CATALOG, joinFqn(parts));
+  if (parts.length === 4) return catalogDataset('table', joinFqn(parts));
   throw new InvalidInput(`Give the table ${table} as db.table, as service.database.schema.table, or by its location`);
 }
 

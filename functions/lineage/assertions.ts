@@ -16,11 +16,17 @@ export function testsIn(event: LineageEvent, datasets: Seen[]): TestRecord[] {
         dataset: identity.dataset,
         timestamp: Date.parse(event.eventTime),
         name: name || assertion,
-        assertion,
         column: column || undefined,
-        passed: success,
-        message: [verdict, ...values.map((one) => `${one.name} ${one.value}`)].join(', '),
-        values,
+        definition: {
+          name: `openlineage_${column ? 'column' : 'table'}_${assertion}`,
+          description: `The assertion ${assertion}, as a producer of OpenLineage events reports it.`,
+          platform: 'Other',
+        },
+        result: {
+          testCaseStatus: success ? 'Success' : 'Failed',
+          result: [verdict, ...values.map((one) => `${one.name} ${one.value}`)].join(', '),
+          testResultValue: values,
+        },
       };
     }),
   );

@@ -1,14 +1,14 @@
 import { ignoring } from '../catalog/api.ts';
-import { type Edge, type EdgeEnd, type EntityName, entityKey } from '../catalog/entities.ts';
-import { keyOfSuffix } from '../columns/column-index.ts';
+import { type Edge, type EdgeEnd, type EntityName, endsOf, entityKey } from '../catalog/entities.ts';
+import { keyOfSuffix, moved } from '../columns/column-index.ts';
 import type { Lock } from '../ledger/ledger.ts';
-import { endOf, endsOf } from './finish.ts';
+import { movesOnTheWay } from './luggage.ts';
 import { mappingsOf, withMappings } from './mappings.ts';
 import { type CarriedEdge, type Move, moveKey, moves } from './move.ts';
 import { edgeKey, writtenEdges } from './plan-edge.ts';
 import { sendEdge } from './send-edge.ts';
 import type { Session } from './session.ts';
-import { type Written, writtenEntities } from './written.ts';
+import { endOf, type Written, writtenEntities } from './written.ts';
 
 const LONGEST_CHAIN = 20;
 
@@ -51,12 +51,15 @@ async function attach(session: Session, lock: Lock, written: Written, move: Move
   const existing = new Map(
     ((await session.catalog.edgesOf(endOf(written), 'both')) ?? []).map((edge) => [edgeKey(edge), edge]),
   );
+  const renamed = movesOnTheWay(move.origin, written);
+  const follow = (end: EdgeEnd, suffix: string): string =>
+    end.id === written.id ? (moved(keyOfSuffix(suffix, move.origin.columns), renamed) ?? '') : suffix;
   for (const { carried, from, to } of located) {
     const ends = { from: from.end, to: to.end };
     const held = existing.get(edgeKey(ends));
     const base: Edge = { ...ends, details: { ...carried.details, ...held?.details } };
     const mappings = carried.mappings.flatMap((mapping) => {
-      const [source, target] = [from.spell(mapping.from), to.spell(mapping.to)];
+      const [source, target] = [from.spell(follow(from.end, mapping.from)), to.spell(follow(to.end, mapping.to))];
       return source && target ? [{ ...mapping, from: source, to: target }] : [];
     });
     const edge = { ...ends, details: withMappings(base, [...mappingsOf(base), ...mappings]) };

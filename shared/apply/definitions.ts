@@ -5,9 +5,13 @@ import { propertyNameIn } from '../config/schema.ts';
 import { type Problem, problemWrites } from '../problems.ts';
 import { remember, type Session } from './session.ts';
 
-interface TypeDocument {
+export interface TypeDocument {
   id: string;
-  customProperties?: { name: string; propertyType: { id: string; name?: string } }[];
+  customProperties?: {
+    name: string;
+    propertyType: { id: string; name?: string };
+    customPropertyConfig?: { config?: { values?: string[] } };
+  }[];
 }
 
 const NUMERIC = ['integer', 'number'];
@@ -68,7 +72,7 @@ async function define(
   }
 }
 
-async function typeNamed(session: Session, name: string, query = ''): Promise<TypeDocument> {
+export async function typeNamed(session: Session, name: string, query = ''): Promise<TypeDocument> {
   const found = await session.catalog.get<TypeDocument>(url`/metadata/types/name/${name}` + query);
   if (!found) throw new Error(`The catalog has no type named ${name}`);
   return found;

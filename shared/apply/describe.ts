@@ -1,5 +1,5 @@
 import { columnsOf, type Entity, type EntityType } from '../catalog/entities.ts';
-import { sameJson, unique } from '../collections.ts';
+import { digest, sameJson, unique } from '../collections.ts';
 import { type ColumnMoves, indexColumns, moved } from '../columns/column-index.ts';
 import { partsOf, readSlots } from './slots.ts';
 
@@ -19,6 +19,9 @@ export function describeDifferences(
   const values = (doc: Partial<Entity>): Record<string, unknown> => ({
     location: doc.locationPath ?? doc.fullPath,
     partitions: partitions(doc),
+    definition: doc.schemaDefinition,
+    'dbt model':
+      type === 'table' && doc.dataModel ? `${doc.dataModel.path} ${digest(doc.dataModel).slice(0, 6)}` : undefined,
     ...tasks(doc),
     ...curation(type, doc),
     ...doc.extension,

@@ -69,8 +69,9 @@ export class Engine {
     catalog: Catalog,
     type: EntityType,
     wanted: PropertyName[],
+    report: Session['report'] = this.session.report,
   ): Promise<Partial<Record<PropertyName, string>>> {
-    return usableProperties({ ...this.session, catalog, memory: newMemory() }, type, wanted);
+    return usableProperties({ ...this.session, catalog, report, memory: newMemory() }, type, wanted);
   }
 
   private async store(lock: Lock, subject: string, findings: Findings): Promise<Work> {

@@ -1,29 +1,14 @@
 import type { Held } from '../catalog/catalog.ts';
-import { type Edge, type EdgeDetails, type EdgeEnd, type EntityName, entityKey } from '../catalog/entities.ts';
+import { type EntityName, endsOf, entityKey } from '../catalog/entities.ts';
 import { sameJson } from '../collections.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import { describeDifferences } from './describe.ts';
-import { mappingsOf, pairOf, withMappings } from './mappings.ts';
 import { patchBetween } from './patch.ts';
 import { afterPlan, landed, type Plan, plans } from './plan.ts';
-import { edgeName, sendEdge } from './send-edge.ts';
+import { repairEdges } from './repair-edges.ts';
 import type { Session } from './session.ts';
 import { readSlots, writeSlots } from './slots.ts';
-import { observe, type Written, writtenEntities } from './written.ts';
-
-/** An entity that the catalog holds, live or soft-deleted, with our account of it. */
-export interface Present {
-  held: Held;
-  written: Written;
-}
-
-export function endOf({ entity, id }: Written): EdgeEnd {
-  return { ...entity, id };
-}
-
-export function endsOf(edges: Edge[]): string[] {
-  return edges.flatMap((edge) => [entityKey(edge.from), entityKey(edge.to)]);
-}
+import { observe, type Present, writtenEntities } from './written.ts';
 
 /** Reads a locked entity, after finishing any plan that was left for it. */
 export async function look(session: Session, lock: Lock, entity: EntityName): Promise<Present | undefined> {
@@ -49,8 +34,8 @@ export async function finish(
   isReply: boolean,
 ): Promise<Present> {
   const held = shown.deleted ? shown : await repairCuration(session, plan, shown);
-  if (!held.deleted) await repairEdges(session, plan, held);
-  const written = afterPlan(plan, held, isReply);
+  const after = afterPlan(plan, held, isReply);
+  const written = plan.edges.length > 0 ? await repairEdges(session, { held, written: after }, plan.edges) : after;
   await lock.commit([writtenEntities.put(written), plans.remove(plan)]);
   return { held, written };
 }
@@ -73,26 +58,6 @@ async function repairCuration(session: Session, plan: Plan, held: Held): Promise
 }
 
 /** The entity after a patch, whose reply lacks what the server did not load for it. */
-export function afterReply({ schemaDefinition, extensionHidden }: Held, reply: Held): Held {
+export function afterReply({ schemaDefinition, extensionHidden }: Partial<Held>, reply: Held): Held {
   return { schemaDefinition, extensionHidden, ...reply };
-}
-
-async function repairEdges(session: Session, plan: Plan, held: Held): Promise<void> {
-  if (plan.edges.length === 0) return;
-  const edges = (await session.catalog.edgesOf(endOf(plan.written), 'both')) ?? [];
-  const current = new Map(edges.map((edge) => [edgeName(edge), edge]));
-  for (const saved of plan.edges) {
-    const edge = current.get(edgeName(saved.edge));
-    if (!edge || edge.from.deleted || edge.to.deleted) continue;
-    await sendEdge(session, edge, { ...edge, details: repaired(edge, saved, held.schemaDefinition) });
-  }
-}
-
-function repaired(edge: Edge, saved: Plan['edges'][number], schemaDefinition: string | undefined): EdgeDetails {
-  const outdated = new Set(mappingsOf(saved.edge).map(pairOf));
-  const addedSince = mappingsOf(edge).filter((mapping) => !outdated.has(pairOf(mapping)));
-  const details = withMappings(edge, [...saved.mappings, ...addedSince]);
-  // When it rewrites an edge's mappings, the server puts the table's definition in place of the SQL.
-  const overwritten = details.sqlQuery === undefined || details.sqlQuery === schemaDefinition;
-  return overwritten ? { ...details, sqlQuery: saved.edge.details.sqlQuery } : details;
 }

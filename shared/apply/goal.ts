@@ -1,8 +1,11 @@
 import type { EntityName } from '../catalog/entities.ts';
 import type { PropertyName } from '../catalog/properties.ts';
 import type { Wanted } from '../claims/merge.ts';
+import { unique } from '../collections.ts';
 import type { Problem } from '../problems.ts';
+import { bindings } from '../resolver/binding.ts';
 import { usableProperties } from './definitions.ts';
+import { checkedValues } from './extension.ts';
 import { lookUpLabels } from './labels.ts';
 import type { Luggage } from './luggage.ts';
 import type { Goal } from './plan-entity.ts';
@@ -24,7 +27,14 @@ export async function goalFor(
   reach: Reach,
 ): Promise<{ goal: Goal; missing: Problem[] }> {
   const { labels, missing } = await lookUpLabels(session, wanted, luggage);
-  const goal: Goal = { wanted, curation: { descriptions: wanted.descriptions, labels, luggage } };
+  const goal: Goal = {
+    wanted,
+    curation: { descriptions: wanted.descriptions, labels, luggage, overwritesOwners: wanted.owners?.overwrite },
+  };
+  if (wanted.model) {
+    const upstream = (await session.ledger.getAll(bindings, wanted.model.upstream)).map(({ entity }) => entity.fqn);
+    goal.model = { ...wanted.model.model, upstream: unique(upstream).sort() };
+  }
   if (reach === 'text only') {
     const texts = luggage.map((piece) => ({
       ...piece,
@@ -34,9 +44,12 @@ export async function goalFor(
   }
   if (reach === 'all') {
     const names = await usableProperties(session, type, Object.keys(wanted.properties) as PropertyName[]);
-    goal.properties = Object.fromEntries(
+    const own = Object.fromEntries(
       Object.entries(names).map(([property, name]) => [name, wanted.properties[property as PropertyName] ?? null]),
     );
+    const theirs = await checkedValues(session, type, wanted.extension);
+    goal.properties = { ...theirs.values, ...own };
+    missing.push(...theirs.problems);
   }
   return { goal, missing };
 }

@@ -34,7 +34,7 @@ export async function lookUpLabels(
     if (label) labels.tags.push({ ...placed, ...label });
     else missing.push(await unknownName(session, TAG_KINDS, 'tag or glossary term', tag.existing[0] ?? ''));
   }
-  for (const name of wanted.owners) {
+  for (const name of wanted.owners?.names ?? []) {
     const owner = await findOwner(session, name);
     if (owner) labels.owners.push(owner);
     else missing.push(await unknownName(session, ['team', 'user'], 'user, or team of type Group, named', name));
@@ -43,7 +43,7 @@ export async function lookUpLabels(
   if (team && labels.owners.length > 1) {
     missing.push({
       cause: 'refused',
-      message: `Owners are users or one team, so of ${wanted.owners.join(', ')} only the first team is set`,
+      message: `Owners are users or one team, so of ${wanted.owners?.names.join(', ')} only the first team is set`,
     });
     labels.owners = [team];
   }

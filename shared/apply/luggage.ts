@@ -1,7 +1,10 @@
 import { type Column, columnsOf, type Entity, type EntityType, withColumns } from '../catalog/entities.ts';
+import type { ColumnMoves } from '../columns/column-index.ts';
 import { foreignSlots, type Marks, removals } from './ownership.ts';
-import { readSlots, type Slots, writeSlots } from './slots.ts';
-import type { ColumnEvent, Written } from './written.ts';
+import { moveSlots, readSlots, type Slots, writeSlots } from './slots.ts';
+import { type Written, withEvent } from './written.ts';
+
+export type Origin = Pick<Written, 'identity' | 'columns' | 'history'>;
 
 /** What other people put on an entity, packed for its move. What we wrote follows from the claims. */
 export interface Luggage {
@@ -12,7 +15,7 @@ export interface Luggage {
   properties: Record<string, unknown>;
   /** To create the destination from, where a connector knew the table better than runs do. */
   columns?: Column[];
-  history: ColumnEvent[];
+  origin: Origin;
 }
 
 export function pack(held: Entity, written: Written, destination: EntityType): Luggage {
@@ -27,6 +30,43 @@ export function pack(held: Entity, written: Written, destination: EntityType): L
     // Custom properties are defined for each entity type.
     properties: type === destination ? Object.fromEntries(properties) : {},
     ...(!written.ownsStructure && { columns: columnsOf(type, bare) }),
-    history: written.history,
+    origin: originOf(written),
+  };
+}
+
+export function originOf({ identity, columns, history }: Written): Origin {
+  return { identity, columns, history };
+}
+
+/** Columns that were renamed or dropped in the same step as their table, by the source's ids. */
+export function movesOnTheWay(origin: Origin, destination: Written): ColumnMoves {
+  if (origin.identity === undefined || origin.identity !== destination.identity) return {};
+  const keys = new Map(Object.entries(destination.columns).map(([key, { source }]) => [source?.id, key]));
+  const moves = Object.entries(origin.columns).map(([key, { source }]) => [
+    key,
+    source?.id === undefined ? key : (keys.get(source.id) ?? null),
+  ]);
+  return Object.fromEntries(moves.filter(([key, target]) => key !== target));
+}
+
+/** The luggage under the destination's column names, and the history that the table brings to a name that is new to it. */
+export function arrive(
+  pieces: Luggage[],
+  before: Written,
+  after: Written,
+): { luggage: Luggage[]; history: Written['history'] } {
+  const luggage = pieces.map((piece) => {
+    const moves = movesOnTheWay(piece.origin, after);
+    return { ...piece, slots: moveSlots(piece.slots, moves), removed: moveSlots(piece.removed, moves) };
+  });
+  const origin = pieces[0]?.origin;
+  if (!origin || (before.history.length > 0 && before.identity === after.identity))
+    return { luggage, history: after.history };
+  const moves = movesOnTheWay(origin, after);
+  // No time is known, so only names that are no longer in use follow these moves.
+  return {
+    luggage,
+    history:
+      Object.keys(moves).length > 0 ? withEvent(origin.history, { at: 0, moves, disturbed: [] }) : origin.history,
   };
 }

@@ -8,6 +8,12 @@ export interface Mapping {
   function?: string;
 }
 
+/** An edge as it was before a write, with the mappings that it should have afterwards. */
+export interface SavedEdge {
+  edge: Edge;
+  mappings: Mapping[];
+}
+
 export function pairOf({ from, to }: Mapping): string {
   return `${from}\n${to}`;
 }

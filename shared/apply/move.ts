@@ -1,6 +1,6 @@
 import { type Edge, type EntityName, entityKey } from '../catalog/entities.ts';
 import { Shelf } from '../ledger/shelf.ts';
-import type { Luggage } from './luggage.ts';
+import type { Luggage, Origin } from './luggage.ts';
 import type { Mapping } from './mappings.ts';
 
 /** An edge that people or other tools drew, with the ends that it should have after the move. */
@@ -16,6 +16,7 @@ export interface Move {
   to: EntityName;
   /** Cleared once the destination holds it. */
   luggage?: Luggage;
+  origin: Origin;
   edges: CarriedEdge[];
   /** The old edges of every entity that moves together with this one. Cleared once they are deleted. */
   detach: Pick<Edge, 'from' | 'to'>[];

@@ -66,6 +66,16 @@ export function own(held: Owned, wanted: Slots, groupOf: GroupOf = (): undefined
   return { slots, marks };
 }
 
+/** Makes a slot and its rivals ours, whoever filled or emptied them. It changes `held`. */
+export function seize(held: Owned, slot: Slot, groupOf: GroupOf): void {
+  const group = groupOf(slot)?.name;
+  delete held.marks[slot];
+  for (const [other, value] of Object.entries(held.slots)) {
+    if (other === slot || (group && groupOf(other)?.name === group))
+      held.marks[other] = { digest: digestOf(value), ours: true };
+  }
+}
+
 /**
  * The marks after a write whose outcome may be unknown. Where the catalog shows the new value, the new
  * mark counts; where it does not, the old one still does.

@@ -36,11 +36,11 @@ export async function ensureParents(
     return ancestor.id;
   };
   let placement: object = { service };
-  if (type === 'table') {
+  if (type === 'table' || type === 'databaseSchema') {
     await add('databaseService', service, { serviceType });
     await add('database', second, { service });
-    await add('databaseSchema', third, { database: second });
-    placement = { databaseSchema: third };
+    if (type === 'table') await add('databaseSchema', third, { database: second });
+    placement = type === 'table' ? { databaseSchema: third } : { database: second };
   } else {
     await add(type === 'container' ? 'storageService' : 'pipelineService', service, { serviceType });
   }

@@ -4,7 +4,7 @@ import { sameJson, unique } from '../collections.ts';
 import { signatureOf } from '../columns/equivalence.ts';
 
 const COMMON_FIELDS = ['description', 'displayName', 'tags', 'owners', 'domains', 'dataProducts'] as const;
-const TRACKED_FIELDS = ['locationPath', 'tableConstraints', 'fullPath', 'prefix'] as const;
+const TRACKED_FIELDS = ['locationPath', 'tableType', 'tableConstraints', 'fullPath', 'prefix'] as const;
 const OTHER_FIELDS = ['columns', 'dataModel', 'tablePartition', 'tasks'] as const;
 
 export interface Patch {
@@ -22,7 +22,8 @@ export function patchBetween(type: EntityType, held: Entity, target: Partial<Ent
   const common = [...changes(COMMON_FIELDS), ...extensionChanges(held.extension, target.extension ?? {})];
   const tracked = changes(TRACKED_FIELDS);
   const specific = [...tracked, ...changes(OTHER_FIELDS)];
-  if (common.length + specific.length === 0) return undefined;
+  const redefined = held.schemaDefinition !== target.schemaDefinition;
+  if (common.length + specific.length === 0 && !redefined) return undefined;
   return {
     operations: [
       // Whole lists are replaced, so the patch must fail if anybody has written since we read.
@@ -30,9 +31,9 @@ export function patchBetween(type: EntityType, held: Entity, target: Partial<Ent
       ...common,
       ...specific,
       // Any patch erases this field unless it adds it back.
-      ...operationFor('/schemaDefinition', undefined, held.schemaDefinition),
+      ...operationFor('/schemaDefinition', undefined, target.schemaDefinition),
     ],
-    commonFieldsOnly: specific.length === 0,
+    commonFieldsOnly: specific.length === 0 && !redefined,
     tracked: common.length + tracked.length > 0 || !sameJson(trackedParts(type, held), trackedParts(type, target)),
   };
 }

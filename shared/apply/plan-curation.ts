@@ -2,11 +2,11 @@ import type { TagLabel } from '../catalog/entities.ts';
 import { parentFqn } from '../catalog/fqn.ts';
 import type { Placed, Wanted } from '../claims/merge.ts';
 import { unique } from '../collections.ts';
-import { type ColumnKey, type ColumnMoves, moved, WHOLE } from '../columns/column-index.ts';
+import { type ColumnKey, WHOLE } from '../columns/column-index.ts';
 import type { Problem } from '../problems.ts';
 import { didYouMean } from './find.ts';
 import type { Luggage } from './luggage.ts';
-import { foreignSlots, type GroupOf, isOurs, type Marks, type Owned, own } from './ownership.ts';
+import { foreignSlots, type GroupOf, isOurs, type Owned, own, seize } from './ownership.ts';
 import type { Draft } from './plan-structure.ts';
 import { isText, partsOf, readSlots, type Slots, slotOf, tagValue, writeSlots } from './slots.ts';
 import { columnMeant, type Written } from './written.ts';
@@ -26,6 +26,7 @@ export interface Curation {
   labels: Labels;
   /** What people wrote on the entities that moved here. */
   luggage: Luggage[];
+  overwritesOwners?: true;
   /** No tag or owner is added. */
   textOnly?: true;
 }
@@ -35,23 +36,28 @@ export function planCuration({ doc, written }: Draft, curation: Curation): Draft
   const { type, fqn } = written.entity;
   const { labels } = curation;
   const groupOf = groupsOf(labels.exclusive);
-  const held = { slots: readSlots(type, doc), marks: written.marks };
+  const held = { slots: readSlots(type, doc), marks: { ...written.marks } };
   const unpacked = curation.luggage.reduce(
     (owned, luggage) => unpack(owned, luggage, withProductsInDomain(groupOf)),
     held,
   );
   const wanted: Slots = {};
   const problems: Problem[] = [];
-  const want = (placed: Placed, field: string, member: string, value: string): void => {
+  const want = (placed: Placed, field: string, member: string, value: string, overwrite?: true): void => {
     const column = columnNamed(written, placed);
     if (column === null) return;
     const slot = slotOf(column, field, member);
     if (curation.textOnly && !isText(slot) && !written.marks[slot]) return;
-    if (column === WHOLE || column in written.columns) wanted[slot] ??= value;
-    else if (field === 'tags' || placed.declared) problems.push(unknownColumn(written, placed));
+    if (column !== WHOLE && !(column in written.columns)) {
+      if (field === 'tags' || placed.declared) problems.push(unknownColumn(written, placed));
+    } else if (wanted[slot] === undefined) {
+      wanted[slot] = value;
+      if (overwrite) seize(unpacked, slot, groupOf);
+    }
   };
   const whole: Placed = { column: [] };
-  for (const description of curation.descriptions) want(description, 'description', '', description.text);
+  for (const description of curation.descriptions)
+    want(description, 'description', '', description.text, description.overwrite);
   for (const tag of labels.tags) {
     want(
       tag,
@@ -60,7 +66,7 @@ export function planCuration({ doc, written }: Draft, curation: Curation): Draft
       tagValue({ source: tag.source, labelType: 'Automated', state: tag.declared ? 'Confirmed' : 'Suggested' }),
     );
   }
-  for (const owner of labels.owners) want(whole, 'owners', owner.id, owner.type);
+  for (const owner of labels.owners) want(whole, 'owners', owner.id, owner.type, curation.overwritesOwners);
   const inherited = (doc.domains ?? []).filter((domain) => domain.inherited).map(({ id }) => id);
   const [product] = labels.dataProducts;
   const domain =
@@ -109,17 +115,6 @@ function overruledProblems(fqn: string, slots: string[]): Problem[] {
     .map(({ column, field, member }) => (field === 'tags' ? `${member}${column && ` on ${column.slice(1)}`}` : field));
   const message = `${fqn} does not get ${unique(names).join(', ')}: somebody removed that, or chose otherwise`;
   return names.length > 0 ? [{ cause: 'overruled', message, retry: [] }] : [];
-}
-
-/** Marks follow their columns. */
-export function moveMarks(marks: Marks, moves: ColumnMoves): Marks {
-  return Object.fromEntries(
-    Object.entries(marks).flatMap(([slot, mark]) => {
-      const { column, field, member } = partsOf(slot);
-      const key = moved(column, moves);
-      return key === null ? [] : [[slotOf(key, field, member), mark]];
-    }),
-  );
 }
 
 function groupsOf(exclusive: string[]): GroupOf {

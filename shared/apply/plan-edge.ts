@@ -4,11 +4,10 @@ import type { Gathered } from '../claims/gather.ts';
 import { unique } from '../collections.ts';
 import { type ColumnKey, keyOfSuffix, moved } from '../columns/column-index.ts';
 import { Shelf } from '../ledger/shelf.ts';
-import { endOf } from './finish.ts';
 import { type Mapping, mappingsOf, withMappings } from './mappings.ts';
 import { confirm, foreignSlots, isOurs, type Mark, type Marks, own } from './ownership.ts';
 import { partsOf, type Slots, slotOf } from './slots.ts';
-import { columnMeant, lastSerial, type Written } from './written.ts';
+import { columnMeant, endOf, lastSerial, type Written } from './written.ts';
 
 /** What we wrote to an edge. */
 export interface WrittenEdge {

@@ -1,12 +1,14 @@
 import type { Held } from '../catalog/catalog.ts';
-import { type Entity, type EntityName, withColumns } from '../catalog/entities.ts';
+import { type DataModel, type Entity, type EntityName, withColumns } from '../catalog/entities.ts';
 import type { Wanted } from '../claims/merge.ts';
-import { unique } from '../collections.ts';
+import { isPartOf, sameJson, unique } from '../collections.ts';
 import type { ColumnMoves } from '../columns/column-index.ts';
 import type { Problem } from '../problems.ts';
+import { arrive } from './luggage.ts';
 import type { Marks } from './ownership.ts';
-import { type Curation, moveMarks, planCuration } from './plan-curation.ts';
+import { type Curation, planCuration } from './plan-curation.ts';
 import { type Draft, planStructure } from './plan-structure.ts';
+import { moveSlots } from './slots.ts';
 import { nothingWritten, observe, type Written } from './written.ts';
 
 /** All that is wanted of an entity, with names already looked up in the catalog. */
@@ -14,7 +16,9 @@ export interface Goal {
   wanted: Wanted;
   curation: Curation;
   /** Our custom properties by their names in the catalog; undefined when they cannot be written now. */
-  properties?: Record<string, string | number | null>;
+  properties?: Record<string, unknown>;
+  /** The dbt model, with its upstream tables named. */
+  model?: DataModel;
 }
 
 export interface Target extends Draft {
@@ -27,12 +31,12 @@ export interface Target extends Draft {
 /** What a live entity should become. Pure: the same goal and entity give the same target. */
 export function planUpdate(goal: Goal, held: Partial<Held>, written: Written): Target {
   const { existence } = goal.wanted;
-  const [arrival] = goal.curation.luggage;
-  const history = written.history.length > 0 ? written.history : (arrival?.history ?? []);
-  const shaped = planStructure({ doc: held, written: { ...written, history } }, goal.wanted);
-  const marksBefore = moveMarks(shaped.written.marks, shaped.moves);
-  const curated = planCuration({ doc: shaped.doc, written: { ...shaped.written, marks: marksBefore } }, goal.curation);
-  const final = held.extensionHidden ? curated : planProperties(curated, goal);
+  const shaped = planStructure({ doc: held, written }, goal.wanted);
+  const marksBefore = moveSlots(shaped.written.marks, shaped.moves);
+  const { luggage, history } = arrive(goal.curation.luggage, written, shaped.written);
+  const draft = { doc: shaped.doc, written: { ...shaped.written, marks: marksBefore, history } };
+  const curated = planCuration(draft, { ...goal.curation, luggage });
+  const final = planModel(held.extensionHidden ? curated : planProperties(curated, goal), goal.model);
   return {
     doc: final.doc,
     written: {
@@ -47,7 +51,7 @@ export function planUpdate(goal: Goal, held: Partial<Held>, written: Written): T
   };
 }
 
-/** What a new entity should be. Domains and people's values come in the patch after: a create takes them otherwise. */
+/** What a new entity should be. Domains, the model and people's values come in the patch after: a create takes them otherwise. */
 export function planCreate(entity: EntityName, goal: Goal): Target {
   const borrowed = goal.curation.luggage.find((luggage) => luggage.columns?.length)?.columns;
   const seeded = borrowed !== undefined && goal.wanted.structure?.source !== 'storage';
@@ -55,7 +59,19 @@ export function planCreate(entity: EntityName, goal: Goal): Target {
   const blank = { ...nothingWritten(entity, ''), created: true, ownsStructure: !seeded };
   const written = observe(entity, blank, { ...doc, id: '' } as Entity);
   const labels = { ...goal.curation.labels, domain: undefined, dataProducts: [] };
-  return planUpdate({ ...goal, curation: { ...goal.curation, labels, luggage: [] } }, doc, written);
+  return planUpdate({ ...goal, model: undefined, curation: { ...goal.curation, labels, luggage: [] } }, doc, written);
+}
+
+/** A patch, since the model's own route erases constraints and adds tags that would not count as ours. */
+function planModel({ doc, written }: Draft, model: DataModel | undefined): Draft {
+  if (written.entity.type !== 'table' || (!model && !written.modelled)) return { doc, written };
+  const dataModel =
+    model &&
+    isPartOf(model, doc.dataModel) &&
+    sameJson(model.description || undefined, doc.dataModel?.description || undefined)
+      ? doc.dataModel
+      : model;
+  return { doc: { ...doc, dataModel }, written: { ...written, modelled: model !== undefined } };
 }
 
 function planProperties({ doc, written }: Draft, { properties, curation }: Goal): Draft {
@@ -65,7 +81,7 @@ function planProperties({ doc, written }: Draft, { properties, curation }: Goal)
   for (const name of unique([...written.properties, ...Object.keys(properties)])) {
     const value = properties[name] ?? null;
     if (value === null) delete extension[name];
-    else extension[name] = value;
+    else if (!isPartOf(value, extension[name])) extension[name] = value;
   }
   return { doc: { ...doc, extension }, written: { ...written, properties: Object.keys(properties) } };
 }

@@ -6,6 +6,7 @@ import { type ColumnMoves, keyOfPath, moved } from '../columns/column-index.ts';
 import { plainLocation } from '../resolver/plain-location.ts';
 import { splitLocation } from '../storage/location.ts';
 import { alignColumns } from './align-columns.ts';
+import { withConstraints, withPartitions, withPrimaryKey } from './plan-keys.ts';
 import { type Written, withEvent } from './written.ts';
 
 /** An entity and our account of it, on their way to what is wanted. */
@@ -18,6 +19,7 @@ export interface Draft {
 export function planStructure(draft: Draft, wanted: Wanted): Draft & { moves: ColumnMoves } {
   const { type } = draft.written.entity;
   if (type === 'pipeline') return { ...withTasks(draft, wanted.tasks ?? []), moves: {} };
+  if (type !== 'table' && type !== 'container') return { ...draft, moves: {} };
   const { structure, existence } = wanted;
   const held = columnsOf(type, draft.doc);
   const fromStorage = structure?.source === 'storage';
@@ -47,7 +49,16 @@ export function planStructure(draft: Draft, wanted: Wanted): Draft & { moves: Co
     const key = moved(keyOfPath([name], draft.written.columns), moves);
     return key === null ? undefined : known[key]?.suffix.slice(1).replaceAll('"', '');
   };
-  return { doc: type === 'table' ? withKeys(doc, structure.partitionColumns, follow) : doc, written, moves };
+  if (type !== 'table') return { doc, written, moves };
+  const tableType = structure.tableType ?? doc.tableType;
+  // A view that became a table has no definition, but a table's own is a connector's DDL.
+  const schemaDefinition =
+    structure.definition ?? (doc.tableType === 'View' && tableType !== 'View' ? undefined : doc.schemaDefinition);
+  const keyed = withPrimaryKey(
+    { doc: withPartitions(withConstraints(doc, follow), structure.partitions), written },
+    structure.primaryKey,
+  );
+  return { doc: { ...keyed.doc, tableType, schemaDefinition }, written: keyed.written, moves };
 }
 
 /** How the metastore shows a table whose schema Spark keeps elsewhere. */
@@ -61,24 +72,6 @@ function withLocation({ doc, written }: Draft, location: string | undefined): Pa
     return { ...doc, fullPath: location, prefix: doc.prefix ?? `/${splitLocation(location).path}` };
   }
   return doc.locationPath && plainLocation(doc.locationPath) === location ? doc : { ...doc, locationPath: location };
-}
-
-/** The server refuses a partition or constraint that names a column which the table lacks. */
-function withKeys(
-  doc: Partial<Entity>,
-  partitionColumns: string[] | undefined,
-  follow: (name: string) => string | undefined,
-): Partial<Entity> {
-  const tableConstraints = doc.tableConstraints?.flatMap((constraint) => {
-    const columns = constraint.columns?.map(follow);
-    return columns?.includes(undefined) ? [] : [{ ...constraint, columns: columns as string[] | undefined }];
-  });
-  const held = (doc.tablePartition?.columns ?? []).map((partition) => partition.columnName);
-  const spellings = new Map((doc.columns ?? []).map(({ name }) => [name.toLowerCase(), name]));
-  const wanted = (partitionColumns?.map(safeName) ?? held).flatMap((name) => spellings.get(name.toLowerCase()) ?? []);
-  if (sameJson(held, wanted)) return { ...doc, tableConstraints };
-  const columns = wanted.map((columnName) => ({ columnName, intervalType: 'COLUMN-VALUE' }));
-  return { ...doc, tableConstraints, tablePartition: columns.length > 0 ? { columns } : undefined };
 }
 
 /** Other people's tasks stay, and ours keep what people wrote on them. */

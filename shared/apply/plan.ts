@@ -3,7 +3,7 @@ import { digest, unique } from '../collections.ts';
 import { type ColumnMoves, indexColumns, keyOfSuffix, moved } from '../columns/column-index.ts';
 import { signatureOf } from '../columns/equivalence.ts';
 import { Shelf } from '../ledger/shelf.ts';
-import { type Mapping, mappingsOf } from './mappings.ts';
+import { mappingsOf, type SavedEdge } from './mappings.ts';
 import { confirm, digestOf, type Marks } from './ownership.ts';
 import type { Target } from './plan-entity.ts';
 import { partsOf, readSlots, type Slot } from './slots.ts';
@@ -27,8 +27,7 @@ export interface Plan {
   update?: { updatedAt: number; before: Outline; after: Outline };
   /** Curation of renamed, retyped and re-added columns, which the server may drop or hand to a namesake. */
   curation: { slot: Slot; before?: string; after?: string }[];
-  /** Edges as they were, with the mappings that they should have afterwards. */
-  edges: { edge: Edge; mappings: Mapping[] }[];
+  edges: SavedEdge[];
 }
 
 export const plans: Shelf<Plan> = new Shelf<Plan>('plans', (plan) => entityKey(plan.written.entity));

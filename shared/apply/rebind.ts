@@ -85,9 +85,15 @@ function departuresIn(answers: Answer[]): Departure[] {
   return answers.flatMap(({ dataset, stored, binding: to }) => {
     const parsed = parseDataset(dataset);
     // A rename that is new to us leaves the entity of its old name.
-    const base = parsed.kind === 'former' && !stored ? byDataset.get(parsed.dataset) : undefined;
-    const from = stored ?? base?.stored ?? base?.binding;
-    return from && to && entityKey(from.entity) !== entityKey(to.entity) ? [{ from, to, renamed: !stored }] : [];
+    const renamed = parsed.kind === 'former' && stored?.renamedAt !== to?.renamedAt;
+    const base = parsed.kind === 'former' && renamed ? byDataset.get(parsed.dataset) : undefined;
+    const origins = [
+      { from: base?.stored ?? base?.binding, renamed },
+      { from: stored, renamed: false },
+    ];
+    return origins.flatMap(({ from, renamed }) =>
+      from && to && entityKey(from.entity) !== entityKey(to.entity) ? [{ from, to, renamed }] : [],
+    );
   });
 }
 

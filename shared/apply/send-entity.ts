@@ -1,15 +1,17 @@
-import type { Edge, Entity, EntityName } from '../catalog/entities.ts';
+import type { Entity, EntityName } from '../catalog/entities.ts';
 import { lastName } from '../catalog/fqn.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import type { Problem } from '../problems.ts';
 import { usableProperties } from './definitions.ts';
 import { describeDifferences } from './describe.ts';
-import { afterReply, endOf, endsOf, finish, look, type Present } from './finish.ts';
+import { afterReply, finish, look } from './finish.ts';
 import { ensureParents } from './parents.ts';
 import { type Patch, patchBetween } from './patch.ts';
 import { plans, simplePlan, updatePlan } from './plan.ts';
 import { type Goal, planCreate, type Target } from './plan-entity.ts';
+import { edgesAtRisk } from './repair-edges.ts';
 import type { Session } from './session.ts';
+import { endOf, type Present } from './written.ts';
 
 /** One entity under its lock. Each write stores its plan, sends it, and finishes it. */
 export class EntityWriter {
@@ -33,13 +35,18 @@ export class EntityWriter {
     const { doc, written } = planCreate(this.entity, goal);
     const { existence } = goal.wanted;
     const tableType = existence?.state === 'exists' && existence.format === 'iceberg' ? 'Iceberg' : 'Regular';
-    const body = { ...doc, ...placement, name: lastName(fqn), ...(type === 'table' && { tableType }) };
+    const body = {
+      ...doc,
+      ...placement,
+      name: lastName(fqn),
+      ...(type === 'table' && { tableType: doc.tableType ?? tableType }),
+    };
     if (Object.keys(body.extension ?? {}).length === 0) delete body.extension;
     const plan = simplePlan('create', written);
     await this.lock.commit([plans.put(plan)]);
     const reply = await this.session.catalog.create(type, fqn, body);
     this.session.report({ action: 'create', type, name: fqn, details: describeDifferences(type, {}, doc) });
-    return finish(this.session, this.lock, plan, reply, true);
+    return finish(this.session, this.lock, plan, afterReply(doc, reply), true);
   }
 
   /** Undefined when there is nothing that the server would store. */
@@ -48,7 +55,8 @@ export class EntityWriter {
     const patch = await this.storablePatch(held, target.doc, mayMark);
     if (!patch) return undefined;
     // Without If-Match the server may fold this patch into the last, and drop mappings even if no column changes.
-    const atRisk = patch.commonFieldsOnly || type !== 'table' ? [] : await this.lockedEdges({ held, written });
+    const atRisk =
+      patch.commonFieldsOnly || type !== 'table' ? [] : await edgesAtRisk(this.session, this.lock, { held, written });
     const plan = updatePlan(held, written, target, atRisk);
     await this.lock.commit([plans.put(plan)]);
     const reply = await this.session.catalog.patch(type, held, patch.operations, patch.commonFieldsOnly);
@@ -60,7 +68,7 @@ export class EntityWriter {
     });
     // The reply echoes the patch, and so hides curation that the server did not keep.
     const stored = plan.curation.length > 0 ? await this.session.catalog.read(this.entity) : undefined;
-    return finish(this.session, this.lock, plan, stored ?? afterReply(held, reply), true);
+    return finish(this.session, this.lock, plan, stored ?? afterReply({ ...held, ...target.doc }, reply), true);
   }
 
   async retire({ held, written }: Present, reason: string): Promise<Present | undefined> {
@@ -93,14 +101,5 @@ export class EntityWriter {
     if (name === undefined) return undefined;
     const extension = { ...target.extension, [name]: Number(held.extension?.[name] ?? 0) + 1 };
     return patchBetween(type, held, { ...target, extension });
-  }
-
-  /** The edges that have mappings, read once both their ends are locked. */
-  private async lockedEdges({ written }: Present): Promise<Edge[]> {
-    for (;;) {
-      const edges = (await this.session.catalog.edgesOf(endOf(written), 'both')) ?? [];
-      const mapped = edges.filter((edge) => edge.details.columnsLineage?.length);
-      if (!(await this.lock.extend(endsOf(mapped)))) return mapped;
-    }
   }
 }

@@ -1,5 +1,5 @@
 import { ignoring, url } from '../catalog/api.ts';
-import { type Column, entityKey, type TagLabel } from '../catalog/entities.ts';
+import { type Column, type Entity, entityKey, type TagLabel } from '../catalog/entities.ts';
 import { joinFqn, safeName } from '../catalog/fqn.ts';
 import { baseOf, type Dataset } from '../claims/dataset.ts';
 import { datasetAt, renamesOf } from '../claims/gather.ts';
@@ -9,9 +9,9 @@ import { groupBy, unique, uniqueBy } from '../collections.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import { Shelf } from '../ledger/shelf.ts';
 import { type Problem, problemWrites } from '../problems.ts';
-import type { Present } from './finish.ts';
 import { ensure } from './parents.ts';
 import type { Session } from './session.ts';
+import type { Present } from './written.ts';
 
 /** How far one series of records has got to one entity. */
 interface Receipt {
@@ -46,7 +46,7 @@ export async function sendRecords(session: Session, lock: Lock, present: Present
     if (newest.kind === 'profile') await sendProfile(delivery, group as ProfileRecord[]);
     else if (newest.kind === 'run') await sendRun(delivery, newest);
     else problem = await sendTest(delivery, group as TestRecord[]);
-    if (problem) problems.push({ ...problem, retry: datasets });
+    if (problem) problems.push({ retry: datasets, ...problem });
     else
       await lock.commit(group.filter((one) => one !== newest || one.kind === 'run').map((one) => records.remove(one)));
   }
@@ -130,42 +130,56 @@ async function sendRun({ session, lock, held, key, receipt }: Delivery, run: Run
   session.report({ action: 'record', type: 'run', name: held.fullyQualifiedName, details });
 }
 
-async function sendTest(delivery: Delivery, results: TestRecord[]): Promise<Problem | undefined> {
+async function sendTest(delivery: Delivery, tests: TestRecord[]): Promise<Problem | undefined> {
   const { session, held } = delivery;
-  for (const { name, assertion, column: wanted, timestamp, passed, message, values } of results) {
-    const column = wanted === undefined ? undefined : columnNamed(held.columns, wanted)?.name;
-    if (wanted !== undefined && column === undefined) {
-      return {
-        cause: 'waiting',
-        message: `The test ${name} waits for the column ${wanted} of ${held.fullyQualifiedName}`,
-      };
+  const table = held.fullyQualifiedName;
+  for (const test of tests) {
+    const { name, timestamp, result } = test;
+    const column = test.column === undefined ? undefined : columnNamed(held.columns, test.column)?.name;
+    if (test.column !== undefined && column === undefined) {
+      return { cause: 'waiting', message: `The test ${name} waits for the column ${test.column} of ${table}` };
     }
-    const entityLink = `<#E::table::${held.fullyQualifiedName}${column ? `::columns::${column}` : ''}>`;
+    const entityLink = `<#E::table::${table}${column ? `::columns::${column}` : ''}>`;
     if (/[<|]/.test(entityLink.slice(1))) {
-      return { cause: 'refused', message: `The catalog cannot link the test ${name} to a name with < or | in it` };
-    }
-    const fqn = `${held.fullyQualifiedName}.${joinFqn([...(column ? [column] : []), safeName(name)])}`;
-    const path = url`/dataQuality/testCases/testCaseResults/${fqn}`;
-    await insertOnce(delivery, timestamp, path, async () => {
-      const testDefinition = joinFqn([safeName(`openlineage_${column ? 'column' : 'table'}_${assertion}`)]);
-      await ensure(session, 'testDefinition', testDefinition, {
-        description: `The assertion ${assertion}, as a producer of OpenLineage events reports it.`,
-        entityType: column ? 'COLUMN' : 'TABLE',
-        testPlatforms: ['Other'],
-        parameterDefinition: [],
-      });
-      await ensure(session, 'testCase', fqn, { testDefinition, entityLink });
-      const body = {
-        timestamp,
-        testCaseStatus: passed ? 'Success' : 'Failed',
-        result: message,
-        testResultValue: values,
+      return {
+        cause: 'refused',
+        message: `The catalog cannot link the test ${name} to a name with < or | in it`,
+        retry: [],
       };
-      await session.catalog.write({ method: 'POST', path, body }).catch(ignoring(409));
-      session.report({ action: 'record', type: 'testResult', name: fqn, details: [body.testCaseStatus] });
+    }
+    const fqn = `${table}.${joinFqn([...(column ? [column] : []), safeName(name)])}`;
+    const path = url`/dataQuality/testCases/testCaseResults/${fqn}`;
+    if (!result) {
+      if (!delivery.receipt) await ensureCase(session, test, fqn, entityLink);
+      continue;
+    }
+    await insertOnce(delivery, timestamp, path, async () => {
+      await ensureCase(session, test, fqn, entityLink);
+      await session.catalog.write({ method: 'POST', path, body: { timestamp, ...result } }).catch(ignoring(409));
+      session.report({ action: 'record', type: 'testResult', name: fqn, details: [result.testCaseStatus] });
     });
   }
   return undefined;
+}
+
+async function ensureCase(session: Session, test: TestRecord, fqn: string, entityLink: string): Promise<void> {
+  const { definition, parameters = [], column, description } = test;
+  const testDefinition = joinFqn([safeName(definition.name)]);
+  const defined: Entity & { parameterDefinition?: { name: string }[] } = await ensure(
+    session,
+    'testDefinition',
+    testDefinition,
+    {
+      description: definition.description,
+      entityType: column ? 'COLUMN' : 'TABLE',
+      testPlatforms: [definition.platform],
+      parameterDefinition: parameters.map(({ name }) => ({ name, dataType: 'STRING', required: false })),
+    },
+  );
+  const parameterValues = parameters.filter(({ name }) =>
+    defined.parameterDefinition?.some((one) => one.name === name),
+  );
+  await ensure(session, 'testCase', fqn, { testDefinition, entityLink, description, parameterValues });
 }
 
 function columnNamed(columns: Column[] = [], spelling: string): Column | undefined {

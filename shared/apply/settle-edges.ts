@@ -9,7 +9,6 @@ import type { Lock } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
 import { type Problem, problemWrites } from '../problems.ts';
 import { bindings } from '../resolver/binding.ts';
-import { endOf } from './finish.ts';
 import { plans } from './plan.ts';
 import {
   confirmEdge,
@@ -23,7 +22,7 @@ import {
 import { sendEdge } from './send-edge.ts';
 import type { Session } from './session.ts';
 import { settleEntity } from './settle-entity.ts';
-import { type Written, writtenEntities } from './written.ts';
+import { endOf, type Written, writtenEntities } from './written.ts';
 
 const MOST_ATTEMPTS = 4;
 

@@ -7,16 +7,16 @@ import { digest, sameJson } from '../collections.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import { type Problem, problemWrites } from '../problems.ts';
 import { bindings } from '../resolver/binding.ts';
-import type { Present } from './finish.ts';
 import { goalFor, REACHES, type Reach } from './goal.ts';
 import type { Luggage } from './luggage.ts';
 import { moves } from './move.ts';
 import { planUpdate } from './plan-entity.ts';
 import { planExistence } from './plan-existence.ts';
+import { repairOwedEdges } from './repair-edges.ts';
 import { EntityWriter } from './send-entity.ts';
 import { sendRecords } from './send-records.ts';
 import type { Session } from './session.ts';
-import { lastSerial, type Written, writtenEntities } from './written.ts';
+import { lastSerial, type Present, type Written, writtenEntities } from './written.ts';
 
 /** Restore, update and a correction take three; the rest is room for other writers. */
 const MOST_ROUNDS = 10;
@@ -57,7 +57,8 @@ export function settleEntity(session: Session, entity: EntityName): Promise<bool
       luggage: arrivals.flatMap((move) => move.luggage ?? []),
       serviceType: bound.find((binding) => binding.serviceType)?.serviceType,
     });
-    const retried = problems.map((problem) => ({ retry: datasets, ...problem }));
+    const owed = present?.written.live ? await repairOwedEdges(session, lock, present) : [];
+    const retried = [...problems, ...owed].map((problem) => ({ retry: datasets, ...problem }));
     await lock.commit([
       ...(await problemWrites(ledger, key, retried)),
       ...(whole ? arrivals.map((move) => moves.put({ ...move, luggage: undefined })) : []),

@@ -1,7 +1,7 @@
 import type { Column, Curated, Entity, EntityType, TagLabel } from '../catalog/entities.ts';
 import { columnsOf, withColumns } from '../catalog/entities.ts';
 import { groupBy, unique } from '../collections.ts';
-import { type ColumnKey, indexColumns, WHOLE } from '../columns/column-index.ts';
+import { type ColumnKey, type ColumnMoves, indexColumns, moved, WHOLE } from '../columns/column-index.ts';
 
 /** One value that somebody can own: a description, a tag on a column, an owner, a mapping on an edge. */
 export type Slot = string;
@@ -21,6 +21,17 @@ export function partsOf(slot: Slot): { column: ColumnKey; field: string; member:
 
 export function isText(slot: Slot): boolean {
   return (TEXTS as readonly string[]).includes(partsOf(slot).field);
+}
+
+/** Values, or marks, follow their columns. */
+export function moveSlots<Value>(values: Record<Slot, Value>, moves: ColumnMoves): Record<Slot, Value> {
+  return Object.fromEntries(
+    Object.entries(values).flatMap(([slot, value]) => {
+      const { column, field, member } = partsOf(slot);
+      const key = moved(column, moves);
+      return key === null ? [] : [[slotOf(key, field, member), value]];
+    }),
+  );
 }
 
 /** A person who confirms our suggested tag has made it theirs, so the state is part of the value. */

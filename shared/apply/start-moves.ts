@@ -6,13 +6,13 @@ import { groupBy } from '../collections.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
 import { type Binding, bindings } from '../resolver/binding.ts';
-import { endOf, look, type Present } from './finish.ts';
-import { pack } from './luggage.ts';
+import { look } from './finish.ts';
+import { originOf, pack } from './luggage.ts';
 import { mappingsOf } from './mappings.ts';
 import { type CarriedEdge, type Move, moveKey, moves } from './move.ts';
 import { edgeKey, othersPart, writtenEdges } from './plan-edge.ts';
 import type { Session } from './session.ts';
-import { writtenEntities } from './written.ts';
+import { endOf, type Present, writtenEntities } from './written.ts';
 
 /** A dataset that leaves one entity for another. */
 export interface Departure {
@@ -74,7 +74,15 @@ export async function startMoves(session: Session, lock: Lock, departures: Depar
     if (!copy) detach.push(...edges.map(({ from, to }) => ({ from, to })));
     writes.push(writtenEntities.put({ ...written, movedTo: to }));
     const carried = await carriedEdges(session, edges, hops);
-    started.push({ from, to, luggage: pack(held, written, to.type), edges: carried, detach: [], leader: '' });
+    started.push({
+      from,
+      to,
+      luggage: pack(held, written, to.type),
+      origin: originOf(written),
+      edges: carried,
+      detach: [],
+      leader: '',
+    });
   }
   for (const move of started) {
     const displaced = started.find((other) => entityKey(other.from) === entityKey(move.to))?.luggage?.slots ?? {};

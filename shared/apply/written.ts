@@ -1,8 +1,10 @@
-import type { Edge, Entity, EntityName } from '../catalog/entities.ts';
+import type { Held } from '../catalog/catalog.ts';
+import type { Edge, EdgeEnd, Entity, EntityName } from '../catalog/entities.ts';
 import { columnsOf, entityKey } from '../catalog/entities.ts';
 import { type ColumnKey, type ColumnMoves, indexColumns, keyOfPath, moved } from '../columns/column-index.ts';
 import { signatureOf } from '../columns/equivalence.ts';
 import { Shelf } from '../ledger/shelf.ts';
+import type { SavedEdge } from './mappings.ts';
 import type { Marks } from './ownership.ts';
 import { partsOf, readSlots } from './slots.ts';
 
@@ -35,6 +37,9 @@ export interface Written {
   marks: Marks;
   properties: string[];
   tasks: string[];
+  /** Its primary key, and its dbt model, are ours to take away. */
+  keyed?: boolean;
+  modelled?: boolean;
   columns: Record<ColumnKey, KnownColumn>;
   history: ColumnEvent[];
   /** The source's id for the table, within which its column ids hold. */
@@ -49,6 +54,18 @@ export interface Written {
   movedTo?: EntityName;
   /** The server shows no edges of a deleted entity, and a later move needs them. */
   edgesWhenRetired?: Edge[];
+  /** Repairs that wait for the edge's other end, since an edge with a deleted end takes no write. */
+  owedEdges?: SavedEdge[];
+}
+
+/** An entity that the catalog holds, live or soft-deleted, with our account of it. */
+export interface Present {
+  held: Held;
+  written: Written;
+}
+
+export function endOf({ entity, id }: Written): EdgeEnd {
+  return { ...entity, id };
 }
 
 export const writtenEntities: Shelf<Written> = new Shelf<Written>('written', (written) => entityKey(written.entity));

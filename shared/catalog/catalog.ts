@@ -9,6 +9,9 @@ const COLLECTIONS = {
   container: 'containers',
   topic: 'topics',
   pipeline: 'pipelines',
+  dashboard: 'dashboards',
+  mlmodel: 'mlmodels',
+  apiEndpoint: 'apiEndpoints',
   database: 'databases',
   databaseSchema: 'databaseSchemas',
   databaseService: 'services/databaseServices',
@@ -28,6 +31,10 @@ const COLLECTIONS = {
 
 export type Kind = keyof typeof COLLECTIONS;
 
+export function isKind(name: unknown): name is Kind {
+  return typeof name === 'string' && Object.hasOwn(COLLECTIONS, name);
+}
+
 const SEARCH_INDEXES = {
   table: 'table_search_index',
   container: 'container_search_index',
@@ -41,10 +48,14 @@ const MOST_NAMES = 2000;
 
 /** Column tags read as empty unless both `columns` and `tags` are asked for. */
 const FIELDS: Record<EntityType, string> = {
-  table: 'columns,tags,owners,domains,dataProducts,certification,tableConstraints,schemaDefinition',
-  container: 'dataModel,tags,owners,domains,dataProducts,certification',
-  topic: 'tags,owners,domains,dataProducts,certification',
-  pipeline: 'tasks,tags,owners,domains,dataProducts,certification',
+  table: 'columns,tags,owners,domains,dataProducts,tableConstraints,schemaDefinition',
+  container: 'dataModel,tags,owners,domains,dataProducts',
+  topic: 'tags,owners,domains,dataProducts',
+  pipeline: 'tasks,tags,owners,domains,dataProducts',
+  databaseSchema: 'tags,owners,domains,dataProducts',
+  dashboard: 'tags,owners,domains,dataProducts',
+  mlmodel: 'tags,owners,domains,dataProducts',
+  apiEndpoint: 'tags,owners,domains,dataProducts',
 };
 
 /** An entity with all that we may write. A replica that lacks a custom property cannot show `extension`. */

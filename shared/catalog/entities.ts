@@ -1,6 +1,7 @@
 /** The parts of OpenMetadata's documents that we read or write. Other fields pass through untouched. */
 
-export type EntityType = 'table' | 'container' | 'topic' | 'pipeline';
+export type EntityType =
+  'table' | 'container' | 'topic' | 'pipeline' | 'databaseSchema' | 'dashboard' | 'mlmodel' | 'apiEndpoint';
 
 /** An entity by name. It need not exist. */
 export interface EntityName {
@@ -56,6 +57,19 @@ export interface PartitionColumn {
   interval?: string;
 }
 
+/** A table's dbt model, or a container's columns. */
+export interface DataModel {
+  modelType?: 'DBT';
+  resourceType?: string;
+  description?: string;
+  path?: string;
+  rawSql?: string;
+  sql?: string;
+  dbtSourceProject?: string;
+  upstream?: string[];
+  columns?: Column[];
+}
+
 export interface Entity extends Curated {
   id: string;
   name: string;
@@ -68,7 +82,6 @@ export interface Entity extends Curated {
   owners?: Reference[];
   domains?: Reference[];
   dataProducts?: Reference[];
-  certification?: unknown;
   extension?: Record<string, unknown>;
   columns?: Column[];
   tableType?: string;
@@ -78,7 +91,7 @@ export interface Entity extends Curated {
   schemaDefinition?: string;
   fullPath?: string;
   prefix?: string;
-  dataModel?: { columns?: Column[] };
+  dataModel?: DataModel;
   messageSchema?: { schemaFields?: Column[] };
   tasks?: Task[];
   scheduleInterval?: string;
@@ -128,4 +141,9 @@ export function withColumns<Doc extends Partial<Entity>>(type: EntityType, entit
   if (type === 'topic') return { ...entity, messageSchema: { ...entity.messageSchema, schemaFields: columns } };
   const modelled = type === 'container' && (columns.length > 0 || entity.dataModel !== undefined);
   return modelled ? { ...entity, dataModel: { ...entity.dataModel, columns } } : entity;
+}
+
+/** The keys of both ends of each edge. */
+export function endsOf(edges: Pick<Edge, 'from' | 'to'>[]): string[] {
+  return edges.flatMap((edge) => [entityKey(edge.from), entityKey(edge.to)]);
 }

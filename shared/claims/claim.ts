@@ -1,3 +1,4 @@
+import type { DataModel, PartitionColumn } from '../catalog/entities.ts';
 import type { PropertyValues } from '../catalog/properties.ts';
 import { byText, canonicalJson } from '../collections.ts';
 import type { SourceColumn } from '../columns/source-column.ts';
@@ -42,7 +43,13 @@ export interface Structure extends About {
   columns: SourceColumn[];
   /** `whole` lists every column, `some` may leave any out, and `names` is a guess for want of either. */
   covers: 'whole' | 'some' | 'names';
-  partitionColumns?: string[];
+  /** Top-level columns only. Without a type, a column is partitioned by its value. */
+  partitions?: PartitionColumn[];
+  /** Top-level columns. Empty says that there is none. */
+  primaryKey?: string[];
+  tableType?: 'Regular' | 'Iceberg' | 'View' | 'MaterializedView';
+  /** A view's SQL. */
+  definition?: string;
 }
 
 export interface TagChoice {
@@ -74,9 +81,13 @@ export type Fact =
   | EdgeFact
   | Job
   | (About & { kind: 'properties'; values: PropertyValues })
-  | (About & { kind: 'description'; column?: ColumnPath; text: string })
+  /** Values for custom properties that somebody else has defined. A reference is `{type, fqn}`. */
+  | (About & { kind: 'extension'; values: Record<string, unknown> })
+  | (About & { kind: 'model'; model: Omit<DataModel, 'upstream'>; upstream: Dataset[] })
+  /** With `overwrite`, here and on owners, the value replaces even a person's. */
+  | (About & { kind: 'description'; column?: ColumnPath; text: string; overwrite?: true })
   | (About & { kind: 'tag'; column?: ColumnPath; tag: TagChoice })
-  | (About & { kind: 'owners'; names: string[] })
+  | (About & { kind: 'owners'; names: string[]; overwrite?: true })
   | (About & { kind: 'domain'; name: string })
   | (About & { kind: 'dataProduct'; name: string })
   /** The location holds the table of this name. */

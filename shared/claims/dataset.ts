@@ -1,3 +1,5 @@
+import type { EntityType } from '../catalog/entities.ts';
+
 /**
  * What claims are about, as a key in the ledger. A location is its own URI; the other kinds are JSON
  * arrays, so that no name can be mistaken for another.
@@ -14,8 +16,12 @@ export type ParsedDataset =
 export const HIVE = 'hive';
 export const NESSIE = 'nessie';
 
-/** Its names are FQNs in the catalog itself. */
-export const CATALOG = 'openmetadata';
+/** Starts the namespace of datasets that are named by their FQN in the catalog itself. */
+export const CATALOG = 'openmetadata:';
+
+export function catalogDataset(type: EntityType, fqn: string): Dataset {
+  return namedDataset(CATALOG + type, fqn);
+}
 
 export function namedDataset(namespace: string, name: string): Dataset {
   return JSON.stringify(['name', namespace, name]);

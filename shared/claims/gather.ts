@@ -42,6 +42,8 @@ export function factsIn(claims: StoredClaim[], datasets: Dataset[]): Gathered[] 
           const gone: Gathered = { ...origin, kind: 'gone', dataset, at, replayed, renamedAt: at };
           const sighted = (other: Fact): boolean =>
             other.kind === 'exists' && other.dataset === dataset && other.at <= at;
+          // Storage says for itself what is there now.
+          if (source === 'storage') return [gone];
           if (fact.inferred && !claims.some((claim) => claim.facts.some(sighted))) return [gone];
           return [gone, { ...origin, kind: 'exists', dataset: former, at, written: true, renamedAt: at }];
         }

@@ -1,7 +1,7 @@
 import type { PropertyValues } from '../catalog/properties.ts';
 import { byText, canonicalJson, groupBy, unique } from '../collections.ts';
 import type { SourceColumn } from '../columns/source-column.ts';
-import type { ColumnPath, EdgeFact, Job, Source, Structure, TableFormat, TagChoice } from './claim.ts';
+import type { ColumnPath, EdgeFact, Fact, Job, Source, Structure, TableFormat, TagChoice } from './claim.ts';
 import { type Gathered, ofKind } from './gather.ts';
 
 export type Existence =
@@ -28,12 +28,14 @@ export interface Placed {
 /** What an entity should be: a pure function of the facts about its datasets, in any order. */
 export interface Wanted {
   existence?: Existence;
-  structure?: { source: Source; at: number; columns: SourceColumn[]; partitionColumns?: string[] };
+  structure?: Omit<Gathered<Structure>, 'covers'>;
   properties: PropertyValues;
+  extension: Record<string, unknown>;
+  model?: Extract<Fact, { kind: 'model' }>;
   /** Strongest first, as are tags and edges. */
-  descriptions: (Placed & { text: string })[];
+  descriptions: (Placed & { text: string; overwrite?: true })[];
   tags: (Placed & { tag: TagChoice })[];
-  owners: string[];
+  owners?: { names: string[]; overwrite?: true };
   domain?: string;
   dataProducts: string[];
   tasks?: Job['tasks'];
@@ -56,9 +58,16 @@ export function merge(gathered: Gathered[]): Wanted {
         .reverse()
         .map((fact) => fact.values),
     ),
+    extension: Object.assign(
+      {},
+      ...ofKind(byTextRank, 'extension')
+        .reverse()
+        .map((fact) => fact.values),
+    ),
+    model: ofKind(byStructure, 'model')[0],
     descriptions: byTextRank.flatMap(descriptionsIn),
     tags: ofKind(byTextRank, 'tag').map((fact) => ({ ...placed(fact, fact.column), tag: fact.tag })),
-    owners: ofKind(byTextRank, 'owners')[0]?.names ?? [],
+    owners: ofKind(byTextRank, 'owners')[0],
     domain: ofKind(byTextRank, 'domain')[0]?.name,
     dataProducts: unique(ofKind(byTextRank, 'dataProduct').map((fact) => fact.name)),
     tasks: job?.tasks,
@@ -100,9 +109,12 @@ function existenceIn(facts: Gathered[]): Existence | undefined {
   const gone = ofKind(facts, 'gone').find((fact) => {
     if (strongest?.source === 'storage') return false;
     if (fact.unseen) return fact.unseen === format;
-    // Whatever a run says, a Delta table is there only if its log is.
+    // Whatever a run says, a Delta or Iceberg table is there only if its storage has it.
     const newest = Math.max(...sightings.map((sighting) => sighting.at));
-    return fact.at >= newest || (fact.source === 'storage' && strongest?.format === 'delta');
+    return (
+      fact.at >= newest ||
+      (fact.source === 'storage' && (strongest?.format !== undefined || strongest?.source === 'dbt'))
+    );
   });
   if (gone) {
     return { state: 'gone', source: gone.source, at: gone.at, identity: gone.identity, replayed: !!gone.replayed };
@@ -134,7 +146,7 @@ function structureIn(facts: Gathered<Structure>[]): Wanted['structure'] {
     (column) => (oldestFirst.length > 1 ? column.name.toLowerCase() : column.name),
   );
   const columns = [...versions.values()].map((all) => all.findLast((one) => one.dataType !== 'UNKNOWN') ?? all[0]);
-  return { source: strongest.source, at: strongest.at, columns, partitionColumns: oldestFirst[0]?.partitionColumns };
+  return { ...strongest, columns };
 }
 
 function placed(fact: Gathered, column: ColumnPath = []): Placed {
@@ -144,7 +156,8 @@ function placed(fact: Gathered, column: ColumnPath = []): Placed {
 }
 
 function descriptionsIn(fact: Gathered): Wanted['descriptions'] {
-  if (fact.kind === 'description') return [{ ...placed(fact, fact.column), text: fact.text }];
+  if (fact.kind === 'description')
+    return [{ ...placed(fact, fact.column), text: fact.text, overwrite: fact.overwrite }];
   const comments = (columns: SourceColumn[], parent: ColumnPath): Wanted['descriptions'] =>
     columns.flatMap(({ name, description, children = [] }) => [
       ...(description ? [{ ...placed(fact, [...parent, name]), text: description }] : []),

@@ -27,16 +27,23 @@ export interface RunRecord {
   };
 }
 
+/** A test case, with one result if it has run. */
 export interface TestRecord {
   kind: 'test';
   dataset: Dataset;
   timestamp: number;
   name: string;
-  assertion: string;
   column?: string;
-  passed: boolean;
-  message: string;
-  values: { name: string; value: string }[];
+  description?: string;
+  /** Its name is global. One that exists is used as it is. */
+  definition: { name: string; description: string; platform: 'dbt' | 'Other' };
+  parameters?: { name: string; value: string }[];
+  result?: {
+    testCaseStatus: 'Success' | 'Failed' | 'Aborted';
+    result?: string;
+    testResultValue: { name: string; value: string }[];
+    failedRows?: number;
+  };
 }
 
 /** Something that happened: timed by the source, never retracted, and not doubled by a retry. */

@@ -77,6 +77,7 @@ function targetsOf(fact: Fact): [Role, string][] {
   if (fact.kind === 'renamed') targets.push(['name', fact.to], ['renamed', fact.dataset]);
   if (fact.kind === 'edge') targets.push(['upstream', fact.from]);
   if (fact.kind === 'edge' && fact.pipeline) targets.push(['upstream', fact.pipeline]);
+  if (fact.kind === 'model') targets.push(...fact.upstream.map((upstream): [Role, string] => ['upstream', upstream]));
   if (fact.kind === 'exists' && fact.identity) targets.push(['live', fact.identity]);
   if (fact.kind === 'gone' && fact.identity) targets.push(['gone', fact.identity]);
   return targets;

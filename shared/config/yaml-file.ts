@@ -19,7 +19,7 @@ export async function readYamlFile<Schema extends z.ZodType>(file: string, schem
   try {
     const bytes = await readFile(file);
     if (bytes.length > LARGEST_FILE) throw new Error(`it is larger than ${LARGEST_FILE} bytes`);
-    document = parseDocument(decodeText(bytes), { lineCounter: lines, prettyErrors: false, merge: true });
+    document = parseDocument(plainSpacing(decodeText(bytes)), { lineCounter: lines, prettyErrors: false, merge: true });
     const [fault] = document.errors;
     if (fault) throw new Error(`line ${lines.linePos(fault.pos[0]).line}: ${fault.message}`);
     value = document.toJS() ?? {};
@@ -33,6 +33,11 @@ export async function readYamlFile<Schema extends z.ZodType>(file: string, schem
   if (result.success) return result.data;
   const [{ path, message }] = result.error.issues as [z.core.$ZodIssue];
   return fail(path, path.length > 0 ? `${path.join('.')}: ${message}` : message);
+}
+
+/** Text that was pasted from a page has no-break spaces where YAML needs plain ones. */
+function plainSpacing(text: string): string {
+  return text.replace(/\r\n?/g, '\n').replace(/^[ \u00a0-]+|:\u00a0/gm, (spacing) => spacing.replaceAll('\u00a0', ' '));
 }
 
 /** Spells keys as the schema does, and drops those left empty. */

@@ -3,11 +3,11 @@ import type { ShelfName, Write } from './store.ts';
 
 const LONGEST_PLAIN_KEY = 400;
 
-/** PostgreSQL indexes neither long text nor NUL, so such a key is stored as its start and its hash. */
+/** PostgreSQL indexes neither long text, NUL nor half a surrogate pair, so such a key is stored as its start and its hash. */
 export function storedKey(key: string): string {
-  if (key.length <= LONGEST_PLAIN_KEY && !key.includes('\0')) return key;
+  if (key.length <= LONGEST_PLAIN_KEY && !/\0|\p{Cs}/u.test(key)) return key;
   const start = key.slice(0, LONGEST_PLAIN_KEY - 100).replace(/\0|\p{Cs}/gu, '');
-  return `${start}#${createHash('sha256').update(key).digest('hex')}`;
+  return `${start}#${createHash('sha256').update(JSON.stringify(key)).digest('hex')}`;
 }
 
 /** A typed view of one ledger table: how its values are keyed and grouped. */

@@ -122,6 +122,8 @@ export class SqlStore implements Store {
       return await query();
     } catch (error) {
       if (error instanceof LeaseLost || error instanceof Unavailable) throw error;
+      // PostgreSQL's classes for faults in the data itself. Waiting would never end.
+      if (/^(21|22|23|54)/.test(String((error as { code?: unknown }).code))) throw error;
       throw new Unavailable(`The ledger is unavailable: ${messageOf(error)}`);
     }
   }

@@ -15,6 +15,8 @@ export interface Binding {
   because: string;
   /** Set where we may create the entity: the type for its service, should that be missing too. */
   serviceType?: string;
+  /** For what a dataset was before a rename: the time of the newest such rename. */
+  renamedAt?: number;
 }
 
 export const bindings: Shelf<Binding> = new Shelf<Binding>(

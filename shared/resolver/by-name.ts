@@ -1,4 +1,5 @@
 import type { Searchable } from '../catalog/catalog.ts';
+import type { EntityType } from '../catalog/entities.ts';
 import { joinFqn, safeName, splitFqn } from '../catalog/fqn.ts';
 import { CATALOG, describeDataset, HIVE, NESSIE } from '../claims/dataset.ts';
 import { ofKind } from '../claims/gather.ts';
@@ -37,15 +38,13 @@ export async function candidateNamed(inquiry: Inquiry, namespace: string, name: 
   const ruled = location === undefined ? undefined : await byLocationRule(inquiry, location);
   if (ruled) return ruled;
 
+  if (namespace.startsWith(CATALOG)) return byFqn(inquiry, namespace.slice(CATALOG.length) as EntityType, name);
   const scheme = namespace.split(':')[0]?.toLowerCase() ?? '';
   const rule = namespaceRuleFor(config, namespace, name);
   if (scheme === 'kafka') return found(inquiry, 'topic', [rule?.service, safeName(name)], rule);
   const parts = splitFqn(name);
   if (rule) return byRule(inquiry, rule, parts);
   const [schema, table] = [parts.slice(0, -1).join('.') || 'default', parts.at(-1) ?? name];
-  if (namespace === CATALOG && parts.length === 4) {
-    return tableNamed(inquiry, parts, 'name', 'it is named as the catalog names it', undefined);
-  }
   if (namespace === HIVE) {
     return tableNamed(
       inquiry,
@@ -74,6 +73,22 @@ export function candidateJob(inquiry: Inquiry, namespace: string, name: string):
   const pipeline = safeName(`${namespace.replace(/[^a-zA-Z0-9_-]/g, '_')}-${name}`);
   const entity = { type: 'pipeline' as const, fqn: joinFqn([inquiry.config.services.pipelines, pipeline]) };
   return bind(inquiry, entity, 'name', 'it is a root job', 'OpenLineage');
+}
+
+/** A table may leave its database out. Only a source that says the entity exists can have it created. */
+async function byFqn(inquiry: Inquiry, type: EntityType, fqn: string): Promise<Candidate> {
+  const parts = splitFqn(fqn);
+  const because = 'it is named as the catalog names it';
+  const mayCreate = inquiry.existence?.state === 'exists' && (type === 'table' || type === 'databaseSchema');
+  const serviceType = mayCreate ? (serviceTypeOf(inquiry.config, parts[0]) ?? 'CustomDatabase') : undefined;
+  if (type !== 'table') return bind(inquiry, { type, fqn: joinFqn(parts.map(safeName)) }, 'name', because, serviceType);
+  if (parts.length === 4) return tableNamed(inquiry, parts, 'name', because, serviceType);
+  const [service = '', ...rest] = parts;
+  const match = await found(inquiry, 'table', wholeName(service, rest), undefined);
+  if (match.binding) return { binding: { ...match.binding, serviceType } };
+  return match.problem?.cause === 'ambiguous' || !mayCreate
+    ? match
+    : tableNamed(inquiry, [service, 'default', ...rest], 'name', because, serviceType);
 }
 
 async function byRule(inquiry: Inquiry, rule: NamespaceRule, names: string[]): Promise<Candidate> {

@@ -57,7 +57,7 @@ export class Resolver {
       if (renamedAt === undefined) return { binding: bound };
       const { binding, problem } = await inquiry.follow(parsed.renamedTo, renamedAt + 1);
       const because = `it was renamed to ${describeDataset(parsed.renamedTo)}`;
-      return binding ? bind(inquiry, binding.entity, 'name', because, binding.serviceType) : { problem };
+      return binding ? { binding: { ...binding, dataset, evidence: 'name', because, renamedAt } } : { problem };
     }
     if (existence?.state === 'gone') {
       const moved = await this.successorOf(inquiry, existence.identity, decided);

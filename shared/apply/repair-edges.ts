@@ -1,0 +1,59 @@
+import { type Edge, type EdgeDetails, endsOf } from '../catalog/entities.ts';
+import { sameJson } from '../collections.ts';
+import type { Lock } from '../ledger/ledger.ts';
+import type { Problem } from '../problems.ts';
+import { mappingsOf, pairOf, type SavedEdge, withMappings } from './mappings.ts';
+import { edgeName, sendEdge } from './send-edge.ts';
+import type { Session } from './session.ts';
+import { endOf, type Present, type Written, writtenEntities } from './written.ts';
+
+/** The edges that have mappings to lose, read once both their ends are locked, and as if no repair were owed. */
+export async function edgesAtRisk(session: Session, lock: Lock, { held, written }: Present): Promise<Edge[]> {
+  const owed = new Map(written.owedEdges?.map((saved) => [edgeName(saved.edge), saved]));
+  for (;;) {
+    const edges = ((await session.catalog.edgesOf(endOf(written), 'both')) ?? []).map((edge) => {
+      const saved = owed.get(edgeName(edge));
+      return saved ? { ...edge, details: repaired(edge, saved, held.schemaDefinition) } : edge;
+    });
+    const mapped = edges.filter((edge) => edge.details.columnsLineage?.length);
+    if (!(await lock.extend(endsOf(mapped)))) return mapped;
+  }
+}
+
+/** Puts back the mappings and SQL that the server dropped with a change of columns, and notes what has to wait. */
+export async function repairEdges(session: Session, { held, written }: Present, saved: SavedEdge[]): Promise<Written> {
+  const edges = await session.catalog.edgesOf(endOf(written), 'both');
+  if (!edges) return { ...written, owedEdges: saved };
+  const current = new Map(edges.map((edge) => [edgeName(edge), edge]));
+  const owed: SavedEdge[] = [];
+  for (const one of saved) {
+    const edge = current.get(edgeName(one.edge));
+    const details = edge && repaired(edge, one, held.schemaDefinition);
+    if (!edge || !details || sameJson(details, edge.details)) continue;
+    if (edge.from.deleted || edge.to.deleted) owed.push(one);
+    else await sendEdge(session, edge, { ...edge, details });
+  }
+  return { ...written, owedEdges: owed.length > 0 ? owed : undefined };
+}
+
+/** Makes the repairs whose other end is back. The rest are problems. */
+export async function repairOwedEdges(session: Session, lock: Lock, present: Present): Promise<Problem[]> {
+  const { owedEdges } = present.written;
+  if (!owedEdges) return [];
+  await lock.extend(endsOf(owedEdges.map(({ edge }) => edge)));
+  const written = await repairEdges(session, present, owedEdges);
+  await lock.commit([writtenEntities.put(written)]);
+  return (written.owedEdges ?? []).map(({ edge }) => ({
+    cause: 'waiting',
+    message: `The mappings on ${edgeName(edge)} follow a change of columns once its deleted end is restored`,
+  }));
+}
+
+function repaired(edge: Edge, saved: SavedEdge, schemaDefinition: string | undefined): EdgeDetails {
+  const outdated = new Set(mappingsOf(saved.edge).map(pairOf));
+  const addedSince = mappingsOf(edge).filter((mapping) => !outdated.has(pairOf(mapping)));
+  const details = withMappings(edge, [...saved.mappings, ...addedSince]);
+  // When it rewrites an edge's mappings, the server puts the table's definition in place of the SQL.
+  const overwritten = details.sqlQuery === undefined || details.sqlQuery === schemaDefinition;
+  return overwritten ? { ...details, sqlQuery: saved.edge.details.sqlQuery } : details;
+}
