@@ -5,11 +5,11 @@ import { propertyNameIn } from '../../shared/config/schema.ts';
 import { type Run, warn } from './run.ts';
 
 export async function registerProperties(run: Run): Promise<void> {
-  const { clients, engine, dryRun } = run.context;
+  const { clients, engine, dryRun, report } = run.context;
   // The engine registers its revision counter where it first needs one.
   const wanted = (Object.keys(PROPERTIES) as PropertyName[]).filter((property) => property !== 'lakelineRevision');
   const catalog = new (dryRun ? DryRunCatalog : Catalog)(run.admin.api);
-  const usable = await engine.defineProperties(catalog, 'table', wanted);
+  const usable = await engine.defineProperties(catalog, 'table', wanted, report);
   for (const property of wanted) {
     const name = propertyNameIn(clients.config, property);
     if (name && !usable[property]) warn(run, `The custom property ${name} cannot be used: see lakeline problems`);

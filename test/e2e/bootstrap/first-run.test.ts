@@ -129,6 +129,7 @@ describe('a first run', () => {
     expect([existsSync(install.folder), existsSync(install.ledger)]).toEqual([false, false]);
     const real = await install.attempt({}, {}, ['--json']);
 
+    expect(summaryOf(real).writes).toBe(real.json().changes.length);
     const own = (changes: Json[]) => changes.filter(({ type }) => type !== 'property');
     expect(own(plan.json().changes)).toEqual(own(real.json().changes));
     const ledgerFolder = dirname(install.ledger);
@@ -152,6 +153,7 @@ describe('a first run', () => {
 
       expect(summaryOf(result)).toMatchObject({
         status: 'ok',
+        writes: result.stdout.match(/^(create|update) /gm)?.length,
         services: ['hive', 'deltalake-s3', 'superset', 'openlineage'],
         warnings: [expect.stringContaining('No password was given'), expect.stringContaining('written nowhere')],
       });
