@@ -1,3 +1,5 @@
+import { ICEBERG_PROPERTIES } from '../iceberg/properties.ts';
+
 export interface PropertyDefinition {
   type: 'integer' | 'number' | 'string' | 'timestamp';
   displayName: string;
@@ -18,6 +20,7 @@ export const PROPERTIES = {
   deltaPartitionColumns: define('string', 'Delta partition columns', 'Columns that the table is partitioned by.'),
   deltaZOrderColumns: define('string', 'Delta Z-order columns', 'Columns of the last known OPTIMIZE ZORDER BY.'),
   deltaClusteringColumns: define('string', 'Delta clustering columns', 'Columns of liquid clustering.'),
+  ...ICEBERG_PROPERTIES,
   lakelineRevision: define(
     'integer',
     'Lakeline revision',

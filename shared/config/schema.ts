@@ -3,6 +3,8 @@ import { s3Location } from '../../events/sweep.ts';
 import { splitFqn } from '../catalog/fqn.ts';
 import { PROPERTIES, type PropertyName } from '../catalog/properties.ts';
 import { bootstrapSchema } from './bootstrap.ts';
+import { dbtSchema } from './dbt.ts';
+import { nessieSchema } from './nessie.ts';
 
 const name = z
   .string()
@@ -66,6 +68,8 @@ export const configSchema = z.strictObject({
       backfill: z.strictObject({ everyMinutes: z.number().positive().optional() }).prefault({}),
     })
     .prefault({}),
+  nessie: nessieSchema.prefault({}),
+  dbt: dbtSchema.prefault({}),
   bootstrap: bootstrapSchema.prefault({}),
   gravitino: z
     .strictObject({ metalake: z.string().min(1).optional(), facet: z.string().min(1).optional() })
