@@ -1,4 +1,5 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { BOOTSTRAP_REQUESTED } from '../../../events/bootstrap.ts';
 import type { Json } from '../../support/catalog.ts';
 import { eventually } from '../../support/lakeline.ts';
 import { commitNotification } from '../../support/minio-notification.ts';
@@ -35,8 +36,8 @@ describe.each(MODES)('a release in %s mode', (mode) => {
     ...(await namespace.get('secrets', 'lakeline-gateway')).data,
     ...(await namespace.get('secrets', 'lakeline-tokens')).data,
   });
-  const post = async (path: string, token: string, body: object) => {
-    const headers = { authorization: `Bearer ${atob(token)}`, 'content-type': 'application/json' };
+  const post = async (path: string, token: string, body: object, type = 'application/json') => {
+    const headers = { authorization: `Bearer ${atob(token)}`, 'content-type': type };
     const url = controllers.urlOf('lakeline-gateway') + path;
     return (await fetch(url, { method: 'POST', headers, body: JSON.stringify(body) })).status;
   };
@@ -89,6 +90,18 @@ describe.each(MODES)('a release in %s mode', (mode) => {
     }
     expect(await post('/api/v1/lineage', OPENMETADATA_TOKEN_LINEAGE, lake.runEvent(input, output))).toBeLessThan(300);
     await eventually(async () => expect(await lake.catalog.person.upstream(output.fqn)).toEqual([input.fqn]));
+  });
+
+  test("runs bootstrap for an event, in the pod that has the admin's login", async () => {
+    const release = { name: 'another-release' };
+    const event = { specversion: '1.0', id: '1', source: '/test', type: BOOTSTRAP_REQUESTED, data: { release } };
+
+    expect(await post('/', firstTokens.LAKELINE_TOKEN, event, 'application/cloudevents+json')).toBe(202);
+
+    await eventually(async () => {
+      const { data } = await namespace.get('configmaps', 'lakeline-bootstrap-status');
+      expect([data.status, JSON.parse(data['summary.json'])]).toMatchObject(['ok', { release, writes: 0 }]);
+    });
   });
 
   test.each([
