@@ -30,7 +30,7 @@ it.each([
   ['a key given twice', 'buckets: [a]\nbuckets: [b]\n', /line 2/],
   ['a name of three parts', PLAIN.replace('.default', ''), /line 4.*service\.database\.schema\.table/],
   ['a placeholder that nothing fills', PLAIN.replace('.orders', '.{name}'), /line 3.*placeholder/],
-  ['two properties under one name', 'properties:\n  deltaVersion: deltaRowCount\n', /deltaRowCount/],
+  ['two properties under one name', 'properties:\n  deltaVersion: deltaRowCount\n', /line 1.*same name/],
 ])('exits with 2 and says where, for %s', async (_, content, message) => {
   expect(await planWith(tempConfig(content))).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
 });
