@@ -1,10 +1,12 @@
 import type { LakeFunction } from '../shared/function.ts';
 import { backfill } from './backfill/index.ts';
 import { bootstrap } from './bootstrap/index.ts';
+import { dbt } from './dbt/index.ts';
 import { delta } from './delta/index.ts';
 import { govern } from './govern/index.ts';
 import { lineage } from './lineage/index.ts';
 import { marquez } from './marquez/index.ts';
+import { nessie } from './nessie/index.ts';
 import { reconcile } from './reconcile/index.ts';
 import { resolve } from './resolve/index.ts';
 import { sweep } from './sweep/index.ts';
@@ -16,6 +18,8 @@ export const FUNCTIONS: LakeFunction[] = [
   marquez,
   backfill,
   resolve,
+  nessie,
+  dbt,
   govern,
   bootstrap,
   reconcile,

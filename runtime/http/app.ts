@@ -5,6 +5,7 @@ import { messageOf, Unavailable } from '../../shared/errors.ts';
 import type { Delivery, Host } from '../delivery.ts';
 import { intakeRoutes } from './intake.ts';
 import { lineageRoutes } from './lineage.ts';
+import { nessieRoutes } from './nessie.ts';
 import { openApiDocument } from './openapi.ts';
 import { operationRoutes } from './operations.ts';
 
@@ -24,6 +25,7 @@ export function createApp(host: Host, delivery: Delivery, guard: MiddlewareHandl
     .get('/openapi.json', () => Response.json(openApiDocument(functions)))
     .route('/', intakeRoutes(host, delivery))
     .route('/', lineageRoutes(host, delivery))
+    .route('/', nessieRoutes(host, delivery))
     .route('/', operationRoutes(host))
     .notFound(({ json }) => json({ error: 'There is no such route. See /openapi.json' }, 404))
     .onError((error, { req }) => {

@@ -10,6 +10,7 @@ const ROUTES: Route[] = [
   ['post', '/', 'CloudEvents: binary, structured or batch', 202],
   ['post', '/s3', 'MinIO and S3 notifications, as sent', 202],
   ...LINEAGE_PATHS.map((path): Route => ['post', path, 'OpenLineage events, single or in a batch', 200]),
+  ['post', '/nessie', 'Nessie events, each a hint to poll now', 202],
   ['get', '/problems', 'What was skipped, refused or left unresolved', 200],
   ['get', '/dead-letters', 'Parked events', 200],
   ['get', '/dead-letters/{id}', 'One parked event, whole', 200],
