@@ -73,6 +73,7 @@ marquez:
   token: { secret: "", key: token }
   backfillEveryHours: 1
 
+# With a URL, Nessie is polled for changes to Iceberg tables.
 nessie:
   url: ""
   pollEverySeconds: 5
@@ -91,7 +92,7 @@ bootstrap:
   # Default: NAME-bootstrap-status.
   statusConfigMap: ""
 
-# Further keys of the config file, such as services, locations and namespaces.
+# Further keys of the config file, such as locations, namespaces, nessie.refs and dbt.prefixes.
 config: {}
 
 gateway:
@@ -107,6 +108,8 @@ functions:
   lineage: { eventType: io.lakeline.openlineage.received }
   marquez: { eventType: io.lakeline.openlineage.forward }
   backfill: { eventType: io.lakeline.backfill.requested }
+  nessie: { eventType: io.lakeline.nessie.ref.changed }
+  dbt: { eventType: io.lakeline.dbt.artifacts.changed }
   resolve: { eventType: io.lakeline.resolve.requested }
   govern: { eventType: io.lakeline.governance.declared }
   # Repeating a wrong password locks the admin's account.

@@ -48,10 +48,10 @@ Anything else is queued, and is also asked for at the end of an install.
 {{- $bootstrap = mergeOverwrite $bootstrap (dict "bot" $bot "statusConfigMap" (include "lakeline.statusConfigMap" .)) -}}
 {{- $config := dict "buckets" $values.s3.buckets "createPathTables" $values.createPathTables "bootstrap" $bootstrap -}}
 {{- if eq $values.mode "plain" -}}
+{{- $_ := set $config "nessie" (dict "everySeconds" $values.nessie.pollEverySeconds) -}}
 {{- $timers := dict
   "sweep" (dict "roots" (include "lakeline.sweepRoots" . | fromYamlArray) "everyMinutes" (mul 60 $values.sweep.everyHours))
-  "backfill" (dict "everyMinutes" (mul 60 $values.marquez.backfillEveryHours))
-  "nessie" (dict "everySeconds" $values.nessie.pollEverySeconds) -}}
+  "backfill" (dict "everyMinutes" (mul 60 $values.marquez.backfillEveryHours)) -}}
 {{- $schedule := dict -}}
 {{- range $ping := include "lakeline.pings" . | fromYamlArray -}}
 {{- with get $timers $ping.function }}{{ $_ := set $schedule $ping.function . }}{{ end -}}

@@ -15,6 +15,8 @@ const CRDS = process.env.TEST_KNATIVE_CRDS;
 const MODES = CRDS ? ['plain', 'knative'] : ['plain'];
 const COLLECTIONS = ['secrets', 'configmaps', 'serviceaccounts', 'services', 'roles', 'networkpolicies', 'deployments'];
 
+const config = { dbt: { prefixes: [{ location: 's3://artifacts/dbt/shop' }] } };
+
 let cluster: ApiServer;
 beforeAll(async () => {
   cluster = await startApiServer(CRDS);
@@ -30,7 +32,7 @@ describe.each(MODES)('a release in %s mode', (mode) => {
 
   const helmHere = (...args: string[]) => helm([...args, '--namespace', namespace.name], cluster.kubeconfig);
   const deploy = (verb: string, values: object = {}) =>
-    helmHere(verb, RELEASE, CHART, '--wait', '--timeout', '2m', ...valuesArgs(lake.values, { mode }, values));
+    helmHere(verb, RELEASE, CHART, '--wait', '--timeout', '2m', ...valuesArgs(lake.values, { mode, config }, values));
   const status = async () => (await namespace.get('configmaps', 'lakeline-bootstrap-status')).data.status;
   const tokens = async () => ({
     ...(await namespace.get('secrets', 'lakeline-gateway')).data,
@@ -75,6 +77,7 @@ describe.each(MODES)('a release in %s mode', (mode) => {
     const gateway = `http://lakeline-gateway.${mode}.svc.cluster.local`;
     expect(notes).toContain(`MINIO_NOTIFY_WEBHOOK_ENDPOINT_LAKELINE=${gateway}/s3\n`);
     expect(notes).toContain('MINIO_NOTIFY_WEBHOOK_QUEUE_DIR_LAKELINE=');
+    expect(notes).toMatch(/mc event add ALIAS\/artifacts .* --prefix 'dbt\/shop'/);
     expect(notes).toContain(`spark.openlineage.transport.url=${gateway}\n`);
     expect(notes).toContain('spark.openlineage.facets.spark_unknown.disabled=true');
     expect(notes).toContain('spark.openlineage.facets.spark.logicalPlan.disabled=true');

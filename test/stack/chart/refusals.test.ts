@@ -3,7 +3,6 @@ import { ILUM_VALUES, render } from './helm.ts';
 import { configIn, containersOf, mainEnvOf, workloadsIn } from './objects.ts';
 
 const NATIVE_DELTA = { bootstrap: { delta: { nativeIngestion: true } } };
-const NESSIE = { eventType: 'io.lakeline.nessie.ref.changed' };
 
 const REFUSALS: [string, object, string][] = [
   ['no ledger', { ledger: { secret: '' } }, 'Set ledger.secret'],
@@ -11,7 +10,7 @@ const REFUSALS: [string, object, string][] = [
   ['native Delta ingestion beside the function', NATIVE_DELTA, 'functions.delta.enabled=false'],
   [
     'native Iceberg ingestion beside the function',
-    { bootstrap: { nessie: { nativeIngestion: true } }, functions: { nessie: NESSIE } },
+    { bootstrap: { nessie: { nativeIngestion: true } } },
     'functions.nessie.enabled=false',
   ],
   ['a REST URI with a ref', { bootstrap: { nessie: { restUri: 'http://nessie/iceberg/main' } } }, 'with no ref'],

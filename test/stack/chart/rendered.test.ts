@@ -45,12 +45,14 @@ const EVERYTHING = {
   nessie: { url: 'http://nessie:19120', oauth2: { tokenUrl: 'http://idp/token', scope: 'a b', secret: 'nessie' } },
   superset: { login: { secret: 'superset' } },
   bootstrap: { hive: { schedule: '', dbtProjects: [{ name: 'shop' }] }, governance: { layout: 'flat' } },
-  config: { locations: [{ location: 's3://one/{table}', table: 'hive.default.one.{table}' }] },
+  config: {
+    nessie: { refs: ['etl/*'] },
+    locations: [{ location: 's3://one/{table}', table: 'hive.default.one.{table}' }],
+  },
   functions: { delta: { minScale: 1, resources: { limits: { memory: '2Gi' } } } },
   networkPolicy: { extraFrom: [{ namespaceSelector: { matchLabels: { team: 'monitoring' } } }] },
   extraEnv: [{ name: 'AWS_REGION', value: 'eu-west-1' }],
 };
-const NESSIE = { functions: { nessie: { eventType: 'io.lakeline.nessie.ref.changed' } } };
 const VALUES = { 'the least values': LEAST, 'values-ilum.yaml': ILUM_VALUES, 'every option': EVERYTHING };
 
 const namesOf = (objects: Json[]) => objects.map(shortName).sort();
@@ -123,7 +125,7 @@ describe.each(MODES.flatMap((mode) => Object.entries(VALUES).map(([title, values
 describe('under Knative', () => {
   let objects: Json[];
   beforeAll(async () => {
-    objects = await render(EVERYTHING, NESSIE);
+    objects = await render(EVERYTHING);
   });
 
   test('every event type has a Trigger, whose Service runs its function', async () => {
@@ -217,10 +219,11 @@ describe('under Knative', () => {
 });
 
 test('plain mode keeps the same schedule in its config file', async () => {
-  expect(configIn(await render(EVERYTHING, NESSIE, { mode: 'plain' })).schedule).toEqual({
+  const { schedule, nessie } = configIn(await render(EVERYTHING, { mode: 'plain' }));
+  expect(nessie).toEqual({ refs: ['etl/*'], everySeconds: 5 });
+  expect(schedule).toEqual({
     sweep: { roots: ['s3://one', 's3://two'], everyMinutes: 360 },
     backfill: { everyMinutes: 60 },
-    nessie: { everySeconds: 5 },
   });
 });
 
