@@ -14,7 +14,8 @@ export const FUNCTION_RIGHTS: Rule[] = [
   LINEAGE,
   // `EditAll` is the only right that covers columns, locations and domains.
   allow('Assets', ['table', 'container', 'pipeline'], ['Create', 'EditAll', 'Delete']),
-  allow('Topics', ['topic'], ['EditAll']),
+  // These get descriptions, tags and owners from their sources, and are never deleted.
+  allow('Described', ['topic', 'databaseSchema'], ['EditAll']),
   allow('Parents', ['databaseService', 'storageService', 'pipelineService', 'database', 'databaseSchema'], ['Create']),
   // A custom property is defined with `Create` on `type`.
   allow('Definitions', ['classification', 'tag', 'testDefinition', 'type'], ['Create']),

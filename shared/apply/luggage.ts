@@ -1,6 +1,8 @@
 import { type Column, columnsOf, type Entity, type EntityType, withColumns } from '../catalog/entities.ts';
+import { sameJson } from '../collections.ts';
 import type { ColumnMoves } from '../columns/column-index.ts';
 import { foreignSlots, type Marks, removals } from './ownership.ts';
+import type { Draft } from './plan-structure.ts';
 import { moveSlots, readSlots, type Slots, writeSlots } from './slots.ts';
 import { type Written, withEvent } from './written.ts';
 
@@ -10,8 +12,6 @@ export type Origin = Pick<Written, 'identity' | 'columns' | 'history'>;
 export interface Luggage {
   slots: Slots;
   removed: Marks;
-  /** What the destination held and has itself packed, when names are swapped. */
-  displaced: Slots;
   properties: Record<string, unknown>;
   /** To create the destination from, where a connector knew the table better than runs do. */
   columns?: Column[];
@@ -26,7 +26,6 @@ export function pack(held: Entity, written: Written, destination: EntityType): L
   return {
     slots: foreignSlots(owned),
     removed: removals(owned),
-    displaced: {},
     // Custom properties are defined for each entity type.
     properties: type === destination ? Object.fromEntries(properties) : {},
     ...(!written.ownsStructure && { columns: columnsOf(type, bare) }),
@@ -68,5 +67,22 @@ export function arrive(
     luggage,
     history:
       Object.keys(moves).length > 0 ? withEvent(origin.history, { at: 0, moves, disturbed: [] }) : origin.history,
+  };
+}
+
+/** Clears what the name's last table has taken along, before another moves in. */
+export function cleared({ doc, written }: Draft): Draft {
+  const { leftBehind, ...rest } = written;
+  if (!leftBehind?.outdated) return { doc, written: rest };
+  const { type } = written.entity;
+  const slots = Object.entries(readSlots(type, doc)).filter(([slot, value]) => leftBehind.slots[slot] !== value);
+  const properties = Object.entries(doc.extension ?? {}).filter(
+    ([name, value]) => !sameJson(leftBehind.properties[name], value),
+  );
+  const kept = Object.fromEntries(slots);
+  const marks = Object.entries(written.marks).filter(([slot]) => slot in kept);
+  return {
+    doc: { ...writeSlots(type, doc, kept), extension: Object.fromEntries(properties) },
+    written: { ...rest, marks: Object.fromEntries(marks) },
   };
 }

@@ -135,7 +135,6 @@ function withProductsInDomain(groupOf: GroupOf): GroupOf {
 function unpack(held: Owned, luggage: Luggage, groupOf: GroupOf): Owned {
   const slots = { ...held.slots };
   const marks = { ...held.marks };
-  for (const [slot, value] of Object.entries(luggage.displaced)) if (slots[slot] === value) delete slots[slot];
   for (const [slot, mark] of Object.entries(luggage.removed)) {
     if (isOurs(held, slot)) delete slots[slot];
     marks[slot] = mark;

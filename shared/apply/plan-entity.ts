@@ -4,7 +4,7 @@ import type { Wanted } from '../claims/merge.ts';
 import { isPartOf, sameJson, unique } from '../collections.ts';
 import type { ColumnMoves } from '../columns/column-index.ts';
 import type { Problem } from '../problems.ts';
-import { arrive } from './luggage.ts';
+import { arrive, cleared } from './luggage.ts';
 import type { Marks } from './ownership.ts';
 import { type Curation, planCuration } from './plan-curation.ts';
 import { type Draft, planStructure } from './plan-structure.ts';
@@ -31,7 +31,8 @@ export interface Target extends Draft {
 /** What a live entity should become. Pure: the same goal and entity give the same target. */
 export function planUpdate(goal: Goal, held: Partial<Held>, written: Written): Target {
   const { existence } = goal.wanted;
-  const shaped = planStructure({ doc: held, written }, goal.wanted);
+  const occupied = existence?.state === 'exists';
+  const shaped = planStructure(occupied ? cleared({ doc: held, written }) : { doc: held, written }, goal.wanted);
   const marksBefore = moveSlots(shaped.written.marks, shaped.moves);
   const { luggage, history } = arrive(goal.curation.luggage, written, shaped.written);
   const draft = { doc: shaped.doc, written: { ...shaped.written, marks: marksBefore, history } };

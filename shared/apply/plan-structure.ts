@@ -27,11 +27,11 @@ export function planStructure(draft: Draft, wanted: Wanted): Draft & { moves: Co
   const ownsStructure = draft.written.ownsStructure || (type === 'table' && (held.length === 0 || isPlaceholder(held)));
   if (existence?.state !== 'exists' || !(fromStorage || ownsStructure)) return { ...draft, moves: {} };
   const located = withLocation(draft, existence.location);
-  if (!structure) return { doc: located, written: draft.written, moves: {} };
+  if (!structure) return { ...located, moves: {} };
 
   const sameTable = draft.written.identity === existence.identity;
   const { columns, known, moves } = alignColumns(structure.columns, held, draft.written.columns, sameTable);
-  const doc = withColumns(type, located, columns);
+  const doc = withColumns(type, located.doc, columns);
   // Only storage knows that a column was dropped. A run may merely have left it out.
   const eventful = Object.keys(moves).length > 0;
   const event = {
@@ -39,7 +39,7 @@ export function planStructure(draft: Draft, wanted: Wanted): Draft & { moves: Co
     ...(fromStorage ? { moves, disturbed: [] } : { moves: {}, disturbed: Object.keys(moves) }),
   };
   const written = {
-    ...draft.written,
+    ...located.written,
     ownsStructure,
     identity: existence.identity,
     columns: known,
@@ -66,12 +66,12 @@ function isPlaceholder([first, ...others]: Column[]): boolean {
   return others.length === 0 && first?.name === 'col' && first.dataType === 'ARRAY';
 }
 
-function withLocation({ doc, written }: Draft, location: string | undefined): Partial<Entity> {
-  if (!location) return doc;
-  if (written.entity.type === 'container') {
-    return { ...doc, fullPath: location, prefix: doc.prefix ?? `/${splitLocation(location).path}` };
+function withLocation({ doc, written }: Draft, location: string | undefined): Draft {
+  if (location && written.entity.type === 'container') {
+    return { doc: { ...doc, fullPath: location, prefix: doc.prefix ?? `/${splitLocation(location).path}` }, written };
   }
-  return doc.locationPath && plainLocation(doc.locationPath) === location ? doc : { ...doc, locationPath: location };
+  if (!location || (doc.locationPath && plainLocation(doc.locationPath) === location)) return { doc, written };
+  return { doc: { ...doc, locationPath: location }, written: { ...written, location } };
 }
 
 /** Other people's tasks stay, and ours keep what people wrote on them. */

@@ -1,8 +1,9 @@
 import { type Edge, type EdgeEnd, type EntityName, entityKey } from '../catalog/entities.ts';
-import { type Dataset, parseDataset } from '../claims/dataset.ts';
+import { baseOf, type Dataset, parseDataset } from '../claims/dataset.ts';
 import { gather } from '../claims/gather.ts';
 import { existenceOf } from '../claims/merge.ts';
-import { groupBy } from '../collections.ts';
+import { claimsMentioning } from '../claims/store.ts';
+import { groupBy, sameJson } from '../collections.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
 import { type Binding, bindings } from '../resolver/binding.ts';
@@ -28,69 +29,77 @@ interface Hop {
   origin: Present | undefined;
   /** The table may come back to where it was, so its old edges stay there too. */
   copy: boolean;
+  /** What people wrote stays good for the name's next table, as when a job swaps a fresh one in every night. */
+  lasting: boolean;
 }
 
 /** The writes that note what moves with these datasets. Every entity concerned must be locked. */
 export async function startMoves(session: Session, lock: Lock, departures: Departure[]): Promise<Write[]> {
   const hops: Hop[] = [];
   for (const group of groupBy(departures, ({ from }) => entityKey(from.entity)).values()) {
-    const { from, to, renamed } = group.find((departure) => departure.renamed) ?? group[0];
-    if (
-      !renamed &&
-      !(await isLeftEmpty(
-        session,
-        from.entity,
-        group.map((departure) => departure.to.dataset),
-      ))
-    )
-      continue;
-    const origin = await look(session, lock, from.entity);
-    // A connector's table that we took for ours by a mere convention is another table, and stays.
-    const mistaken = group.every((departure) => departure.from.evidence === 'convention') && to.evidence !== 'moved';
-    if (origin && !origin.written.created && mistaken) continue;
-    hops.push({ from: from.entity, to: to.entity, origin, copy: to.evidence === 'moved' });
+    const hop = await hopFor(session, lock, group);
+    if (hop) hops.push(hop);
   }
-
   const writes: Write[] = [];
   const started: Move[] = [];
   const detach: Move['detach'] = [];
-  for (const { from, to, origin, copy } of hops) {
-    // What was still on its way to the old entity goes on to the new one.
-    for (const earlier of await session.ledger.inGroups(moves, [entityKey(from)])) {
-      const edges = earlier.edges.map((edge) => ({
-        ...edge,
-        from: onward(edge.from, hops),
-        to: onward(edge.to, hops),
-      }));
-      writes.push(
-        moves.remove(earlier),
-        moves.put({ ...earlier, to, edges, ...(earlier.detach.length > 0 && { leader: moveKey({ ...earlier, to }) }) }),
-      );
-    }
+  for (const hop of hops) {
+    const { from, to, origin, copy, lasting } = hop;
+    writes.push(...(await redirected(session, hop, hops)));
     if (!origin) continue;
     const { held, written } = origin;
     const edges =
       (written.live ? await session.catalog.edgesOf(endOf(written), 'both') : written.edgesWhenRetired) ?? [];
-    if (!copy) detach.push(...edges.map(({ from, to }) => ({ from, to })));
-    writes.push(writtenEntities.put({ ...written, movedTo: to }));
+    if (!copy) detach.push(...edges.map((edge) => ({ from: edge.from, to: edge.to })));
+    const luggage = pack(held, written, to.type);
+    const outdated = !lasting || hops.some((other) => entityKey(other.to) === entityKey(from));
+    const leftBehind = { slots: luggage.slots, properties: luggage.properties, outdated };
+    writes.push(
+      ...(await outdatedByReturn(session, hop, hops)),
+      writtenEntities.put({ ...written, movedTo: to, leftBehind }),
+    );
     const carried = await carriedEdges(session, edges, hops);
-    started.push({
-      from,
-      to,
-      luggage: pack(held, written, to.type),
-      origin: originOf(written),
-      edges: carried,
-      detach: [],
-      leader: '',
-    });
+    started.push({ from, to, luggage, origin: originOf(written), edges: carried, detach: [], leader: '' });
   }
-  for (const move of started) {
-    const displaced = started.find((other) => entityKey(other.from) === entityKey(move.to))?.luggage?.slots ?? {};
-    const [leader = move] = started;
-    const luggage = move.luggage && { ...move.luggage, displaced };
-    writes.push(moves.put({ ...move, luggage, leader: moveKey(leader), detach: move === leader ? detach : [] }));
-  }
-  return writes;
+  const [leader] = started;
+  const led = started.map((move) => ({
+    ...move,
+    leader: moveKey(leader ?? move),
+    detach: move === leader ? detach : [],
+  }));
+  return [...writes, ...led.map((move) => moves.put(move))];
+}
+
+/** Undefined when these datasets leave an entity and take nothing along. */
+async function hopFor(session: Session, lock: Lock, group: [Departure, ...Departure[]]): Promise<Hop | undefined> {
+  const { from, to, renamed } = group.find((departure) => departure.renamed) ?? group[0];
+  const leaving = group.map((departure) => departure.to.dataset);
+  if (!renamed && !(await isLeftEmpty(session, from.entity, leaving))) return undefined;
+  const origin = await look(session, lock, from.entity);
+  const copy = to.evidence === 'moved';
+  // A connector's table that we took for ours by a mere convention is another table, and stays.
+  const guessed = !copy && group.every((departure) => departure.from.evidence === 'convention');
+  if (origin && !origin.written.created && guessed) return undefined;
+  const renames = renamed ? await claimsMentioning(session.ledger, 'renamed', [baseOf(to.dataset)]) : [];
+  const byRun = renamed && renames.every((claim) => claim.source !== 'storage');
+  return { from: from.entity, to: to.entity, origin, copy, lasting: copy || byRun };
+}
+
+/** What was still on its way to the old entity goes on to the new one. */
+async function redirected({ ledger }: Session, { from, to }: Hop, hops: Hop[]): Promise<Write[]> {
+  return (await ledger.inGroups(moves, [entityKey(from)])).flatMap((earlier) => {
+    const edges = earlier.edges.map((edge) => ({ ...edge, from: onward(edge.from, hops), to: onward(edge.to, hops) }));
+    const leader = earlier.detach.length > 0 ? moveKey({ ...earlier, to }) : earlier.leader;
+    return [moves.remove(earlier), moves.put({ ...earlier, to, edges, leader })];
+  });
+}
+
+/** A table that returns to its old name brings newer curation than it left there. */
+async function outdatedByReturn({ ledger }: Session, { from, to }: Hop, hops: Hop[]): Promise<Write[]> {
+  if (hops.some((hop) => entityKey(hop.from) === entityKey(to))) return [];
+  const home = await ledger.get(writtenEntities, entityKey(to));
+  if (!home?.leftBehind || !sameJson(home.movedTo, from)) return [];
+  return [writtenEntities.put({ ...home, leftBehind: { ...home.leftBehind, outdated: true } })];
 }
 
 /** Curation goes along only when no table stays behind under the old name. */

@@ -6,7 +6,7 @@ import { signatureOf } from '../columns/equivalence.ts';
 import { Shelf } from '../ledger/shelf.ts';
 import type { SavedEdge } from './mappings.ts';
 import type { Marks } from './ownership.ts';
-import { partsOf, readSlots } from './slots.ts';
+import { partsOf, readSlots, type Slots } from './slots.ts';
 
 export interface KnownColumn {
   suffix: string;
@@ -44,6 +44,8 @@ export interface Written {
   history: ColumnEvent[];
   /** The source's id for the table, within which its column ids hold. */
   identity?: string;
+  /** The location that we wrote, which is therefore no evidence of anything. */
+  location?: string;
   /** The newest commit that we have acted on. */
   commit?: string;
   /** The reason for which we deleted it. It outlasts a restore by somebody else, so that we delete once. */
@@ -52,6 +54,8 @@ export interface Written {
   retired?: true;
   /** Its datasets went to this entity. */
   movedTo?: EntityName;
+  /** What people had written when they went. If it is outdated, the next table of this name does not inherit it. */
+  leftBehind?: { slots: Slots; properties: Record<string, unknown>; outdated: boolean };
   /** The server shows no edges of a deleted entity, and a later move needs them. */
   edgesWhenRetired?: Edge[];
   /** Repairs that wait for the edge's other end, since an edge with a deleted end takes no write. */
@@ -132,7 +136,7 @@ export function withDescendants(roots: ColumnKey[], all: ColumnKey[]): ColumnKey
 }
 
 /** A value that vanished together with a change to its column was not removed by a person. */
-function withoutLostMarks(marks: Marks, disturbed: Set<ColumnKey>, slots: Record<string, string>): Marks {
+function withoutLostMarks(marks: Marks, disturbed: Set<ColumnKey>, slots: Slots): Marks {
   return Object.fromEntries(
     Object.entries(marks).filter(([slot]) => slots[slot] !== undefined || !disturbed.has(partsOf(slot).column)),
   );

@@ -1,3 +1,4 @@
+import { writtenEntities } from '../apply/written.ts';
 import { type EntityName, entityKey } from '../catalog/entities.ts';
 import { joinFqn, safeName, splitFqn } from '../catalog/fqn.ts';
 import { describeDataset } from '../claims/dataset.ts';
@@ -50,21 +51,24 @@ async function bySymlink(inquiry: Inquiry): Promise<Candidate | undefined> {
 async function byCatalog(inquiry: Inquiry, location: string): Promise<Candidate | undefined> {
   const { bound, askAgain, existence } = inquiry;
   // A connector's PUT wipes the location, so this evidence lasts for as long as the table does.
-  if (bound?.evidence === 'catalog' && bound.entity.type === 'table') {
-    if (!askAgain || (await inquiry.catalog.live('table', bound.entity.fqn))) return { binding: bound };
-  }
+  const recorded = bound?.evidence === 'catalog' && bound.entity.type === 'table' ? bound : undefined;
+  if (recorded && (!askAgain || (await inquiry.catalog.live('table', recorded.entity.fqn))))
+    return { binding: recorded };
   const settled = bound?.evidence === 'convention' || (bound?.evidence === 'path' && existence?.source !== 'storage');
   if (settled && !askAgain) return undefined;
-  // A location that we wrote ourselves is no evidence.
-  const own = [
-    bound?.entity.fqn,
-    pathTable(inquiry, location, 'delta').fqn,
-    pathTable(inquiry, location, 'iceberg').fqn,
-  ];
   const names = (await inquiry.catalog.at('table', location)).map((table) => table.fullyQualifiedName);
-  const [fqn, ...others] = names.filter((name) => !own.includes(name));
-  if (fqn === undefined)
-    return bound?.evidence === 'catalog' && bound.entity.type === 'table' ? { binding: bound } : undefined;
+  // A location that we wrote ourselves is no evidence. A table named for its path is ours even if the ledger was lost.
+  const written = await inquiry.ledger.getAll(
+    writtenEntities,
+    names.map((name) => entityKey({ type: 'table', fqn: name })),
+  );
+  const own = [
+    pathTable(inquiry, location, 'delta'),
+    pathTable(inquiry, location, 'iceberg'),
+    ...written.filter((one) => one.location === location).map(({ entity }) => entity),
+  ];
+  const [fqn, ...others] = names.filter((name) => !own.some((entity) => entity.fqn === name));
+  if (fqn === undefined) return recorded && { binding: recorded };
   if (others.length > 0) return ambiguous(inquiry, [fqn, ...others]);
   const serviceType = serviceTypeOf(inquiry.config, splitFqn(fqn)[0]) ?? 'CustomDatabase';
   return bind(
