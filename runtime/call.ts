@@ -1,6 +1,6 @@
 import { InvalidInput } from '../events/errors.ts';
 import type { Change } from '../shared/apply/session.ts';
-import { deadLetters } from '../shared/dead-letters.ts';
+import { type DeadLetter, deadLetters } from '../shared/dead-letters.ts';
 import { messageOf, Unavailable } from '../shared/errors.ts';
 import { type Hooks, persist } from './invoke.ts';
 import { invokeAndUnpark, letterFor, replay } from './parking.ts';
@@ -25,13 +25,15 @@ export async function call(services: Services, job: Job, watcher: Watcher = {}):
   return collect(services, watcher, (hooks) => runNow(services, job, hooks));
 }
 
+/** What can be done with dead letters, given their ids. */
+export const LETTER_ACTIONS = { replay: replayLetters, discard: discardLetters };
+export type LetterAction = keyof typeof LETTER_ACTIONS;
+
 /** Tries these dead letters again, or all that reached a function. */
-export function replayLetters(services: Services, ids: string[]): Promise<Outcome> {
+function replayLetters(services: Services, ids: string[]): Promise<Outcome> {
   const { ledger } = services;
   return collect(services, {}, async (hooks) => {
-    const named = await ledger.getAll(deadLetters, ids);
-    const unknown = ids.find((id) => !named.some((letter) => letter.id === id));
-    if (unknown !== undefined) throw new InvalidInput(`There is no dead letter ${unknown}`);
+    const named = await lettersNamed(services, ids);
     let replayed = 0;
     for await (const letter of ids.length > 0 ? named : ledger.scan(deadLetters)) {
       if (ids.length === 0 && letter.functionName === undefined) continue;
@@ -40,6 +42,22 @@ export function replayLetters(services: Services, ids: string[]): Promise<Outcom
     }
     return { replayed };
   });
+}
+
+/** Forgets dead letters that will never be applied. */
+function discardLetters(services: Services, ids: string[]): Promise<Outcome> {
+  return collect(services, {}, async () => {
+    const named = await lettersNamed(services, ids);
+    await services.ledger.commit(named.map((letter) => deadLetters.remove(letter)));
+    return { discarded: named.length };
+  });
+}
+
+async function lettersNamed({ ledger }: Services, ids: string[]): Promise<DeadLetter[]> {
+  const named = await ledger.getAll(deadLetters, ids);
+  const unknown = ids.find((id) => !named.some((letter) => letter.id === id));
+  if (unknown !== undefined) throw new InvalidInput(`There is no dead letter ${unknown}`);
+  return named;
 }
 
 async function collect(

@@ -1,3 +1,5 @@
+import { workItems } from '../shared/apply/work.ts';
+import { describeDataset } from '../shared/claims/dataset.ts';
 import { byText } from '../shared/collections.ts';
 import { type DeadLetter, deadLetters } from '../shared/dead-letters.ts';
 import type { LedgerReader } from '../shared/ledger/ledger.ts';
@@ -9,7 +11,7 @@ export interface ProblemEntry {
   cause: string;
   message: string;
   fix?: string;
-  since: string;
+  since?: string;
 }
 
 /** A dead letter without its event, which may be large. */
@@ -18,9 +20,16 @@ export type LetterEntry = Omit<DeadLetter, 'event'> & { about: string; replayabl
 /** Everything that was skipped, refused or left unresolved, parked events included, by cause. */
 export async function listProblems(ledger: LedgerReader): Promise<ProblemEntry[]> {
   const entries: ProblemEntry[] = [];
-  for await (const { cause, message, fix, since } of ledger.scan(problems))
+  for await (const { cause, message, fix, since } of ledger.scan(problems)) {
     entries.push({ cause, message, fix, since });
-  for (const { id, about, reason, invalid, replayable, parkedAt } of await listLetters(ledger)) {
+  }
+  const letters = await listLetters(ledger);
+  const told = new Set(letters.map(({ reason }) => reason));
+  for await (const { datasets, failure } of ledger.scan(workItems)) {
+    const about = datasets.slice(0, 3).map(describeDataset).join(', ');
+    if (failure && !told.has(failure)) entries.push({ cause: 'refused', message: `${about}: ${failure}` });
+  }
+  for (const { id, about, reason, invalid, replayable, parkedAt } of letters) {
     const local = !replayable && about.startsWith('file:');
     const fix = local ? 'Run the command again on that folder' : `See lakeline dead-letters show ${id}`;
     entries.push({ cause: invalid ? 'invalid' : 'parked', message: `${about}: ${reason}`, fix, since: parkedAt });

@@ -1,5 +1,5 @@
 import type { DeadLetter } from '../../shared/dead-letters.ts';
-import type { Outcome, Watcher } from '../call.ts';
+import type { LetterAction, Outcome, Watcher } from '../call.ts';
 import type { LetterEntry, ProblemEntry } from '../listings.ts';
 import { type Env, tokenSetting, urlSetting } from '../settings.ts';
 
@@ -10,7 +10,7 @@ export interface Backend {
   problems(): Promise<ProblemEntry[]>;
   letters(): Promise<LetterEntry[]>;
   letter(id: string): Promise<DeadLetter | undefined>;
-  replay(ids: string[]): Promise<Outcome>;
+  withLetters(action: LetterAction, ids: string[]): Promise<Outcome>;
   /** Ends a command that wrote, by trying again whatever waits. */
   finish(): Promise<Outcome | undefined>;
   close(): Promise<void>;

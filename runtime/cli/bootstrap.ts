@@ -20,7 +20,7 @@ export async function bootstrap(env: Env, flags: WriteFlags): Promise<number> {
   const exitCode = await runWriting(env, flags, {
     unit: 'steps',
     // A closing reconcile would repeat a wrong password, and with the right one write as the admin.
-    isRetry: true,
+    skipsReconcile: true,
     async run(backend): Promise<Outcome> {
       const outcome = await backend.call('bootstrap', { release }, { onProgress });
       summary = outcome.summary as Summary;

@@ -12,7 +12,7 @@ interface ReportFlags {
 export function reconcile(env: Env, flags: WriteFlags): Promise<number> {
   return runWriting(env, flags, {
     unit: 'items',
-    isRetry: true,
+    skipsReconcile: true,
     run: (backend): Promise<Outcome> => backend.call('reconcile', {}),
     summary: ({ unfinished, waiting, parked }): string =>
       `Tried ${unfinished} unfinished, ${waiting} waiting, ${parked} parked`,
@@ -48,7 +48,16 @@ export async function showLetter(env: Env, id: string): Promise<number> {
 export function replayLetters(env: Env, ids: string[], flags: WriteFlags): Promise<number> {
   return runWriting(env, flags, {
     unit: 'events',
-    run: (backend): Promise<Outcome> => backend.replay(ids),
+    run: (backend): Promise<Outcome> => backend.withLetters('replay', ids),
     summary: ({ replayed }): string => `${counted(Number(replayed), 'dead letter')} applied`,
+  });
+}
+
+export function discardLetters(env: Env, ids: string[], flags: WriteFlags): Promise<number> {
+  return runWriting(env, flags, {
+    unit: 'events',
+    skipsReconcile: true,
+    run: (backend): Promise<Outcome> => backend.withLetters('discard', ids),
+    summary: ({ discarded }): string => `${counted(Number(discarded), 'dead letter')} discarded`,
   });
 }

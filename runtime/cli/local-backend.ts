@@ -2,7 +2,7 @@ import { reconcile } from '../../functions/reconcile/index.ts';
 import { type DeadLetter, deadLetters } from '../../shared/dead-letters.ts';
 import { SettingsError } from '../../shared/errors.ts';
 import type { LakeFunction } from '../../shared/function.ts';
-import { call, type Outcome, replayLetters } from '../call.ts';
+import { call, LETTER_ACTIONS, type Outcome } from '../call.ts';
 import { type LetterEntry, listLetters, listProblems, type ProblemEntry } from '../listings.ts';
 import { acceptedData, functionNamed, manualJob } from '../routing.ts';
 import { forDryRun, openServices } from '../services.ts';
@@ -25,7 +25,7 @@ export async function localBackend(env: Env, access: Access): Promise<Backend> {
     problems: (): Promise<ProblemEntry[]> => listProblems(services.ledger),
     letters: (): Promise<LetterEntry[]> => listLetters(services.ledger),
     letter: (id): Promise<DeadLetter | undefined> => services.ledger.get(deadLetters, id),
-    replay: (ids): Promise<Outcome> => replayLetters(services, ids),
+    withLetters: (action, ids): Promise<Outcome> => LETTER_ACTIONS[action](services, ids),
     finish: (): Promise<Outcome> => call(services, manualJob(reconcile, {})),
     close: opened.close,
   };

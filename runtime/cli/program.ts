@@ -83,7 +83,7 @@ function program(env: Env, exit: (result: Promise<number>) => Promise<void>): Co
   reporting(root, 'problems', 'list what was skipped, refused or left unresolved').action(async (flags) =>
     exit((await ledgerCommands()).showProblems(env, flags)),
   );
-  const letters = root.command('dead-letters').description('list, show and replay parked events');
+  const letters = root.command('dead-letters').description('list, show, replay and discard parked events');
   reporting(letters, 'list', 'list parked events', true).action(async (flags) =>
     exit((await ledgerCommands()).showLetters(env, flags)),
   );
@@ -93,6 +93,9 @@ function program(env: Env, exit: (result: Promise<number>) => Promise<void>): Co
   writing(letters, 'replay', 'try parked events again')
     .argument('[id...]', 'all, if none is given')
     .action(async (ids, flags) => exit((await ledgerCommands()).replayLetters(env, ids, flags)));
+  writing(letters, 'discard', 'forget parked events for good')
+    .argument('<id...>')
+    .action(async (ids, flags) => exit((await ledgerCommands()).discardLetters(env, ids, flags)));
   return root;
 }
 

@@ -63,7 +63,7 @@ export function remoteBackend(url: string, token: string | undefined, dryRun: bo
     letters: (): Promise<LetterEntry[]> => remote.ask('/dead-letters'),
     letter: (id): Promise<DeadLetter | undefined> =>
       remote.ask<DeadLetter>(`/dead-letters/${encodeURIComponent(id)}`).catch(unlessNotFound),
-    replay: (ids): Promise<Outcome> => post('/dead-letters/replay', { ids }),
+    withLetters: (action, ids): Promise<Outcome> => post(`/dead-letters/${action}`, { ids }),
     // Where it is not found, it runs in another process, on its timer.
     finish: (): Promise<Outcome | undefined> => post('/functions/reconcile', {}).catch(unlessNotFound),
     close: (): Promise<void> => remote.close(),

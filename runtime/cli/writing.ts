@@ -16,7 +16,7 @@ export interface WritingCommand {
   /** The first words of the last line. */
   summary(outcome: Outcome): string;
   /** It does not end with a `reconcile`, as other commands do. */
-  isRetry?: true;
+  skipsReconcile?: true;
 }
 
 /** Runs a command that writes, and reports it. Gives the exit code. */
@@ -24,7 +24,7 @@ export function runWriting(env: Env, { dryRun, json }: WriteFlags, command: Writ
   return withBackend(env, dryRun ? 'dry run' : 'write', async (backend) => {
     const outcome = await withProgress(command.unit, (watcher) => command.run(backend, watcher));
     // What the retry cannot mend belongs to other events, and stays listed as a problem.
-    const retried = dryRun || command.isRetry ? undefined : await backend.finish();
+    const retried = dryRun || command.skipsReconcile ? undefined : await backend.finish();
     const changes = [...outcome.changes, ...(retried?.changes ?? [])];
     const problems = await backend.problems();
     if (json) {

@@ -15,6 +15,7 @@ const ROUTES: Route[] = [
   ['get', '/dead-letters', 'Parked events', 200],
   ['get', '/dead-letters/{id}', 'One parked event, whole', 200],
   ['post', '/dead-letters/replay', 'Tries parked events again', 200],
+  ['post', '/dead-letters/discard', 'Forgets parked events', 200],
   ['get', '/health/liveness', 'Whether the process should go on', 200],
   ['get', '/health/readiness', 'Whether the process takes events', 200],
   ['get', '/metrics', 'Prometheus metrics', 200],

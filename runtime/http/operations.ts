@@ -4,14 +4,14 @@ import { InvalidInput } from '../../events/errors.ts';
 import { parseJson, parseWith } from '../../events/json.ts';
 import { FUNCTIONS } from '../../functions/index.ts';
 import { deadLetters } from '../../shared/dead-letters.ts';
-import { call, replayLetters } from '../call.ts';
+import { call, LETTER_ACTIONS, type LetterAction } from '../call.ts';
 import type { Host } from '../delivery.ts';
 import { listLetters, listProblems } from '../listings.ts';
 import { acceptedData, manualJob } from '../routing.ts';
 import { forDryRun, type Services } from '../services.ts';
 import { readBody } from './body.ts';
 
-const replayRequest = z.object({ ids: z.array(z.string()).default([]) });
+const letterIds = z.object({ ids: z.array(z.string()).default([]) });
 
 /** Manual calls and listings: what the command line asks of a running Lakeline. */
 export function operationRoutes({ services, functions: running }: Host): Hono {
@@ -37,9 +37,9 @@ export function operationRoutes({ services, functions: running }: Host): Hono {
       const letter = await services.ledger.get(deadLetters, req.param('id'));
       return letter ? Response.json(letter) : json({ error: 'There is no such dead letter' }, 404);
     })
-    .post('/dead-letters/replay', async ({ req, json }) => {
-      const { ids } = parseWith(replayRequest, await jsonIn(req.raw), 'The request');
-      return json(await replayLetters(servicesFor(req.query('dryRun')), ids));
+    .post('/dead-letters/:action{replay|discard}', async ({ req, json }) => {
+      const { ids } = parseWith(letterIds, await jsonIn(req.raw), 'The request');
+      return json(await LETTER_ACTIONS[req.param('action') as LetterAction](servicesFor(req.query('dryRun')), ids));
     });
 }
 

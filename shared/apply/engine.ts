@@ -8,7 +8,7 @@ import type { Dataset } from '../claims/dataset.ts';
 import { type CatalogRecord, records } from '../claims/record.ts';
 import { claimWrites } from '../claims/store.ts';
 import { unique, uniqueBy } from '../collections.ts';
-import { Unavailable } from '../errors.ts';
+import { messageOf, Unavailable } from '../errors.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import { type Problem, problemWrites } from '../problems.ts';
 import { carryEdges } from './carry-edges.ts';
@@ -41,9 +41,13 @@ export class Engine {
   async apply<Found extends Findings>(subject: string, find: () => Promise<Found>): Promise<Found> {
     const { ledger } = this.session;
     const { findings, work, leftover } = await ledger.withLocks([`subject ${subject}`], async (lock) => {
-      const leftover = (await ledger.inGroups(workItems, [subject])).filter((item) => !item.repeatUntil);
+      const earlier = await ledger.inGroups(workItems, [subject]);
       const findings = await find();
-      return { findings, leftover, work: await this.store(lock, subject, findings) };
+      const work = await this.store(lock, subject, findings);
+      // Work that failed on other datasets is left to `reconcile`, or it would fail every later event too.
+      const isOurs = ({ failure, datasets }: Work): boolean =>
+        !failure || datasets.every((one) => work.datasets.includes(one));
+      return { findings, work, leftover: earlier.filter((item) => !item.repeatUntil && isOurs(item)) };
     });
     if (work.datasets.length > 0 || leftover.length > 0) await this.settle(work, leftover, findings.askAgain ?? false);
     return findings;
@@ -99,23 +103,39 @@ export class Engine {
   }
 
   private async settle(own: Work, leftover: Work[], askAgain: boolean): Promise<void> {
+    const { ledger } = this.session;
+    const all = [own, ...leftover];
+    const work: Work = {
+      ...own,
+      datasets: unique(all.flatMap(({ datasets }) => datasets)),
+      entities: uniqueBy(
+        all.flatMap(({ entities }) => entities),
+        entityKey,
+      ),
+    };
+    // Work that keeps failing stays one item.
+    const merged = [...leftover.map((one) => workItems.remove(one)), workItems.put(work)];
+    if (leftover.length > 0) await ledger.commit(merged);
+    try {
+      await this.carryOut(work, leftover.length > 0, askAgain);
+    } catch (error) {
+      if (!(error instanceof Unavailable)) await ledger.commit([workItems.put({ ...work, failure: messageOf(error) })]);
+      throw error;
+    }
+    await ledger.commit([workItems.remove(work)]);
+  }
+
+  /** Names first, then entities, then edges. An entity that the catalog refuses stops no other. */
+  private async carryOut(work: Work, wasInterrupted: boolean, askAgain: boolean): Promise<void> {
     const { session } = this;
     const { ledger } = session;
-    const earlier = uniqueBy(
-      leftover.flatMap((work) => work.entities),
-      entityKey,
-    );
-    const work = { ...own, datasets: unique([own, ...leftover].flatMap((one) => one.datasets)), entities: earlier };
-    // Work that keeps failing stays one item.
-    if (leftover.length > 0)
-      await ledger.commit([...leftover.map((one) => workItems.remove(one)), workItems.put(work)]);
-
-    const rebound = await rebind(session, await withNamesakes(ledger, work.datasets), askAgain, (changed) => [
-      workItems.put({ ...work, entities: uniqueBy([...earlier, ...changed], entityKey) }),
-    ]);
-    const entities = uniqueBy([...rebound.entities, ...earlier], entityKey);
+    const rebound = await rebind(session, await withNamesakes(ledger, work.datasets), askAgain, (changed) => {
+      work.entities = uniqueBy([...work.entities, ...changed], entityKey);
+      return [workItems.put(work)];
+    });
+    const entities = uniqueBy([...rebound.entities, ...work.entities], entityKey);
     // How far an interrupted attempt got is unknown, so all of its entities count as changed.
-    const changed = leftover.length > 0 ? [...entities] : [...rebound.changed];
+    const changed = wasInterrupted ? [...entities] : [...rebound.changed];
     const failures: unknown[] = [];
     const each = async (some: EntityName[], task: (entity: EntityName) => Promise<unknown>): Promise<void> => {
       for (const entity of uniqueBy(some, entityKey)) {
@@ -129,6 +149,5 @@ export class Engine {
     await each(entities, (entity) => carryEdges(session, entity));
     await each([...entities, ...(await downstreamOf(ledger, changed))], (entity) => settleEdges(session, entity));
     if (failures.length > 0) throw failures[0];
-    await ledger.commit([workItems.remove(work)]);
   }
 }

@@ -49,11 +49,11 @@ function isNewer(existence: Existence & { state: 'exists' }, held: Entity, writt
 
 function reasonToRetire({ existence, vacant }: Standing, held: Entity, written: Written): string | undefined {
   const onlyOurs = written.created && held.sourceHash === undefined;
-  if (existence?.state === 'gone') {
+  if (existence?.state === 'gone' && !existence.unseen) {
     const outdated = existence.replayed && !onlyOurs && held.updatedAt > existence.at;
     return outdated ? undefined : `gone since ${new Date(existence.at).toISOString()}`;
   }
-  if (existence) return undefined;
+  if (existence?.state === 'exists') return undefined;
   if (vacant && written.movedTo) return `moved to ${written.movedTo.fqn}`;
   return onlyOurs ? 'no longer claimed' : undefined;
 }

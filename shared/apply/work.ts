@@ -10,6 +10,8 @@ export interface Work {
   datasets: Dataset[];
   /** Entities that gained or lost one of them. */
   entities: EntityName[];
+  /** Why the last attempt failed. */
+  failure?: string;
   /** Better evidence is expected: the work is repeated until this time. */
   repeatUntil?: number;
 }

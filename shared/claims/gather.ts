@@ -26,8 +26,8 @@ export async function gather(ledger: LedgerReader, datasets: Dataset[]): Promise
 }
 
 /**
- * What a run said of a name goes with the table that bore the name at the time. Storage speaks of the
- * present, so its facts stay.
+ * What a run said of a name goes with the table that bore the name at the time. Storage and dbt speak of
+ * the present, so their facts stay.
  */
 export function factsIn(claims: StoredClaim[], datasets: Dataset[]): Gathered[] {
   const renames = renamesIn(claims);
@@ -47,7 +47,8 @@ export function factsIn(claims: StoredClaim[], datasets: Dataset[]): Gathered[] 
           if (fact.inferred && !claims.some((claim) => claim.facts.some(sighted))) return [gone];
           return [gone, { ...origin, kind: 'exists', dataset: former, at, written: true, renamedAt: at }];
         }
-        const rename = source === 'storage' ? undefined : nextRename(renames, fact.dataset, fact.at);
+        const rename =
+          source === 'storage' || source === 'dbt' ? undefined : nextRename(renames, fact.dataset, fact.at);
         if (!rename) return [{ ...fact, ...origin } as Gathered];
         return [
           { ...fact, ...origin, dataset: formerDataset(fact.dataset, rename.to), renamedAt: rename.at } as Gathered,

@@ -14,7 +14,15 @@ export type Existence =
       commit?: string;
       writtenAt?: number;
     }
-  | { state: 'gone'; source: Source; at: number; identity?: string; replayed: boolean };
+  | {
+      state: 'gone';
+      source: Source;
+      at: number;
+      identity?: string;
+      replayed: boolean;
+      /** Nothing ever said that it was there, so this is no reason to delete an entity. */
+      unseen?: true;
+    };
 
 export interface Placed {
   /** Empty for the entity itself. */
@@ -79,11 +87,15 @@ export function existenceOf(facts: Gathered[]): Existence | undefined {
   return existenceIn(ranked(facts, STRUCTURE_ORDER));
 }
 
-/** By source, then the newer, then the scope's name. */
+/** By source, then the newer, then the scope's name. A dbt source yields to the model that builds its table. */
 function ranked(facts: Gathered[], order: Source[]): Gathered[] {
+  const readers = new Set(
+    ofKind(facts, 'model').flatMap(({ model, scope }) => (model.resourceType === 'source' ? [scope] : [])),
+  );
   return facts.toSorted(
     (one, other) =>
       order.indexOf(one.source) - order.indexOf(other.source) ||
+      Number(readers.has(one.scope)) - Number(readers.has(other.scope)) ||
       other.at - one.at ||
       byText(one.scope, other.scope) ||
       byText(one.kind, other.kind) ||
@@ -119,7 +131,9 @@ function existenceIn(facts: Gathered[]): Existence | undefined {
   if (gone) {
     return { state: 'gone', source: gone.source, at: gone.at, identity: gone.identity, replayed: !!gone.replayed };
   }
-  if (!strongest) return undefined;
+  const [unseen] = ofKind(facts, 'gone');
+  if (!strongest)
+    return unseen && { state: 'gone', source: unseen.source, at: unseen.at, replayed: false, unseen: true };
   return {
     state: 'exists',
     source: strongest.source,
