@@ -115,7 +115,8 @@ export class Delivery {
       return this.park(fn, event, error, holdUntil);
     }
     metrics.applied(fn.name, event.time);
-    log.info({ function: fn.name, id: event.id, key: event.partitionkey, writes }, 'applied');
+    const isIdlePoll = writes === 0 && fn.timers !== undefined;
+    log[isIdlePoll ? 'debug' : 'info']({ function: fn.name, id: event.id, key: event.partitionkey, writes }, 'applied');
   }
 
   private hooksFor(holdUntil: AbortSignal | undefined, report: Hooks['report']): Hooks {

@@ -57,9 +57,9 @@ function program(env: Env, exit: (result: Promise<number>) => Promise<void>): Co
   writing(root, 'backfill', 'apply the events that Marquez has stored, from where the last backfill stopped')
     .option('--since <time>', 'begin here instead: a date, a time, or an age such as 7d')
     .action(async (flags) => exit((await import('./backfill.ts')).backfill(env, flags)));
-  writing(root, 'nessie', 'bring the tracked Nessie refs up to date, once').action(async (flags) =>
-    exit((await import('./nessie.ts')).nessie(env, flags)),
-  );
+  writing(root, 'nessie', 'bring the tracked Nessie refs up to date, once')
+    .option('--full', 'read every table again, and compare it with the catalog')
+    .action(async (flags) => exit((await import('./nessie.ts')).nessie(env, flags)));
   writing(root, 'dbt', 'apply dbt artifacts')
     .argument('<dir>', 'a folder or s3:// prefix', location)
     .option('--service <name>', "the database service that holds the project's tables")

@@ -119,7 +119,10 @@ export class Engine {
     try {
       await this.carryOut(work, leftover.length > 0, askAgain);
     } catch (error) {
-      if (!(error instanceof Unavailable)) await ledger.commit([workItems.put({ ...work, failure: messageOf(error) })]);
+      if (error instanceof Unavailable) throw error;
+      // What we remember of the catalog may be why it refused.
+      this.session.memory.clear();
+      await ledger.commit([workItems.put({ ...work, failure: messageOf(error) })]);
       throw error;
     }
     await ledger.commit([workItems.remove(work)]);

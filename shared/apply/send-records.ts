@@ -106,7 +106,7 @@ async function sendProfile(delivery: Delivery, profiles: ProfileRecord[]): Promi
   const body = { tableProfile: { timestamp, ...table }, columnProfile, systemProfile };
   await insertOnce(delivery, timestamp, url`/tables/${held.fullyQualifiedName}/tableProfile`, async () => {
     await session.catalog.write({ method: 'PUT', path: url`/tables/${held.id}/tableProfile`, body });
-    const details = [`${table.rowCount ?? 'unknown'} rows, ${table.sizeInByte} bytes`];
+    const details = [`${table.rowCount ?? 'unknown'} rows, ${table.sizeInByte ?? 'unknown'} bytes`];
     session.report({ action: 'record', type: 'profile', name: held.fullyQualifiedName, details });
   });
 }

@@ -5,7 +5,7 @@ export interface ProfileRecord {
   kind: 'profile';
   dataset: Dataset;
   timestamp: number;
-  table: { rowCount?: number; columnCount: number; sizeInByte: number };
+  table: { rowCount?: number; columnCount: number; sizeInByte?: number };
   columns: { name: string; nullCount?: number; min?: number | string; max?: number | string }[];
   changes: { timestamp: number; operation: 'INSERT' | 'UPDATE' | 'DELETE'; rowsAffected: number }[];
 }
