@@ -1,11 +1,23 @@
 import * as z from 'zod';
 import type { LakeEvent } from '../../events/envelope.ts';
 import { isNessieEvent, NESSIE_KEY, NESSIE_REF_CHANGED, pollRequest } from '../../events/nessie.ts';
-import type { LakeFunction, Timer } from '../../shared/function.ts';
+import type { Clients, LakeFunction, Timer } from '../../shared/function.ts';
+import { Nessie } from '../../shared/nessie/client.ts';
+import { isNessieSet, readNessieSettings } from '../../shared/nessie/settings.ts';
+import { pollRefs } from './poll.ts';
 
-const input = z.object({});
+const input = z.preprocess(
+  (data) => data ?? {},
+  z.object({
+    /** Reads every table again and compares it with the catalog, though no ref has moved. */
+    full: z.boolean().optional(),
+  }),
+);
 
 type Data = z.output<typeof input>;
+
+/** One client for a process's settings, so that its login lasts from poll to poll. */
+const connections = new WeakMap<Clients['env'], Nessie>();
 
 export const nessie: LakeFunction<Data> = {
   name: 'nessie',
@@ -14,8 +26,13 @@ export const nessie: LakeFunction<Data> = {
   input,
   keyOf: (): string => NESSIE_KEY,
   coalesces: true,
-  adapt: (event): LakeEvent[] | undefined =>
-    isNessieEvent(event.data) ? [pollRequest('/lakeline/nessie')] : undefined,
-  timers: ({ env }): Timer<Data>[] => (env.NESSIE_URL?.trim() ? [{ everyMs: 5000, data: {} }] : []),
-  run: async (): Promise<object> => ({ refs: [] }),
+  adapt: ({ data }): LakeEvent[] | undefined => (isNessieEvent(data) ? [pollRequest('/lakeline/nessie')] : undefined),
+  timers: ({ env, config }): Timer<Data>[] =>
+    isNessieSet(env) ? [{ everyMs: config.nessie.everySeconds * 1000, data: {}, alsoAtStart: true }] : [],
+  async run({ full = false }, context): Promise<object> {
+    const { env } = context.clients;
+    const client = connections.get(env) ?? new Nessie(readNessieSettings(env));
+    connections.set(env, client);
+    return { refs: await pollRefs({ context, nessie: client, full }) };
+  },
 };

@@ -1,16 +1,15 @@
-import { SettingsError } from '../../shared/errors.ts';
+import { readNessieSettings } from '../../shared/nessie/settings.ts';
 import type { Outcome } from '../call.ts';
 import { type Env, setting } from '../settings.ts';
 import { counted } from './output.ts';
 import { runWriting, type WriteFlags } from './writing.ts';
 
-export function nessie(env: Env, flags: WriteFlags): Promise<number> {
-  if (!setting(env, 'NESSIE_URL') && !setting(env, 'LAKELINE_URL')) {
-    throw new SettingsError('Set NESSIE_URL, such as http://localhost:19120');
-  }
+export function nessie(env: Env, flags: WriteFlags & { full?: boolean }): Promise<number> {
+  // A wrong setting is told at once, before a ledger is made.
+  if (!setting(env, 'LAKELINE_URL')) readNessieSettings(env);
   return runWriting(env, flags, {
     unit: 'keys',
-    run: (backend, watcher): Promise<Outcome> => backend.call('nessie', {}, watcher),
+    run: (backend, watcher): Promise<Outcome> => backend.call('nessie', { full: flags.full }, watcher),
     summary: ({ refs }): string => `${counted(Array.isArray(refs) ? refs.length : 0, 'ref')} on Nessie`,
   });
 }

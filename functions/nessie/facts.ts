@@ -1,0 +1,77 @@
+import type { PropertyValues } from '../../shared/catalog/properties.ts';
+import type { Claim, Fact, Structure } from '../../shared/claims/claim.ts';
+import type { Dataset } from '../../shared/claims/dataset.ts';
+import { digest } from '../../shared/collections.ts';
+import { toSourceColumns } from '../../shared/columns/source-column.ts';
+import type { IcebergTable } from '../../shared/iceberg/table.ts';
+import type { IcebergView } from '../../shared/iceberg/view.ts';
+import type { Commit } from '../../shared/nessie/history.ts';
+import type { Entry } from './memory.ts';
+import { namespaceOf, type Ref } from './names.ts';
+import type { Described } from './read.ts';
+
+export interface Version {
+  ref: Ref;
+  entry: Entry;
+  commit?: Commit;
+  at: number;
+}
+
+export function factsAbout(described: Described, { ref, entry, commit, at }: Version): Fact[] {
+  const about = { dataset: entry.dataset, at };
+  const text = described.description;
+  const description: Fact[] = text?.trim() ? [{ ...about, kind: 'description', text }] : [];
+  const exists = { ...about, kind: 'exists', commit: digest([entry.content, commit?.hash]), written: true } as const;
+  if (described.kind === 'namespace') return [exists, ...description];
+  const table = described.kind === 'table' ? described : undefined;
+  return [
+    { ...exists, format: 'iceberg', location: table?.location, identity: `${namespaceOf(ref)} ${entry.content.id}` },
+    { ...about, kind: 'structure', covers: 'whole', columns: toSourceColumns(described.fields), ...shapeOf(described) },
+    { ...about, kind: 'properties', values: propertiesOf(ref, commit, table) },
+    ...description,
+  ];
+}
+
+/** Lets a run that gives only the path find the table. Its scope outlasts a drop, or the path would become files. */
+export function aliasClaim(location: string, name: Dataset, at: number): Claim {
+  return {
+    scope: `nessie location ${location}`,
+    source: 'storage',
+    facts: [{ kind: 'alias', dataset: location, name, at }],
+  };
+}
+
+/** Its scope lasts, so that what runs said of the old name goes on following the table. */
+export function renameClaim(from: Dataset, to: Dataset, at: number): Claim {
+  return {
+    scope: `nessie rename ${from} ${to}`,
+    source: 'storage',
+    facts: [{ kind: 'renamed', dataset: from, to, at }],
+  };
+}
+
+function shapeOf(
+  described: IcebergTable | IcebergView,
+): Pick<Structure, 'tableType' | 'definition' | 'partitions' | 'primaryKey'> {
+  if (described.kind === 'view')
+    return { tableType: 'View', definition: described.sql, partitions: [], primaryKey: [] };
+  const { partitions, identifierFields } = described;
+  // The catalog takes only top-level columns, and a part of a key is no key.
+  const primaryKey = identifierFields.every((path) => path.length === 1) ? identifierFields.flat() : [];
+  return { tableType: 'Iceberg', partitions, primaryKey };
+}
+
+function propertiesOf(ref: Ref, commit: Commit | undefined, table: IcebergTable | undefined): PropertyValues {
+  const list = (items: string[] = []): string | null => items.join(', ') || null;
+  return {
+    nessieRef: ref.name,
+    nessieCommit: commit?.hash ?? null,
+    nessieCommitAuthor: commit?.author ?? null,
+    nessieCommitMessage: commit?.message ?? null,
+    icebergSnapshotId: table?.snapshot?.id ?? null,
+    icebergFormatVersion: table?.formatVersion ?? null,
+    icebergPartitioning: list(table?.partitioning),
+    icebergSortOrder: list(table?.sortOrder),
+    icebergIdentifierFields: list(table?.identifierFields.map((path) => path.join('.'))),
+  };
+}

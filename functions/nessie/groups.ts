@@ -1,0 +1,61 @@
+import { byText, groupBy, unique } from '../../shared/collections.ts';
+import type { LedgerReader } from '../../shared/ledger/ledger.ts';
+import { type Entry, readSeats, readTracked, type Seat, type Tracked } from './memory.ts';
+import type { Ref } from './names.ts';
+
+/** What Nessie has now for each of some content ids; undefined for one that is gone. */
+export type Sightings = Map<string, Entry | undefined>;
+
+export interface Member {
+  id: string;
+  before?: Tracked;
+  entry?: Entry;
+}
+
+/** Contents that take or leave the same names, as the halves of a swap do. They are stored together. */
+export interface Group {
+  members: [Member, ...Member[]];
+  seats: Map<string, Seat>;
+}
+
+/** Splits sightings into groups that share no name, and so can be applied side by side. */
+export async function groupsOf(ledger: LedgerReader, ref: Ref, sightings: Sightings): Promise<Group[]> {
+  const members = new Map<string, Member>();
+  const seats = new Map<string, Seat>();
+  // A content that has not changed may still win or lose its name to one that has.
+  for (let ids = [...sightings.keys()]; ids.length > 0; ) {
+    const tracked = await readTracked(ledger, ref, ids);
+    const found = ids.map((id): Member => {
+      const before = tracked.get(id);
+      return { id, before, entry: sightings.has(id) ? sightings.get(id) : before?.entry };
+    });
+    for (const member of found) members.set(member.id, member);
+    const touched = await readSeats(ledger, ref, unique(found.flatMap(seatsOf)));
+    for (const [name, seat] of touched) seats.set(name, seat);
+    ids = unique([...touched.values()].flatMap((seat) => seat.wantedBy)).filter((id) => !members.has(id));
+  }
+  const known = [...members.values()].filter(({ before, entry }) => before ?? entry);
+  return connected(known.sort((one, other) => byText(one.id, other.id))).map((own) => ({
+    members: own,
+    seats: new Map(own.flatMap(seatsOf).map((name) => [name, seats.get(name) as Seat])),
+  }));
+}
+
+function seatsOf({ before, entry }: Member): string[] {
+  return unique([entry, before?.entry, before?.home].flatMap((place) => place?.seat ?? []));
+}
+
+function connected(members: Member[]): Group['members'][] {
+  const uses = members.flatMap((member) => seatsOf(member).map((seat) => ({ seat, member })));
+  const bySeat = groupBy(uses, ({ seat }) => seat);
+  const taken = new Set<Member>();
+  return members.flatMap((first) => {
+    if (taken.has(first)) return [];
+    const group = new Set([first]);
+    for (const member of group) {
+      taken.add(member);
+      for (const use of seatsOf(member).flatMap((seat) => bySeat.get(seat) ?? [])) group.add(use.member);
+    }
+    return [[...group] as Group['members']];
+  });
+}

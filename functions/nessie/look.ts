@@ -1,0 +1,56 @@
+import pMap from 'p-map';
+import type { Fact } from '../../shared/claims/claim.ts';
+import { claims } from '../../shared/claims/store.ts';
+import { sameJson } from '../../shared/collections.ts';
+import { messageOf } from '../../shared/errors.ts';
+import type { Clients } from '../../shared/function.ts';
+import type { Commit, History } from '../../shared/nessie/history.ts';
+import type { Group, Member } from './groups.ts';
+import { contentKey, type Entry } from './memory.ts';
+import { byRightToSeat, type Ref } from './names.ts';
+import { type Described, readContent } from './read.ts';
+
+export type Finding =
+  | { standing: 'dropped' }
+  | { standing: 'outranked'; by: Entry }
+  | { standing: 'claimed'; described: Described }
+  /** `stale` is what was claimed when it could last be read. */
+  | { standing: 'unread'; reason: string; stale: Fact[] };
+
+export interface Look extends Member {
+  finding: Finding;
+  commit?: Commit;
+  /** Its key or content is not what we last saw. */
+  changed: boolean;
+}
+
+/** Reads what each content of a group is now. One that cannot be read stops no other. */
+export function lookAt(clients: Clients, ref: Ref, history: History | undefined, group: Group): Promise<Look[]> {
+  const entries = group.members.flatMap(({ entry }) => entry ?? []);
+  // Of several entries for one seat, a map keeps the last.
+  const winners = new Map(
+    entries.sort((one, other) => byRightToSeat(other.key, one.key)).map((one) => [one.seat, one]),
+  );
+
+  async function find({ id, entry }: Member): Promise<Finding> {
+    if (!entry) return { standing: 'dropped' };
+    const winner = winners.get(entry.seat) ?? entry;
+    if (winner !== entry) return { standing: 'outranked', by: winner };
+    try {
+      return { standing: 'claimed', described: await readContent(clients, entry.content) };
+    } catch (error) {
+      const facts = (await clients.ledger.get(claims, contentKey(ref, id)))?.facts ?? [];
+      return { standing: 'unread', reason: messageOf(error), stale: facts.filter(({ kind }) => kind !== 'gone') };
+    }
+  }
+
+  async function look(member: Member): Promise<Look> {
+    const { before, entry } = member;
+    const changed = !sameJson(before?.entry, entry);
+    const needsCommit = changed && entry !== undefined && entry.content.type !== 'NAMESPACE';
+    const commit = needsCommit ? await history?.commitOf(entry.key) : changed ? undefined : before?.commit;
+    return { ...member, changed, commit, finding: await find(member) };
+  }
+
+  return pMap(group.members, look, { concurrency: 1 });
+}

@@ -1,0 +1,46 @@
+import { joinFqn, safeName } from '../../shared/catalog/fqn.ts';
+import { catalogDataset, type Dataset, NESSIE, namedDataset } from '../../shared/claims/dataset.ts';
+import { byText } from '../../shared/collections.ts';
+import type { Config } from '../../shared/config/schema.ts';
+import type { Content, Key } from '../../shared/nessie/model.ts';
+
+export const DEFAULT_DATABASE = 'default';
+
+/** A branch or tag that we follow. */
+export interface Ref {
+  name: string;
+  isDefault: boolean;
+}
+
+/** Where a key belongs. */
+export interface Place {
+  dataset: Dataset;
+  /** The entity's name below its database. Several keys may want the same. */
+  seat: string;
+}
+
+/** The namespace of the ref's datasets, as lineage names it too. It also starts the ref's keys in the ledger. */
+export function namespaceOf({ name, isDefault }: Ref): string {
+  return isDefault ? NESSIE : `${NESSIE}@${name}`;
+}
+
+export function placeOf({ services }: Config, ref: Ref, key: Key, { type }: Content): Place {
+  if (type === 'NAMESPACE') {
+    const schema = safeName(key.join('.'));
+    const database = [services.nessie, ref.isDefault ? DEFAULT_DATABASE : ref.name].map(safeName);
+    return { dataset: catalogDataset('databaseSchema', joinFqn([...database, schema])), seat: joinFqn([schema]) };
+  }
+  // A quote inside an element would be read as the end of one.
+  const elements = key.map((element) => (element.includes('"') ? safeName(element) : element));
+  const parts = [elements.slice(0, -1).join('.') || 'default', elements.at(-1) ?? ''];
+  return { dataset: namedDataset(namespaceOf(ref), joinFqn(elements)), seat: joinFqn(parts.map(safeName)) };
+}
+
+/** Of keys that want one entity, the first in this order has it, whichever came first. */
+export function byRightToSeat(one: Key, other: Key): number {
+  return other.length - one.length || byText(JSON.stringify(one), JSON.stringify(other));
+}
+
+export function describeKey(ref: Ref, key: Key): string {
+  return `${joinFqn(key)} on ${ref.name}`;
+}

@@ -1,0 +1,48 @@
+import * as z from 'zod';
+import { isJsonObject, parseWith } from '../../events/json.ts';
+
+export interface Snapshot {
+  id: string;
+  /** Epoch ms. */
+  timestamp?: number;
+  /** Set only when it is exact. */
+  rowCount?: number;
+  sizeInBytes?: number;
+}
+
+export const NO_SNAPSHOT = '-1';
+
+const total = z
+  .union([z.string().regex(/^\d+$/).transform(Number), z.int().min(0)])
+  .optional()
+  .catch(undefined);
+
+const snapshot = z.object({
+  'timestamp-ms': z.number().optional(),
+  summary: z
+    .object({
+      'total-records': total,
+      'total-files-size': total,
+      'total-delete-files': total,
+      'total-position-deletes': total,
+      'total-equality-deletes': total,
+    })
+    .nullish(),
+});
+
+/** The totals of one snapshot. The last in the list may belong to a branch inside the table, so the id decides. */
+export function snapshotIn(snapshots: unknown[], id: string, formatVersion: number): Snapshot {
+  const found = snapshots.find((one) => isJsonObject(one) && String(one['snapshot-id']) === id);
+  const { 'timestamp-ms': timestamp, summary } = parseWith(snapshot, found ?? {}, 'The current snapshot');
+  if (!summary) return { id, timestamp };
+  // `total-records` still counts the rows that delete files remove.
+  const {
+    'total-delete-files': files,
+    'total-position-deletes': byPosition,
+    'total-equality-deletes': byValue,
+  } = summary;
+  const knownToHaveNone = formatVersion === 1 || files === 0 || (byPosition === 0 && byValue === 0);
+  const isExact = knownToHaveNone && !byPosition && !byValue && Number.isSafeInteger(summary['total-records']);
+  const rowCount = isExact ? summary['total-records'] : undefined;
+  return { id, timestamp, rowCount, sizeInBytes: summary['total-files-size'] };
+}

@@ -1,0 +1,68 @@
+import { Forbidden, type Nessie } from './client.ts';
+import type { Key, LogEntry, Reference } from './model.ts';
+
+export interface Commit {
+  hash: string;
+  author?: string;
+  message?: string;
+  /** Epoch ms. */
+  time?: number;
+}
+
+/** Keeps a first look at an old repository short. A table that has been still for longer goes without its commit. */
+const MOST_COMMITS = 20_000;
+const LONGEST_TEXT = 1000;
+
+/** Finds the commit that last wrote a key, reading the log once and only as far back as it is asked about. */
+export class History {
+  private readonly newest: Map<string, Commit> = new Map();
+  private readonly pages: AsyncGenerator<LogEntry[]>;
+  private reading?: Promise<void>;
+  private commitsLeft: number = MOST_COMMITS;
+
+  constructor(nessie: Nessie, head: Reference) {
+    this.pages = nessie.history(head);
+  }
+
+  async commitOf(key: Key): Promise<Commit | undefined> {
+    const id = JSON.stringify(key);
+    while (!this.newest.has(id) && this.commitsLeft > 0) {
+      this.reading ??= this.readPage();
+      await this.reading;
+    }
+    return this.newest.get(id);
+  }
+
+  /** A failure stays in `reading`, so that no later caller takes it for the end of the log. */
+  private async readPage(): Promise<void> {
+    const page = await this.pages.next().catch((error: unknown) => {
+      // Reading the log is a right of its own, and tables can do without.
+      if (!(error instanceof Forbidden)) throw error;
+    });
+    const entries: LogEntry[] | undefined = page?.value;
+    this.commitsLeft = entries ? this.commitsLeft - entries.length : 0;
+    for (const { commitMeta, operations } of entries ?? []) {
+      const commit = commitFrom(commitMeta);
+      for (const { type, key } of operations ?? []) {
+        const id = JSON.stringify(key);
+        if (type === 'PUT' && !this.newest.has(id)) this.newest.set(id, commit);
+      }
+    }
+    this.reading = undefined;
+  }
+}
+
+function commitFrom({ hash, authors, committer, message, commitTime }: LogEntry['commitMeta']): Commit {
+  // An anonymous commit has one author, with an empty name.
+  const author = authors.filter((name) => name?.trim()).join(', ') || committer;
+  return {
+    hash,
+    author: shortened(author),
+    message: shortened(message),
+    time: Date.parse(commitTime ?? '') || undefined,
+  };
+}
+
+function shortened(text: string | undefined): string | undefined {
+  return [...(text ?? '').trim().slice(0, 2 * LONGEST_TEXT)].slice(0, LONGEST_TEXT).join('') || undefined;
+}
