@@ -1,11 +1,24 @@
 import * as z from 'zod';
 import { DBT_ARTIFACTS_CHANGED, type DbtArtifactsChanged, dbtEventsFor, serviceName } from '../../events/dbt.ts';
 import type { LakeEvent } from '../../events/envelope.ts';
+import { InvalidInput } from '../../events/errors.ts';
 import { objectChangesIn } from '../../events/s3.ts';
 import { s3Location } from '../../events/sweep.ts';
 import { checkBucket } from '../../shared/config/buckets.ts';
 import type { LakeFunction } from '../../shared/function.ts';
 import { parseLocation } from '../../shared/storage/location.ts';
+import { applyRun, type Job, withdrawProject } from './apply-project.ts';
+import { readArtifacts } from './artifacts.ts';
+import { type RunFolder, runFoldersAt } from './folders.ts';
+import { setupFor } from './project.ts';
+import { SqlParser } from './sql-parser.ts';
+
+export interface Answer {
+  location: string;
+  nodes: number;
+  /** A run is superseded once its project has had a newer manifest. */
+  runs: { location: string; project: string | undefined; service: string; superseded: boolean }[];
+}
 
 export const dbt: LakeFunction<DbtArtifactsChanged> = {
   name: 'dbt',
@@ -19,8 +32,55 @@ export const dbt: LakeFunction<DbtArtifactsChanged> = {
     const prefixes = config.dbt.prefixes.map(({ location }) => location);
     return changes && dbtEventsFor(changes, prefixes);
   },
-  async run({ location }, { clients }): Promise<object> {
+  async run({ location, service }, context): Promise<Answer> {
+    const { clients, manual, fail } = context;
     checkBucket(clients.config, location);
-    return { location, nodes: 0 };
+    const folders = await runFoldersAt(clients.storage, location, manual);
+    // A notification may come before the manifest does, which then sends its own.
+    if (manual && folders.length === 0) throw new InvalidInput(`There is no manifest.json in or under ${location}`);
+
+    const failures: unknown[] = [];
+    const onFailure = (subject: string, error: unknown): void => {
+      failures.push(error);
+      fail(subject, error);
+    };
+    const parser = new SqlParser();
+    const projects = new Map<string, number>();
+    const runs: Answer['runs'] = [];
+    try {
+      for (const folder of folders) {
+        await applyFolder(folder, service, { context, parser, onFailure }, projects).then(
+          (run) => runs.push(run),
+          (error: unknown) => {
+            if (folders.length === 1 || !(error instanceof InvalidInput)) throw error;
+            onFailure(folder.location, error);
+          },
+        );
+      }
+    } finally {
+      await parser.close();
+    }
+    // Nobody reads the answer to an event, so it has to fail to be tried again or listed.
+    if (!manual && failures.length > 0) throw failures.find((one) => !(one instanceof InvalidInput)) ?? failures[0];
+    return { location, nodes: [...projects.values()].reduce((sum, count) => sum + count, 0), runs };
   },
 };
+
+/** `projects` holds the size of each project that this call has applied. */
+async function applyFolder(
+  folder: RunFolder,
+  service: string | undefined,
+  tools: Omit<Job, 'comparesAll'>,
+  projects: Map<string, number>,
+): Promise<Answer['runs'][number]> {
+  const { context, onFailure } = tools;
+  const artifacts = await readArtifacts(context.clients.storage, folder, onFailure);
+  const setup = await setupFor(context, artifacts, service);
+  const { project, misplaced } = setup;
+  const job = { ...tools, comparesAll: context.manual && !projects.has(project.key) };
+  const memory = await applyRun(job, artifacts, setup);
+  if (misplaced) await withdrawProject(job, misplaced, artifacts.manifest.at);
+  projects.set(project.key, memory.nodes.size);
+  const superseded = artifacts.manifest.at < memory.at;
+  return { location: folder.location, project: project.name, service: project.service, superseded };
+}

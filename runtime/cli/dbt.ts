@@ -1,9 +1,10 @@
 import { serviceName } from '../../events/dbt.ts';
 import { parseWith } from '../../events/json.ts';
+import type { Answer } from '../../functions/dbt/index.ts';
 import { SettingsError } from '../../shared/errors.ts';
 import type { Outcome } from '../call.ts';
 import { type Env, setting } from '../settings.ts';
-import { counted } from './output.ts';
+import { counted, warn } from './output.ts';
 import { runWriting, type WriteFlags } from './writing.ts';
 
 /** `location` is canonical, as `parseLocation` gives it. */
@@ -15,8 +16,13 @@ export function dbt(env: Env, location: string, flags: WriteFlags & { service?: 
   const service = parseWith(serviceName.optional(), named, 'The service');
   return runWriting(env, flags, {
     unit: 'nodes',
-    run: (backend, watcher): Promise<Outcome> =>
-      backend.call('dbt', { location, service }, { ...watcher, trusted: true }),
+    async run(backend, watcher): Promise<Outcome> {
+      const outcome = await backend.call('dbt', { location, service }, { ...watcher, trusted: true });
+      if ((outcome.runs as Answer['runs']).every(({ superseded }) => superseded)) {
+        warn('A newer manifest of this project has been applied, so this one only adds history');
+      }
+      return outcome;
+    },
     summary: ({ nodes }): string => `${counted(Number(nodes), 'dbt node')} in ${location}`,
   });
 }

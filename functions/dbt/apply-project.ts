@@ -1,0 +1,141 @@
+import pMap from 'p-map';
+import type { Findings } from '../../shared/apply/engine.ts';
+import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
+import type { Claim } from '../../shared/claims/claim.ts';
+import type { TestRecord } from '../../shared/claims/record.ts';
+import { digest, groupBy } from '../../shared/collections.ts';
+import { Unavailable } from '../../shared/errors.ts';
+import type { Context } from '../../shared/function.ts';
+import type { Artifacts } from './artifacts.ts';
+import { claimOn, NodeFacts } from './claims.ts';
+import { chunksOf, levelsOf } from './levels.ts';
+import { type Known, learn, type Memory, memoryWrites, recall, withNodes } from './memory.ts';
+import { Naming } from './naming.ts';
+import type { Project, Setup } from './project.ts';
+import type { SqlParser } from './sql-parser.ts';
+import { testsIn } from './test-records.ts';
+
+const NODES_IN_CHUNK = 25;
+const CHUNKS_AT_ONCE = 4;
+
+export interface Job {
+  context: Context;
+  parser: SqlParser;
+  /** Whether every node is compared with the catalog, and not only those of which something new is known. */
+  comparesAll: boolean;
+  onFailure(subject: string, error: unknown): void;
+}
+
+/**
+ * Adds one folder to what is known of its project, and makes the catalog agree. The project's lock is held to the
+ * end, so a call that waited for another returns only when both are done.
+ */
+export async function applyRun(job: Job, artifacts: Artifacts, { project, options }: Setup): Promise<Memory> {
+  const { clients, engine } = job.context;
+  const { memory } = await engine.apply(project.key, async () => {
+    const before = await recall(clients.ledger, project);
+    const memory = learn(before, artifacts, options);
+    // Stored before any claim, so that a crash leaves no claim of which the project does not know.
+    await engine.apply(`${project.key}, memory`, async () => ({ checkpoints: memoryWrites(project, before, memory) }));
+    const findings = await applyNodes(job, project, memory, artifacts);
+    const forgotten = memoryWrites(project, memory, { ...memory, left: await withdraw(job, project, memory.left) });
+    return { ...findings, memory, checkpoints: [...(findings.checkpoints ?? []), ...forgotten] };
+  });
+  return memory;
+}
+
+/** Takes back all that a project claims, unless it has had another manifest than the one of this time. */
+export async function withdrawProject(job: Job, project: Project, at: number): Promise<void> {
+  const { clients, engine } = job.context;
+  await engine.apply(project.key, async (): Promise<Findings> => {
+    const before = await recall(clients.ledger, project);
+    if (before?.at !== at) return {};
+    const emptied = withNodes(before, before, new Map());
+    await engine.apply(`${project.key}, memory`, async () => ({ checkpoints: memoryWrites(project, before, emptied) }));
+    const forgotten = memoryWrites(project, emptied, { ...emptied, left: await withdraw(job, project, emptied.left) });
+    return { problems: [], checkpoints: [...forgotten, { key: appliedKey(project), state: undefined }] };
+  });
+}
+
+async function applyNodes(job: Job, project: Project, memory: Memory, artifacts: Artifacts): Promise<Findings> {
+  const { clients, engine, progress } = job.context;
+  const naming = new Naming(clients.config, project.service);
+  const relations = [...memory.nodes.values()].flatMap(({ node }) => node.relation ?? []);
+  const doubtful = await naming.doubtfulDatabases(clients, relations);
+  const nodeFacts = new NodeFacts({ clients, parser: job.parser, project, memory, naming, doubtful });
+  const tests = testsIn(artifacts, naming);
+  // Of an older run only the results count, and only for tables that are still in the project.
+  const isOlder = artifacts.manifest.at < memory.at;
+  const unsent = groupBy(
+    tests.records.filter(({ result }) => result || !isOlder),
+    ({ dataset }) => dataset,
+  );
+  const problems = [...doubtful.values(), ...(isOlder ? [] : tests.problems)];
+  // A run sends a notification for each of its files. These digests spare the catalog the repeats.
+  const before = new Map(await readCheckpoint<[string, string][]>(clients.ledger, appliedKey(project)));
+  const applied = new Map<string, string>();
+  let done = 0;
+
+  async function applyChunk(chunk: Known[]): Promise<void> {
+    const [claims, records, marks]: [Claim[], TestRecord[], [string, string][]] = [[], [], []];
+    for (const known of chunk) {
+      const { id, relation } = known.node;
+      const found = await nodeFacts.of(known);
+      const dataset = relation ? naming.datasetOf(relation) : '';
+      const own = unsent.get(dataset) ?? [];
+      const mark = digest([found.facts, own]);
+      problems.push(...found.problems);
+      marks.push([id, mark]);
+      if (!job.comparesAll && before.get(id) === mark) continue;
+      claims.push(claimOn(project, id, found.facts));
+      records.push(...own);
+    }
+    await engine.apply(`${project.key}: ${chunk[0]?.node.id}`, async () => ({
+      claims,
+      records,
+      askAgain: job.comparesAll,
+    }));
+    for (const [id, mark] of marks) applied.set(id, mark);
+    done += chunk.length;
+    progress(done, memory.nodes.size);
+  }
+
+  for (const level of levelsOf(memory.nodes)) {
+    await eachChunk(job, project, level, applyChunk);
+  }
+  return { problems, checkpoints: [{ key: appliedKey(project), state: [...applied] }] };
+}
+
+/** Gives the nodes whose claims could not be taken back yet. */
+async function withdraw(job: Job, project: Project, ids: string[]): Promise<string[]> {
+  const standing = new Set(ids);
+  await eachChunk(job, project, ids, async (chunk) => {
+    const claims = chunk.map((id) => claimOn(project, id, []));
+    await job.context.engine.apply(`${project.key}: ${chunk[0]}`, async () => ({ claims }));
+    for (const id of chunk) standing.delete(id);
+  });
+  return [...standing];
+}
+
+/** A chunk that fails stops no other. An outage stops all, once those under way have ended: they need the lock. */
+async function eachChunk<Item>(
+  job: Job,
+  project: Project,
+  items: Item[],
+  task: (chunk: Item[]) => Promise<void>,
+): Promise<void> {
+  let stop: unknown;
+  const attempt = async (chunk: Item[]): Promise<void> => {
+    if (stop) return;
+    await task(chunk).catch((error: unknown) => {
+      if (error instanceof Unavailable || (error instanceof Error && error.name === 'AbortError')) stop = error;
+      else job.onFailure(project.key, error);
+    });
+  };
+  await pMap(chunksOf(items, NODES_IN_CHUNK), attempt, { concurrency: CHUNKS_AT_ONCE });
+  if (stop) throw stop;
+}
+
+function appliedKey({ key }: Project): string {
+  return `dbt applied ${digest(key)}`;
+}

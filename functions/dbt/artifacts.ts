@@ -1,0 +1,62 @@
+import { type ArtifactKind, artifactKindOf } from '../../events/dbt.ts';
+import { InvalidInput, TooLarge } from '../../events/errors.ts';
+import { decodeText, parseJson } from '../../events/json.ts';
+import { byText } from '../../shared/collections.ts';
+import { messageOf } from '../../shared/errors.ts';
+import { joinLocation } from '../../shared/storage/location.ts';
+import type { Storage, StoredObject } from '../../shared/storage/storage.ts';
+import { readCatalogFile, type Sightings } from './catalog-file.ts';
+import type { RunFolder } from './folders.ts';
+import { type Manifest, readManifest } from './manifest.ts';
+import { type Result, readResults } from './results.ts';
+
+/** A file is parsed as one string, and Node has none much longer. */
+const LARGEST_FILE = 500 * 1024 * 1024;
+
+/** The files of one folder. They may be of different invocations, so each fact has its own time. */
+export interface Artifacts {
+  location: string;
+  manifest: Manifest;
+  sightings: Sightings | undefined;
+  results: Result[];
+}
+
+/** A damaged file beside the manifest is handed to `onDamage`, and costs only what it would have told. */
+export async function readArtifacts(
+  storage: Storage,
+  { location, files }: RunFolder,
+  onDamage: (file: string, error: InvalidInput) => void,
+): Promise<Artifacts> {
+  async function read<Content>(file: StoredObject, reader: (json: unknown, what: string) => Content): Promise<Content> {
+    const path = joinLocation(location, file.name);
+    if (file.size > LARGEST_FILE) throw new TooLarge(`${path} is larger than ${LARGEST_FILE} bytes`);
+    return reader(parseJson(textOf(await storage.read(path), path), path), path);
+  }
+  async function readAll<Content>(
+    kinds: ArtifactKind[],
+    reader: (json: unknown, what: string) => Content,
+  ): Promise<Content[]> {
+    const contents: Content[] = [];
+    const wanted = files.filter(({ name }) => kinds.some((kind) => kind === artifactKindOf(name)));
+    for (const file of wanted.sort((one, other) => byText(one.name, other.name))) {
+      try {
+        contents.push(await read(file, reader));
+      } catch (error) {
+        if (!(error instanceof InvalidInput) || kinds.includes('manifest')) throw error;
+        onDamage(joinLocation(location, file.name), error);
+      }
+    }
+    return contents;
+  }
+  const [manifest] = (await readAll(['manifest'], readManifest)) as [Manifest];
+  const [sightings] = await readAll(['catalog'], readCatalogFile);
+  return { location, manifest, sightings, results: (await readAll(['results', 'freshness'], readResults)).flat() };
+}
+
+function textOf(bytes: Buffer, path: string): string {
+  try {
+    return decodeText(bytes);
+  } catch (error) {
+    throw new InvalidInput(`Cannot read ${path}: ${messageOf(error)}`);
+  }
+}

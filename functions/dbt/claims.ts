@@ -1,0 +1,91 @@
+import { joinFqn, safeName } from '../../shared/catalog/fqn.ts';
+import type { Claim, Fact } from '../../shared/claims/claim.ts';
+import type { Clients } from '../../shared/function.ts';
+import type { Problem } from '../../shared/problems.ts';
+import { ColumnLineage } from './column-lineage.ts';
+import { curationOf } from './curation.ts';
+import { exposureFacts } from './exposures.ts';
+import { type Known, type Memory, sqlOf } from './memory.ts';
+import type { Naming } from './naming.ts';
+import type { Project } from './project.ts';
+import type { SqlParser } from './sql-parser.ts';
+import { modelColumns, structureFacts } from './structure.ts';
+
+export interface Setting {
+  clients: Clients;
+  parser: SqlParser;
+  project: Project;
+  memory: Memory;
+  naming: Naming;
+  /** Databases in which nothing is created. */
+  doubtful: ReadonlyMap<string, unknown>;
+}
+
+/** Each event on an entity loads every claim that mentions it, so a node has a scope of its own. */
+export function claimOn(project: Project, id: string, facts: Fact[]): Claim {
+  return { scope: `${project.key}: ${id}`, source: 'dbt', facts };
+}
+
+/** Turns what is known of a project's nodes into facts. */
+export class NodeFacts {
+  private readonly lineage: ColumnLineage;
+  private readonly owners: Map<string, Promise<boolean>> = new Map();
+
+  constructor(private readonly setting: Setting) {
+    this.lineage = new ColumnLineage(setting.clients, setting.parser, setting.naming, setting.memory);
+  }
+
+  async of(known: Known): Promise<{ facts: Fact[]; problems: Problem[] }> {
+    const { project, memory, naming, doubtful } = this.setting;
+    const { node, sighting } = known;
+    const { at } = memory;
+    const parents = node.parents.flatMap((id) => memory.nodes.get(id)?.node.relation ?? []);
+    if (!node.relation)
+      return exposureFacts(
+        node,
+        parents.map((parent) => naming.datasetOf(parent)),
+        at,
+      );
+
+    const dataset = naming.datasetOf(node.relation);
+    const structure = doubtful.has(node.relation.database ?? '') ? [] : structureFacts(known, dataset);
+    if (node.path === undefined) return { facts: structure, problems: [] };
+    const owner = sighting?.owner && (await this.isInCatalog(sighting.owner)) ? sighting.owner : undefined;
+    const curation = curationOf(known, { dataset, at }, memory.options, owner);
+    const { mappings, problems } = await this.lineage.of(known, node.relation, parents);
+    const sql = sqlOf(known);
+    const model: Fact = {
+      kind: 'model',
+      dataset,
+      at,
+      upstream: [...mappings.keys()],
+      model: {
+        modelType: 'DBT',
+        resourceType: node.kind,
+        description: node.description,
+        path: node.path,
+        rawSql: node.rawSql,
+        sql,
+        dbtSourceProject: project.name,
+        columns: modelColumns(known),
+      },
+    };
+    const edges = [...mappings].map(
+      ([from, own]): Fact => ({ kind: 'edge', dataset, at, from, mappings: own, sql: node.isPython ? undefined : sql }),
+    );
+    return { facts: [...structure, model, ...edges, ...curation.facts], problems: [...curation.problems, ...problems] };
+  }
+
+  /** The warehouse's owner is mostly a role or a login such as `root`, which is not worth a problem on every table. */
+  private isInCatalog(owner: string): Promise<boolean> {
+    const { catalog } = this.setting.clients;
+    const look = async (): Promise<boolean> => {
+      const login = owner.toLowerCase().split('@')[0] ?? owner;
+      const named = (kind: 'team' | 'user', name: string): Promise<unknown> =>
+        catalog.named(kind, joinFqn([safeName(name)]));
+      return ((await named('team', owner)) ?? (await named('user', login))) !== undefined;
+    };
+    if (!this.owners.has(owner)) this.owners.set(owner, look());
+    return this.owners.get(owner) as Promise<boolean>;
+  }
+}

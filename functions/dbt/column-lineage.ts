@@ -1,0 +1,94 @@
+import type { EdgeFact } from '../../shared/claims/claim.ts';
+import type { Dataset } from '../../shared/claims/dataset.ts';
+import { groupBy, unique } from '../../shared/collections.ts';
+import { messageOf } from '../../shared/errors.ts';
+import type { Clients } from '../../shared/function.ts';
+import type { Problem } from '../../shared/problems.ts';
+import { Resolver } from '../../shared/resolver/resolver.ts';
+import { type Known, type Memory, sqlOf } from './memory.ts';
+import type { Naming } from './naming.ts';
+import type { Relation } from './relation.ts';
+import type { SqlParser } from './sql-parser.ts';
+import { tablesReadBy } from './sql-tables.ts';
+import { type Field, type StoredTable, trace } from './sql-trace.ts';
+import { sameName } from './sql-tree.ts';
+import { columnsIn } from './structure.ts';
+
+export interface Lineage {
+  /** For each table that the model reads. */
+  mappings: Map<Dataset, EdgeFact['mappings']>;
+  problems: Problem[];
+}
+
+/** Traces the models of one project. Parents go first, so that the catalog has their columns. */
+export class ColumnLineage {
+  private readonly inCatalog: Map<Dataset, Promise<Field[] | undefined>> = new Map();
+  private readonly sighted: Map<Dataset, Field[]> = new Map();
+  private readonly traced: Map<Dataset, Field[] | undefined> = new Map();
+
+  constructor(
+    private readonly clients: Clients,
+    private readonly parser: SqlParser,
+    private readonly naming: Naming,
+    private readonly memory: Memory,
+  ) {
+    for (const { node, sighting } of memory.nodes.values()) {
+      if (node.relation && sighting) this.sighted.set(naming.datasetOf(node.relation), columnsIn(sighting));
+    }
+  }
+
+  async of(known: Known, own: Relation, parents: Relation[]): Promise<Lineage> {
+    const { node } = known;
+    const dataset = this.naming.datasetOf(own);
+    const mappings: Lineage['mappings'] = new Map(parents.map((parent) => [this.naming.datasetOf(parent), []]));
+    const lacking = (what: string, reason: string, fix?: string): Lineage => {
+      mappings.delete(dataset);
+      return { mappings, problems: [{ cause: 'unresolved', message: `${node.id} has ${what}: ${reason}`, fix }] };
+    };
+    if (parents.length === 0 && node.rawSql === undefined) return { mappings, problems: [] };
+    if (node.isPython) return lacking('no column lineage', 'it is written in Python');
+    const sql = sqlOf(known);
+    if (!sql) return lacking('no column lineage', 'no run has compiled it', 'Publish the manifest of dbt compile');
+
+    const query = await this.parser.parse(sql, this.memory.adapter).catch(messageOf);
+    if (typeof query === 'string') return lacking('no column lineage', `its SQL cannot be parsed: ${query}`);
+    const tables = new Map<string, StoredTable>();
+    for (const [name, relation] of tablesReadBy(query, own, parents, node.rawSql)) {
+      const id = this.naming.datasetOf(relation);
+      // An incremental model reads itself, and is not in the catalog before it is applied.
+      tables.set(name, { id, columns: id === dataset ? this.sighted.get(id) : await this.columnsOf(id) });
+      mappings.set(id, []);
+    }
+    try {
+      const found = trace(query, (name) => tables.get(name.join('.')), this.sighted.get(dataset));
+      this.traced.set(dataset, found.outputs);
+      for (const [table, all] of groupBy(found.mappings, ({ table }) => table)) {
+        mappings.set(
+          table,
+          all.map(({ from, to }) => ({ from, to })),
+        );
+      }
+      mappings.delete(dataset);
+      if (found.gaps.length === 0) return { mappings, problems: [] };
+      return lacking('only part of its column lineage', unique(found.gaps).slice(0, 3).join('; '));
+    } catch (error) {
+      return lacking('no column lineage', `its SQL cannot be followed: ${messageOf(error)}`);
+    }
+  }
+
+  /** Mappings must fit the catalog's columns. catalog.json has the warehouse's order, and may be ahead of a connector. */
+  private async columnsOf(dataset: Dataset): Promise<Field[] | undefined> {
+    if (!this.inCatalog.has(dataset)) this.inCatalog.set(dataset, this.lookUp(dataset));
+    const held = await this.inCatalog.get(dataset);
+    const sighted = this.sighted.get(dataset);
+    if (!held?.length) return sighted ?? this.traced.get(dataset);
+    if (!sighted || !held.every(({ name }) => sighted.some((one) => sameName(one.name, name)))) return held;
+    return sighted.map((column) => held.find(({ name }) => sameName(column.name, name)) ?? column);
+  }
+
+  private async lookUp(dataset: Dataset): Promise<Field[] | undefined> {
+    const { binding } = await new Resolver(this.clients, false).resolve(dataset);
+    const table = binding && (await this.clients.catalog.named('table', binding.entity.fqn, 'columns'));
+    return table?.deleted ? undefined : table?.columns;
+  }
+}

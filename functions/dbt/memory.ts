@@ -1,0 +1,123 @@
+import { type Checkpoint, checkpoints, readCheckpoint } from '../../shared/claims/checkpoint.ts';
+import { digest, groupBy, sameJson } from '../../shared/collections.ts';
+import type { LedgerReader } from '../../shared/ledger/ledger.ts';
+import type { Artifacts } from './artifacts.ts';
+import type { Sighting } from './catalog-file.ts';
+import { type Node, nodesIn } from './node.ts';
+import type { Options, Project } from './project.ts';
+import { relationKey } from './relation.ts';
+
+interface Compiled {
+  at: number;
+  sql: string;
+  /** Stands for the code that it was compiled from, if that is known. */
+  of?: string;
+}
+
+/** The newest of each thing that any run has told of a node. */
+export interface Known {
+  node: Node;
+  sighting?: Sighting | undefined;
+  compiled?: Compiled | undefined;
+  /** When dbt last built it. */
+  builtAt?: number | undefined;
+}
+
+interface Header {
+  /** The time of the newest manifest. */
+  at: number;
+  adapter: string;
+  options: Options;
+  /** Nodes that have left the project, and whose claims may still stand. */
+  left: string[];
+}
+
+/** A project as all its runs together show it. The order in which they came does not matter. */
+export interface Memory extends Header {
+  nodes: Map<string, Known>;
+}
+
+export async function recall(ledger: LedgerReader, project: Project): Promise<Memory | undefined> {
+  const header = await readCheckpoint<Header>(ledger, headerKey(project));
+  if (!header) return undefined;
+  const nodes = new Map<string, Known>();
+  for await (const { state } of ledger.scan(checkpoints, nodeKey(project, ''))) {
+    nodes.set((state as Known).node.id, state as Known);
+  }
+  return { ...header, nodes };
+}
+
+/** The newest manifest says which nodes there are. Any run may fill in what it lacks. */
+export function learn(before: Memory | undefined, artifacts: Artifacts, options: Options): Memory {
+  const { manifest, sightings } = artifacts;
+  const own = new Map(nodesIn(manifest).map((node) => [node.id, node]));
+  const earlier = [...(before?.nodes.values() ?? [])];
+  const isOlder = before !== undefined && manifest.at < before.at;
+  const current = isOlder ? earlier.map(({ node }) => node) : [...own.values()];
+  // A model may change its name and keep its table.
+  const byRelation = groupBy(earlier, ({ node }) => keyOf(node));
+  const results = groupBy(artifacts.results, ({ id }) => id);
+
+  const nodes = current.map((node): [string, Known] => {
+    const { id, relation } = node;
+    const namesakes = relation ? (byRelation.get(keyOf(node)) ?? []) : [];
+    const ownNode = own.get(id);
+    const ownResults = results.get(id) ?? [];
+    const builds =
+      ownNode && keyOf(ownNode) === keyOf(node) ? ownResults.filter((one) => one.status === 'success') : [];
+    const builtAt = Math.max(0, ...namesakes.map((one) => one.builtAt ?? 0), ...builds.map(({ at }) => at));
+    const sql = manifest.entries.get(id)?.compiled_code;
+    const stored = before?.nodes.get(id)?.compiled;
+    const compiled: Compiled[] =
+      sql && ownNode
+        ? [{ at: manifest.at, sql, of: codeOf(ownNode) }]
+        : ownResults.flatMap(({ at, sql }) =>
+            sql && sql !== stored?.sql ? [{ at: Math.min(at, manifest.at), sql }] : [],
+          );
+    const sighting = newest([...namesakes.map((one) => one.sighting), relation && sightings?.(id, relation)]);
+    return [id, { node, sighting, compiled: newest([stored, ...compiled]), builtAt: builtAt || undefined }];
+  });
+  const header = isOlder ? before : { at: manifest.at, adapter: manifest.adapter, options };
+  return withNodes(before, header, new Map(nodes));
+}
+
+export function withNodes(before: Memory | undefined, header: Omit<Header, 'left'>, nodes: Memory['nodes']): Memory {
+  const left = [...(before?.left ?? []), ...(before?.nodes.keys() ?? [])].filter((id) => !nodes.has(id));
+  return { ...header, nodes, left };
+}
+
+/** SQL that was compiled from other code still describes the table, for want of anything newer. */
+export function sqlOf({ node, compiled }: Known): string | undefined {
+  return compiled?.of === codeOf(node) ? compiled.sql : (node.renderedSql ?? compiled?.sql);
+}
+
+/** The checkpoints that turn the one into the other. */
+export function memoryWrites(project: Project, before: Memory | undefined, { nodes, ...header }: Memory): Checkpoint[] {
+  const changed = [...nodes].filter(([id, known]) => !sameJson(known, before?.nodes.get(id)));
+  return [
+    { key: headerKey(project), state: header },
+    ...changed.map(([id, state]) => ({ key: nodeKey(project, id), state })),
+    ...header.left.map((id) => ({ key: nodeKey(project, id), state: undefined })),
+  ];
+}
+
+/** Of two that are as new, the later in the list. */
+function newest<Timed extends { at: number }>(all: (Timed | undefined)[]): Timed | undefined {
+  return all.reduce((best, one) => (one && one.at >= (best?.at ?? one.at) ? one : best), undefined);
+}
+
+function keyOf({ relation }: Node): string {
+  return relation ? relationKey(relation) : '';
+}
+
+function codeOf({ rawSql, parents }: Node): string {
+  return digest([rawSql, parents]);
+}
+
+function headerKey({ key }: Project): string {
+  return `dbt project ${digest(key)}`;
+}
+
+function nodeKey({ key }: Project, id: string): string {
+  return `dbt node ${digest(key)} ${id}`;
+}

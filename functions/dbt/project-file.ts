@@ -1,0 +1,87 @@
+import { parse } from 'yaml';
+import * as z from 'zod';
+import { serviceName } from '../../events/dbt.ts';
+import { InvalidInput } from '../../events/errors.ts';
+import { decodeText, isJsonObject, parseWith } from '../../events/json.ts';
+import { messageOf } from '../../shared/errors.ts';
+import type { Clients } from '../../shared/function.ts';
+import { ObjectNotFound } from '../../shared/storage/errors.ts';
+import { joinLocation, splitLocation } from '../../shared/storage/location.ts';
+
+const FILE = 'dbt_project.yml';
+const ENV_VAR = /\{\{-?\s*env_var\(\s*(['"])(\w+)\1\s*(?:,\s*(['"])(.*?)\3\s*)?\)\s*(?:\|\s*as_\w+\s*)?-?\}\}/g;
+
+const flag = z.union([z.boolean(), z.union([z.string(), z.number().transform(String)]).pipe(z.stringbool())], {
+  error: 'expected true or false',
+});
+const name = z.union([z.string(), z.number().transform(String)]).pipe(serviceName);
+
+const schema = z.object({
+  openmetadata_service_name: name.nullish(),
+  openmetadata_dbt_classification_name: name.nullish(),
+  openmetadata_dbt_update_descriptions: flag.nullish(),
+  openmetadata_dbt_update_owners: flag.nullish(),
+});
+
+export type Vars = z.output<typeof schema>;
+
+/** The vars of the nearest dbt_project.yml that is this project's, beside or above its artifacts. */
+export async function readVars(
+  clients: Clients,
+  location: string,
+  project: string | undefined,
+  needsService: boolean,
+): Promise<Vars | undefined> {
+  for (const folder of ancestry(location)) {
+    const path = joinLocation(folder, FILE);
+    const bytes = await clients.storage.read(path).catch((error: unknown) => {
+      // A role that may read one prefix is refused above it, whether or not the file is there.
+      if (error instanceof ObjectNotFound || (folder !== location && isRefusal(error))) return undefined;
+      throw error;
+    });
+    const file = bytes && documentIn(bytes, path);
+    if (!file || (project !== undefined && String(file.name ?? project).trim() !== project)) continue;
+    const global = isJsonObject(file.vars) ? file.vars : {};
+    const scoped = global[project ?? ''];
+    const vars: Record<string, unknown> = { ...global, ...(isJsonObject(scoped) && scoped) };
+    if (!needsService) delete vars.openmetadata_service_name;
+    // A file in a bucket must not get at this process's settings.
+    const env = path.startsWith('file:') ? clients.env : undefined;
+    const ours = Object.keys(schema.shape).map((key) => [key, rendered(vars[key], env, `vars.${key} in ${path}`)]);
+    return parseWith(schema, Object.fromEntries(ours), `vars in ${path}`);
+  }
+  return undefined;
+}
+
+function ancestry(location: string): string[] {
+  const { scheme, authority, path } = splitLocation(location);
+  const names = path === '' ? [] : path.split('/');
+  const root = `${scheme}://${authority || '/'}`;
+  return [...names.map((_, up) => joinLocation(root, names.slice(0, names.length - up).join('/'))), root];
+}
+
+function isRefusal(error: unknown): boolean {
+  return /access denied|permission denied/i.test(messageOf(error));
+}
+
+function documentIn(bytes: Buffer, path: string): Record<string, unknown> {
+  try {
+    // dbt reads YAML 1.1, and lets the last of two equal keys win.
+    const document: unknown =
+      parse(decodeText(bytes), { version: '1.1', uniqueKeys: false, logLevel: 'error', prettyErrors: false }) ?? {};
+    if (!isJsonObject(document)) throw new Error('it is not a mapping');
+    return document;
+  } catch (error) {
+    throw new InvalidInput(`Cannot read ${path}: ${messageOf(error)}`);
+  }
+}
+
+function rendered(value: unknown, env: Clients['env'] | undefined, what: string): unknown {
+  if (typeof value !== 'string') return value;
+  const text = value.replace(
+    ENV_VAR,
+    (whole, _quote, key, _other, fallback) => (env && (env[key] ?? fallback)) ?? whole,
+  );
+  if (/\{[{%]/.test(text)) throw new InvalidInput(`${what} is a template that cannot be filled in: give a plain value`);
+  return text.trim() || undefined;
+}

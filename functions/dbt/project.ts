@@ -1,0 +1,80 @@
+import { isUnder, serviceName } from '../../events/dbt.ts';
+import { parseWith } from '../../events/json.ts';
+import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
+import { digest } from '../../shared/collections.ts';
+import type { Clients, Context } from '../../shared/function.ts';
+import type { Artifacts } from './artifacts.ts';
+import { readVars, type Vars } from './project-file.ts';
+
+const SERVICE_SETTING = 'OPENMETADATA_DBT_DATABASE_SERVICE_NAME';
+
+/** A dbt project in one service. Its runs replace each other. */
+export interface Project {
+  /** Starts its locks, scopes and checkpoints. */
+  key: string;
+  name: string | undefined;
+  service: string;
+}
+
+export interface Options {
+  classification: string;
+  overwritesDescriptions: boolean;
+  overwritesOwners: boolean;
+}
+
+export interface Setup {
+  project: Project;
+  options: Options;
+  /** Where this very manifest was put for want of dbt_project.yml, which has now come and names another service. */
+  misplaced?: Project;
+}
+
+/** Files arrive in any order, so a run without dbt_project.yml goes by the newest that was seen. */
+interface Remembered {
+  at: number;
+  vars?: Vars;
+  /** The time of the first manifest that went to the default service. */
+  guessedAt?: number;
+}
+
+export async function setupFor({ clients, engine }: Context, artifacts: Artifacts, named?: string): Promise<Setup> {
+  const { location, manifest } = artifacts;
+  const [prefix] = clients.config.dbt.prefixes
+    .filter((one) => isUnder(location, one.location))
+    .sort((one, other) => other.location.length - one.location.length);
+  const given = named ?? prefix?.service ?? serviceSetting(clients);
+  const key = `dbt vars ${digest([manifest.projectId, prefix?.location, given])}`;
+  const { state, read } = await engine.apply(key, async () => {
+    const read = await readVars(clients, location, manifest.projectName, given === undefined);
+    const before = (await readCheckpoint<Remembered>(clients.ledger, key)) ?? { at: 0 };
+    const state = read && manifest.at >= before.at ? { ...before, at: manifest.at, vars: read } : before;
+    const guesses = given === undefined && (read ?? state.vars)?.openmetadata_service_name == null;
+    if (guesses) state.guessedAt ??= manifest.at;
+    return { state, read, checkpoints: [{ key, state }] };
+  });
+  const vars = state.vars ?? {};
+  const inService = (service: string): Project => ({
+    key: `dbt ${manifest.projectName ?? manifest.projectId} in ${service}`,
+    name: manifest.projectName,
+    service,
+  });
+  const fallback = clients.config.services.hive;
+  const project = inService(given ?? (read ?? vars).openmetadata_service_name ?? fallback);
+  return {
+    project,
+    options: optionsIn(read ?? vars),
+    misplaced: state.guessedAt === manifest.at && project.service !== fallback ? inService(fallback) : undefined,
+  };
+}
+
+function serviceSetting({ env }: Clients): string | undefined {
+  return parseWith(serviceName.optional(), env[SERVICE_SETTING]?.trim() || undefined, SERVICE_SETTING);
+}
+
+function optionsIn(vars: Vars): Options {
+  return {
+    classification: vars.openmetadata_dbt_classification_name ?? 'dbtTags',
+    overwritesDescriptions: vars.openmetadata_dbt_update_descriptions ?? false,
+    overwritesOwners: vars.openmetadata_dbt_update_owners ?? false,
+  };
+}
