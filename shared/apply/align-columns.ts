@@ -1,8 +1,8 @@
-import type { Column } from '../catalog/entities.ts';
+import type { Column, ColumnType } from '../catalog/entities.ts';
 import { digest } from '../collections.ts';
 import { type ColumnKey, type ColumnMoves, indexColumns } from '../columns/column-index.ts';
 import { equivalent, sameDisplay, signatureOf } from '../columns/equivalence.ts';
-import type { ColumnType, SourceColumn } from '../columns/source-column.ts';
+import type { SourceColumn } from '../columns/source-column.ts';
 import type { KnownColumn } from './written.ts';
 
 export interface Aligned {

@@ -5,10 +5,10 @@ import type { Lock } from '../ledger/ledger.ts';
 import { movesOnTheWay } from './luggage.ts';
 import { mappingsOf, withMappings } from './mappings.ts';
 import { type CarriedEdge, type Move, moveKey, moves } from './move.ts';
-import { edgeKey, writtenEdges } from './plan-edge.ts';
 import { sendEdge } from './send-edge.ts';
 import type { Session } from './session.ts';
 import { endOf, type Written, writtenEntities } from './written.ts';
+import { edgeKey, writtenEdges } from './written-edge.ts';
 
 const LONGEST_CHAIN = 20;
 

@@ -44,7 +44,7 @@ export function planCuration({ doc, written }: Draft, curation: Curation): Draft
   const wanted: Slots = {};
   const problems: Problem[] = [];
   const want = (placed: Placed, field: string, member: string, value: string, overwrite?: true): void => {
-    const column = columnNamed(written, placed);
+    const column = keyOfPlace(written, placed);
     if (column === null) return;
     const slot = slotOf(column, field, member);
     if (curation.textOnly && !isText(slot) && !written.marks[slot]) return;
@@ -92,7 +92,7 @@ export function planCuration({ doc, written }: Draft, curation: Curation): Draft
 }
 
 /** A person's `a.b` is a struct's field, or else a column with a dot in its name. */
-function columnNamed(written: Written, { column, asOf, declared }: Placed): ColumnKey | null {
+function keyOfPlace(written: Written, { column, asOf, declared }: Placed): ColumnKey | null {
   const key = columnMeant(written, column, asOf);
   const dotted =
     declared && key !== null && !(key in written.columns) && columnMeant(written, [column.join('.')], asOf);

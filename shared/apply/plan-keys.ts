@@ -1,6 +1,6 @@
 import type { Entity, PartitionColumn } from '../catalog/entities.ts';
-import { safeName } from '../catalog/fqn.ts';
 import { sameJson } from '../collections.ts';
+import { columnNamed } from '../columns/column-index.ts';
 import type { Draft } from './plan-structure.ts';
 
 // The server refuses a partition or constraint that names a column which the table lacks.
@@ -16,9 +16,8 @@ export function withConstraints(doc: Partial<Entity>, follow: (name: string) => 
 /** A connector's word on the kind of a partition stays, unless the source states one. */
 export function withPartitions(doc: Partial<Entity>, stated: PartitionColumn[] | undefined): Partial<Entity> {
   const held = doc.tablePartition?.columns ?? [];
-  const spell = spellingIn(doc);
   const wanted = (stated ?? held).flatMap((partition) => {
-    const columnName = spell(partition.columnName);
+    const columnName = columnNamed(doc.columns, partition.columnName)?.name;
     return columnName === undefined ? [] : [{ ...partition, columnName }];
   });
   if (held.length === wanted.length && wanted.every((one, index) => sameJson({ ...held[index], ...one }, held[index])))
@@ -31,21 +30,11 @@ export function withPartitions(doc: Partial<Entity>, stated: PartitionColumn[] |
 export function withPrimaryKey({ doc, written }: Draft, stated: string[] | undefined): Draft {
   if (stated === undefined || (stated.length === 0 && !written.keyed)) return { doc, written };
   // The server sorts a constraint's columns.
-  const columns = stated.flatMap((name) => spellingIn(doc)(name) ?? []).sort();
+  const columns = stated.flatMap((name) => columnNamed(doc.columns, name)?.name ?? []).sort();
   const next = { ...written, keyed: columns.length > 0 };
   const others = (doc.tableConstraints ?? []).filter(({ constraintType }) => constraintType !== 'PRIMARY_KEY');
   const held = doc.tableConstraints?.find(({ constraintType }) => constraintType === 'PRIMARY_KEY')?.columns ?? [];
   if (sameJson(held.toSorted(), columns)) return { doc, written: next };
   const key = columns.length > 0 ? [{ constraintType: 'PRIMARY_KEY', columns }] : [];
   return { doc: { ...doc, tableConstraints: [...others, ...key] }, written: next };
-}
-
-function spellingIn({ columns = [] }: Partial<Entity>): (name: string) => string | undefined {
-  return (name) => {
-    const wanted = safeName(name);
-    return (
-      columns.find((one) => one.name === wanted) ??
-      columns.find((one) => one.name.toLowerCase() === wanted.toLowerCase())
-    )?.name;
-  };
 }

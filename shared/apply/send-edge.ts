@@ -27,7 +27,12 @@ export async function sendEdge(session: Session, before: Edge | undefined, after
 }
 
 function valuesOf(edge: Edge): Record<string, unknown> {
-  const { sqlQuery, pipeline } = edge.details;
+  const { source, sqlQuery, pipeline } = edge.details;
   const mappings = mappingsOf(edge).map(({ from, to }) => [`mapping ${from.slice(1)} -> ${to.slice(1)}`, '']);
-  return { ...Object.fromEntries(mappings), sql: sqlQuery, pipeline: pipeline?.fullyQualifiedName ?? pipeline?.id };
+  return {
+    ...Object.fromEntries(mappings),
+    source,
+    sql: sqlQuery,
+    pipeline: pipeline?.fullyQualifiedName ?? pipeline?.id,
+  };
 }

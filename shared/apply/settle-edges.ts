@@ -1,48 +1,28 @@
 import { answered } from '../catalog/api.ts';
-import { type Edge, type EntityName, entityKey, type Reference } from '../catalog/entities.ts';
-import type { EdgeFact } from '../claims/claim.ts';
-import { type Dataset, describeDataset } from '../claims/dataset.ts';
-import { datasetAt, type Gathered, gather, renamesOf } from '../claims/gather.ts';
-import { merge } from '../claims/merge.ts';
-import { groupBy, sameJson, unique, uniqueBy } from '../collections.ts';
+import { type EntityName, entityKey } from '../catalog/entities.ts';
+import { sameJson, uniqueBy } from '../collections.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
 import { type Problem, problemWrites } from '../problems.ts';
 import { bindings } from '../resolver/binding.ts';
+import { claimedEdges, type Planned, planAll } from './incoming-edges.ts';
 import { plans } from './plan.ts';
-import {
-  confirmEdge,
-  type EdgePlan,
-  type Ends,
-  edgeKey,
-  planEdge,
-  type WrittenEdge,
-  writtenEdges,
-} from './plan-edge.ts';
 import { sendEdge } from './send-edge.ts';
 import type { Session } from './session.ts';
 import { settleEntity } from './settle-entity.ts';
 import { endOf, type Written, writtenEntities } from './written.ts';
+import { confirmEdge, edgeKey, type WrittenEdge, writtenEdges } from './written-edge.ts';
 
 const MOST_ATTEMPTS = 4;
-
-/** An edge fact with its datasets resolved. */
-interface Claimed {
-  fact: Gathered<EdgeFact>;
-  origin: Dataset;
-  from?: EntityName;
-  pipeline?: EntityName;
-}
 
 /** Brings the edges into one entity in line with the claims. The ends are taken as the ledger last saw them. */
 export async function settleEdges(session: Session, entity: EntityName): Promise<void> {
   for (let attempt = 1; ; attempt++) {
     const involved: EntityName[] = [entity];
     try {
-      if (await session.ledger.withLocks([entityKey(entity)], (lock) => attemptEdges(session, lock, entity, involved)))
-        return;
-      if (attempt === MOST_ATTEMPTS)
-        throw new Error(`The edges into ${entity.fqn} did not settle: its ends keep changing`);
+      const run = (lock: Lock): Promise<boolean> => attemptEdges(session, lock, entity, involved);
+      if (await session.ledger.withLocks([entityKey(entity)], run)) return;
+      if (attempt === MOST_ATTEMPTS) throw new Error(`The ends of the edges into ${entity.fqn} keep changing`);
     } catch (error) {
       if (attempt === MOST_ATTEMPTS || !answered(error, 400, 404, 500)) throw error;
     }
@@ -86,53 +66,6 @@ async function attemptEdges(
   return true;
 }
 
-async function claimedEdges({ ledger }: Session, datasets: Dataset[]): Promise<Claimed[]> {
-  const facts = merge(await gather(ledger, datasets)).edges;
-  const renames = await renamesOf(ledger, unique(facts.map((fact) => fact.from)));
-  const dated = facts.map((fact) => ({ fact, origin: datasetAt(renames, fact.from, fact.at) }));
-  const named = dated.flatMap(({ fact, origin }) => (fact.pipeline ? [origin, fact.pipeline] : [origin]));
-  const entities = new Map((await ledger.getAll(bindings, named)).map((binding) => [binding.dataset, binding.entity]));
-  return dated.map((one) => ({
-    ...one,
-    from: entities.get(one.origin),
-    pipeline: entities.get(one.fact.pipeline ?? ''),
-  }));
-}
-
-interface Planned extends EdgePlan {
-  ends: Ends;
-  held: Edge | undefined;
-}
-
-function planAll(
-  to: Written,
-  origins: EntityName[],
-  known: Map<string, Written>,
-  state: { claimed: Claimed[]; stored: WrittenEdge[]; held: Edge[] },
-): Planned[] {
-  const claimed = groupBy(state.claimed, ({ from }) => (from ? entityKey(from) : ''));
-  const stored = new Map(state.stored.map((edge) => [entityKey(edge.from), edge]));
-  const heldEdges = new Map(state.held.map((edge) => [edge.from.id, edge]));
-  return origins.flatMap((origin) => {
-    const from = known.get(entityKey(origin));
-    if (!from) return [];
-    const own = claimed.get(entityKey(origin)) ?? [];
-    const pipeline = own.flatMap((one) => referenceTo(one.pipeline && known.get(entityKey(one.pipeline))))[0];
-    const [ends, held] = [{ from, to }, heldEdges.get(from.id)];
-    return [
-      {
-        ends,
-        held,
-        ...planEdge(ends, { facts: own.map(({ fact }) => fact), pipeline }, held, stored.get(entityKey(origin))),
-      },
-    ];
-  });
-}
-
-function referenceTo(pipeline: Written | undefined): Reference[] {
-  return pipeline?.live ? [{ id: pipeline.id, type: 'pipeline', fullyQualifiedName: pipeline.entity.fqn }] : [];
-}
-
 /** Stores what is intended, sends it, and then stores what the catalog shows of it. */
 async function send(
   session: Session,
@@ -162,33 +95,4 @@ async function send(
     before.delete(edgeKey(confirmed));
   }
   await lock.commit([...writes, ...[...before.keys()].map((key) => writtenEdges.removeKey(key))]);
-}
-
-function problemsIn(
-  target: Written,
-  claimed: Claimed[],
-  known: Map<string, Written>,
-  planned: Planned[],
-  datasets: Dataset[],
-): Problem[] {
-  const { fqn } = target.entity;
-  // The dataset's own problem is retried, and its edges follow when it appears.
-  const waiting = claimed
-    .filter(({ from }) => !from || !known.has(entityKey(from)))
-    .map(
-      ({ origin }): Problem => ({
-        cause: 'waiting',
-        message: `The edge into ${fqn} waits for ${describeDataset(origin)}`,
-      }),
-    );
-  const others = planned.flatMap(({ ends, missing, removedByOthers }): Problem[] => {
-    const edge = `${ends.from.entity.fqn} -> ${fqn}`;
-    if (removedByOthers)
-      return [{ cause: 'overruled', message: `Somebody removed the edge ${edge}, so it is not drawn again` }];
-    if (missing.length === 0) return [];
-    const origins = claimed.filter(({ from }) => sameJson(from, ends.from.entity)).map(({ origin }) => origin);
-    const message = `Mappings on ${edge} wait for the columns ${missing.slice(0, 10).join(', ')}`;
-    return [{ cause: 'waiting', message, retry: unique([...datasets, ...origins]) }];
-  });
-  return [...waiting, ...others];
 }

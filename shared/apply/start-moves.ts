@@ -11,9 +11,9 @@ import { look } from './finish.ts';
 import { originOf, pack } from './luggage.ts';
 import { mappingsOf } from './mappings.ts';
 import { type CarriedEdge, type Move, moveKey, moves } from './move.ts';
-import { edgeKey, othersPart, writtenEdges } from './plan-edge.ts';
 import type { Session } from './session.ts';
 import { endOf, type Present, writtenEntities } from './written.ts';
+import { edgeKey, othersPart, writtenEdges } from './written-edge.ts';
 
 /** A dataset that leaves one entity for another. */
 export interface Departure {

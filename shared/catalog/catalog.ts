@@ -172,7 +172,7 @@ export class Catalog {
 
   /** A PATCH, which keeps the edge's author and fails if somebody wrote since we read it. */
   async updateEdge(held: Edge, details: EdgeDetails): Promise<void> {
-    const operations = (['columnsLineage', 'sqlQuery', 'pipeline', 'description'] as const).flatMap(
+    const operations = (['source', 'columnsLineage', 'sqlQuery', 'pipeline', 'description'] as const).flatMap(
       (field): Operation[] => {
         if (details[field] === held.details[field]) return [];
         const path = `/${field}`;

@@ -31,14 +31,17 @@ export interface Curated {
   tags?: TagLabel[];
 }
 
-export interface Column extends Curated {
-  name: string;
+export interface ColumnType {
   dataType: string;
   arrayDataType?: string;
   dataTypeDisplay?: string;
   dataLength?: number;
   precision?: number;
   scale?: number;
+}
+
+export interface Column extends ColumnType, Curated {
+  name: string;
   constraint?: string;
   ordinalPosition?: number;
   fullyQualifiedName?: string;

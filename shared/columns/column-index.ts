@@ -45,3 +45,11 @@ export function moved(key: ColumnKey, moves: ColumnMoves): ColumnKey | null {
   const target = moves[key];
   return target === undefined ? key : target;
 }
+
+/** A top-level column by the source's name for it, in any letter case. */
+export function columnNamed(columns: Column[] | undefined, spelling: string): Column | undefined {
+  const name = safeName(spelling);
+  return (
+    columns?.find((one) => one.name === name) ?? columns?.find((one) => one.name.toLowerCase() === name.toLowerCase())
+  );
+}

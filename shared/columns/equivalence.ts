@@ -1,4 +1,5 @@
-import { type ColumnType, plainDisplay } from './source-column.ts';
+import type { ColumnType } from '../catalog/entities.ts';
+import { plainDisplay } from './source-column.ts';
 
 /** Spellings that connectors use for one type. */
 const FAMILIES = [

@@ -1,3 +1,4 @@
+import type { ColumnType } from '../catalog/entities.ts';
 import { safeName } from '../catalog/fqn.ts';
 
 /** A type as a source states it, before it is put in the catalog's terms. */
@@ -15,15 +16,6 @@ export interface SourceField {
   /** Undefined when the source does not say. */
   required?: boolean;
   description?: string;
-}
-
-export interface ColumnType {
-  dataType: string;
-  arrayDataType?: string;
-  dataTypeDisplay?: string;
-  dataLength?: number;
-  precision?: number;
-  scale?: number;
 }
 
 /** A column in the catalog's terms, with what only the source knows. */

@@ -1,0 +1,92 @@
+import { type Edge, type EntityName, entityKey, type Reference } from '../catalog/entities.ts';
+import type { EdgeFact } from '../claims/claim.ts';
+import { type Dataset, describeDataset } from '../claims/dataset.ts';
+import { datasetAt, type Gathered, gather, renamesOf } from '../claims/gather.ts';
+import { merge } from '../claims/merge.ts';
+import { groupBy, sameJson, unique } from '../collections.ts';
+import type { Problem } from '../problems.ts';
+import { bindings } from '../resolver/binding.ts';
+import type { Ends } from './edge-slots.ts';
+import { type EdgePlan, planEdge } from './plan-edge.ts';
+import type { Session } from './session.ts';
+import type { Written } from './written.ts';
+import type { WrittenEdge } from './written-edge.ts';
+
+/** An edge fact with its datasets resolved. */
+interface Claimed {
+  fact: Gathered<EdgeFact>;
+  origin: Dataset;
+  from?: EntityName;
+  pipeline?: EntityName;
+}
+
+export async function claimedEdges({ ledger }: Session, datasets: Dataset[]): Promise<Claimed[]> {
+  const facts = merge(await gather(ledger, datasets)).edges;
+  const renames = await renamesOf(ledger, unique(facts.map((fact) => fact.from)));
+  const dated = facts.map((fact) => ({ fact, origin: datasetAt(renames, fact.from, fact.at) }));
+  const named = dated.flatMap(({ fact, origin }) => (fact.pipeline ? [origin, fact.pipeline] : [origin]));
+  const entities = new Map((await ledger.getAll(bindings, named)).map((binding) => [binding.dataset, binding.entity]));
+  return dated.map((one) => ({
+    ...one,
+    from: entities.get(one.origin),
+    pipeline: entities.get(one.fact.pipeline ?? ''),
+  }));
+}
+
+export interface Planned extends EdgePlan {
+  ends: Ends;
+  held: Edge | undefined;
+}
+
+export function planAll(
+  to: Written,
+  origins: EntityName[],
+  known: Map<string, Written>,
+  state: { claimed: Claimed[]; stored: WrittenEdge[]; held: Edge[] },
+): Planned[] {
+  const claimed = groupBy(state.claimed, ({ from }) => (from ? entityKey(from) : ''));
+  const stored = new Map(state.stored.map((edge) => [entityKey(edge.from), edge]));
+  const heldEdges = new Map(state.held.map((edge) => [edge.from.id, edge]));
+  return origins.flatMap((origin) => {
+    const from = known.get(entityKey(origin));
+    if (!from) return [];
+    const own = claimed.get(entityKey(origin)) ?? [];
+    const pipeline = own.flatMap((one) => referenceTo(one.pipeline && known.get(entityKey(one.pipeline))))[0];
+    const [ends, held] = [{ from, to }, heldEdges.get(from.id)];
+    const facts = own.map(({ fact }) => fact);
+    return [{ ends, held, ...planEdge(ends, { facts, pipeline }, held, stored.get(entityKey(origin))) }];
+  });
+}
+
+function referenceTo(pipeline: Written | undefined): Reference[] {
+  return pipeline?.live ? [{ id: pipeline.id, type: 'pipeline', fullyQualifiedName: pipeline.entity.fqn }] : [];
+}
+
+function _problemsIn(
+  target: Written,
+  claimed: Claimed[],
+  known: Map<string, Written>,
+  planned: Planned[],
+  datasets: Dataset[],
+): Problem[] {
+  const { fqn } = target.entity;
+  // The dataset's own problem is retried, and its edges follow when it appears.
+  const waiting = claimed
+    .filter(({ from }) => !from || !known.has(entityKey(from)))
+    .map(
+      ({ origin }): Problem => ({
+        cause: 'waiting',
+        message: `The edge into ${fqn} waits for ${describeDataset(origin)}`,
+      }),
+    );
+  const others = planned.flatMap(({ ends, missing, removedByOthers }): Problem[] => {
+    const edge = `${ends.from.entity.fqn} -> ${fqn}`;
+    if (removedByOthers)
+      return [{ cause: 'overruled', message: `Somebody removed the edge ${edge}, so it is not drawn again` }];
+    if (missing.length === 0) return [];
+    const origins = claimed.filter(({ from }) => sameJson(from, ends.from.entity)).map(({ origin }) => origin);
+    const message = `Mappings on ${edge} wait for the columns ${missing.slice(0, 10).join(', ')}`;
+    return [{ cause: 'waiting', message, retry: unique([...datasets, ...origins]) }];
+  });
+  return [...waiting, ...others];
+}

@@ -1,0 +1,49 @@
+import { url } from '../catalog/api.ts';
+import type { Lock } from '../ledger/ledger.ts';
+import { Shelf } from '../ledger/shelf.ts';
+import type { Session } from './session.ts';
+import type { Present } from './written.ts';
+
+/** How far one series of records has got to one entity. */
+interface Receipt {
+  key: string;
+  /** The position of the newest record that is known to have arrived. */
+  sent?: number;
+  /** The position of the newest that was ever on its way. */
+  tried: number;
+  /** For a run: every timestamp under which its status may be stored. */
+  timestamps?: number[];
+}
+
+export const receipts = new Shelf<Receipt>('receipts', (receipt) => receipt.key);
+
+/** One series of records, on its way to a locked entity. */
+export interface Series extends Present {
+  session: Session;
+  lock: Lock;
+  receipt: Receipt | undefined;
+  key: string;
+}
+
+/** The server adds a row for every profile or result that it is sent, so where in doubt we look first. */
+export async function insertOnce(
+  target: Series,
+  timestamp: number,
+  listPath: string,
+  send: () => Promise<void>,
+): Promise<void> {
+  const { session, lock, key, receipt } = target;
+  if (receipt?.sent === timestamp) return;
+  const range = url`?startTs=${timestamp - 1}&endTs=${timestamp + 1}`;
+  const certainlyNew = receipt !== undefined && timestamp > receipt.tried;
+  const rows = certainlyNew
+    ? undefined
+    : await session.catalog.get<{ data: { timestamp: number }[] }>(listPath + range);
+  const tried = Math.max(timestamp, receipt?.tried ?? 0);
+  if (!rows?.data.some((row) => row.timestamp === timestamp)) {
+    await lock.commit([receipts.put({ ...receipt, key, tried })]);
+    await send();
+  }
+  target.receipt = { key, tried, sent: timestamp };
+  await lock.commit([receipts.put(target.receipt)]);
+}

@@ -1,0 +1,61 @@
+import { ignoring, url } from '../catalog/api.ts';
+import type { Entity } from '../catalog/entities.ts';
+import { joinFqn, safeName } from '../catalog/fqn.ts';
+import type { TestRecord } from '../claims/record.ts';
+import { columnNamed } from '../columns/column-index.ts';
+import type { Problem } from '../problems.ts';
+import { ensure } from './parents.ts';
+import { insertOnce, type Series } from './receipts.ts';
+import type { Session } from './session.ts';
+
+export async function sendTest(target: Series, tests: TestRecord[]): Promise<Problem | undefined> {
+  const { session, held } = target;
+  const table = held.fullyQualifiedName;
+  for (const test of tests) {
+    const { name, timestamp, result } = test;
+    const column = test.column === undefined ? undefined : columnNamed(held.columns, test.column)?.name;
+    if (test.column !== undefined && column === undefined) {
+      return { cause: 'waiting', message: `The test ${name} waits for the column ${test.column} of ${table}` };
+    }
+    const entityLink = `<#E::table::${table}${column ? `::columns::${column}` : ''}>`;
+    if (/[<|]/.test(entityLink.slice(1))) {
+      return {
+        cause: 'refused',
+        message: `The catalog cannot link the test ${name} to a name with < or | in it`,
+        retry: [],
+      };
+    }
+    const fqn = `${table}.${joinFqn([...(column ? [column] : []), safeName(name)])}`;
+    const path = url`/dataQuality/testCases/testCaseResults/${fqn}`;
+    if (!result) {
+      if (!target.receipt) await ensureCase(session, test, fqn, entityLink);
+      continue;
+    }
+    await insertOnce(target, timestamp, path, async () => {
+      await ensureCase(session, test, fqn, entityLink);
+      await session.catalog.write({ method: 'POST', path, body: { timestamp, ...result } }).catch(ignoring(409));
+      session.report({ action: 'record', type: 'testResult', name: fqn, details: [result.testCaseStatus] });
+    });
+  }
+  return undefined;
+}
+
+async function ensureCase(session: Session, test: TestRecord, fqn: string, entityLink: string): Promise<void> {
+  const { definition, parameters = [], column, description } = test;
+  const testDefinition = joinFqn([safeName(definition.name)]);
+  const defined: Entity & { parameterDefinition?: { name: string }[] } = await ensure(
+    session,
+    'testDefinition',
+    testDefinition,
+    {
+      description: definition.description,
+      entityType: column ? 'COLUMN' : 'TABLE',
+      testPlatforms: [definition.platform],
+      parameterDefinition: parameters.map(({ name }) => ({ name, dataType: 'STRING', required: false })),
+    },
+  );
+  const parameterValues = parameters.filter(({ name }) =>
+    defined.parameterDefinition?.some((one) => one.name === name),
+  );
+  await ensure(session, 'testCase', fqn, { testDefinition, entityLink, description, parameterValues });
+}
