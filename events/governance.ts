@@ -34,7 +34,8 @@ const table = z.strictObject({
 export const declaration = z.strictObject({
   /** A later declaration of the same name replaces this one whole. Without one, each table's replaces that table's. */
   name: name.optional(),
-  tables: z.array(table).max(10_000).default([]),
+  /** Never optional: a file that was cut short must not withdraw everything. */
+  tables: z.array(table, 'Expected a list of tables. To withdraw all, write tables: []').max(10_000),
 });
 
 export type Declaration = z.output<typeof declaration>;

@@ -5,7 +5,7 @@ import type { Lock } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
 import { type Problem, problemWrites } from '../problems.ts';
 import { bindings } from '../resolver/binding.ts';
-import { claimedEdges, type Planned, planAll } from './incoming-edges.ts';
+import { claimedEdges, type Planned, planAll, problemsIn } from './incoming-edges.ts';
 import { plans } from './plan.ts';
 import { sendEdge } from './send-edge.ts';
 import type { Session } from './session.ts';

@@ -220,6 +220,11 @@ describe('lakeline govern', () => {
     expect(await curationOf(fqn)).toEqual({ ...NOTHING, tags: ['Tier.Tier2'], email: [undefined, 'PII.Sensitive'] });
   });
 
+  it('refuses a file that was cut short before its tables', async () => {
+    const { code, stderr } = await lakeline(['govern', tempConfig('name: nightly\ntables:\n')], settings());
+    expect([code, stderr]).toEqual([1, expect.stringContaining('To withdraw all, write tables: []')]);
+  });
+
   it('names an unknown key with its line, and writes nothing', async () => {
     catalog.proxy.clear();
     const { code, stderr } = await lakeline(
