@@ -62,7 +62,7 @@ function referenceTo(pipeline: Written | undefined): Reference[] {
   return pipeline?.live ? [{ id: pipeline.id, type: 'pipeline', fullyQualifiedName: pipeline.entity.fqn }] : [];
 }
 
-function _problemsIn(
+export function problemsIn(
   target: Written,
   claimed: Claimed[],
   known: Map<string, Written>,
