@@ -20,7 +20,7 @@ export async function* entriesIn(lines: AsyncIterable<string>): AsyncGenerator<E
     number++;
     if (line.trim() === '') continue;
     // Within a printed document nothing but its own closing bracket starts a line, unless it is an array.
-    if (open && line.startsWith('{') && !mayHoldEvents(open.parts)) {
+    if (open && /^[{[]/.test(line) && !mayHoldEvents(open.parts)) {
       yield* parsed(open.parts.join('\n'), open.line);
       open = undefined;
     }

@@ -74,7 +74,10 @@ const CURATION = {
 
 export type CurationFacets = Facets<typeof CURATION>;
 
-const relative = z.object({ run: z.object({ runId: z.string().min(1) }), job: identifier });
+/** The spec asks for a UUID, and hand-made events often have something else. */
+export const runId = z.preprocess((id) => (typeof id === 'number' ? String(id) : id), z.string().min(1).max(256));
+
+const relative = z.object({ run: z.object({ runId }), job: identifier });
 const failure = z.object({ message: text, stackTrace: text });
 const taskLinks = z.object({ downstream_task_ids: maybe(z.union([z.string(), z.array(z.string())])) });
 

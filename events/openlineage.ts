@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { createEvent, type LakeEvent } from './envelope.ts';
 import { InvalidInput } from './errors.ts';
 import { isJsonObject } from './json.ts';
-import { datasetFacets, identifier, jobFacets, listOf, maybe, runFacets } from './openlineage-facets.ts';
+import { datasetFacets, identifier, jobFacets, listOf, maybe, runFacets, runId } from './openlineage-facets.ts';
 
 /** Its data is an OpenLineage event. */
 export const OPENLINEAGE_RECEIVED = 'io.lakeline.openlineage.received';
@@ -14,7 +14,7 @@ const OPENLINEAGE_POSTED = 'io.lakeline.openlineage.posted';
 const TIMESTAMP = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:?\d\d)?(?:\[.*\])?$/i;
 
 /** Some producers leave the zone out. They mean UTC. */
-const eventTime = z.string().transform((text, context) => {
+const eventTime = z.string('Every event needs the time at which it happened, as text').transform((text, context) => {
   const [, date, time, zone = 'Z'] = TIMESTAMP.exec(text.trim()) ?? [];
   const instant = Date.parse(`${date}T${time}${zone.toUpperCase()}`);
   // The catalog takes no time of fewer than twelve digits.
@@ -43,7 +43,7 @@ export const lineageEvent = z
         .toUpperCase()
         .pipe(z.enum(['START', 'RUNNING', 'COMPLETE', 'ABORT', 'FAIL', 'OTHER'])),
     ),
-    run: maybe(z.object({ runId: z.string().min(1).max(256), facets: runFacets })),
+    run: maybe(z.object({ runId, facets: runFacets })),
     job: maybe(identifier.extend({ facets: jobFacets })),
     inputs: listOf(lineageDataset),
     outputs: listOf(lineageDataset),
@@ -66,8 +66,14 @@ export function batchIn(body: unknown): unknown[] | undefined {
   return isJsonObject(body) && Array.isArray(body.events) ? body.events : undefined;
 }
 
+/** Says what is wrong with something else altogether, where the schema would name one missing field. */
+export function requireOpenLineage(data: unknown): void {
+  if (!isOpenLineage(data))
+    throw new InvalidInput('This is no OpenLineage event, which is a JSON object with a job or a dataset');
+}
+
 export function postedEvent(data: unknown, source: string): LakeEvent {
-  if (!isOpenLineage(data)) throw new InvalidInput('An OpenLineage event is a JSON object with a job or a dataset');
+  requireOpenLineage(data);
   return createEvent({ type: OPENLINEAGE_POSTED, source, key: '', data });
 }
 

@@ -5,12 +5,13 @@ import type { Findings } from '../../shared/apply/engine.ts';
 import { type Checkpoint, checkpoints, readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import { digest, unique } from '../../shared/collections.ts';
 import type { Clients, Context } from '../../shared/function.ts';
-import { historyFindings } from './findings.ts';
 import { withoutRoot } from './history.ts';
-import { pipelineOf, pipelineScope, rootRunKey } from './job-findings.ts';
+import { historyFindings } from './history-findings.ts';
+import { pipelineOf, pipelineScope } from './job-findings.ts';
 import { steadyJob } from './job-names.ts';
 import type { Pipeline } from './pipeline.ts';
 import { type Root, type Run, type RunRef, runKey } from './run.ts';
+import { rootRunKey } from './status-findings.ts';
 
 /** An event whose root is provisional. It is kept until that root's own event shows whether it is one. */
 interface Orphan {
@@ -46,13 +47,14 @@ export function orphanCheckpoint(event: LineageEvent, { root, touched }: Run): C
 
 /** Once a provisional root has spoken, the events below it either stay where they are or go to its root. */
 export async function placeOrphans({ clients, engine, emit }: Context, provisional: RunRef): Promise<void> {
+  const run = await readCheckpoint<Run>(clients.ledger, runKey(provisional));
+  if (!run) return;
   const orphans: Checkpoint<Orphan>[] = [];
   for await (const orphan of clients.ledger.scan(checkpoints, orphanPrefix(provisional)))
     orphans.push(orphan as Checkpoint<Orphan>);
   const root = orphans[0]?.state.root;
-  const run = root && (await readCheckpoint<Run>(clients.ledger, runKey(provisional)));
-  if (!root || !run) return;
-  const isRoot = run.root.id === root.id;
+  if (!root) return;
+  const isRoot = runKey(run.root) === runKey(root);
   for (const { state } of isRoot ? [] : orphans) {
     await emit(
       createEvent({
@@ -63,7 +65,7 @@ export async function placeOrphans({ clients, engine, emit }: Context, provision
       }),
     );
   }
-  await engine.apply(pipelineScope(root), async () => {
+  await engine.apply(pipelineScope(pipelineOf(root)), async () => {
     const undone = isRoot ? {} : await withdrawal(clients, root, unique(orphans.flatMap(({ state }) => state.touched)));
     return {
       ...undone,
@@ -74,16 +76,30 @@ export async function placeOrphans({ clients, engine, emit }: Context, provision
 
 /** Takes back what was claimed in the name of a job that was no root. */
 async function withdrawal(clients: Clients, root: Root, touched: Run['touched']): Promise<Findings> {
-  const scope = pipelineScope(root);
-  const found = await historyFindings(clients, pipelineOf(root), touched, (history) => withoutRoot(history, root.id));
-  found.checkpoints.push({ key: rootRunKey(root), state: undefined });
+  const pipeline = pipelineOf(root);
+  const scope = pipelineScope(pipeline);
+  const found = await historyFindings(clients, pipeline, touched, (history) => withoutRoot(history, root.id));
+  found.checkpoints.push({ key: rootRunKey(pipeline, root.id), state: undefined });
   if ((await readCheckpoint<Pipeline>(clients.ledger, scope))?.confirmed) return found;
+  if (await hasOtherOrphans(clients, root)) return found;
   return {
     claims: [...found.claims, { scope, source: 'openlineage', facts: [] }],
     checkpoints: [...found.checkpoints, { key: scope, state: undefined }],
   };
 }
 
+/** Whether another run of the job still stands in for a root. */
+async function hasOtherOrphans({ ledger }: Clients, root: Root): Promise<boolean> {
+  for await (const { key } of ledger.scan(checkpoints, jobPrefix(root))) {
+    if (!key.startsWith(orphanPrefix(root))) return true;
+  }
+  return false;
+}
+
+function jobPrefix({ job }: RunRef): string {
+  return `lineage orphan ${digest(job.name)} `;
+}
+
 function orphanPrefix(root: RunRef): string {
-  return `lineage orphan ${digest([root.id, root.job.name])} `;
+  return `${jobPrefix(root)}${digest(runKey(root))} `;
 }

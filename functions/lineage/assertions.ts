@@ -1,11 +1,13 @@
 import type { LineageEvent } from '../../events/openlineage.ts';
-import type { TestRecord } from '../../shared/claims/record.ts';
-import type { Seen } from './uses.ts';
+import { seriesOf, type TestRecord } from '../../shared/claims/record.ts';
+import { groupBy, uniqueBy } from '../../shared/collections.ts';
+import { integrationOf, type Seen } from './event-datasets.ts';
 
 export function testsIn(event: LineageEvent, datasets: Seen[]): TestRecord[] {
   // dbt repeats its results on START, which would double them.
-  if (event.eventType === 'START') return [];
-  return datasets.flatMap(({ identity, facets }) =>
+  if (event.eventType === 'START' && integrationOf(event) === 'DBT') return [];
+  const asserted = datasets.filter(({ facets }) => facets.dataQualityAssertions);
+  const tests = uniqueBy(asserted, ({ identity }) => identity.dataset).flatMap(({ identity, facets }): TestRecord[] =>
     (facets.dataQualityAssertions?.assertions ?? []).map(({ assertion, success, column, name, severity, ...found }) => {
       const values = Object.entries(found).flatMap(([label, value]) =>
         value === undefined ? [] : [{ name: label, value }],
@@ -29,5 +31,10 @@ export function testsIn(event: LineageEvent, datasets: Seen[]): TestRecord[] {
         },
       };
     }),
+  );
+  // Assertions of one name would share a test case, where a pass could hide a failure.
+  const namesakes = groupBy(tests, (test) => `${test.dataset} ${seriesOf(test)}`);
+  return [...namesakes.values()].flatMap((same) =>
+    same.map((test, index) => (index === 0 ? test : { ...test, name: `${test.name}_${index + 1}` })),
   );
 }

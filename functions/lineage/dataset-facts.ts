@@ -1,107 +1,119 @@
 import type { Fact } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
-import { byText, uniqueBy } from '../../shared/collections.ts';
+import { byText, groupBy, unique, uniqueBy } from '../../shared/collections.ts';
 import { CURATED_PARTS, curationFacts } from './curation.ts';
 import { edgesFrom } from './edges.ts';
-import type { History, Occasion, Variant } from './history.ts';
-import { hasFailed } from './run.ts';
+import type { Grounded, History, Variant } from './history.ts';
+import { between, type Standing, standingIn } from './standing.ts';
 import type { Use } from './uses.ts';
 
 /** Outdated variants are kept for a while, in case the run that outdated them turns out to have failed. */
 const SPARE_VARIANTS = 20;
 const MOST_VARIANTS = 1000;
+const MOST_PARTIAL_SCHEMAS = 20;
 
-interface Standing {
-  variant: Variant;
-  occasion: Occasion;
-  at: number;
+const PRESENT: Use['action'][] = ['read', 'write', 'alter'];
+
+interface Setting {
+  dataset: Dataset;
+  pipeline: Dataset | undefined;
+  /** The job's history of the same table under its other identifiers. */
+  twins: History;
+  /** When other jobs renamed the dataset. */
+  renamedByOthers: number[];
 }
 
 /** What a job's history says of a dataset, and the part of that history which is still needed. */
-export function factsFrom(
-  history: History,
-  dataset: Dataset,
-  pipeline: Dataset | undefined,
-): { facts: Fact[]; kept: History } {
-  const { edges, inUse } = edgesFrom(history, dataset, pipeline);
-  const standing = standingIn(history);
-  const having = (actions: Use['action'][]): Standing[] =>
-    standing.filter(({ variant }) => actions.includes(variant.use.action));
-  const present = having(['read', 'write', 'alter']);
-  const facts: Fact[] = [...edges];
-  const add = (some: Standing[], factsOf: (use: Use, one: Standing) => Fact[]): void => {
-    for (const one of some) {
-      inUse.add(one.variant);
-      facts.push(...factsOf(one.variant.use, one));
-    }
-  };
+export function factsFrom(history: History, setting: Setting): { facts: Fact[]; kept: History } {
+  const { dataset, pipeline, twins, renamedByOthers } = setting;
+  const renames = renamesIn(standingIn(history), dataset);
+  // After a rename the name is another table's, whose runs outdate nothing of the one before.
+  const ends = unique([...renamedByOthers, ...renames.map(({ fact }) => fact.at), Infinity]).sort((a, b) => a - b);
+  const ofEachTable = ends.flatMap((end, index) => {
+    const start = ends[index - 1] ?? 0;
+    const own = between(history, start, end);
+    const standing = standingIn(own);
+    return [
+      ...edgesFrom(own, between(twins, start, end), dataset, pipeline),
+      ...[existenceIn, structureIn, curationOf, dropIn].flatMap((read) => read(standing, dataset)),
+    ];
+  });
+  const grounded = [...renames, ...ofEachTable];
+  return { facts: grounded.map(({ fact }) => fact), kept: stillNeeded(history, grounded) };
+}
 
-  const isWritten = ({ variant, occasion }: Standing): boolean =>
-    variant.use.action !== 'read' && occasion.state === 'complete';
-  add(
-    uniqueBy(present, (one) => `${one.variant.use.location} ${one.variant.use.format} ${isWritten(one)}`),
-    ({ location, format }, one) => [
-      { kind: 'exists', dataset, at: one.at, location, format, ...(isWritten(one) && { written: true }) },
-    ],
-  );
-  const shaped = uniqueBy(
-    present.filter(({ variant }) => variant.use.structure),
-    ({ variant }) => variant.id,
-  );
-  const whole = shaped.findIndex(({ variant }) => variant.use.structure?.covers === 'whole');
-  add(shaped.slice(0, whole < 0 ? SPARE_VARIANTS : whole + 1), ({ structure }, { at }) =>
-    structure ? [{ kind: 'structure', dataset, at, ...structure }] : [],
-  );
-  for (const part of CURATED_PARTS) {
-    const newest = having(['mention', 'read', 'write', 'alter']).filter(
-      ({ variant }) => variant.use.curation?.[part] !== undefined,
-    );
-    add(newest.slice(0, 1), ({ curation }, { at }) => curationFacts(dataset, at, { [part]: curation?.[part] }));
-  }
+function existenceIn(standing: Standing[], dataset: Dataset): Grounded[] {
+  const isWritten = ({ use, occasion }: Standing): boolean => use.action !== 'read' && occasion.state === 'complete';
+  const kindOf = (one: Standing): string => `${one.use.location} ${one.use.format} ${isWritten(one)}`;
+  return uniqueBy(having(standing, PRESENT), kindOf).map((one) => {
+    const { location, format } = one.use;
+    return on(one, { kind: 'exists', dataset, at: one.at, location, format, ...(isWritten(one) && { written: true }) });
+  });
+}
+
+/** The newest whole schema, and the partial ones since. */
+function structureIn(standing: Standing[], dataset: Dataset): Grounded[] {
+  const shaped = having(standing, PRESENT).filter(({ use }) => use.structure);
+  const distinct = uniqueBy(shaped, ({ variant }) => variant.id);
+  const whole = distinct.findIndex(({ use }) => use.structure?.covers === 'whole');
+  return distinct.slice(0, whole < 0 ? MOST_PARTIAL_SCHEMAS : whole + 1).flatMap((one) => {
+    const { structure } = one.use;
+    return structure ? [on(one, { kind: 'structure', dataset, at: one.at, ...structure })] : [];
+  });
+}
+
+function curationOf(standing: Standing[], dataset: Dataset): Grounded[] {
+  return CURATED_PARTS.flatMap((part) => {
+    const newest = standing.find(({ use }) => use.curation?.[part] !== undefined);
+    if (!newest) return [];
+    return curationFacts(dataset, newest.at, { [part]: newest.use.curation?.[part] }).map((fact) => on(newest, fact));
+  });
+}
+
+function dropIn(standing: Standing[], dataset: Dataset): Grounded[] {
+  const writes = having(standing, ['write']);
   // A script that drops a table and fills it again has not dropped it.
-  const refilled = ({ occasion }: Standing): boolean =>
-    having(['write']).some((write) => write.occasion.run === occasion.run && write.occasion.saidAt >= occasion.saidAt);
-  const replayed = ({ occasion }: Standing): { replayed?: true } => (occasion.replayed ? { replayed: true } : {});
-  add(
-    having(['drop'])
-      .filter((drop) => !refilled(drop))
-      .slice(0, 1),
-    (_use, one) => [{ kind: 'gone', dataset, at: one.at, ...replayed(one) }],
+  const drop = having(standing, ['drop']).find(
+    ({ occasion, at }) => !writes.some((write) => write.occasion.run === occasion.run && write.at >= at),
   );
-  const renames = having(['rename']).filter(
-    ({ variant, occasion }) => !variant.use.inferred || occasion.state === 'complete',
-  );
-  for (const own of uniqueBy(renames, ({ variant }) => variant.use.renamedTo ?? '')) {
-    const inferred = renames.every(
-      ({ variant: { use } }) => use.inferred || use.renamedTo !== own.variant.use.renamedTo,
-    );
-    add([own], ({ renamedTo: to = '' }, one) => [
-      { kind: 'renamed', dataset, at: one.at, to, ...(inferred && { inferred }), ...replayed(one) },
-    ]);
-  }
+  return drop ? [on(drop, { kind: 'gone', dataset, at: drop.at, ...replayed(drop) })] : [];
+}
 
+/** The newest rename to each name. The text of a statement counts only once the statement has succeeded. */
+function renamesIn(standing: Standing[], dataset: Dataset): Grounded[] {
+  const renames = having(standing, ['rename']).filter(
+    ({ use, occasion }) => !use.inferred || occasion.state === 'complete',
+  );
+  return [...groupBy(renames, ({ use }) => use.renamedTo ?? '')].map(([to, all]) => {
+    const [newest] = all;
+    const inferred = all.every(({ use }) => use.inferred);
+    return on(newest, {
+      kind: 'renamed',
+      dataset,
+      at: newest.at,
+      to,
+      ...(inferred && { inferred }),
+      ...replayed(newest),
+    });
+  });
+}
+
+function stillNeeded(history: History, grounded: Grounded[]): History {
+  const inUse = new Set(grounded.map(({ variantId }) => variantId));
+  const lastOf = ({ occasions }: Variant): number => occasions[0]?.last ?? 0;
   const newestFirst = history.toSorted((one, other) => lastOf(other) - lastOf(one) || byText(one.id, other.id));
-  const spare = newestFirst.filter((variant) => !inUse.has(variant)).slice(0, SPARE_VARIANTS);
-  const kept = newestFirst.filter((variant) => inUse.has(variant) || spare.includes(variant)).slice(0, MOST_VARIANTS);
-  return { facts, kept };
+  const spare = new Set(newestFirst.filter(({ id }) => !inUse.has(id)).slice(0, SPARE_VARIANTS));
+  return newestFirst.filter((variant) => inUse.has(variant.id) || spare.has(variant)).slice(0, MOST_VARIANTS);
 }
 
-/** The occasions that count, newest first. A FAIL withdraws what a run claimed to make, unless it was a stream. */
-function standingIn(history: History): Standing[] {
-  const all = history.flatMap((variant) =>
-    variant.occasions.flatMap((occasion) => {
-      const onlyReads = variant.use.action === 'read' || variant.use.action === 'mention';
-      const counts = occasion.credible && (onlyReads || occasion.streaming || !hasFailed(occasion.state));
-      // A long run's end does not show that what it read is still there.
-      return counts ? [{ variant, occasion, at: onlyReads ? occasion.first : occasion.saidAt }] : [];
-    }),
-  );
-  return all.sort(
-    (one, other) =>
-      other.at - one.at || byText(one.variant.id, other.variant.id) || byText(one.occasion.run, other.occasion.run),
-  );
+function having(standing: Standing[], actions: Use['action'][]): Standing[] {
+  return standing.filter(({ use }) => actions.includes(use.action));
 }
 
-function lastOf({ occasions }: Variant): number {
-  return occasions[0]?.last ?? 0;
+function on({ variant }: Standing, fact: Fact): Grounded {
+  return { fact, variantId: variant.id };
+}
+
+function replayed({ occasion }: Standing): { replayed?: true } {
+  return occasion.replayed ? { replayed: true } : {};
 }

@@ -1,3 +1,4 @@
+import type { Fact } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
 import { byText, digest } from '../../shared/collections.ts';
 import type { Run, RunState } from './run.ts';
@@ -33,6 +34,12 @@ export interface Variant {
 
 /** How one root job has used one dataset. Events only add to it, so their order cannot matter. */
 export type History = Variant[];
+
+/** A fact, and the variant that it rests on. */
+export interface Grounded<Kind extends Fact = Fact> {
+  fact: Kind;
+  variantId: string;
+}
 
 export interface Sighting {
   use: Use;
@@ -70,6 +77,15 @@ export function foldHistory(before: History, run: Run, sightings: Sighting[]): H
       variant.occasions.map((one) => (one.run === run.id ? { ...one, ...stateOf(run, variant.use) } : one)),
     ),
   }));
+}
+
+/** What a run has said that the present did not bear out when we looked. */
+export function doubtedIn(history: History, run: Run): Omit<Sighting, 'credible'>[] {
+  return history.flatMap(({ use, occasions }) =>
+    occasions
+      .filter((occasion) => occasion.run === run.id && !occasion.credible)
+      .map(({ saidAt, replayed }) => ({ use, at: saidAt, replayed })),
+  );
 }
 
 export function withoutRoot(history: History, root: string): History {

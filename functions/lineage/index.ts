@@ -10,7 +10,8 @@ import type { LakeFunction } from '../../shared/function.ts';
 import { identify } from '../../shared/openlineage/identify.ts';
 import { orphanCheckpoint, placeOrphans, rootOf, runOf } from './ancestry.ts';
 import { findingsOf } from './findings.ts';
-import { pipelineScope } from './job-findings.ts';
+import { afterRename } from './history-findings.ts';
+import { pipelineOf, pipelineScope } from './job-findings.ts';
 
 export const lineage: LakeFunction<LineageEvent> = {
   name: 'lineage',
@@ -24,13 +25,15 @@ export const lineage: LakeFunction<LineageEvent> = {
     const { clients, engine } = context;
     const own = runOf(clients, event);
     const root = await rootOf(clients, event, own);
-    const subject = event.job
-      ? pipelineScope(root)
+    const pipeline = event.job && pipelineOf(root);
+    const subject = pipeline
+      ? pipelineScope(pipeline)
       : `lineage dataset ${event.dataset && identify(clients.config, event.dataset)?.dataset}`;
-    await engine.apply(subject, async () => {
-      const { run, checkpoints = [], ...findings } = await findingsOf(clients, event, own, root);
-      return { ...findings, checkpoints: [...checkpoints, ...orphanCheckpoint(event, run)] };
+    const { run } = await engine.apply(subject, async () => {
+      const found = await findingsOf(clients, event, own, root);
+      return { ...found, checkpoints: [...(found.checkpoints ?? []), ...orphanCheckpoint(event, found.run)] };
     });
+    for (const dataset of run.renamed) await afterRename(context, dataset, pipeline);
     if (event.run) await placeOrphans(context, own);
     // The root's event may have been applied by another worker just now.
     if (root.provisional) await placeOrphans(context, root);

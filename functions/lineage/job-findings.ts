@@ -6,21 +6,19 @@ import { type Dataset, jobDataset } from '../../shared/claims/dataset.ts';
 import { sameJson } from '../../shared/collections.ts';
 import type { Clients } from '../../shared/function.ts';
 import { CURATED_PARTS, curationIn } from './curation.ts';
+import { integrationOf } from './event-datasets.ts';
 import { taskName } from './job-names.ts';
 import { foldPipeline, type Pipeline, pipelineFacts, taskLinksIn } from './pipeline.ts';
-import { foldRootRun, type RootRun, statusOf } from './root-run.ts';
+import type { RootRun } from './root-run.ts';
 import type { Root, Run } from './run.ts';
+import { statusFindings } from './status-findings.ts';
 
 export function pipelineOf({ job }: Pick<Root, 'job'>): Dataset {
   return jobDataset(job.namespace, job.name);
 }
 
-export function pipelineScope(root: Pick<Root, 'job'>): string {
-  return `lineage job ${pipelineOf(root)}`;
-}
-
-export function rootRunKey(root: Root): string {
-  return `lineage root ${root.id} ${pipelineOf(root)}`;
+export function pipelineScope(pipeline: Dataset): string {
+  return `lineage job ${pipeline}`;
 }
 
 /** What an event adds to its root job's pipeline and to that pipeline's run. */
@@ -31,10 +29,11 @@ export async function jobFindings(
   run: Run,
 ): Promise<Required<Pick<Findings, 'claims' | 'checkpoints' | 'records'>>> {
   const { root } = run;
-  const [dataset, scope] = [pipelineOf(root), pipelineScope(root)];
+  const dataset = pipelineOf(root);
+  const scope = pipelineScope(dataset);
   const at = Date.parse(event.eventTime);
   const facets = event.job?.facets ?? {};
-  const integration = facets.jobType?.integration?.toUpperCase();
+  const integration = integrationOf(event);
   const task = run.id === root.id && sameJson(job, root.job) ? undefined : taskName(root.job, job);
   // dbt's structured logs report every statement of a model as a job of its own.
   const isNoise = task !== undefined && integration === 'DBT' && facets.jobType?.jobType === 'SQL';
@@ -59,15 +58,6 @@ export async function jobFindings(
   const claims = [{ scope, source: 'openlineage' as const, facts: pipelineFacts(dataset, pipeline) }];
   const checkpoints = [{ key: scope, state: pipeline }];
   if (!event.run || isNoise) return { claims, checkpoints, records: [] };
-
-  const before = await readCheckpoint<RootRun>(ledger, rootRunKey(root));
-  const after = foldRootRun(before, run, { task, integration, declared });
-  const status = statusOf(after);
-  const changed = !before || !sameJson(statusOf(before), status);
-  const revision = after.revision + (changed ? 1 : 0);
-  return {
-    claims,
-    checkpoints: [...checkpoints, { key: rootRunKey(root), state: { ...after, revision } }],
-    records: changed ? [{ kind: 'run', dataset, runId: root.id, revision, status }] : [],
-  };
+  const status = await statusFindings(ledger, dataset, run, { task, integration, declared });
+  return { claims, checkpoints: [...checkpoints, ...status.checkpoints], records: status.records };
 }

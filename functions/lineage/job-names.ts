@@ -11,8 +11,11 @@ const VARYING = [
   /(?=[a-f]*\d)[0-9a-f]{8,}/,
 ];
 
+/** A date or a count of seconds may follow a word directly. */
+const START = /(?<![a-z0-9])|(?<=[a-z])(?=(?:19|20)\d{6}|\d{10})/;
+
 const VARYING_PART = new RegExp(
-  `[-_. /:]?(?<![a-z0-9])(?:${VARYING.map(({ source }) => source).join('|')})(?![a-z0-9])`,
+  `[-_. /:]?(?:${START.source})(?:${VARYING.map(({ source }) => source).join('|')})(?![a-z0-9])`,
   'gi',
 );
 

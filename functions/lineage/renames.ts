@@ -5,7 +5,7 @@ import { gather, ofKind } from '../../shared/claims/gather.ts';
 import type { Clients } from '../../shared/function.ts';
 import { identify, metastoreDataset } from '../../shared/openlineage/identify.ts';
 import { tableByConvention } from '../../shared/resolver/convention.ts';
-import type { Output } from './sources.ts';
+import { integrationOf, type Output } from './event-datasets.ts';
 
 export interface Rename {
   from: Dataset;
@@ -37,9 +37,9 @@ export async function renamesIn(event: LineageEvent, outputs: Output[], clients:
 }
 
 /** For a Delta table, Spark reports nothing of a rename but its SQL. */
-function renameInSql({ job }: LineageEvent): Rename | undefined {
-  const { sql, jobType } = job?.facets ?? {};
-  if (jobType?.integration?.toUpperCase() !== 'SPARK' || !sql || sql.query.length > LONGEST_STATEMENT) return undefined;
+function renameInSql(event: LineageEvent): Rename | undefined {
+  const sql = event.job?.facets.sql;
+  if (integrationOf(event) !== 'SPARK' || !sql || sql.query.length > LONGEST_STATEMENT) return undefined;
   const statement = sql.query.replace(/\/\*.*?\*\/|--[^\n]*/gs, ' ').trim();
   const [old = [], next = []] =
     RENAME_STATEMENT.exec(statement)

@@ -1,5 +1,5 @@
 import type { ExecutionStatus, RunRecord } from '../../shared/claims/record.ts';
-import { byText, groupBy } from '../../shared/collections.ts';
+import { byText, groupBy, uniqueBy } from '../../shared/collections.ts';
 import type { Run } from './run.ts';
 
 /** A stream starts runs without end, and only the last of each task decides its state. */
@@ -17,9 +17,10 @@ export interface RootRun {
   runs: Summary[];
   /** The final state of each task, where the scheduler has said. */
   declared: [task: string, state: string][];
-  /** Counts the changes of status. */
-  revision: number;
 }
+
+/** What an event says of its run's place in the root run. */
+export type Told = Pick<Summary, 'task' | 'integration'> & Pick<RootRun, 'declared'>;
 
 const DECLARED: Record<string, ExecutionStatus> = {
   success: 'Successful',
@@ -31,7 +32,7 @@ const DECLARED: Record<string, ExecutionStatus> = {
 export function foldRootRun(
   before: RootRun | undefined,
   { id, parentId, first, last, state, error }: Run,
-  told: Pick<Summary, 'task' | 'integration'> & { declared: RootRun['declared'] },
+  told: Told,
 ): RootRun {
   const earlier = before?.runs.find((run) => run.id === id && run.task === told.task);
   const summary = {
@@ -50,19 +51,14 @@ export function foldRootRun(
     first: Math.min(first, before?.first ?? first),
     runs: [...groupBy(all, ({ task }) => task ?? '').values()].flatMap((runs) => runs.slice(0, RUNS_KEPT_PER_TASK)),
     declared: told.declared.length > 0 ? told.declared : (before?.declared ?? []),
-    revision: before?.revision ?? 0,
   };
 }
 
-export function statusOf({ first, runs, declared }: RootRun): RunRecord['status'] {
+export function statusOf({ runs, declared }: RootRun, timestamp: number): RunRecord['status'] {
   const own = runs.find((run) => run.task === undefined);
   // A retry is a run of its own, so the newest decides.
-  const latest = [
-    ...groupBy(
-      runs.filter((run) => run !== own),
-      ({ task }) => task ?? '',
-    ).values(),
-  ].map(([newest]) => newest);
+  const children = runs.filter((run) => run !== own);
+  const latest = uniqueBy(children, ({ task }) => task ?? '');
   const tasks = new Map(latest.map((run) => [run.task ?? '', taskStatusOf(run)]));
   for (const [name, state] of declared) {
     const executionStatus = Object.hasOwn(DECLARED, state) ? DECLARED[state] : undefined;
@@ -72,9 +68,9 @@ export function statusOf({ first, runs, declared }: RootRun): RunRecord['status'
   const executionStatus = overallStatus(own, latest, failed !== undefined);
   const error = failed?.error ?? own?.error;
   return {
-    timestamp: first,
+    timestamp,
     executionStatus,
-    ...(executionStatus !== 'Pending' && { endTime: Math.max(...runs.map((run) => run.last)) }),
+    ...(executionStatus !== 'Pending' && { endTime: Math.max(timestamp, ...runs.map((run) => run.last)) }),
     ...(executionStatus === 'Failed' &&
       error && { error: { errorMessage: error.message, stackTrace: error.stackTrace, failedTask: failed?.task } }),
     taskStatus: [...tasks.values()].sort((one, other) => byText(one.name, other.name)),

@@ -8,6 +8,7 @@ const STATES = ['running', 'complete', 'aborted', 'failed'] as const;
 export type RunState = (typeof STATES)[number];
 
 const STATE_OF: Record<string, RunState> = { COMPLETE: 'complete', ABORT: 'aborted', FAIL: 'failed' };
+const UUID = /^[\da-f]{8}-[\da-f]{4}-[1-8][\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/i;
 const LONGEST_MESSAGE = 2000;
 const LONGEST_TRACE = 8000;
 
@@ -36,10 +37,15 @@ export interface Run {
   outputs: Dataset[];
   /** Every dataset whose history names this run. */
   touched: Dataset[];
+  /** The names that it renamed tables from. */
+  renamed: Dataset[];
 }
 
+type DatasetList = 'inputs' | 'outputs' | 'touched' | 'renamed';
+
+/** A child may get its parent's namespace wrong, so a true UUID goes without. Any other id may be used twice. */
 export function runKey({ id, job }: RunRef): string {
-  return `lineage run ${id} ${job.name}`;
+  return `lineage run ${id} ${job.name}${UUID.test(id) ? '' : ` ${job.namespace}`}`;
 }
 
 export function hasFailed(state: RunState): boolean {
@@ -49,7 +55,7 @@ export function hasFailed(state: RunState): boolean {
 export function foldRun(
   before: Run | undefined,
   event: LineageEvent,
-  known: Pick<Run, 'id' | 'root' | 'inputs' | 'outputs' | 'touched'>,
+  known: Pick<Run, 'id' | 'root' | DatasetList>,
 ): Run {
   const at = Date.parse(event.eventTime);
   // An event with no run states how things are, as a finished run would.
@@ -58,8 +64,7 @@ export function foldRun(
   const error = message
     ? { message: message.slice(0, LONGEST_MESSAGE), stackTrace: stackTrace?.slice(0, LONGEST_TRACE) }
     : undefined;
-  const united = (field: 'inputs' | 'outputs' | 'touched'): Dataset[] =>
-    unique([...(before?.[field] ?? []), ...known[field]]).sort();
+  const united = (field: DatasetList): Dataset[] => unique([...(before?.[field] ?? []), ...known[field]]).sort();
   return {
     id: known.id,
     root: known.root,
@@ -67,12 +72,19 @@ export function foldRun(
     first: Math.min(at, before?.first ?? at),
     last: Math.max(at, before?.last ?? at),
     state: STATES.indexOf(state) > STATES.indexOf(before?.state ?? 'running') ? state : (before?.state ?? state),
-    streaming: before?.streaming === true || event.job?.facets.jobType?.processingType?.toUpperCase() === 'STREAMING',
+    streaming: before?.streaming === true || showsStream(event),
     error: [before?.error, error]
       .filter((one) => one !== undefined)
       .sort((one, other) => byText(JSON.stringify(one), JSON.stringify(other)))[0],
     inputs: united('inputs'),
     outputs: united('outputs'),
     touched: united('touched'),
+    renamed: united('renamed'),
   };
+}
+
+/** A job that does not say what it is, and sends bare heartbeats, is a stream too. */
+function showsStream({ eventType, job, inputs, outputs }: LineageEvent): boolean {
+  const stated = job?.facets.jobType?.processingType?.toUpperCase();
+  return stated ? stated === 'STREAMING' : eventType === 'RUNNING' && inputs.length + outputs.length === 0;
 }

@@ -1,9 +1,8 @@
-import type { LineageDataset } from '../../events/openlineage.ts';
-import type { ExplicitLineage, Identifier, InputField } from '../../events/openlineage-facets.ts';
-import type { EdgeFact } from '../../shared/claims/claim.ts';
+import type { InputField } from '../../events/openlineage-facets.ts';
+import type { ColumnPath, EdgeFact } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
 import { byText, canonicalJson, groupBy, uniqueBy } from '../../shared/collections.ts';
-import type { Identity } from '../../shared/openlineage/identify.ts';
+import type { EventDatasets, Output, Seen } from './event-datasets.ts';
 
 export interface Source {
   dataset: Dataset;
@@ -22,73 +21,86 @@ export interface Flow {
   readsItself: boolean;
 }
 
-/** Finds what an identifier in a facet stands for. */
-export type Find = (identifier: Identifier) => Identity | undefined;
-
-export interface Output {
-  identity: Identity;
-  facets: LineageDataset['facets'];
-  explicit?: ExplicitLineage;
+/** An input that a facet names, and the output's column that it feeds, if it feeds one. */
+interface Feed {
+  input: InputField;
+  column?: string;
 }
 
-export function flowsInto(outputs: Output[], inputs: Identity[], find: Find): Flow[] {
+/** One flow for each output, in their order. */
+export function flowsIn({ inputs, outputs, find }: EventDatasets): Flow[] {
   const traced = outputs.map((output) => tracedSources(output, find));
-  const explained = new Set(traced.flatMap((sources) => sources.map((source) => source.dataset)));
-  const listed = inputs.map(({ dataset }): Source => ({ dataset, mappings: [] }));
+  const explained = new Set(traced.flat().map(({ dataset }) => dataset));
+  const listed = inputs.map(({ identity }): Source => ({ dataset: identity.dataset, mappings: [] }));
   const unexplained = listed.filter(({ dataset }) => !explained.has(dataset));
   const alone = new Set(outputs.map(({ identity }) => identity.dataset)).size === 1;
-  return outputs.map(({ identity, explicit }, index) => {
-    const own = traced[index] ?? [];
+
+  function furtherSources({ explicit }: Output, isTraced: boolean): Source[] {
+    if (explicit) return [];
     // With one output, an input that gives no column still filters or joins. With several, it may be another's.
-    const further =
-      explicit || (own.length > 0 && !alone) ? [] : alone || unexplained.length === 0 ? listed : unexplained;
-    const all = uniqueBy([...own, ...further], ({ dataset }) => dataset).sort((one, other) =>
-      byText(one.dataset, other.dataset),
-    );
-    const sources = all.filter(({ dataset }) => dataset !== identity.dataset && dataset !== identity.location);
-    const basis =
-      explicit || own.length > 0 ? 'traced' : inputs.length === 0 ? 'borrowed' : alone ? 'listed' : 'guessed';
-    return { sources, basis, readsItself: sources.length < all.length };
+    if (alone) return listed;
+    if (isTraced) return [];
+    return unexplained.length > 0 ? unexplained : listed;
+  }
+
+  const untracedBasis = inputs.length === 0 ? 'borrowed' : alone ? 'listed' : 'guessed';
+  return outputs.map((output, index) => {
+    const own = traced[index] ?? [];
+    const isTraced = output.explicit !== undefined || own.length > 0;
+    const all = uniqueBy([...own, ...furtherSources(output, isTraced)], ({ dataset }) => dataset);
+    const sources = all
+      .filter(({ dataset }) => dataset !== output.identity.dataset && dataset !== output.identity.location)
+      .sort((one, other) => byText(one.dataset, other.dataset));
+    return { sources, basis: isTraced ? 'traced' : untracedBasis, readsItself: sources.length < all.length };
   });
 }
 
-/** The sources that an output's explicit lineage, or else its column lineage, names. */
-function tracedSources({ facets: { columnLineage }, explicit }: Output, find: Find): Source[] {
-  const byColumn: [string | undefined, InputField[]][] = explicit
-    ? [
-        [undefined, explicit.inputs],
-        ...Object.entries(explicit.fields ?? {}).map(([name, { inputs }]): [string, InputField[]] => [name, inputs]),
-      ]
-    : [
-        [undefined, columnLineage?.dataset ?? []],
-        ...Object.entries(columnLineage?.fields ?? {}).map(([name, { inputFields }]): [string, InputField[]] => [
-          name,
-          inputFields,
-        ]),
-      ];
-  const uses = byColumn.flatMap(([to, fields]) =>
-    fields.flatMap((input) => {
-      const identity = input.type?.toUpperCase() === 'JOB' ? undefined : find(input);
-      const maps = to !== undefined && input.field !== undefined && isDirect(input) && !identity?.isMetadata;
-      return identity
-        ? [{ dataset: identity.dataset, mappings: maps ? [{ from: [input.field as string], to: [to] }] : [] }]
-        : [];
-    }),
-  );
-  return [...groupBy(uses, ({ dataset }) => dataset)].map(([dataset, own]) => ({
-    dataset,
-    mappings: [
-      ...groupBy(
-        own.flatMap(({ mappings }) => mappings),
-        canonicalJson,
-      ),
-    ]
-      .sort(([one], [other]) => byText(one, other))
-      .map(([, [mapping]]) => mapping),
-  }));
+/** The datasets that an output's facets name as its sources. */
+export function tracedDatasets({ outputs, find }: EventDatasets): Seen[] {
+  const named = outputs.flatMap(feedsOf).flatMap(({ input }) => find(input) ?? []);
+  return uniqueBy(named, ({ identity }) => identity.dataset);
+}
+
+function tracedSources(output: Output, find: EventDatasets['find']): Source[] {
+  const found = feedsOf(output).flatMap(({ input, column }): Source[] => {
+    const source = find(input);
+    if (!source) return [];
+    const { dataset, isMetadata } = source.identity;
+    if (column === undefined || input.field === undefined || !isDirect(input) || isMetadata)
+      return [{ dataset, mappings: [] }];
+    return [{ dataset, mappings: [{ from: pathIn(source, input.field), to: pathIn(output, column) }] }];
+  });
+  return [...groupBy(found, ({ dataset }) => dataset)].map(([dataset, own]) => {
+    const mappings = uniqueBy(
+      own.flatMap((source) => source.mappings),
+      canonicalJson,
+    );
+    return { dataset, mappings: mappings.sort((one, other) => byText(canonicalJson(one), canonicalJson(other))) };
+  });
+}
+
+/** Explicit lineage outranks column lineage. */
+function feedsOf({ facets: { columnLineage }, explicit }: Output): Feed[] {
+  const feeds = (inputs: InputField[], column?: string): Feed[] =>
+    inputs.filter(({ type }) => type?.toUpperCase() !== 'JOB').map((input) => ({ input, column }));
+  if (explicit) {
+    const columns = Object.entries(explicit.fields ?? {});
+    return [...feeds(explicit.inputs), ...columns.flatMap(([column, { inputs }]) => feeds(inputs, column))];
+  }
+  const columns = Object.entries(columnLineage?.fields ?? {});
+  return [
+    ...feeds(columnLineage?.dataset ?? []),
+    ...columns.flatMap(([column, { inputFields }]) => feeds(inputFields, column)),
+  ];
 }
 
 /** A column that only filters, joins or groups gives the output no value. */
 function isDirect({ transformations }: InputField): boolean {
   return transformations.length === 0 || transformations.some(({ type }) => type?.toUpperCase() !== 'INDIRECT');
+}
+
+/** `address.city` is a member of a struct, unless the schema has a column of that very name. */
+function pathIn({ facets }: Seen, field: string): ColumnPath {
+  const isWhole = !field.includes('.') || facets.schema?.fields.some(({ name }) => name === field);
+  return isWhole ? [field] : field.split('.');
 }

@@ -1,14 +1,13 @@
-import type { LineageDataset, LineageEvent } from '../../events/openlineage.ts';
-import type { Identifier } from '../../events/openlineage-facets.ts';
+import type { LineageEvent } from '../../events/openlineage.ts';
 import type { Structure } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
-import { unique, uniqueBy } from '../../shared/collections.ts';
-import type { Clients } from '../../shared/function.ts';
-import { type Identity, identify } from '../../shared/openlineage/identify.ts';
+import { unique } from '../../shared/collections.ts';
+import type { Identity } from '../../shared/openlineage/identify.ts';
 import { type Curation, curationIn } from './curation.ts';
-import { renamesIn } from './renames.ts';
+import { type EventDatasets, integrationOf, isDbtTest, type Output, type Seen } from './event-datasets.ts';
+import type { Rename } from './renames.ts';
 import { columnsIn } from './schema.ts';
-import { type Flow, flowsInto, type Output } from './sources.ts';
+import { type Flow, flowsIn, tracedDatasets } from './sources.ts';
 
 /** What one event says that its run did with one dataset. Runs that do the same give equal uses. */
 export interface Use extends Pick<Identity, 'location' | 'format'> {
@@ -21,124 +20,87 @@ export interface Use extends Pick<Identity, 'location' | 'format'> {
   curation?: Curation;
   renamedTo?: Dataset;
   inferred?: true;
+  /** For a location: the name under which the job wrote to it. */
+  writtenAs?: Dataset;
 }
 
-export interface Seen {
-  identity: Identity;
-  facets: LineageDataset['facets'];
+export interface DatasetUse {
+  dataset: Dataset;
+  use: Use;
 }
 
-export interface Uses {
-  uses: { dataset: Dataset; use: Use }[];
-  inputs: Seen[];
-  outputs: Seen[];
-}
-
-export async function usesIn(event: LineageEvent, clients: Clients): Promise<Uses> {
-  const { integration, jobType } = event.job?.facets.jobType ?? {};
-  const isDbt = integration?.toUpperCase() === 'DBT';
-  const known = new Map<string, Identity | undefined>();
-  const idOf = ({ namespace, name }: Identifier): string => `${namespace} ${name}`;
-  const see = (datasets: LineageDataset[]): Seen[] =>
-    datasets.flatMap((dataset) => {
-      const identity = identify(clients.config, dataset);
-      known.set(idOf(dataset), identity);
-      return identity ? [{ identity, facets: dataset.facets }] : [];
-    });
-  const entries = event.job?.facets.lineage?.entries.filter(({ type }) => type?.toUpperCase() !== 'JOB') ?? [];
-  const listed = new Set(event.outputs.map(idOf));
-  const onlyExplicit = entries.filter((entry) => !listed.has(idOf(entry))).map((entry) => ({ ...entry, facets: {} }));
-  // dbt's tests "write" tables of failures that do not exist.
-  const written = isDbt && jobType?.toUpperCase() === 'TEST' ? [] : [...event.outputs, ...onlyExplicit];
-  const outputs: Output[] = see([...written, ...(event.dataset ? [event.dataset] : [])]);
-  const inputs = see(event.inputs);
-  // Facets name a dataset without its symlinks, so they are matched to the event's own datasets first.
-  const find = (identifier: Identifier): Identity | undefined => {
-    if (!known.has(idOf(identifier))) known.set(idOf(identifier), identify(clients.config, identifier));
-    return known.get(idOf(identifier));
-  };
-  for (const output of outputs) {
-    output.explicit =
-      output.facets.lineage ?? entries.find((entry) => find(entry)?.dataset === output.identity.dataset);
-  }
-
-  const flows = flowsInto(
-    outputs,
-    inputs.map(({ identity }) => identity),
-    find,
-  );
-  const sources = flows.flatMap((flow) => flow.sources);
-  const mapped = (dataset: Dataset): string[] =>
-    sources.flatMap((source) => (source.dataset === dataset ? source.mappings.map(({ from }) => from[0] ?? '') : []));
-  const own = new Set([...inputs, ...outputs].map(({ identity }) => identity.dataset));
-  const unlisted = uniqueBy(
-    [...known.values()].filter((one) => one !== undefined),
-    ({ dataset }) => dataset,
-  ).filter(({ dataset }) => !own.has(dataset));
-  const uses = [
-    ...outputs.map((output, index) => ({
-      dataset: output.identity.dataset,
-      use: outputUse(event, output, flows[index] as Flow, isDbt),
-    })),
-    ...inputs.map((input) => {
-      const columns = mapped(input.identity.dataset);
-      // dbt lists ephemeral models as inputs, and sources under their aliases. Its column lineage and tests do not.
-      const doubtful = isDbt && columns.length === 0 && jobType?.toUpperCase() !== 'TEST';
-      return { dataset: input.identity.dataset, use: described(input, doubtful ? 'mention' : 'read', 'some', columns) };
-    }),
+export function usesIn(event: LineageEvent, datasets: EventDatasets, renames: Rename[]): DatasetUse[] {
+  const { inputs, outputs } = datasets;
+  const flows = flowsIn(datasets);
+  const listed = new Set([...inputs, ...outputs].map(({ identity }) => identity.dataset));
+  const unlisted = tracedDatasets(datasets).filter(({ identity }) => !listed.has(identity.dataset));
+  const sourceUse = (seen: Seen, exists: boolean): DatasetUse => ({
+    dataset: seen.identity.dataset,
+    use: { action: exists ? 'read' : 'mention', ...described(event, seen, 'some', columnsRead(seen, flows)) },
+  });
+  return [
+    ...outputs.flatMap((output, index) => withItsLocation(output, outputUse(event, output, flows[index] as Flow))),
+    ...inputs.map((input) => sourceUse(input, !isDoubtful(event, input, flows))),
     // A name that only parsed SQL gives may be a struct or an alias. A path is what the engine read.
-    ...unlisted.map((identity) => ({
-      dataset: identity.dataset,
-      use: described(
-        { identity, facets: {} },
-        identity.location ? 'read' : 'mention',
-        'some',
-        mapped(identity.dataset),
-      ),
-    })),
-    ...(await renamesIn(event, outputs, clients)).map(({ from, to, inferred }) => ({
-      dataset: from,
-      use: { action: 'rename', renamedTo: to, inferred } as const,
-    })),
+    ...unlisted.map((source) => sourceUse(source, source.identity.location !== undefined)),
+    ...renames.map(({ from, to, inferred }): DatasetUse => {
+      return { dataset: from, use: { action: 'rename', renamedTo: to, inferred } };
+    }),
   ];
-  return { uses, inputs, outputs };
 }
 
-function outputUse(event: LineageEvent, output: Output, flow: Flow, isDbt: boolean): Use {
-  const { identity, facets } = output;
-  const change = facets.lifecycleStateChange?.lifecycleStateChange;
-  if (change === 'DROP') return { action: 'drop', location: identity.location, format: identity.format };
+function outputUse(event: LineageEvent, output: Output, flow: Flow): Use {
+  const { dataset, location, format } = output.identity;
+  const change = output.facets.lifecycleStateChange?.lifecycleStateChange ?? '';
+  if (change === 'DROP') return { action: 'drop', location, format };
   // Spark says CREATE of every append to a path.
-  const creates = change === 'CREATE' && identity.dataset !== identity.location;
-  const movesData =
-    flow.sources.length > 0 ||
-    (event.job !== undefined && change !== 'ALTER' && change !== 'RENAME' && change !== 'TRUNCATE');
-  // dbt's schema lists only the columns that somebody documented.
-  const whole = !isDbt && (creates || change === 'OVERWRITE' || change === 'ALTER' || event.dataset !== undefined);
-  const columns = flow.sources.flatMap(({ mappings }) => mappings.map(({ to }) => to[0] ?? ''));
+  const replaces = change === 'OVERWRITE' || (change === 'CREATE' && dataset !== location);
+  const movesData = flow.sources.length > 0 || (!!event.job && !['ALTER', 'RENAME', 'TRUNCATE'].includes(change));
+  const isWhole = replaces || change === 'ALTER' || event.dataset !== undefined;
+  const mapped = flow.sources.flatMap(({ mappings }) => mappings.map(({ to }) => to[0] ?? ''));
   return {
-    ...described(output, movesData ? 'write' : 'alter', whole ? 'whole' : 'some', columns),
+    action: movesData ? 'write' : 'alter',
+    ...described(event, output, isWhole ? 'whole' : 'some', mapped),
     ...(movesData && { flow }),
-    ...((creates || change === 'OVERWRITE' || change === 'TRUNCATE') && { empties: true }),
+    ...((replaces || change === 'TRUNCATE') && { empties: true }),
   };
 }
 
+/** The job may write the same table by its path another time, and that path's history must know the name. */
+function withItsLocation({ identity: { dataset, location } }: Output, use: Use): DatasetUse[] {
+  if (!use.flow || location === undefined || location === dataset) return [{ dataset, use }];
+  return [
+    { dataset, use },
+    { dataset: location, use: { action: 'mention', writtenAs: dataset } },
+  ];
+}
+
+/** dbt lists ephemeral models as inputs, with no schema, and sources under aliases that its column lineage lacks. */
+function isDoubtful(event: LineageEvent, input: Seen, flows: Flow[]): boolean {
+  if (integrationOf(event) !== 'DBT' || isDbtTest(event) || columnsRead(input, flows).length > 0) return false;
+  return !input.facets.schema?.fields.length || flows.some(({ basis }) => basis === 'traced');
+}
+
+function columnsRead({ identity }: Seen, flows: Flow[]): string[] {
+  return flows
+    .flatMap(({ sources }) => sources.filter(({ dataset }) => dataset === identity.dataset))
+    .flatMap(({ mappings }) => mappings.map(({ from }) => from[0] ?? ''));
+}
+
+/** `mapped` are the columns that column lineage names, which stand in where a schema is missing. */
 function described(
-  { identity, facets }: Seen,
-  action: Use['action'],
+  event: LineageEvent,
+  { identity: { location, format, isMetadata }, facets }: Seen,
   covers: Structure['covers'],
   mapped: string[],
-): Use {
-  const { location, format, isMetadata } = identity;
-  if (isMetadata) return { action, location, format };
-  const fields = facets.schema?.fields ?? [];
-  const columns = columnsIn(
-    fields.length > 0
-      ? fields
-      : unique(mapped)
-          .sort()
-          .map((name) => ({ name, fields: [] })),
-  );
-  const structure = { columns, covers: fields.length > 0 ? covers : 'names' };
-  return { action, location, format, ...(columns.length > 0 && { structure }), curation: curationIn(facets) };
+): Omit<Use, 'action'> {
+  if (isMetadata) return { location, format };
+  const stated = facets.schema?.fields ?? [];
+  // dbt's schema lists only the columns that somebody documented.
+  const isPartial = stated.length === 0 || integrationOf(event) === 'DBT';
+  const names = new Set(stated.map(({ name }) => name.toLowerCase()));
+  const further = isPartial ? unique(mapped).filter((name) => !names.has(name.toLowerCase())) : [];
+  const columns = columnsIn([...stated, ...further.sort().map((name) => ({ name, fields: [] }))]);
+  const structure: Use['structure'] = { columns, covers: stated.length === 0 ? 'names' : isPartial ? 'some' : covers };
+  return { location, format, ...(columns.length > 0 && { structure }), curation: curationIn(facets) };
 }

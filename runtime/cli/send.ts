@@ -1,5 +1,6 @@
 import { InvalidInput } from '../../events/errors.ts';
 import { type Entry, entriesIn } from '../../events/event-file.ts';
+import { requireOpenLineage } from '../../events/openlineage.ts';
 import { messageOf, SettingsError, Unavailable } from '../../shared/errors.ts';
 import type { Outcome, Watcher } from '../call.ts';
 import type { Env } from '../settings.ts';
@@ -26,6 +27,7 @@ async function sendAll(backend: Backend, files: string[], watcher: Watcher, dryR
     });
   const apply = async (entry: Entry): Promise<void> => {
     if ('error' in entry) throw entry.error;
+    requireOpenLineage(entry.event);
     const { changes, failures } = await backend.call('lineage', entry.event);
     total.changes.push(...changes);
     total.failures.push(...failures);

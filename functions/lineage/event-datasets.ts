@@ -1,0 +1,78 @@
+import type { LineageDataset, LineageEvent } from '../../events/openlineage.ts';
+import type { ExplicitLineage, Identifier } from '../../events/openlineage-facets.ts';
+import type { Config } from '../../shared/config/schema.ts';
+import { type Identity, identify } from '../../shared/openlineage/identify.ts';
+
+/** A dataset as one event shows it. */
+export interface Seen {
+  identity: Identity;
+  facets: LineageDataset['facets'];
+}
+
+export interface Output extends Seen {
+  explicit?: ExplicitLineage;
+}
+
+export interface EventDatasets {
+  inputs: Seen[];
+  outputs: Output[];
+  /** What an identifier in a facet stands for. */
+  find(identifier: Identifier): Seen | undefined;
+}
+
+export function datasetsIn(config: Config, event: LineageEvent): EventDatasets {
+  const known = new Map<string, Seen | undefined>();
+  const see = (dataset: LineageDataset): Seen[] => {
+    const identity = identify(config, dataset);
+    const seen = identity && { identity, facets: dataset.facets };
+    known.set(keyOf(dataset), seen);
+    return seen ? [seen] : [];
+  };
+  const outputs = writtenIn(event).flatMap(see);
+  const inputs = event.inputs.flatMap(see);
+
+  // Facets name a dataset without its symlinks, so they are matched to the event's own datasets first.
+  const find = ({ namespace, name }: Identifier): Seen | undefined => {
+    const key = keyOf({ namespace, name });
+    if (!known.has(key)) {
+      const [bare] = see({ namespace, name, facets: {} });
+      const own = [...inputs, ...outputs].find(({ identity }) =>
+        [identity.dataset, identity.location].includes(bare?.identity.dataset ?? ''),
+      );
+      known.set(key, own ?? bare);
+    }
+    return known.get(key);
+  };
+  const entries = explicitEntries(event);
+  const explicitFor = ({ identity, facets }: Seen): ExplicitLineage | undefined =>
+    facets.lineage ?? entries.find((entry) => find(entry)?.identity.dataset === identity.dataset);
+  return { inputs, outputs: outputs.map((output) => ({ ...output, explicit: explicitFor(output) })), find };
+}
+
+export function integrationOf({ job }: LineageEvent): string | undefined {
+  return job?.facets.jobType?.integration?.toUpperCase();
+}
+
+export function isDbtTest(event: LineageEvent): boolean {
+  return integrationOf(event) === 'DBT' && event.job?.facets.jobType?.jobType?.toUpperCase() === 'TEST';
+}
+
+function writtenIn(event: LineageEvent): LineageDataset[] {
+  // dbt's tests "write" tables of failures that do not exist.
+  if (isDbtTest(event)) return [];
+  const listed = new Set(event.outputs.map(keyOf));
+  const onlyExplicit = explicitEntries(event).filter((entry) => !listed.has(keyOf(entry)));
+  return [
+    ...event.outputs,
+    ...onlyExplicit.map(({ namespace, name }) => ({ namespace, name, facets: {} })),
+    ...(event.dataset ? [event.dataset] : []),
+  ];
+}
+
+function explicitEntries({ job }: LineageEvent): (Identifier & ExplicitLineage)[] {
+  return job?.facets.lineage?.entries.filter(({ type }) => type?.toUpperCase() !== 'JOB') ?? [];
+}
+
+function keyOf({ namespace, name }: Identifier): string {
+  return `${namespace} ${name}`;
+}

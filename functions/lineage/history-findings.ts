@@ -1,0 +1,69 @@
+import { type Checkpoint, checkpoints, readCheckpoint } from '../../shared/claims/checkpoint.ts';
+import type { Claim } from '../../shared/claims/claim.ts';
+import type { Dataset } from '../../shared/claims/dataset.ts';
+import { claimsMentioning } from '../../shared/claims/store.ts';
+import { unique } from '../../shared/collections.ts';
+import type { Clients, Context } from '../../shared/function.ts';
+import { factsFrom } from './dataset-facts.ts';
+import type { History } from './history.ts';
+import { pipelineScope } from './job-findings.ts';
+
+/** Changes a job's history of each dataset, and claims what the new histories say. */
+export async function historyFindings(
+  clients: Clients,
+  pipeline: Dataset | undefined,
+  datasets: Dataset[],
+  change: (history: History, dataset: Dataset) => History | Promise<History>,
+): Promise<{ claims: Claim[]; checkpoints: Checkpoint[] }> {
+  const histories = new Map<Dataset, History>();
+  const historyOf = async (dataset: Dataset): Promise<History> => {
+    const history =
+      histories.get(dataset) ?? (await readCheckpoint<History>(clients.ledger, scopeOf(dataset, pipeline)));
+    histories.set(dataset, history ?? []);
+    return history ?? [];
+  };
+  for (const dataset of datasets) histories.set(dataset, await change(await historyOf(dataset), dataset));
+
+  const found = { claims: [] as Claim[], checkpoints: [] as Checkpoint[] };
+  const twins = [...histories].flatMap(([dataset, history]) => twinsIn(history, dataset));
+  for (const dataset of unique([...datasets, ...twins])) {
+    const [scope, history] = [scopeOf(dataset, pipeline), await historyOf(dataset)];
+    const { facts, kept } = factsFrom(history, {
+      dataset,
+      pipeline,
+      twins: (await Promise.all(twinsIn(history, dataset).map(historyOf))).flat(),
+      renamedByOthers: await renameTimes(clients, dataset, scope),
+    });
+    found.claims.push({ scope, source: 'openlineage', facts });
+    found.checkpoints.push({ key: scope, state: kept.length > 0 ? kept : undefined });
+  }
+  return found;
+}
+
+/** A rename divides every job's history of that name, so the other jobs' claims are worked out again. */
+export async function afterRename({ clients, engine }: Context, dataset: Dataset, by?: Dataset): Promise<void> {
+  const prefix = scopeOf(dataset, undefined);
+  for await (const { key } of clients.ledger.scan(checkpoints, prefix)) {
+    const pipeline = key.slice(prefix.length);
+    if (pipeline === by || !pipeline.startsWith('["job"')) continue;
+    await engine.apply(pipelineScope(pipeline), () =>
+      historyFindings(clients, pipeline, [dataset], (history) => history),
+    );
+  }
+}
+
+function scopeOf(dataset: Dataset, pipeline: Dataset | undefined): string {
+  return `lineage use ${dataset} ${pipeline ?? ''}`;
+}
+
+/** The other identifiers under which the job has written the same table: a name's paths, and a path's names. */
+function twinsIn(history: History, dataset: Dataset): Dataset[] {
+  const others = history.flatMap(({ use }) => use.writtenAs ?? (use.flow && use.location) ?? []);
+  return unique(others).filter((other) => other !== dataset);
+}
+
+async function renameTimes({ ledger }: Clients, dataset: Dataset, ownScope: string): Promise<number[]> {
+  return (await claimsMentioning(ledger, 'renamed', [dataset]))
+    .filter(({ scope, source }) => scope !== ownScope && source === 'openlineage')
+    .flatMap(({ facts }) => facts.flatMap(({ kind, at }) => (kind === 'renamed' ? [at] : [])));
+}
