@@ -7,7 +7,7 @@ import { invoke } from '../../../runtime/invoke.ts';
 import { configSchema } from '../../../shared/config/schema.ts';
 import type { Json } from '../../support/catalog.ts';
 import { inProcess, type WorkerOptions } from '../../support/in-process.ts';
-import { crashingAt } from './crashing.ts';
+import { crashingAt, silentHooks } from './crashing.ts';
 import { type Change, change, TableModel } from './table-model.ts';
 
 const root = mkdtempSync(join(tmpdir(), 'lakeline-crashes-'));
@@ -15,7 +15,6 @@ afterAll(() => rmSync(root, { recursive: true }));
 
 const SOURCE = 'other.db.schema.source';
 const REPORT = 'other.db.schema.report';
-const hooks = { manual: false, report() {}, fail() {}, progress() {}, emit: async () => {}, replay: async () => true };
 
 /** A table that Lakeline has written and people have curated. A rule names it, so changing the rule moves it. */
 async function curatedTable() {
@@ -30,7 +29,7 @@ async function curatedTable() {
   /** One try, as a worker that is then killed would have had. */
   const look = (options?: WorkerOptions) => {
     const { services, jobFor } = worker(options);
-    return invoke(services, jobFor('delta', { location: `file://${folder}` }, true), hooks);
+    return invoke(services, jobFor('delta', { location: `file://${folder}` }, true), silentHooks);
   };
   await look();
 

@@ -29,3 +29,12 @@ export function crashingAt(point: number): WorkerOptions & { crashed(): boolean 
     }),
   };
 }
+
+export const silentHooks = {
+  manual: false,
+  report() {},
+  fail() {},
+  progress() {},
+  emit: async () => {},
+  replay: async () => true,
+};
