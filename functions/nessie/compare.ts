@@ -3,9 +3,10 @@ import { workItems } from '../../shared/apply/work.ts';
 import { sameJson } from '../../shared/collections.ts';
 import type { Clients } from '../../shared/function.ts';
 import { Forbidden, type Nessie } from '../../shared/nessie/client.ts';
-import type { Content, Difference, Key, Reference } from '../../shared/nessie/model.ts';
+import type { Content, Key, Reference } from '../../shared/nessie/model.ts';
 import type { Sightings } from './groups.ts';
-import { allTracked, contentKey, type Entry, readSeats, readTracked } from './memory.ts';
+import { Matcher, type Plain } from './matcher.ts';
+import { allTracked, contentKey, type Entry } from './memory.ts';
 import { describeKey, placeOf } from './names.ts';
 import type { Pass } from './pass.ts';
 
@@ -16,15 +17,14 @@ export interface Comparison {
 }
 
 export async function compareSince(comparison: Comparison, since: string, head: Reference): Promise<void> {
-  const heldBack: Sightings = new Map();
-  for await (const page of comparison.nessie.differences(since, head)) {
-    for (const { from, to } of page) {
-      // A drop, unless the id turns up under another key.
-      if (from && from.id !== to?.id && !heldBack.has(from.id)) heldBack.set(from.id, undefined);
-    }
-    await applyPlain(comparison, entriesIn(comparison, page), heldBack);
+  const { clients, nessie, pass } = comparison;
+  const matcher = new Matcher(clients.ledger, pass.ref);
+  for await (const page of nessie.differences(since, head)) {
+    const vacated = page.filter(({ from, to }) => from?.id !== to?.id);
+    await matcher.leave(vacated.flatMap(({ key, from }) => entryOf(comparison, key, from)));
+    await pass.apply(sightingsOf(await matcher.arrive(page.flatMap(({ key, to }) => entryOf(comparison, key, to)))));
   }
-  await comparison.pass.apply(heldBack);
+  await pass.apply(await matcher.rest());
 }
 
 /** Compares every key with the ledger; a deleted ref has no head. Gives the known keys that access rules now hide. */
@@ -34,61 +34,47 @@ export async function compareAll(
   { evenUnchanged }: { evenUnchanged: boolean },
 ): Promise<string[]> {
   const { clients, nessie, pass } = comparison;
-  const heldBack: Sightings = new Map();
+  const matcher = new Matcher(clients.ledger, pass.ref);
   const listed = new Set<string>();
   for await (const page of head ? nessie.entries(head) : []) {
-    const entries = entriesIn(comparison, page);
-    for (const { content } of entries) listed.add(content.id);
-    await applyPlain(comparison, evenUnchanged ? entries : await unsettled(comparison, entries), heldBack);
+    const plain = await matcher.arrive(page.flatMap(({ key, to }) => entryOf(comparison, key, to)));
+    for (const { id } of plain) listed.add(id);
+    await pass.apply(sightingsOf(evenUnchanged ? plain : await unsettled(comparison, plain)));
   }
   const hidden: string[] = [];
   for await (const { id, entry } of allTracked(clients.ledger, pass.ref)) {
     if (!entry || listed.has(id)) continue;
-    try {
-      // A list leaves out a forbidden key as it does a dropped one.
-      const content = head && (await nessie.content(head, entry.key));
-      heldBack.set(id, content?.id === id ? entryOf(comparison, entry.key, content) : undefined);
-    } catch (error) {
-      if (!(error instanceof Forbidden)) throw error;
-      hidden.push(describeKey(pass.ref, entry.key));
-    }
+    if (head && (await isHidden(nessie, head, entry))) hidden.push(describeKey(pass.ref, entry.key));
+    else await matcher.leave([entry]);
   }
-  await pass.apply(heldBack);
+  await pass.apply(await matcher.rest());
   return hidden;
 }
 
-/** Applies what stays under its key or takes a free name. The rest may depend on a page that is yet to come. */
-async function applyPlain({ clients, pass }: Comparison, entries: Entry[], heldBack: Sightings): Promise<void> {
-  const [ids, names] = [entries.map(({ content }) => content.id), entries.map(({ seat }) => seat)];
-  const tracked = await readTracked(clients.ledger, pass.ref, ids);
-  const seats = await readSeats(clients.ledger, pass.ref, names);
-  const plain: Sightings = new Map();
-  for (const entry of entries) {
-    const { id } = entry.content;
-    const { wantedBy = [], holder = id } = seats.get(entry.seat) ?? {};
-    const stays = !tracked.has(id) || tracked.get(id)?.entry?.dataset === entry.dataset;
-    const isPlain = stays && holder === id && wantedBy.every((other) => other === id) && !heldBack.has(id);
-    (isPlain ? plain : heldBack).set(id, entry);
+/** A list leaves out a forbidden key as it does a dropped one. Asked for by name, they differ. */
+async function isHidden(nessie: Nessie, head: Reference, { key, content }: Entry): Promise<boolean> {
+  try {
+    return (await nessie.content(head, key))?.id === content.id;
+  } catch (error) {
+    if (error instanceof Forbidden) return true;
+    throw error;
   }
-  await pass.apply(plain);
 }
 
-/** Leaves out the entries that are stored as they are, and have reached the catalog. */
-async function unsettled({ clients: { ledger }, pass: { ref } }: Comparison, entries: Entry[]): Promise<Entry[]> {
-  const ids = entries.map(({ content }) => content.id);
-  const subjects = ids.map((id) => contentKey(ref, id));
-  const tracked = await readTracked(ledger, ref, ids);
-  const unfinished = new Set((await ledger.inGroups(workItems, subjects)).map(({ subject }) => subject));
-  return entries.filter((entry) => {
-    const known = tracked.get(entry.content.id);
-    return known?.standing !== 'claimed' || !sameJson(known.entry, entry) || unfinished.has(contentKey(ref, known.id));
-  });
+/** Leaves out what is stored as it is, and has reached the catalog. */
+async function unsettled({ clients, pass: { ref } }: Comparison, plain: Plain[]): Promise<Plain[]> {
+  const subjects = plain.map(({ id }) => contentKey(ref, id));
+  const unfinished = new Set((await clients.ledger.inGroups(workItems, subjects)).map(({ subject }) => subject));
+  return plain.filter(
+    ({ id, entry, before }) =>
+      before?.standing !== 'claimed' || !sameJson(before.entry, entry) || unfinished.has(contentKey(ref, id)),
+  );
 }
 
-function entriesIn(comparison: Comparison, page: Difference[]): Entry[] {
-  return page.flatMap(({ key, to }) => (to ? [entryOf(comparison, key, to)] : []));
+function sightingsOf(plain: Plain[]): Sightings {
+  return new Map(plain.map(({ id, entry }) => [id, entry]));
 }
 
-function entryOf({ clients, pass }: Comparison, key: Key, content: Content): Entry {
-  return { key, content, ...placeOf(clients.config, pass.ref, key, content) };
+function entryOf({ clients, pass }: Comparison, key: Key, content: Content | undefined): Entry[] {
+  return content ? [{ key, content, ...placeOf(clients.config, pass.ref, key, content) }] : [];
 }

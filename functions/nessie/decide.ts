@@ -44,11 +44,12 @@ export function decide(ref: Ref, looks: Look[], seatsBefore: Map<string, Seat>, 
       const seat = seatOf(taken);
       seat.holder = id;
       // What is said of a name up to its rename goes with the table that left.
-      const version = { ref, entry: taken, commit, at: Math.max(changedAt, (seat.renamedAt ?? 0) + 1) };
+      const version = { ref, id, entry: taken, commit, at: Math.max(changedAt, (seat.renamedAt ?? 0) + 1) };
       claim(factsOf(look, version));
       if (finding.standing === 'claimed' && finding.described.kind === 'table') {
-        // On further refs the same folder has other names, and a path alone means the default branch.
-        if (ref.isDefault) decision.claims.push(aliasClaim(finding.described.location, taken.dataset, version.at));
+        // Further refs and copies share the folder. A path alone means the first table on the default branch.
+        if (ref.isDefault && id === taken.content.id)
+          decision.claims.push(aliasClaim(finding.described.location, taken.dataset, version.at));
         const profile = nextProfile(finding.described, version, seat.profile);
         if (profile) decision.records.push(profile.record);
         seat.profile = profile?.mark ?? seat.profile;

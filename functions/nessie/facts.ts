@@ -12,12 +12,13 @@ import type { Described } from './read.ts';
 
 export interface Version {
   ref: Ref;
+  id: string;
   entry: Entry;
   commit?: Commit;
   at: number;
 }
 
-export function factsAbout(described: Described, { ref, entry, commit, at }: Version): Fact[] {
+export function factsAbout(described: Described, { ref, id, entry, commit, at }: Version): Fact[] {
   const about = { dataset: entry.dataset, at };
   const text = described.description;
   const description: Fact[] = text?.trim() ? [{ ...about, kind: 'description', text }] : [];
@@ -25,7 +26,7 @@ export function factsAbout(described: Described, { ref, entry, commit, at }: Ver
   if (described.kind === 'namespace') return [exists, ...description];
   const table = described.kind === 'table' ? described : undefined;
   return [
-    { ...exists, format: 'iceberg', location: table?.location, identity: `${namespaceOf(ref)} ${entry.content.id}` },
+    { ...exists, format: 'iceberg', location: table?.location, identity: `${namespaceOf(ref)} ${id}` },
     { ...about, kind: 'structure', covers: 'whole', columns: toSourceColumns(described.fields), ...shapeOf(described) },
     { ...about, kind: 'properties', values: propertiesOf(ref, commit, table) },
     ...description,

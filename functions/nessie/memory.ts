@@ -26,6 +26,7 @@ export interface Entry extends Place {
 
 /** One content id on one ref. It outlives a drop, which a reset may undo. */
 export interface Tracked {
+  /** The content id, with a suffix if another key has it too. */
   id: string;
   /** What Nessie has; absent once it is dropped. */
   entry?: Entry;

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it } from 'vitest';
 import { type LakeTable, namesOf } from '../../support/lake-table.ts';
 import { uniqueName } from '../../support/lakeline.ts';
@@ -35,19 +36,21 @@ async function curated(text: string, tags: string[] = [], rows = 1) {
   return { key, table, expectAt };
 }
 
-/** A run that copies one dataset into another. */
-async function run(input: object, output: object): Promise<void> {
-  const reply = await (await lake.base.server()).post('/api/v1/lineage', {
-    eventType: 'COMPLETE',
-    eventTime: new Date().toISOString(),
-    producer: 'test',
-    run: { runId: randomUUID() },
-    job: { namespace: 'jobs', name: uniqueName() },
-    inputs: [input],
-    outputs: [output],
-  });
+const completed = (inputs: object[], outputs: object[]) => ({
+  eventType: 'COMPLETE',
+  eventTime: new Date().toISOString(),
+  producer: 'test',
+  run: { runId: randomUUID() },
+  job: { namespace: 'jobs', name: uniqueName() },
+  inputs,
+  outputs,
+});
+
+async function send(event: unknown): Promise<void> {
+  const reply = await (await lake.base.server()).post('/api/v1/lineage', event);
   expect(reply.status, reply.text).toBeLessThan(300);
 }
+
 const byName = (key: Key) => ({ namespace: 'http://nessie:19120/api/v2', name: key.join('.') });
 const byPath = (key: Key) => ({ namespace: lake.base.root, name: lake.nessie.content(key).id });
 
@@ -121,8 +124,8 @@ it("leaves a run's edge with the table that it wrote, named by key or by path, t
   const [first, second, one, other] = [newKey(), newKey(), newKey(), newKey()] as const;
   for (const key of [first, second, one, other]) lake.create(key);
   await lake.sync();
-  await run(byName(first), byName(one));
-  await run(byPath(second), byPath(other));
+  await send(completed([byName(first)], [byName(one)]));
+  await send(completed([byPath(second)], [byPath(other)]));
   const upstream = (key: Key) => lake.person.upstream(lake.table(key).fqn);
   expect([await upstream(one), await upstream(other)]).toEqual([[lake.table(first).fqn], [lake.table(second).fqn]]);
 
@@ -145,4 +148,60 @@ it('moves a table whose newest file is unreadable with what was last known of it
   lake.alter(moved, {});
   await lake.sync();
   await expectAt(lake.table(moved));
+});
+
+it('prefers what people wrote on a table to what they wrote on the dropped one whose name it takes', async () => {
+  const [old, next] = [newKey(), newKey()];
+  for (const key of [old, next]) lake.create(key);
+  await lake.sync();
+  for (const path of ['', 'id']) await lake.table(old).curate(path, { description: 'Old' });
+  await lake.table(next).curate('', { description: 'Next' });
+  lake.drop(old);
+  lake.rename(next, old);
+
+  await lake.sync();
+
+  expect(await lake.table(old).entity()).toMatchObject({ description: 'Next', columns: [{ description: 'Old' }, {}] });
+});
+
+it('keeps two tables when a forced merge leaves one content id under two keys', async () => {
+  const { key, table, expectAt } = await curated('Original');
+  const [copy, moved] = [newKey(), newKey()];
+  lake.nessie.commit([{ key: copy, content: lake.nessie.content(key) }]);
+  await lake.sync();
+  await expectAt(table);
+  await lake.table(copy).curate('', { description: 'Copy' });
+
+  lake.rename(copy, moved);
+  await lake.sync();
+
+  await expectAt(table);
+  expect(await lake.table(moved).entity()).toMatchObject({ deleted: false, description: 'Copy' });
+  expect(await lake.base.writesDuring(() => lake.sync({ full: true }))).toEqual([]);
+});
+
+it.each(['before', 'after', 'between'])('swaps once when runs report the renames too, %s the polls', async (order) => {
+  const [one, other] = [await curated('One', ['PII.Sensitive'], 1), await curated('Other', [], 2)];
+  const aside = newKey();
+  const reports = [];
+  for (const [from, to] of [
+    [one.key, aside],
+    [other.key, one.key],
+    [aside, other.key],
+  ] as [Key, Key][]) {
+    lake.rename(from, to);
+    const lifecycleStateChange = { lifecycleStateChange: 'RENAME', previousIdentifier: byName(from) };
+    reports.push(completed([], [{ ...byName(to), facets: { lifecycleStateChange } }]));
+    await sleep(2);
+    if (order !== 'between') continue;
+    await lake.sync();
+    await send(reports.pop());
+  }
+
+  if (order === 'after') await lake.sync();
+  for (const report of reports) await send(report);
+  await lake.sync();
+
+  await one.expectAt(other.table);
+  await other.expectAt(one.table);
 });
