@@ -16,6 +16,8 @@ export interface Luggage {
   /** To create the destination from, where a connector knew the table better than runs do. */
   columns?: Column[];
   origin: Origin;
+  /** What the destination holds was written about another table, now dropped, and so counts for less. */
+  outranks?: boolean;
 }
 
 export function pack(held: Entity, written: Written, destination: EntityType): Luggage {
@@ -56,7 +58,8 @@ export function arrive(
 ): { luggage: Luggage[]; history: Written['history'] } {
   const luggage = pieces.map((piece) => {
     const moves = movesOnTheWay(piece.origin, after);
-    return { ...piece, slots: moveSlots(piece.slots, moves), removed: moveSlots(piece.removed, moves) };
+    const outranks = ![undefined, before.identity].includes(piece.origin.identity) && before.identity !== undefined;
+    return { ...piece, outranks, slots: moveSlots(piece.slots, moves), removed: moveSlots(piece.removed, moves) };
   });
   const origin = pieces[0]?.origin;
   if (!origin || (before.history.length > 0 && before.identity === after.identity))

@@ -136,17 +136,19 @@ function unpack(held: Owned, luggage: Luggage, groupOf: GroupOf): Owned {
   const slots = { ...held.slots };
   const marks = { ...held.marks };
   for (const [slot, mark] of Object.entries(luggage.removed)) {
-    if (isOurs(held, slot)) delete slots[slot];
+    if (luggage.outranks || isOurs(held, slot)) delete slots[slot];
     marks[slot] = mark;
   }
-  const foreign = foreignSlots({ slots, marks });
+  const foreign = luggage.outranks ? {} : foreignSlots({ slots, marks });
   const rivals = Object.keys(foreign).filter((slot) => luggage.slots[slot] === undefined);
   const closed = new Set(rivals.flatMap((slot) => groupOf(slot)?.name ?? []));
   const arriving = Object.entries(luggage.slots).filter(
     ([slot]) => foreign[slot] === undefined && !closed.has(groupOf(slot)?.name ?? ''),
   );
   const entered = new Set(arriving.flatMap(([slot]) => groupOf(slot)?.name ?? []));
-  const yielding = Object.keys(slots).filter((slot) => isOurs(held, slot) && entered.has(groupOf(slot)?.name ?? ''));
+  const yielding = Object.keys(slots).filter(
+    (slot) => (luggage.outranks || isOurs(held, slot)) && entered.has(groupOf(slot)?.name ?? ''),
+  );
   for (const slot of [...yielding, ...arriving.map(([slot]) => slot)]) {
     delete slots[slot];
     delete marks[slot];

@@ -4,7 +4,7 @@ import type { Wanted } from '../claims/merge.ts';
 import { isPartOf, sameJson, unique } from '../collections.ts';
 import type { ColumnMoves } from '../columns/column-index.ts';
 import type { Problem } from '../problems.ts';
-import { arrive, cleared } from './luggage.ts';
+import { arrive, cleared, type Luggage } from './luggage.ts';
 import type { Marks } from './ownership.ts';
 import { type Curation, planCuration } from './plan-curation.ts';
 import { type Draft, planStructure } from './plan-structure.ts';
@@ -37,7 +37,10 @@ export function planUpdate(goal: Goal, held: Partial<Held>, written: Written): T
   const { luggage, history } = arrive(goal.curation.luggage, written, shaped.written);
   const draft = { doc: shaped.doc, written: { ...shaped.written, marks: marksBefore, history } };
   const curated = planCuration(draft, { ...goal.curation, luggage });
-  const final = planModel(held.extensionHidden ? curated : planProperties(curated, goal), goal.model);
+  const final = planModel(
+    held.extensionHidden ? curated : planProperties(curated, goal.properties, luggage),
+    goal.model,
+  );
   return {
     doc: final.doc,
     written: {
@@ -75,10 +78,11 @@ function planModel({ doc, written }: Draft, model: DataModel | undefined): Draft
   return { doc: { ...doc, dataModel }, written: { ...written, modelled: model !== undefined } };
 }
 
-function planProperties({ doc, written }: Draft, { properties, curation }: Goal): Draft {
+function planProperties({ doc, written }: Draft, properties: Goal['properties'], luggage: Luggage[]): Draft {
   if (!properties) return { doc, written };
-  const carried = curation.luggage.map((luggage) => luggage.properties);
-  const extension: Record<string, unknown> = Object.assign({}, ...carried, doc.extension);
+  const carried = (outranking: boolean): object[] =>
+    luggage.filter(({ outranks }) => outranks === outranking).map((piece) => piece.properties);
+  const extension: Record<string, unknown> = Object.assign({}, ...carried(false), doc.extension, ...carried(true));
   for (const name of unique([...written.properties, ...Object.keys(properties)])) {
     const value = properties[name] ?? null;
     if (value === null) delete extension[name];
