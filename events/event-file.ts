@@ -5,6 +5,9 @@ import { batchIn } from './openlineage.ts';
 /** For a document that spans lines, which has to be held whole. A file of one event a line has no limit. */
 export const LARGEST_DOCUMENT = 256 * 1024 * 1024;
 
+/** A line that starts otherwise, such as one of a log, is a bad entry on its own. */
+const OPENS_DOCUMENT = /^\s*(\[\s*)?(\{\s*("|$)|$)/;
+
 /** One event of a file, or the reason why there is none at that position. */
 export type Entry = { position: string } & ({ event: unknown } | { error: InvalidInput; text: string });
 
@@ -24,7 +27,7 @@ export async function* entriesIn(lines: AsyncIterable<string>): AsyncGenerator<E
       yield* parsed(open.parts.join('\n'), open.line);
       open = undefined;
     }
-    if (!open && isWhole(line)) {
+    if (!open && (isWhole(line) || !OPENS_DOCUMENT.test(line))) {
       yield* parsed(line, number);
       continue;
     }

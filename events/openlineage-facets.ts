@@ -134,6 +134,7 @@ export const datasetFacets = facets(
     }),
     lineage: explicitLineage,
     dataQualityAssertions: assertions,
+    dbt_model: z.object({ config: maybe(z.object({ materialized: text })) }),
   },
   true,
 );

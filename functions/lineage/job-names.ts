@@ -15,7 +15,7 @@ const VARYING = [
 const START = /(?<![a-z0-9])|(?<=[a-z])(?=(?:19|20)\d{6}|\d{10})/;
 
 const VARYING_PART = new RegExp(
-  `[-_. /:]?(?:${START.source})(?:${VARYING.map(({ source }) => source).join('|')})(?![a-z0-9])`,
+  `[-_. /:]{0,2}(?:${START.source})(?:${VARYING.map(({ source }) => source).join('|')})(?![a-z0-9])`,
   'gi',
 );
 

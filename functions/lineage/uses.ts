@@ -4,7 +4,8 @@ import type { Dataset } from '../../shared/claims/dataset.ts';
 import { unique } from '../../shared/collections.ts';
 import type { Identity } from '../../shared/openlineage/identify.ts';
 import { type Curation, curationIn } from './curation.ts';
-import { type EventDatasets, integrationOf, isDbtTest, type Output, type Seen } from './event-datasets.ts';
+import { type EventDatasets, integrationOf, type Output, type Seen } from './event-datasets.ts';
+import { isTrueInput, isTrueSource } from './phantoms.ts';
 import type { Rename } from './renames.ts';
 import { columnsIn } from './schema.ts';
 import { type Flow, flowsIn, tracedDatasets } from './sources.ts';
@@ -40,9 +41,8 @@ export function usesIn(event: LineageEvent, datasets: EventDatasets, renames: Re
   });
   return [
     ...outputs.flatMap((output, index) => withItsLocation(output, outputUse(event, output, flows[index] as Flow))),
-    ...inputs.map((input) => sourceUse(input, !isDoubtful(event, input, flows))),
-    // A name that only parsed SQL gives may be a struct or an alias. A path is what the engine read.
-    ...unlisted.map((source) => sourceUse(source, source.identity.location !== undefined)),
+    ...inputs.map((input) => sourceUse(input, columnsRead(input, flows).length > 0 || isTrueInput(event, input))),
+    ...unlisted.map((source) => sourceUse(source, isTrueSource(event, source, [...inputs, ...outputs]))),
     ...renames.map(({ from, to, inferred }): DatasetUse => {
       return { dataset: from, use: { action: 'rename', renamedTo: to, inferred } };
     }),
@@ -73,12 +73,6 @@ function withItsLocation({ identity: { dataset, location } }: Output, use: Use):
     { dataset, use },
     { dataset: location, use: { action: 'mention', writtenAs: dataset } },
   ];
-}
-
-/** dbt lists ephemeral models as inputs, with no schema, and sources under aliases that its column lineage lacks. */
-function isDoubtful(event: LineageEvent, input: Seen, flows: Flow[]): boolean {
-  if (integrationOf(event) !== 'DBT' || isDbtTest(event) || columnsRead(input, flows).length > 0) return false;
-  return !input.facets.schema?.fields.length || flows.some(({ basis }) => basis === 'traced');
 }
 
 function columnsRead({ identity }: Seen, flows: Flow[]): string[] {

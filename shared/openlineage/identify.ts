@@ -23,13 +23,14 @@ const PARTITION_FOLDER = /^([^=]+=.*|(19|20)\d\d-?\d\d-?\d\d)$/s;
 const METADATA_TABLES =
   /^(snapshots|history|refs|partitions|changes|metadata_log_entries|position_deletes|(all_)?(entries|manifests|(data_|delete_)?files))$/;
 
-/** Undefined for what is no dataset to a catalog: a Delta log that a stream polls, or data in memory. */
+/** Undefined for what is no dataset to a catalog: a Delta log that a stream polls, or data that is never stored. */
 export function identify(
   config: Config,
   dataset: Identifier & Partial<Pick<LineageDataset, 'facets'>>,
 ): Identity | undefined {
   const { namespace, name, facets = {} } = dataset;
   if (/^inmemory(:|$)/i.test(namespace) || /(^|\/)_delta_log(\/|$)/.test(name)) return undefined;
+  if (facets.dbt_model?.config?.materialized === 'ephemeral') return undefined;
   // Flink gives a topic a symlink of type TABLE.
   if (/^kafka(:|$)/i.test(namespace)) return { dataset: namedDataset(namespace, name) };
 
