@@ -58,7 +58,7 @@ describe('sources', () => {
   });
 
   it('include one that only column lineage names', async () => {
-    const [hidden, t] = [await site.catalogued(), site.table()];
+    const [hidden, t] = [site.table(), site.table()];
     await site.post(run({ inputs: [t], outputs: [withFacets(t, columnLineage([hidden, 'id', 'id']))] }));
     expect(await site.edgesInto(t)).toMatchObject({ [hidden.fqn]: { mappings: ['id > id'] } });
   });

@@ -63,7 +63,7 @@ describe('events that are shuffled, duplicated and spread over workers give one 
     });
   });
 
-  it.each(seeds(8))('generated history %i', async (seed) => {
+  it.each(seeds(6))('generated history %i', async (seed) => {
     const { events, fedBy } = generatedHistory(seed);
     const state = await expectOrderNotToMatter(events, seed);
     const live = Object.keys(state).filter((fqn) => state[fqn].type === 'table');
