@@ -20,6 +20,8 @@ export interface Answer {
   runs: { location: string; project: string | undefined; service: string; superseded: boolean }[];
 }
 
+const parser = new SqlParser();
+
 export const dbt: LakeFunction<DbtArtifactsChanged> = {
   name: 'dbt',
   summary: "Applies a dbt run's artifacts: models, lineage, descriptions, tags, owners and test results",
@@ -44,21 +46,16 @@ export const dbt: LakeFunction<DbtArtifactsChanged> = {
       failures.push(error);
       fail(subject, error);
     };
-    const parser = new SqlParser();
     const projects = new Map<string, number>();
     const runs: Answer['runs'] = [];
-    try {
-      for (const folder of folders) {
-        await applyFolder(folder, service, { context, parser, onFailure }, projects).then(
-          (run) => runs.push(run),
-          (error: unknown) => {
-            if (folders.length === 1 || !(error instanceof InvalidInput)) throw error;
-            onFailure(folder.location, error);
-          },
-        );
-      }
-    } finally {
-      await parser.close();
+    for (const folder of folders) {
+      await applyFolder(folder, service, { context, parser, onFailure }, projects).then(
+        (run) => runs.push(run),
+        (error: unknown) => {
+          if (folders.length === 1 || !(error instanceof InvalidInput)) throw error;
+          onFailure(folder.location, error);
+        },
+      );
     }
     // Nobody reads the answer to an event, so it has to fail to be tried again or listed.
     if (!manual && failures.length > 0) throw failures.find((one) => !(one instanceof InvalidInput)) ?? failures[0];

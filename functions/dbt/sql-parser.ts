@@ -4,6 +4,8 @@ import pLimit from 'p-limit';
 import type { Expression } from './sql-tree.ts';
 
 const LONGEST_PARSE_MS = 20_000;
+/** Long enough for the notifications of one run. The thread is large, so it is not kept until the next. */
+const IDLE_MS = 30_000;
 
 /** dbt's adapters, where the library has another name for the dialect. */
 const DIALECTS = new Map([
@@ -34,6 +36,7 @@ interface Parsed {
 /** The SQL library, in a thread of its own so that SQL which crashes or hangs it can be given up. Loaded on first use. */
 export class SqlParser {
   private worker?: Worker;
+  private idle?: NodeJS.Timeout;
   private readonly inTurn: ReturnType<typeof pLimit> = pLimit(1);
 
   constructor(
@@ -60,6 +63,7 @@ export class SqlParser {
   }
 
   private async ask(sql: string, dialect: string): Promise<Parsed> {
+    clearTimeout(this.idle);
     this.worker ??= new Worker(THREAD, {
       eval: true,
       execArgv: [],
@@ -68,11 +72,15 @@ export class SqlParser {
     }).on('error', () => {});
     const signal = AbortSignal.timeout(this.longestMs);
     try {
+      this.worker.ref();
       this.worker.postMessage({ sql, dialect });
       return (await once(this.worker, 'message', { signal }))[0] as Parsed;
     } catch (error) {
       await this.close();
       throw signal.aborted ? new Error(`the parser took longer than ${this.longestMs / 1000} s`) : error;
+    } finally {
+      this.worker?.unref();
+      this.idle = setTimeout(() => this.close(), IDLE_MS).unref();
     }
   }
 }
