@@ -1,5 +1,6 @@
 import type { Findings } from '../../shared/apply/engine.ts';
-import type { Fact } from '../../shared/claims/claim.ts';
+import type { Claim, Fact } from '../../shared/claims/claim.ts';
+import type { IcebergTable } from '../../shared/iceberg/table.ts';
 import type { Problem } from '../../shared/problems.ts';
 import { aliasClaim, factsAbout, renameClaim, type Version } from './facts.ts';
 import type { Look } from './look.ts';
@@ -9,61 +10,71 @@ import { nextProfile } from './profile.ts';
 
 export type Decision = Required<Pick<Findings, 'claims' | 'records' | 'checkpoints'>>;
 
+type SeatOf = (place: Place) => Seat;
+
 /** The claims that follow from a look at one group, and what to remember of it. Nothing is read or written. */
 export function decide(ref: Ref, looks: Look[], seatsBefore: Map<string, Seat>, now: number): Decision {
-  const seats = structuredClone(seatsBefore);
-  const seatOf = ({ seat }: Place): Seat => seats.get(seat) as Seat;
-  const decision: Decision = { claims: [], records: [], checkpoints: [] };
-
-  const moves = looks.flatMap((look) => {
-    const [from, to] = [look.before?.home, seatTakenBy(look)];
-    // If another table has had the old name since, what is there is no longer this one's.
-    const isMove = from && to && from.dataset !== to.dataset && seatOf(from).holder === look.id;
-    return isMove && to.content.type !== 'NAMESPACE' ? [{ from, to, at: changeTime(look, now) }] : [];
-  });
-  // One time for all: at different times, the halves of a swap would read as a chain that ends where it began.
-  const renamedAt = moves.reduce(
-    (latest, { from, to, at }) => Math.max(latest, at, ...[from, to].map((end) => (seatOf(end).renamedAt ?? 0) + 2)),
-    0,
-  );
-  for (const { from, to } of moves) {
-    decision.claims.push(renameClaim(from.dataset, to.dataset, renamedAt));
-    seatOf(from).holder = undefined;
-    for (const end of [from, to]) seatOf(end).renamedAt = renamedAt;
-  }
-
-  for (const seat of seats.values()) seat.wantedBy = [];
+  const seats = new Map([...seatsBefore].map(([name, seat]): [string, Seat] => [name, { ...seat, wantedBy: [] }]));
+  const seatOf: SeatOf = ({ seat }): Seat => seats.get(seat) as Seat;
+  const decision: Decision = { claims: noteRenames(looks, seatOf, now), records: [], checkpoints: [] };
   for (const look of looks) {
     const { id, before, entry, commit, finding, changed } = look;
+    const scope = contentKey(ref, id);
     const taken = seatTakenBy(look);
     const changedAt = changeTime(look, now);
-    const claim = (facts: Fact[]): unknown =>
-      decision.claims.push({ scope: contentKey(ref, id), source: 'storage', facts });
     if (entry) seatOf(entry).wantedBy.push(id);
     if (taken) {
       const seat = seatOf(taken);
       seat.holder = id;
       // What is said of a name up to its rename goes with the table that left.
       const version = { ref, id, entry: taken, commit, at: Math.max(changedAt, (seat.renamedAt ?? 0) + 1) };
-      claim(factsOf(look, version));
+      decision.claims.push({ scope, source: 'storage', facts: factsOf(look, version) });
       if (finding.standing === 'claimed' && finding.described.kind === 'table') {
-        // Further refs and copies share the folder. A path alone means the first table on the default branch.
-        if (ref.isDefault && id === taken.content.id)
-          decision.claims.push(aliasClaim(finding.described.location, taken.dataset, version.at));
-        const profile = nextProfile(finding.described, version, seat.profile);
-        if (profile) decision.records.push(profile.record);
-        seat.profile = profile?.mark ?? seat.profile;
+        addAliasAndProfile(decision, finding.described, version, seat);
       }
-    } else if (before?.home && (before.standing !== finding.standing || finding.standing === 'unread')) {
-      claim([{ kind: 'gone', dataset: before.home.dataset, at: changedAt }]);
+    } else if (before?.home) {
+      const gone: Fact = { kind: 'gone', dataset: before.home.dataset, at: changedAt };
+      decision.claims.push({ scope, source: 'storage', facts: [gone] });
     }
     const home = taken ? { dataset: taken.dataset, seat: taken.seat } : before?.home;
     const seenAt = changed || !before ? now : before.seenAt;
     const state: Tracked = { id, entry, commit, changedAt, seenAt, home, standing: finding.standing };
-    decision.checkpoints.push({ key: contentKey(ref, id), state });
+    decision.checkpoints.push({ key: scope, state });
   }
   for (const seat of seats.values()) decision.checkpoints.push({ key: seatKey(ref, seat.name), state: seat });
   return decision;
+}
+
+/** Gives the claims for the tables that changed names, and marks their seats. */
+function noteRenames(looks: Look[], seatOf: SeatOf, now: number): Claim[] {
+  const moves = looks.flatMap((look) => {
+    const [from, to] = [look.before?.home, seatTakenBy(look)];
+    // If another table has had the old name since, what is there is no longer this one's.
+    const isMove = from && to && from.dataset !== to.dataset && seatOf(from).holder === look.id;
+    return isMove && to.content.type !== 'NAMESPACE' ? [{ from, to, at: changeTime(look, now) }] : [];
+  });
+  // The facts that came with a name's last rename are timed just after it, and this one must follow those too.
+  const earliest = moves.flatMap(({ from, to, at }) => [
+    at,
+    ...[from, to].map((end) => (seatOf(end).renamedAt ?? 0) + 2),
+  ]);
+  // One time for all: at different times, the halves of a swap would read as a chain that ends where it began.
+  const renamedAt = earliest.reduce((latest, at) => Math.max(latest, at), 0);
+  for (const { from, to } of moves) {
+    seatOf(from).holder = undefined;
+    for (const end of [from, to]) seatOf(end).renamedAt = renamedAt;
+  }
+  return moves.map(({ from, to }) => renameClaim(from.dataset, to.dataset, renamedAt));
+}
+
+function addAliasAndProfile(decision: Decision, table: IcebergTable, version: Version, seat: Seat): void {
+  const { ref, id, entry, at } = version;
+  // Further refs and copies share the folder. A path alone means the first table on the default branch.
+  if (ref.isDefault && id === entry.content.id) decision.claims.push(aliasClaim(table.location, entry.dataset, at));
+  const profile = nextProfile(table, version, seat.profile);
+  if (!profile) return;
+  decision.records.push(profile.record);
+  seat.profile = profile.mark;
 }
 
 export function problemsOf(ref: Ref, { entry, finding }: Look): Problem[] {

@@ -84,18 +84,18 @@ it.each(['before', 'after'])(
         fields: columns.map((column, index) => field(index + 1, column)),
         extra: { location: locations[`nessie:${name}`] },
       });
+    const events = readFileSync(join(folder, 'events.ndjson'), 'utf8').trim().split('\n');
     const send = async () => {
-      const result = await lake.base.run(['send', join(folder, 'events.ndjson')]);
-      expect(result.code, result.stderr).toBe(0);
+      for (const event of events)
+        expect((await (await lake.base.server()).post('/api/v1/lineage', event)).status).toBeLessThan(300);
     };
-    const sync = async () => expect((await lake.base.run(['nessie'])).code).toBe(0);
     if (order === 'before') await send();
     create('sales.orders', ['order_id', 'amount', 'status']);
     create('sales.eu.totals', ['status', 'total']);
     create('sales.order_ids', ['order_id']);
-    await sync();
+    await lake.sync();
     lake.rename(['sales', 'eu', 'totals'], ['sales', 'eu', 'totals_v2']);
-    await sync();
+    await lake.sync();
     if (order === 'after') await send();
 
     const [orders, totals, ids] = ['sales.orders', 'sales.eu.totals_v2', 'sales.order_ids'].map(

@@ -139,6 +139,13 @@ it('gives the right catalog for random histories, synced after every step or onl
         const edge = await lake.person.edge(sources.get(content.id), table.fqn);
         expect(edge?.columnsLineage, where).toMatchObject([{ toColumn: `${table.fqn}.${fields[1].name}` }]);
       }
+      // An edge never stays on a name that its table has left for another.
+      for (const [id, name] of story.names()) {
+        if (!first.has(id) || witness.lost.has(id)) continue;
+        for (const other of NAMES.filter((one) => one !== name && story.contentAt(one))) {
+          expect(await lake.person.upstream(lake.table(story.key(other)).fqn), other).not.toContain(sources.get(id));
+        }
+      }
       expect(await lake.base.problemsAbout(story.namespace)).toEqual([]);
     }
   }
