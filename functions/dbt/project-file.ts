@@ -1,4 +1,4 @@
-import { parse } from 'yaml';
+import { LineCounter, parseDocument } from 'yaml';
 import * as z from 'zod';
 import { serviceName } from '../../events/dbt.ts';
 import { InvalidInput } from '../../events/errors.ts';
@@ -25,7 +25,7 @@ const schema = z.object({
 
 export type Vars = z.output<typeof schema>;
 
-/** The vars of the nearest dbt_project.yml that is this project's, beside or above its artifacts. */
+/** The vars of the dbt_project.yml beside the artifacts, or of the nearest above them that is this project's. */
 export async function readVars(
   clients: Clients,
   location: string,
@@ -40,7 +40,8 @@ export async function readVars(
       throw error;
     });
     const file = bytes && documentIn(bytes, path);
-    if (!file || (project !== undefined && String(file.name ?? project).trim() !== project)) continue;
+    const isAnothers = folder !== location && project !== undefined && String(file?.name ?? project) !== project;
+    if (!file || isAnothers) continue;
     const global = isJsonObject(file.vars) ? file.vars : {};
     const scoped = global[project ?? ''];
     const vars: Record<string, unknown> = { ...global, ...(isJsonObject(scoped) && scoped) };
@@ -66,11 +67,15 @@ function isRefusal(error: unknown): boolean {
 
 function documentIn(bytes: Buffer, path: string): Record<string, unknown> {
   try {
+    const lineCounter = new LineCounter();
     // dbt reads YAML 1.1, and lets the last of two equal keys win.
-    const document: unknown =
-      parse(decodeText(bytes), { version: '1.1', uniqueKeys: false, logLevel: 'error', prettyErrors: false }) ?? {};
-    if (!isJsonObject(document)) throw new Error('it is not a mapping');
-    return document;
+    const options = { version: '1.1', uniqueKeys: false, prettyErrors: false, lineCounter } as const;
+    const document = parseDocument(decodeText(bytes).replace(/\r\n?/g, '\n'), options);
+    const [fault] = document.errors;
+    if (fault) throw new Error(`line ${lineCounter.linePos(fault.pos[0]).line}: ${fault.message}`);
+    const content: unknown = document.toJS();
+    if (!isJsonObject(content)) throw new Error('it is empty, or is no mapping');
+    return content;
   } catch (error) {
     throw new InvalidInput(`Cannot read ${path}: ${messageOf(error)}`);
   }

@@ -12,7 +12,7 @@ const built = ['id'];
 
 function runOf(day: number, parent: string, status: string): Run {
   const c = { built, sql: `select id from {${parent}}`, description: `Day ${day}` };
-  return { day, models: { a: { built }, b: { built }, c }, tests: { check: { on: 'c', result: { status } } } };
+  return { day, models: { a: { built }, b: { built }, c }, tests: { c_is_sound: { on: 'c', result: { status } } } };
 }
 
 const varsOf = ({ name, service }: Project) => `name: ${name}\nvars: {openmetadata_service_name: ${service}}`;
@@ -32,7 +32,7 @@ async function expectSecondDay(project: Project) {
   expect((await project.table('c')).description).toBe('Day 2');
   expect(await project.person.upstream(project.fqn('c'))).toEqual([project.fqn('b')]);
   expect(await project.mappings('b', 'c')).toEqual(['id>id']);
-  expect(await project.results('c', 'check')).toMatchObject([
+  expect(await project.results('c', 'c_is_sound')).toMatchObject([
     { timestamp: timeOf(1), testCaseStatus: 'Failed' },
     { timestamp: timeOf(2), testCaseStatus: 'Success' },
   ]);

@@ -80,3 +80,11 @@ it("keeps the model of a table that is another project's source", async () => {
   expect(await producer.table('c')).toMatchObject({ description: 'As built', dataModel: { resourceType: 'model' } });
   expect([await producer.mappings('a', 'c'), await producer.mappings('c', 'd')]).toEqual([['id>id'], ['id>id']]);
 });
+
+it('keeps apart a column test and a table test of one name', async () => {
+  const [one, other] = [new Project(lake), new Project(lake)];
+  const test = { on: 'a', result: { status: 'pass' } };
+  await one.apply({ day: 1, models, tests: { [one.name]: { ...test, column_name: 'id' } } });
+  await other.apply({ day: 1, models, tests: { [one.name]: test } });
+  expect([await one.results('a', `id.${one.name}`), await other.results('a', one.name)]).toMatchObject([[{}], [{}]]);
+});

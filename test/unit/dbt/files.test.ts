@@ -87,6 +87,11 @@ describe('dbt_project.yml', () => {
     });
   });
 
+  it.each([
+    ['', 'empty'],
+    ['vars:\n\ta: 1', 'line 2'],
+  ])('refuses %j', (text, reason) => expect(varsIn(text)).rejects.toThrow(reason));
+
   it("passes over another project's file", async () => {
     expect(await varsIn('name: other\nvars: {openmetadata_service_name: theirs}')).toBeUndefined();
   });

@@ -1,0 +1,1 @@
+select email, sum(amount) as revenue from {{ ref('orders') }} group by email

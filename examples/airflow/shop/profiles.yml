@@ -1,0 +1,4 @@
+shop_example:
+  target: dev
+  outputs:
+    dev: { type: duckdb, path: lake.duckdb, schema: sales }
