@@ -1,6 +1,5 @@
 import { InvalidInput, TooLarge } from './errors.ts';
-import { parseJson } from './json.ts';
-import { batchIn } from './openlineage.ts';
+import { batchIn, parseLineageJson } from './openlineage.ts';
 
 /** For a document that spans lines, which has to be held whole. A file of one event a line has no limit. */
 export const LARGEST_DOCUMENT = 256 * 1024 * 1024;
@@ -61,7 +60,7 @@ function mayHoldEvents(parts: string[]): boolean {
 function* parsed(text: string, line: number): Generator<Entry> {
   let document: unknown;
   try {
-    document = parseJson(text, 'The event');
+    document = parseLineageJson(text, 'The event');
   } catch (error) {
     if (!(error instanceof InvalidInput)) throw error;
     yield { position: `line ${line}`, error, text };

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { createEvent, type LakeEvent } from './envelope.ts';
 import { InvalidInput } from './errors.ts';
-import { isJsonObject } from './json.ts';
+import { isJsonObject, parseJson } from './json.ts';
 import { datasetFacets, identifier, jobFacets, listOf, maybe, runFacets, runId } from './openlineage-facets.ts';
 
 /** Its data is an OpenLineage event. */
@@ -11,6 +11,7 @@ export const OPENLINEAGE_FORWARD = 'io.lakeline.openlineage.forward';
 /** What an OpenLineage event is wrapped in on arrival, before functions adapt it. */
 const OPENLINEAGE_POSTED = 'io.lakeline.openlineage.posted';
 
+const STRING_OR_NO_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"?|NaN|-?Infinity/g;
 const TIMESTAMP = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:?\d\d)?(?:\[.*\])?$/i;
 
 /** Some producers leave the zone out. They mean UTC. */
@@ -55,6 +56,17 @@ export const lineageEvent = z
 
 export type LineageEvent = z.output<typeof lineageEvent>;
 export type LineageDataset = z.output<typeof lineageDataset>;
+
+/** Python writes NaN and Infinity, which JSON lacks, into the metrics of an empty column. They are read as null. */
+export function parseLineageJson(text: string, what: string): unknown {
+  try {
+    return parseJson(text, what);
+  } catch (error) {
+    const mended = text.replace(STRING_OR_NO_NUMBER, (token) => (token.startsWith('"') ? token : 'null'));
+    if (mended === text) throw error;
+    return parseJson(mended, what);
+  }
+}
 
 export function isOpenLineage(data: unknown): boolean {
   return isJsonObject(data) && ('job' in data || 'dataset' in data || ('eventTime' in data && 'run' in data));

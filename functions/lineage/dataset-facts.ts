@@ -3,7 +3,7 @@ import type { Dataset } from '../../shared/claims/dataset.ts';
 import { byText, groupBy, unique, uniqueBy } from '../../shared/collections.ts';
 import { CURATED_PARTS, curationFacts } from './curation.ts';
 import { edgesFrom } from './edges.ts';
-import type { Grounded, History, Variant } from './history.ts';
+import { type Grounded, type History, newestOf, type Variant } from './history.ts';
 import { between, type Standing, standingIn } from './standing.ts';
 import type { Use } from './uses.ts';
 
@@ -29,9 +29,11 @@ export function factsFrom(history: History, setting: Setting): { facts: Fact[]; 
   const renames = renamesIn(standingIn(history), dataset);
   // After a rename the name is another table's, whose runs outdate nothing of the one before.
   const ends = unique([...renamedByOthers, ...renames.map(({ fact }) => fact.at), Infinity]).sort((a, b) => a - b);
-  const ofEachTable = ends.flatMap((end, index) => {
+  const lives = ends.map((end, index) => {
     const start = ends[index - 1] ?? 0;
-    const own = between(history, start, end);
+    return { start, end, own: between(history, start, end) };
+  });
+  const ofEachTable = lives.flatMap(({ start, end, own }) => {
     const standing = standingIn(own);
     return [
       ...edgesFrom(own, between(twins, start, end), dataset, pipeline),
@@ -39,7 +41,12 @@ export function factsFrom(history: History, setting: Setting): { facts: Fact[]; 
     ];
   });
   const grounded = [...renames, ...ofEachTable];
-  return { facts: grounded.map(({ fact }) => fact), kept: stillNeeded(history, grounded) };
+  const recent = new Set(lives.flatMap(({ own }) => own.flatMap(({ occasions }) => newestOf(occasions))));
+  const kept = stillNeeded(history, grounded).map((variant) => ({
+    ...variant,
+    occasions: variant.occasions.filter((occasion) => recent.has(occasion)),
+  }));
+  return { facts: grounded.map(({ fact }) => fact), kept };
 }
 
 function existenceIn(standing: Standing[], dataset: Dataset): Grounded[] {

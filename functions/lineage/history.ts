@@ -1,10 +1,11 @@
 import type { Fact } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
-import { byText, digest } from '../../shared/collections.ts';
+import { byText, digest, uniqueBy } from '../../shared/collections.ts';
 import type { Run, RunState } from './run.ts';
 import type { Use } from './uses.ts';
 
 const RUNS_KEPT = 10;
+const INPUT_SETS_KEPT = 100;
 
 /** One run's part in a variant. */
 export interface Occasion {
@@ -29,6 +30,7 @@ export interface Variant {
   id: string;
   use: Use;
   sql?: { text: string; at: number };
+  /** Newest first. */
   occasions: Occasion[];
 }
 
@@ -73,9 +75,9 @@ export function foldHistory(before: History, run: Run, sightings: Sighting[]): H
   }
   return [...variants.values()].map((variant) => ({
     ...variant,
-    occasions: newestOf(
-      variant.occasions.map((one) => (one.run === run.id ? { ...one, ...stateOf(run, variant.use) } : one)),
-    ),
+    occasions: variant.occasions
+      .map((one) => (one.run === run.id ? { ...one, ...stateOf(run, variant.use) } : one))
+      .sort((one, other) => other.last - one.last || byText(one.run, other.run)),
   }));
 }
 
@@ -100,9 +102,9 @@ function stateOf(run: Run, use: Use): Omit<Occasion, 'run' | 'saidAt' | 'credibl
   return { root: run.root.id, first, last, state, streaming, borrowed };
 }
 
-/** A string of failures must not push out the last success. */
-function newestOf(occasions: Occasion[]): Occasion[] {
-  const sorted = occasions.toSorted((one, other) => other.last - one.last || byText(one.run, other.run));
-  const success = sorted.slice(RUNS_KEPT).find((occasion) => occasion.state === 'complete' && occasion.credible);
-  return [...sorted.slice(0, RUNS_KEPT), ...(success ? [success] : [])];
+/** The runs worth keeping: the newest, the last success though failures followed, and the last to use each set of inputs. */
+export function newestOf(occasions: Occasion[]): Occasion[] {
+  const success = occasions.find(({ state, credible }) => state === 'complete' && credible);
+  const distinct = uniqueBy(occasions, ({ borrowed }) => borrowed?.inputs.join() ?? '').slice(0, INPUT_SETS_KEPT);
+  return occasions.filter((one, index) => index < RUNS_KEPT || one === success || distinct.includes(one));
 }

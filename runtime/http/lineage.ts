@@ -1,8 +1,7 @@
 import { Hono } from 'hono';
 import type { LakeEvent } from '../../events/envelope.ts';
 import { InvalidInput, TooLarge } from '../../events/errors.ts';
-import { parseJson } from '../../events/json.ts';
-import { batchIn, postedEvent } from '../../events/openlineage.ts';
+import { batchIn, parseLineageJson, postedEvent } from '../../events/openlineage.ts';
 import type { Delivery, Host } from '../delivery.ts';
 import { type Job, jobsFor } from '../routing.ts';
 import { takeIn } from './intake.ts';
@@ -48,7 +47,7 @@ export function lineageRoutes({ services }: Host, delivery: Delivery): Hono {
 
   return new Hono().on('POST', LINEAGE_PATHS, ({ req }) =>
     takeIn(delivery, req.raw, async (text) => {
-      const body = parseJson(text, 'The request body');
+      const body = parseLineageJson(text, 'The request body');
       const batch = batchIn(body);
       if (batch) return submitBatch(batch, req.path);
       if (req.path.endsWith('/batch'))

@@ -34,3 +34,10 @@ it('reads on after lines of a log, and names each of them', async () => {
   const log = ['[main] INFO starting,', 'WARN slow,'];
   expect(await read(...log, line(A), 'bye', 'bye', line(B))).toEqual(['line 1', 'line 2', A, 'line 4', 'line 5', B]);
 });
+
+it('reads Python’s NaN and Infinity as null, and leaves those words alone in text', async () => {
+  expect(await read('{"job": {"name": "a \\" NaN"}, "min": NaN, "max": -Infinity}', line(B))).toEqual([
+    { job: { name: 'a " NaN' }, min: null, max: null },
+    B,
+  ]);
+});
