@@ -1,8 +1,9 @@
 import type { LineageEvent } from '../../events/openlineage.ts';
 import { splitFqn } from '../../shared/catalog/fqn.ts';
-import { type Dataset, hiveDataset } from '../../shared/claims/dataset.ts';
+import { type Dataset, hiveDataset, NESSIE, parseDataset } from '../../shared/claims/dataset.ts';
 import { gather, ofKind } from '../../shared/claims/gather.ts';
 import type { Clients } from '../../shared/function.ts';
+import { isNessieSet } from '../../shared/nessie/settings.ts';
 import { identify, metastoreDataset } from '../../shared/openlineage/identify.ts';
 import { tableByConvention } from '../../shared/resolver/convention.ts';
 import { integrationOf, type Output } from './event-datasets.ts';
@@ -33,7 +34,14 @@ export async function renamesIn(event: LineageEvent, outputs: Output[], clients:
     const name = stated?.to === to ? stated.from : await nameAt(previous.dataset, to, clients);
     if (name) renames.push({ from: name, to });
   }
-  return (renames.length === 0 && stated ? [stated] : renames).filter(({ from, to }) => from !== to);
+  const told = renames.length === 0 && stated ? [stated] : renames;
+  // Where Nessie is followed, its content ids report its renames.
+  return told.filter(({ from, to }) => from !== to && !(isNessieSet(clients.env) && isOnNessie(from)));
+}
+
+function isOnNessie(dataset: Dataset): boolean {
+  const parsed = parseDataset(dataset);
+  return parsed.kind === 'name' && parsed.namespace.split('@')[0] === NESSIE;
 }
 
 /** For a Delta table, Spark reports nothing of a rename but its SQL. */

@@ -47,14 +47,7 @@ export function identify(
   if (!table) return filesAt(withoutPartitions(location ?? ''), format);
 
   const parts = splitFqn(table.name.replace(/^table\/([^/]+)\//, '$1.').replaceAll('`', '"'));
-  const isMetadata =
-    format === 'iceberg' &&
-    parts.length > 2 &&
-    METADATA_TABLES.test(parts.at(-1) ?? '') &&
-    !location
-      ?.split('/')
-      .at(-1)
-      ?.startsWith(parts.at(-1) ?? '');
+  const isMetadata = format === 'iceberg' && isMetadataTable(parts, location);
   const named = { namespace: table.namespace, name: joinFqn(isMetadata ? parts.slice(0, -1) : parts) };
   if (location && isHadoopCatalog(named, location, facets))
     return { ...filesAt(location, 'iceberg'), ...(isMetadata && { isMetadata }) };
@@ -66,6 +59,13 @@ export function identify(
     format,
     ...(isMetadata && { isMetadata }),
   };
+}
+
+/** `sales.orders.snapshots` lies in the folder of `orders`, where a table named `snapshots` has one of its own. */
+function isMetadataTable(parts: string[], location: string | undefined): boolean {
+  const last = parts.at(-1) ?? '';
+  const folder = location?.split('/').at(-1) ?? '';
+  return parts.length > 2 && METADATA_TABLES.test(last) && !folder.startsWith(last);
 }
 
 /** A name as Spark's SQL gives it, if that is certain to be in the metastore. */

@@ -24,6 +24,7 @@ describe.each(Object.keys(KINDS))('a commit and a Spark run meet on one %s table
     const { table } = lake.create({ fields }, lake.at(output.name, output.fqn));
     const events = [
       new Run('write').succeeds(0, {
+        sql: 'select id',
         inputs: [source],
         outputs: [withFacets(output, columnLineage([source, 'id', 'id']))],
       }),
@@ -38,7 +39,7 @@ describe.each(Object.keys(KINDS))('a commit and a Spark run meet on one %s table
     const entity = await table.entity();
     expect(entity).toMatchObject({ deleted: false, extension: { deltaVersion: 0 } });
     expect(namesOf(entity.columns)).toEqual(['id', 'only_in_the_log']);
-    expect(await site.edgesInto(output)).toMatchObject({ [source.fqn]: { mappings: ['id > id'] } });
+    expect(await site.edgesInto(output)).toMatchObject({ [source.fqn]: { mappings: ['id > id'], sql: 'select id' } });
     expect(await site.edgesInto(target)).toEqual({ [output.fqn]: expect.objectContaining({ mappings: ['id > id'] }) });
     for (const other of [lake.pathName(output.name)].filter((fqn) => fqn !== output.fqn))
       expect(await site.isLive({ fqn: other })).toBe(false);
