@@ -35,8 +35,6 @@ async function postgresStore(connectionString: string): Promise<Store> {
     connectionTimeoutMillis: 10_000,
     query_timeout: 30_000,
     keepAlive: true,
-    // A worker that vanished in mid-commit must not keep its rows locked.
-    idle_in_transaction_session_timeout: 30_000,
   });
   // A dropped connection shows as a failed query; left unheard it would end the process.
   pool.on('error', () => {});

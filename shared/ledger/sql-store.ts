@@ -1,17 +1,15 @@
 import { type Dialect, Kysely, type RawBuilder, sql } from 'kysely';
 import { messageOf, Unavailable } from '../errors.ts';
 import { type Flavour, migrate } from './migrations.ts';
+import { postgresRows } from './postgres-rows.ts';
+import { chunksOf, type Rows, type Tables } from './rows.ts';
+import { sqliteRows } from './sqlite-rows.ts';
 import { type Lease, LeaseLost, type Row, type ShelfName, type Store, type Write } from './store.ts';
-
-type Tables = { [Name in ShelfName as `lakeline_${Name}`]: Row & { updated_at: number } } & {
-  lakeline_leases: { key: string; holder: string; expires_at: number };
-};
-
-const ROWS_PER_STATEMENT = 500;
 
 /** The ledger in PostgreSQL or SQLite. It connects and migrates on first use. */
 export class SqlStore implements Store {
   private readonly db: Kysely<Tables>;
+  private readonly rows: Rows;
   private migrated: Promise<void> | undefined;
 
   constructor(
@@ -19,12 +17,11 @@ export class SqlStore implements Store {
     private readonly flavour: Flavour,
   ) {
     this.db = new Kysely<Tables>({ dialect });
+    this.rows = (flavour === 'postgres' ? postgresRows : sqliteRows)(this.db);
   }
 
   read(shelf: ShelfName, by: 'key' | 'group', values: string[]): Promise<Row[]> {
-    return this.run(() =>
-      this.db.selectFrom(`lakeline_${shelf}`).select(['key', 'group', 'json']).where(by, 'in', values).execute(),
-    );
+    return this.run(() => this.rows.read(shelf, by, values));
   }
 
   page(shelf: ShelfName, after: string, limit: number): Promise<Row[]> {
@@ -39,21 +36,9 @@ export class SqlStore implements Store {
     );
   }
 
-  commit(writes: Write[], lease?: Lease): Promise<void> {
-    return this.run(() =>
-      this.db.transaction().execute(async (transaction) => {
-        // The update also locks the lease's rows, so that nobody takes them over before we commit.
-        if (lease && (await this.extend(transaction, lease, sql.ref('expires_at'))) < lease.keys.length) {
-          throw new LeaseLost('A lock in the ledger expired before its work was stored');
-        }
-        // One order for all writers, so that they cannot deadlock.
-        const sorted = writes.toSorted((one, other) => (one.key < other.key ? -1 : 1));
-        for (const shelf of [...new Set(writes.map((write) => write.shelf))].sort()) {
-          const own = sorted.filter((write) => write.shelf === shelf);
-          for (const chunk of chunksOf(own)) await writeRows(transaction, shelf, chunk);
-        }
-      }),
-    );
+  async commit(writes: Write[], lease?: Lease): Promise<void> {
+    const stored = await this.run(() => this.rows.commit(writes, lease));
+    if (!stored) throw new LeaseLost('A lock in the ledger expired before its work was stored');
   }
 
   acquire(lease: Lease, ttlMs: number): Promise<boolean> {
@@ -79,7 +64,10 @@ export class SqlStore implements Store {
   }
 
   async renew(lease: Lease, ttlMs: number): Promise<void> {
-    await this.run(() => this.extend(this.db, lease, this.nowPlus(ttlMs)));
+    const expiry = { expires_at: this.nowPlus(ttlMs) };
+    await this.run(() =>
+      this.db.updateTable('lakeline_leases').set(expiry).where('key', 'in', this.heldBy(lease)).execute(),
+    );
   }
 
   async release(lease: Lease): Promise<void> {
@@ -88,15 +76,6 @@ export class SqlStore implements Store {
 
   close(): Promise<void> {
     return this.db.destroy();
-  }
-
-  private async extend(db: Kysely<Tables>, lease: Lease, expiry: RawBuilder<number>): Promise<number> {
-    const result = await db
-      .updateTable('lakeline_leases')
-      .set({ expires_at: expiry })
-      .where('key', 'in', this.heldBy(lease))
-      .executeTakeFirst();
-    return Number(result.numUpdatedRows);
   }
 
   /** Rows are locked in key order, as `acquire` locks them. */
@@ -121,37 +100,10 @@ export class SqlStore implements Store {
       await this.migrated;
       return await query();
     } catch (error) {
-      if (error instanceof LeaseLost || error instanceof Unavailable) throw error;
+      if (error instanceof Unavailable) throw error;
       // PostgreSQL's classes for faults in the data itself. Waiting would never end.
       if (/^(21|22|23|54)/.test(String((error as { code?: unknown }).code))) throw error;
       throw new Unavailable(`The ledger is unavailable: ${messageOf(error)}`);
     }
-  }
-}
-
-async function writeRows(db: Kysely<Tables>, shelf: ShelfName, writes: Write[]): Promise<void> {
-  const table = `lakeline_${shelf}` as const;
-  const removed = writes.filter((write) => write.json === null).map((write) => write.key);
-  const rows = writes.flatMap(({ key, group, json }) =>
-    json === null ? [] : [{ key, group, json, updated_at: Date.now() }],
-  );
-  if (removed.length > 0) await db.deleteFrom(table).where('key', 'in', removed).execute();
-  if (rows.length === 0) return;
-  await db
-    .insertInto(table)
-    .values(rows)
-    .onConflict((conflict) =>
-      conflict.column('key').doUpdateSet({
-        group: sql.ref('excluded.group'),
-        json: sql.ref('excluded.json'),
-        updated_at: sql.ref('excluded.updated_at'),
-      }),
-    )
-    .execute();
-}
-
-function* chunksOf<Item>(items: Item[]): Generator<Item[]> {
-  for (let start = 0; start < items.length; start += ROWS_PER_STATEMENT) {
-    yield items.slice(start, start + ROWS_PER_STATEMENT);
   }
 }

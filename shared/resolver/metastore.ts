@@ -1,4 +1,4 @@
-import { inBatches } from './metastore-batches.ts';
+import { inBatches } from '../batches.ts';
 import { connectTo } from './metastore-connection.ts';
 import type { MetastoreConnection } from './metastore-drivers.ts';
 import { canonicalLocation, spellingsOf } from './metastore-locations.ts';
@@ -46,7 +46,7 @@ const SELECT_TABLES = `
 /** Connects on first use. Takes `postgres://`, `postgresql://` and `mysql://` URLs, with or without `jdbc:`. */
 export function openMetastore(url: string): Metastore {
   const connection = connectTo(url);
-  const scanFor = inBatches((locations) => candidatesAt(connection, locations), LOCATIONS_PER_SCAN);
+  const scanFor = inBatches((locations: string[]) => candidatesAt(connection, locations), LOCATIONS_PER_SCAN);
 
   async function tablesAt(location: string): Promise<MetastoreTable[]> {
     // PostgreSQL cannot store a NUL, and would refuse the whole batch over it.

@@ -1,8 +1,8 @@
 import { inspect } from 'node:util';
 import { beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { inBatches } from '../../shared/batches.ts';
 import { SettingsError } from '../../shared/errors.ts';
 import { openMetastore } from '../../shared/resolver/metastore.ts';
-import { inBatches } from '../../shared/resolver/metastore-batches.ts';
 import { connectTo } from '../../shared/resolver/metastore-connection.ts';
 import { loadMetastoreDump, runSql } from './metastore-dump.ts';
 import { freePort } from './servers.ts';

@@ -1,5 +1,5 @@
-interface Batch<Result> {
-  keys: Set<string>;
+interface Batch<Key, Result> {
+  keys: Set<Key>;
   result: Promise<Result>;
 }
 
@@ -7,15 +7,15 @@ interface Batch<Result> {
  * Runs one `load` at a time. Callers that arrive during one share the next, so a burst costs a few loads,
  * and no answer was read before it was asked for.
  */
-export function inBatches<Result>(
-  load: (keys: string[]) => Promise<Result>,
+export function inBatches<Key, Result>(
+  load: (keys: Key[]) => Promise<Result>,
   maxKeys: number,
-): (key: string) => Promise<Result> {
-  let gathering: Batch<Result> | undefined;
+): (key: Key) => Promise<Result> {
+  let gathering: Batch<Key, Result> | undefined;
   let previous: Promise<unknown> = Promise.resolve();
 
-  function queueBatch(): Batch<Result> {
-    const keys = new Set<string>();
+  function queueBatch(): Batch<Key, Result> {
+    const keys = new Set<Key>();
     const result = previous.then(() => {
       if (gathering?.keys === keys) gathering = undefined;
       return load([...keys]);
@@ -24,7 +24,7 @@ export function inBatches<Result>(
     return { keys, result };
   }
 
-  return (key: string): Promise<Result> => {
+  return (key: Key): Promise<Result> => {
     if (!gathering || gathering.keys.size >= maxKeys) gathering = queueBatch();
     gathering.keys.add(key);
     return gathering.result;

@@ -1,0 +1,68 @@
+import { type Kysely, type RawBuilder, sql } from 'kysely';
+import { inBatches } from '../batches.ts';
+import { byText, groupBy, unique } from '../collections.ts';
+import type { Rows, Tables } from './rows.ts';
+import type { Lease, Row, ShelfName, Write } from './store.ts';
+
+const READS_PER_STATEMENT = 64;
+
+interface Read {
+  shelf: ShelfName;
+  by: 'key' | 'group';
+  values: string[];
+}
+
+/** Round trips are most of what an event costs, so concurrent reads share a statement and a commit is a single one. */
+export function postgresRows(db: Kysely<Tables>): Rows {
+  const readTogether = inBatches((reads: Read[]) => readAll(db, reads), READS_PER_STATEMENT);
+  return {
+    async read(shelf, by, values): Promise<Row[]> {
+      const read = { shelf, by, values };
+      const wanted = new Set<string | null>(values);
+      return ((await readTogether(read)).get(partOf(read)) ?? []).filter((row) => wanted.has(row[by]));
+    },
+    commit: (writes, lease): Promise<boolean> => commit(db, writes, lease),
+  };
+}
+
+function partOf({ shelf, by }: Read): string {
+  return `${shelf} ${by}`;
+}
+
+async function readAll(db: Kysely<Tables>, reads: Read[]): Promise<Map<string, Row[]>> {
+  const selects = [...groupBy(reads, partOf)].map(([part, own]) => {
+    const [{ shelf, by }] = own;
+    const values = unique(own.flatMap((read) => read.values));
+    return sql`select ${sql.lit(part)} as part, key, "group", json from ${sql.table(`lakeline_${shelf}`)} where ${sql.ref(by)} = any(${values})`;
+  });
+  const { rows } = await sql<Row & { part: string }>`${sql.join(selects, sql` union all `)}`.execute(db);
+  return groupBy(rows, ({ part }) => part);
+}
+
+async function commit(db: Kysely<Tables>, writes: Write[], lease: Lease | undefined): Promise<boolean> {
+  // Locking the lease's rows keeps anybody from taking them over before we commit.
+  const fence = lease
+    ? sql`select count(*) >= ${lease.keys.length} as held
+        from (select from lakeline_leases where holder = ${lease.holder} order by key for update) own`
+    : sql`select true as held`;
+  // One order for all writers, so that they do not deadlock.
+  const sorted = writes.toSorted((one, other) => byText(one.shelf, other.shelf) || byText(one.key, other.key));
+  const groups = groupBy(sorted, ({ shelf, json }) => `${json === null ? 'remove' : 'put'}_${shelf}`);
+  const steps = [...groups].map(([name, own]) => sql`${sql.id(name)} as (${statementFor(own)})`);
+  const { rows } = await sql<{
+    held: boolean;
+  }>`with fence as (${fence}), ${sql.join(steps)} select held from fence`.execute(db);
+  return rows[0]?.held === true;
+}
+
+function statementFor(writes: [Write, ...Write[]]): RawBuilder<unknown> {
+  const table = sql.table(`lakeline_${writes[0].shelf}`);
+  const [keys, groups, values] = (['key', 'group', 'json'] as const).map((column) =>
+    writes.map((write) => write[column]),
+  );
+  if (writes[0].json === null) return sql`delete from ${table} where key = any(${keys}) and (select held from fence)`;
+  return sql`insert into ${table} (key, "group", json, updated_at)
+    select *, ${Date.now()}::bigint from unnest(${keys}::text[], ${groups}::text[], ${values}::text[])
+    where (select held from fence)
+    on conflict (key) do update set "group" = excluded."group", json = excluded.json, updated_at = excluded.updated_at`;
+}
