@@ -1,5 +1,6 @@
 import { type EntityName, entityKey } from '../catalog/entities.ts';
 import { type Dataset, parseDataset } from '../claims/dataset.ts';
+import { isMentioned } from '../claims/store.ts';
 import { sameJson, unique, uniqueBy } from '../collections.ts';
 import type { Write } from '../ledger/store.ts';
 import { problemWrites } from '../problems.ts';
@@ -41,7 +42,8 @@ export async function rebind(
     all = answers.map((answer) => answer.dataset);
     if (!answers.some(differs)) {
       for (const { dataset, problem } of answers) {
-        const problems = problem ? [{ ...problem, retry: [dataset] }] : [];
+        const problems =
+          problem && (await isMentioned(session.ledger, [dataset])) ? [{ ...problem, retry: [dataset] }] : [];
         await session.ledger.commit(await problemWrites(session.ledger, `dataset ${dataset}`, problems));
       }
       const bound = answers.flatMap(({ stored }) => stored?.entity ?? []);

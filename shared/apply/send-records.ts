@@ -1,3 +1,4 @@
+import { answered } from '../catalog/api.ts';
 import { entityKey } from '../catalog/entities.ts';
 import { baseOf, type Dataset } from '../claims/dataset.ts';
 import { datasetAt, renamesOf } from '../claims/gather.ts';
@@ -6,7 +7,7 @@ import { positionOf, records, seriesOf } from '../claims/record.ts';
 import { groupBy, unique } from '../collections.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import { type Problem, problemWrites } from '../problems.ts';
-import { receipts } from './receipts.ts';
+import { receipts, type Series } from './receipts.ts';
 import { sendProfile } from './send-profile.ts';
 import { sendRun } from './send-run.ts';
 import { sendTest } from './send-test.ts';
@@ -22,15 +23,25 @@ export async function sendRecords(session: Session, lock: Lock, present: Present
     const key = `${present.held.id} ${series}`;
     const target = { session, lock, ...present, key, receipt: await session.ledger.get(receipts, key) };
     const newest = group.at(-1) as CatalogRecord;
-    let problem: Problem | undefined;
-    if (newest.kind === 'profile') await sendProfile(target, group as ProfileRecord[]);
-    else if (newest.kind === 'run') await sendRun(target, newest);
-    else problem = await sendTest(target, group as TestRecord[]);
+    const problem = await sendSeries(target, group).catch((error: unknown): Problem => {
+      if (!answered(error, 400)) throw error;
+      return {
+        cause: 'refused',
+        message: `The catalog refuses the ${series} of ${present.held.fullyQualifiedName}: ${error.reason}`,
+      };
+    });
+    const done = problem ? [] : group.filter((one) => one !== newest || one.kind === 'run');
     if (problem) problems.push({ retry: datasets, ...problem });
-    else
-      await lock.commit(group.filter((one) => one !== newest || one.kind === 'run').map((one) => records.remove(one)));
+    await lock.commit(done.map((one) => records.remove(one)));
   }
   await lock.commit(await problemWrites(session.ledger, `records ${entityKey(present.written.entity)}`, problems));
+}
+
+async function sendSeries(target: Series, group: CatalogRecord[]): Promise<Problem | undefined> {
+  const newest = group.at(-1);
+  if (newest?.kind === 'test') return sendTest(target, group as TestRecord[]);
+  await (newest?.kind === 'run' ? sendRun(target, newest) : sendProfile(target, group as ProfileRecord[]));
+  return undefined;
 }
 
 /** Oldest first. A test result goes with the table that bore its name at the time. */

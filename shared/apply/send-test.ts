@@ -40,22 +40,29 @@ export async function sendTest(target: Series, tests: TestRecord[]): Promise<Pro
   return undefined;
 }
 
+type Definition = Entity & { entityType?: string; parameterDefinition?: { name: string }[] };
+
 async function ensureCase(session: Session, test: TestRecord, fqn: string, entityLink: string): Promise<void> {
   const { definition, parameters = [], column, description } = test;
-  const testDefinition = joinFqn([safeName(definition.name)]);
-  const defined: Entity & { parameterDefinition?: { name: string }[] } = await ensure(
-    session,
-    'testDefinition',
-    testDefinition,
-    {
+  const entityType = column ? 'COLUMN' : 'TABLE';
+  const define = (name: string): Promise<Definition> =>
+    ensure(session, 'testDefinition', joinFqn([safeName(name)]), {
       description: definition.description,
-      entityType: column ? 'COLUMN' : 'TABLE',
+      entityType,
       testPlatforms: [definition.platform],
-      parameterDefinition: parameters.map(({ name }) => ({ name, dataType: 'STRING', required: false })),
-    },
-  );
+      parameterDefinition: parameters.map((one) => ({ name: one.name, dataType: 'STRING', required: false })),
+    });
+  // Names are global, and a definition is for columns or for tables.
+  const named = await define(definition.name);
+  const defined =
+    named.entityType === entityType ? named : await define(`${definition.name}_${entityType.toLowerCase()}`);
   const parameterValues = parameters.filter(({ name }) =>
     defined.parameterDefinition?.some((one) => one.name === name),
   );
-  await ensure(session, 'testCase', fqn, { testDefinition, entityLink, description, parameterValues });
+  await ensure(session, 'testCase', fqn, {
+    testDefinition: defined.fullyQualifiedName,
+    entityLink,
+    description,
+    parameterValues,
+  });
 }

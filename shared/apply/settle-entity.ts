@@ -3,6 +3,7 @@ import { type EntityName, entityKey } from '../catalog/entities.ts';
 import type { Dataset } from '../claims/dataset.ts';
 import { gather } from '../claims/gather.ts';
 import { merge, type Wanted } from '../claims/merge.ts';
+import { isMentioned } from '../claims/store.ts';
 import { digest, sameJson } from '../collections.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import { type Problem, problemWrites } from '../problems.ts';
@@ -58,7 +59,8 @@ export function settleEntity(session: Session, entity: EntityName): Promise<bool
       serviceType: bound.find((binding) => binding.serviceType)?.serviceType,
     });
     const owed = present?.written.live ? await repairOwedEdges(session, lock, present) : [];
-    const retried = [...problems, ...owed].map((problem) => ({ retry: datasets, ...problem }));
+    const matters = present?.written.live || (problems.length > 0 && (await isMentioned(ledger, datasets)));
+    const retried = (matters ? [...problems, ...owed] : []).map((problem) => ({ retry: datasets, ...problem }));
     await lock.commit([
       ...(await problemWrites(ledger, key, retried)),
       ...(whole ? arrivals.map((move) => moves.put({ ...move, luggage: undefined })) : []),

@@ -76,6 +76,8 @@ async function hopFor(session: Session, lock: Lock, group: [Departure, ...Depart
   const leaving = group.map((departure) => departure.to.dataset);
   if (!renamed && !(await isLeftEmpty(session, from.entity, leaving))) return undefined;
   const origin = await look(session, lock, from.entity);
+  // One rename is often reported twice, a moment apart.
+  if (renamed && origin?.written.retired && sameJson(origin.written.movedTo, to.entity)) return undefined;
   const copy = to.evidence === 'moved';
   // A connector's table that we took for ours by a mere convention is another table, and stays.
   const guessed = !copy && group.every((departure) => departure.from.evidence === 'convention');

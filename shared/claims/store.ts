@@ -3,7 +3,7 @@ import type { LedgerReader } from '../ledger/ledger.ts';
 import { Shelf } from '../ledger/shelf.ts';
 import type { Write } from '../ledger/store.ts';
 import { type Claim, combine, type Fact, type StoredClaim } from './claim.ts';
-import type { Dataset } from './dataset.ts';
+import { baseOf, type Dataset } from './dataset.ts';
 
 /**
  * How a fact about `dataset` refers to `target`: as the dataset itself, as the name that it goes by, as
@@ -37,6 +37,13 @@ export function mentionsOf(ledger: LedgerReader, role: Role, targets: string[]):
 export async function claimsMentioning(ledger: LedgerReader, role: Role, targets: string[]): Promise<StoredClaim[]> {
   const scopes = (await mentionsOf(ledger, role, targets)).map((mention) => mention.scope);
   return ledger.getAll(claims, scopes);
+}
+
+/** Whether any claim still speaks of one of these datasets. */
+export async function isMentioned(ledger: LedgerReader, datasets: Dataset[]): Promise<boolean> {
+  const roles: Role[] = ['subject', 'upstream', 'name'];
+  const found = await Promise.all(roles.map((role) => mentionsOf(ledger, role, datasets.map(baseOf))));
+  return found.some((some) => some.length > 0);
 }
 
 /** The writes that store these claims, and every dataset that they, or what they replace, speak of. */

@@ -35,7 +35,11 @@ export class CatalogNames {
     const tables = await this.matching('table', parts);
     if (tables.length > 0) return tables.map((table) => table.fullyQualifiedName);
     const parent = parts.slice(0, -1);
-    if (await this.live('databaseSchema', joinFqn(parent))) return [fqn];
+    const hasSchema = (await this.live('databaseSchema', joinFqn(parent))) !== undefined;
+    // The index lags. Capitals are the one other spelling that is common enough to ask for by name.
+    const capitals = joinFqn(parts.map((part, index) => (index >= (hasSchema ? 3 : 2) ? part.toUpperCase() : part)));
+    if (await this.live('table', capitals)) return [capitals];
+    if (hasSchema) return [fqn];
     const [schema, rival] = await this.matching('databaseSchema', parent);
     return [schema && !rival ? `${schema.fullyQualifiedName}.${joinFqn(parts.slice(-1))}` : fqn];
   }
