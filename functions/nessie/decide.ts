@@ -60,11 +60,12 @@ function noteRenames(looks: Look[], seatOf: SeatOf, now: number): Claim[] {
   ]);
   // One time for all: at different times, the halves of a swap would read as a chain that ends where it began.
   const renamedAt = earliest.reduce((latest, at) => Math.max(latest, at), 0);
-  for (const { from, to } of moves) {
-    seatOf(from).holder = undefined;
-    for (const end of [from, to]) seatOf(end).renamedAt = renamedAt;
-  }
-  return moves.map(({ from, to }) => renameClaim(from.dataset, to.dataset, renamedAt));
+  return moves.map(({ from, to }) => {
+    const { departures = 0 } = seatOf(from);
+    Object.assign(seatOf(from), { holder: undefined, renamedAt, departures: departures + 1 });
+    seatOf(to).renamedAt = renamedAt;
+    return renameClaim(from.dataset, to.dataset, renamedAt, departures);
+  });
 }
 
 function addAliasAndProfile(decision: Decision, table: IcebergTable, version: Version, seat: Seat): void {

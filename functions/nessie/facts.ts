@@ -10,6 +10,9 @@ import type { Entry } from './memory.ts';
 import { namespaceOf, type Ref } from './names.ts';
 import type { Described } from './read.ts';
 
+/** Of renames between the same two names. Each is followed on every write, and some swap names every night. */
+const RENAMES_KEPT = 10;
+
 export interface Version {
   ref: Ref;
   id: string;
@@ -42,13 +45,14 @@ export function aliasClaim(location: string, name: Dataset, at: number): Claim {
   };
 }
 
-/** Its scope lasts, so that what runs said of the old name goes on following the table. */
-export function renameClaim(from: Dataset, to: Dataset, at: number): Claim {
-  return {
-    scope: `nessie rename ${from} ${to}`,
-    source: 'storage',
-    facts: [{ kind: 'renamed', dataset: from, to, at }],
-  };
+/**
+ * Its scope lasts, so that what runs said of the old name goes on following the table. `count` is how often the name
+ * has been left before.
+ */
+export function renameClaim(from: Dataset, to: Dataset, at: number, count: number): Claim {
+  const turn = count % RENAMES_KEPT;
+  const renamed = { kind: 'renamed', dataset: from, to, at, turn } as const;
+  return { scope: `nessie rename ${from} ${to} ${turn}`, source: 'storage', facts: [renamed] };
 }
 
 function shapeOf(

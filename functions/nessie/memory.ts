@@ -49,6 +49,8 @@ export interface Seat {
   holder?: string;
   /** The time of the last rename from or to it. */
   renamedAt?: number;
+  /** How many tables have been renamed away from it. */
+  departures?: number;
   profile?: { digest: string; at: number };
 }
 

@@ -11,6 +11,19 @@ import { type Key, NessieStandIn } from './nessie-stand-in.ts';
 
 export const FIELDS = [field(1, 'id', 'long'), field(2, 'name')];
 
+/** How a run names a table on Nessie. */
+export const byName = (key: Key) => ({ namespace: 'http://nessie:19120/api/v2', name: key.join('.') });
+
+export const completedRun = (inputs: object[], outputs: object[]) => ({
+  eventType: 'COMPLETE',
+  eventTime: new Date().toISOString(),
+  producer: 'test',
+  run: { runId: randomUUID() },
+  job: { namespace: 'jobs', name: uniqueName() },
+  inputs,
+  outputs,
+});
+
 /** For all the tests of a file. */
 export async function sharedNessieLake(config?: Json): Promise<NessieLake> {
   const lake = await NessieLake.open(config);
@@ -104,6 +117,12 @@ export class NessieLake {
 
   drop(key: Key, ref = 'main'): string {
     return this.nessie.commit([{ key }], ref);
+  }
+
+  /** Sends an OpenLineage event. */
+  async send(event: unknown): Promise<void> {
+    const reply = await (await this.base.server()).post('/api/v1/lineage', event);
+    expect(reply.status, reply.text).toBeLessThan(300);
   }
 
   /** Has the server poll, and gives its answer. */

@@ -86,8 +86,7 @@ it.each(['before', 'after'])(
       });
     const events = readFileSync(join(folder, 'events.ndjson'), 'utf8').trim().split('\n');
     const send = async () => {
-      for (const event of events)
-        expect((await (await lake.base.server()).post('/api/v1/lineage', event)).status).toBeLessThan(300);
+      for (const event of events) await lake.send(event);
     };
     if (order === 'before') await send();
     create('sales.orders', ['order_id', 'amount', 'status']);

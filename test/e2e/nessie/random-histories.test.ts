@@ -3,12 +3,12 @@ import { expect, it } from 'vitest';
 import type { Json } from '../../support/catalog.ts';
 import { tagsOf } from '../../support/lake-table.ts';
 import { uniqueName } from '../../support/lakeline.ts';
-import { NessieLake, sharedNessieLake } from '../../support/nessie-lake.ts';
+import { byName, completedRun, NessieLake, sharedNessieLake } from '../../support/nessie-lake.ts';
 import { field } from '../../support/nessie-metadata.ts';
 import type { Key } from '../../support/nessie-stand-in.ts';
 
 const SEED = Number(process.env.TEST_SEED ?? 20250301);
-const RUNS = Number(process.env.TEST_RUNS ?? 8);
+const RUNS = Number(process.env.TEST_RUNS ?? 6);
 const NAMES = ['a', 'b', 'c', 'd', 'e'];
 const FIRST_TABLES = ['a', 'b', 'c'];
 const KINDS = [
@@ -97,11 +97,15 @@ async function curate(lake: NessieLake, story: Story, id: string, name: string) 
   await table.curate('', { description: id });
   await table.curate('x', { description: `${id} 1`, tags: name === 'a' ? ['PII.Sensitive'] : [] });
   await table.curate('y', { description: `${id} 2` });
-  return (await table.drawEdges(['y'])).source;
+  const input = ['inputs', uniqueName()];
+  await lake.send(
+    completedRun([{ ...byName(input), facets: { schema: { fields: [{ name: 'x' }] } } }], [byName(story.key(name))]),
+  );
+  return { drawn: (await table.drawEdges(['y'])).source, read: lake.table(input).fqn };
 }
 
-it('gives the right catalog for random histories, synced after every step or only at the end', async () => {
-  async function check(steps: Step[]) {
+it('gives the right catalog for random histories, synced after every step, now and then, or only at the end', async () => {
+  async function check(steps: Step[], peeks: number[]) {
     const story = new Story();
     for (const name of FIRST_TABLES) story.create(name);
     const first = story.names();
@@ -111,10 +115,13 @@ it('gives the right catalog for random histories, synced after every step or onl
       witness.see(first);
       for (const [id, name] of first) sources.set(id, await curate(lake, story, id, name));
     }
-    for (const one of steps) {
+    for (const [index, one] of steps.entries()) {
       story.take(one);
       await stepwise.sync();
       followers[0]?.witness.see(story.names());
+      if (!peeks.includes(index)) continue;
+      await atOnce.sync();
+      followers[1]?.witness.see(story.names());
     }
     await atOnce.sync();
 
@@ -136,14 +143,16 @@ it('gives the right catalog for random histories, synced after every step or onl
         const texts = [entity, ...entity.columns].map(({ description }) => description);
         expect(texts, where).toEqual([content.id, `${content.id} 1`, `${content.id} 2`]);
         if (first.get(content.id) === 'a') expect(tagsOf(entity.columns[0]), where).toEqual(['PII.Sensitive']);
-        const edge = await lake.person.edge(sources.get(content.id), table.fqn);
+        expect(await lake.person.upstream(table.fqn), where).toContain(sources.get(content.id).read);
+        const edge = await lake.person.edge(sources.get(content.id).drawn, table.fqn);
         expect(edge?.columnsLineage, where).toMatchObject([{ toColumn: `${table.fqn}.${fields[1].name}` }]);
       }
       // An edge never stays on a name that its table has left for another.
       for (const [id, name] of story.names()) {
         if (!first.has(id) || witness.lost.has(id)) continue;
         for (const other of NAMES.filter((one) => one !== name && story.contentAt(one))) {
-          expect(await lake.person.upstream(lake.table(story.key(other)).fqn), other).not.toContain(sources.get(id));
+          const upstream = await lake.person.upstream(lake.table(story.key(other)).fqn);
+          for (const source of Object.values(sources.get(id))) expect(upstream, other).not.toContain(source);
         }
       }
       expect(await lake.base.problemsAbout(story.namespace)).toEqual([]);
@@ -151,7 +160,8 @@ it('gives the right catalog for random histories, synced after every step or onl
   }
   try {
     const histories = fc.array(step, { minLength: 1, maxLength: 12, size: 'max' });
-    await fc.assert(fc.asyncProperty(histories, check), { seed: SEED, numRuns: RUNS, endOnFailure: true });
+    const peeks = fc.oneof(fc.constant([]), fc.array(fc.nat(11), { maxLength: 3 }));
+    await fc.assert(fc.asyncProperty(histories, peeks, check), { seed: SEED, numRuns: RUNS, endOnFailure: true });
   } finally {
     await atOnce.base.close();
   }

@@ -1,9 +1,8 @@
-import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it } from 'vitest';
 import { type LakeTable, namesOf } from '../../support/lake-table.ts';
 import { uniqueName } from '../../support/lakeline.ts';
-import { sharedNessieLake } from '../../support/nessie-lake.ts';
+import { byName, completedRun, sharedNessieLake } from '../../support/nessie-lake.ts';
 import { field } from '../../support/nessie-metadata.ts';
 import type { Key } from '../../support/nessie-stand-in.ts';
 
@@ -36,22 +35,6 @@ async function curated(text: string, tags: string[] = [], rows = 1) {
   return { key, table, expectAt };
 }
 
-const completed = (inputs: object[], outputs: object[]) => ({
-  eventType: 'COMPLETE',
-  eventTime: new Date().toISOString(),
-  producer: 'test',
-  run: { runId: randomUUID() },
-  job: { namespace: 'jobs', name: uniqueName() },
-  inputs,
-  outputs,
-});
-
-async function send(event: unknown): Promise<void> {
-  const reply = await (await lake.base.server()).post('/api/v1/lineage', event);
-  expect(reply.status, reply.text).toBeLessThan(300);
-}
-
-const byName = (key: Key) => ({ namespace: 'http://nessie:19120/api/v2', name: key.join('.') });
 const byPath = (key: Key) => ({ namespace: lake.base.root, name: lake.nessie.content(key).id });
 
 it('carries curation and edges through a rename of the table and its columns, and back on a reset', async () => {
@@ -120,19 +103,24 @@ it('matches the columns of a re-created table by name, since its field ids mean 
   expect((await lake.person.latestProfile(table.fqn)).rowCount).toBe(0);
 });
 
-it("leaves a run's edge with the table that it wrote, named by key or by path, through a swap", async () => {
+it("leaves a run's edge with the table that it wrote, named by key or by path, through swaps", async () => {
   const [first, second, one, other] = [newKey(), newKey(), newKey(), newKey()] as const;
   for (const key of [first, second, one, other]) lake.create(key);
   await lake.sync();
-  await send(completed([byName(first)], [byName(one)]));
-  await send(completed([byPath(second)], [byPath(other)]));
+  await lake.send(completedRun([byName(first)], [byName(one)]));
+  await lake.send(completedRun([byPath(second)], [byPath(other)]));
   const upstream = (key: Key) => lake.person.upstream(lake.table(key).fqn);
   expect([await upstream(one), await upstream(other)]).toEqual([[lake.table(first).fqn], [lake.table(second).fqn]]);
 
-  lake.swap(one, other);
-  await lake.sync();
-
-  expect([await upstream(one), await upstream(other)]).toEqual([[lake.table(second).fqn], [lake.table(first).fqn]]);
+  for (const sources of [
+    [second, first],
+    [first, second],
+    [second, first],
+  ]) {
+    lake.swap(one, other);
+    await lake.sync();
+    expect([await upstream(one), await upstream(other)]).toEqual(sources.map((key) => [lake.table(key).fqn]));
+  }
 });
 
 it('moves a table whose newest file is unreadable with what was last known of it', async () => {
@@ -191,15 +179,15 @@ it.each(['before', 'after', 'between'])('swaps once when runs report the renames
   ] as [Key, Key][]) {
     lake.rename(from, to);
     const lifecycleStateChange = { lifecycleStateChange: 'RENAME', previousIdentifier: byName(from) };
-    reports.push(completed([], [{ ...byName(to), facets: { lifecycleStateChange } }]));
+    reports.push(completedRun([], [{ ...byName(to), facets: { lifecycleStateChange } }]));
     await sleep(2);
     if (order !== 'between') continue;
     await lake.sync();
-    await send(reports.pop());
+    await lake.send(reports.pop());
   }
 
   if (order === 'after') await lake.sync();
-  for (const report of reports) await send(report);
+  for (const report of reports) await lake.send(report);
   await lake.sync();
 
   await one.expectAt(other.table);
