@@ -1,3 +1,4 @@
+import { feeding } from './sql-calls.ts';
 import { pivoted, unpivoted } from './sql-pivot.ts';
 import {
   computedFrom,
@@ -12,7 +13,7 @@ import {
 } from './sql-scope.ts';
 import type { Expression } from './sql-tree.ts';
 import { bodyOf, isQuery, namesOf, type Sql, sameName, tableNameOf, unwrapped } from './sql-tree.ts';
-import { collectionsIn, originsOf, type Tracer } from './sql-value.ts';
+import { originsOf, type Tracer } from './sql-value.ts';
 
 type Joins = Pick<Sql<'select'>, 'joins' | 'lateral_views'>;
 type Join = Pick<Joins['joins'][number], 'this' | 'kind' | 'using'>;
@@ -107,11 +108,9 @@ function generated(call: Expression, name: string[], names: string[], scope: Sco
     }));
     return { name, columns: [...name.map((one) => ({ name: one, origins })), ...offset], others: origins };
   }
-  // `unnest(a, b) as t(x, y)` walks two arrays in step.
-  const collections = collectionsIn(call) ?? [];
-  const columns = names.map((one, index) => {
-    const own = collections.length > 1 ? collections[index] : undefined;
-    return { name: one, origins: own ? originsOf(own, scope, tracer) : origins };
-  });
+  const columns = names.map((one, index) => ({
+    name: one,
+    origins: originsOf(feeding(call, index, names.length), scope, tracer),
+  }));
   return { name, columns };
 }

@@ -1,5 +1,6 @@
+import { feeding } from './sql-calls.ts';
 import { withFrom } from './sql-from.ts';
-import { distinct, type Output, outputNamed, type Rows, renamed, type Scope } from './sql-scope.ts';
+import { distinct, type Origin, type Output, outputNamed, type Rows, renamed, type Scope } from './sql-scope.ts';
 import type { Expression } from './sql-tree.ts';
 import { allOf, bodyOf, dottedName, namesOf, type Sql, sameName, unwrapped } from './sql-tree.ts';
 import { originsOf, starOf, type Tracer } from './sql-value.ts';
@@ -72,9 +73,13 @@ function projected(item: Expression, scope: Scope, tracer: Tracer): Rows {
     tracer.gap('COLUMNS(...) is not expanded');
     return { columns: [], others: [] };
   }
-  const origins = distinct(originsOf(item, scope, tracer));
   const aliases = namesOf(alias?.column_aliases);
-  if (aliases.length > 0) return { columns: aliases.map((name) => ({ name, origins })) };
+  if (aliases.length > 0) {
+    const originsAt = (index: number): Origin[] =>
+      originsOf(feeding(alias?.this, index, aliases.length), scope, tracer);
+    return { columns: aliases.map((name, index) => ({ name, origins: originsAt(index) })) };
+  }
+  const origins = distinct(originsOf(item, scope, tracer));
   const name = alias?.alias.name ?? dottedName(bodyOf(item, 'cast')?.this ?? item)?.at(-1);
   return { columns: [{ name: name ?? bodyOf(item, 'dot')?.field.name, origins }] };
 }

@@ -7,6 +7,8 @@ export interface Origin {
   path: string[];
   /** The value is that column or one of its elements, so a field of the value is a field of the column. */
   isItself: boolean;
+  /** The value is a struct that the query built, and this feeds only that field of it. */
+  field?: string[];
 }
 
 export interface Output {
@@ -40,11 +42,20 @@ export function distinct(origins: Origin[]): Origin[] {
 }
 
 export function computedFrom(origins: Origin[]): Origin[] {
-  return distinct(origins.map((origin) => ({ ...origin, isItself: false })));
+  return distinct(origins.map(({ table, path }) => ({ table, path, isItself: false })));
+}
+
+export function asField(origins: Origin[], name: string | undefined): Origin[] {
+  if (name === undefined) return computedFrom(origins);
+  return origins.map((origin) => ({ ...origin, field: [name, ...(origin.field ?? [])] }));
 }
 
 export function fieldOf(origins: Origin[], path: string[]): Origin[] {
-  return origins.map((origin) => (origin.isItself ? { ...origin, path: [...origin.path, ...path] } : origin));
+  return origins.flatMap(({ field = [], ...origin }): Origin[] => {
+    if (path.slice(0, field.length).some((name, index) => !sameName(name, field[index]))) return [];
+    if (field.length > path.length) return [{ ...origin, field: field.slice(path.length) }];
+    return [origin.isItself ? { ...origin, path: [...origin.path, ...path.slice(field.length)] } : origin];
+  });
 }
 
 export function outputNamed(columns: Output[], name: string | undefined): Output | undefined {

@@ -6,7 +6,7 @@ import type { Expression } from './sql-tree.ts';
 import { sameName } from './sql-tree.ts';
 import type { Tracer } from './sql-value.ts';
 
-const MOST_STEPS = 3_000_000;
+const MOST_STEPS = 2_000_000;
 
 export interface Field {
   name: string;
@@ -49,9 +49,11 @@ export function trace(
       if (!table.columns) return { columns: [], others: at() };
       return { columns: table.columns.map(({ name }) => ({ name, origins: at(name) })) };
     },
-    fieldsOf({ table, path, isItself }): string[] {
+    fieldsOf({ table, path, isItself, field }): string[] {
       const fields = fieldsAlong(schemas.get(table), path);
-      return isItself && fields.length === path.length ? (fields.at(-1)?.children ?? []).map(({ name }) => name) : [];
+      return isItself && !field && fields.length === path.length
+        ? (fields.at(-1)?.children ?? []).map(({ name }) => name)
+        : [];
     },
     gap: (reason): unknown => gaps.add(reason),
     spend(more): void {

@@ -1,4 +1,6 @@
+import { collectionsIn, datesIn, membersIn } from './sql-calls.ts';
 import {
+  asField,
   computedFrom,
   fieldOf,
   lookUp,
@@ -9,7 +11,7 @@ import {
   sourceNamed,
 } from './sql-scope.ts';
 import type { Expression } from './sql-tree.ts';
-import { bodyOf, childrenOf, dottedName, isQuery, namesOf, sameName } from './sql-tree.ts';
+import { bodyOf, childrenOf, dottedName, isQuery, namesOf } from './sql-tree.ts';
 
 /** What the parts of a trace need of each other, and of the world. */
 export interface Tracer {
@@ -23,9 +25,6 @@ export interface Tracer {
   /** Throws once the work done is out of all proportion. */
   spend(steps: number): void;
 }
-
-/** Each gives the elements of a collection. */
-const GENERATORS = ['explode', 'explode_outer', 'posexplode', 'posexplode_outer', 'inline', 'inline_outer', 'unnest'];
 
 /** The columns that an expression's value comes from. */
 export function originsOf(node: unknown, scope: Scope, tracer: Tracer): Origin[] {
@@ -45,6 +44,8 @@ export function originsOf(node: unknown, scope: Scope, tracer: Tracer): Origin[]
   }
   const collections = collectionsIn(node);
   if (collections) return collections.flatMap((collection) => below(collection));
+  const members = membersIn(node);
+  if (members) return members.flatMap(({ name, value }) => asField(below(value), name));
 
   const lambda = bodyOf(node, 'lambda');
   if (lambda) return computedFrom(below(lambda.body, withVariables(scope, namesOf(lambda.parameters))));
@@ -57,17 +58,7 @@ export function originsOf(node: unknown, scope: Scope, tracer: Tracer): Origin[]
   const star = bodyOf(node, 'star');
   const rows = star ? starOf(star.table?.name, scope, tracer) : isQuery(node) && tracer.rowsOf(node, scope);
   if (rows) return computedFrom(rows.columns.flatMap(({ origins }) => origins));
-  return computedFrom(childrenOf(node).flatMap((child) => below(child)));
-}
-
-/** The arguments of `explode`, `unnest` and the like; undefined for any other expression. */
-export function collectionsIn(node: unknown): Expression[] | undefined {
-  const unnest = bodyOf(node, 'unnest');
-  if (unnest) return [unnest.this, ...(unnest.expressions ?? [])];
-  const explode = bodyOf(node, 'explode') ?? bodyOf(node, 'explode_outer');
-  if (explode) return [explode.this];
-  const call = bodyOf(node, 'function');
-  return call && GENERATORS.some((name) => sameName(name, call.name)) ? call.args : undefined;
+  return computedFrom((datesIn(node) ?? childrenOf(node)).flatMap((child) => below(child)));
 }
 
 /** `*`, `source.*` or `struct.*`. */
