@@ -120,10 +120,12 @@ it('reads one metadata file and touches one table after one append among 1,000 t
 });
 
 it('retires nothing that access rules hide, and keeps both keys that a forced merge gives one content', async () => {
-  // The rule hides one key, and only where it is read through the branch `guarded`.
+  // Through the branch `guarded`, only the documented rights are given, and one key is hidden.
+  const rights = ['VIEW_REFERENCE', 'READ_ENTRIES', 'READ_CONTENT_KEY', 'READ_ENTITY_VALUE', 'LIST_COMMIT_LOG'];
   const nessie = await startNessie({
     'nessie.server.authorization.enabled': 'true',
-    'nessie.server.authorization.rules.all': "!(ref == 'guarded' && path == 'sales.secret')",
+    'nessie.server.authorization.rules.setup': "ref != 'guarded' || op == 'CREATE_REFERENCE'",
+    'nessie.server.authorization.rules.reader': `op in ${JSON.stringify(rights)} && path != 'sales.secret'`,
   });
   await nessie.commit([NAMESPACE]);
   const ids = await nessie.commit([await put(nessie.bucket, 'secret', 1), await put(nessie.bucket, 'a', 1)]);
@@ -144,6 +146,7 @@ it('retires nothing that access rules hide, and keeps both keys that a forced me
     'sales.b': { profile: { rowCount: 1 }, properties: { nessieCommitAuthor: 'Ann' } },
   });
 
+  await nessie.commit([await put(nessie.bucket, 'late', 1)]);
   // Rules are fixed at start, so Lakeline loses its right by being led through the other branch.
   await nessie.api('POST', '/trees?name=guarded&type=BRANCH', await nessie.reference());
   const guarded = await watch(nessie.url, (url) => url.replace('/trees/main', '/trees/guarded'));
@@ -152,4 +155,5 @@ it('retires nothing that access rules hide, and keeps both keys that a forced me
   ).json();
   expect(problems).toMatchObject([{ message: expect.stringContaining('hide sales.secret') }]);
   expect((await lake.table('sales.secret')).deleted).toBe(false);
+  expect((await lake.table('sales.late')).extension.nessieCommitAuthor).toBe('Ann');
 });
