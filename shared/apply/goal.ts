@@ -1,13 +1,15 @@
-import type { EntityName } from '../catalog/entities.ts';
+import type { DataModel, EntityName, TagLabel } from '../catalog/entities.ts';
+import { safeName } from '../catalog/fqn.ts';
 import type { PropertyName } from '../catalog/properties.ts';
 import type { Wanted } from '../claims/merge.ts';
-import { unique } from '../collections.ts';
+import { byText, groupBy, unique, uniqueBy } from '../collections.ts';
 import type { Problem } from '../problems.ts';
 import { bindings } from '../resolver/binding.ts';
 import { usableProperties } from './definitions.ts';
 import { checkedValues } from './extension.ts';
 import { lookUpLabels } from './labels.ts';
 import type { Luggage } from './luggage.ts';
+import type { Labels } from './plan-curation.ts';
 import type { Goal } from './plan-entity.ts';
 import type { Session } from './session.ts';
 import { isText } from './slots.ts';
@@ -31,10 +33,7 @@ export async function goalFor(
     wanted,
     curation: { descriptions: wanted.descriptions, labels, luggage, overwritesOwners: wanted.owners?.overwrite },
   };
-  if (wanted.model) {
-    const upstream = (await session.ledger.getAll(bindings, wanted.model.upstream)).map(({ entity }) => entity.fqn);
-    goal.model = { ...wanted.model.model, upstream: unique(upstream).sort() };
-  }
+  goal.model = await modelFor(session, wanted, labels);
   if (reach === 'text only') {
     const texts = luggage.map((piece) => ({
       ...piece,
@@ -52,4 +51,29 @@ export async function goalFor(
     missing.push(...theirs.problems);
   }
   return { goal, missing };
+}
+
+/** As the official ingestion writes it: with its upstream tables, and the tags and owners that dbt gave. */
+async function modelFor(
+  { ledger }: Session,
+  { model: fact, owners }: Wanted,
+  labels: Labels,
+): Promise<DataModel | undefined> {
+  if (!fact) return undefined;
+  const upstream = (await ledger.getAll(bindings, fact.upstream)).map(({ entity }) => entity.fqn);
+  const byColumn = groupBy(
+    labels.tags.filter(({ by }) => by === 'dbt'),
+    ({ column }) => column.map(safeName).join('.').toLowerCase(),
+  );
+  const tagsOn = (name: string): TagLabel[] =>
+    uniqueBy(byColumn.get(name.toLowerCase()) ?? [], ({ tagFQN }) => tagFQN)
+      .sort((one, other) => byText(one.tagFQN, other.tagFQN))
+      .map(({ tagFQN, source }) => ({ tagFQN, source, labelType: 'Automated', state: 'Suggested' }));
+  return {
+    ...fact.model,
+    upstream: unique(upstream).sort(),
+    tags: tagsOn(''),
+    owners: owners?.source === 'dbt' ? labels.owners : [],
+    columns: fact.model.columns?.map((column) => ({ ...column, tags: tagsOn(column.name) })),
+  };
 }

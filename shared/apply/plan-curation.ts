@@ -49,7 +49,7 @@ export function planCuration({ doc, written }: Draft, curation: Curation): Draft
     const slot = slotOf(column, field, member);
     if (curation.textOnly && !isText(slot) && !written.marks[slot]) return;
     if (column !== WHOLE && !(column in written.columns)) {
-      if (field === 'tags' || placed.declared) problems.push(unknownColumn(written, placed));
+      if (field === 'tags' || placed.by === 'govern') problems.push(unknownColumn(written, placed));
     } else if (wanted[slot] === undefined) {
       wanted[slot] = value;
       if (overwrite) seize(unpacked, slot, groupOf);
@@ -63,7 +63,7 @@ export function planCuration({ doc, written }: Draft, curation: Curation): Draft
       tag,
       'tags',
       tag.tagFQN,
-      tagValue({ source: tag.source, labelType: 'Automated', state: tag.declared ? 'Confirmed' : 'Suggested' }),
+      tagValue({ source: tag.source, labelType: 'Automated', state: tag.by === 'govern' ? 'Confirmed' : 'Suggested' }),
     );
   }
   for (const owner of labels.owners) want(whole, 'owners', owner.id, owner.type, curation.overwritesOwners);
@@ -92,10 +92,10 @@ export function planCuration({ doc, written }: Draft, curation: Curation): Draft
 }
 
 /** A person's `a.b` is a struct's field, or else a column with a dot in its name. */
-function keyOfPlace(written: Written, { column, asOf, declared }: Placed): ColumnKey | null {
+function keyOfPlace(written: Written, { column, asOf, by }: Placed): ColumnKey | null {
   const key = columnMeant(written, column, asOf);
   const dotted =
-    declared && key !== null && !(key in written.columns) && columnMeant(written, [column.join('.')], asOf);
+    by === 'govern' && key !== null && !(key in written.columns) && columnMeant(written, [column.join('.')], asOf);
   return column.length > 1 && dotted && dotted in written.columns ? dotted : key;
 }
 

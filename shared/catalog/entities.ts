@@ -70,6 +70,8 @@ export interface DataModel {
   sql?: string;
   dbtSourceProject?: string;
   upstream?: string[];
+  tags?: TagLabel[];
+  owners?: Reference[];
   columns?: Column[];
 }
 

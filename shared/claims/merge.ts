@@ -29,8 +29,7 @@ export interface Placed {
   column: ColumnPath;
   /** When the column went by that path. Storage leaves it out: its names are the present ones. */
   asOf?: number;
-  /** A person wrote the path, so one that matches no column is worth telling. */
-  declared?: true;
+  by?: Source;
 }
 
 /** What an entity should be: a pure function of the facts about its datasets, in any order. */
@@ -43,7 +42,7 @@ export interface Wanted {
   /** Strongest first, as are tags and edges. */
   descriptions: (Placed & { text: string; overwrite?: true })[];
   tags: (Placed & { tag: TagChoice })[];
-  owners?: { names: string[]; overwrite?: true };
+  owners?: { names: string[]; overwrite?: true; source: Source };
   domain?: string;
   dataProducts: string[];
   tasks?: Job['tasks'];
@@ -164,9 +163,7 @@ function structureIn(facts: Gathered<Structure>[]): Wanted['structure'] {
 }
 
 function placed(fact: Gathered, column: ColumnPath = []): Placed {
-  return fact.source === 'storage'
-    ? { column }
-    : { column, asOf: fact.at, ...(fact.source === 'govern' && { declared: true }) };
+  return fact.source === 'storage' ? { column } : { column, asOf: fact.at, by: fact.source };
 }
 
 function descriptionsIn(fact: Gathered): Wanted['descriptions'] {

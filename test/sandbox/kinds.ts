@@ -98,6 +98,8 @@ const SERVICES = [
   service('storage', 'S3 ADLS GCS CustomStorage'),
   service('messaging', 'Kafka Redpanda Kinesis CustomMessaging'),
   service('dashboard', 'Superset Looker Tableau Metabase PowerBI Redash Grafana CustomDashboard'),
+  service('mlmodel', 'Mlflow Sklearn SageMaker VertexAI CustomMlModel'),
+  service('api', 'Rest'),
 ];
 
 const ASSETS = [
@@ -170,6 +172,24 @@ const ASSETS = [
     parents: { service: 'dashboardService' },
     tracked: ['sourceUrl'],
     filters: ['service'],
+  }),
+  define('mlmodel', 'mlmodels', {
+    required: { service: text },
+    optional: { ...asset, algorithm: text },
+    stored: underService,
+    parents: { service: 'mlmodelService' },
+  }),
+  define('apiCollection', 'apiCollections', {
+    required: { service: text },
+    optional: { ...asset, endpointURL: text },
+    stored: underService,
+    parents: { service: 'apiService' },
+  }),
+  define('apiEndpoint', 'apiEndpoints', {
+    required: { apiCollection: text },
+    optional: { ...asset, endpointURL: text },
+    stored: underService,
+    parents: { apiCollection: 'apiCollection' },
   }),
   define('pipeline', 'pipelines', {
     required: { service: text },

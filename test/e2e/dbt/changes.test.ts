@@ -187,6 +187,17 @@ it('does not take the results of docs generate for passes, but a pass without a 
   expect(await project.results('a', 'id.check')).toMatchObject([{ testCaseStatus: 'Success' }]);
 });
 
+it('repeats the tags and owners of a model inside it, as the official ingestion does', async () => {
+  const project = new Project(lake);
+  const team = await newTeam(project);
+  const meta = { owner: team.name, openmetadata: { tags: ['PII.Sensitive'] } };
+  await project.apply({ day: 1, models: { a: { built, meta } } });
+  const { dataModel } = await project.table('a');
+  expect(dataModel).toMatchObject({ tags: [{ tagFQN: 'PII.Sensitive' }], owners: [{ id: team.id, type: 'team' }] });
+  await project.apply({ day: 2, models: { a } });
+  expect((await project.table('a')).dataModel).toMatchObject({ tags: [], owners: [] });
+});
+
 it("restores a model that a connector's PUT wiped", async () => {
   const project = new Project(lake);
   const { databaseSchema } = await project.crawled('c', built);

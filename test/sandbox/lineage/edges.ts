@@ -3,7 +3,17 @@ import { badRequest, notModelled, unhandled } from '../errors.ts';
 import type { ColumnMapping, LineageDetails, Row } from '../model.ts';
 import { type Include, referenceTo, type Store } from '../store.ts';
 
-const END_TYPES = ['table', 'container', 'topic', 'dashboard', 'pipeline', 'database', 'databaseSchema'];
+const END_TYPES = [
+  'table',
+  'container',
+  'topic',
+  'dashboard',
+  'mlmodel',
+  'apiEndpoint',
+  'pipeline',
+  'database',
+  'databaseSchema',
+];
 const TYPES_WITH_COLUMNS = ['table', 'container', 'topic'];
 
 export function edgeKey(fromId: string, toId: string): string {
