@@ -4,9 +4,8 @@ import type { Findings } from '../../shared/apply/engine.ts';
 import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import type { Claim } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
-import { groupBy, unique } from '../../shared/collections.ts';
+import { groupBy } from '../../shared/collections.ts';
 import type { Clients } from '../../shared/function.ts';
-import type { Problem } from '../../shared/problems.ts';
 import { testsIn } from './assertions.ts';
 import { datasetsIn, type Seen } from './event-datasets.ts';
 import { doubtedIn, foldHistory, type Sighting } from './history.ts';
@@ -70,7 +69,6 @@ export async function findingsOf(
       ...(event.run ? [{ key: runKey(own), state: run }] : []),
     ],
     records: [...(ofJob?.records ?? []), ...testsIn(event, seen)],
-    problems: unreadableFacets(event),
   };
 }
 
@@ -79,11 +77,4 @@ function aliasClaim({ identity: { dataset: name, location } }: Seen, at: number)
   if (location === undefined || location === name) return [];
   const facts = [{ kind: 'alias' as const, dataset: location, at, name }];
   return [{ scope: `alias ${location}`, source: 'openlineage', stamp: at, facts }];
-}
-
-/** Undefined when all is well, so that one job's good event does not hide another's bad one. */
-function unreadableFacets({ run, job, inputs, outputs, dataset }: LineageEvent): Problem[] | undefined {
-  const names = unique([run, job, dataset, ...inputs, ...outputs].flatMap((holder) => holder?.facets.unreadable ?? []));
-  const message = `Events of ${(job ?? dataset)?.name} have malformed facets, which are ignored: ${names.sort().join(', ')}`;
-  return names.length > 0 ? [{ cause: 'invalid', message, fix: 'Correct or upgrade the producer' }] : undefined;
 }

@@ -12,6 +12,7 @@ import { orphanCheckpoint, placeOrphans, rootOf, runOf } from './ancestry.ts';
 import { findingsOf } from './findings.ts';
 import { afterRename } from './history-findings.ts';
 import { pipelineOf, pipelineScope } from './job-findings.ts';
+import { noteUnreadableFacets } from './unreadable.ts';
 
 export const lineage: LakeFunction<LineageEvent> = {
   name: 'lineage',
@@ -33,6 +34,7 @@ export const lineage: LakeFunction<LineageEvent> = {
       const found = await findingsOf(clients, event, own, root);
       return { ...found, checkpoints: [...(found.checkpoints ?? []), ...orphanCheckpoint(event, found.run)] };
     });
+    await noteUnreadableFacets(context, event, own);
     for (const dataset of run.renamed) await afterRename(context, dataset, pipeline);
     if (event.run) await placeOrphans(context, own);
     // The root's event may have been applied by another worker just now.

@@ -5,6 +5,7 @@ import type { Problem } from '../problems.ts';
 import { usableProperties } from './definitions.ts';
 import { describeDifferences } from './describe.ts';
 import { afterReply, finish, look } from './finish.ts';
+import { othersEdges } from './others-edges.ts';
 import { ensureParents } from './parents.ts';
 import { type Patch, patchBetween } from './patch.ts';
 import { plans, simplePlan, updatePlan } from './plan.ts';
@@ -73,7 +74,8 @@ export class EntityWriter {
 
   async retire({ held, written }: Present, reason: string): Promise<Present | undefined> {
     const { type, fqn } = this.entity;
-    const edgesWhenRetired = await this.session.catalog.edgesOf(endOf(written), 'both');
+    const all = (await this.session.catalog.edgesOf(endOf(written), 'both')) ?? [];
+    const edgesWhenRetired = { all, others: await othersEdges(this.session.ledger, all) };
     await this.lock.commit([
       plans.put(simplePlan('delete', { ...written, retired: true, retiredFor: reason, edgesWhenRetired })),
     ]);

@@ -11,9 +11,9 @@ import { look } from './finish.ts';
 import { originOf, pack } from './luggage.ts';
 import { mappingsOf } from './mappings.ts';
 import { type CarriedEdge, type Move, moveKey, moves } from './move.ts';
+import { othersEdges } from './others-edges.ts';
 import type { Session } from './session.ts';
 import { endOf, type Present, writtenEntities } from './written.ts';
-import { edgeKey, othersPart, writtenEdges } from './written-edge.ts';
 
 /** A dataset that leaves one entity for another. */
 export interface Departure {
@@ -49,7 +49,8 @@ export async function startMoves(session: Session, lock: Lock, departures: Depar
     if (!origin) continue;
     const { held, written } = origin;
     const edges =
-      (written.live ? await session.catalog.edgesOf(endOf(written), 'both') : written.edgesWhenRetired) ?? [];
+      (written.live ? await session.catalog.edgesOf(endOf(written), 'both') : written.edgesWhenRetired?.all) ?? [];
+    const others = written.live ? await othersEdges(session.ledger, edges) : (written.edgesWhenRetired?.others ?? []);
     if (!copy) detach.push(...edges.map((edge) => ({ from: edge.from, to: edge.to })));
     const luggage = pack(held, written, to.type);
     const outdated = !lasting || hops.some((other) => entityKey(other.to) === entityKey(from));
@@ -58,7 +59,7 @@ export async function startMoves(session: Session, lock: Lock, departures: Depar
       ...(await outdatedByReturn(session, hop, hops)),
       writtenEntities.put({ ...written, movedTo: to, leftBehind }),
     );
-    const carried = await carriedEdges(session, edges, hops);
+    const carried = others.map((edge) => carriedEdge(edge, hops));
     started.push({ from, to, luggage, origin: originOf(written), edges: carried, detach: [], leader: '' });
   }
   const [leader] = started;
@@ -114,20 +115,10 @@ async function isLeftEmpty({ ledger }: Session, entity: EntityName, leaving: Dat
   return existence.source === 'storage' || leaving.some((dataset) => parseDataset(dataset).kind === 'former');
 }
 
-async function carriedEdges({ ledger }: Session, edges: Edge[], hops: Hop[]): Promise<CarriedEdge[]> {
-  const ours = new Map((await ledger.getAll(writtenEdges, edges.map(edgeKey))).map((edge) => [edgeKey(edge), edge]));
-  const endKeys = [...ours.values()].flatMap((edge) => [entityKey(edge.from), entityKey(edge.to)]);
-  const known = new Map((await ledger.getAll(writtenEntities, endKeys)).map((written) => [written.id, written]));
-  return edges.flatMap((edge) => {
-    const part = othersPart(edge, ours.get(edgeKey(edge)), {
-      from: known.get(edge.from.id),
-      to: known.get(edge.to.id),
-    });
-    if (!part) return [];
-    const { source, sqlQuery, description, pipeline } = part.details;
-    const details = { source, sqlQuery, description, pipeline: pipeline && { id: pipeline.id, type: pipeline.type } };
-    return [{ from: onward(edge.from, hops), to: onward(edge.to, hops), details, mappings: mappingsOf(part) }];
-  });
+function carriedEdge(edge: Edge, hops: Hop[]): CarriedEdge {
+  const { source, sqlQuery, description, pipeline } = edge.details;
+  const details = { source, sqlQuery, description, pipeline: pipeline && { id: pipeline.id, type: pipeline.type } };
+  return { from: onward(edge.from, hops), to: onward(edge.to, hops), details, mappings: mappingsOf(edge) };
 }
 
 function onward(end: CarriedEdge['from'] | EdgeEnd, hops: Hop[]): CarriedEdge['from'] {

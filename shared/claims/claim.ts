@@ -92,8 +92,8 @@ export type Fact =
   | (About & { kind: 'dataProduct'; name: string })
   /** The location holds the table of this name. */
   | (About & { kind: 'alias'; name: Dataset })
-  /** An inferred rename moves what is known, but is no proof of a table on its own. */
-  | (About & { kind: 'renamed'; to: Dataset; replayed?: true; inferred?: true });
+  /** An inferred rename moves what is known, but is no proof of a table on its own. `turn` tells renames of one pair apart. */
+  | (About & { kind: 'renamed'; to: Dataset; replayed?: true; inferred?: true; turn?: number });
 
 /** What one scope says should be true. */
 export interface Claim {

@@ -10,7 +10,7 @@ export type ParsedDataset =
   | { kind: 'location'; location: string }
   | { kind: 'name' | 'job'; namespace: string; name: string }
   /** What `dataset` was, up to its rename to `renamedTo`. The name itself may be in use again. */
-  | { kind: 'former'; dataset: Dataset; renamedTo: Dataset };
+  | { kind: 'former'; dataset: Dataset; renamedTo: Dataset; turn?: number };
 
 /** Engines spell these two catalogs in many ways. Datasets use one. */
 export const HIVE = 'hive';
@@ -36,14 +36,16 @@ export function jobDataset(namespace: string, name: string): Dataset {
   return JSON.stringify(['job', namespace, name]);
 }
 
-export function formerDataset(dataset: Dataset, renamedTo: Dataset): Dataset {
-  return JSON.stringify(['former', dataset, renamedTo]);
+export function formerDataset({ dataset, to, turn }: { dataset: Dataset; to: Dataset; turn?: number }): Dataset {
+  return JSON.stringify(['former', dataset, to, ...(turn === undefined ? [] : [turn])]);
 }
 
 export function parseDataset(dataset: Dataset): ParsedDataset {
   if (!dataset.startsWith('[')) return { kind: 'location', location: dataset };
-  const [kind, first, second] = JSON.parse(dataset) as ['name' | 'job' | 'former', string, string];
-  return kind === 'former' ? { kind, dataset: first, renamedTo: second } : { kind, namespace: first, name: second };
+  const [kind, first, second, turn] = JSON.parse(dataset) as ['name' | 'job' | 'former', string, string, number?];
+  return kind === 'former'
+    ? { kind, dataset: first, renamedTo: second, turn }
+    : { kind, namespace: first, name: second };
 }
 
 /** The dataset under which facts are stored. */

@@ -38,7 +38,7 @@ export function factsIn(claims: StoredClaim[], datasets: Dataset[]): Gathered[] 
         const origin = { source, scope };
         if (fact.kind === 'renamed') {
           const { dataset, at, replayed } = fact;
-          const former = formerDataset(dataset, fact.to);
+          const former = formerDataset(fact);
           const gone: Gathered = { ...origin, kind: 'gone', dataset, at, replayed, renamedAt: at };
           const sighted = (other: Fact): boolean =>
             other.kind === 'exists' && other.dataset === dataset && other.at <= at;
@@ -50,9 +50,7 @@ export function factsIn(claims: StoredClaim[], datasets: Dataset[]): Gathered[] 
         const rename =
           source === 'storage' || source === 'dbt' ? undefined : nextRename(renames, fact.dataset, fact.at);
         if (!rename) return [{ ...fact, ...origin } as Gathered];
-        return [
-          { ...fact, ...origin, dataset: formerDataset(fact.dataset, rename.to), renamedAt: rename.at } as Gathered,
-        ];
+        return [{ ...fact, ...origin, dataset: formerDataset(rename), renamedAt: rename.at } as Gathered];
       }),
     )
     .filter((fact) => wanted.has(fact.dataset));
@@ -65,13 +63,13 @@ export async function renamesOf(ledger: LedgerReader, datasets: Dataset[]): Prom
 /** The dataset that was meant by this name at that time. */
 export function datasetAt(renames: Rename[], dataset: Dataset, at: number): Dataset {
   const rename = nextRename(renames, dataset, at);
-  return rename ? formerDataset(dataset, rename.to) : dataset;
+  return rename ? formerDataset(rename) : dataset;
 }
 
 /** These datasets, and each as it was before its renames. */
 export async function withFormerSelves(ledger: LedgerReader, datasets: Dataset[]): Promise<Dataset[]> {
   const renames = await renamesOf(ledger, datasets);
-  return unique([...datasets, ...renames.map((rename) => formerDataset(rename.dataset, rename.to))]);
+  return unique([...datasets, ...renames.map(formerDataset)]);
 }
 
 function nextRename(renames: Rename[], dataset: Dataset, at: number): Rename | undefined {

@@ -52,7 +52,7 @@ export class Resolver {
     const { existence, bound } = inquiry;
     if (parsed.kind === 'former') {
       const renames = await renamesOf(this.sources.ledger, [parsed.dataset]);
-      const renamedAt = renames.findLast((rename) => rename.to === parsed.renamedTo)?.at;
+      const renamedAt = renames.findLast(({ to, turn }) => to === parsed.renamedTo && turn === parsed.turn)?.at;
       // The rename was withdrawn.
       if (renamedAt === undefined) return { binding: bound };
       const { binding, problem } = await inquiry.follow(parsed.renamedTo, renamedAt + 1);

@@ -63,7 +63,8 @@ describe('events that are shuffled, duplicated and spread over workers give one 
     });
   });
 
-  it.each(seeds(6))('generated history %i', async (seed) => {
+  // In 126 and 133, a table is retired before its rename arrives.
+  it.each([...seeds(6), 126, 133])('generated history %i', async (seed) => {
     const { events, fedBy } = generatedHistory(seed);
     const state = await expectOrderNotToMatter(events, seed);
     const live = Object.keys(state).filter((fqn) => state[fqn].type === 'table');
