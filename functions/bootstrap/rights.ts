@@ -13,10 +13,9 @@ export const FUNCTION_RIGHTS: Rule[] = [
   VIEW,
   LINEAGE,
   // `EditAll` is the only right that covers columns, locations and domains.
-  allow('Assets', ['table', 'container', 'pipeline'], ['Create', 'EditAll', 'Delete']),
-  // These get descriptions, tags and owners from their sources, and are never deleted.
-  allow('Described', ['topic', 'databaseSchema'], ['EditAll']),
-  allow('Parents', ['databaseService', 'storageService', 'pipelineService', 'database', 'databaseSchema'], ['Create']),
+  allow('Assets', ['table', 'container', 'pipeline', 'databaseSchema'], ['Create', 'EditAll', 'Delete']),
+  allow('Topics', ['topic'], ['EditAll']),
+  allow('Parents', ['databaseService', 'storageService', 'pipelineService', 'database'], ['Create']),
   // A custom property is defined with `Create` on `type`.
   allow('Definitions', ['classification', 'tag', 'testDefinition', 'type'], ['Create']),
   allow('Tests', ['testCase', 'testSuite'], ['Create', 'EditAll']),

@@ -6,6 +6,7 @@ import { describeDifferences } from './describe.ts';
 import { patchBetween } from './patch.ts';
 import { afterPlan, landed, type Plan, plans } from './plan.ts';
 import { repairEdges } from './repair-edges.ts';
+import { deleteAgain, tableKey } from './schema-tables.ts';
 import type { Session } from './session.ts';
 import { readSlots, writeSlots } from './slots.ts';
 import { observe, type Present, writtenEntities } from './written.ts';
@@ -14,7 +15,7 @@ import { observe, type Present, writtenEntities } from './written.ts';
 export async function look(session: Session, lock: Lock, entity: EntityName): Promise<Present | undefined> {
   const key = entityKey(entity);
   const [plan, stored] = await Promise.all([session.ledger.get(plans, key), session.ledger.get(writtenEntities, key)]);
-  if (plan) await lock.extend(endsOf(plan.edges.map((saved) => saved.edge)));
+  if (plan) await lock.extend([...endsOf(plan.edges.map(({ edge }) => edge)), ...(plan.dropped ?? []).map(tableKey)]);
   const held = await session.catalog.read(entity, !stored);
   if (plan && held && landed(plan, held)) return finish(session, lock, plan, held, false);
   const written = held && observe(entity, stored, held);
@@ -34,6 +35,7 @@ export async function finish(
   isReply: boolean,
 ): Promise<Present> {
   const held = shown.deleted ? shown : await repairCuration(session, plan, shown);
+  await deleteAgain(session, plan.dropped ?? []);
   const after = afterPlan(plan, held, isReply);
   const written = plan.edges.length > 0 ? await repairEdges(session, { held, written: after }, plan.edges) : after;
   await lock.commit([writtenEntities.put(written), plans.remove(plan)]);

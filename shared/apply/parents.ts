@@ -1,12 +1,12 @@
 import { ignoring } from '../catalog/api.ts';
 import type { Kind } from '../catalog/catalog.ts';
-import type { Entity, EntityName } from '../catalog/entities.ts';
+import { type Entity, type EntityName, entityKey } from '../catalog/entities.ts';
 import { joinFqn, lastName, splitFqn } from '../catalog/fqn.ts';
 import { remember, type Session } from './session.ts';
 
 /** Finds an entity that others hang from, or creates it. One that exists is never changed. */
 export function ensure(session: Session, kind: Kind, fqn: string, body: object): Promise<Entity> {
-  return remember(session, `${kind} ${fqn}`, async () => {
+  return remember(session, entityKey({ type: kind, fqn }), async () => {
     const found = await session.catalog.named(kind, fqn);
     if (found) return found;
     const created = await session.catalog.create(kind, fqn, { name: lastName(fqn), ...body }).catch(ignoring(409));

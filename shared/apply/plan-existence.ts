@@ -34,8 +34,7 @@ export function planExistence(name: string, standing: Standing, present?: { held
     const problem: Problem = { cause: 'overruled', message, fix: 'Restore it in the catalog, or write to it again' };
     return { action: 'leave', ...(awaited && !written.retired && { problem }) };
   }
-  // Deleting a schema would take its tables along, and restoring it would bring back even the dropped ones.
-  const reason = written.entity.type === 'databaseSchema' ? undefined : reasonToRetire(standing, held, written);
+  const reason = reasonToRetire(standing, held, written);
   if (reason === undefined) return { action: 'keep' };
   if (reason !== written.retiredFor) return { action: 'delete', reason };
   const message = `${name} is gone from its source, but somebody restored it in the catalog`;

@@ -6,6 +6,7 @@ import { Shelf } from '../ledger/shelf.ts';
 import { mappingsOf, type SavedEdge } from './mappings.ts';
 import { confirm, digestOf, type Marks } from './ownership.ts';
 import type { Target } from './plan-entity.ts';
+import type { SchemaTable } from './schema-tables.ts';
 import { partsOf, readSlots, type Slot } from './slots.ts';
 import { observe, type Written, withDescendants } from './written.ts';
 
@@ -28,6 +29,8 @@ export interface Plan {
   /** Curation of renamed, retyped and re-added columns, which the server may drop or hand to a namesake. */
   curation: { slot: Slot; before?: string; after?: string }[];
   edges: SavedEdge[];
+  /** The dropped tables of a schema that is being restored. */
+  dropped?: SchemaTable[];
 }
 
 export const plans: Shelf<Plan> = new Shelf<Plan>('plans', (plan) => entityKey(plan.written.entity));

@@ -1,4 +1,4 @@
-import type { Entity, EntityName } from '../catalog/entities.ts';
+import { type Entity, type EntityName, entityKey } from '../catalog/entities.ts';
 import { lastName } from '../catalog/fqn.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import type { Problem } from '../problems.ts';
@@ -11,6 +11,7 @@ import { type Patch, patchBetween } from './patch.ts';
 import { plans, simplePlan, updatePlan } from './plan.ts';
 import { type Goal, planCreate, type Target } from './plan-entity.ts';
 import { edgesAtRisk } from './repair-edges.ts';
+import { lockedTables, type SchemaTable } from './schema-tables.ts';
 import type { Session } from './session.ts';
 import { endOf, type Present } from './written.ts';
 
@@ -72,6 +73,11 @@ export class EntityWriter {
     return finish(this.session, this.lock, plan, stored ?? afterReply({ ...held, ...target.doc }, reply), true);
   }
 
+  /** Those of a schema; none for any other entity. */
+  async tables(): Promise<SchemaTable[]> {
+    return this.entity.type === 'databaseSchema' ? lockedTables(this.session, this.lock, this.entity.fqn) : [];
+  }
+
   async retire({ held, written }: Present, reason: string): Promise<Present | undefined> {
     const { type, fqn } = this.entity;
     const all = (await this.session.catalog.edgesOf(endOf(written), 'both')) ?? [];
@@ -80,14 +86,17 @@ export class EntityWriter {
       plans.put(simplePlan('delete', { ...written, retired: true, retiredFor: reason, edgesWhenRetired })),
     ]);
     await this.session.catalog.softDelete(type, held);
+    this.session.memory.delete(entityKey(this.entity));
     this.session.report({ action: 'delete', type, name: fqn, details: [reason] });
     return this.look();
   }
 
   async restore({ held, written }: Present): Promise<Present | undefined> {
     const { type, fqn } = this.entity;
-    await this.lock.commit([plans.put(simplePlan('restore', { ...written, retiredFor: undefined }))]);
+    const dropped = (await this.tables()).filter((table) => table.deleted);
+    await this.lock.commit([plans.put({ ...simplePlan('restore', { ...written, retiredFor: undefined }), dropped })]);
     await this.session.catalog.restore(type, held);
+    this.session.memory.delete(entityKey(this.entity));
     this.session.report({ action: 'restore', type, name: fqn, details: [] });
     return this.look();
   }

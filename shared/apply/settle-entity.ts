@@ -118,7 +118,12 @@ async function step(
     const commit = present?.written.commit ?? (existence?.state === 'exists' ? existence.commit : undefined);
     return settle(present && { ...present.written, commit }, fate.problem ? [fate.problem] : [], false);
   }
-  if (present && fate.action === 'delete') return { present: await writer.retire(present, fate.reason) };
+  if (present && fate.action === 'delete') {
+    if ((await writer.tables()).every((table) => table.deleted))
+      return { present: await writer.retire(present, fate.reason) };
+    const message = `${entity.fqn} is gone from its source, and is deleted once it holds no table`;
+    return settle(present.written, [{ cause: 'waiting', message }], false);
+  }
   if (present && fate.action === 'restore') return { present: await writer.restore(present) };
 
   const { goal, missing } = await goalFor(session, entity, wanted, luggage, reach);

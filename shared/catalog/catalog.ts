@@ -61,6 +61,11 @@ const FIELDS: Record<EntityType, string> = {
 /** An entity with all that we may write. A replica that lacks a custom property cannot show `extension`. */
 export type Held = Entity & { extensionHidden?: true };
 
+interface Page {
+  data: Entity[];
+  paging?: { after?: string };
+}
+
 interface Graph {
   entity: Reference;
   nodes?: Reference[];
@@ -102,8 +107,19 @@ export class Catalog {
 
   /** The names of a small kind, such as tags, as far as one page holds them. */
   async namesOf(kind: Kind): Promise<string[]> {
-    const page = await this.api.get<{ data: Entity[] }>(`/${COLLECTIONS[kind]}?limit=${MOST_NAMES}`);
+    const page = await this.api.get<Page>(`/${COLLECTIONS[kind]}?limit=${MOST_NAMES}`);
     return (page?.data ?? []).map((entity) => entity.fullyQualifiedName);
+  }
+
+  /** Soft-deleted ones too. */
+  async *tablesIn(schema: string): AsyncGenerator<Entity> {
+    for (let cursor: string | undefined = ''; cursor !== undefined; ) {
+      const page: Page | undefined = await this.api.get(
+        url`/tables?databaseSchema=${schema}&include=all&limit=200` + cursor,
+      );
+      yield* page?.data ?? [];
+      cursor = page?.paging?.after ? url`&after=${page.paging.after}` : undefined;
+    }
   }
 
   /** At most ten live hits, from an index that lags: confirm them. `*` and `?` are wildcards. */
@@ -133,7 +149,7 @@ export class Catalog {
   }
 
   /** Recursive, since a table's test suite counts as a child. */
-  async softDelete(type: EntityType, held: Entity): Promise<void> {
+  async softDelete(type: EntityType, held: Pick<Entity, 'id'>): Promise<void> {
     await this.write({ method: 'DELETE', path: `/${COLLECTIONS[type]}/${held.id}?hardDelete=false&recursive=true` });
   }
 

@@ -16,6 +16,12 @@ export class DryRunCatalog extends Catalog {
     return own ?? super.named<Extra>(kind, fqn, fields);
   }
 
+  override async *tablesIn(schema: string): AsyncGenerator<Entity> {
+    for await (const table of super.tablesIn(schema)) {
+      yield this.entities.get(entityKey({ type: 'table', fqn: table.fullyQualifiedName })) ?? table;
+    }
+  }
+
   override async create(kind: Kind, fqn: string, body: object): Promise<Entity> {
     const id = randomUUID();
     this.invented.add(id);
@@ -27,7 +33,8 @@ export class DryRunCatalog extends Catalog {
   }
 
   override async softDelete(type: EntityType, held: Entity): Promise<void> {
-    this.keep(type, { ...held, deleted: true });
+    // A table that is known by its id alone was deleted already, and a dry run never brought it back.
+    if (!held.deleted) this.keep(type, { ...held, deleted: true });
   }
 
   override async restore(type: EntityType, held: Entity): Promise<void> {

@@ -71,7 +71,9 @@ export class NessieLake {
   }
 
   schema(name: string): Promise<Json> {
-    return this.person.get(`/databaseSchemas/name/${encodeURIComponent(fqnOf([this.service, 'default', name]))}`);
+    return this.person.get(
+      `/databaseSchemas/name/${encodeURIComponent(fqnOf([this.service, 'default', name]))}?include=all`,
+    );
   }
 
   store(location: string, bytes: string | Buffer): void {

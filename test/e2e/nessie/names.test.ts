@@ -44,7 +44,7 @@ it('keeps keys apart that differ in letter case, quotes or other odd characters'
   expect((await lake.table([top]).entity()).description).toBe('In no namespace');
 });
 
-it("follows a namespace's comment, keeps its schema after a drop, and passes over other kinds of content", async () => {
+it("follows a namespace's comment, soft-deletes its schema after a drop, and passes over other kinds of content", async () => {
   const key = [uniqueName(), 'eu', 'north'];
   const namespace = (comment: string) => ({ type: 'NAMESPACE', id: key[0], elements: key, properties: { comment } });
   lake.nessie.commit([{ key: [...key, 'f'], content: { type: 'UDF', id: 'function' } }]);
@@ -57,7 +57,7 @@ it("follows a namespace's comment, keeps its schema after a drop, and passes ove
   lake.drop(key);
   await lake.sync();
 
-  expect((await lake.schema(key.join('.'))).deleted).toBe(false);
+  expect((await lake.schema(key.join('.'))).deleted).toBe(true);
   expect(await lake.table([...key, 'f']).entity()).toBeUndefined();
   expect(await lake.base.problemsAbout(key[0] as string)).toEqual([]);
 });
@@ -84,4 +84,29 @@ it('drops the partitions, key and snapshot of a table when a view takes its name
     undefined,
     undefined,
   ]);
+});
+
+it('deletes a dropped namespace after its tables, and restores it without those that are still dropped', async () => {
+  const name = uniqueName();
+  const [early, late] = [
+    [name, 'early'],
+    [name, 'late'],
+  ];
+  lake.nessie.commit([{ key: [name], content: { type: 'NAMESPACE', id: name, elements: [name] } }]);
+  for (const key of [early, late]) lake.create(key);
+  await lake.sync();
+  const withLateOnly = lake.drop(early);
+  for (const key of [late, [name]]) lake.drop(key);
+  const settled = async () => {
+    await lake.sync();
+    await (await lake.base.server()).post('/functions/reconcile');
+    const entities = [await lake.schema(name), await lake.table(early).entity(), await lake.table(late).entity()];
+    return entities.map(({ deleted }) => deleted);
+  };
+  expect(await settled()).toEqual([true, true, true]);
+
+  lake.nessie.refs.set('main', withLateOnly);
+
+  expect(await settled()).toEqual([false, true, false]);
+  expect(await lake.base.problemsAbout(name)).toEqual([]);
 });
