@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { PostgresDialect, type SqliteDatabase, SqliteDialect, type SqliteStatement } from 'kysely';
 import { LRUCache } from 'lru-cache';
 import { messageOf, SettingsError } from '../errors.ts';
@@ -7,6 +8,8 @@ import { Ledger } from './ledger.ts';
 import { MemoryStore } from './memory-store.ts';
 import { SqlStore } from './sql-store.ts';
 import type { Store } from './store.ts';
+
+const BUSY_TIMEOUT_MS = 10_000;
 
 export interface LedgerOptions {
   leaseMs?: number;
@@ -47,8 +50,8 @@ async function sqliteStore(path: string): Promise<Store> {
   try {
     mkdirSync(dirname(path), { recursive: true });
     const file = new Database(path);
-    file.exec('pragma busy_timeout = 10000');
-    file.exec('pragma journal_mode = wal');
+    file.exec(`pragma busy_timeout = ${BUSY_TIMEOUT_MS}`);
+    await useWriteAheadLog(file);
     const statements = new LRUCache<string, SqliteStatement>({
       max: 200,
       memoMethod: (text): SqliteStatement => {
@@ -65,5 +68,19 @@ async function sqliteStore(path: string): Promise<Store> {
     return new SqlStore(new SqliteDialect({ database }), 'sqlite');
   } catch (error) {
     throw new SettingsError(`Cannot open the ledger file ${path}: ${messageOf(error)}`);
+  }
+}
+
+/** SQLite ignores its busy timeout when two processes switch a new file at once, so we do the waiting. */
+async function useWriteAheadLog(file: { exec(text: string): unknown }): Promise<void> {
+  const deadline = Date.now() + BUSY_TIMEOUT_MS;
+  for (;;) {
+    try {
+      file.exec('pragma journal_mode = wal');
+      return;
+    } catch (error) {
+      if ((error as { code?: string }).code !== 'SQLITE_BUSY' || Date.now() > deadline) throw error;
+      await sleep(20);
+    }
   }
 }

@@ -17,6 +17,17 @@ it('makes the folders of a new file, unless told to create nothing', async () =>
   expect(existsSync(path)).toBe(true);
 });
 
+it('waits for another process that is making the same file', async () => {
+  const path = tempLedger();
+  const other = new Database(path);
+  other.exec('begin immediate');
+  setTimeout(() => other.exec('commit'), 100);
+  const ledger = await connect(path);
+  other.close();
+  await ledger.commit([items.put({ key: 'a' })]);
+  expect(await ledger.getAll(items, ['a'])).toHaveLength(1);
+});
+
 it('refuses a file that is no database, and a folder', async () => {
   const path = tempLedger();
   writeFileSync(path, 'Some text that is long enough to be taken for a header. '.repeat(10));

@@ -88,7 +88,7 @@ describe('options', () => {
 });
 
 describe('the sandbox', () => {
-  it.each(['/search/query?q=orders', '/tables?sort=name', '/mlmodels'])('answers 501 to %s', (path) => {
+  it.each(['/search/query?q=orders', '/tables?sort=name', '/searchIndexes'])('answers 501 to %s', (path) => {
     expect(open().send('GET', path)).toMatchObject({ status: 501, body: { errorType: 'NOT_MODELLED' } });
   });
 
