@@ -11,6 +11,14 @@ import { contentKey, readRefState } from './memory.ts';
 import { describeKey, type Ref } from './names.ts';
 
 const GROUPS_AT_ONCE = 4;
+// A table must not race its namespace to create the schema, and a schema is deleted only after its tables.
+const STAGES = ['namespaces', 'tables', 'dropped namespaces'] as const;
+
+function stageOf({ members }: Group): (typeof STAGES)[number] {
+  const [{ entry, before }] = members;
+  if ((entry ?? before?.entry)?.content.type !== 'NAMESPACE') return 'tables';
+  return members.some((member) => member.entry) ? 'namespaces' : 'dropped namespaces';
+}
 
 /** One go at bringing a ref to one state. Its caller holds the ref's lock. */
 export class Pass {
@@ -36,10 +44,7 @@ export class Pass {
   async apply(sightings: Sightings): Promise<void> {
     const groups = await groupsOf(this.context.clients.ledger, this.ref, sightings);
     this.total += groups.reduce((sum, { members }) => sum + members.length, 0);
-    const isSchema = ({ members }: Group): boolean => members[0].entry?.content.type === 'NAMESPACE';
-    // A table would otherwise race its namespace to create the schema.
-    await this.applyAll(groups.filter(isSchema));
-    await this.applyAll(groups.filter((group) => !isSchema(group)));
+    for (const stage of STAGES) await this.applyAll(groups.filter((group) => stageOf(group) === stage));
   }
 
   /** Lets running groups end before it throws, so that none goes on once the ref's lock is let go. */

@@ -99,7 +99,6 @@ it('deletes a dropped namespace after its tables, and restores it without those 
   for (const key of [late, [name]]) lake.drop(key);
   const settled = async () => {
     await lake.sync();
-    await (await lake.base.server()).post('/functions/reconcile');
     const entities = [await lake.schema(name), await lake.table(early).entity(), await lake.table(late).entity()];
     return entities.map(({ deleted }) => deleted);
   };
