@@ -61,7 +61,10 @@ export async function startApiServer(crdFolder?: string): Promise<ApiServer> {
     const type = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
     const headers = { authorization: `Bearer ${token}`, 'content-type': type };
     const response = await fetch(server + path, { method, headers, body: JSON.stringify(body), dispatcher });
-    return { status: response.status, body: (await response.json()) as Json };
+    // A group whose CRDs are not installed is answered in plain text.
+    const isJson = response.headers.get('content-type')?.includes('json');
+    const answer: Json = isJson ? await response.json() : { message: await response.text() };
+    return { status: response.status, body: answer };
   }
 
   async function call(method: string, path: string, body?: object): Promise<Json> {
