@@ -20,6 +20,12 @@ export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => stri
   return groups;
 }
 
+export function chunksOf<Item>(items: Item[], size: number): Item[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
+    items.slice(index * size, (index + 1) * size),
+  );
+}
+
 /** An order that is the same in every locale. */
 export function byText(one: string, other: string): number {
   return one < other ? -1 : one > other ? 1 : 0;

@@ -1,4 +1,5 @@
 import jsonPatch, { type Operation } from 'fast-json-patch';
+import { isJsonObject } from '../../events/json.ts';
 
 /** One value that bootstrap keeps in an entity. */
 export interface Setting {
@@ -32,7 +33,7 @@ export function settingsIn(document: object, prefix = ''): Setting[] {
       const { fallback, ...traits } = value.traits;
       return [{ path, value: value.value ?? fallback, unstated: value.value === undefined, ...traits }];
     }
-    return isBranch(value) ? settingsIn(value, `${path}.`) : [{ path, value }];
+    return isJsonObject(value) ? settingsIn(value, `${path}.`) : [{ path, value }];
   });
 }
 
@@ -41,7 +42,7 @@ export function documentOf(settings: Setting[]): object {
 }
 
 export function valueAt(document: unknown, path: string): unknown {
-  return path.split('.').reduce((part, key) => (isBranch(part) ? (part[key] ?? undefined) : undefined), document);
+  return path.split('.').reduce((part, key) => (isJsonObject(part) ? (part[key] ?? undefined) : undefined), document);
 }
 
 /** Touches these leaves alone, so the masked secrets beside them are never sent back. */
@@ -62,8 +63,4 @@ export function operationsFor(held: object, settings: Setting[]): Operation[] {
     jsonPatch.applyOperation(document, structuredClone(operation));
     return [operation];
   });
-}
-
-function isBranch(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

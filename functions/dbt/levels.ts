@@ -12,9 +12,3 @@ export function levelsOf(nodes: ReadonlyMap<string, Known>): Known[][] {
   }
   return levels;
 }
-
-export function chunksOf<Item>(items: Item[], size: number): Item[][] {
-  return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
-    items.slice(index * size, (index + 1) * size),
-  );
-}

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import { InvalidInput } from '../../events/errors.ts';
 import { parseWith } from '../../events/json.ts';
-import { digest } from '../../shared/collections.ts';
+import { digest, unique } from '../../shared/collections.ts';
 import { header, text } from './fields.ts';
 
 /** dbt 1.3 renamed the fields that hold SQL. */
@@ -80,7 +80,7 @@ export function readManifest(json: unknown, what: string): Manifest {
   if (Number(version) < OLDEST_SCHEMA) throw new InvalidInput(`${what} is of schema v${version}: use dbt 1.5 or later`);
   const all = Object.entries({ ...nodes, ...sources, ...exposures });
   // dbt 1.5 gives only the hash of the project's name.
-  const packages = [...new Set(all.flatMap(([, one]) => one.package_name ?? []))].sort();
+  const packages = unique(all.flatMap(([, one]) => one.package_name ?? [])).sort();
   const projectName = metadata.project_name ?? packages.find((name) => md5(name) === metadata.project_id);
   return {
     projectId: projectName ? md5(projectName) : (metadata.project_id ?? digest(packages)),

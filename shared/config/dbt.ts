@@ -11,5 +11,3 @@ export const dbtSchema = z.strictObject({
   /** The catalog's name for a database that the manifest calls otherwise. `*` is any other, or none. */
   databases: z.record(z.string(), z.string().trim().min(1)).default({}),
 });
-
-export type DbtConfig = z.output<typeof dbtSchema>;

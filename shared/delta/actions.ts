@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { isJsonObject } from '../../events/json.ts';
 import { InvalidLog } from './errors.ts';
-import { isCount, isObject, type JsonObject } from './json.ts';
+import { isCount, type JsonObject } from './json.ts';
 
 const optionalText = z
   .string()
@@ -98,16 +99,16 @@ export function parseAdd(add: unknown): AddAction {
     dataChange,
     size,
     stats: typeof stats === 'string' ? stats : undefined,
-    partitionValues: isObject(partitionValues) ? partitionValues : {},
+    partitionValues: isJsonObject(partitionValues) ? partitionValues : {},
   };
 }
 
 export function parseFileAction(action: unknown): FileAction {
-  if (!isObject(action) || typeof action.path !== 'string') throw new InvalidLog('a file action has no path');
+  if (!isJsonObject(action) || typeof action.path !== 'string') throw new InvalidLog('a file action has no path');
   const { path, deletionVector: vector } = action;
   const dataChange = action.dataChange === true;
   if (vector == null) return { path, vectorId: '', deletedRows: 0, dataChange };
-  const { storageType, pathOrInlineDv, offset, cardinality } = isObject(vector) ? vector : ({} as JsonObject);
+  const { storageType, pathOrInlineDv, offset, cardinality } = isJsonObject(vector) ? vector : ({} as JsonObject);
   if (typeof storageType !== 'string' || typeof pathOrInlineDv !== 'string' || !isCount(cardinality)) {
     throw new InvalidLog('a deletionVector lacks its storageType, pathOrInlineDv or cardinality');
   }

@@ -1,5 +1,6 @@
+import { isJsonObject } from '../../events/json.ts';
 import type { DeltaCommit } from './facts.ts';
-import { isCount, isObject, type JsonObject, parseOrUndefined } from './json.ts';
+import { isCount, type JsonObject, parseOrUndefined } from './json.ts';
 
 type Rows = DeltaCommit['rows'];
 
@@ -26,7 +27,7 @@ export function timestampOf(info: JsonObject): number | undefined {
 }
 
 export function statedRows(info: JsonObject): Rows {
-  const metrics = isObject(info.operationMetrics) ? info.operationMetrics : {};
+  const metrics = isJsonObject(info.operationMetrics) ? info.operationMetrics : {};
   const metric = (...names: string[]): number | undefined =>
     names.map((name) => countOf(metrics[name])).find((count) => count !== undefined);
   const copiedRows = metric('numCopiedRows', 'num_copied_rows');
@@ -51,7 +52,7 @@ export function zOrderOf(info: JsonObject): string[] {
 }
 
 function parametersOf(info: JsonObject): JsonObject {
-  return isObject(info.operationParameters) ? info.operationParameters : {};
+  return isJsonObject(info.operationParameters) ? info.operationParameters : {};
 }
 
 function countOf(value: unknown): number | undefined {

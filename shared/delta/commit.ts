@@ -1,9 +1,10 @@
+import { isJsonObject } from '../../events/json.ts';
 import { collectState, noStateActions, parseAdd, parseFileAction, type StateActions } from './actions.ts';
 import { operationOf, statedRows, timestampOf, zOrderOf } from './commit-info.ts';
 import type { OpenCommit } from './commit-store.ts';
 import type { DeltaCommit } from './facts.ts';
 import { FileKeys } from './file-keys.ts';
-import { isObject, type JsonObject } from './json.ts';
+import type { JsonObject } from './json.ts';
 import { readActions } from './json-lines.ts';
 import { Tally } from './stats/tally.ts';
 
@@ -35,10 +36,10 @@ export async function readCommit({ file, pieces, isStreamed }: OpenCommit, live?
   let onlyAppends = true;
 
   function visit(action: JsonObject): boolean | undefined {
-    if (isObject(action.commitInfo)) info = action.commitInfo;
+    if (isJsonObject(action.commitInfo)) info = action.commitInfo;
     collectState(action, state);
     if (action.add == null && action.remove == null) return;
-    if (!live && isStreamed && isObject(info.operationMetrics)) {
+    if (!live && isStreamed && isJsonObject(info.operationMetrics)) {
       onlyAppends = false;
       return true;
     }

@@ -1,6 +1,7 @@
+import { isJsonObject } from '../../events/json.ts';
 import { breathe } from './breathe.ts';
 import { InvalidLog } from './errors.ts';
-import { isObject, type JsonObject, parseOrUndefined } from './json.ts';
+import { type JsonObject, parseOrUndefined } from './json.ts';
 import { MAX_LINE_BYTES, MIB } from './limits.ts';
 
 export type Pieces = AsyncIterable<Buffer> | Iterable<Buffer>;
@@ -45,7 +46,7 @@ export async function readActions(location: string, pieces: Pieces, visitor: Lin
     if (text === '' || (visitor.skipFiles && (text.startsWith('{"add":{') || text.startsWith('{"remove":{')))) return;
     const action = parseOrUndefined(text);
     // The parser's own message is left out, since it quotes the line, and statistics hold data.
-    if (!isObject(action)) throw refuse('not a JSON object; the file is damaged or cut short');
+    if (!isJsonObject(action)) throw refuse('not a JSON object; the file is damaged or cut short');
     try {
       return visitor.visit(action);
     } catch (error) {

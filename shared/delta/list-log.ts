@@ -1,7 +1,8 @@
+import { isJsonObject } from '../../events/json.ts';
 import { ObjectNotFound } from '../storage/errors.ts';
 import { joinLocation } from '../storage/location.ts';
 import type { Storage } from '../storage/storage.ts';
-import { isCount, isObject, parseOrUndefined } from './json.ts';
+import { isCount, parseOrUndefined } from './json.ts';
 import { MAX_HISTORY } from './limits.ts';
 import { arrangeLog, type LogFile, type LogListing, logFileOf, logFolderOf, versionPrefix } from './log-files.ts';
 
@@ -48,5 +49,5 @@ async function hintedCheckpoint(storage: Storage, table: string): Promise<number
   }
   // With a wide checkpoint schema the file is long, but the version comes first.
   const hint = parseOrUndefined(text.replace(/^(\{"version":\d+),.*/s, '$1}'));
-  return isObject(hint) && isCount(hint.version) ? hint.version : 0;
+  return isJsonObject(hint) && isCount(hint.version) ? hint.version : 0;
 }

@@ -1,7 +1,8 @@
+import { isJsonObject } from '../../events/json.ts';
 import type { MetaData } from './actions.ts';
 import { InvalidLog } from './errors.ts';
 import type { DeltaField, DeltaType } from './facts.ts';
-import { isObject, nestsDeeperThan, parseOrUndefined } from './json.ts';
+import { nestsDeeperThan, parseOrUndefined } from './json.ts';
 import { MAX_SCHEMA_DEPTH } from './limits.ts';
 
 /** A table's columns, and the link between the names that people see and those that files use. */
@@ -12,7 +13,7 @@ export class TableSchema {
   constructor({ schemaString, configuration }: MetaData) {
     if (schemaString === null) throw new InvalidLog('The newest metaData action has no schemaString');
     const root = parseOrUndefined(schemaString);
-    if (!isObject(root) || root.type !== 'struct') throw invalidSchema('it is not the JSON of a struct');
+    if (!isJsonObject(root) || root.type !== 'struct') throw invalidSchema('it is not the JSON of a struct');
     this.fields = parseFields(root.fields, 0);
     this.#isMapped = /^(name|id)$/i.test(configuration['delta.columnMapping.mode'] ?? '');
   }
@@ -55,7 +56,7 @@ function parseFields(fields: unknown, depth: number): DeltaField[] {
   if (!Array.isArray(fields)) throw invalidSchema('a struct has no list of fields');
   const names = new Set<string>();
   return fields.map((field: unknown) => {
-    if (!isObject(field) || typeof field.name !== 'string') throw invalidSchema('a field has no name');
+    if (!isJsonObject(field) || typeof field.name !== 'string') throw invalidSchema('a field has no name');
     const { name, type, nullable, metadata } = field;
     if (names.has(name)) throw invalidSchema(`two fields are named ${name}`);
     if (nestsDeeperThan(metadata, MAX_SCHEMA_DEPTH)) throw tooDeep();
@@ -64,14 +65,14 @@ function parseFields(fields: unknown, depth: number): DeltaField[] {
       name,
       type: parseType(type, name, depth),
       nullable: nullable !== false,
-      metadata: isObject(metadata) ? metadata : {},
+      metadata: isJsonObject(metadata) ? metadata : {},
     };
   });
 }
 
 function parseType(type: unknown, column: string, depth: number): DeltaType {
   if (typeof type === 'string') return type;
-  if (!isObject(type)) throw invalidSchema(`the field ${column} has no type`);
+  if (!isJsonObject(type)) throw invalidSchema(`the field ${column} has no type`);
   if (depth >= MAX_SCHEMA_DEPTH) throw tooDeep();
   const inner = (child: unknown): DeltaType => parseType(child, column, depth + 1);
   switch (type.type) {

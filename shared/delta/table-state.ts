@@ -1,9 +1,10 @@
+import { isJsonObject } from '../../events/json.ts';
 import { CLUSTERING_DOMAINS, type MetaData, noStateActions, type Protocol, type StateActions } from './actions.ts';
 import type { Checkpoint } from './checkpoint/checkpoint.ts';
 import { readCommitState } from './commit.ts';
 import type { OpenCommit } from './commit-store.ts';
 import { InvalidLog } from './errors.ts';
-import { isObject, parseOrUndefined } from './json.ts';
+import { parseOrUndefined } from './json.ts';
 import { checkReadable } from './protocol.ts';
 import { TableSchema } from './schema.ts';
 
@@ -39,10 +40,10 @@ export async function readTableState(
 
 function clusteringColumns(configuration: string, schema: TableSchema): string[] {
   const domain = parseOrUndefined(configuration);
-  if (!isObject(domain) || !Array.isArray(domain.clusteringColumns)) return [];
+  if (!isJsonObject(domain) || !Array.isArray(domain.clusteringColumns)) return [];
   return domain.clusteringColumns.flatMap((column: unknown) => {
     // Databricks 13 wrapped each path in an object.
-    const path = isObject(column) ? column.physicalName : column;
+    const path = isJsonObject(column) ? column.physicalName : column;
     return (Array.isArray(path) ? schema.logicalName(path) : undefined) ?? [];
   });
 }

@@ -1,3 +1,4 @@
+import { chunksOf } from '../collections.ts';
 import type { Lease, Row, ShelfName, Write } from './store.ts';
 
 export type Tables = { [Name in ShelfName as `lakeline_${Name}`]: Row & { updated_at: number } } & {
@@ -14,8 +15,6 @@ export interface Rows {
 const ROWS_PER_STATEMENT = 500;
 
 /** A statement takes only so many parameters. */
-export function* chunksOf<Item>(items: Item[]): Generator<Item[]> {
-  for (let start = 0; start < items.length; start += ROWS_PER_STATEMENT) {
-    yield items.slice(start, start + ROWS_PER_STATEMENT);
-  }
+export function perStatement<Item>(items: Item[]): Item[][] {
+  return chunksOf(items, ROWS_PER_STATEMENT);
 }

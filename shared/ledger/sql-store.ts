@@ -2,7 +2,7 @@ import { type Dialect, Kysely, type RawBuilder, sql } from 'kysely';
 import { messageOf, Unavailable } from '../errors.ts';
 import { type Flavour, migrate } from './migrations.ts';
 import { postgresRows } from './postgres-rows.ts';
-import { chunksOf, type Rows, type Tables } from './rows.ts';
+import { perStatement, type Rows, type Tables } from './rows.ts';
 import { sqliteRows } from './sqlite-rows.ts';
 import { type Lease, LeaseLost, type Row, type ShelfName, type Store, type Write } from './store.ts';
 
@@ -44,7 +44,7 @@ export class SqlStore implements Store {
   acquire(lease: Lease, ttlMs: number): Promise<boolean> {
     return this.run(async () => {
       let taken = 0;
-      for (const keys of chunksOf(lease.keys)) {
+      for (const keys of perStatement(lease.keys)) {
         const rows = await this.db
           .insertInto('lakeline_leases')
           .values(keys.map((key) => ({ key, holder: lease.holder, expires_at: this.nowPlus(ttlMs) })))

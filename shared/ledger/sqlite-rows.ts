@@ -1,6 +1,6 @@
 import { type Kysely, sql } from 'kysely';
 import { groupBy } from '../collections.ts';
-import { chunksOf, type Rows, type Tables } from './rows.ts';
+import { perStatement, type Rows, type Tables } from './rows.ts';
 import type { Row, ShelfName, Write } from './store.ts';
 
 export function sqliteRows(db: Kysely<Tables>): Rows {
@@ -19,7 +19,7 @@ export function sqliteRows(db: Kysely<Tables>): Rows {
           if (held.numUpdatedRows < lease.keys.length) return false;
         }
         for (const own of groupBy(writes, ({ shelf }) => shelf).values()) {
-          for (const chunk of chunksOf(own)) await writeRows(transaction, own[0].shelf, chunk);
+          for (const chunk of perStatement(own)) await writeRows(transaction, own[0].shelf, chunk);
         }
         return true;
       }),

@@ -1,6 +1,6 @@
+import { isJsonObject } from '../../../events/json.ts';
 import type { MetaData } from '../actions.ts';
 import type { DeltaField, StatsLevel } from '../facts.ts';
-import { isObject } from '../json.ts';
 import { TableSchema } from '../schema.ts';
 
 /** The types whose minimum and maximum a log can give exactly. Timestamps are not among them: writers cut them. */
@@ -56,5 +56,5 @@ function isPadded(declaredType: unknown): boolean {
 }
 
 function wasFloat(changes: unknown): boolean {
-  return Array.isArray(changes) && changes.some((change) => isObject(change) && change.fromType === 'float');
+  return Array.isArray(changes) && changes.some((change) => isJsonObject(change) && change.fromType === 'float');
 }

@@ -1,6 +1,7 @@
 import { parse as parseLossless } from 'lossless-json';
+import { isJsonObject } from '../../../events/json.ts';
 import { textOf } from '../bytes.ts';
-import { isCount, isObject, type JsonObject, parseOrUndefined } from '../json.ts';
+import { isCount, type JsonObject, parseOrUndefined } from '../json.ts';
 import { needsAllDigits } from './bounds.ts';
 import { Literal, scanCount } from './byte-scan.ts';
 import type { StatsColumn } from './columns.ts';
@@ -97,5 +98,5 @@ export class JsonStats {
 }
 
 function objectOrEmpty(value: unknown): JsonObject {
-  return isObject(value) ? value : {};
+  return isJsonObject(value) ? value : {};
 }
