@@ -1,9 +1,12 @@
-import type { LakeFunction } from '../shared/function.ts';
+import type { LakeFunction, Operation } from '../shared/function.ts';
+import { adopt } from './adopt/index.ts';
+import { approve } from './approve/index.ts';
 import { backfill } from './backfill/index.ts';
 import { bootstrap } from './bootstrap/index.ts';
 import { dbt } from './dbt/index.ts';
 import { delta } from './delta/index.ts';
 import { govern } from './govern/index.ts';
+import { impact } from './impact/index.ts';
 import { lineage } from './lineage/index.ts';
 import { marquez } from './marquez/index.ts';
 import { nessie } from './nessie/index.ts';
@@ -24,3 +27,6 @@ export const FUNCTIONS: LakeFunction[] = [
   bootstrap,
   reconcile,
 ];
+
+/** No event runs these, and every process offers them. */
+export const OPERATIONS: Operation[] = [adopt, approve, impact];

@@ -2,9 +2,10 @@ import { InvalidInput } from '../events/errors.ts';
 import type { Change } from '../shared/apply/session.ts';
 import { type DeadLetter, deadLetters } from '../shared/dead-letters.ts';
 import { messageOf, Unavailable } from '../shared/errors.ts';
-import { type Hooks, persist } from './invoke.ts';
+import type { Operation } from '../shared/function.ts';
+import { type Hooks, invoke, persist } from './invoke.ts';
 import { invokeAndUnpark, letterFor, replay } from './parking.ts';
-import { type Job, jobOf } from './routing.ts';
+import { functionNamed, type Job, jobOf, manualJob } from './routing.ts';
 import type { Services } from './services.ts';
 
 /** The result of a manual call. The function's own answer is spread into it. */
@@ -20,9 +21,19 @@ export interface Watcher {
   onProgress?(done: number, total: number): void;
 }
 
-/** Runs a function now, with every event that it emits, and tells what changed. */
-export async function call(services: Services, job: Job, watcher: Watcher = {}): Promise<Outcome> {
-  return collect(services, watcher, (hooks) => runNow(services, job, hooks));
+/** Runs an operation now, with every event that it emits, and tells what changed. The data must fit it. */
+export async function call(
+  services: Services,
+  operation: Operation,
+  data: unknown,
+  watcher: Watcher = {},
+): Promise<Outcome> {
+  const fn = functionNamed(operation.name);
+  return collect(services, watcher, (hooks) =>
+    fn
+      ? runNow(services, manualJob(fn, data), hooks)
+      : persist(() => invoke(services, { fn: operation, event: { data } }, hooks)),
+  );
 }
 
 /** What can be done with dead letters, given their ids. */

@@ -1,9 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { LakeEvent } from '../events/envelope.ts';
 import { InvalidInput } from '../events/errors.ts';
 import { Engine } from '../shared/apply/engine.ts';
+import type { Change } from '../shared/apply/session.ts';
 import { Unavailable } from '../shared/errors.ts';
-import type { Context } from '../shared/function.ts';
-import type { Job } from './routing.ts';
+import type { Context, Operation } from '../shared/function.ts';
+import { noteInJournal } from '../shared/journal/note.ts';
+import { sendNotices } from '../shared/notices/send.ts';
 import type { Services } from './services.ts';
 
 const PAUSES_MS = [100, 500];
@@ -11,16 +14,39 @@ const LONGEST_WAIT_MS = 2000;
 
 export type Hooks = Omit<Context, 'clients' | 'engine' | 'dryRun' | 'eventTime'>;
 
-/** Runs a function once. */
-export function invoke(services: Services, { fn, event }: Job, hooks: Hooks): Promise<object | undefined> {
-  const engine = new Engine({ ...services, report: hooks.report });
-  return fn.run(event.data, {
-    ...hooks,
-    clients: services,
-    engine,
-    dryRun: services.dryRun,
-    eventTime: Date.parse(event.time ?? '') || Date.now(),
-  });
+/** What an operation is run on. A manual call has only data. */
+export interface Invocation {
+  fn: Operation;
+  event: Partial<LakeEvent>;
+}
+
+/** Runs a function once. What it changed is noted and announced even if it then fails. */
+export async function invoke(services: Services, { fn, event }: Invocation, hooks: Hooks): Promise<object | undefined> {
+  const changes: Change[] = [];
+  const report = (change: Change): void => {
+    changes.push(change);
+    hooks.report(change);
+  };
+  const eventTime = Date.parse(event.time ?? '') || Date.now();
+  const engine = new Engine({ ...services, report });
+  let succeeded = false;
+  try {
+    const answer = await fn.run(event.data, {
+      ...hooks,
+      report,
+      clients: services,
+      engine,
+      dryRun: services.dryRun,
+      eventTime,
+    });
+    succeeded = true;
+    return answer;
+  } finally {
+    if (!services.dryRun) {
+      await noteInJournal(services, { functionName: fn.name, event, eventTime, changes, succeeded });
+      await sendNotices(services, { functionName: fn.name, changes });
+    }
+  }
 }
 
 export interface Patience {

@@ -1,8 +1,8 @@
 import { createEvent, headerSafeKey, type LakeEvent } from '../events/envelope.ts';
 import { InvalidInput } from '../events/errors.ts';
 import { parseWith } from '../events/json.ts';
-import { FUNCTIONS } from '../functions/index.ts';
-import type { Clients, LakeFunction } from '../shared/function.ts';
+import { FUNCTIONS, OPERATIONS } from '../functions/index.ts';
+import type { Clients, LakeFunction, Operation } from '../shared/function.ts';
 
 /** An event whose data its function has accepted. */
 export interface Job {
@@ -12,6 +12,10 @@ export interface Job {
 
 export function functionNamed(name: string | undefined): LakeFunction | undefined {
   return FUNCTIONS.find((fn) => fn.name === name);
+}
+
+export function operationNamed(name: string): Operation | undefined {
+  return functionNamed(name) ?? OPERATIONS.find((operation) => operation.name === name);
 }
 
 /** Checks an event from outside, and gives the jobs in it. A notification that is no commit has none. */
@@ -34,7 +38,7 @@ export function manualJob(fn: LakeFunction, data: unknown): Job {
   return { fn, event: createEvent({ type: fn.eventType, source: '/lakeline/manual', key: fn.keyOf(data), data }) };
 }
 
-export function acceptedData(fn: LakeFunction, data: unknown): unknown {
+export function acceptedData(fn: Operation, data: unknown): unknown {
   return parseWith(fn.input, data, `The input for ${fn.name}`);
 }
 

@@ -50,12 +50,19 @@ export interface Timer<Data = unknown> {
   alsoAtStart?: boolean;
 }
 
-export interface LakeFunction<Data = unknown> {
+/** Something that a person can ask for, by a command or `POST /functions/NAME`. */
+export interface Operation<Data = unknown> {
   name: string;
   summary: string;
-  eventType: string;
   /** Checks what senders and callers give. Its output is JSON, and passes it again. */
   input: z.ZodType<Data>;
+  /** What it returns is the answer to a manual call. */
+  run(data: Data, context: Context): Promise<object | undefined>;
+}
+
+/** An operation that events run too. */
+export interface LakeFunction<Data = unknown> extends Operation<Data> {
+  eventType: string;
   /** Events of one key are applied in order, and share a Kafka partition. */
   keyOf(data: Data): string;
   /** Its events only say "look again", so equal ones in a batch count as one. */
@@ -64,6 +71,4 @@ export interface LakeFunction<Data = unknown> {
   adapt?(event: LakeEvent, clients: Clients): LakeEvent[] | undefined;
   /** When `serve` runs it unasked. */
   timers?(clients: Clients): Timer<Data>[];
-  /** What it returns is the answer to a manual call. */
-  run(data: Data, context: Context): Promise<object | undefined>;
 }

@@ -48,6 +48,7 @@ export const reconcile: LakeFunction<object> = {
       tried.parked++;
       if (await replay(letter)) tried.replayed++;
     });
+    await engine.expire();
     return tried;
   },
 };

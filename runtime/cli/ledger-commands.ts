@@ -9,16 +9,6 @@ interface ReportFlags {
   json?: boolean;
 }
 
-export function reconcile(env: Env, flags: WriteFlags): Promise<number> {
-  return runWriting(env, flags, {
-    unit: 'items',
-    skipsReconcile: true,
-    run: (backend): Promise<Outcome> => backend.call('reconcile', {}),
-    summary: ({ unfinished, waiting, parked }): string =>
-      `Tried ${unfinished} unfinished, ${waiting} waiting, ${parked} parked`,
-  });
-}
-
 export async function showProblems(env: Env, { json }: ReportFlags): Promise<number> {
   const problems = await withBackend(env, 'ledger only', (backend) => backend.problems());
   const lines = [...groupBy(problems, ({ cause }) => cause)].flatMap(([cause, own]) => [

@@ -1,10 +1,10 @@
 import { reconcile } from '../../functions/reconcile/index.ts';
 import { type DeadLetter, deadLetters } from '../../shared/dead-letters.ts';
 import { SettingsError } from '../../shared/errors.ts';
-import type { LakeFunction } from '../../shared/function.ts';
+import type { Operation } from '../../shared/function.ts';
 import { call, LETTER_ACTIONS, type Outcome } from '../call.ts';
 import { type LetterEntry, listLetters, listProblems, type ProblemEntry } from '../listings.ts';
-import { acceptedData, functionNamed, manualJob } from '../routing.ts';
+import { acceptedData, operationNamed } from '../routing.ts';
 import { forDryRun, openServices } from '../services.ts';
 import { type Env, readSettings } from '../settings.ts';
 import type { Access, Backend } from './backend.ts';
@@ -19,14 +19,14 @@ export async function localBackend(env: Env, access: Access): Promise<Backend> {
   const services = access === 'write' ? opened : forDryRun(opened);
   return {
     async call(name, data, options): Promise<Outcome> {
-      const fn = functionNamed(name) as LakeFunction;
-      return call(services, manualJob(fn, options?.trusted ? data : acceptedData(fn, data)), options);
+      const fn = operationNamed(name) as Operation;
+      return call(services, fn, options?.trusted ? data : acceptedData(fn, data), options);
     },
     problems: (): Promise<ProblemEntry[]> => listProblems(services.ledger),
     letters: (): Promise<LetterEntry[]> => listLetters(services.ledger),
     letter: (id): Promise<DeadLetter | undefined> => services.ledger.get(deadLetters, id),
     withLetters: (action, ids): Promise<Outcome> => LETTER_ACTIONS[action](services, ids),
-    finish: (): Promise<Outcome> => call(services, manualJob(reconcile, {})),
+    finish: (): Promise<Outcome> => call(services, reconcile, {}),
     close: opened.close,
   };
 }

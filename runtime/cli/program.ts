@@ -77,9 +77,28 @@ function program(env: Env, exit: (result: Promise<number>) => Promise<void>): Co
   writing(root, 'topics', 'create the Kafka topics that are missing')
     .argument('<name...>')
     .action(async (names, flags) => exit((await import('./topics.ts')).createTopics(env, names, flags)));
-  writing(root, 'reconcile', 'try unfinished plans, waiting claims and parked events again').action(async (flags) =>
-    exit((await ledgerCommands()).reconcile(env, flags)),
-  );
+  writing(root, 'reconcile', 'try unfinished plans, waiting claims and parked events again')
+    .option('--all', 'also read every source again, and mend what has drifted')
+    .option('--reassert', 'as --all, and also put back what looks removed by a person')
+    .action(async (flags) => exit((await import('./reconcile.ts')).reconcile(env, flags)));
+  writing(root, 'adopt', "make an earlier feeder's edges, pipelines and tables ours")
+    .requiredOption('--written-by <user...>', "the earlier feeder's user or bot in the catalog")
+    .option('--yes', 'act; without it, the plan is only printed')
+    .action(async (flags) => exit((await import('./adopt.ts')).adopt(env, flags)));
+  writing(root, 'approve', 'let held deletions and moves go ahead')
+    .argument('[id...]', 'as lakeline problems shows them')
+    .option('--all', 'approve all that are held')
+    .action(async (ids, flags) => exit((await import('./approve.ts')).approve(env, ids, flags)));
+  reporting(root, 'impact', 'list what depends on a table or column, or what merging a Nessie branch would break')
+    .argument('[table]', 'TABLE or TABLE.COLUMN')
+    .option('--ref <branch>', 'the Nessie branch to be merged')
+    .option('--into <branch>', "the branch that it is merged into; by default Nessie's default")
+    .option('--format <format>', 'text or markdown', 'text')
+    .action(async (table, flags) => exit((await import('./impact.ts')).impact(env, table, flags)));
+  reporting(root, 'doctor', 'check the set-up, and print the fix for each failure')
+    .option('--conformance', 'also try each behaviour of the catalog that Lakeline relies on, in a scratch service')
+    .option('--dry-run', 'with --conformance: list the behaviours, and try none')
+    .action(async (flags) => exit((await import('./doctor.ts')).doctor(env, flags)));
   reporting(root, 'problems', 'list what was skipped, refused or left unresolved').action(async (flags) =>
     exit((await ledgerCommands()).showProblems(env, flags)),
   );

@@ -2,7 +2,9 @@ import { Hono, type MiddlewareHandler } from 'hono';
 import { InvalidInput, TooLarge } from '../../events/errors.ts';
 import { InvalidLog } from '../../shared/delta/errors.ts';
 import { messageOf, Unavailable } from '../../shared/errors.ts';
+import { consoleRoutes } from '../console/routes.ts';
 import type { Delivery, Host } from '../delivery.ts';
+import { doctorRoutes } from '../doctor/routes.ts';
 import { intakeRoutes } from './intake.ts';
 import { lineageRoutes } from './lineage.ts';
 import { nessieRoutes } from './nessie.ts';
@@ -17,6 +19,7 @@ export function createApp(host: Host, delivery: Delivery, guard: MiddlewareHandl
     .get('/health/liveness', () => health(mode.bus?.alive() ?? true))
     // Never the catalog or its token: events are taken, and wait, while those are down.
     .get('/health/readiness', () => health(mode.bus?.ready() ?? true));
+  app.route('/', consoleRoutes(host));
   if (guard) app.use(guard);
   return app
     .get('/metrics', async ({ text }) =>
@@ -27,6 +30,7 @@ export function createApp(host: Host, delivery: Delivery, guard: MiddlewareHandl
     .route('/', lineageRoutes(host, delivery))
     .route('/', nessieRoutes(host, delivery))
     .route('/', operationRoutes(host))
+    .route('/', doctorRoutes(host))
     .notFound(({ json }) => json({ error: 'There is no such route. See /openapi.json' }, 404))
     .onError((error, { req }) => {
       const status = statusFor(error);

@@ -2,12 +2,12 @@ import { Hono } from 'hono';
 import * as z from 'zod';
 import { InvalidInput } from '../../events/errors.ts';
 import { parseJson, parseWith } from '../../events/json.ts';
-import { FUNCTIONS } from '../../functions/index.ts';
+import { FUNCTIONS, OPERATIONS } from '../../functions/index.ts';
 import { deadLetters } from '../../shared/dead-letters.ts';
 import { call, LETTER_ACTIONS, type LetterAction } from '../call.ts';
 import type { Host } from '../delivery.ts';
 import { listLetters, listProblems } from '../listings.ts';
-import { acceptedData, manualJob } from '../routing.ts';
+import { acceptedData } from '../routing.ts';
 import { forDryRun, type Services } from '../services.ts';
 import { readBody } from './body.ts';
 
@@ -16,7 +16,7 @@ const letterIds = z.object({ ids: z.array(z.string()).default([]) });
 /** Manual calls and listings: what the command line asks of a running Lakeline. */
 export function operationRoutes({ services, functions: running }: Host): Hono {
   // A gateway runs no function on events, and any that a person asks for.
-  const functions = running.length > 0 ? running : FUNCTIONS;
+  const functions = [...(running.length > 0 ? running : FUNCTIONS), ...OPERATIONS];
   const servicesFor = (dryRun: string | undefined): Services => {
     // A mistyped value must not turn a dry run into a real one.
     if (dryRun === undefined || /^(false|0)$/i.test(dryRun)) return services;
@@ -28,8 +28,8 @@ export function operationRoutes({ services, functions: running }: Host): Hono {
       const fn = functions.find(({ name }) => name === req.param('name'));
       const names = functions.map(({ name }) => name).join(', ');
       if (!fn) return json({ error: `No such function runs here. These do: ${names}` }, 404);
-      const job = manualJob(fn, acceptedData(fn, await jsonIn(req.raw)));
-      return json(await call(servicesFor(req.query('dryRun')), job));
+      const data = acceptedData(fn, await jsonIn(req.raw));
+      return json(await call(servicesFor(req.query('dryRun')), fn, data));
     })
     .get('/problems', async ({ json }) => json(await listProblems(services.ledger)))
     .get('/dead-letters', async ({ json }) => json(await listLetters(services.ledger)))

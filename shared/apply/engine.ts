@@ -11,6 +11,7 @@ import { unique, uniqueBy } from '../collections.ts';
 import { messageOf, Unavailable } from '../errors.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import { type Problem, problemWrites } from '../problems.ts';
+import { expire } from '../retention/expire.ts';
 import { carryEdges } from './carry-edges.ts';
 import { usableProperties } from './definitions.ts';
 import { downstreamOf, withNamesakes } from './dependents.ts';
@@ -66,6 +67,11 @@ export class Engine {
     if (left.repeatUntil === undefined) return this.settle(left, [left], true);
     await this.revisit(left.datasets);
     if (left.repeatUntil < Date.now()) await this.session.ledger.commit([workItems.remove(left)]);
+  }
+
+  /** Forgets what the ledger has kept for long enough. */
+  expire(): Promise<void> {
+    return expire(this.session);
   }
 
   /** Registers custom properties through another login than the engine's own. Gives the names that can be used. */

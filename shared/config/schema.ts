@@ -2,9 +2,12 @@ import * as z from 'zod';
 import { s3Location } from '../../events/sweep.ts';
 import { splitFqn } from '../catalog/fqn.ts';
 import { PROPERTIES, type PropertyName } from '../catalog/properties.ts';
+import { accessKeys } from './access.ts';
 import { bootstrapSchema } from './bootstrap.ts';
 import { dbtSchema } from './dbt.ts';
 import { nessieSchema } from './nessie.ts';
+import { noticeKeys } from './notices.ts';
+import { retentionKeys } from './retention.ts';
 
 const name = z
   .string()
@@ -68,6 +71,9 @@ export const configSchema = z.strictObject({
       backfill: z.strictObject({ everyMinutes: z.number().positive().optional() }).prefault({}),
     })
     .prefault({}),
+  ...accessKeys,
+  ...retentionKeys,
+  ...noticeKeys,
   nessie: nessieSchema.prefault({}),
   dbt: dbtSchema.prefault({}),
   bootstrap: bootstrapSchema.prefault({}),

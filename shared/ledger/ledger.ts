@@ -49,12 +49,12 @@ export class Ledger {
     return this.read(shelf, 'group', groups);
   }
 
-  /** Every value whose key goes on from `prefix`, a page at a time. */
-  async *scan<Value>(shelf: Shelf<Value>, prefix = ''): AsyncGenerator<Value> {
+  /** Every value whose key goes on from `prefix`, a page at a time. `writtenBefore` leaves out newer rows. */
+  async *scan<Value>(shelf: Shelf<Value>, prefix = '', writtenBefore?: number): AsyncGenerator<Value> {
     // A long key keeps only its start.
     const start = prefix.slice(0, 200);
     for (let after: string | undefined = start; after !== undefined; ) {
-      const rows: Row[] = (await this.store.page(shelf.name, after, PAGE_SIZE)).filter(({ key }) =>
+      const rows: Row[] = (await this.store.page(shelf.name, after, PAGE_SIZE, writtenBefore)).filter(({ key }) =>
         key.startsWith(start),
       );
       const values = rows.map((row) => JSON.parse(row.json) as Value);

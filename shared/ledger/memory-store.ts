@@ -22,10 +22,11 @@ export class MemoryStore implements Store {
     return [...below.filter((row) => !own.has(row.key)), ...rowsOf(matches)];
   }
 
-  async page(shelf: ShelfName, after: string, limit: number): Promise<Row[]> {
+  async page(shelf: ShelfName, after: string, limit: number, writtenBefore?: number): Promise<Row[]> {
     const own = this.shelf(shelf);
-    const below = (await this.base?.page(shelf, after, limit + own.size)) ?? [];
-    const above = rowsOf([...own.values()].filter((write) => byBytes(write.key, after) > 0));
+    const below = (await this.base?.page(shelf, after, limit + own.size, writtenBefore)) ?? [];
+    const recent = writtenBefore === undefined ? [...own.values()] : [];
+    const above = rowsOf(recent.filter((write) => byBytes(write.key, after) > 0));
     return [...below.filter((row) => !own.has(row.key)), ...above]
       .sort((one, other) => byBytes(one.key, other.key))
       .slice(0, limit);

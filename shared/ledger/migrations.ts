@@ -22,21 +22,24 @@ const FIRST_SHELVES = [
 function migrations(flavour: Flavour): Record<string, Migration> {
   // Byte order, so that paging does not depend on the database's locale.
   const keyType = flavour === 'postgres' ? sql`text collate "C"` : sql`text`;
+  async function createShelves(db: Kysely<unknown>, shelves: string[]): Promise<void> {
+    for (const shelf of shelves) {
+      const table = `lakeline_${shelf}`;
+      await db.schema
+        .createTable(table)
+        .ifNotExists()
+        .addColumn('key', keyType, (column) => column.primaryKey())
+        .addColumn('group', keyType)
+        .addColumn('json', 'text', (column) => column.notNull())
+        .addColumn('updated_at', 'bigint', (column) => column.notNull())
+        .execute();
+      await db.schema.createIndex(`${table}_group`).ifNotExists().on(table).column('group').execute();
+    }
+  }
   return {
     '0001-shelves-and-leases': {
       async up(db: Kysely<unknown>): Promise<void> {
-        for (const shelf of FIRST_SHELVES) {
-          const table = `lakeline_${shelf}`;
-          await db.schema
-            .createTable(table)
-            .ifNotExists()
-            .addColumn('key', keyType, (column) => column.primaryKey())
-            .addColumn('group', keyType)
-            .addColumn('json', 'text', (column) => column.notNull())
-            .addColumn('updated_at', 'bigint', (column) => column.notNull())
-            .execute();
-          await db.schema.createIndex(`${table}_group`).ifNotExists().on(table).column('group').execute();
-        }
+        await createShelves(db, FIRST_SHELVES);
         await db.schema
           .createTable('lakeline_leases')
           .ifNotExists()
@@ -45,6 +48,9 @@ function migrations(flavour: Flavour): Record<string, Migration> {
           .addColumn('expires_at', 'bigint', (column) => column.notNull())
           .execute();
       },
+    },
+    '0002-changes-holds-and-notices': {
+      up: (db): Promise<void> => createShelves(db, ['changes', 'freshness', 'holds', 'notices']),
     },
   };
 }

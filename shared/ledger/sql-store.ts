@@ -24,12 +24,13 @@ export class SqlStore implements Store {
     return this.run(() => this.rows.read(shelf, by, values));
   }
 
-  page(shelf: ShelfName, after: string, limit: number): Promise<Row[]> {
+  page(shelf: ShelfName, after: string, limit: number, writtenBefore?: number): Promise<Row[]> {
     return this.run(() =>
       this.db
         .selectFrom(`lakeline_${shelf}`)
         .select(['key', 'group', 'json'])
         .where('key', '>', after)
+        .$if(writtenBefore !== undefined, (query) => query.where('updated_at', '<', writtenBefore ?? 0))
         .orderBy('key')
         .limit(limit)
         .execute(),

@@ -12,7 +12,11 @@ export type ShelfName =
   | 'moves'
   | 'work'
   | 'problems'
-  | 'dead_letters';
+  | 'dead_letters'
+  | 'changes'
+  | 'freshness'
+  | 'holds'
+  | 'notices';
 
 export interface Row {
   key: string;
@@ -41,8 +45,8 @@ export class LeaseLost extends Error {
 /** Where rows and leases live. Every method throws `Unavailable` while the database is down. */
 export interface Store {
   read(shelf: ShelfName, by: 'key' | 'group', values: string[]): Promise<Row[]>;
-  /** Rows in key order, after the given key. */
-  page(shelf: ShelfName, after: string, limit: number): Promise<Row[]>;
+  /** Rows in key order, after the given key; if a time is given, only those last written before it. */
+  page(shelf: ShelfName, after: string, limit: number, writtenBefore?: number): Promise<Row[]>;
   /** All writes or none, and none unless `lease` is still held. No key may be written twice. */
   commit(writes: Write[], lease?: Lease): Promise<void>;
   /** Takes every key, or else holds none. */

@@ -1,0 +1,9 @@
+import * as z from 'zod';
+import type { Operation } from '../../shared/function.ts';
+
+export const adopt: Operation<object> = {
+  name: 'adopt',
+  summary: 'Not built yet',
+  input: z.object({}),
+  run: (): Promise<object> => Promise.reject(new Error('Not built yet')),
+};

@@ -1,0 +1,9 @@
+import * as z from 'zod';
+import type { Operation } from '../../shared/function.ts';
+
+export const approve: Operation<object> = {
+  name: 'approve',
+  summary: 'Not built yet',
+  input: z.object({}),
+  run: (): Promise<object> => Promise.reject(new Error('Not built yet')),
+};

@@ -1,0 +1,6 @@
+import { Hono } from 'hono';
+import type { Host } from '../delivery.ts';
+
+export function doctorRoutes(_host: Host): Hono {
+  return new Hono();
+}

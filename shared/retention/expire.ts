@@ -1,0 +1,3 @@
+import type { Session } from '../apply/session.ts';
+
+export async function expire(_session: Session): Promise<void> {}
