@@ -1,4 +1,5 @@
 import { workItems } from '../shared/apply/work.ts';
+import { type Hold, holds } from '../shared/brake/holds.ts';
 import { describeDataset } from '../shared/claims/dataset.ts';
 import { byText } from '../shared/collections.ts';
 import { type DeadLetter, deadLetters } from '../shared/dead-letters.ts';
@@ -17,11 +18,24 @@ export interface ProblemEntry {
 /** A dead letter without its event, which may be large. */
 export type LetterEntry = Omit<DeadLetter, 'event'> & { about: string; replayable: boolean };
 
+function heldEntry({ id, action, entity, to, reason, since }: Hold): ProblemEntry {
+  const change = action === 'move' ? `moved${to ? ` to ${to.fqn}` : ''}` : 'deleted';
+  return {
+    cause: 'held',
+    message: `${entity.fqn} would be ${change}: ${reason}`,
+    fix: `lakeline approve ${id}`,
+    since,
+  };
+}
+
 /** Everything that was skipped, refused or left unresolved, parked events included, by cause. */
 export async function listProblems(ledger: LedgerReader): Promise<ProblemEntry[]> {
   const entries: ProblemEntry[] = [];
   for await (const { cause, message, fix, since } of ledger.scan(problems)) {
     entries.push({ cause, message, fix, since });
+  }
+  for await (const hold of ledger.scan(holds)) {
+    if (!hold.approved) entries.push(heldEntry(hold));
   }
   const letters = await listLetters(ledger);
   const told = new Set(letters.map(({ reason }) => reason));

@@ -4,7 +4,8 @@ import type { LedgerReader } from './ledger/ledger.ts';
 import { Shelf } from './ledger/shelf.ts';
 import type { Write } from './ledger/store.ts';
 
-export type Cause = 'unresolved' | 'ambiguous' | 'waiting' | 'unknown' | 'clash' | 'refused' | 'overruled' | 'invalid';
+export type Cause =
+  'unresolved' | 'ambiguous' | 'waiting' | 'held' | 'unknown' | 'clash' | 'refused' | 'overruled' | 'invalid';
 
 /** Something that was skipped, refused or left unresolved. */
 export interface Problem {
