@@ -1,44 +1,67 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
 import { isIPv4 } from 'node:net';
 import type { MiddlewareHandler } from 'hono';
+import { type Config, configSchema } from '../../shared/config/schema.ts';
 import { SettingsError } from '../../shared/errors.ts';
-import { secretIn } from '../../shared/secret-file.ts';
-import { type Env, setting, tokenSetting } from '../settings.ts';
+import { type Caller, callerWith } from '../access/caller.ts';
+import { holderOf, holderOfSetting, namedHolders } from '../access/tokens.ts';
+import { type Env, setting } from '../settings.ts';
 import { LINEAGE_PATHS } from './lineage.ts';
 
-/** Guards every route but health. Undefined when no token is set, which needs consent beyond loopback. */
-export function accessGuard(env: Env, hostname: string, allowAnonymous: boolean): MiddlewareHandler | undefined {
-  const token = tokenSetting(env, 'LAKELINE_TOKEN');
-  if (token === undefined) {
+/** Who may ask for what. */
+export interface Access {
+  /** No token is set, so anyone may do anything. */
+  open: boolean;
+  /** Whose token this is. The path matters to the one token that is valid only on the OpenLineage routes. */
+  identify(token: string, path?: string): Promise<Caller | undefined>;
+}
+
+export interface Listening {
+  hostname: string;
+  allowAnonymous: boolean;
+}
+
+/** With no token at all it is open, which needs consent beyond loopback. */
+export async function openAccess(env: Env, config: Config, listening: Listening): Promise<Access> {
+  return tokenAccess(env, config, listening);
+}
+
+export function accessGuard(env: Env, hostname: string, allowAnonymous: boolean): Access {
+  return tokenAccess(env, configSchema.parse({}), { hostname, allowAnonymous });
+}
+
+function tokenAccess(env: Env, config: Config, { hostname, allowAnonymous }: Listening): Access {
+  const holders = [...holderOfSetting(env, 'LAKELINE_TOKEN'), ...namedHolders(env, config)];
+  if (holders.length === 0) {
     const allowed = allowAnonymous || setting(env, 'LAKELINE_ALLOW_ANONYMOUS')?.toLowerCase() === 'true';
-    if (allowed || isLoopback(hostname)) return undefined;
+    const anyone = callerWith('anyone');
+    if (allowed || isLoopback(hostname)) return { open: true, identify: async (): Promise<Caller> => anyone };
     throw new SettingsError(
       `Anyone who can reach ${hostname} could write to the catalog. Set LAKELINE_TOKEN, or LAKELINE_ALLOW_ANONYMOUS=true`,
     );
   }
   // Producers keep the token that they sent to OpenMetadata, and change only the URL.
-  const fixed = tokenSetting(env, 'OPENMETADATA_TOKEN_LINEAGE');
-  const file = setting(env, 'OPENMETADATA_TOKEN_LINEAGE_FILE');
-  const lineageToken =
-    fixed === undefined && file !== undefined ? secretIn(file) : async (): Promise<string | undefined> => fixed;
+  const withProducers = [...holders, ...holderOfSetting(env, 'OPENMETADATA_TOKEN_LINEAGE', ['lineage'])];
+  return {
+    open: false,
+    identify: (token, path = ''): Promise<Caller | undefined> =>
+      holderOf(LINEAGE_PATHS.includes(path) ? withProducers : holders, token),
+  };
+}
+
+/** Lets only known callers by, and tells the routes who each is. */
+export function guard(access: Access): MiddlewareHandler {
   return async (context, next): Promise<Response | undefined> => {
-    const presented = /^bearer +(\S+)$/i.exec(context.req.header('authorization')?.trim() ?? '')?.[1] ?? '';
-    if (
-      matches(presented, token) ||
-      (LINEAGE_PATHS.includes(context.req.path) && matches(presented, await lineageToken()))
-    ) {
-      return next().then(() => undefined);
+    const token = /^bearer +(\S+)$/i.exec(context.req.header('authorization')?.trim() ?? '')?.[1] ?? '';
+    const caller = await access.identify(token, context.req.path);
+    if (!caller) {
+      return context.json({ error: 'Send LAKELINE_TOKEN as a bearer token' }, 401, { 'www-authenticate': 'Bearer' });
     }
-    return context.json({ error: 'Send LAKELINE_TOKEN as a bearer token' }, 401, { 'www-authenticate': 'Bearer' });
+    context.set('caller', caller);
+    await next();
+    return undefined;
   };
 }
 
 function isLoopback(host: string): boolean {
   return host.toLowerCase() === 'localhost' || host === '::1' || (isIPv4(host) && host.startsWith('127.'));
-}
-
-/** Hashes have one length, so the comparison takes the same time whatever was sent. */
-function matches(presented: string, token: string | undefined): boolean {
-  const hash = (text: string): Buffer => createHash('sha256').update(text).digest();
-  return token !== undefined && timingSafeEqual(hash(presented), hash(token));
 }

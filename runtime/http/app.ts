@@ -1,17 +1,19 @@
-import { Hono, type MiddlewareHandler } from 'hono';
+import { Hono } from 'hono';
 import { InvalidInput, TooLarge } from '../../events/errors.ts';
 import { InvalidLog } from '../../shared/delta/errors.ts';
 import { messageOf, Unavailable } from '../../shared/errors.ts';
+import { Forbidden, needs } from '../access/caller.ts';
 import { consoleRoutes } from '../console/routes.ts';
 import type { Delivery, Host } from '../delivery.ts';
 import { doctorRoutes } from '../doctor/routes.ts';
+import { type Access, guard } from './access.ts';
 import { intakeRoutes } from './intake.ts';
 import { lineageRoutes } from './lineage.ts';
 import { nessieRoutes } from './nessie.ts';
 import { openApiDocument } from './openapi.ts';
 import { operationRoutes } from './operations.ts';
 
-export function createApp(host: Host, delivery: Delivery, guard: MiddlewareHandler | undefined): Hono {
+export function createApp(host: Host, delivery: Delivery, access: Access): Hono {
   const { mode, metrics, functions, log } = host;
   const health = (healthy: boolean): Response =>
     Response.json({ status: healthy ? 'UP' : 'DOWN' }, { status: healthy ? 200 : 503 });
@@ -19,10 +21,11 @@ export function createApp(host: Host, delivery: Delivery, guard: MiddlewareHandl
     .get('/health/liveness', () => health(mode.bus?.alive() ?? true))
     // Never the catalog or its token: events are taken, and wait, while those are down.
     .get('/health/readiness', () => health(mode.bus?.ready() ?? true));
-  app.route('/', consoleRoutes(host));
-  if (guard) app.use(guard);
+  const ownSignIn: (host: Host, access: Access) => Hono = consoleRoutes;
+  app.route('/', ownSignIn(host, access));
+  app.use(guard(access));
   return app
-    .get('/metrics', async ({ text }) =>
+    .get('/metrics', needs('metrics'), async ({ text }) =>
       text(await metrics.registry.metrics(), 200, { 'content-type': metrics.registry.contentType }),
     )
     .get('/openapi.json', () => Response.json(openApiDocument(functions)))
@@ -30,6 +33,7 @@ export function createApp(host: Host, delivery: Delivery, guard: MiddlewareHandl
     .route('/', lineageRoutes(host, delivery))
     .route('/', nessieRoutes(host, delivery))
     .route('/', operationRoutes(host))
+    .use('/doctor/*', needs('doctor'))
     .route('/', doctorRoutes(host))
     .notFound(({ json }) => json({ error: 'There is no such route. See /openapi.json' }, 404))
     .onError((error, { req }) => {
@@ -43,6 +47,7 @@ export function createApp(host: Host, delivery: Delivery, guard: MiddlewareHandl
 }
 
 function statusFor(error: unknown): number {
+  if (error instanceof Forbidden) return 403;
   if (error instanceof TooLarge) return 413;
   if (error instanceof InvalidInput) return 400;
   if (error instanceof InvalidLog) return 422;

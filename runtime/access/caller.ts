@@ -1,0 +1,48 @@
+import type { Context, MiddlewareHandler } from 'hono';
+import { FUNCTIONS, OPERATIONS } from '../../functions/index.ts';
+import { SettingsError } from '../../shared/errors.ts';
+
+const EVERYTHING = '*';
+
+/** What a token can be allowed: each function and operation, and the routes that run none. */
+const RIGHTS: string[] = [
+  ...[...FUNCTIONS, ...OPERATIONS].map(({ name }) => name),
+  ...['console', 'metrics', 'doctor', 'problems', 'dead-letters', 'replay', 'discard'],
+];
+
+/** Whoever presented a valid token. */
+export interface Caller {
+  name: string;
+  may(right: string): boolean;
+}
+
+declare module 'hono' {
+  interface ContextVariableMap {
+    caller: Caller;
+  }
+}
+
+/** A known caller asked for what its token does not allow. It is no invalid input, so nothing is parked. */
+export class Forbidden extends Error {
+  override readonly name: string = 'Forbidden';
+}
+
+export function callerWith(name: string, rights: string[] = [EVERYTHING]): Caller {
+  const unknown = rights.find((right) => right !== EVERYTHING && !RIGHTS.includes(right));
+  if (unknown !== undefined) {
+    throw new SettingsError(`The config file lets ${name} use "${unknown}". There are: ${RIGHTS.join(', ')} and "*"`);
+  }
+  return { name, may: (right): boolean => rights.includes(right) || rights.includes(EVERYTHING) };
+}
+
+export function demand(caller: Caller, right: string): void {
+  if (!caller.may(right)) throw new Forbidden(`The token of ${caller.name} may not use ${right}`);
+}
+
+/** For a route behind the guard. */
+export function needs(right: string): MiddlewareHandler {
+  return (context: Context, next): Promise<void> => {
+    demand(context.get('caller'), right);
+    return next();
+  };
+}

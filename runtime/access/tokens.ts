@@ -1,0 +1,47 @@
+import { createHash, timingSafeEqual } from 'node:crypto';
+import type { Config } from '../../shared/config/schema.ts';
+import { SettingsError } from '../../shared/errors.ts';
+import { followFile } from '../../shared/secret-file.ts';
+import { type Env, setting, tokenSetting } from '../settings.ts';
+import { type Caller, callerWith } from './caller.ts';
+
+/** A caller, and the hashes of the tokens that are valid for it now. */
+export interface Holder {
+  caller: Caller;
+  hashes(): Buffer[] | Promise<Buffer[] | undefined>;
+}
+
+const hashOf = (token: string): Buffer => createHash('sha256').update(token).digest();
+
+/** One to a line, so that the old token and the new are both valid while senders change over. */
+const hashesIn = (text: string): Buffer[] => (text.match(/\S+/g) ?? []).map(hashOf);
+
+function holder(caller: Caller, text: string | undefined, file: string | undefined): Holder[] {
+  if (text === undefined) return file === undefined ? [] : [{ caller, hashes: followFile(file, hashesIn) }];
+  const hashes = hashesIn(text);
+  return [{ caller, hashes: (): Buffer[] => hashes }];
+}
+
+/** The token of that setting, or else those in the file that NAME_FILE names. */
+export function holderOfSetting(env: Env, name: string, rights?: string[]): Holder[] {
+  return holder(callerWith(name, rights), tokenSetting(env, name), setting(env, `${name}_FILE`));
+}
+
+export function namedHolders(env: Env, { access }: Config): Holder[] {
+  return access.tokens.flatMap(({ name, env: variable, file, may }) => {
+    const text = variable && setting(env, variable);
+    // The variable's name is not repeated: someone may have put the token itself there.
+    if (variable && !text) throw new SettingsError(`The environment variable of the token ${name} is not set`);
+    return holder(callerWith(name, may), text, file);
+  });
+}
+
+/** Hashes have one length and all are compared, so the time taken says nothing about any token. */
+export async function holderOf(holders: Holder[], token: string): Promise<Caller | undefined> {
+  const presented = hashOf(token);
+  let found: Caller | undefined;
+  for (const { caller, hashes } of holders) {
+    for (const hash of (await hashes()) ?? []) if (timingSafeEqual(hash, presented)) found ??= caller;
+  }
+  return found;
+}

@@ -1,0 +1,12 @@
+import type { Server } from 'node:http';
+import { createAdaptorServer } from '@hono/node-server';
+import type { Delivery, Host } from '../delivery.ts';
+import type { Access } from './access.ts';
+import { createApp } from './app.ts';
+
+export function createServer(host: Host, delivery: Delivery, access: Access): Server {
+  const server = createAdaptorServer({ fetch: createApp(host, delivery, access).fetch }) as Server;
+  // Longer than senders keep an idle connection: MinIO tries only once, even on one that we are closing.
+  server.keepAliveTimeout = 10 * 60_000;
+  return server;
+}
