@@ -1,5 +1,6 @@
 import { isIPv4 } from 'node:net';
 import type { MiddlewareHandler } from 'hono';
+import type { Logger } from 'pino';
 import { type Config, configSchema } from '../../shared/config/schema.ts';
 import { SettingsError } from '../../shared/errors.ts';
 import { type Caller, callerWith } from '../access/caller.ts';
@@ -18,6 +19,7 @@ export interface Access {
 export interface Listening {
   hostname: string;
   allowAnonymous: boolean;
+  log?: Logger;
 }
 
 /** With no token at all it is open, which needs consent beyond loopback. */
