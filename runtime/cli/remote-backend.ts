@@ -12,7 +12,7 @@ import type { Backend } from './backend.ts';
 class NotFound extends Error {}
 
 /** A running Lakeline's HTTP routes. */
-class Remote {
+export class Remote {
   // A sweep answers only when it is done, however long that takes.
   private readonly dispatcher: Agent = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
 
