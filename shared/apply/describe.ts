@@ -1,17 +1,37 @@
-import { columnsOf, type Entity, type EntityType } from '../catalog/entities.ts';
+import { isJsonObject } from '../../events/json.ts';
+import { type Column, columnsOf, type Entity, type EntityType } from '../catalog/entities.ts';
+import { clipped } from '../clipped.ts';
 import { digest, sameJson, unique } from '../collections.ts';
 import { type ColumnMoves, indexColumns, moved } from '../columns/column-index.ts';
 import { partsOf, readSlots } from './slots.ts';
 
 const LONGEST_VALUE = 80;
+const LONGEST_SIDE = 1000;
+/** How much of what two long values share is kept before the place where they part. */
+const LEAD_IN = 200;
 
-/** The differences between two states of an entity, one a line, for people. */
-export function describeDifferences(
+/** One value that a write changed. A side is absent where there was no value, and empty for a member of a set. */
+export interface Difference {
+  name: string;
+  before?: string;
+  after?: string;
+}
+
+/** What a write changed: as short lines for a terminal, and with both sides of each value. */
+export interface Description {
+  details: string[];
+  diff: Difference[];
+}
+
+type Entry = [line: string, difference: Difference];
+
+/** The differences between two states of an entity. */
+export function describeEntity(
   type: EntityType,
   before: Partial<Entity>,
   after: Partial<Entity>,
   moves: ColumnMoves = {},
-): string[] {
+): Description {
   const partitions = (doc: Partial<Entity>): string | undefined =>
     doc.tablePartition?.columns?.map((column) => column.columnName).join(', ');
   const tasks = (doc: Partial<Entity>): Record<string, unknown> =>
@@ -26,35 +46,75 @@ export function describeDifferences(
     ...curation(type, doc),
     ...doc.extension,
   });
-  const lines = [...columnLines(type, before, after, moves), ...describeValues(values(before), values(after))];
-  return lines.length > 0 ? lines : ['~ order or constraints of the columns'];
+  const entries = [...columnEntries(type, before, after, moves), ...valueEntries(values(before), values(after))];
+  return entries.length > 0 ? described(entries) : { details: ['~ order or constraints of the columns'], diff: [] };
 }
 
-export function describeValues(before: Record<string, unknown>, after: Record<string, unknown>): string[] {
-  return unique([...Object.keys(before), ...Object.keys(after)]).flatMap((name) => {
-    const [old, current] = [before[name], after[name]];
-    if (sameJson(old, current)) return [];
-    if (current === undefined) return [`- ${name}`];
-    return [old === undefined ? `+ ${name}${shown(current, ': ')}` : `~ ${name}: ${shown(old)} -> ${shown(current)}`];
-  });
+export function describeFields(before: Record<string, unknown>, after: Record<string, unknown>): Description {
+  return described(valueEntries(before, after));
 }
 
-function columnLines(type: EntityType, before: Partial<Entity>, after: Partial<Entity>, moves: ColumnMoves): string[] {
+export const describeDifferences = (...states: Parameters<typeof describeEntity>): string[] =>
+  describeEntity(...states).details;
+export const describeValues = (...states: Parameters<typeof describeFields>): string[] =>
+  describeFields(...states).details;
+
+function described(entries: Entry[]): Description {
+  return { details: entries.map(([line]) => line), diff: entries.map(([, difference]) => difference) };
+}
+
+function valueEntries(before: Record<string, unknown>, after: Record<string, unknown>): Entry[] {
+  return unique([...Object.keys(before), ...Object.keys(after)]).flatMap((name) =>
+    sameJson(before[name], after[name]) ? [] : [entryFor(name, before[name], after[name])],
+  );
+}
+
+function entryFor(name: string, old: unknown, current: unknown): Entry {
+  const difference = { name, ...sides(old, current) };
+  if (current === undefined) return [`- ${name}`, difference];
+  if (old === undefined) return [`+ ${name}${shown(current, ': ')}`, difference];
+  return [`~ ${name}: ${shown(old)} -> ${shown(current)}`, difference];
+}
+
+function columnEntries(type: EntityType, before: Partial<Entity>, after: Partial<Entity>, moves: ColumnMoves): Entry[] {
+  const typeOf = (column: Column): string => column.dataTypeDisplay ?? column.dataType;
   const added = new Map(indexColumns(columnsOf(type, after)).map((entry) => [entry.key, entry]));
-  const lines = indexColumns(columnsOf(type, before)).flatMap(({ key, suffix, column }) => {
+  const entries = indexColumns(columnsOf(type, before)).flatMap(({ key, suffix, column }): Entry[] => {
     const next = added.get(moved(key, moves) ?? '');
-    if (!next) return [`- column ${suffix.slice(1)}`];
+    const was = suffix.slice(1);
+    if (!next) return [entryFor(`column ${was}`, typeOf(column), undefined)];
     added.delete(next.key);
-    const [old, current] = [column, next.column].map((one) => one.dataTypeDisplay ?? one.dataType);
+    const is = next.suffix.slice(1);
+    const renamed: Entry = [`~ column ${was} renamed to ${is}`, { name: 'name of a column', before: was, after: is }];
     return [
-      ...(next.suffix === suffix ? [] : [`~ column ${suffix.slice(1)} renamed to ${next.suffix.slice(1)}`]),
-      ...(old === current ? [] : [`~ column ${next.suffix.slice(1)}: ${shown(old)} -> ${shown(current)}`]),
+      ...(is === was ? [] : [renamed]),
+      ...(typeOf(column) === typeOf(next.column)
+        ? []
+        : [entryFor(`column ${is}`, typeOf(column), typeOf(next.column))]),
     ];
   });
-  const fresh = [...added.values()].map(
-    ({ suffix, column }) => `+ column ${suffix.slice(1)}: ${shown(column.dataTypeDisplay)}`,
+  const fresh = [...added.values()].map(({ suffix, column }) =>
+    entryFor(`column ${suffix.slice(1)}`, undefined, typeOf(column)),
   );
-  return [...lines, ...fresh];
+  return [...entries, ...fresh];
+}
+
+/** Of long values, the part where they first differ. */
+function sides(...values: [unknown, unknown]): Omit<Difference, 'name'> {
+  const [before, after] = values.map((value) => {
+    if (value === undefined) return undefined;
+    return isJsonObject(value) ? JSON.stringify(value) : String(value ?? '');
+  });
+  let shared = 0;
+  if (before && after && Math.max(before.length, after.length) > LONGEST_SIDE) {
+    while (shared < before.length && before[shared] === after[shared]) shared++;
+  }
+  const start = Math.max(0, shared - LEAD_IN);
+  const excerpt = (text: string): string => (start > 0 ? '…' : '') + clipped(text.slice(start), LONGEST_SIDE);
+  return {
+    ...(before !== undefined && { before: excerpt(before) }),
+    ...(after !== undefined && { after: excerpt(after) }),
+  };
 }
 
 function curation(type: EntityType, doc: Partial<Entity>): Record<string, string> {
