@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { checkpoints, readCheckpoint } from '../shared/claims/checkpoint.ts';
 import { messageOf } from '../shared/errors.ts';
 import type { LakeFunction, Timer } from '../shared/function.ts';
-import type { Ledger } from '../shared/ledger/ledger.ts';
+import { takeTurn } from '../shared/turns.ts';
 import type { Delivery, Host } from './delivery.ts';
 import { manualJob } from './routing.ts';
 
@@ -18,7 +17,8 @@ export async function runTimers(
   async function keepTime(fn: LakeFunction, { everyMs, data, alsoAtStart = false }: Timer): Promise<void> {
     for (let due = alsoAtStart; !signal.aborted; due = false) {
       try {
-        const mine = await takeTurn(services.ledger, `timer ${fn.name} ${fn.keyOf(data)}`, everyMs);
+        const apartMs = everyMs - Math.min(everyMs, LONGEST_NAP_MS) / 10;
+        const mine = await takeTurn(services.ledger, `timer ${fn.name} ${fn.keyOf(data)}`, apartMs);
         if (mine || due) await delivery.applyAll([manualJob(fn, data)], signal);
       } catch (error) {
         if (!signal.aborted) log.warn({ function: fn.name, reason: messageOf(error) }, 'a timer missed its turn');
@@ -27,13 +27,4 @@ export async function runTimers(
     }
   }
   await Promise.all(functions.flatMap((fn) => (fn.timers?.(services) ?? []).map((timer) => keepTime(fn, timer))));
-}
-
-function takeTurn(ledger: Ledger, key: string, everyMs: number): Promise<boolean> {
-  return ledger.withLocks([key], async (lock) => {
-    const sinceMs = Math.abs(Date.now() - ((await readCheckpoint<number>(ledger, key)) ?? 0));
-    const due = sinceMs >= everyMs - Math.min(everyMs, LONGEST_NAP_MS) / 10;
-    if (due) await lock.commit([checkpoints.put({ key, state: Date.now() })]);
-    return due;
-  });
 }
