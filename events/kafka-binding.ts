@@ -1,9 +1,7 @@
 import { attributesOf, mediaTypeOf, readBinary, readStructured, STRUCTURED_MEDIA_TYPE } from './content-modes.ts';
 import { headerSafeKey, type LakeEvent } from './envelope.ts';
 import { decodeText, isJsonObject, parseJson } from './json.ts';
-
-/** The type that Knative's KafkaSource gives a record that is no CloudEvent. */
-export const PLAIN_KAFKA_RECORD = 'dev.knative.kafka.event';
+import { PLAIN_KAFKA_RECORD, withTraceOf } from './origin.ts';
 
 export interface KafkaRecord {
   key: string | null;
@@ -32,6 +30,11 @@ export function toKafkaRecord(event: LakeEvent): KafkaRecord {
 /** Reads a binary or structured CloudEvent, or wraps plain JSON as a KafkaSource would. */
 export function fromKafkaRecord(record: FetchedRecord): LakeEvent {
   const headers = textHeaders(record);
+  // An instrumented producer puts its trace in a plain header.
+  return withTraceOf(headers, eventIn(record, headers));
+}
+
+function eventIn(record: FetchedRecord, headers: Record<string, string>): LakeEvent {
   const body = typeof record.value === 'string' ? record.value : decodeText(record.value ?? new Uint8Array());
   const declaredStructured = mediaTypeOf(headers['content-type']) === STRUCTURED_MEDIA_TYPE;
   if (!declaredStructured && ('ce_specversion' in headers || 'ce_type' in headers)) {

@@ -1,28 +1,27 @@
 import pLimit, { type LimitFunction } from 'p-limit';
-import type { Logger } from 'pino';
 import { createEvent, type LakeEvent } from '../events/envelope.ts';
 import { InvalidInput, TooLarge } from '../events/errors.ts';
+import { hasSendersId } from '../events/origin.ts';
 import { FUNCTIONS } from '../functions/index.ts';
 import { groupBy } from '../shared/collections.ts';
 import { deadLetters } from '../shared/dead-letters.ts';
 import { messageOf, Unavailable } from '../shared/errors.ts';
 import type { LakeFunction } from '../shared/function.ts';
-import { type Hooks, type Patience, persist } from './invoke.ts';
-import type { Metrics } from './metrics.ts';
+import { type Hooks, persist } from './invoke.ts';
+import { type EventOutcome, NO_FUNCTION } from './metrics.ts';
+import { noteEvent, type Observers } from './monitoring/event-log.ts';
 import { invokeAndUnpark, letterFor, replay, UNREADABLE } from './parking.ts';
 import type { Mode, Queue } from './queue.ts';
-import { type Job, jobOf } from './routing.ts';
+import { type Job, jobOf, jobsFor, MANUAL_SOURCE } from './routing.ts';
 import type { Services } from './services.ts';
 
 /** For each function, so that one's backlog never delays another. */
 const EVENTS_AT_ONCE = 8;
 
-export interface Host {
+export interface Host extends Observers {
   services: Services;
   /** The functions that run in this process. */
   functions: LakeFunction[];
-  log: Logger;
-  metrics: Metrics;
   mode: Mode;
 }
 
@@ -35,6 +34,14 @@ export class Delivery {
 
   constructor(private readonly host: Host) {
     this.limits = new Map(FUNCTIONS.map((fn) => [fn, pLimit(EVENTS_AT_ONCE)]));
+  }
+
+  /** The jobs in an event from outside. One that holds none, such as the notice of a data file, is noted. */
+  jobsFor(event: LakeEvent): Job[] {
+    const jobs = jobsFor(event, this.host.services);
+    if (jobs.length === 0)
+      noteEvent(this.host, 'ignored', NO_FUNCTION, event, {}, hasSendersId(event) ? 'info' : 'debug');
+    return jobs;
   }
 
   /** Queues the jobs if there is a queue, and else applies them. */
@@ -61,11 +68,15 @@ export class Delivery {
   /** Jobs of one key go in order, and different keys side by side. */
   async applyAll(jobs: Job[], holdUntil?: AbortSignal): Promise<void> {
     await allOf(groupBy(jobs, ({ fn, event }) => `${fn.name} ${event.partitionkey}`).values(), async (ofKey) => {
-      const distinct = ofKey[0].fn.coalesces
-        ? [...groupBy(ofKey, ({ event }) => JSON.stringify(event.data)).values()].map(([first]) => first)
-        : ofKey;
-      this.host.metrics.count(ofKey[0].fn.name, 'coalesced', ofKey.length - distinct.length);
-      for (const job of distinct) await this.apply(job, holdUntil);
+      const turns: [Job, ...Job[]][] = ofKey[0].fn.coalesces
+        ? [...groupBy(ofKey, ({ event }) => JSON.stringify(event.data)).values()]
+        : ofKey.map((job) => [job]);
+      for (const [index, [job, ...twins]] of turns.entries()) {
+        await this.apply(job, holdUntil, false, twins).catch((error: unknown) => {
+          const behind = [...twins, ...turns.slice(index + 1).flat()].map(({ event }) => event);
+          this.giveUp(job.fn.name, behind, error, holdUntil);
+        });
+      }
     });
   }
 
@@ -82,23 +93,45 @@ export class Delivery {
 
   /** An event that is too large for the queue is applied here and now. */
   private async enqueue(queue: Queue, jobs: [Job, ...Job[]], holdUntil: AbortSignal | undefined): Promise<void> {
-    const publish = (): Promise<void> =>
-      queue.publish(
-        jobs[0].fn.name,
-        jobs.map(({ event }) => event),
-      );
-    try {
+    const { tracing } = this.host;
+    const { name } = jobs[0].fn;
+    const events = jobs.map(({ event }) => event);
+    const send = async (marked: LakeEvent[]): Promise<void> => {
+      const publish = (): Promise<void> => queue.publish(name, marked);
       // The queue has its own deadline, and a sender waits no longer than that.
-      await (holdUntil ? persist(publish, this.patience(holdUntil)) : publish());
+      await (holdUntil ? this.persist(name, marked, publish, holdUntil) : publish());
+      for (const event of marked) noteEvent(this.host, 'queued', name, event);
+    };
+    try {
+      await (tracing ? tracing.publish(name, events, send) : send(events));
     } catch (error) {
-      if (!(error instanceof TooLarge)) throw error;
+      if (!(error instanceof TooLarge)) this.giveUp(name, events, error, holdUntil);
       if (jobs.length === 1) return this.apply(jobs[0], holdUntil, true);
       for (const job of jobs) await this.enqueue(queue, [job], holdUntil);
     }
   }
 
-  private async apply(job: Job, holdUntil: AbortSignal | undefined, emitted = false): Promise<void> {
-    const { services, log, metrics } = this.host;
+  /** `twins` say the same as the job, and are settled by it. */
+  private apply(job: Job, holdUntil: AbortSignal | undefined, emitted: boolean, twins: Job[] = []): Promise<void> {
+    return this.traced(job, async () => {
+      const outcome = await this.applyOrPark(job, holdUntil, emitted);
+      for (const twin of twins) {
+        await this.traced(twin, async () => {
+          noteEvent(this.host, 'coalesced', twin.fn.name, twin.event, { into: job.event.id });
+          return 'coalesced';
+        });
+      }
+      return outcome;
+    });
+  }
+
+  private async traced({ fn, event }: Job, task: () => Promise<EventOutcome>): Promise<void> {
+    const { tracing } = this.host;
+    await (tracing ? tracing.process(fn.name, event, task) : task());
+  }
+
+  private async applyOrPark(job: Job, holdUntil: AbortSignal | undefined, emitted: boolean): Promise<EventOutcome> {
+    const { services, metrics } = this.host;
     const { fn, event } = job;
     const limit = this.limits.get(fn) as LimitFunction;
     let writes = 0;
@@ -109,14 +142,16 @@ export class Delivery {
     };
     try {
       // The function that emitted an event keeps its own turn meanwhile, and might otherwise wait for itself.
-      await persist(emitted ? attempt : (): Promise<void> => limit(attempt), this.patience(holdUntil));
+      await this.persist(fn.name, [event], emitted ? attempt : (): Promise<void> => limit(attempt), holdUntil);
     } catch (error) {
-      if (error instanceof Unavailable || holdUntil?.aborted) throw error;
-      return this.park(fn, event, error, holdUntil);
+      if (error instanceof Unavailable || holdUntil?.aborted) this.giveUp(fn.name, [event], error, holdUntil);
+      await this.park(fn, event, error, holdUntil);
+      return 'parked';
     }
     metrics.applied(fn.name, event.time);
-    const isIdlePoll = writes === 0 && fn.timers !== undefined;
-    log[isIdlePoll ? 'debug' : 'info']({ function: fn.name, id: event.id, key: event.partitionkey, writes }, 'applied');
+    const isIdlePoll = writes === 0 && fn.timers !== undefined && event.source === MANUAL_SOURCE;
+    noteEvent(this.host, 'applied', fn.name, event, { writes }, isIdlePoll ? 'debug' : 'info');
+    return 'applied';
   }
 
   private hooksFor(holdUntil: AbortSignal | undefined, report: Hooks['report']): Hooks {
@@ -135,22 +170,48 @@ export class Delivery {
 
   /** Stores an event as a dead letter. */
   async park(fn: LakeFunction | undefined, event: LakeEvent, error: unknown, holdUntil?: AbortSignal): Promise<void> {
-    const { services, mode, log, metrics } = this.host;
+    const { services, mode } = this.host;
     const letter = letterFor(fn, event, error);
-    const functionName = fn?.name ?? 'none';
-    await persist(async () => {
+    const functionName = fn?.name ?? NO_FUNCTION;
+    const store = async (): Promise<void> => {
       await services.ledger.commit([deadLetters.put(letter)]);
       await mode.bus?.publishDeadLetter({ event, reason: letter.reason, functionName }).catch((refusal: unknown) => {
         // The ledger has the letter, and the topic only a copy.
         if (!(refusal instanceof TooLarge)) throw refusal;
       });
-    }, this.patience(holdUntil));
-    metrics.count(functionName, 'parked');
-    log.warn({ function: fn?.name, id: event.id, deadLetter: letter.id, reason: letter.reason }, 'parked');
+    };
+    await this.persist(functionName, [event], store, holdUntil).catch((failure: unknown) =>
+      this.giveUp(functionName, [event], failure, holdUntil),
+    );
+    noteEvent(this.host, 'parked', functionName, event, { deadLetter: letter.id, reason: letter.reason });
   }
 
-  private patience(holdUntil: AbortSignal | undefined): Patience {
-    return { holdUntil, onWait: (error): void => this.host.log.warn({ reason: error.message }, 'waiting') };
+  /** Notes the events as waiting for as long as an outage holds the task up. */
+  private async persist(
+    name: string,
+    events: LakeEvent[],
+    task: () => Promise<void>,
+    holdUntil: AbortSignal | undefined,
+  ): Promise<void> {
+    const { waiting } = this.host.metrics;
+    let held = 0;
+    const onWait = ({ message }: Unavailable): void => {
+      held = events.length;
+      waiting.inc({ function: name }, held);
+      for (const event of events) noteEvent(this.host, 'waiting', name, event, { reason: message });
+    };
+    try {
+      await persist(task, { holdUntil, onWait });
+    } finally {
+      if (held > 0) waiting.dec({ function: name }, held);
+    }
+  }
+
+  /** The events are not acknowledged, so their sender or the queue hands them over again. */
+  private giveUp(name: string, events: LakeEvent[], error: unknown, holdUntil: AbortSignal | undefined): never {
+    const outcome = holdUntil?.aborted ? 'interrupted' : 'refused';
+    for (const event of events) noteEvent(this.host, outcome, name, event, { reason: messageOf(error) });
+    throw error;
   }
 }
 

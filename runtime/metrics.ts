@@ -1,11 +1,25 @@
-import { Counter, Histogram, Registry } from 'prom-client';
+import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 
+export type EventOutcome =
+  'queued' | 'applied' | 'coalesced' | 'ignored' | 'parked' | 'waiting' | 'refused' | 'interrupted';
+
+/** The function label of input that reached none. */
+export const NO_FUNCTION = 'none';
+
+/** What this process has done. Gauges that all replicas share are added by `monitoring/gauges.ts`. */
 export class Metrics {
   readonly registry: Registry = new Registry();
 
+  readonly waiting: Gauge = new Gauge({
+    name: 'lakeline_events_waiting',
+    help: 'Events that this process holds until an outage ends',
+    labelNames: ['function'],
+    registers: [this.registry],
+  });
+
   private readonly events: Counter = new Counter({
     name: 'lakeline_events_total',
-    help: 'Events by function and outcome: applied, coalesced or parked',
+    help: 'Events by function and outcome: queued, applied, coalesced, ignored, parked, waiting, refused or interrupted',
     labelNames: ['function', 'outcome'],
     registers: [this.registry],
   });
@@ -25,17 +39,37 @@ export class Metrics {
     registers: [this.registry],
   });
 
-  count(functionName: string, outcome: 'applied' | 'coalesced' | 'parked', events = 1): void {
+  private readonly errors: Counter = new Counter({
+    name: 'lakeline_http_errors_total',
+    help: 'POST requests that were answered with an error, by status',
+    labelNames: ['status'],
+    registers: [this.registry],
+  });
+
+  /** Prometheus sees no increase in a series that begins above zero, so those that alerts watch begin at once. */
+  constructor(functionNames: string[] = []) {
+    for (const name of [...functionNames, NO_FUNCTION]) {
+      this.count(name, 'parked', 0);
+      this.count(name, 'refused', 0);
+      this.waiting.set({ function: name }, 0);
+    }
+    for (const status of [401, 403, 413, 429]) this.errors.inc({ status }, 0);
+  }
+
+  count(functionName: string, outcome: EventOutcome, events = 1): void {
     this.events.inc({ function: functionName, outcome }, events);
   }
 
   applied(functionName: string, eventTime: string | undefined): void {
-    this.count(functionName, 'applied');
     const delayMs = Date.now() - Date.parse(eventTime ?? '');
     if (delayMs >= 0) this.delay.observe({ function: functionName }, delayMs / 1000);
   }
 
   catalogCall(method: string, status: number): void {
     this.calls.inc({ method, status });
+  }
+
+  answered(status: number): void {
+    if (status >= 400) this.errors.inc({ status });
   }
 }

@@ -1,8 +1,12 @@
 import { createEvent, headerSafeKey, type LakeEvent } from '../events/envelope.ts';
 import { InvalidInput } from '../events/errors.ts';
 import { parseWith } from '../events/json.ts';
+import { foundIn } from '../events/origin.ts';
 import { FUNCTIONS, OPERATIONS } from '../functions/index.ts';
 import type { Clients, LakeFunction, Operation } from '../shared/function.ts';
+
+/** The source of events that a timer or a manual call makes. */
+export const MANUAL_SOURCE = '/lakeline/manual';
 
 /** An event whose data its function has accepted. */
 export interface Job {
@@ -23,7 +27,7 @@ export function jobsFor(event: LakeEvent, clients: Clients): Job[] {
   if (FUNCTIONS.some((fn) => fn.eventType === event.type)) return [accepted(event)];
   const adapted = FUNCTIONS.map((fn) => fn.adapt?.(event, clients)).filter((events) => events !== undefined);
   if (adapted.length === 0) throw new InvalidInput(`No function takes an event of type ${event.type} with such data`);
-  return adapted.flat().map(accepted);
+  return adapted.flat().map((inner) => accepted(foundIn(event, inner)));
 }
 
 /** For an event that one of our own functions made. */
@@ -35,7 +39,7 @@ export function jobOf(event: LakeEvent): Job {
 
 /** For data that is known to fit the function. */
 export function manualJob(fn: LakeFunction, data: unknown): Job {
-  return { fn, event: createEvent({ type: fn.eventType, source: '/lakeline/manual', key: fn.keyOf(data), data }) };
+  return { fn, event: createEvent({ type: fn.eventType, source: MANUAL_SOURCE, key: fn.keyOf(data), data }) };
 }
 
 export function acceptedData(fn: Operation, data: unknown): unknown {

@@ -12,6 +12,9 @@ import { accessGuard } from './http/access.ts';
 import { createApp } from './http/app.ts';
 import { openLog } from './log.ts';
 import { Metrics } from './metrics.ts';
+import { addGauges } from './monitoring/gauges.ts';
+import { observed } from './monitoring/requests.ts';
+import { openTracing } from './monitoring/tracing.ts';
 import { openMode } from './queue.ts';
 import { functionNamed } from './routing.ts';
 import { openServices } from './services.ts';
@@ -37,17 +40,23 @@ export async function serve(env: Env, allowAnonymous = false): Promise<Running> 
     throw new SettingsError('Under Knative every pod must share one ledger: set LAKELINE_LEDGER to a postgres:// URL');
   }
   const log = openLog(env, 'info');
-  const metrics = new Metrics();
-  const services = await openServices(settings, { onCatalogCall: metrics.catalogCall.bind(metrics) });
+  const metrics = new Metrics(FUNCTIONS.map(({ name }) => name));
+  const tracing = await openTracing(env, log);
+  const services = await openServices(settings, {
+    onCatalogCall: metrics.catalogCall.bind(metrics),
+    wrapTransport: tracing?.transport.bind(tracing),
+  });
   const mode = await openMode(env, log);
-  const host: Host = { services, functions, log, metrics, mode };
+  const host: Host = { services, functions, log, metrics, tracing, mode };
+  const stopping = new AbortController();
+  addGauges(host, stopping.signal);
   const delivery = new Delivery(host);
   const release = async (): Promise<void> => {
     await mode.queue?.close();
-    await services.close();
+    await Promise.all([services.close(), tracing?.close()]);
   };
 
-  const server = createAdaptorServer({ fetch: createApp(host, delivery, guard).fetch }) as Server;
+  const server = createAdaptorServer({ fetch: observed(host, createApp(host, delivery, guard)) }) as Server;
   // Longer than senders keep an idle connection: MinIO tries only once, even on one that we are closing.
   server.keepAliveTimeout = 10 * 60_000;
   await once(server.listen(port, hostname), 'listening').catch(async (error: unknown) => {
@@ -55,7 +64,6 @@ export async function serve(env: Env, allowAnonymous = false): Promise<Running> 
     throw new SettingsError(`Cannot listen on ${hostname}:${port}: ${messageOf(error)}`);
   });
   if (mode.name === 'kafka') startWorker(host, mode.bus, delivery, mode.sourceTopics);
-  const stopping = new AbortController();
   // Under Knative a pod may be gone by its next turn, so PingSources keep the time.
   const timers = mode.name === 'knative' ? undefined : runTimers(host, delivery, stopping.signal);
   const url = `http://${hostname.includes(':') ? `[${hostname}]` : hostname}:${(server.address() as AddressInfo).port}`;

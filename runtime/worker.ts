@@ -1,10 +1,10 @@
 import { InvalidInput } from '../events/errors.ts';
 import type { Delivery, Host } from './delivery.ts';
 import type { Bus, Received } from './kafka/bus.ts';
-import { type Job, jobsFor } from './routing.ts';
+import type { Job } from './routing.ts';
 
 /** The topic for senders that write to Kafka themselves, such as MinIO and OpenLineage producers. */
-const INBOX = 'inbox';
+export const INBOX = 'inbox';
 
 /** Consumes the topic of each function that runs here, and hands what others wrote on to those topics. */
 export function startWorker(host: Host, bus: Bus, delivery: Delivery, sourceTopics: string[]): void {
@@ -29,7 +29,7 @@ export function startWorker(host: Host, bus: Bus, delivery: Delivery, sourceTopi
       return [];
     }
     try {
-      return jobsFor(record.event, host.services);
+      return delivery.jobsFor(record.event);
     } catch (error) {
       if (!(error instanceof InvalidInput)) host.log.error({ id: record.event.id }, 'an event could not be read');
       await delivery.refuse(record.event, error, signal);

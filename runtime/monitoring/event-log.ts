@@ -1,0 +1,38 @@
+import type { Level, Logger } from 'pino';
+import type { LakeEvent } from '../../events/envelope.ts';
+import type { EventOutcome, Metrics } from '../metrics.ts';
+import type { Tracing } from './tracing.ts';
+
+export interface Observers {
+  log: Logger;
+  metrics: Metrics;
+  tracing?: Tracing;
+}
+
+/** A queued event gets its line from the worker that applies it. */
+const LEVELS: Record<EventOutcome, Level> = {
+  queued: 'debug',
+  applied: 'info',
+  coalesced: 'info',
+  ignored: 'info',
+  interrupted: 'info',
+  waiting: 'warn',
+  parked: 'warn',
+  refused: 'warn',
+};
+
+/** Counts an event, and writes its line. */
+export function noteEvent(
+  { log, metrics, tracing }: Observers,
+  outcome: EventOutcome,
+  functionName: string,
+  event: LakeEvent,
+  details?: object,
+  level: Level = LEVELS[outcome],
+): void {
+  metrics.count(functionName, outcome);
+  if (!log.isLevelEnabled(level)) return;
+  const { id, partitionkey: key, extensions } = event;
+  const traceId = tracing?.traceIdOf(event);
+  log[level]({ function: functionName, id, originId: extensions?.originid, key, traceId, ...details }, outcome);
+}
