@@ -1,19 +1,16 @@
 import { once } from 'node:events';
-import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createAdaptorServer } from '@hono/node-server';
 import { FUNCTIONS } from '../functions/index.ts';
 import { messageOf, SettingsError } from '../shared/errors.ts';
 import type { LakeFunction } from '../shared/function.ts';
 import { isPostgresUrl } from '../shared/ledger/open.ts';
 import { Delivery, type Host } from './delivery.ts';
-import { accessGuard } from './http/access.ts';
-import { createApp } from './http/app.ts';
+import { openAccess } from './http/access.ts';
+import { createServer } from './http/server.ts';
 import { openLog } from './log.ts';
 import { Metrics } from './metrics.ts';
 import { addGauges } from './monitoring/gauges.ts';
-import { observed } from './monitoring/requests.ts';
 import { openTracing } from './monitoring/tracing.ts';
 import { openMode } from './queue.ts';
 import { functionNamed } from './routing.ts';
@@ -35,17 +32,23 @@ export async function serve(env: Env, allowAnonymous = false): Promise<Running> 
   const settings = readSettings(env);
   const functions = functionsIn(env);
   const [hostname, port] = [setting(env, 'HOST') ?? '127.0.0.1', portIn(env)];
-  const guard = accessGuard(env, hostname, allowAnonymous);
   if (setting(env, 'K_SINK') && !isPostgresUrl(settings.ledger)) {
     throw new SettingsError('Under Knative every pod must share one ledger: set LAKELINE_LEDGER to a postgres:// URL');
   }
   const log = openLog(env, 'info');
   const metrics = new Metrics(FUNCTIONS.map(({ name }) => name));
   const tracing = await openTracing(env, log);
-  const services = await openServices(settings, {
+  const watchers = {
     onCatalogCall: metrics.catalogCall.bind(metrics),
     wrapTransport: tracing?.transport.bind(tracing),
-  });
+  };
+  const services = await openServices(settings, watchers);
+  const access = await openAccess(env, services.config, { hostname, allowAnonymous, log }).catch(
+    async (error: unknown) => {
+      await services.close();
+      throw error;
+    },
+  );
   const mode = await openMode(env, log);
   const host: Host = { services, functions, log, metrics, tracing, mode };
   const stopping = new AbortController();
@@ -56,9 +59,7 @@ export async function serve(env: Env, allowAnonymous = false): Promise<Running> 
     await Promise.all([services.close(), tracing?.close()]);
   };
 
-  const server = createAdaptorServer({ fetch: observed(host, createApp(host, delivery, guard)) }) as Server;
-  // Longer than senders keep an idle connection: MinIO tries only once, even on one that we are closing.
-  server.keepAliveTimeout = 10 * 60_000;
+  const server = createServer(host, delivery, access);
   await once(server.listen(port, hostname), 'listening').catch(async (error: unknown) => {
     await release();
     throw new SettingsError(`Cannot listen on ${hostname}:${port}: ${messageOf(error)}`);
@@ -83,7 +84,7 @@ export async function serve(env: Env, allowAnonymous = false): Promise<Running> 
   return { url, stop };
 }
 
-function functionsIn(env: Env): LakeFunction[] {
+export function functionsIn(env: Env): LakeFunction[] {
   const names = setting(env, 'LAKELINE_FUNCTIONS')?.toLowerCase();
   if (names === undefined) return FUNCTIONS;
   const wanted = names.split(/[\s,]+/).filter((name) => name !== '' && name !== 'none');
@@ -94,7 +95,7 @@ function functionsIn(env: Env): LakeFunction[] {
   );
 }
 
-function portIn(env: Env): number {
+export function portIn(env: Env): number {
   const port = setting(env, 'PORT') ?? '8080';
   if (!/^\d{1,5}$/.test(port) || Number(port) > 65_535)
     throw new SettingsError('PORT must be a number from 0 to 65535');

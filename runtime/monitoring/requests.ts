@@ -1,15 +1,15 @@
-import type { Hono } from 'hono';
+import type { MiddlewareHandler } from 'hono';
 import type { Observers } from './event-log.ts';
 
-/** The app's `fetch`, with each POST traced and its errors counted. Probes and scrapes are left out. */
-export function observed({ metrics, tracing }: Observers, app: Hono): Hono['fetch'] {
-  return (request, bindings): Response | Promise<Response> => {
-    if (request.method !== 'POST') return app.fetch(request, bindings);
+/** Traces each POST, and counts its errors. Probes and scrapes are left out. */
+export function observeRequests({ metrics, tracing }: Observers): MiddlewareHandler {
+  return async (context, next): Promise<void> => {
+    if (context.req.method !== 'POST') return next();
     const answer = async (): Promise<Response> => {
-      const response = await app.fetch(request, bindings);
-      metrics.answered(response.status);
-      return response;
+      await next();
+      metrics.answered(context.res.status);
+      return context.res;
     };
-    return tracing ? tracing.request(request, answer) : answer();
+    await (tracing ? tracing.request(context.req.raw, answer) : answer());
   };
 }
