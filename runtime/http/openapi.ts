@@ -1,7 +1,8 @@
+import { Hono } from 'hono';
 import * as z from 'zod';
 import manifest from '../../package.json' with { type: 'json' };
 import type { LakeFunction } from '../../shared/function.ts';
-
+import type { Host } from '../delivery.ts';
 import { LINEAGE_PATHS } from './lineage.ts';
 
 type Route = [method: string, path: string, summary: string, status: number];
@@ -20,6 +21,10 @@ const ROUTES: Route[] = [
   ['get', '/health/readiness', 'Whether the process takes events', 200],
   ['get', '/metrics', 'Prometheus metrics', 200],
 ];
+
+export function documentRoutes({ functions }: Host): Hono {
+  return new Hono().get('/openapi.json', () => Response.json(openApiDocument(functions)));
+}
 
 export function openApiDocument(functions: LakeFunction[]): object {
   const responses = (status: number): object => ({
