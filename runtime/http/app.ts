@@ -6,18 +6,20 @@ import { Forbidden, needs } from '../access/caller.ts';
 import { consoleRoutes } from '../console/routes.ts';
 import type { Delivery, Host } from '../delivery.ts';
 import { doctorRoutes } from '../doctor/routes.ts';
+import { observeRequests } from '../monitoring/requests.ts';
 import { type Access, guard } from './access.ts';
 import { intakeRoutes } from './intake.ts';
 import { lineageRoutes } from './lineage.ts';
 import { nessieRoutes } from './nessie.ts';
-import { openApiDocument } from './openapi.ts';
+import { documentRoutes } from './openapi.ts';
 import { operationRoutes } from './operations.ts';
 
 export function createApp(host: Host, delivery: Delivery, access: Access): Hono {
-  const { mode, metrics, functions, log } = host;
+  const { mode, metrics, log } = host;
   const health = (healthy: boolean): Response =>
     Response.json({ status: healthy ? 'UP' : 'DOWN' }, { status: healthy ? 200 : 503 });
   const app = new Hono()
+    .use(observeRequests(host))
     .get('/health/liveness', () => health(mode.bus?.alive() ?? true))
     // Never the catalog or its token: events are taken, and wait, while those are down.
     .get('/health/readiness', () => health(mode.bus?.ready() ?? true));
@@ -28,7 +30,7 @@ export function createApp(host: Host, delivery: Delivery, access: Access): Hono 
     .get('/metrics', needs('metrics'), async ({ text }) =>
       text(await metrics.registry.metrics(), 200, { 'content-type': metrics.registry.contentType }),
     )
-    .get('/openapi.json', () => Response.json(openApiDocument(functions)))
+    .route('/', documentRoutes(host))
     .route('/', intakeRoutes(host, delivery))
     .route('/', lineageRoutes(host, delivery))
     .route('/', nessieRoutes(host, delivery))

@@ -6,7 +6,7 @@ import { parseJson } from '../../events/json.ts';
 import { readS3Notification } from '../../events/s3.ts';
 import type { Delivery, Host } from '../delivery.ts';
 import { givenUpBecause, unwrapPing } from '../knative/deliveries.ts';
-import { type Job, jobsFor } from '../routing.ts';
+import type { Job } from '../routing.ts';
 import { readBody } from './body.ts';
 
 /** The type of a notification as it was posted, before functions adapt it. */
@@ -28,11 +28,11 @@ export async function takeIn<Result>(
   }
 }
 
-export function intakeRoutes({ services, functions, mode }: Host, delivery: Delivery): Hono {
+export function intakeRoutes({ functions, mode }: Host, delivery: Delivery): Hono {
   const submit = async (events: LakeEvent[]): Promise<Response> => {
     const [delivered, incoming]: [Job[], Job[]] = [[], []];
     for (const event of events.map(unwrapPing)) {
-      const jobs = jobsFor(event, services);
+      const jobs = delivery.jobsFor(event);
       const reason = givenUpBecause(event);
       // Published again, it would only wait out the same retries. `reconcile` applies it once it can.
       if (reason) for (const job of jobs) await delivery.park(job.fn, job.event, new Error(reason));

@@ -31,6 +31,8 @@ export function openSink(env: Env, url: string): Queue {
     const headers = Object.fromEntries(
       attributes.map(([name, value]) => [`ce-${name}`, /^[ -~]*$/.test(value) ? value : headerSafeKey(value)]),
     );
+    // Knative's own spans follow the plain header.
+    if (headers['ce-traceparent']) headers.traceparent = headers['ce-traceparent'];
     const status = await request(url, {
       dispatcher,
       method: 'POST',
