@@ -1,0 +1,55 @@
+import type { Marks } from './apply/ownership.ts';
+import type { Slot } from './apply/slots.ts';
+import type { WrittenEdge } from './apply/written-edge.ts';
+import { type EntityName, entityKey } from './catalog/entities.ts';
+import { checkpoints, readCheckpoint } from './claims/checkpoint.ts';
+import { digest } from './collections.ts';
+import type { LedgerReader } from './ledger/ledger.ts';
+import type { Write } from './ledger/store.ts';
+
+const MOST_KEPT = 200;
+
+/**
+ * Fingerprints of values that were ours and no longer are, newest last. A catalog that is restored from a backup
+ * shows such values again, and only these tell them from a person's.
+ */
+export type Former = string[];
+
+/** `origin` is the other end, for a value on an edge. */
+export function fingerprint(slot: Slot, valueDigest: string, origin = ''): string {
+  return digest([origin, slot, valueDigest]).slice(0, 11);
+}
+
+/** Adds the marks that were ours before, and are not after. */
+export function withFormer(former: Former | undefined, before: Marks, after: Marks): Former | undefined {
+  const lapsed = lapsedIn(before, after);
+  return lapsed.length > 0 ? joined(former, lapsed) : former;
+}
+
+/** The same for edges that are about to be written. A retracted edge has no row, so their target has one for all. */
+export async function formerEdgeWrites(ledger: LedgerReader, intentions: WrittenEdge[]): Promise<Write[]> {
+  const lapsed = intentions.flatMap(({ marks, intended = marks, from }) => lapsedIn(marks, intended, entityKey(from)));
+  const target = intentions[0]?.to;
+  if (!target || lapsed.length === 0) return [];
+  return [checkpoints.put({ key: keyOf(target), state: joined(await formerEdges(ledger, target), lapsed) })];
+}
+
+export function formerEdges(ledger: LedgerReader, target: EntityName): Promise<Former | undefined> {
+  return readCheckpoint<Former>(ledger, keyOf(target));
+}
+
+function lapsedIn(before: Marks, after: Marks, origin?: string): Former {
+  return Object.entries(before)
+    .filter(([slot, mark]) => mark.ours && after[slot]?.digest !== mark.digest)
+    .map(([slot, mark]) => fingerprint(slot, mark.digest, origin));
+}
+
+function joined(former: Former = [], lapsed: Former): Former {
+  const fresh = new Set(lapsed);
+  // One write may outdate every column's text, and all of that is kept.
+  return [...former.filter((one) => !fresh.has(one)).slice(-MOST_KEPT), ...fresh];
+}
+
+function keyOf(target: EntityName): string {
+  return `former edges ${entityKey(target)}`;
+}
