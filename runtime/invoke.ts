@@ -3,7 +3,7 @@ import type { LakeEvent } from '../events/envelope.ts';
 import { InvalidInput } from '../events/errors.ts';
 import { Engine } from '../shared/apply/engine.ts';
 import type { Change } from '../shared/apply/session.ts';
-import { Unavailable } from '../shared/errors.ts';
+import { messageOf, Unavailable } from '../shared/errors.ts';
 import type { Context, Operation } from '../shared/function.ts';
 import { noteInJournal } from '../shared/journal/note.ts';
 import { sendNotices } from '../shared/notices/send.ts';
@@ -30,10 +30,16 @@ export async function invoke(services: Services, { fn, event }: Invocation, hook
   const eventTime = Date.parse(event.time ?? '') || Date.now();
   const engine = new Engine({ ...services, report });
   let succeeded = false;
+  let failure: unknown;
+  const fail: Hooks['fail'] = (subject, error) => {
+    failure ??= `${subject}: ${messageOf(error)}`;
+    hooks.fail(subject, error);
+  };
   try {
     const answer = await fn.run(event.data, {
       ...hooks,
       report,
+      fail,
       clients: services,
       engine,
       dryRun: services.dryRun,
@@ -41,9 +47,12 @@ export async function invoke(services: Services, { fn, event }: Invocation, hook
     });
     succeeded = true;
     return answer;
+  } catch (error) {
+    failure = error;
+    throw error;
   } finally {
     if (!services.dryRun) {
-      await noteInJournal(services, { functionName: fn.name, event, eventTime, changes, succeeded });
+      await noteInJournal(services, { functionName: fn.name, event, eventTime, changes, succeeded, failure });
       await sendNotices(services, { functionName: fn.name, changes });
     }
   }

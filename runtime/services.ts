@@ -2,7 +2,7 @@ import { type Memory, newMemory } from '../shared/apply/session.ts';
 import { Api } from '../shared/catalog/api.ts';
 import { Catalog } from '../shared/catalog/catalog.ts';
 import { DryRunCatalog } from '../shared/catalog/dry-run.ts';
-import { HttpTransport } from '../shared/catalog/transport.ts';
+import { HttpTransport, type Transport } from '../shared/catalog/transport.ts';
 import { loadConfig } from '../shared/config/load.ts';
 import type { Clients } from '../shared/function.ts';
 import { Ledger } from '../shared/ledger/ledger.ts';
@@ -26,11 +26,12 @@ export interface OpenOptions {
   /** Nothing will be written, so a missing ledger file is not made. */
   readOnly?: boolean;
   onCatalogCall?: (method: string, status: number) => void;
+  wrapTransport?: (transport: Transport) => Transport;
 }
 
 export async function openServices(
   settings: Settings,
-  { readOnly = false, onCatalogCall }: OpenOptions = {},
+  { readOnly = false, onCatalogCall, wrapTransport }: OpenOptions = {},
 ): Promise<Services & { close(): Promise<void> }> {
   const config = await loadConfig(settings.configFile);
   const metastore = settings.metastoreUrl === undefined ? undefined : openMetastore(settings.metastoreUrl);
@@ -38,7 +39,7 @@ export async function openServices(
   const ledger = await openLedger(settings.ledger, { create: !readOnly });
   const storage = openStorage(settings.storage);
   const transport = new HttpTransport(settings.catalog, onCatalogCall);
-  const api = new Api(transport);
+  const api = new Api(wrapTransport?.(transport) ?? transport);
   async function close(): Promise<void> {
     storage.close();
     await Promise.allSettled([transport.close(), ledger.close(), metastore?.close(), marquez?.close()]);

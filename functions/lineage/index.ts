@@ -8,6 +8,7 @@ import {
 } from '../../events/openlineage.ts';
 import type { LakeFunction } from '../../shared/function.ts';
 import { identify } from '../../shared/openlineage/identify.ts';
+import { skipsAsTooOld } from '../../shared/retention/horizon.ts';
 import { orphanCheckpoint, placeOrphans, rootOf, runOf } from './ancestry.ts';
 import { findingsOf } from './findings.ts';
 import { afterRename } from './history-findings.ts';
@@ -26,6 +27,7 @@ export const lineage: LakeFunction<LineageEvent> = {
     const { clients, engine } = context;
     const own = runOf(clients, event);
     const root = await rootOf(clients, event, own);
+    if (await skipsAsTooOld(context, event, [own.job.name, root.job.name])) return undefined;
     const pipeline = event.job && pipelineOf(root);
     const subject = pipeline
       ? pipelineScope(pipeline)

@@ -2,13 +2,13 @@ import { type LineageEvent, parentOf } from '../../events/openlineage.ts';
 import type { Identifier } from '../../events/openlineage-facets.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
 import { byText, unique } from '../../shared/collections.ts';
+import { UUID } from '../../shared/openlineage/run-id.ts';
 
 /** Weakest first. A run only ever moves to a stronger state, so FAIL sticks and a late START changes nothing. */
 const STATES = ['running', 'complete', 'aborted', 'failed'] as const;
 export type RunState = (typeof STATES)[number];
 
 const STATE_OF: Record<string, RunState> = { COMPLETE: 'complete', ABORT: 'aborted', FAIL: 'failed' };
-const UUID = /^[\da-f]{8}-[\da-f]{4}-[1-8][\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/i;
 const LONGEST_MESSAGE = 2000;
 const LONGEST_TRACE = 8000;
 

@@ -1,6 +1,6 @@
 import type { Edge } from '../catalog/entities.ts';
 import { sameJson } from '../collections.ts';
-import { describeValues } from './describe.ts';
+import { describeFields } from './describe.ts';
 import { mappingsOf } from './mappings.ts';
 import type { Change, Session } from './session.ts';
 
@@ -22,8 +22,8 @@ export async function sendEdge(session: Session, before: Edge | undefined, after
     action = 'delete';
     await session.catalog.deleteEdge(edge);
   }
-  const details = after ? describeValues(before ? valuesOf(before) : {}, valuesOf(after)) : [];
-  session.report({ action, type: 'edge', name: edgeName(edge), details });
+  const { details, diff } = describeFields(before ? valuesOf(before) : {}, after ? valuesOf(after) : {});
+  session.report({ action, type: 'edge', name: edgeName(edge), details: after ? details : [], diff });
 }
 
 function valuesOf(edge: Edge): Record<string, unknown> {

@@ -3,6 +3,7 @@ import type { Catalog } from '../catalog/catalog.ts';
 import type { Config } from '../config/schema.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import type { Metastore } from '../resolver/metastore.ts';
+import type { Difference } from './describe.ts';
 
 /** One write to the catalog, as a dry run prints it and a real run reports it. */
 export interface Change {
@@ -11,6 +12,8 @@ export interface Change {
   type: string;
   name: string;
   details: string[];
+  /** Both sides of each value, for an entity or an edge. */
+  diff?: Difference[];
 }
 
 /** Look-ups that rarely change: services, schemas, tags, property definitions. Never an entity that we patch. */

@@ -41,6 +41,11 @@ export class MemoryStore implements Store {
     }
   }
 
+  /** Its own rows are new, and those below are not its to delete. */
+  async forget(): Promise<void> {}
+
+  async forgetLeases(): Promise<void> {}
+
   async acquire(lease: Lease): Promise<boolean> {
     if (lease.keys.some((key) => this.locked.has(key))) return false;
     for (const key of lease.keys) this.locked.add(key);

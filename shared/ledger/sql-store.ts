@@ -42,6 +42,24 @@ export class SqlStore implements Store {
     if (!stored) throw new LeaseLost('A lock in the ledger expired before its work was stored');
   }
 
+  async forget(shelf: ShelfName, keys: string[], writtenBefore: number): Promise<void> {
+    for (const some of perStatement(keys)) {
+      await this.run(() =>
+        this.db
+          .deleteFrom(`lakeline_${shelf}`)
+          .where('key', 'in', some)
+          .where('updated_at', '<', writtenBefore)
+          .execute(),
+      );
+    }
+  }
+
+  async forgetLeases(ageMs: number): Promise<void> {
+    await this.run(() =>
+      this.db.deleteFrom('lakeline_leases').where('expires_at', '<', this.nowPlus(-ageMs)).execute(),
+    );
+  }
+
   acquire(lease: Lease, ttlMs: number): Promise<boolean> {
     return this.run(async () => {
       let taken = 0;

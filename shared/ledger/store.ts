@@ -49,6 +49,10 @@ export interface Store {
   page(shelf: ShelfName, after: string, limit: number, writtenBefore?: number): Promise<Row[]>;
   /** All writes or none, and none unless `lease` is still held. No key may be written twice. */
   commit(writes: Write[], lease?: Lease): Promise<void>;
+  /** Deletes these rows, but none that has been written since the given time. It therefore needs no lock. */
+  forget(shelf: ShelfName, keys: string[], writtenBefore: number): Promise<void>;
+  /** Deletes the leases that ran out at least this long ago. */
+  forgetLeases(ageMs: number): Promise<void>;
   /** Takes every key, or else holds none. */
   acquire(lease: Lease, ttlMs: number): Promise<boolean>;
   renew(lease: Lease, ttlMs: number): Promise<void>;

@@ -1,7 +1,7 @@
 // Lakeline and the sandbox catalog in one process, with no sockets: quick enough for property tests.
 import { call, type Outcome } from '../../runtime/call.ts';
 import { listProblems } from '../../runtime/listings.ts';
-import { acceptedData, functionNamed, manualJob } from '../../runtime/routing.ts';
+import { acceptedData, functionNamed, manualJob, operationNamed } from '../../runtime/routing.ts';
 import type { Services } from '../../runtime/services.ts';
 import { newMemory } from '../../shared/apply/session.ts';
 import { Api } from '../../shared/catalog/api.ts';
@@ -81,8 +81,11 @@ export function inProcess(config: object = {}, options?: SandboxOptions) {
       return manualJob(fn, trusted ? data : acceptedData(fn, data));
     };
     /** A manual call. Trusted data skips the function's input check, and so may name a local folder. */
-    const run = (name: string, data: unknown = {}, trusted = false): Promise<Outcome> =>
-      call(services, jobFor(name, data, trusted));
+    const run = async (name: string, data: unknown = {}, trusted = false): Promise<Outcome> => {
+      const operation = operationNamed(name);
+      if (!operation) throw new Error(`No function ${name}`);
+      return call(services, operation, trusted ? data : acceptedData(operation, data));
+    };
     return { services, jobFor, run };
   }
 

@@ -22,6 +22,8 @@ export function crashingAt(point: number): WorkerOptions & { crashed(): boolean 
       read: (...query) => guarded(false, () => real.read(...query)),
       page: (...query) => guarded(false, () => real.page(...query)),
       commit: (writes, lease) => guarded(true, () => real.commit(writes, lease)),
+      forget: (...rows) => guarded(true, () => real.forget(...rows)),
+      forgetLeases: (ageMs) => guarded(false, () => real.forgetLeases(ageMs)),
       acquire: (lease, ttl) => guarded(false, () => real.acquire(lease, ttl)),
       renew: (lease, ttl) => real.renew(lease, ttl),
       release: (lease) => real.release(lease),
