@@ -3,7 +3,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import { messageOf, SettingsError } from '../../shared/errors.ts';
 import { parseLocation } from '../../shared/storage/location.ts';
 import type { Env } from '../settings.ts';
-import { warn } from './output.ts';
+import { printJson, warn } from './output.ts';
 
 /** Runs a command line, and gives its exit code: 0 done, 1 failed, 2 wrong usage or settings. */
 export async function main(argv: string[], env: Env): Promise<number> {
@@ -101,6 +101,9 @@ function program(env: Env, exit: (result: Promise<number>) => Promise<void>): Co
     .action(async (flags) => exit((await import('./doctor.ts')).doctor(env, flags)));
   reporting(root, 'problems', 'list what was skipped, refused or left unresolved').action(async (flags) =>
     exit((await ledgerCommands()).showProblems(env, flags)),
+  );
+  reporting(root, 'config-schema', "print the config file's JSON Schema, for editors").action(async () =>
+    printJson((await import('../../shared/config/json-schema.ts')).configJsonSchema()),
   );
   const letters = root.command('dead-letters').description('list, show, replay and discard parked events');
   reporting(letters, 'list', 'list parked events', true).action(async (flags) =>

@@ -20,8 +20,12 @@ const locationRule = z
   .strictObject({
     location: z
       .string()
-      .regex(/^([a-z][a-z0-9+.-]*:\/)?\//i, 'give a URI such as s3://bucket/key, or an absolute path'),
-    table: z.string().refine((fqn) => splitFqn(fqn).length === 4, 'give service.database.schema.table'),
+      .regex(/^([a-z][a-z0-9+.-]*:\/)?\//i, 'give a URI such as s3://bucket/key, or an absolute path')
+      .describe('`{name}` and `*` match within the name of one folder.'),
+    table: z
+      .string()
+      .refine((fqn) => splitFqn(fqn).length === 4, 'give service.database.schema.table')
+      .describe('service.database.schema.table, with the placeholders of `location`.'),
   })
   .refine(
     ({ location, table }) => placeholdersIn(table).every((part) => location.includes(part)),
@@ -29,14 +33,11 @@ const locationRule = z
   );
 
 const namespaceRule = z.strictObject({
-  /** An OpenLineage namespace; `*` matches any text. */
-  namespace: z.string().min(1),
-  /** Limits the rule to three-part names that start with this catalog. */
-  catalog: z.string().optional(),
-  service: name,
-  database: name.optional(),
-  /** Whether a table that the catalog lacks is created from its schema facet. */
-  create: z.boolean().optional(),
+  namespace: z.string().min(1).describe('An OpenLineage namespace; `*` matches any text.'),
+  catalog: z.string().optional().describe('Limits the rule to three-part names that start with this catalog.'),
+  service: name.describe('The database service of its tables.'),
+  database: name.optional().describe('Their database.'),
+  create: z.boolean().optional().describe('Whether a table that the catalog lacks is created from its schema facet.'),
 });
 
 const propertyName = z.string().regex(/^[a-z][a-zA-Z0-9]*$/, 'use letters and digits, starting in lower case');
@@ -44,52 +45,98 @@ const propertyName = z.string().regex(/^[a-z][a-zA-Z0-9]*$/, 'use letters and di
 export const configSchema = z.strictObject({
   services: z
     .strictObject({
-      hive: name.default('hive'),
-      delta: name.default('deltalake-s3'),
-      nessie: name.default('iceberg-nessie'),
-      iceberg: name.default('iceberg-s3'),
-      storage: name.default('s3'),
-      pipelines: name.default('openlineage'),
+      hive: name.default('hive').describe('For metastore tables.'),
+      delta: name.default('deltalake-s3').describe('For Delta tables that only their path names.'),
+      nessie: name.default('iceberg-nessie').describe('For Iceberg tables on Nessie.'),
+      iceberg: name.default('iceberg-s3').describe('For Iceberg tables that only their path names.'),
+      storage: name.default('s3').describe('For files that are no table.'),
+      pipelines: name.default('openlineage').describe('For jobs.'),
     })
-    .prefault({}),
-  buckets: z.array(z.string().regex(/^[a-z0-9][\w.-]*$/i, 'give the bucket name alone')).default([]),
-  locations: z.array(locationRule).default([]),
-  namespaces: z.array(namespaceRule).default([]),
-  /** Whether a table that only its path names is created. If not, it is listed as a problem. */
-  createPathTables: z.boolean().default(true),
-  /** Gives jobs whose names match, with `*` for any text, one name. */
-  jobs: z.array(z.strictObject({ match: z.string().min(1), name: z.string().min(1) })).default([]),
+    .prefault({})
+    .describe("The catalog's services, created when first needed."),
+  buckets: z
+    .array(z.string().regex(/^[a-z0-9][\w.-]*$/i, 'give the bucket name alone'))
+    .default([])
+    .describe('Once any is listed, no other is read.'),
+  locations: z
+    .array(locationRule)
+    .default([])
+    .describe('Rules that name a table by its location. The first match counts.'),
+  namespaces: z
+    .array(namespaceRule)
+    .default([])
+    .describe('Rules that give an OpenLineage namespace its service. The first match counts.'),
+  createPathTables: z
+    .boolean()
+    .default(true)
+    .describe('Whether a table that only its path names is created. If not, it is listed as a problem.'),
+  jobs: z
+    .array(
+      z.strictObject({
+        match: z.string().min(1).describe("A job's name; `*` matches any text."),
+        name: z.string().min(1).describe('The name that they share.'),
+      }),
+    )
+    .default([])
+    .describe('Gives jobs whose names match, with `*` for any text, one name.'),
   marquez: z
-    .strictObject({ forward: z.boolean().default(true), overlapMinutes: z.number().min(0).default(60) })
-    .prefault({}),
-  /** What `serve` does unasked. Under Knative, PingSources do it. */
+    .strictObject({
+      forward: z.boolean().default(true).describe('Whether events go on to Marquez.'),
+      overlapMinutes: z.number().min(0).default(60).describe('How far a backfill goes back before its checkpoint.'),
+    })
+    .prefault({})
+    .describe('For MARQUEZ_URL.'),
   schedule: z
     .strictObject({
       sweep: z
-        .strictObject({ roots: z.array(s3Location).default([]), everyMinutes: z.number().positive().default(360) })
-        .prefault({}),
-      backfill: z.strictObject({ everyMinutes: z.number().positive().optional() }).prefault({}),
+        .strictObject({
+          roots: z.array(s3Location).default([]).describe('s3:// prefixes.'),
+          everyMinutes: z.number().positive().default(360).describe('How often.'),
+        })
+        .prefault({})
+        .describe('Compares every Delta table under the roots with the catalog.'),
+      backfill: z
+        .strictObject({ everyMinutes: z.number().positive().optional().describe('How often. Never, if unset.') })
+        .prefault({})
+        .describe('Applies what Marquez has stored.'),
     })
-    .prefault({}),
+    .prefault({})
+    .describe('What `serve` does unasked. Under Knative, PingSources do it.'),
   ...accessKeys,
   ...retentionKeys,
   ...noticeKeys,
-  nessie: nessieSchema.prefault({}),
-  dbt: dbtSchema.prefault({}),
-  bootstrap: bootstrapSchema.prefault({}),
+  nessie: nessieSchema.prefault({}).describe('For NESSIE_URL.'),
+  dbt: dbtSchema.prefault({}).describe('Where dbt artifacts are, and how their tables are named.'),
+  bootstrap: bootstrapSchema.prefault({}).describe('What `lakeline bootstrap` sets up.'),
   gravitino: z
-    .strictObject({ metalake: z.string().min(1).optional(), facet: z.string().min(1).optional() })
-    .prefault({}),
+    .strictObject({
+      metalake: z.string().min(1).optional().describe('Under this namespace, a name is catalog.schema.table.'),
+      facet: z.string().min(1).optional().describe('A dataset facet that names the table.'),
+    })
+    .prefault({})
+    .describe('For tables that Gravitino names.'),
   properties: z
     .strictObject(
-      Object.fromEntries(Object.keys(PROPERTIES).map((key) => [key, propertyName.or(z.literal(false)).optional()])),
+      Object.fromEntries(
+        Object.entries(PROPERTIES).map(([key, { description }]) => [
+          key,
+          propertyName.or(z.literal(false)).optional().describe(description),
+        ]),
+      ),
     )
     .refine((names) => {
       const used = Object.keys(PROPERTIES).flatMap((key) => (names[key] === false ? [] : (names[key] ?? key)));
       return new Set(used).size === used.length;
     }, 'two properties would have the same name')
-    .prefault({}),
-  profile: z.strictObject({ nullCounts: z.boolean().default(true), minMax: z.boolean().default(false) }).prefault({}),
+    .prefault({})
+    .describe('Renames a custom property, or switches it off with `false`.'),
+  profile: z
+    .strictObject({
+      nullCounts: z.boolean().default(true).describe("Each column's count of nulls."),
+      minMax: z.boolean().default(false).describe("Each column's least and greatest value."),
+    })
+    .prefault({})
+    .describe("What a Delta table's profile holds."),
 });
 
 export type Config = z.output<typeof configSchema>;
