@@ -2,6 +2,7 @@ import type { Held } from '../catalog/catalog.ts';
 import { type EntityName, endsOf, entityKey } from '../catalog/entities.ts';
 import { sameJson } from '../collections.ts';
 import type { Lock } from '../ledger/ledger.ts';
+import { outbox } from '../notices/outbox.ts';
 import { describeDifferences } from './describe.ts';
 import { patchBetween } from './patch.ts';
 import { afterPlan, landed, type Plan, plans } from './plan.ts';
@@ -38,7 +39,8 @@ export async function finish(
   await deleteAgain(session, plan.dropped ?? []);
   const after = afterPlan(plan, held, isReply);
   const written = plan.edges.length > 0 ? await repairEdges(session, { held, written: after }, plan.edges) : after;
-  await lock.commit([writtenEntities.put(written), plans.remove(plan)]);
+  const notices = (plan.notices ?? []).map((notice) => outbox.put(notice));
+  await lock.commit([writtenEntities.put(written), plans.remove(plan), ...notices]);
   return { held, written };
 }
 

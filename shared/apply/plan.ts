@@ -3,6 +3,7 @@ import { digest, unique } from '../collections.ts';
 import { type ColumnMoves, indexColumns, keyOfSuffix, moved } from '../columns/column-index.ts';
 import { signatureOf } from '../columns/equivalence.ts';
 import { Shelf } from '../ledger/shelf.ts';
+import type { Notice } from '../notices/outbox.ts';
 import { mappingsOf, type SavedEdge } from './mappings.ts';
 import { confirm, digestOf, type Marks } from './ownership.ts';
 import type { Target } from './plan-entity.ts';
@@ -31,6 +32,8 @@ export interface Plan {
   edges: SavedEdge[];
   /** The dropped tables of a schema that is being restored. */
   dropped?: SchemaTable[];
+  /** What to announce once the write has landed. */
+  notices?: Notice[];
 }
 
 export const plans: Shelf<Plan> = new Shelf<Plan>('plans', (plan) => entityKey(plan.written.entity));

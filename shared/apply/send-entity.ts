@@ -1,6 +1,7 @@
 import { type Entity, type EntityName, entityKey } from '../catalog/entities.ts';
 import { lastName } from '../catalog/fqn.ts';
 import type { Lock } from '../ledger/ledger.ts';
+import { withNotices } from '../notices/draft.ts';
 import type { Problem } from '../problems.ts';
 import { usableProperties } from './definitions.ts';
 import { describeDifferences } from './describe.ts';
@@ -44,7 +45,7 @@ export class EntityWriter {
       ...(type === 'table' && { tableType: doc.tableType ?? tableType }),
     };
     if (Object.keys(body.extension ?? {}).length === 0) delete body.extension;
-    const plan = simplePlan('create', written);
+    const plan = await withNotices(this.session, simplePlan('create', written), { doc });
     await this.lock.commit([plans.put(plan)]);
     const reply = await this.session.catalog.create(type, fqn, body);
     this.session.report({ action: 'create', type, name: fqn, details: describeDifferences(type, {}, doc) });
@@ -59,7 +60,8 @@ export class EntityWriter {
     // Without If-Match the server may fold this patch into the last, and drop mappings even if no column changes.
     const atRisk =
       patch.commonFieldsOnly || type !== 'table' ? [] : await edgesAtRisk(this.session, this.lock, { held, written });
-    const plan = updatePlan(held, written, target, atRisk);
+    const sides = { before: { held, written }, doc: { ...held, ...target.doc }, moves: target.moves };
+    const plan = await withNotices(this.session, updatePlan(held, written, target, atRisk), sides);
     await this.lock.commit([plans.put(plan)]);
     const reply = await this.session.catalog.patch(type, held, patch.operations, patch.commonFieldsOnly);
     this.session.report({
@@ -70,7 +72,7 @@ export class EntityWriter {
     });
     // The reply echoes the patch, and so hides curation that the server did not keep.
     const stored = plan.curation.length > 0 ? await this.session.catalog.read(this.entity) : undefined;
-    return finish(this.session, this.lock, plan, stored ?? afterReply({ ...held, ...target.doc }, reply), true);
+    return finish(this.session, this.lock, plan, stored ?? afterReply(sides.doc, reply), true);
   }
 
   /** Those of a schema; none for any other entity. */
@@ -82,8 +84,9 @@ export class EntityWriter {
     const { type, fqn } = this.entity;
     const all = (await this.session.catalog.edgesOf(endOf(written), 'both')) ?? [];
     const edgesWhenRetired = { all, others: await othersEdges(this.session.ledger, all) };
+    const plan = simplePlan('delete', { ...written, retired: true, retiredFor: reason, edgesWhenRetired });
     await this.lock.commit([
-      plans.put(simplePlan('delete', { ...written, retired: true, retiredFor: reason, edgesWhenRetired })),
+      plans.put(await withNotices(this.session, plan, { before: { held, written }, doc: held })),
     ]);
     await this.session.catalog.softDelete(type, held);
     this.session.memory.delete(entityKey(this.entity));
@@ -94,7 +97,8 @@ export class EntityWriter {
   async restore({ held, written }: Present): Promise<Present | undefined> {
     const { type, fqn } = this.entity;
     const dropped = (await this.tables()).filter((table) => table.deleted);
-    await this.lock.commit([plans.put({ ...simplePlan('restore', { ...written, retiredFor: undefined }), dropped })]);
+    const plan = { ...simplePlan('restore', { ...written, retiredFor: undefined }), dropped };
+    await this.lock.commit([plans.put(await withNotices(this.session, plan, { doc: held }))]);
     await this.session.catalog.restore(type, held);
     this.session.memory.delete(entityKey(this.entity));
     this.session.report({ action: 'restore', type, name: fqn, details: [] });

@@ -1,7 +1,22 @@
 import type { Change } from '../apply/session.ts';
+import type { Clients } from '../function.ts';
 import type { Ledger } from '../ledger/ledger.ts';
+import { Courier } from './courier.ts';
 
+const KINDS = ['impact', 'lifecycle'] as const;
+
+const couriers = new WeakMap<Ledger, Courier[]>();
+
+/**
+ * Sends what the outbox holds, and never throws. Only `reconcile` waits for the sinks: it runs every minute and ends
+ * every writing command, and no event waits for it.
+ */
 export async function sendNotices(
-  _services: { ledger: Ledger },
-  _run: { functionName: string; changes: Change[] },
-): Promise<void> {}
+  { ledger, config, env }: Pick<Clients, 'config' | 'env'> & { ledger: Ledger },
+  { functionName, changes }: { functionName: string; changes: Change[] },
+): Promise<void> {
+  const own = couriers.get(ledger) ?? KINDS.map((kind) => new Courier(ledger, env, kind, config.notices[kind]));
+  couriers.set(ledger, own);
+  if (functionName === 'reconcile') await Promise.all(own.map((courier) => courier.flush()));
+  else if (changes.length > 0) for (const courier of own) courier.wake();
+}
