@@ -9,6 +9,8 @@ export interface DbtArtifactsChanged {
   location: string;
   /** The database service that holds the project's tables. */
   service?: string | undefined;
+  /** Searches below the folder and compares every node, as a manual call does. */
+  full?: boolean | undefined;
 }
 
 export type ArtifactKind = 'manifest' | 'catalog' | 'freshness' | 'results' | 'project';

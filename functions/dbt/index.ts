@@ -6,6 +6,7 @@ import { objectChangesIn } from '../../events/s3.ts';
 import { s3Location } from '../../events/sweep.ts';
 import { checkBucket } from '../../shared/config/buckets.ts';
 import type { LakeFunction } from '../../shared/function.ts';
+import { searched } from '../../shared/sources.ts';
 import { parseLocation } from '../../shared/storage/location.ts';
 import { applyRun, type Job, withdrawProject } from './apply-project.ts';
 import { readArtifacts } from './artifacts.ts';
@@ -26,7 +27,11 @@ export const dbt: LakeFunction<DbtArtifactsChanged> = {
   name: 'dbt',
   summary: "Applies a dbt run's artifacts: models, lineage, descriptions, tags, owners and test results",
   eventType: DBT_ARTIFACTS_CHANGED,
-  input: z.object({ location: s3Location.overwrite(parseLocation), service: serviceName.optional() }),
+  input: z.object({
+    location: s3Location.overwrite(parseLocation),
+    service: serviceName.optional(),
+    full: z.boolean().optional(),
+  }),
   keyOf: ({ location }): string => location,
   coalesces: true,
   adapt(event, { config }): LakeEvent[] | undefined {
@@ -34,12 +39,14 @@ export const dbt: LakeFunction<DbtArtifactsChanged> = {
     const prefixes = config.dbt.prefixes.map(({ location }) => location);
     return changes && dbtEventsFor(changes, prefixes);
   },
-  async run({ location, service }, context): Promise<Answer> {
+  async run({ location, service, full }, given): Promise<Answer> {
+    const context = full ? { ...given, manual: true } : given;
     const { clients, manual, fail } = context;
     checkBucket(clients.config, location);
     const folders = await runFoldersAt(clients.storage, location, manual);
     // A notification may come before the manifest does, which then sends its own.
-    if (manual && folders.length === 0) throw new InvalidInput(`There is no manifest.json in or under ${location}`);
+    if (given.manual && folders.length === 0)
+      throw new InvalidInput(`There is no manifest.json in or under ${location}`);
 
     const failures: unknown[] = [];
     const onFailure = (subject: string, error: unknown): void => {
@@ -58,7 +65,12 @@ export const dbt: LakeFunction<DbtArtifactsChanged> = {
       );
     }
     // Nobody reads the answer to an event, so it has to fail to be tried again or listed.
-    if (!manual && failures.length > 0) throw failures.find((one) => !(one instanceof InvalidInput)) ?? failures[0];
+    if (!given.manual && failures.length > 0)
+      throw failures.find((one) => !(one instanceof InvalidInput)) ?? failures[0];
+    if (given.manual) {
+      const checkpoints = [...projects.keys()].map((key) => searched(key, { kind: 'dbt', location, service }));
+      await context.engine.apply(`dbt ${location}`, async () => ({ checkpoints }));
+    }
     return { location, nodes: [...projects.values()].reduce((sum, count) => sum + count, 0), runs };
   },
 };

@@ -10,6 +10,7 @@ import { findDeltaTables } from '../../shared/delta/find-tables.ts';
 import { messageOf } from '../../shared/errors.ts';
 import type { Clients, LakeFunction, Timer } from '../../shared/function.ts';
 import type { Problem } from '../../shared/problems.ts';
+import { searched } from '../../shared/sources.ts';
 import { joinLocation, parseLocation } from '../../shared/storage/location.ts';
 
 const TABLES_AT_ONCE = 8;
@@ -42,7 +43,10 @@ export const sweep: LakeFunction<z.output<typeof input>> = {
     if (!mayHaveVanished || (await clients.storage.realFolder(root))) {
       for await (const table of findDeltaTables(clients.storage, root, { onError })) progress(0, found.add(table).size);
     }
-    await engine.apply(`sweep ${root}`, async () => ({ problems: unreadable }));
+    await engine.apply(`sweep ${root}`, async () => ({
+      problems: unreadable,
+      checkpoints: [searched(root, { kind: 'sweep', location: root })],
+    }));
 
     // Missing tables go first, so that one which has moved finds its name free. Each gets a look of its own.
     const missing = known.filter((location) => !found.has(location));

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { Takeover } from '../adopt/takeover.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import { type EntityName, type EntityType, entityKey } from '../catalog/entities.ts';
 import type { PropertyName } from '../catalog/properties.ts';
@@ -67,6 +68,11 @@ export class Engine {
     if (left.repeatUntil === undefined) return this.settle(left, [left], true);
     await this.revisit(left.datasets);
     if (left.repeatUntil < Date.now()) await this.session.ledger.commit([workItems.remove(left)]);
+  }
+
+  /** Adopts what an earlier feeder wrote, and mends a catalog that was restored from a backup. */
+  get takeover(): Takeover {
+    return new Takeover(this.session, (work) => this.resume(work));
   }
 
   /** Forgets what the ledger has kept for long enough. */

@@ -3,6 +3,7 @@ import { parentFqn } from '../catalog/fqn.ts';
 import type { Placed, Wanted } from '../claims/merge.ts';
 import { unique } from '../collections.ts';
 import { type ColumnKey, WHOLE } from '../columns/column-index.ts';
+import { withFormer } from '../former.ts';
 import type { Problem } from '../problems.ts';
 import { didYouMean } from './find.ts';
 import type { Luggage } from './luggage.ts';
@@ -86,7 +87,7 @@ export function planCuration({ doc, written }: Draft, curation: Curation): Draft
   const overruled = Object.keys(wanted).filter((slot) => !isText(slot) && slots[slot] === undefined);
   return {
     doc: writeSlots(type, doc, slots),
-    written: { ...written, marks },
+    written: { ...written, marks, former: withFormer(written.former, written.marks, marks) },
     problems: [...problems, ...overruledProblems(fqn, overruled)],
   };
 }

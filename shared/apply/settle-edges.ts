@@ -1,6 +1,7 @@
 import { answered } from '../catalog/api.ts';
 import { type EntityName, entityKey } from '../catalog/entities.ts';
 import { sameJson, uniqueBy } from '../collections.ts';
+import { formerEdgeWrites } from '../former.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
 import { type Problem, problemWrites } from '../problems.ts';
@@ -76,7 +77,10 @@ async function send(
 ): Promise<void> {
   const changed = planned.filter((plan) => !sameJson(plan.held?.details, plan.after?.details));
   const intentions = changed.flatMap((plan) => plan.written ?? []);
-  await lock.commit(intentions.map((written) => writtenEdges.put(written)));
+  await lock.commit([
+    ...intentions.map((written) => writtenEdges.put(written)),
+    ...(await formerEdgeWrites(session.ledger, intentions)),
+  ]);
   for (const plan of changed) await sendEdge(session, plan.held, plan.after);
 
   // The server drops, with a 200, any mapping whose column it does not know.

@@ -3,6 +3,7 @@ import type { Edge, EdgeEnd, Entity, EntityName } from '../catalog/entities.ts';
 import { columnsOf, entityKey } from '../catalog/entities.ts';
 import { type ColumnKey, type ColumnMoves, indexColumns, keyOfPath, moved } from '../columns/column-index.ts';
 import { signatureOf } from '../columns/equivalence.ts';
+import { type Former, withFormer } from '../former.ts';
 import { Shelf } from '../ledger/shelf.ts';
 import type { SavedEdge } from './mappings.ts';
 import type { Marks } from './ownership.ts';
@@ -35,6 +36,7 @@ export interface Written {
   ownsStructure: boolean;
   sourceHash?: string;
   marks: Marks;
+  former?: Former;
   properties: string[];
   tasks: string[];
   /** Its primary key, and its dbt model, are ours to take away. */
@@ -83,7 +85,10 @@ export function nothingWritten(entity: EntityName, id: string): Written {
 
 /** Takes in what the catalog holds now. */
 export function observe(entity: EntityName, stored: Written | undefined, held: Entity): Written {
-  const before = stored?.id === held.id ? stored : nothingWritten(entity, held.id);
+  const before =
+    stored?.id === held.id
+      ? stored
+      : { ...nothingWritten(entity, held.id), former: stored && withFormer(stored.former, stored.marks, {}) };
   const columns: Written['columns'] = {};
   for (const { key, suffix, column } of indexColumns(columnsOf(entity.type, held))) {
     columns[key] = { ...before.columns[key], suffix, signature: signatureOf(column) };

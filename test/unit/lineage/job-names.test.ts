@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { steadyJob } from '../../../functions/lineage/job-names.ts';
 import { configSchema } from '../../../shared/config/schema.ts';
+import { steadyJob } from '../../../shared/steady-job.ts';
 
 const steady = (name: string) => steadyJob(configSchema.parse({}), { namespace: 'jobs', name }).name;
 
