@@ -2,6 +2,7 @@ import { BATCH_MEDIA_TYPE, mediaTypeOf, readBinary, readStructured, STRUCTURED_M
 import type { LakeEvent } from './envelope.ts';
 import { InvalidInput } from './errors.ts';
 import { parseJson } from './json.ts';
+import { checkBatch } from './limits.ts';
 
 const REQUIRED_HEADERS = ['ce-specversion', 'ce-id', 'ce-source', 'ce-type'];
 
@@ -34,6 +35,7 @@ export function readHttpEvents(headers: Record<string, string>, body: string): L
 function readBatch(body: string): LakeEvent[] {
   const batch = parseJson(body, 'The CloudEvents batch');
   if (!Array.isArray(batch)) throw new InvalidInput('The CloudEvents batch is not an array');
+  checkBatch(batch);
   return batch.map((value, index) => readStructured(value, `CloudEvent ${index + 1} of ${batch.length}`));
 }
 

@@ -29,7 +29,8 @@ export function encodingOf([first, second]: Uint8Array): string {
  */
 export function parseJson(text: string, what: string): unknown {
   if (text.trim() === '') throw new InvalidInput(`${what} is empty`);
-  if (nestsTooDeeply(text)) throw new TooLarge(`${what} is nested more than ${MAX_JSON_DEPTH} levels deep`);
+  if (outlineOf(text).depth > MAX_JSON_DEPTH)
+    throw new TooLarge(`${what} is nested more than ${MAX_JSON_DEPTH} levels deep`);
   try {
     return JSON.parse(text.startsWith('\uFEFF') ? text.slice(1) : text);
   } catch (error) {
@@ -37,19 +38,30 @@ export function parseJson(text: string, what: string): unknown {
   }
 }
 
-function nestsTooDeeply(text: string): boolean {
-  let depth = 0;
-  let inString = false;
+/** How deeply JSON text nests, and about how many values it holds, without the cost of parsing it. */
+export function outlineOf(text: string): { depth: number; values: number } {
+  let [level, depth, values] = [0, 0, 1];
   for (let index = 0; index < text.length; index++) {
     const character = text[index];
-    if (inString) {
-      if (character === '\\') index++;
-      else if (character === '"') inString = false;
-    } else if (character === '"') inString = true;
-    else if (character === '}' || character === ']') depth--;
-    else if ((character === '{' || character === '[') && ++depth > MAX_JSON_DEPTH) return true;
+    if (character === '"') index = endOfString(text, index);
+    else if (character === ',') values++;
+    else if (character === '}' || character === ']') level--;
+    else if (character === '{' || character === '[') {
+      values++;
+      if (++level > depth) depth = level;
+      if (depth > MAX_JSON_DEPTH) break;
+    }
   }
-  return false;
+  return { depth, values };
+}
+
+function endOfString(text: string, start: number): number {
+  for (let end = text.indexOf('"', start + 1); end >= 0; end = text.indexOf('"', end + 1)) {
+    let escapes = 0;
+    while (text[end - 1 - escapes] === '\\') escapes++;
+    if (escapes % 2 === 0) return end;
+  }
+  return text.length;
 }
 
 /** V8 quotes the input in the messages that end in "is not valid JSON", and in no others. */

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { isJsonObject } from './json.ts';
+import { valueOfSetting, withoutSecrets } from './secrets.ts';
 
 /** Producers write null for what they leave out. */
 export function maybe<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema> | undefined> {
@@ -11,17 +12,22 @@ export function listOf<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.ou
 }
 
 const text = maybe(z.string());
-const asText = maybe(z.union([z.string(), z.number(), z.boolean()]).transform(String));
+/** Free text, which engines fill with whatever a job was given. */
+const prose = z.string().overwrite(withoutSecrets);
+const asText = maybe(
+  z.union([z.string(), z.number(), z.boolean()]).transform((value) => withoutSecrets(String(value))),
+);
 
 /** A JDBC namespace may hold a password, which must reach no catalog, ledger or log. */
 function withoutCredentials(namespace: string): string {
-  if (!namespace.includes('://')) return namespace.replace(/^(jdbc:[\w:]+:)[^:@]+\/[^@]*@/i, '$1@');
-  return namespace.replace(/:\/\/[^/@:]*:[^/]*@/, '://').replace(/[?;].*$/s, '');
+  const rest = withoutSecrets(namespace);
+  if (!rest.includes('://')) return rest.replace(/^(jdbc:[\w:]+:)[^:@]+\/[^@]*@/i, '$1@');
+  return rest.replace(/:\/\/[^/@:]*:[^/]*@/, '://').replace(/[?;].*$/s, '');
 }
 
 export const identifier = z.object({
   namespace: z.string().min(1).max(2048).overwrite(withoutCredentials),
-  name: z.string().min(1).max(4096),
+  name: prose.min(1).max(4096),
 });
 
 export type Identifier = z.output<typeof identifier>;
@@ -34,7 +40,7 @@ export interface SchemaField {
 }
 
 const schemaField: z.ZodType<SchemaField> = z.lazy(() =>
-  z.object({ name: z.string(), type: text, description: text, fields: listOf(schemaField) }),
+  z.object({ name: z.string(), type: text, description: maybe(prose), fields: listOf(schemaField) }),
 );
 
 const inputField = identifier.extend({
@@ -66,10 +72,14 @@ const assertions = z.object({
   ),
 });
 
+const tag = z
+  .object({ key: z.string().min(1), value: asText, field: text })
+  .overwrite((given) => (given.value ? { ...given, value: valueOfSetting(given.key, given.value) } : given));
+
 const CURATION = {
-  documentation: z.object({ description: text }),
+  documentation: z.object({ description: maybe(prose) }),
   ownership: z.object({ owners: listOf(z.object({ name: z.string().min(1) })) }),
-  tags: z.object({ tags: listOf(z.object({ key: z.string().min(1), value: asText, field: text })) }),
+  tags: z.object({ tags: listOf(tag) }),
 };
 
 export type CurationFacets = Facets<typeof CURATION>;
@@ -78,11 +88,17 @@ export type CurationFacets = Facets<typeof CURATION>;
 export const runId = z.preprocess((id) => (typeof id === 'number' ? String(id) : id), z.string().min(1).max(256));
 
 const relative = z.object({ run: z.object({ runId }), job: identifier });
-const failure = z.object({ message: text, stackTrace: text });
+const failure = z.object({ message: maybe(prose), stackTrace: maybe(prose) });
 const taskLinks = z.object({ downstream_task_ids: maybe(z.union([z.string(), z.array(z.string())])) });
 
 /** What is kept of a dataset facet that we do not know: enough for it to name a table. */
-const foreignId = z.object({ metalake: text, catalog: text, schema: text, table: text, identifier: text });
+const foreignId = z.object({
+  metalake: text,
+  catalog: text,
+  schema: text,
+  table: maybe(prose),
+  identifier: maybe(prose),
+});
 
 type Facets<Shapes extends Record<string, z.ZodType>> = { [Name in keyof Shapes]?: z.output<Shapes[Name]> } & {
   /** Known facets that were malformed. They are left out, and the rest of the event counts. */
@@ -141,7 +157,7 @@ export const datasetFacets = facets(
 
 export const jobFacets = facets({
   ...CURATION,
-  sql: z.object({ query: z.string() }),
+  sql: z.object({ query: prose }),
   jobType: z.object({ processingType: text, integration: text, jobType: text }),
   lineage: z.object({ entries: listOf(identifier.extend({ type: text, ...explicitLineage.shape })) }),
   airflow: z.object({ tasks: maybe(z.record(z.string(), taskLinks)) }),

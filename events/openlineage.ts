@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { createEvent, type LakeEvent } from './envelope.ts';
-import { InvalidInput } from './errors.ts';
+import { InvalidInput, TooLarge } from './errors.ts';
 import { isJsonObject, parseJson } from './json.ts';
+import { MOST_COLUMNS, TOO_MANY_COLUMNS } from './limits.ts';
 import { datasetFacets, identifier, jobFacets, listOf, maybe, runFacets, runId } from './openlineage-facets.ts';
 
 /** Its data is an OpenLineage event. */
@@ -26,13 +27,20 @@ const eventTime = z.string('Every event needs the time at which it happened, as 
 
 /** Input and output facets are read as one with the dataset's own, since producers mix them up. */
 export const lineageDataset = z.preprocess(
-  (value) => {
+  (value, context) => {
     if (!isJsonObject(value)) return value;
     const parts = [value.inputFacets, value.outputFacets, value.facets].filter(isJsonObject);
-    return { ...value, facets: Object.assign({}, ...parts) };
+    const facets = Object.assign({}, ...parts);
+    if (columnsIn(facets.schema) > MOST_COLUMNS) context.addIssue(TOO_MANY_COLUMNS);
+    return { ...value, facets };
   },
   identifier.extend({ facets: datasetFacets }),
 );
+
+function columnsIn(parent: unknown): number {
+  const fields: unknown[] = isJsonObject(parent) && Array.isArray(parent.fields) ? parent.fields : [];
+  return fields.reduce<number>((count, field) => count + 1 + columnsIn(field), 0);
+}
 
 /** A run, job or dataset event. They are told apart by shape, as many lack `schemaURL`. */
 export const lineageEvent = z
@@ -62,6 +70,7 @@ export function parseLineageJson(text: string, what: string): unknown {
   try {
     return parseJson(text, what);
   } catch (error) {
+    if (error instanceof TooLarge) throw error;
     const mended = text.replace(STRING_OR_NO_NUMBER, (token) => (token.startsWith('"') ? token : 'null'));
     if (mended === text) throw error;
     return parseJson(mended, what);

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { LakeEvent } from './envelope.ts';
 import { InvalidInput } from './errors.ts';
 import { isJsonObject, parseJson, parseWith } from './json.ts';
+import { checkBatch } from './limits.ts';
 
 export interface ObjectChange {
   bucket: string;
@@ -71,11 +72,16 @@ export function objectChangesIn(event: LakeEvent): ObjectChange[] | undefined {
 function readerFor(body: unknown): (() => ObjectChange[]) | undefined {
   if (!isJsonObject(body)) return undefined;
   if (body.Event === 's3:TestEvent') return () => [];
-  if (isAboutS3(body.Records) || ('EventName' in body && 'Key' in body)) return () => parseWith(recordList, body, WHAT);
+  if (isAboutS3(body.Records) || ('EventName' in body && 'Key' in body)) return () => readRecords(body);
   if ('eventName' in body && 's3' in body) return () => [parseWith(record, body, WHAT)];
   if (body.source === 'aws.s3' && 'detail-type' in body) return () => [parseWith(eventBridgeEvent, body, WHAT)];
   if (body.Type === 'Notification' && typeof body.Message === 'string') return readerFor(snsPayload(body.Message));
   return undefined;
+}
+
+function readRecords(body: Record<string, unknown>): ObjectChange[] {
+  if (Array.isArray(body.Records)) checkBatch(body.Records, 'A notification', 'records');
+  return parseWith(recordList, body, WHAT);
 }
 
 /** Other AWS services send `Records` too. */

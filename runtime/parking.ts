@@ -1,14 +1,16 @@
 import type { LakeEvent } from '../events/envelope.ts';
 import { InvalidInput } from '../events/errors.ts';
+import { withoutSecrets } from '../events/secrets.ts';
 import { digest } from '../shared/collections.ts';
 import { type DeadLetter, deadLetters } from '../shared/dead-letters.ts';
 import { messageOf, Unavailable } from '../shared/errors.ts';
 import type { LakeFunction } from '../shared/function.ts';
 import { type Hooks, invoke } from './invoke.ts';
+import { keptOf } from './letter-contents.ts';
 import { functionNamed, type Job } from './routing.ts';
 import type { Services } from './services.ts';
 
-/** The type of a dead letter whose input was no event. Its data is the text as it came. */
+/** The type of a dead letter whose input was no event. Its data is the text, or the start of it. */
 export const UNREADABLE = 'io.lakeline.unreadable';
 
 /** Equal input gives one letter, so a table that stays broken does not fill the ledger. */
@@ -20,8 +22,8 @@ export function letterFor(fn: LakeFunction | undefined, event: LakeEvent, error:
   return {
     id: letterIdOf(fn, event),
     functionName: fn?.name,
-    event,
-    reason: messageOf(error),
+    event: keptOf(fn, event),
+    reason: withoutSecrets(messageOf(error)),
     invalid: error instanceof InvalidInput,
     parkedAt: new Date().toISOString(),
   };

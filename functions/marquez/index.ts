@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { LakeEvent } from '../../events/envelope.ts';
 import { isJsonObject } from '../../events/json.ts';
 import { isOpenLineage, OPENLINEAGE_FORWARD } from '../../events/openlineage.ts';
+import { withoutSecrets } from '../../events/secrets.ts';
 import type { LakeFunction } from '../../shared/function.ts';
 
 const input = z.record(z.string(), z.unknown());
@@ -12,7 +13,8 @@ export const marquez: LakeFunction<z.output<typeof input>> = {
   summary: 'Forwards one OpenLineage event to Marquez, as it came',
   eventType: OPENLINEAGE_FORWARD,
   input,
-  keyOf: ({ job }): string => (isJsonObject(job) ? `${job.namespace}/${job.name}` : 'datasets'),
+  keyOf: ({ job }): string =>
+    isJsonObject(job) ? [job.namespace, job.name].map((part) => withoutSecrets(`${part}`)).join('/') : 'datasets',
   adapt(event, clients): LakeEvent[] | undefined {
     const forwards = clients.marquez && clients.config.marquez.forward && isOpenLineage(event.data);
     return forwards ? [{ ...event, id: `${event.id}-marquez`, type: OPENLINEAGE_FORWARD }] : undefined;

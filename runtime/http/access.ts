@@ -1,7 +1,7 @@
 import { isIPv4 } from 'node:net';
 import type { MiddlewareHandler } from 'hono';
 import type { Logger } from 'pino';
-import { type Config, configSchema } from '../../shared/config/schema.ts';
+import type { Config } from '../../shared/config/schema.ts';
 import { SettingsError } from '../../shared/errors.ts';
 import { type Caller, callerWith } from '../access/caller.ts';
 import { holderOf, holderOfSetting, namedHolders } from '../access/tokens.ts';
@@ -14,6 +14,8 @@ export interface Access {
   open: boolean;
   /** Whose token this is. The path matters to the one token that is valid only on the OpenLineage routes. */
   identify(token: string, path?: string): Promise<Caller | undefined>;
+  /** Whether a person's login token lets them through the gate to the catalog's UI. */
+  admits(login: string): Promise<boolean>;
 }
 
 export interface Listening {
@@ -24,19 +26,20 @@ export interface Listening {
 
 /** With no token at all it is open, which needs consent beyond loopback. */
 export async function openAccess(env: Env, config: Config, listening: Listening): Promise<Access> {
-  return tokenAccess(env, config, listening);
-}
-
-export function accessGuard(env: Env, hostname: string, allowAnonymous: boolean): Access {
-  return tokenAccess(env, configSchema.parse({}), { hostname, allowAnonymous });
-}
-
-function tokenAccess(env: Env, config: Config, { hostname, allowAnonymous }: Listening): Access {
+  const { hostname, allowAnonymous, log } = listening;
+  const { access, gate } = config;
+  // The library for signed tokens is loaded only where it is used.
+  const admits =
+    gate.keys.length > 0
+      ? (await import('../access/gate.ts')).loginCheck(env, gate, log)
+      : async (): Promise<boolean> => false;
+  const bySignature =
+    access.oidc.length > 0 ? (await import('../access/oidc.ts')).oidcCallers(env, access.oidc, log) : undefined;
   const holders = [...holderOfSetting(env, 'LAKELINE_TOKEN'), ...namedHolders(env, config)];
-  if (holders.length === 0) {
+  if (holders.length === 0 && !bySignature) {
     const allowed = allowAnonymous || setting(env, 'LAKELINE_ALLOW_ANONYMOUS')?.toLowerCase() === 'true';
     const anyone = callerWith('anyone');
-    if (allowed || isLoopback(hostname)) return { open: true, identify: async (): Promise<Caller> => anyone };
+    if (allowed || isLoopback(hostname)) return { open: true, admits, identify: async (): Promise<Caller> => anyone };
     throw new SettingsError(
       `Anyone who can reach ${hostname} could write to the catalog. Set LAKELINE_TOKEN, or LAKELINE_ALLOW_ANONYMOUS=true`,
     );
@@ -45,8 +48,9 @@ function tokenAccess(env: Env, config: Config, { hostname, allowAnonymous }: Lis
   const withProducers = [...holders, ...holderOfSetting(env, 'OPENMETADATA_TOKEN_LINEAGE', ['lineage'])];
   return {
     open: false,
-    identify: (token, path = ''): Promise<Caller | undefined> =>
-      holderOf(LINEAGE_PATHS.includes(path) ? withProducers : holders, token),
+    admits,
+    identify: async (token, path = ''): Promise<Caller | undefined> =>
+      (await holderOf(LINEAGE_PATHS.includes(path) ? withProducers : holders, token)) ?? bySignature?.(token),
   };
 }
 
@@ -56,7 +60,9 @@ export function guard(access: Access): MiddlewareHandler {
     const token = /^bearer +(\S+)$/i.exec(context.req.header('authorization')?.trim() ?? '')?.[1] ?? '';
     const caller = await access.identify(token, context.req.path);
     if (!caller) {
-      return context.json({ error: 'Send LAKELINE_TOKEN as a bearer token' }, 401, { 'www-authenticate': 'Bearer' });
+      return context.json({ error: 'Send LAKELINE_TOKEN, or another valid token, as a bearer token' }, 401, {
+        'www-authenticate': 'Bearer',
+      });
     }
     context.set('caller', caller);
     await next();

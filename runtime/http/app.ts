@@ -8,39 +8,44 @@ import type { Delivery, Host } from '../delivery.ts';
 import { doctorRoutes } from '../doctor/routes.ts';
 import { observeRequests } from '../monitoring/requests.ts';
 import { type Access, guard } from './access.ts';
+import { gate } from './gate.ts';
+import { limitInFlight } from './in-flight.ts';
 import { intakeRoutes } from './intake.ts';
 import { lineageRoutes } from './lineage.ts';
 import { nessieRoutes } from './nessie.ts';
 import { documentRoutes } from './openapi.ts';
 import { operationRoutes } from './operations.ts';
+import { Reception } from './reception.ts';
 
 export function createApp(host: Host, delivery: Delivery, access: Access): Hono {
-  const { mode, metrics, log } = host;
+  const { services, mode, metrics, log } = host;
+  const reception = new Reception(delivery);
   const health = (healthy: boolean): Response =>
     Response.json({ status: healthy ? 'UP' : 'DOWN' }, { status: healthy ? 200 : 503 });
   const app = new Hono()
     .use(observeRequests(host))
     .get('/health/liveness', () => health(mode.bus?.alive() ?? true))
     // Never the catalog or its token: events are taken, and wait, while those are down.
-    .get('/health/readiness', () => health(mode.bus?.ready() ?? true));
+    .get('/health/readiness', () => health(mode.bus?.ready() ?? true))
+    .get('/gate', gate(access, services.config.gate.cookie));
   const ownSignIn: (host: Host, access: Access) => Hono = consoleRoutes;
   app.route('/', ownSignIn(host, access));
-  app.use(guard(access));
+  app.use(guard(access), limitInFlight());
   return app
     .get('/metrics', needs('metrics'), async ({ text }) =>
       text(await metrics.registry.metrics(), 200, { 'content-type': metrics.registry.contentType }),
     )
     .route('/', documentRoutes(host))
-    .route('/', intakeRoutes(host, delivery))
-    .route('/', lineageRoutes(host, delivery))
-    .route('/', nessieRoutes(host, delivery))
+    .route('/', intakeRoutes(host, delivery, reception))
+    .route('/', lineageRoutes(delivery, reception))
+    .route('/', nessieRoutes(delivery, reception))
     .route('/', operationRoutes(host))
     .use('/doctor/*', needs('doctor'))
     .route('/', doctorRoutes(host))
     .notFound(({ json }) => json({ error: 'There is no such route. See /openapi.json' }, 404))
     .onError((error, { req }) => {
       const status = statusFor(error);
-      if (status >= 500) log.warn({ path: req.path, status, reason: messageOf(error) }, 'refused');
+      if (status >= 500 || status === 403) log.warn({ path: req.path, status, reason: messageOf(error) }, 'refused');
       return Response.json(
         { error: messageOf(error) },
         { status, headers: status === 503 ? { 'retry-after': '1' } : {} },

@@ -1,31 +1,40 @@
-import { promisify } from 'node:util';
-import { gunzip } from 'node:zlib';
+import { createGunzip } from 'node:zlib';
 import { InvalidInput, TooLarge } from '../../events/errors.ts';
-import { decodeText } from '../../events/json.ts';
+import { decodeText, outlineOf } from '../../events/json.ts';
+import { bytesUpTo } from '../../shared/bounded.ts';
+import { holdFor } from './in-flight.ts';
 
 /** Before and after gunzip. Kafka topics that we create take a record of this size. */
 export const LARGEST_BODY = 16 * 1024 * 1024;
-
-const tooLarge = (): TooLarge => new TooLarge(`The request body is larger than ${LARGEST_BODY} bytes`);
+/** For a route that anyone can reach, such as a sign-in form. */
+export const LARGEST_FORM = 256 * 1024;
+/** A parsed value takes far more memory than its text, which can be two characters. */
+export const MOST_VALUES = 1_000_000;
 
 /** The text of a request, plain or gzipped, whole or chunked. */
 export async function readBody(request: Request): Promise<string> {
-  if (Number(request.headers.get('content-length')) > LARGEST_BODY) throw tooLarge();
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  // Leaving the loop must not cancel the stream: that would close the connection before our answer.
-  for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
-    size += chunk.length;
-    if (size > LARGEST_BODY) throw tooLarge();
-    chunks.push(chunk);
-  }
-  return decodeText(await decoded(Buffer.concat(chunks), request.headers.get('content-encoding')?.toLowerCase()));
-}
+  const { headers } = request;
+  const hold = holdFor(request);
+  const largest = hold ? LARGEST_BODY : LARGEST_FORM;
+  const tooLarge = (): TooLarge => new TooLarge(`The request body is larger than ${largest} bytes`);
+  const encoding = headers.get('content-encoding')?.toLowerCase() ?? 'identity';
+  if (!/^(identity|(x-)?gzip)$/.test(encoding)) throw new InvalidInput('The only Content-Encoding taken is gzip');
 
-async function decoded(bytes: Buffer, encoding = 'identity'): Promise<Buffer> {
-  if (encoding === 'identity') return bytes;
-  if (encoding !== 'gzip' && encoding !== 'x-gzip') throw new InvalidInput('The only Content-Encoding taken is gzip');
-  return promisify(gunzip)(bytes, { maxOutputLength: LARGEST_BODY }).catch((error: NodeJS.ErrnoException) => {
-    throw error.code === 'ERR_BUFFER_TOO_LARGE' ? tooLarge() : new InvalidInput('The request body is not valid gzip');
-  });
+  const length = headers.get('content-length');
+  if (Number(length) > largest) throw tooLarge();
+  hold?.(Number(length));
+  // Leaving a stream early must not cancel it: that would close the connection before our answer.
+  const chunks = length === null ? request.body?.values({ preventCancel: true }) : undefined;
+  let bytes = chunks ? await bytesUpTo(chunks, largest, tooLarge, hold) : new Uint8Array(await request.arrayBuffer());
+  if (encoding !== 'identity') {
+    const unpacked = createGunzip({ chunkSize: 64 * 1024 }).end(bytes);
+    bytes = await bytesUpTo(unpacked, largest, tooLarge, hold).catch((error: NodeJS.ErrnoException) => {
+      throw error.code?.startsWith('Z_') ? new InvalidInput('The request body is not valid gzip') : error;
+    });
+  }
+  const text = decodeText(bytes);
+  if (text.length > MOST_VALUES && outlineOf(text).values > MOST_VALUES) {
+    throw new TooLarge(`The request body holds more than ${MOST_VALUES} JSON values`);
+  }
+  return text;
 }

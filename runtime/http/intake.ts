@@ -1,38 +1,26 @@
 import { Hono } from 'hono';
 import { createEvent, type LakeEvent } from '../../events/envelope.ts';
-import { InvalidInput } from '../../events/errors.ts';
+import { InvalidInput, TooLarge } from '../../events/errors.ts';
 import { isCloudEvent, readHttpEvents } from '../../events/http-binding.ts';
 import { parseJson } from '../../events/json.ts';
 import { readS3Notification } from '../../events/s3.ts';
+import { FUNCTIONS } from '../../functions/index.ts';
+import type { Caller } from '../access/caller.ts';
 import type { Delivery, Host } from '../delivery.ts';
 import { givenUpBecause, unwrapPing } from '../knative/deliveries.ts';
 import type { Job } from '../routing.ts';
-import { readBody } from './body.ts';
+import type { Reception } from './reception.ts';
 
 /** The type of a notification as it was posted, before functions adapt it. */
 const S3_NOTIFICATION = 'io.lakeline.s3.notification';
 
-/** Reads a request and submits what is in it. Input that can never succeed is recorded, and then thrown. */
-export async function takeIn<Result>(
-  delivery: Delivery,
-  request: Request,
-  submit: (body: string) => Promise<Result>,
-): Promise<Result> {
-  let text = '';
-  try {
-    text = await readBody(request);
-    return await submit(text);
-  } catch (error) {
-    if (error instanceof InvalidInput) await delivery.refuse({ source: new URL(request.url).pathname, text }, error);
-    throw error;
-  }
-}
+const ANY_FUNCTION = FUNCTIONS.map(({ name }) => name);
 
-export function intakeRoutes({ functions, mode }: Host, delivery: Delivery): Hono {
-  const submit = async (events: LakeEvent[]): Promise<Response> => {
+export function intakeRoutes({ functions, mode }: Host, delivery: Delivery, reception: Reception): Hono {
+  const submit = async (events: LakeEvent[], caller: Caller): Promise<Response> => {
     const [delivered, incoming]: [Job[], Job[]] = [[], []];
-    for (const event of events.map(unwrapPing)) {
-      const jobs = delivery.jobsFor(event);
+    const allowed = events.map(unwrapPing).map((event) => ({ event, jobs: reception.jobsFor(event, caller) }));
+    for (const { event, jobs } of allowed) {
       const reason = givenUpBecause(event);
       // Published again, it would only wait out the same retries. `reconcile` applies it once it can.
       if (reason) for (const job of jobs) await delivery.park(job.fn, job.event, new Error(reason));
@@ -45,15 +33,22 @@ export function intakeRoutes({ functions, mode }: Host, delivery: Delivery): Hon
     return new Response(null, { status: incoming.length > 0 ? 202 : 204 });
   };
   return new Hono()
-    .post('/', ({ req }) => takeIn(delivery, req.raw, (body) => submit(readHttpEvents(req.header(), body))))
-    .post('/s3', ({ req }) =>
-      takeIn(delivery, req.raw, (body) =>
-        submit(isCloudEvent(req.header()) ? readHttpEvents(req.header(), body) : [notificationIn(body)]),
-      ).catch((error: unknown) => {
-        // MinIO repeats a refused notification for ever, and holds back all that follow.
-        if (error instanceof InvalidInput) return new Response(null, { status: 204 });
-        throw error;
-      }),
+    .post('/', (context) =>
+      reception.take(context, ANY_FUNCTION, (body, caller) =>
+        submit(readHttpEvents(context.req.header(), body), caller),
+      ),
+    )
+    .post('/s3', (context) =>
+      reception
+        .take(context, ['delta', 'dbt'], (body, caller) => {
+          const headers = context.req.header();
+          return submit(isCloudEvent(headers) ? readHttpEvents(headers, body) : [notificationIn(body)], caller);
+        })
+        .catch((error: unknown) => {
+          // MinIO repeats a refused notification for ever, and holds back all that follow. None of its own nears a limit.
+          if (error instanceof InvalidInput && !(error instanceof TooLarge)) return new Response(null, { status: 204 });
+          throw error;
+        }),
     );
 }
 

@@ -3,16 +3,17 @@ import type { LakeEvent } from '../../events/envelope.ts';
 import { InvalidInput } from '../../events/errors.ts';
 import { isCloudEvent, readHttpEvents } from '../../events/http-binding.ts';
 import { parseJson } from '../../events/json.ts';
+import { checkBatch } from '../../events/limits.ts';
 import { isNessieEvent, pollRequest } from '../../events/nessie.ts';
-import type { Delivery, Host } from '../delivery.ts';
-import { jobsFor } from '../routing.ts';
-import { takeIn } from './intake.ts';
+import type { Delivery } from '../delivery.ts';
+import type { Reception } from './reception.ts';
 
-export function nessieRoutes({ services }: Host, delivery: Delivery): Hono {
-  return new Hono().post('/nessie', ({ req }) =>
-    takeIn(delivery, req.raw, async (body) => {
-      const events = isCloudEvent(req.header()) ? readHttpEvents(req.header(), body) : hintsIn(body);
-      await delivery.submit(events.flatMap((event) => jobsFor(event, services)));
+export function nessieRoutes(delivery: Delivery, reception: Reception): Hono {
+  return new Hono().post('/nessie', (context) =>
+    reception.take(context, ['nessie'], async (body, caller) => {
+      const headers = context.req.header();
+      const events = isCloudEvent(headers) ? readHttpEvents(headers, body) : hintsIn(body);
+      await delivery.submit(events.flatMap((event) => reception.jobsFor(event, caller)));
       return new Response(null, { status: 202 });
     }),
   );
@@ -21,6 +22,7 @@ export function nessieRoutes({ services }: Host, delivery: Delivery): Hono {
 /** One Nessie event or a list of them. However many there are, one poll answers them all. */
 function hintsIn(body: string): LakeEvent[] {
   const events = [parseJson(body, 'The Nessie event')].flat();
+  checkBatch(events);
   if (!events.every(isNessieEvent)) {
     throw new InvalidInput('The body is not a Nessie event: it needs a type, such as COMMIT, and a reference');
   }

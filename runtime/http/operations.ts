@@ -4,6 +4,7 @@ import { InvalidInput } from '../../events/errors.ts';
 import { parseJson, parseWith } from '../../events/json.ts';
 import { FUNCTIONS, OPERATIONS } from '../../functions/index.ts';
 import { deadLetters } from '../../shared/dead-letters.ts';
+import { demand, needs } from '../access/caller.ts';
 import { call, LETTER_ACTIONS, type LetterAction } from '../call.ts';
 import type { Host } from '../delivery.ts';
 import { listLetters, listProblems } from '../listings.ts';
@@ -24,22 +25,25 @@ export function operationRoutes({ services, functions: running }: Host): Hono {
     throw new InvalidInput('dryRun must be true or false');
   };
   return new Hono()
-    .post('/functions/:name', async ({ req, json }) => {
+    .post('/functions/:name', async ({ req, json, var: { caller } }) => {
       const fn = functions.find(({ name }) => name === req.param('name'));
       const names = functions.map(({ name }) => name).join(', ');
       if (!fn) return json({ error: `No such function runs here. These do: ${names}` }, 404);
+      demand(caller, fn.name);
       const data = acceptedData(fn, await jsonIn(req.raw));
       return json(await call(servicesFor(req.query('dryRun')), fn, data));
     })
-    .get('/problems', async ({ json }) => json(await listProblems(services.ledger)))
-    .get('/dead-letters', async ({ json }) => json(await listLetters(services.ledger)))
-    .get('/dead-letters/:id', async ({ req, json }) => {
+    .get('/problems', needs('problems'), async ({ json }) => json(await listProblems(services.ledger)))
+    .get('/dead-letters', needs('dead-letters'), async ({ json }) => json(await listLetters(services.ledger)))
+    .get('/dead-letters/:id', needs('dead-letters'), async ({ req, json }) => {
       const letter = await services.ledger.get(deadLetters, req.param('id'));
       return letter ? Response.json(letter) : json({ error: 'There is no such dead letter' }, 404);
     })
-    .post('/dead-letters/:action{replay|discard}', async ({ req, json }) => {
+    .post('/dead-letters/:action{replay|discard}', async ({ req, json, var: { caller } }) => {
+      const action = req.param('action') as LetterAction;
+      demand(caller, action);
       const { ids } = parseWith(letterIds, await jsonIn(req.raw), 'The request');
-      return json(await LETTER_ACTIONS[req.param('action') as LetterAction](servicesFor(req.query('dryRun')), ids));
+      return json(await LETTER_ACTIONS[action](servicesFor(req.query('dryRun')), ids));
     });
 }
 

@@ -7,6 +7,7 @@ import { headerSafeKey, type LakeEvent } from '../../events/envelope.ts';
 import { TooLarge } from '../../events/errors.ts';
 import { groupBy } from '../../shared/collections.ts';
 import { messageOf, SettingsError, Unavailable } from '../../shared/errors.ts';
+import { secretIn } from '../../shared/secret-file.ts';
 import type { Queue } from '../queue.ts';
 import { type Env, setting } from '../settings.ts';
 
@@ -15,6 +16,8 @@ const LARGEST_DATA = 1_000_000;
 /** Spark gives up after 5 s. */
 const DEADLINE_MS = 4000;
 const KEYS_AT_ONCE = 16;
+/** Where a SinkBinding mounts the token for a Broker that asks for one. */
+const SINK_BINDING_TOKEN = '/oidc/token';
 
 const overridesSchema = z.object({ extensions: z.record(z.string(), z.string()).default({}) });
 
@@ -22,6 +25,7 @@ const overridesSchema = z.object({ extensions: z.record(z.string(), z.string()).
 export function openSink(env: Env, url: string): Queue {
   const overrides = overridesIn(env);
   const authority = setting(env, 'K_CA_CERTS');
+  const ownToken = secretIn(setting(env, 'K_SINK_TOKEN_FILE') ?? SINK_BINDING_TOKEN);
   const dispatcher = new Agent({ connect: { ca: authority && [authority, ...rootCertificates] } });
 
   async function send(event: LakeEvent): Promise<void> {
@@ -33,6 +37,8 @@ export function openSink(env: Env, url: string): Queue {
     );
     // Knative's own spans follow the plain header.
     if (headers['ce-traceparent']) headers.traceparent = headers['ce-traceparent'];
+    const token = await ownToken();
+    if (token) headers.authorization = `Bearer ${token}`;
     const status = await request(url, {
       dispatcher,
       method: 'POST',

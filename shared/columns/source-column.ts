@@ -1,3 +1,5 @@
+import { TooLarge } from '../../events/errors.ts';
+import { MOST_COLUMNS, TOO_MANY_COLUMNS } from '../../events/limits.ts';
 import type { ColumnType } from '../catalog/entities.ts';
 import { safeName } from '../catalog/fqn.ts';
 
@@ -53,8 +55,17 @@ const DATA_TYPES = new Map(Object.entries(SCALARS).flatMap(([type, names]) => na
 const INT32_MAX = 2 ** 31 - 1;
 
 export function toSourceColumns(fields: SourceField[]): SourceColumn[] {
+  if (countOf(fields) > MOST_COLUMNS) throw new TooLarge(TOO_MANY_COLUMNS);
+  return converted(fields);
+}
+
+function countOf(fields: SourceField[]): number {
+  return fields.reduce((count, { type }) => count + 1 + countOf(fieldsBelow(type)), 0);
+}
+
+function converted(fields: SourceField[]): SourceColumn[] {
   return fields.map(({ type, name, ...rest }) => {
-    const children = toSourceColumns(fieldsBelow(type));
+    const children = converted(fieldsBelow(type));
     return {
       ...rest,
       name: safeName(name),

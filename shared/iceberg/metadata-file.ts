@@ -1,6 +1,7 @@
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { InvalidInput, TooLarge } from '../../events/errors.ts';
+import { bytesUpTo } from '../bounded.ts';
 import type { Storage } from '../storage/storage.ts';
 import { parseExactJson } from './exact-json.ts';
 
@@ -14,14 +15,7 @@ export async function readMetadataFile(
   maxBytes: number = MAX_METADATA_BYTES,
 ): Promise<unknown> {
   const tooLarge = (): TooLarge => new TooLarge(`${location} holds more than ${maxBytes} bytes`);
-  const pieces: Buffer[] = [];
-  let size = 0;
-  for await (const piece of storage.stream(location)) {
-    size += piece.length;
-    if (size > maxBytes) throw tooLarge();
-    pieces.push(piece);
-  }
-  let bytes: Buffer = Buffer.concat(pieces);
+  let bytes = await bytesUpTo(storage.stream(location), maxBytes, tooLarge);
   // Writers do not agree on how a compressed file is named.
   if (bytes[0] === 0x1f && bytes[1] === 0x8b) {
     bytes = await promisify(gunzip)(bytes, { maxOutputLength: maxBytes }).catch((error: unknown) => {

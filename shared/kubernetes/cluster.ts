@@ -32,7 +32,7 @@ export async function applyObject(env: Env, fieldManager: string, { kind, name, 
   });
   const encoding = kind === 'Secret' ? 'base64' : 'utf8';
   const encoded = Object.entries(data).map(([key, value]) => [key, Buffer.from(value).toString(encoding)]);
-  const dispatcher = new Agent({ connect: { ca }, headersTimeout: TIMEOUT_MS, bodyTimeout: TIMEOUT_MS });
+  const dispatcher = agentTrusting(ca);
   try {
     const collection = `${server}/api/v1/namespaces/${encodeURIComponent(namespace)}/${kind.toLowerCase()}s`;
     const { statusCode, body } = await request(`${collection}/${encodeURIComponent(name)}`, {
@@ -58,6 +58,25 @@ export async function applyObject(env: Env, fieldManager: string, { kind, name, 
   } finally {
     await dispatcher.destroy();
   }
+}
+
+/** A JSON document of the API server, as the service account sees it. */
+export async function readFromCluster(env: Env, path: string): Promise<unknown> {
+  const { server, token, ca } = await serviceAccount(env);
+  const dispatcher = agentTrusting(ca);
+  try {
+    const headers = { authorization: `Bearer ${token}` };
+    const { statusCode, body } = await request(server + path, { dispatcher, headers });
+    if (statusCode === 200) return await body.json();
+    await body.dump();
+    throw new Error(`Kubernetes answered ${statusCode} to ${path}`);
+  } finally {
+    await dispatcher.destroy();
+  }
+}
+
+function agentTrusting(ca: string): Agent {
+  return new Agent({ connect: { ca }, headersTimeout: TIMEOUT_MS, bodyTimeout: TIMEOUT_MS });
 }
 
 /** Read for each call, since the kubelet rotates the token. */

@@ -29,7 +29,6 @@ describe('a notification that can never succeed', () => {
       '{"Records":[{"eventName":"s3:ObjectCreated:Put","s3":{"bucket":{"name":"b"},"object":{"key":"%"}}}]}',
     ],
     ['bytes that are no text', Buffer.from([0xc3, 0x28, 0x00, 0xff])],
-    ['deep nesting', `${'['.repeat(100_000)}${']'.repeat(100_000)}`],
   ])('is answered 2xx and recorded once: %s', async (_, body) => {
     const letters = await lettersFrom(async () => {
       for (let again = 0; again < 2; again++) expect((await server.post('/s3', body)).status).toBe(204);

@@ -1,0 +1,41 @@
+import type { MiddlewareHandler } from 'hono';
+import { Unavailable } from '../../shared/errors.ts';
+
+export const MOST_REQUESTS = 1024;
+/** Of the bodies of requests that have no answer yet. Parsed, they take several times as much. */
+export const MOST_BYTES_HELD = 64 * 1024 * 1024;
+
+/** Counts bytes against the limit until the request has its answer. */
+export type Hold = (bytes: number) => void;
+
+const holds = new WeakMap<Request, Hold>();
+
+/** Undefined for a request that no token has let in. */
+export function holdFor(request: Request): Hold | undefined {
+  return holds.get(request);
+}
+
+/** Sheds load with a 503, which senders retry. It stands behind the guard, so that strangers take no places. */
+export function limitInFlight(): MiddlewareHandler {
+  let [requests, held] = [0, 0];
+  return async ({ req }, next): Promise<void> => {
+    // Metrics matter most when the process is full.
+    if (req.path === '/metrics') return next();
+    if (requests >= MOST_REQUESTS) throw new Unavailable(`At most ${MOST_REQUESTS} requests may be in flight`);
+    let own = 0;
+    holds.set(req.raw, (bytes): void => {
+      if (held + bytes > MOST_BYTES_HELD) {
+        throw new Unavailable(`The requests in flight may hold at most ${MOST_BYTES_HELD} bytes`);
+      }
+      held += bytes;
+      own += bytes;
+    });
+    requests++;
+    try {
+      await next();
+    } finally {
+      requests--;
+      held -= own;
+    }
+  };
+}

@@ -1,0 +1,60 @@
+import type { Context } from 'hono';
+import type { LakeEvent } from '../../events/envelope.ts';
+import { InvalidInput } from '../../events/errors.ts';
+import { FUNCTIONS } from '../../functions/index.ts';
+import { type Caller, demand } from '../access/caller.ts';
+import type { Delivery } from '../delivery.ts';
+import type { Job } from '../routing.ts';
+import { readBody } from './body.ts';
+
+export const MOST_REFUSALS_AN_HOUR = 1000;
+const HOUR_MS = 3_600_000;
+
+export type Refused = Parameters<Delivery['refuse']>[0];
+
+/** What the routes for events share: who may send what, and what is kept of input that is refused. */
+export class Reception {
+  private hour = { startedAt: 0, refusals: 0 };
+
+  constructor(private readonly delivery: Delivery) {}
+
+  /**
+   * Reads a request from a caller who has one of the rights, and submits what is in it.
+   * Input that can never succeed is recorded, and then thrown.
+   */
+  async take(
+    { req, var: { caller } }: Context,
+    rights: string[],
+    submit: (body: string, caller: Caller) => Promise<Response>,
+  ): Promise<Response> {
+    if (!rights.some((right) => caller.may(right))) demand(caller, rights.join(' or '));
+    let text = '';
+    try {
+      text = await readBody(req.raw);
+      return await submit(text, caller);
+    } catch (error) {
+      if (error instanceof InvalidInput) await this.refuse({ source: req.path, text }, error);
+      throw error;
+    }
+  }
+
+  /** Call it for every event of a request before any is submitted or parked, so that a 403 changes nothing. */
+  jobsFor(event: LakeEvent, caller: Caller): Job[] {
+    const named = FUNCTIONS.find((fn) => fn.eventType === event.type);
+    if (named) demand(caller, named.name);
+    const jobs = this.delivery.jobsFor(event);
+    // The copy of a lineage event for Marquez is our doing, and not the sender's.
+    if (!named) for (const { fn } of jobs) demand(caller, fn.name === 'marquez' ? 'lineage' : fn.name);
+    return jobs;
+  }
+
+  /** A flood leaves one letter that says so, in place of one for each input. */
+  async refuse(input: Refused, error: InvalidInput): Promise<void> {
+    if (Date.now() - this.hour.startedAt > HOUR_MS) this.hour = { startedAt: Date.now(), refusals: 0 };
+    const count = ++this.hour.refusals;
+    if (count <= MOST_REFUSALS_AN_HOUR) return this.delivery.refuse(input, error);
+    if (count > MOST_REFUSALS_AN_HOUR + 1) return;
+    const text = `More than ${MOST_REFUSALS_AN_HOUR} inputs were refused within an hour, and the rest were not kept`;
+    await this.delivery.refuse({ source: input.source, text }, new InvalidInput(text));
+  }
+}
