@@ -3,6 +3,7 @@ import { createEvent, type LakeEvent } from './envelope.ts';
 import { InvalidInput, TooLarge } from './errors.ts';
 import { isJsonObject, parseJson } from './json.ts';
 import { MOST_COLUMNS, TOO_MANY_COLUMNS } from './limits.ts';
+import { OWN_PRODUCER } from './notices.ts';
 import { datasetFacets, identifier, jobFacets, listOf, maybe, runFacets, runId } from './openlineage-facets.ts';
 
 /** Its data is an OpenLineage event. */
@@ -59,6 +60,8 @@ export const lineageEvent = z
     dataset: maybe(lineageDataset),
     /** Set by a backfill: the event is history, and the present may have overtaken it. */
     replayed: maybe(z.boolean()),
+    /** Kept only on an event that we sent out ourselves. */
+    producer: z.literal(OWN_PRODUCER).optional().catch(undefined),
   })
   .refine((event) => event.job ?? event.dataset, 'An OpenLineage event needs a job or a dataset');
 

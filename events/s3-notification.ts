@@ -47,6 +47,9 @@ const eventBridgeEvent = z
   .object({ 'detail-type': z.string(), detail: s3Entity })
   .transform((event) => toChange(event.detail, eventBridgeChanges.get(event['detail-type']) ?? 'other'));
 
+/** What MinIO, S3 and EventBridge post. */
+export const s3Notification = z.union([recordList, record, eventBridgeEvent]);
+
 /** Whether the body has the outline of a notification. Reading it may still find a fault. */
 export function isS3Notification(body: unknown): boolean {
   return readerFor(body) !== undefined;

@@ -3,7 +3,7 @@ import type { MiddlewareHandler } from 'hono';
 import type { Logger } from 'pino';
 import type { Config } from '../../shared/config/schema.ts';
 import { SettingsError } from '../../shared/errors.ts';
-import { type Caller, callerWith } from '../access/caller.ts';
+import { type Caller, callerWith, Forbidden } from '../access/caller.ts';
 import { holderOf, holderOfSetting, namedHolders } from '../access/tokens.ts';
 import { type Env, setting } from '../settings.ts';
 import { LINEAGE_PATHS } from './lineage.ts';
@@ -64,12 +64,16 @@ export function guard(access: Access): MiddlewareHandler {
         'www-authenticate': 'Bearer',
       });
     }
+    // With no token to lack, a page of any site could have a browser post here.
+    if (access.open && context.req.method === 'POST' && /-site$/.test(context.req.header('sec-fetch-site') ?? '')) {
+      throw new Forbidden('A page of another site may not post to Lakeline');
+    }
     context.set('caller', caller);
     await next();
     return undefined;
   };
 }
 
-function isLoopback(host: string): boolean {
+export function isLoopback(host: string): boolean {
   return host.toLowerCase() === 'localhost' || host === '::1' || (isIPv4(host) && host.startsWith('127.'));
 }

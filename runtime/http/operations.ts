@@ -12,7 +12,7 @@ import { acceptedData } from '../routing.ts';
 import { forDryRun, type Services } from '../services.ts';
 import { readBody } from './body.ts';
 
-const letterIds = z.object({ ids: z.array(z.string()).default([]) });
+export const letterIds = z.object({ ids: z.array(z.string()).default([]) });
 
 /** Manual calls and listings: what the command line asks of a running Lakeline. */
 export function operationRoutes({ services, functions: running }: Host): Hono {
