@@ -1,9 +1,48 @@
+import pMap from 'p-map';
 import * as z from 'zod';
+import { InvalidInput } from '../../events/errors.ts';
+import { type Hold, holds } from '../../shared/brake/holds.ts';
+import { Unavailable } from '../../shared/errors.ts';
 import type { Operation } from '../../shared/function.ts';
+import type { LedgerReader } from '../../shared/ledger/ledger.ts';
 
-export const approve: Operation<object> = {
+const AT_ONCE = 8;
+
+const input = z
+  .strictObject({ ids: z.array(z.string()).default([]), all: z.boolean().default(false) })
+  .refine(({ ids, all }) => ids.length > 0 !== all, 'give either ids, as lakeline problems lists them, or all');
+
+export const approve: Operation<z.output<typeof input>> = {
   name: 'approve',
-  summary: 'Not built yet',
-  input: z.object({}),
-  run: (): Promise<object> => Promise.reject(new Error('Not built yet')),
+  summary: 'Lets held deletions and moves go ahead',
+  input,
+  async run({ ids, all }, { clients, engine, fail, progress }): Promise<object> {
+    const chosen = await (all ? allHolds(clients.ledger) : holdsNamed(clients.ledger, ids));
+    // All first, since the moves of a swap go only together.
+    await engine.approve(chosen);
+    let done = 0;
+    const carryOut = async ({ datasets, entity }: Hold): Promise<void> => {
+      await engine.revisit(datasets, [entity]).catch((error: unknown) => {
+        if (error instanceof Unavailable) throw error;
+        fail(entity.fqn, error);
+      });
+      progress(++done, chosen.length);
+    };
+    await pMap(chosen, carryOut, { concurrency: AT_ONCE });
+    return { approved: chosen.length };
+  },
 };
+
+async function allHolds(ledger: LedgerReader): Promise<Hold[]> {
+  const all: Hold[] = [];
+  for await (const hold of ledger.scan(holds)) all.push(hold);
+  return all;
+}
+
+async function holdsNamed(ledger: LedgerReader, ids: string[]): Promise<Hold[]> {
+  const named = await ledger.getAll(holds, ids);
+  const found = new Set(named.map(({ id }) => id));
+  const unknown = ids.find((id) => !found.has(id));
+  if (unknown !== undefined) throw new InvalidInput(`Nothing is held as ${unknown}. See lakeline problems`);
+  return named;
+}

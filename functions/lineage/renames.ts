@@ -1,6 +1,6 @@
 import type { LineageEvent } from '../../events/openlineage.ts';
 import { splitFqn } from '../../shared/catalog/fqn.ts';
-import { type Dataset, hiveDataset, NESSIE, parseDataset } from '../../shared/claims/dataset.ts';
+import { type Dataset, hiveDataset, isOnNessie, parseDataset } from '../../shared/claims/dataset.ts';
 import { gather, ofKind } from '../../shared/claims/gather.ts';
 import type { Clients } from '../../shared/function.ts';
 import { isNessieSet } from '../../shared/nessie/settings.ts';
@@ -37,11 +37,6 @@ export async function renamesIn(event: LineageEvent, outputs: Output[], clients:
   const told = renames.length === 0 && stated ? [stated] : renames;
   // Where Nessie is followed, its content ids report its renames.
   return told.filter(({ from, to }) => from !== to && !(isNessieSet(clients.env) && isOnNessie(from)));
-}
-
-function isOnNessie(dataset: Dataset): boolean {
-  const parsed = parseDataset(dataset);
-  return parsed.kind === 'name' && parsed.namespace.split('@')[0] === NESSIE;
 }
 
 /** For a Delta table, Spark reports nothing of a rename but its SQL. */

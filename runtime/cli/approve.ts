@@ -1,5 +1,15 @@
+import { SettingsError } from '../../shared/errors.ts';
+import type { Outcome } from '../call.ts';
 import type { Env } from '../settings.ts';
+import { counted } from './output.ts';
+import { runWriting, type WriteFlags } from './writing.ts';
 
-export function approve(_env: Env, _ids: string[], _flags: object): Promise<number> {
-  throw new Error('Not built yet');
+export function approve(env: Env, ids: string[], flags: WriteFlags & { all?: boolean }): Promise<number> {
+  const { all = false } = flags;
+  if (ids.length > 0 === all) throw new SettingsError('Give either the ids that lakeline problems lists, or --all');
+  return runWriting(env, flags, {
+    unit: 'holds',
+    run: (backend, watcher): Promise<Outcome> => backend.call('approve', { ids, all }, watcher),
+    summary: ({ approved }): string => `${counted(Number(approved), 'hold')} approved`,
+  });
 }

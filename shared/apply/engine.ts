@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Takeover } from '../adopt/takeover.ts';
+import { approveHolds, type Hold } from '../brake/holds.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import { type EntityName, type EntityType, entityKey } from '../catalog/entities.ts';
 import type { PropertyName } from '../catalog/properties.ts';
@@ -55,9 +56,9 @@ export class Engine {
     return findings;
   }
 
-  /** Applies the stored claims on these datasets again, asking the catalog afresh. */
-  async revisit(datasets: Dataset[]): Promise<void> {
-    const work = { id: randomUUID(), subject: `revisit ${datasets[0]}`, datasets, entities: [] };
+  /** Applies the stored claims on these datasets and entities again, asking the catalog afresh. */
+  async revisit(datasets: Dataset[], entities: EntityName[] = []): Promise<void> {
+    const work = { id: randomUUID(), subject: `revisit ${datasets[0] ?? entities[0]?.fqn}`, datasets, entities };
     const leftover = await this.session.ledger.inGroups(workItems, [work.subject]);
     await this.session.ledger.commit([workItems.put(work)]);
     await this.settle(work, leftover, true);
@@ -73,6 +74,11 @@ export class Engine {
   /** Adopts what an earlier feeder wrote, and mends a catalog that was restored from a backup. */
   get takeover(): Takeover {
     return new Takeover(this.session, (work) => this.resume(work));
+  }
+
+  /** Lets held deletions and moves go ahead when their datasets are next applied. */
+  approve(held: Hold[]): Promise<void> {
+    return approveHolds(this.session.ledger, held);
   }
 
   /** Forgets what the ledger has kept for long enough. */

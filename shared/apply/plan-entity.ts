@@ -47,6 +47,7 @@ export function planUpdate(goal: Goal, held: Partial<Held>, written: Written): T
       ...final.written,
       retiredFor: undefined,
       movedTo: undefined,
+      source: existence?.state === 'exists' ? existence.source : written.source,
       commit: existence?.state === 'exists' ? existence.commit : undefined,
     },
     moves: shaped.moves,

@@ -1,3 +1,4 @@
+import { releaseMoves, stopMoves } from '../brake/moves.ts';
 import { type EntityName, entityKey } from '../catalog/entities.ts';
 import { type Dataset, parseDataset } from '../claims/dataset.ts';
 import { isMentioned } from '../claims/store.ts';
@@ -35,10 +36,17 @@ export async function rebind(
 ): Promise<Rebound> {
   const resolver = new Resolver(session, askAgain);
   const changed: EntityName[] = [];
+  /** The entities of moves that the brake has stopped. No dataset enters or leaves one. */
+  const stopped = new Set<string>();
+  const answersNow = async (some: Dataset[]): Promise<Answer[]> =>
+    (await answersFor(session, resolver, some)).map((answer) =>
+      touches(answer, stopped) ? { ...answer, binding: answer.stored } : answer,
+    );
   let all = datasets;
   for (let round = 0; round < MOST_ROUNDS; round++) {
     // After a change we ask once more: a claim that was stored meanwhile may have found nothing to change.
-    const answers = await answersFor(session, resolver, all);
+    const at = Date.now();
+    const answers = await answersNow(all);
     all = answers.map((answer) => answer.dataset);
     if (!answers.some(differs)) {
       for (const { dataset, problem } of answers) {
@@ -47,12 +55,18 @@ export async function rebind(
         await session.ledger.commit(await problemWrites(session.ledger, `dataset ${dataset}`, problems));
       }
       const bound = answers.flatMap(({ stored }) => stored?.entity ?? []);
+      const free = [...bound, ...changed].filter((entity) => !stopped.has(entityKey(entity)));
+      await releaseMoves(session, free, { datasets: all, at });
       return { entities: uniqueBy([...bound, ...changed], entityKey), changed: uniqueBy(changed, entityKey) };
     }
     await session.ledger.withLocks(locksFor(answers), async (lock) => {
-      const decided = await answersFor(session, resolver, all);
+      const decided = await answersNow(all);
       if (await lock.extend(locksFor(decided))) return;
       const departures = departuresIn(decided);
+      if (departures.length > 0 && (await stopMoves(session, departures))) {
+        for (const { from, to } of departures) stopped.add(entityKey(from.entity)).add(entityKey(to.entity));
+        return;
+      }
       const moves = await startMoves(session, lock, departures);
       const changes = decided.filter(differs).flatMap((answer) => answer.binding ?? []);
       changed.push(...changes.map(({ entity }) => entity), ...departures.map(({ from }) => from.entity));
@@ -75,6 +89,10 @@ async function answersFor({ ledger }: Session, resolver: Resolver, datasets: Dat
     answers.push({ ...resolution, dataset, stored });
   }
   return answers;
+}
+
+function touches({ binding, stored }: Answer, entities: Set<string>): boolean {
+  return [binding, stored].some((one) => one && entities.has(entityKey(one.entity)));
 }
 
 /** A dataset that no longer resolves stays where it was, with a problem. */

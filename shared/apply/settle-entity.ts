@@ -1,3 +1,5 @@
+import { stopDeletion } from '../brake/deletions.ts';
+import { holdId, holds } from '../brake/holds.ts';
 import { answered } from '../catalog/api.ts';
 import { type EntityName, entityKey } from '../catalog/entities.ts';
 import type { Dataset } from '../claims/dataset.ts';
@@ -36,6 +38,8 @@ interface Settled {
   problems: Problem[];
   /** All that was wanted is written, the luggage included. */
   whole: boolean;
+  /** Its deletion waits for approval. */
+  held?: boolean;
 }
 
 /** Brings one entity in line with the claims on its datasets. Tells whether its edges may be affected. */
@@ -44,14 +48,16 @@ export function settleEntity(session: Session, entity: EntityName): Promise<bool
   const key = entityKey(entity);
   let outlineBefore: string | undefined;
   return ledger.withLocks([key], async (lock) => {
-    const [bound, arrivals, stored] = await Promise.all([
+    const [bound, arrivals, stored, braked] = await Promise.all([
       ledger.inGroups(bindings, [key]),
       ledger.inGroups(moves, [key]),
       ledger.get(writtenEntities, key),
+      ledger.inGroups(holds, [key]),
     ]);
+    if (braked.some((hold) => hold.renamed)) return false;
     outlineBefore ??= outlineOf(stored);
     const datasets = bound.map((binding) => binding.dataset);
-    const { present, problems, whole } = await converge(session, lock, {
+    const { present, problems, whole, held } = await converge(session, lock, {
       entity,
       datasets,
       wanted: merge(await gather(ledger, datasets)),
@@ -63,6 +69,7 @@ export function settleEntity(session: Session, entity: EntityName): Promise<bool
     const retried = (matters ? [...problems, ...owed] : []).map((problem) => ({ retry: datasets, ...problem }));
     await lock.commit([
       ...(await problemWrites(ledger, key, retried)),
+      ...(!held && (braked.length > 0 || present?.written.retired) ? [holds.removeKey(holdId('delete', entity))] : []),
       ...(whole ? arrivals.map((move) => moves.put({ ...move, luggage: undefined })) : []),
     ]);
     if (present?.written.live) await sendRecords(session, lock, present, datasets);
@@ -119,10 +126,14 @@ async function step(
     return settle(present && { ...present.written, commit }, fate.problem ? [fate.problem] : [], false);
   }
   if (present && fate.action === 'delete') {
-    if ((await writer.tables()).every((table) => table.deleted))
-      return { present: await writer.retire(present, fate.reason) };
-    const message = `${entity.fqn} is gone from its source, and is deleted once it holds no table`;
-    return settle(present.written, [{ cause: 'waiting', message }], false);
+    const { written } = present;
+    if ((await writer.tables()).some((table) => !table.deleted)) {
+      const message = `${entity.fqn} is gone from its source, and is deleted once it holds no table`;
+      return settle(written, [{ cause: 'waiting', message }], false);
+    }
+    const stop = await stopDeletion(session, { written, datasets, existence, reason: fate.reason });
+    if (stop) return { ...(await settle(written, stop.held ? [] : [stop.problem], false)), held: stop.held };
+    return { present: await writer.retire(present, fate.reason) };
   }
   if (present && fate.action === 'restore') return { present: await writer.restore(present) };
 

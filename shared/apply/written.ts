@@ -1,6 +1,7 @@
 import type { Held } from '../catalog/catalog.ts';
 import type { Edge, EdgeEnd, Entity, EntityName } from '../catalog/entities.ts';
 import { columnsOf, entityKey } from '../catalog/entities.ts';
+import type { Source } from '../claims/claim.ts';
 import { type ColumnKey, type ColumnMoves, indexColumns, keyOfPath, moved } from '../columns/column-index.ts';
 import { signatureOf } from '../columns/equivalence.ts';
 import { type Former, withFormer } from '../former.ts';
@@ -48,6 +49,8 @@ export interface Written {
   identity?: string;
   /** The location that we wrote, which is therefore no evidence of anything. */
   location?: string;
+  /** The strongest source that last said it exists. */
+  source?: Source;
   /** The newest commit that we have acted on. */
   commit?: string;
   /** The reason for which we deleted it. It outlasts a restore by somebody else, so that we delete once. */

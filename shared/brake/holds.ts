@@ -1,8 +1,10 @@
 import { type EntityName, entityKey } from '../catalog/entities.ts';
 import type { Dataset } from '../claims/dataset.ts';
+import { digest } from '../collections.ts';
+import type { Ledger } from '../ledger/ledger.ts';
 import { Shelf } from '../ledger/shelf.ts';
 
-/** A deletion or a move that the brake stopped. It goes once it is approved, or no longer wanted. */
+/** A deletion or a move that has come to the brake. It goes once it is done, or no longer wanted. */
 export interface Hold {
   id: string;
   action: 'delete' | 'move';
@@ -13,7 +15,10 @@ export interface Hold {
   reason: string;
   /** What is applied again on approval. */
   datasets: Dataset[];
+  /** The entity's table has another name already, so nothing is written under this one meanwhile. */
+  renamed?: boolean;
   since: string;
+  /** By a person, or by the brake itself while the rate had room. A retry is then not counted again. */
   approved?: true;
 }
 
@@ -22,3 +27,22 @@ export const holds: Shelf<Hold> = new Shelf<Hold>(
   (hold) => hold.id,
   (hold) => entityKey(hold.entity),
 );
+
+/** An entity has at most one hold of each kind. */
+export function holdId(action: Hold['action'], entity: EntityName): string {
+  return `${action}-${digest(entityKey(entity)).replace(/[-_]/g, '0').slice(0, 12)}`;
+}
+
+export function holdFor(what: Omit<Hold, 'id' | 'since'>): Hold {
+  return { id: holdId(what.action, what.entity), ...what, since: new Date().toISOString() };
+}
+
+/** Approves what the person saw: a hold that has gone or changed since is left alone. */
+export async function approveHolds(ledger: Ledger, seen: Hold[]): Promise<void> {
+  for (const { id, entity, since } of seen) {
+    await ledger.withLocks([entityKey(entity)], async (lock) => {
+      const hold = await ledger.get(holds, id);
+      if (hold?.since === since) await lock.commit([holds.put({ ...hold, approved: true })]);
+    });
+  }
+}

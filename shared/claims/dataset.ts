@@ -48,6 +48,11 @@ export function parseDataset(dataset: Dataset): ParsedDataset {
     : { kind, namespace: first, name: second };
 }
 
+export function isOnNessie(dataset: Dataset): boolean {
+  const parsed = parseDataset(dataset);
+  return parsed.kind === 'name' && parsed.namespace.split('@')[0] === NESSIE;
+}
+
 /** The dataset under which facts are stored. */
 export function baseOf(dataset: Dataset): Dataset {
   const parsed = parseDataset(dataset);

@@ -4,6 +4,7 @@ import { splitFqn } from '../catalog/fqn.ts';
 import { PROPERTIES, type PropertyName } from '../catalog/properties.ts';
 import { accessKeys } from './access.ts';
 import { bootstrapSchema } from './bootstrap.ts';
+import { brakeKeys } from './brake.ts';
 import { dbtSchema } from './dbt.ts';
 import { nessieSchema } from './nessie.ts';
 import { noticeKeys } from './notices.ts';
@@ -102,6 +103,7 @@ export const configSchema = z.strictObject({
     })
     .prefault({})
     .describe('What `serve` does unasked. Under Knative, PingSources do it.'),
+  ...brakeKeys,
   ...accessKeys,
   ...retentionKeys,
   ...noticeKeys,
