@@ -1,4 +1,5 @@
 import type { LakeEvent } from '../../events/envelope.ts';
+import { OWN_PRODUCER } from '../../events/notices.ts';
 import {
   isOpenLineage,
   type LineageEvent,
@@ -24,6 +25,8 @@ export const lineage: LakeFunction<LineageEvent> = {
   adapt: (event): LakeEvent[] | undefined =>
     isOpenLineage(event.data) ? [{ ...event, type: OPENLINEAGE_RECEIVED }] : undefined,
   async run(event, context): Promise<undefined> {
+    // Our own dataset event, come back through a file or a backfill.
+    if ('producer' in event && event.producer === OWN_PRODUCER) return undefined;
     const { clients, engine } = context;
     const own = runOf(clients, event);
     const root = await rootOf(clients, event, own);

@@ -1,6 +1,6 @@
 import type { LineageEvent } from '../../events/openlineage.ts';
 import { splitFqn } from '../../shared/catalog/fqn.ts';
-import { type Dataset, hiveDataset, isOnNessie, parseDataset } from '../../shared/claims/dataset.ts';
+import { type Dataset, hiveDataset, isOnNessie } from '../../shared/claims/dataset.ts';
 import { gather, ofKind } from '../../shared/claims/gather.ts';
 import type { Clients } from '../../shared/function.ts';
 import { isNessieSet } from '../../shared/nessie/settings.ts';

@@ -80,7 +80,7 @@ interface GraphEdge {
 }
 
 /** What functions and the resolver may do with the catalog. */
-export type CatalogReader = Pick<Catalog, 'named' | 'search'>;
+export type CatalogReader = Pick<Catalog, 'named' | 'search' | 'get' | 'edgesOf'>;
 
 /** OpenMetadata's routes. It decides nothing: what to send is the engine's business. */
 export class Catalog {

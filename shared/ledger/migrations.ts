@@ -55,6 +55,10 @@ function migrations(flavour: Flavour): Record<string, Migration> {
   };
 }
 
+export function migrationNames(): string[] {
+  return Object.keys(migrations('sqlite'));
+}
+
 /** Brings the tables up to date. On PostgreSQL one process does so at a time, under an advisory lock. */
 export async function migrate<Tables>(db: Kysely<Tables>, flavour: Flavour): Promise<void> {
   const migrator = new Migrator({
