@@ -1,6 +1,7 @@
 import { createEvent, headerSafeKey, type LakeEvent } from '../events/envelope.ts';
 import { InvalidInput } from '../events/errors.ts';
 import { parseWith } from '../events/json.ts';
+import { isOwnNotice } from '../events/notices.ts';
 import { foundIn } from '../events/origin.ts';
 import { FUNCTIONS, OPERATIONS } from '../functions/index.ts';
 import type { Clients, LakeFunction, Operation } from '../shared/function.ts';
@@ -24,6 +25,7 @@ export function operationNamed(name: string): Operation | undefined {
 
 /** Checks an event from outside, and gives the jobs in it. A notification that is no commit has none. */
 export function jobsFor(event: LakeEvent, clients: Clients): Job[] {
+  if (isOwnNotice(event)) return [];
   if (FUNCTIONS.some((fn) => fn.eventType === event.type)) return [accepted(event)];
   const adapted = FUNCTIONS.map((fn) => fn.adapt?.(event, clients)).filter((events) => events !== undefined);
   if (adapted.length === 0) throw new InvalidInput(`No function takes an event of type ${event.type} with such data`);
