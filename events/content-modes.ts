@@ -15,7 +15,7 @@ const text = z
   .max(MAX_ATTRIBUTE_LENGTH)
   .regex(/^\P{Cc}*$/u, 'Must not hold control characters');
 
-const envelope = z.looseObject({
+export const envelope = z.looseObject({
   specversion: z.literal(SPEC_VERSION),
   id: text.min(1),
   source: text.min(1),

@@ -8,7 +8,7 @@ export const NESSIE_REF_CHANGED = 'io.lakeline.nessie.ref.changed';
 /** One request tells the state of every ref, so all hints are the same and share a key. */
 export const NESSIE_KEY = 'nessie';
 
-const nessieEvent = z.object({
+export const nessieEvent = z.object({
   type: z.enum([
     'COMMIT',
     'MERGE',
