@@ -8,7 +8,7 @@ import { promisify } from 'node:util';
 
 const run = promisify(execFile);
 
-const cacheFolder =
+export const cacheFolder =
   process.env.STACK_DIR || join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'lakeline-test-stack');
 
 /** The interpreter of a cached virtual environment that holds these pip requirements. */

@@ -40,7 +40,7 @@ export async function openTestCatalog(): Promise<TestCatalog> {
   };
 }
 
-async function logIn(url: string, env: NodeJS.ProcessEnv): Promise<string> {
+export async function logIn(url: string, env: NodeJS.ProcessEnv): Promise<string> {
   const { accessToken } = await new CatalogClient(url).post('/users/login', {
     email: env.OPENMETADATA_USER || 'admin@open-metadata.org',
     password: Buffer.from(env.OPENMETADATA_PASSWORD || 'admin').toString('base64'),

@@ -1,4 +1,4 @@
-"""Print the totals of a Delta table as delta-rs reads them: delta-peer.py TABLE"""
+"""Print the totals of a Delta table as delta-rs reads them: delta-rs.py TABLE"""
 import json
 import sys
 

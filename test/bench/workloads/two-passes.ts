@@ -1,0 +1,32 @@
+import { countFigure, OURS, rateFigure, type Side, type Turn, type Workload } from '../harness/bench.ts';
+import { CONNECTOR, connectorPython } from '../harness/connector.ts';
+import type { Sample } from '../harness/figures.ts';
+
+export const PASSES = ['first pass', 'second pass'];
+
+export async function twice(pass: () => Promise<Sample>, check: () => Promise<void>): Promise<Record<string, Sample>> {
+  const samples: Record<string, Sample> = {};
+  for (const name of PASSES) {
+    samples[name] = await pass();
+    await check();
+  }
+  return samples;
+}
+
+/** A command beside an official connector, on an empty catalog and then again with nothing changed. */
+export function twoPasses(
+  summary: string,
+  ours: Side,
+  theirs: Side,
+  input: (turn: Turn) => Promise<unknown>,
+): Workload {
+  return {
+    summary,
+    sides: () => ({ [OURS]: { run: ours }, [CONNECTOR]: { run: theirs, isPeer: true } }),
+    prepare: (turn, isPeer) => Promise.all([input(turn), isPeer && connectorPython()]),
+    figures: (of) => [
+      ...PASSES.map((pass) => rateFigure(pass, of(OURS, pass), of(CONNECTOR, pass), 5)),
+      countFigure('second pass: writes', of(OURS, 'second pass'), ({ writes }) => writes, 0),
+    ],
+  };
+}
