@@ -1,0 +1,156 @@
+import { randomBytes } from 'node:crypto';
+import type { Operation } from 'fast-json-patch';
+import pMap from 'p-map';
+import { Api, url } from '../../../shared/catalog/api.ts';
+import { Catalog, type Kind } from '../../../shared/catalog/catalog.ts';
+import type { Column, Entity, EntityType, TagLabel } from '../../../shared/catalog/entities.ts';
+import { joinFqn } from '../../../shared/catalog/fqn.ts';
+import type { Transport } from '../../../shared/catalog/transport.ts';
+import { messageOf, Unavailable } from '../../../shared/errors.ts';
+import { must } from './probe.ts';
+
+/** What lies in nothing else, and the path at which it is deleted with all that it holds. */
+export const ROOTS = {
+  databaseService: '/services/databaseServices',
+  pipelineService: '/services/pipelineServices',
+  storageService: '/services/storageServices',
+  classification: '/classifications',
+  // After the tables, whose test cases refer to it.
+  testDefinition: '/dataQuality/testDefinitions',
+} as const;
+
+export interface Leftover {
+  kind: Kind;
+  fqn: string;
+  reason: string;
+  /** For a root: the path of the DELETE that removes it. */
+  path?: string;
+}
+
+export const column = (name: string, dataType = 'INT', more: Partial<Column> = {}): Column => ({
+  name,
+  dataType,
+  ...more,
+});
+export const add = (path: string, value: unknown): Operation => ({ op: 'add', path, value });
+
+/** The entities that probes work on. All lie under one name that nothing else has. */
+export class Scratch {
+  readonly name: string = `lakeline-doctor-${randomBytes(6).toString('hex')}`;
+  readonly database: string = `${this.name}.scratch`;
+  readonly schema: string = `${this.database}.probes`;
+  readonly label: TagLabel = {
+    tagFQN: `${this.name}.Probe`,
+    source: 'Classification',
+    labelType: 'Automated',
+    state: 'Confirmed',
+  };
+  readonly api: Api;
+  readonly catalog: Catalog;
+  private readonly made: { kind: Kind; fqn: string }[] = [];
+  private tables = 0;
+
+  /** `counter` is a numeric custom property that tables already have. A new one could not be removed. */
+  constructor(
+    private readonly transport: Transport,
+    readonly signal: AbortSignal,
+    readonly counter: string | undefined,
+  ) {
+    // A call under way is left to end, or it might create something behind the removal's back.
+    this.api = new Api({
+      send: async (call): ReturnType<Transport['send']> => {
+        signal.throwIfAborted();
+        return transport.send(call);
+      },
+      close: (): Promise<void> => transport.close(),
+    });
+    this.catalog = new Catalog(this.api);
+  }
+
+  async setUp(): Promise<void> {
+    const description = 'Made by lakeline doctor --conformance, which removes it within minutes.';
+    await this.root('databaseService', { serviceType: 'CustomDatabase', description });
+    await this.root('pipelineService', { serviceType: 'CustomPipeline', description });
+    await this.root('storageService', { serviceType: 'S3', description });
+    await this.root('classification', { description });
+    await this.create('tag', this.label.tagFQN, { name: 'Probe', classification: this.name, description });
+    await this.create('database', this.database, { name: 'scratch', service: this.name });
+    await this.create('databaseSchema', this.schema, { name: 'probes', database: this.database });
+  }
+
+  /** It is noted before it is sent, since a write may land though its reply is lost. */
+  create(kind: Kind, fqn: string, body: object): Promise<Entity> {
+    this.signal.throwIfAborted();
+    this.made.push({ kind, fqn });
+    return this.catalog.create(kind, fqn, body);
+  }
+
+  root(kind: keyof typeof ROOTS, body: object): Promise<Entity> {
+    return this.create(kind, this.name, { name: this.name, ...body });
+  }
+
+  /** With the columns `a` and `b`, unless others are given. */
+  table({ name = `t${++this.tables}`, ...fields }: Partial<Entity> = {}, schema = this.schema): Promise<Entity> {
+    const body = { name, databaseSchema: schema, tableType: 'Regular', columns: [column('a'), column('b')], ...fields };
+    return this.create('table', `${schema}.${joinFqn([name])}`, body);
+  }
+
+  pipeline(name: string, fields: Partial<Entity> = {}): Promise<Entity> {
+    return this.create('pipeline', `${this.name}.${name}`, { name, service: this.name, ...fields });
+  }
+
+  async read({ fullyQualifiedName: fqn }: Entity, type: EntityType = 'table'): Promise<Entity> {
+    const held = await this.catalog.read({ type, fqn });
+    must(held, `${fqn} cannot be read back`);
+    return held;
+  }
+
+  /** Patches the entity as it now is, guarded as the engine guards its patches, and reads it back. */
+  async patch(
+    entity: Entity,
+    operations: Operation[],
+    { ifMatch = false, type = 'table' as EntityType } = {},
+  ): Promise<Entity> {
+    const held = await this.read(entity, type);
+    await this.catalog.patch(
+      type,
+      held,
+      [{ op: 'test', path: '/updatedAt', value: held.updatedAt }, ...operations],
+      ifMatch,
+    );
+    return this.read(entity, type);
+  }
+
+  /** Deletes all for good, and then looks for each entity. Gives those that may still be there. */
+  async remove(): Promise<Leftover[]> {
+    const catalog = new Catalog(new Api(this.transport));
+    const leftovers: Leftover[] = [];
+    let outage: string | undefined;
+    for (const [kind, collection] of Object.entries(ROOTS) as [Kind, string][]) {
+      if (!this.made.some((one) => one.kind === kind)) continue;
+      const path = `${collection}${url`/name/${this.name}`}?hardDelete=true&recursive=true`;
+      const erase = async (): Promise<string | undefined> => {
+        if (await catalog.named(kind, this.name)) await catalog.write({ method: 'DELETE', path });
+        return (await catalog.named(kind, this.name)) && 'it is still there after its deletion';
+      };
+      const reason =
+        outage ??
+        (await erase()
+          .catch(erase)
+          .catch((error: unknown) => {
+            if (error instanceof Unavailable) outage = error.message;
+            return messageOf(error);
+          }));
+      if (reason) leftovers.push({ kind, fqn: this.name, reason, path });
+    }
+    if (leftovers.length > 0) return leftovers;
+    const orphans = await pMap(
+      this.made.filter(({ kind }) => !(kind in ROOTS)),
+      async ({ kind, fqn }) => {
+        const reason = await catalog.named(kind, fqn).then((found) => found && 'it outlived its service', messageOf);
+        return reason ? [{ kind, fqn, reason }] : [];
+      },
+    );
+    return orphans.flat();
+  }
+}

@@ -1,0 +1,85 @@
+import { messageOf, SettingsError } from '../../shared/errors.ts';
+import type { Env } from '../settings.ts';
+
+/** Only `failed` fails the run. `kinder` is a server that spares us a fault which we work round. */
+export type Status = 'ok' | 'kinder' | 'skipped' | 'warning' | 'failed';
+
+export interface Remedy {
+  fix?: string;
+  /** For a shell. A word in capitals, such as `ALIAS`, is the user's to fill in. */
+  command?: string;
+}
+
+export interface Finding extends Remedy {
+  check: string;
+  status: Status;
+  message: string;
+}
+
+export interface Report {
+  ok: boolean;
+  checks: Finding[];
+  conformance?: Finding[];
+}
+
+/** What every check is given. */
+export interface Patient {
+  env: Env;
+  deadlineMs: number;
+}
+
+type Writer = (message: string, fix?: string, command?: string) => Finding;
+
+/** One function for each status, which makes a finding of this check. */
+export function findingsOf(check: string): Record<Status, Writer> {
+  const writer =
+    (status: Status): Writer =>
+    (message, fix, command): Finding => ({ check, status, message, fix, command });
+  return {
+    ok: writer('ok'),
+    kinder: writer('kinder'),
+    skipped: writer('skipped'),
+    warning: writer('warning'),
+    failed: writer('failed'),
+  };
+}
+
+/** Runs one check. Whatever it throws, and its silence, become a failure with the remedy that `remedyFor` gives. */
+export async function attempt(
+  check: string,
+  { deadlineMs }: Patient,
+  remedyFor: (error: unknown) => Remedy,
+  task: (ended: AbortSignal) => Promise<Finding[]>,
+): Promise<Finding[]> {
+  const ended = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
+  const silence = new Promise<never>((_resolve, reject) => {
+    timer = setTimeout(() => reject(new Error(`No answer came in ${deadlineMs / 1000} s`)), deadlineMs);
+  });
+  try {
+    return await Promise.race([task(ended.signal), silence]);
+  } catch (error) {
+    const remedy = error instanceof SettingsError ? { fix: 'Correct that setting' } : remedyFor(error);
+    return [{ check, status: 'failed', message: messageOf(error), ...remedy }];
+  } finally {
+    clearTimeout(timer);
+    ended.abort();
+  }
+}
+
+/** Lets go of a client when its check ends, in time or not. */
+export function closeWhen(ended: AbortSignal, close: () => unknown): void {
+  ended.addEventListener('abort', () => Promise.resolve().then(close).catch(ignoreFailedClose), { once: true });
+}
+
+function ignoreFailedClose(): void {}
+
+/** One word of a shell command. */
+export function quoted(text: string): string {
+  return /^[\w./:,@=-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+/** The first few of a list that may be long. */
+export function listed(items: string[], most = 5): string {
+  return items.slice(0, most).join(', ') + (items.length > most ? ` and ${items.length - most} more` : '');
+}

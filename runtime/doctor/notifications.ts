@@ -1,0 +1,102 @@
+import { unique } from '../../shared/collections.ts';
+import { type Finding, findingsOf, listed, quoted, type Remedy } from './finding.ts';
+import {
+  ANY_TABLE,
+  commitsOf,
+  DELETES,
+  describeRule,
+  foldersMeantBy,
+  isMinio,
+  type Rule,
+  sends,
+  WRITES,
+} from './notification-rules.ts';
+
+/** What the config file says of a bucket. A folder is empty or ends in a slash. */
+export interface Bucket {
+  name: string;
+  /** The config file names it as a place for tables. */
+  forTables: boolean;
+  /** Folders in which the config file expects tables. */
+  tableRoots: string[];
+  dbtFolders: string[];
+  swept: boolean;
+}
+
+/** What the store showed of it. */
+export interface Sight {
+  rules: Rule[];
+  /** The folders of the Delta tables among its first objects. */
+  tables: string[];
+  /** It has objects, and we saw them all. */
+  seenWhole: boolean;
+  /** The store is not AWS. */
+  hasEndpoint: boolean;
+}
+
+export function judgeNotifications(bucket: Bucket, sight: Sight): Finding[] {
+  const forDbtAlone = bucket.dbtFolders.length > 0 && !bucket.forTables;
+  return [...(forDbtAlone ? [] : [judgeCommits(bucket, sight)]), ...judgeDbt(bucket, sight)];
+}
+
+function judgeCommits(bucket: Bucket, sight: Sight): Finding {
+  const say = findingsOf(`notifications ${bucket.name}`);
+  const { rules, tables, seenWhole } = sight;
+  const { fix, command } = remedy(bucket, sight, "--event put,delete --prefix '*_delta_log/'", 'the suffix .json');
+  const hears = (events: string[], folder: string): boolean => sends(rules, events, commitsOf(folder));
+  const place = (folder: string): string => `s3://${bucket.name}/${folder.replaceAll(ANY_TABLE, '*/')}`;
+
+  const expected = unique([...tables, ...bucket.tableRoots.map((root) => root + ANY_TABLE)]);
+  const heard = [ANY_TABLE, ...expected, ...foldersMeantBy(rules)].filter((folder) => hears(WRITES, folder));
+  const missed = expected.filter((folder) => !hears(WRITES, folder));
+  const present = rules.length > 0 ? listed(rules.map(describeRule)) : 'the bucket has no rule';
+  if (heard.length === 0) {
+    const message = `No Delta commit is notified: ${present}`;
+    if (expected.length === 0 && seenWhole) {
+      return bucket.forTables
+        ? say.warning(`${message}. It holds no Delta table yet`, fix, command)
+        : say.skipped('It holds no Delta table, and needs no rule');
+    }
+    if (rules.length === 0 && bucket.swept) return say.warning(`${message}. Only sweeps find changes`, fix, command);
+    const matters = bucket.forTables || expected.length > 0 || rules.length > 0;
+    return matters ? say.failed(message, fix, command) : say.warning(message, fix, command);
+  }
+  if (missed.length > 0) {
+    const message = `Commits in ${listed(missed.map(place))} are not notified: ${present}`;
+    // Tables that the config file does not ask for may be left out on purpose.
+    return (missed.some((folder) => folder.endsWith(ANY_TABLE)) ? say.failed : say.warning)(message, fix, command);
+  }
+  if (!heard.every((folder) => hears(DELETES, folder))) {
+    return say.warning(`Deletes are not notified, so a dropped table stays until a sweep: ${present}`, fix, command);
+  }
+  const scope = heard.includes(ANY_TABLE) ? '' : ` in ${listed(unique(heard).map(place))} alone`;
+  const targets = rules.filter((rule) => heard.some((folder) => sends([rule], WRITES.slice(0, 1), commitsOf(folder))));
+  return say.ok(`Commits and deletes${scope} go to ${listed(unique(targets.map(({ target }) => target)))}`);
+}
+
+function judgeDbt(bucket: Bucket, sight: Sight): Finding[] {
+  const { ok, failed } = findingsOf(`notifications ${bucket.name}`);
+  return bucket.dbtFolders.map((folder) => {
+    const artifacts = `dbt artifacts in s3://${bucket.name}/${folder}`;
+    const keys = ['manifest.json', 'run_results.json'].map((file) => folder + file);
+    if (sends(sight.rules, WRITES, keys)) return ok(`The ${artifacts} are notified`);
+    const flags = `--event put --prefix ${quoted(folder)} --suffix .json`;
+    const { fix, command } = remedy(bucket, sight, flags, `the prefix "${folder}" and the suffix .json`);
+    return failed(`The ${artifacts} are not notified`, fix, command);
+  });
+}
+
+function remedy({ name }: Bucket, { rules, hasEndpoint }: Sight, minioFlags: string, awsFilter: string): Remedy {
+  // AWS has no call that adds one rule, and a command that replaced them all could cut another reader off.
+  if (rules.length > 0 ? !rules.some(isMinio) : !hasEndpoint) {
+    return {
+      fix: `Give the bucket a rule for s3:ObjectCreated:* and s3:ObjectRemoved:*, filtered by ${awsFilter} alone`,
+    };
+  }
+  const targets = rules.map(({ target }) => target);
+  const target = targets.find((one) => /lakeline/i.test(one)) ?? targets[0] ?? 'arn:minio:sqs::LAKELINE:webhook';
+  return {
+    fix: `Add a rule. ALIAS is your name for the store in mc, and ${target} must be a target that leads to Lakeline`,
+    command: `mc event add ${quoted(`ALIAS/${name}`)} ${quoted(target)} ${minioFlags}`,
+  };
+}

@@ -1,0 +1,68 @@
+import { distance } from 'fastest-levenshtein';
+import { loadConfig } from '../../shared/config/load.ts';
+import type { Config } from '../../shared/config/schema.ts';
+import { messageOf } from '../../shared/errors.ts';
+import { openAccess } from '../http/access.ts';
+import { openLog } from '../log.ts';
+import { functionsIn, portIn } from '../serve.ts';
+import { type Env, readSettings, type Settings, setting } from '../settings.ts';
+import { type Finding, findingsOf } from './finding.ts';
+
+/** Left unset, each of these silently switches something off. */
+const OPTIONAL_SETTINGS = `OPENMETADATA_URL OPENMETADATA_TOKEN OPENMETADATA_TOKEN_FILE AWS_ENDPOINT_URL KAFKA_BROKERS
+  HIVE_METASTORE_DATABASE_URL NESSIE_URL NESSIE_TOKEN MARQUEZ_URL MARQUEZ_TOKEN LAKELINE_LEDGER LAKELINE_CONFIG
+  LAKELINE_TOKEN LAKELINE_FUNCTIONS LAKELINE_URL`.split(/\s+/);
+const MOST_TYPOS = 2;
+
+/** The catalog's and the default ledger's settings alone, so that a fault in another fails only its own check. */
+export function catalogSettingsIn(env: Env): Settings {
+  const own = Object.entries(env).filter(([name]) => /^(OPENMETADATA_|HOME$|XDG_STATE_HOME$)/.test(name));
+  return readSettings(Object.fromEntries(own));
+}
+
+/** The settings of the process itself. Those of a server are read by its own check. */
+export async function checkSettings(env: Env, config: Config): Promise<Finding[]> {
+  const { ok, warning, failed } = findingsOf('settings');
+  const faultOf = (read: () => unknown): Promise<string[]> =>
+    Promise.resolve()
+      .then(read)
+      .then(
+        () => [],
+        (error: unknown) => [messageOf(error)],
+      );
+  const hostname = setting(env, 'HOST') ?? '127.0.0.1';
+  const accessFault = (allowAnonymous: boolean): Promise<string[]> =>
+    faultOf(() => openAccess(env, config, { hostname, allowAnonymous }));
+  const messages = await Promise.all([
+    faultOf(() => functionsIn(env)),
+    faultOf(() => portIn(env)),
+    faultOf(() => openLog(env, 'silent')),
+    accessFault(true),
+  ]);
+  const faults = messages.flat().map((message) => failed(message, 'Correct that setting'));
+  // No failure, since `serve --allow-anonymous` gives a consent that the settings do not show.
+  const exposed = faults.length > 0 ? [] : await accessFault(false);
+  faults.push(
+    ...exposed.map((message) => warning(message, 'Set a token', 'export LAKELINE_TOKEN=$(openssl rand -hex 32)')),
+  );
+  const others = Object.keys(env).filter((name) => setting(env, name) && !OPTIONAL_SETTINGS.includes(name));
+  const typos = OPTIONAL_SETTINGS.filter((name) => !setting(env, name)).flatMap((name) =>
+    others
+      .filter((other) => distance(other.toUpperCase(), name) <= MOST_TYPOS)
+      .map((other) => warning(`${other} is set, but Lakeline reads ${name}`, `Rename it to ${name}`)),
+  );
+  return faults.length + typos.length > 0 ? [...faults, ...typos] : [ok('Valid')];
+}
+
+export async function checkConfig(env: Env): Promise<{ config: Config; finding: Finding }> {
+  const { ok, skipped, failed } = findingsOf('config');
+  const file = setting(env, 'LAKELINE_CONFIG');
+  try {
+    const config = await loadConfig(file);
+    const finding = file ? ok(`${file} is valid`) : skipped('LAKELINE_CONFIG is not set: everything has its default');
+    return { config, finding };
+  } catch (error) {
+    const fix = 'Correct the file that LAKELINE_CONFIG names. The other checks used the defaults';
+    return { config: await loadConfig(undefined), finding: failed(messageOf(error), fix) };
+  }
+}
