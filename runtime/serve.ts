@@ -38,11 +38,10 @@ export async function serve(env: Env, allowAnonymous = false): Promise<Running> 
   const log = openLog(env, 'info');
   const metrics = new Metrics(FUNCTIONS.map(({ name }) => name));
   const tracing = await openTracing(env, log);
-  const watchers = {
+  const services = await openServices(settings, {
     onCatalogCall: metrics.catalogCall.bind(metrics),
     wrapTransport: tracing?.transport.bind(tracing),
-  };
-  const services = await openServices(settings, watchers);
+  });
   const access = await openAccess(env, services.config, { hostname, allowAnonymous, log }).catch(
     async (error: unknown) => {
       await services.close();

@@ -12,6 +12,9 @@ import { type Sample, sampler } from './sample.ts';
 
 type Counts = Map<string, number>;
 
+/** Counting reads every problem, so a count is kept for longer the more there are. */
+const LONGEST_KEEP_MS = 60_000;
+
 /** Reported even at zero, so that a healthy ledger does not look like a missing metric. */
 const CAUSES = 'unresolved ambiguous waiting held unknown clash refused overruled invalid parked'.split(' ');
 
@@ -54,10 +57,13 @@ function watchProcess(registry: Registry): void {
 }
 
 function watchLedger(registry: Registry, ledger: LedgerReader): void {
-  const sample = sampler(async () => ({
-    problems: tally(await listProblems(ledger), ({ cause }) => cause, CAUSES),
-    letters: tally(await listLetters(ledger), ({ functionName }) => functionName ?? NO_FUNCTION, [NO_FUNCTION]),
-  }));
+  const sample = sampler(
+    async () => ({
+      problems: tally(await listProblems(ledger), ({ cause }) => cause, CAUSES),
+      letters: tally(await listLetters(ledger), ({ functionName }) => functionName ?? NO_FUNCTION, [NO_FUNCTION]),
+    }),
+    LONGEST_KEEP_MS,
+  );
   upGauge(registry, 'lakeline_ledger_up', 'Whether the ledger answered when problems were last counted', sample);
   const problems = { name: 'lakeline_problems', help: 'Listed problems in the whole ledger', label: 'cause' };
   countsGauge(registry, problems, async () => (await sample()).value?.problems);

@@ -3,10 +3,9 @@ import { waitAtMost } from '../kafka/waiting.ts';
 const SCRAPE_WAITS_MS = 1000;
 /** A reading that has not ended by then counts as failed. */
 const OVERDUE_MS = 10_000;
-/** A reading is kept this many times as long as it took, within the bounds below. */
+/** A reading is kept this many times as long as it took, but no longer than its sampler allows. */
 const KEEP_FACTOR = 100;
 const SHORTEST_KEEP_MS = 1000;
-const LONGEST_KEEP_MS = 60_000;
 
 export interface Sample<Value> {
   /** From the last reading that succeeded. */
@@ -16,7 +15,10 @@ export interface Sample<Value> {
 }
 
 /** Reads only when asked, one reading at a time. It never rejects, and never keeps a scrape waiting for long. */
-export function sampler<Value>(read: () => Promise<Value>): () => Promise<Sample<Value>> {
+export function sampler<Value>(
+  read: () => Promise<Value>,
+  longestKeepMs = SHORTEST_KEEP_MS,
+): () => Promise<Sample<Value>> {
   const last: Sample<Value> = { value: undefined, up: undefined };
   let reading: Promise<void> | undefined;
   let startedAt = 0;
@@ -27,7 +29,7 @@ export function sampler<Value>(read: () => Promise<Value>): () => Promise<Sample
     try {
       last.value = await read();
       last.up = true;
-      keepMs = Math.min(Math.max(keepMs, (performance.now() - startedAt) * KEEP_FACTOR), LONGEST_KEEP_MS);
+      keepMs = Math.min(Math.max(keepMs, (performance.now() - startedAt) * KEEP_FACTOR), longestKeepMs);
     } catch {
       last.up = false;
     }

@@ -54,7 +54,13 @@ const storedEvent = z.object({
   data: z.unknown(),
 });
 
-const check = z.object({ check: text, status: text, message: text, fix: text.optional(), command: text.optional() });
+const check = z.object({
+  check: text,
+  status: z.enum(['ok', 'kinder', 'skipped', 'warning', 'failed']),
+  message: text,
+  fix: text.optional(),
+  command: text.optional(),
+});
 const nessieHint = nessieEvent.loose().describe('As Nessie serialises it, with a `reference` or `targetReference`');
 
 /** By the name that each has among the document's components. */
@@ -81,6 +87,7 @@ export const BODIES = {
   Diagnosis: z.object({ ok: z.boolean(), checks: z.array(check), conformance: z.array(check).optional() }),
   Health: z.object({ status: z.enum(['UP', 'DOWN']) }),
   Document: z.looseObject({}),
+  Form: z.record(text, text),
   Text: z.string(),
   Error: z.object({ error: text }),
 };

@@ -82,20 +82,15 @@ function schemasOf(named: [string, z.ZodType][]): object {
     io: 'input',
     unrepresentable: 'any',
     uri,
-    override: requireOnlyNeeded,
+    override: loosen,
   });
   const written = Object.entries(schemas).map(([id, { $id, $schema, ...schema }]) => [id, schema]);
   return Object.fromEntries([...written, ...aliases]);
 }
 
-/** zod calls a key required even where a preprocess step supplies it. */
-function requireOnlyNeeded({
-  zodSchema,
-  jsonSchema,
-}: {
-  zodSchema: unknown;
-  jsonSchema: z.core.JSONSchema.BaseSchema;
-}): void {
+/** zod's JSON Schema is stricter than its parser where a `catch` forgives a value, or a preprocess step supplies it. */
+function loosen({ zodSchema, jsonSchema }: { zodSchema: unknown; jsonSchema: z.core.JSONSchema.BaseSchema }): void {
+  if (zodSchema instanceof z.ZodCatch) for (const key of Object.keys(jsonSchema)) delete jsonSchema[key];
   if (!(zodSchema instanceof z.ZodObject)) return;
   jsonSchema.required &&= jsonSchema.required.filter((key) => !z.safeParse(zodSchema.shape[key], undefined).success);
 }

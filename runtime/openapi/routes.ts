@@ -22,6 +22,8 @@ export const json = (...names: string[]): Content => ({ 'application/json': name
 
 const DRY_RUN = { dryRun: 'Tells the changes, and makes none' };
 const CLOUD_EVENTS = { [STRUCTURED_MEDIA_TYPE]: ['CloudEvent'], [BATCH_MEDIA_TYPE]: ['CloudEventBatch'] };
+const PAGE = { 'text/html': ['Text'] };
+const FORM = { 'application/x-www-form-urlencoded': ['Form'] };
 const TAKEN: Route['answers'] = { 202: ['Queued, applied or parked'], 204: ['Nothing is left to do'] };
 const HEALTH: Route['answers'] = { 200: ['Yes', json('Health')], 503: ['No', json('Health')] };
 
@@ -90,6 +92,12 @@ export function routesFor(operations: Operation[]): Route[] {
       answers: HEALTH,
     },
     { method: 'get', path: '/health/readiness', summary: 'Whether it takes events', open: true, answers: HEALTH },
+    get('/console', 'The console. A browser signs in with a token, and then sends a cookie', PAGE),
+    get('/console/{page}', 'A further page of the console', PAGE),
+    post('/console/{page}', "The console's sign-in and buttons. Other sites cannot post to them", FORM, {
+      200: ['The result', PAGE],
+      303: ['Signed in or out'],
+    }),
     get('/metrics', 'Prometheus metrics', { 'text/plain': ['Text'] }),
     get('/openapi.json', 'This document', json('Document')),
     get('/config.schema.json', "The config file's JSON Schema", json('Document')),

@@ -29,18 +29,20 @@ describe('without a token', () => {
 });
 
 describe('with a token', () => {
-  it('every documented route but health wants it', async () => {
+  it('every documented route but health and the gate wants it', async () => {
     const server = await lake.server();
     const { paths } = (await server.get('/openapi.json')).json();
-    const routes = Object.entries<object>({ ...paths, '/openapi.json': { get: {} }, '/unknown': { get: {} } });
+    const routes = Object.entries<object>({ ...paths, '/unknown': { get: {} } });
     const open: string[] = [];
     for (const [path, methods] of routes) {
+      // The console's pages have their own sign-in, and their own tests.
+      if (path.startsWith('/console/')) continue;
       for (const method of Object.keys(methods)) {
         if ((await fetch(server.url + path, { method })).status !== 401) open.push(path);
       }
     }
     expect(Object.keys(paths)).toEqual(expect.arrayContaining(['/', '/s3', '/metrics', '/functions/delta']));
-    expect(open.sort()).toEqual(['/health/liveness', '/health/readiness']);
+    expect(open.sort()).toEqual(['/gate', '/health/liveness', '/health/readiness']);
   });
 
   it.each(['', 'Bearer', 'Bearer wrong', `Bearer ${TOKEN}x`, `Basic ${TOKEN}`])(

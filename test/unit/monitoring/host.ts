@@ -1,0 +1,32 @@
+import { pino } from 'pino';
+import { FUNCTIONS } from '../../../functions/index.ts';
+import { Delivery, type Host } from '../../../runtime/delivery.ts';
+import { openAccess } from '../../../runtime/http/access.ts';
+import { createApp } from '../../../runtime/http/app.ts';
+import { Metrics } from '../../../runtime/metrics.ts';
+import { addGauges } from '../../../runtime/monitoring/gauges.ts';
+import type { Json } from '../../support/catalog.ts';
+import { inProcess, type WorkerOptions } from '../../support/in-process.ts';
+import { seriesIn } from '../../support/metrics.ts';
+
+/** The whole app in direct mode, with no socket. */
+export async function openHost(options?: WorkerOptions) {
+  const { services } = inProcess().worker(options);
+  const lines: Json[] = [];
+  const log = pino({}, { write: (line) => lines.push(JSON.parse(line)) });
+  const host: Host = { services, functions: FUNCTIONS, log, metrics: new Metrics(), mode: { name: 'direct' } };
+  addGauges(host, new AbortController().signal);
+  const access = await openAccess({}, services.config, { hostname: '127.0.0.1', allowAnonymous: false });
+  const delivery = new Delivery(host);
+  const app = createApp(host, delivery, access);
+  return {
+    host,
+    access,
+    delivery,
+    app,
+    lines,
+    post: async (path: string, body: unknown, type = 'application/json') =>
+      app.request(path, { method: 'POST', body: JSON.stringify(body), headers: { 'content-type': type } }),
+    scrape: async () => seriesIn(await (await app.request('/metrics')).text()),
+  };
+}
