@@ -1,3 +1,4 @@
+import { adoptedEdges, isUndecided } from '../shared/adopt/adoption.ts';
 import { workItems } from '../shared/apply/work.ts';
 import { type Hold, holds } from '../shared/brake/holds.ts';
 import { describeDataset } from '../shared/claims/dataset.ts';
@@ -8,10 +9,14 @@ import { problems } from '../shared/problems.ts';
 import { canReplay } from './parking.ts';
 import { functionNamed } from './routing.ts';
 
+const PIPELINES_NAMED = 5;
+
 export interface ProblemEntry {
   cause: string;
   message: string;
   fix?: string;
+  /** The part of the config file that the fix proposes. */
+  rule?: Record<string, object>;
   since?: string;
 }
 
@@ -28,15 +33,32 @@ function heldEntry({ id, action, entity, to, reason, since }: Hold): ProblemEntr
   };
 }
 
+/** One entry for all, since nearly every edge waits at first. */
+async function adoptionEntries(ledger: LedgerReader): Promise<ProblemEntry[]> {
+  const pipelines = new Set<string>();
+  let count = 0;
+  for await (const { edges } of adoptedEdges.scan(ledger)) {
+    for (const { drawnBy } of edges.filter(isUndecided)) {
+      count++;
+      if (drawnBy !== undefined && pipelines.size < PIPELINES_NAMED) pipelines.add(drawnBy);
+    }
+  }
+  const examples = pipelines.size > 0 ? `, such as ${[...pipelines].join(', ')}` : '';
+  const message = `Adopted edges stay as they are until their jobs have run again: ${count}${examples}`;
+  const fix = 'Replay their events, or wait. A job that has another name now needs a jobs rule';
+  return count > 0 ? [{ cause: 'waiting', message, fix }] : [];
+}
+
 /** Everything that was skipped, refused or left unresolved, parked events included, by cause. */
 export async function listProblems(ledger: LedgerReader): Promise<ProblemEntry[]> {
   const entries: ProblemEntry[] = [];
-  for await (const { cause, message, fix, since } of ledger.scan(problems)) {
-    entries.push({ cause, message, fix, since });
+  for await (const { cause, message, fix, rule, since } of ledger.scan(problems)) {
+    entries.push({ cause, message, fix, rule, since });
   }
   for await (const hold of ledger.scan(holds)) {
     if (!hold.approved) entries.push(heldEntry(hold));
   }
+  entries.push(...(await adoptionEntries(ledger)));
   const letters = await listLetters(ledger);
   const told = new Set(letters.map(({ reason }) => reason));
   for await (const { datasets, failure } of ledger.scan(workItems)) {

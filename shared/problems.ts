@@ -13,6 +13,8 @@ export interface Problem {
   message: string;
   /** What would settle it. */
   fix?: string;
+  /** The part of the config file that the fix proposes. */
+  rule?: Record<string, object>;
   /** `reconcile` applies these datasets again for as long as the problem stands. */
   retry?: Dataset[];
 }

@@ -1,9 +1,39 @@
 import * as z from 'zod';
+import type { Step } from '../../shared/adopt/survey.ts';
+import { byText } from '../../shared/collections.ts';
 import type { Operation } from '../../shared/function.ts';
 
-export const adopt: Operation<object> = {
+/** The counts are whole, however long the plan. */
+const MOST_STEPS_LISTED = 50_000;
+
+const user = z.string().trim().min(1).max(256);
+
+const input = z.strictObject({
+  /** The earlier feeder's users or bots in the catalog. */
+  writtenBy: z.union([user, z.array(user).min(1).max(20)], 'give the name of a user or bot, or a list of them'),
+  /** Without it, the answer is the plan and nothing is stored. */
+  yes: z.boolean().optional(),
+});
+
+export interface Answer {
+  acted: boolean;
+  adopted: Record<Step['type'], number>;
+  plan: Step[];
+}
+
+export const adopt: Operation<z.output<typeof input>> = {
   name: 'adopt',
-  summary: 'Not built yet',
-  input: z.object({}),
-  run: (): Promise<object> => Promise.reject(new Error('Not built yet')),
+  summary: "Makes an earlier feeder's edges, pipelines and auto-created tables ours. Without yes, it only plans",
+  input,
+  async run({ writtenBy, yes = false }, { engine, dryRun, fail, progress }): Promise<Answer> {
+    const answer: Answer = { acted: yes && !dryRun, adopted: { edge: 0, pipeline: 0, table: 0 }, plan: [] };
+    const note = (step: Step): void => {
+      answer.adopted[step.type]++;
+      if (answer.plan.length < MOST_STEPS_LISTED) answer.plan.push(step);
+    };
+    await engine.takeover.adopt([writtenBy].flat(), { acts: yes, note, progress });
+    if (yes) await engine.takeover.settle(fail);
+    answer.plan.sort((one, other) => byText(one.type, other.type) || byText(one.name, other.name));
+    return answer;
+  },
 };

@@ -1,5 +1,50 @@
+import type { Answer } from '../../functions/adopt/index.ts';
+import type { Step } from '../../shared/adopt/survey.ts';
+import type { Outcome } from '../call.ts';
 import type { Env } from '../settings.ts';
+import { counted } from './output.ts';
+import { runWriting, type WriteFlags } from './writing.ts';
 
-export function adopt(_env: Env, _flags: object): Promise<number> {
-  throw new Error('Not built yet');
+interface AdoptFlags extends WriteFlags {
+  writtenBy: string[];
+  yes?: boolean;
+}
+
+const FATES: Record<Step['fate'], string> = {
+  kept: 'it stays',
+  retracted: 'it is false, and goes',
+  merged: 'it is merged, with its curation',
+  waits: 'it stays as it is until its job has run again',
+};
+
+export function adopt(env: Env, { writtenBy, yes = false, dryRun, json }: AdoptFlags): Promise<number> {
+  return runWriting(
+    env,
+    { json, dryRun: dryRun || !yes },
+    {
+      unit: 'entities',
+      skipsReconcile: true,
+      // A dry run with --yes also works out each write, which a large catalog needs memory for.
+      run: (backend, watcher): Promise<Outcome> => backend.call('adopt', { writtenBy, yes }, watcher),
+      before: (outcome): string[] => planLines(outcome as Outcome & Answer),
+      summary: (outcome): string => summaryOf(outcome as Outcome & Answer),
+      result: (outcome): string | undefined =>
+        yes || (outcome as Outcome & Answer).plan.length === 0 ? undefined : 'nothing was changed. Add --yes to act',
+    },
+  );
+}
+
+function planLines({ plan, adopted }: Answer): string[] {
+  const more = adopted.edge + adopted.pipeline + adopted.table - plan.length;
+  const lines = plan.flatMap(({ type, name, fate, details }) => [
+    `adopt ${type} ${name}: ${FATES[fate]}`,
+    ...details.map((line) => `    ${line}`),
+  ]);
+  return more > 0 ? [...lines, `and ${more} more`] : lines;
+}
+
+function summaryOf({ acted, adopted, plan }: Answer): string {
+  if (plan.length === 0) return 'Nothing to adopt';
+  const counts = Object.entries(adopted).map(([type, count]) => counted(count, type));
+  return `${acted ? 'Adopted' : 'Would adopt'} ${counts.join(', ')}`;
 }

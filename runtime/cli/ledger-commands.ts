@@ -1,5 +1,7 @@
-import { groupBy } from '../../shared/collections.ts';
+import { isJsonObject } from '../../events/json.ts';
+import { canonicalJson, groupBy, uniqueBy } from '../../shared/collections.ts';
 import type { Outcome } from '../call.ts';
+import type { ProblemEntry } from '../listings.ts';
 import type { Env } from '../settings.ts';
 import { withBackend } from './backend.ts';
 import { counted, print, printJson } from './output.ts';
@@ -16,8 +18,24 @@ export async function showProblems(env: Env, { json }: ReportFlags): Promise<num
     ...own.flatMap(({ message, fix }) => [`  ${message}`, ...(fix ? [`    ${fix}`] : [])]),
   ]);
   if (json) printJson(problems);
-  else print(lines.length > 0 ? lines : ['No problems']);
+  else print(lines.length > 0 ? [...lines, ...(await ruleLines(problems))] : ['No problems']);
   return 0;
+}
+
+/** All proposed rules as one piece of YAML, since a file takes each key once. */
+async function ruleLines(problems: ProblemEntry[]): Promise<string[]> {
+  const rules = problems.flatMap(({ rule }) => rule ?? []);
+  if (rules.length === 0) return [];
+  const { stringify } = await import('yaml');
+  const text = stringify(joined(rules), { lineWidth: 0, aliasDuplicateObjects: false });
+  return ['', '# These rules, for the config file. Check the names that they choose.', ...text.trimEnd().split('\n')];
+}
+
+function joined(values: unknown[]): unknown {
+  if (values.every(Array.isArray)) return uniqueBy(values.flat(), canonicalJson);
+  if (!values.every(isJsonObject)) return values[0];
+  const members = groupBy(values.flatMap(Object.entries), ([key]) => key);
+  return Object.fromEntries([...members].map(([key, own]) => [key, joined(own.map(([, value]) => value))]));
 }
 
 export async function showLetters(env: Env, { json }: ReportFlags): Promise<number> {

@@ -15,6 +15,10 @@ export interface WritingCommand {
   run(backend: Backend, watcher: Watcher): Promise<Outcome>;
   /** The first words of the last line. */
   summary(outcome: Outcome): string;
+  /** Lines that come before the changes. */
+  before?(outcome: Outcome): string[];
+  /** The rest of the last line, where the number of changes would mislead. */
+  result?(outcome: Outcome): string | undefined;
   /** It does not end with a `reconcile`, as other commands do. */
   skipsReconcile?: true;
 }
@@ -33,7 +37,8 @@ export function runWriting(env: Env, { dryRun, json }: WriteFlags, command: Writ
       const count = counted(changes.length, 'change');
       const result = changes.length === 0 ? 'nothing to write' : dryRun ? `${count} planned, none sent` : count;
       const failed = outcome.failures.length > 0 ? `, ${outcome.failures.length} failed` : '';
-      print([...changes.flatMap(changeLines), `${command.summary(outcome)}: ${result}${failed}`]);
+      const last = `${command.summary(outcome)}: ${command.result?.(outcome) ?? result}${failed}`;
+      print([...(command.before?.(outcome) ?? []), ...changes.flatMap(changeLines), last]);
     }
     for (const { subject, reason } of outcome.failures) warn(`failed: ${subject}: ${reason}`);
     if (problems.length > 0 && !json) {

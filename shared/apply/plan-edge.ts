@@ -7,8 +7,8 @@ import { EDGE, type Ends, edgeSlots, mappingsIn, PIPELINE, SQL } from './edge-sl
 import { withMappings } from './mappings.ts';
 import { isOurs, type Mark, type Marks, own } from './ownership.ts';
 import { type Slots, slotOf } from './slots.ts';
-import { columnMeant, endOf, lastSerial, type Written } from './written.ts';
-import { currentMarks, type WrittenEdge } from './written-edge.ts';
+import { columnMeant, endOf, type Written } from './written.ts';
+import { authorsOf, currentMarks, edgeRecord, foreignDescription, type WrittenEdge } from './written-edge.ts';
 
 export interface EdgePlan {
   /** Undefined for no edge. */
@@ -30,17 +30,16 @@ export function planEdge(
   const found = { slots: heldSlots, marks: currentMarks(stored, ends, heldSlots) };
   const { wanted, missing } = wantedSlots(ends, claimed);
   const removedByOthers = !held && EDGE in found.marks && EDGE in wanted;
+  const authors = held && !isOurs(found, EDGE) ? authorsOf(held, stored) : stored?.authors;
   const record = (marks: Marks, intended?: Marks): WrittenEdge => ({
-    from: { ...endOf(ends.from), type: ends.from.entity.type, serial: lastSerial(ends.from) },
-    to: { ...endOf(ends.to), type: ends.to.entity.type, serial: lastSerial(ends.to) },
-    marks,
-    intended,
+    ...edgeRecord(ends, marks, intended),
+    ...(held && authors && { authors, seenAt: held.details.updatedAt, description: stored?.description }),
   });
   const unchanged = { after: held, written: stored && record(found.marks), missing: [], removedByOthers };
   if (removedByOthers) return unchanged;
 
   const { slots, marks } = own(found, wanted);
-  const abandoned = Object.keys(slots).length === 0 && !held?.details.description;
+  const abandoned = Object.keys(slots).length === 0 && !foreignDescription(held, stored);
   // An edge with a deleted end can be deleted, but not written.
   if (!abandoned && !ends.from.live) return unchanged;
   if (abandoned) return { after: undefined, written: held && record(found.marks, {}), missing, removedByOthers };

@@ -40,6 +40,15 @@ export async function startMoves(session: Session, lock: Lock, departures: Depar
     const hop = await hopFor(session, lock, group);
     if (hop) hops.push(hop);
   }
+  return hopWrites(session, hops);
+}
+
+/** The same for a duplicate, which no dataset leads to. Both entities must be locked. */
+export function startMerge(session: Session, origin: Present, to: EntityName): Promise<Write[]> {
+  return hopWrites(session, [{ from: origin.written.entity, to, origin, copy: false, lasting: false }]);
+}
+
+async function hopWrites(session: Session, hops: Hop[]): Promise<Write[]> {
   const writes: Write[] = [];
   const started: Move[] = [];
   const detach: Move['detach'] = [];

@@ -1,10 +1,12 @@
 import { type Edge, type EntityName, entityKey } from '../catalog/entities.ts';
+import { unique } from '../collections.ts';
 import { type ColumnKey, moved } from '../columns/column-index.ts';
 import { Shelf } from '../ledger/shelf.ts';
 import { type Columns, EDGE, type Ends, edgeSlots, mappingsIn, PIPELINE, SQL } from './edge-slots.ts';
 import { withMappings } from './mappings.ts';
-import { confirm, foreignSlots, type Marks } from './ownership.ts';
+import { confirm, digestOf, foreignSlots, type Marks } from './ownership.ts';
 import { partsOf, type Slots, slotOf } from './slots.ts';
+import { endOf, lastSerial } from './written.ts';
 
 /** What we wrote to an edge. */
 export interface WrittenEdge {
@@ -14,6 +16,40 @@ export interface WrittenEdge {
   marks: Marks;
   /** The marks of a write that was stored before it was sent, and has not been confirmed. */
   intended?: Marks;
+  /** On an edge that we did not draw: who else has written to it. Our own writes hide that in the catalog. */
+  authors?: string[];
+  /** The edge's `updatedAt` when `authors` was last brought up to date. */
+  seenAt?: number;
+  /** The digest of an adopted edge's description, which is no reason to keep the edge. */
+  description?: string;
+}
+
+/** Who drew an edge, and who changed it last. */
+export function stampsOf({ details }: Edge): { createdBy?: string; updatedBy?: string } {
+  return details as { createdBy?: string; updatedBy?: string };
+}
+
+/** Everybody but us who is known to have written to an edge. The empty name stands for anybody. */
+export function authorsOf(held: Edge, stored: WrittenEdge | undefined): string[] {
+  const { createdBy = '', updatedBy = createdBy } = stampsOf(held);
+  if (stored?.authors && stored.seenAt === held.details.updatedAt) return stored.authors;
+  const hidden = Object.values(stored?.marks ?? {}).some((mark) => mark.ours) ? [''] : [];
+  return unique([...(stored?.authors ?? hidden), createdBy || updatedBy, updatedBy]);
+}
+
+export function edgeRecord({ from, to }: Ends, marks: Marks, intended?: Marks): WrittenEdge {
+  return {
+    from: { ...endOf(from), type: from.entity.type, serial: lastSerial(from) },
+    to: { ...endOf(to), type: to.entity.type, serial: lastSerial(to) },
+    marks,
+    intended,
+  };
+}
+
+/** The edge's description, unless it was adopted. */
+export function foreignDescription(edge: Edge | undefined, stored: WrittenEdge | undefined): string | undefined {
+  const description = edge?.details.description;
+  return description && digestOf(description) !== stored?.description ? description : undefined;
 }
 
 export function edgeKey({ from, to }: Record<'from' | 'to', { type: string; fqn: string }>): string {
@@ -26,7 +62,9 @@ export const writtenEdges: Shelf<WrittenEdge> = new Shelf<WrittenEdge>('edges', 
 export function confirmEdge(written: WrittenEdge, shown: Edge | undefined, ends: Columns): WrittenEdge | undefined {
   if (!written.intended) return written;
   const marks = confirm(written.marks, written.intended, shown ? edgeSlots(shown, ends) : {});
-  return Object.keys(marks).length > 0 ? { ...written, marks, intended: undefined } : undefined;
+  return Object.keys(marks).length > 0
+    ? { ...written, marks, intended: undefined, seenAt: written.authors && shown?.details.updatedAt }
+    : undefined;
 }
 
 /** The edge less all that we wrote to it; undefined if nothing is left. */
@@ -35,9 +73,11 @@ export function othersPart(edge: Edge, stored: WrittenEdge | undefined, ends: Pa
   if (!stored || !from || !to) return edge;
   const slots = edgeSlots(edge, { from, to });
   const foreign = foreignSlots({ slots, marks: currentMarks(stored, { from, to }, slots) });
-  if (Object.keys(foreign).length === 0 && !edge.details.description) return undefined;
+  const description = foreignDescription(edge, stored);
+  if (Object.keys(foreign).length === 0 && !description) return undefined;
   const details = {
     ...withMappings(edge, mappingsIn(foreign, edge, { from, to })),
+    description,
     sqlQuery: foreign[SQL],
     pipeline: foreign[PIPELINE] ? edge.details.pipeline : undefined,
   };

@@ -5,6 +5,7 @@ import { list } from '../entities/list.ts';
 import { patch } from '../entities/patch.ts';
 import { put } from '../entities/put.ts';
 import { etagOf, requestedFields, view } from '../entities/view.ts';
+import { notFound } from '../errors.ts';
 import { KINDS } from '../kinds.ts';
 import type { Entity, Kind, Row } from '../model.ts';
 import { authorize } from '../rights.ts';
@@ -26,6 +27,12 @@ export const entityRoutes: Route[] = KINDS.flatMap((kind) => [
     authorize(call, 'EditAll', kind.type);
     restore(call, row);
     return written(call, row, row.entity, 'entityRestored');
+  }),
+  route(`GET /${kind.collection}/{id}/versions/{version}`, (call, id, version) => {
+    const row = call.store.withId(kind.type, id, 'all');
+    const entity = [...row.history, row.entity].find((one) => one.version === Number(version));
+    if (!entity) throw notFound(kind.type, `${id} and version ${version}`);
+    return ok(view(call, row, kind.fieldNames, entity));
   }),
   ...memberRoutes(kind, '{id}', ({ store }, id, include) => store.withId(kind.type, id, include)),
   ...memberRoutes(kind, 'name/{fqn}', ({ store }, fqn, include) =>

@@ -1,0 +1,21 @@
+import pMap from 'p-map';
+import { type Dataset, describeDataset } from '../../shared/claims/dataset.ts';
+import { Unavailable } from '../../shared/errors.ts';
+import type { Context } from '../../shared/function.ts';
+
+const AT_ONCE = 4;
+
+export async function each<Item>(
+  items: Iterable<Item> | AsyncIterable<Item>,
+  task: (item: Item) => Promise<void>,
+): Promise<void> {
+  await pMap(items, task, { concurrency: AT_ONCE });
+}
+
+/** What fails stops nothing else, but an outage does. */
+export function attempt({ fail }: Context, datasets: Dataset[], task: Promise<void>): Promise<void> {
+  return task.catch((error: unknown) => {
+    if (error instanceof Unavailable) throw error;
+    fail(datasets.slice(0, 3).map(describeDataset).join(', '), error);
+  });
+}

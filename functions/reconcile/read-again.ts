@@ -1,0 +1,66 @@
+import { DBT_ARTIFACTS_CHANGED, isUnder } from '../../events/dbt.ts';
+import { createEvent } from '../../events/envelope.ts';
+import { NESSIE_KEY, NESSIE_REF_CHANGED } from '../../events/nessie.ts';
+import { DELTA_LOG_CHANGED } from '../../events/s3.ts';
+import { SWEEP_REQUESTED } from '../../events/sweep.ts';
+import { checkpoints } from '../../shared/claims/checkpoint.ts';
+import { unique, uniqueBy } from '../../shared/collections.ts';
+import { type DeltaCheckpoint, deltaScope } from '../../shared/delta/checkpoint.ts';
+import type { Context } from '../../shared/function.ts';
+import { isNessieSet } from '../../shared/nessie/settings.ts';
+import { bindings } from '../../shared/resolver/binding.ts';
+import { type SearchedFolder, searchedFolders } from '../../shared/sources.ts';
+import { parseLocation } from '../../shared/storage/location.ts';
+import { attempt, each } from './attempts.ts';
+
+/**
+ * Has every source that the config file or the ledger knows read again, and gives their number. A local folder
+ * may be another machine's, where finding no log would mean nothing: it is read only by the command, if it is there.
+ */
+export async function readSources(context: Context, local: boolean): Promise<number> {
+  const { config, env, ledger, storage } = context.clients;
+  let count = 0;
+  const ask = (type: string, key: string, data: object): Promise<void> => {
+    count++;
+    return context.emit(createEvent({ type, source: '/lakeline/reconcile', key, data }));
+  };
+  const canRead = async (location: string): Promise<boolean> =>
+    location.startsWith('s3://') || (local && (await storage.realFolder(location)) !== undefined);
+
+  const folders: SearchedFolder[] = [];
+  for await (const folder of searchedFolders(ledger)) if (await canRead(folder.location)) folders.push(folder);
+  const known = unique([
+    ...config.schedule.sweep.roots.map(parseLocation),
+    ...folders.flatMap(({ kind, location }) => (kind === 'sweep' ? [location] : [])),
+  ]);
+  const roots = known.filter((root) => !known.some((other) => other !== root && isUnder(root, other)));
+  for (const root of roots) await ask(SWEEP_REQUESTED, root, { root });
+  await each(ledger.scan(checkpoints, deltaScope('')), async ({ state }) => {
+    const { location } = state as DeltaCheckpoint;
+    if (roots.some((root) => isUnder(location, root)) || !(await canRead(location))) return;
+    await ask(DELTA_LOG_CHANGED, location, { location, sweep: true });
+  });
+  if (isNessieSet(env)) await ask(NESSIE_REF_CHANGED, NESSIE_KEY, { full: true });
+
+  const projects = [
+    ...folders.flatMap(({ kind, ...project }) => (kind === 'dbt' ? [project] : [])),
+    ...config.dbt.prefixes.map(({ location }) => ({ location })),
+  ];
+  for (const project of uniqueBy(projects, (one) => JSON.stringify(one))) {
+    await ask(DBT_ARTIFACTS_CHANGED, project.location, { ...project, full: true });
+  }
+  return count;
+}
+
+/** OpenLineage and govern have no source to read again, only their claims. Gives the number of datasets. */
+export async function compareClaims(context: Context): Promise<number> {
+  const { clients, engine, progress } = context;
+  let total = 0;
+  for await (const _ of clients.ledger.scan(bindings)) total++;
+  let done = 0;
+  await each(clients.ledger.scan(bindings), async ({ dataset }) => {
+    await attempt(context, [dataset], engine.revisit([dataset]));
+    progress(++done, Math.max(done, total));
+  });
+  return done;
+}

@@ -1,0 +1,105 @@
+import { edgeSlots } from '../apply/edge-slots.ts';
+import { look } from '../apply/finish.ts';
+import { digestOf, type Marks } from '../apply/ownership.ts';
+import { receipts } from '../apply/receipts.ts';
+import type { Session } from '../apply/session.ts';
+import { readSlots, type Slots } from '../apply/slots.ts';
+import { startMerge } from '../apply/start-moves.ts';
+import { type Work, workItems } from '../apply/work.ts';
+import { endOf, type Present, type Written, writtenEntities } from '../apply/written.ts';
+import { currentMarks, edgeKey, edgeRecord, writtenEdges } from '../apply/written-edge.ts';
+import { type EntityName, type EntityType, entityKey } from '../catalog/entities.ts';
+import { type Former, fingerprint, formerEdges } from '../former.ts';
+import type { Lock } from '../ledger/ledger.ts';
+import type { Write } from '../ledger/store.ts';
+import { bindings } from '../resolver/binding.ts';
+import { accountOf, workOn } from './steps.ts';
+
+/**
+ * Forgets that anybody overruled us on an entity and its edges, and takes back our own older values. It sends
+ * nothing: the next look at the entity does. One that may have to be deleted or restored gets work of its own.
+ */
+export function reassert(session: Session, entity: EntityName): Promise<Work | undefined> {
+  const { ledger } = session;
+  const key = entityKey(entity);
+  return ledger.withLocks([key], async (lock) => {
+    const present = await look(session, lock, entity);
+    const edges = await edgeWrites(session, lock, entity, present?.written);
+    if (!present) {
+      await lock.commit(edges);
+      return undefined;
+    }
+    const { held, written: before } = present;
+    const written: Written = {
+      ...before,
+      marks: reclaimed(readSlots(entity.type, held), before.marks, before.former),
+      // Deleted, it comes back if its source has it. Live, it goes again if its source has not.
+      ...(held.deleted ? { retired: true } : { retiredFor: undefined }),
+    };
+    const isVacant = (await ledger.inGroups(bindings, [key])).length === 0;
+    const writes = [
+      ...edges,
+      ...(await receiptWrites(session, present)),
+      writtenEntities.put(written),
+      ...(isVacant ? await moveAgain(session, lock, { held, written }) : []),
+    ];
+    const needsWork = held.deleted ? !before.retired : isVacant;
+    const work = needsWork ? workOn([...(written.movedTo ? [written.movedTo] : []), entity]) : undefined;
+    await lock.commit([...writes, ...(work ? [workItems.put(work)] : [])]);
+    return work;
+  });
+}
+
+/** A mark without a value would read as a removal, and an older value of ours as an edit. */
+function reclaimed(slots: Slots, marks: Marks, former: Former = [], origin?: string): Marks {
+  const known = new Set(former);
+  return Object.fromEntries(
+    Object.entries(slots).flatMap(([slot, value]) => {
+      const digest = digestOf(value);
+      const mark = known.has(fingerprint(slot, digest, origin)) ? { digest, ours: true } : marks[slot];
+      return mark ? [[slot, mark]] : [];
+    }),
+  );
+}
+
+async function edgeWrites(session: Session, lock: Lock, entity: EntityName, to: Written | undefined): Promise<Write[]> {
+  const { ledger } = session;
+  // A deleted entity shows no edges, and has them again once it is restored.
+  if (to && !to.live) return [];
+  const stored = new Map((await ledger.inGroups(writtenEdges, [entityKey(entity)])).map((one) => [edgeKey(one), one]));
+  const former = await formerEdges(ledger, entity);
+  const shown = to && (stored.size > 0 || former) ? ((await session.catalog.edgesOf(endOf(to), 'in')) ?? []) : [];
+  await lock.extend(shown.map(({ from }) => entityKey(from)));
+  const writes = [...stored.values()].map((edge) => writtenEdges.remove(edge));
+  for (const edge of shown) {
+    const origin = { type: edge.from.type as EntityType, fqn: edge.from.fqn };
+    const known = await ledger.get(writtenEntities, entityKey(origin));
+    const from = edge.from.deleted ? known : known && (await accountOf(session, lock, { ...origin, id: edge.from.id }));
+    if (!to || !from) continue;
+    const [ends, before] = [{ from, to }, stored.get(edgeKey(edge))];
+    const slots = edgeSlots(edge, ends);
+    // The backup may hold earlier entities of these names.
+    const rebased = before && { ...before, from: { ...before.from, id: from.id }, to: { ...before.to, id: to.id } };
+    const marks = reclaimed(slots, currentMarks(rebased, ends, slots), former, entityKey(origin));
+    if (Object.keys(marks).length > 0) writes.push(writtenEdges.put({ ...before, ...edgeRecord(ends, marks) }));
+  }
+  return writes;
+}
+
+/** The newest profile and test results are looked for, and sent again if they are missing. */
+async function receiptWrites({ ledger }: Session, { held, written }: Present): Promise<Write[]> {
+  const writes: Write[] = [];
+  if (written.entity.type !== 'table') return writes;
+  for await (const receipt of ledger.scan(receipts, `${held.id} `)) {
+    writes.push(receipts.put({ ...receipt, sent: undefined }));
+  }
+  return writes;
+}
+
+/** The backup is from before a move, so what people wrote is under the old name again. */
+async function moveAgain(session: Session, lock: Lock, present: Present): Promise<Write[]> {
+  const { movedTo, live } = present.written;
+  if (!movedTo || !live) return [];
+  await lock.extend([entityKey(movedTo)]);
+  return startMerge(session, present, movedTo);
+}
