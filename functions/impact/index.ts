@@ -1,9 +1,25 @@
 import * as z from 'zod';
 import type { Operation } from '../../shared/function.ts';
+import type { BranchImpact } from './of-branch.ts';
+import type { TableImpact } from './of-table.ts';
 
-export const impact: Operation<object> = {
+const name = z.string().trim().min(1).max(2000);
+
+const input = z
+  .strictObject({ table: name.optional(), ref: name.optional(), into: name.optional() })
+  .refine(({ table, ref }) => (table === undefined) !== (ref === undefined), 'Give either table or ref')
+  .refine(({ ref, into }) => into === undefined || ref !== undefined, 'into goes with ref');
+
+export const impact: Operation<z.output<typeof input>> = {
   name: 'impact',
-  summary: 'Not built yet',
-  input: z.object({}),
-  run: (): Promise<object> => Promise.reject(new Error('Not built yet')),
+  summary: 'Lists what depends on a table or column, or what merging a Nessie branch would break. It writes nothing',
+  input,
+  async run({ table = '', ref, into }, { clients }): Promise<{ impact: TableImpact | BranchImpact }> {
+    return {
+      impact:
+        ref === undefined
+          ? await (await import('./of-table.ts')).impactOfTable(clients, table)
+          : await (await import('./of-branch.ts')).impactOfBranch(clients, ref, into),
+    };
+  },
 };

@@ -4,10 +4,10 @@ import { sameJson } from '../../shared/collections.ts';
 import type { Clients } from '../../shared/function.ts';
 import { Forbidden, type Nessie } from '../../shared/nessie/client.ts';
 import type { Content, Key, Reference } from '../../shared/nessie/model.ts';
+import { describeKey, placeOf } from '../../shared/nessie/names.ts';
 import type { Sightings } from './groups.ts';
 import { Matcher, type Plain } from './matcher.ts';
 import { allTracked, contentKey, type Entry } from './memory.ts';
-import { describeKey, placeOf } from './names.ts';
 import type { Pass } from './pass.ts';
 
 export interface Comparison {

@@ -1,11 +1,11 @@
 import type { Findings } from '../../shared/apply/engine.ts';
 import type { Claim, Fact } from '../../shared/claims/claim.ts';
 import type { IcebergTable } from '../../shared/iceberg/table.ts';
+import { describeKey, type Place, type Ref } from '../../shared/nessie/names.ts';
 import type { Problem } from '../../shared/problems.ts';
 import { aliasClaim, factsAbout, renameClaim, type Version } from './facts.ts';
 import type { Look } from './look.ts';
 import { contentKey, type Entry, type Seat, seatKey, type Tracked } from './memory.ts';
-import { describeKey, type Place, type Ref } from './names.ts';
 import { nextProfile } from './profile.ts';
 
 export type Decision = Required<Pick<Findings, 'claims' | 'records' | 'checkpoints'>>;

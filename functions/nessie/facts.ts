@@ -6,9 +6,9 @@ import { toSourceColumns } from '../../shared/columns/source-column.ts';
 import type { IcebergTable } from '../../shared/iceberg/table.ts';
 import type { IcebergView } from '../../shared/iceberg/view.ts';
 import type { Commit } from '../../shared/nessie/history.ts';
+import { namespaceOf, type Ref } from '../../shared/nessie/names.ts';
+import type { Described } from '../../shared/nessie/read.ts';
 import type { Entry } from './memory.ts';
-import { namespaceOf, type Ref } from './names.ts';
-import type { Described } from './read.ts';
 
 /** Of renames between the same two names. Each is followed on every write, and some swap names every night. */
 const RENAMES_KEPT = 10;

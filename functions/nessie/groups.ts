@@ -1,7 +1,7 @@
 import { byText, groupBy, unique } from '../../shared/collections.ts';
 import type { LedgerReader } from '../../shared/ledger/ledger.ts';
+import type { Ref } from '../../shared/nessie/names.ts';
 import { type Entry, readSeats, readTracked, type Seat, type Tracked } from './memory.ts';
-import type { Ref } from './names.ts';
 
 /** What Nessie has now for each of some content ids; undefined for one that is gone. */
 export type Sightings = Map<string, Entry | undefined>;

@@ -5,10 +5,10 @@ import { sameJson } from '../../shared/collections.ts';
 import { messageOf } from '../../shared/errors.ts';
 import type { Clients } from '../../shared/function.ts';
 import type { Commit, History } from '../../shared/nessie/history.ts';
+import { byRightToSeat, type Ref } from '../../shared/nessie/names.ts';
+import { type Described, readContent } from '../../shared/nessie/read.ts';
 import type { Group, Member } from './groups.ts';
 import { contentKey, type Entry } from './memory.ts';
-import { byRightToSeat, type Ref } from './names.ts';
-import { type Described, readContent } from './read.ts';
 
 export type Finding =
   | { standing: 'dropped' }

@@ -1,8 +1,8 @@
 import { groupBy } from '../../shared/collections.ts';
 import type { LedgerReader } from '../../shared/ledger/ledger.ts';
+import type { Ref } from '../../shared/nessie/names.ts';
 import type { Sightings } from './groups.ts';
 import { type Entry, readSeats, readTracked, type Tracked } from './memory.ts';
-import type { Ref } from './names.ts';
 
 /** Entries that need not wait for a later page. */
 export interface Plain {

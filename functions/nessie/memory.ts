@@ -3,7 +3,7 @@ import { type Checkpoint, checkpoints, readCheckpoint } from '../../shared/claim
 import type { LedgerReader } from '../../shared/ledger/ledger.ts';
 import type { Commit } from '../../shared/nessie/history.ts';
 import type { Content, Key } from '../../shared/nessie/model.ts';
-import { namespaceOf, type Place, type Ref } from './names.ts';
+import { namespaceOf, type Place, type Ref } from '../../shared/nessie/names.ts';
 
 export interface RefState {
   name: string;

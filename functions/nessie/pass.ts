@@ -4,11 +4,11 @@ import { sameJson } from '../../shared/collections.ts';
 import { Unavailable } from '../../shared/errors.ts';
 import type { Context } from '../../shared/function.ts';
 import type { History } from '../../shared/nessie/history.ts';
+import { describeKey, type Ref } from '../../shared/nessie/names.ts';
 import { type Decision, decide, problemsOf } from './decide.ts';
 import { type Group, groupsOf, type Sightings } from './groups.ts';
 import { type Look, lookAt } from './look.ts';
 import { contentKey, readRefState } from './memory.ts';
-import { describeKey, type Ref } from './names.ts';
 
 const GROUPS_AT_ONCE = 4;
 // A table must not race its namespace to create the schema, and a schema is deleted only after its tables.

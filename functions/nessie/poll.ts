@@ -2,9 +2,9 @@ import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import { sameJson, unique } from '../../shared/collections.ts';
 import { Unavailable } from '../../shared/errors.ts';
 import type { Reference } from '../../shared/nessie/model.ts';
+import { DEFAULT_DATABASE, type Ref } from '../../shared/nessie/names.ts';
 import type { Problem } from '../../shared/problems.ts';
 import { readRefState } from './memory.ts';
-import { DEFAULT_DATABASE, type Ref } from './names.ts';
 import { isCurrent, type Poll, type RefResult, syncRef } from './sync-ref.ts';
 
 const ROSTER = 'nessie refs';

@@ -4,10 +4,10 @@ import type { Context } from '../../shared/function.ts';
 import { Forbidden, type Nessie, UnknownReference } from '../../shared/nessie/client.ts';
 import { History } from '../../shared/nessie/history.ts';
 import type { Reference } from '../../shared/nessie/model.ts';
+import type { Ref } from '../../shared/nessie/names.ts';
 import type { Problem } from '../../shared/problems.ts';
 import { type Comparison, compareAll, compareSince } from './compare.ts';
 import { type RefState, readRefState, readTracked, refKey } from './memory.ts';
-import type { Ref } from './names.ts';
 import { Pass } from './pass.ts';
 
 const FIRST_PAUSE_MS = 2000;

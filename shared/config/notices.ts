@@ -7,19 +7,28 @@ function isSinkUrl(text: string): boolean {
 
 const sink = z
   .strictObject({
-    url: z.string().trim().refine(isSinkUrl, 'give an http:// or https:// URL, without a user name or password'),
-    /** The environment variable, or else the file, that holds a bearer token. */
+    url: z
+      .string()
+      .trim()
+      .refine(isSinkUrl, 'give an http:// or https:// URL, without a user name or password')
+      .describe('Where each event is posted.'),
     tokenEnv: z
       .string()
       .regex(/^[A-Z_][A-Z\d_]*$/, 'give the name of an environment variable in capitals, and not the token')
-      .optional(),
-    tokenFile: z.string().min(1).optional(),
+      .optional()
+      .describe('The environment variable that holds a bearer token.'),
+    tokenFile: z.string().min(1).optional().describe('A file that holds it, and may change at any time.'),
   })
   .refine(({ tokenEnv, tokenFile }) => !(tokenEnv && tokenFile), 'give tokenEnv or tokenFile, not both');
 
 export type Sink = z.output<typeof sink>;
 
 export const noticeKeys = {
-  /** Where warnings of breaking changes go, and where OpenLineage dataset events go. */
-  notices: z.strictObject({ impact: sink.optional(), lifecycle: sink.optional() }).prefault({}),
+  notices: z
+    .strictObject({
+      impact: sink.optional().describe('The sink for warnings that a commit broke something downstream.'),
+      lifecycle: sink.optional().describe('The sink for OpenLineage dataset events.'),
+    })
+    .prefault({})
+    .describe('Events that Lakeline sends on. None is sent without a sink.'),
 };

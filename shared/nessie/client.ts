@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { exchange, type Reply } from './http.ts';
 import { Login } from './login.ts';
-import type { Content, Difference, Key, LogEntry, Reference } from './model.ts';
+import type { Ancestor, Content, Difference, Key, LogEntry, Reference } from './model.ts';
 import * as model from './model.ts';
 import type { NessieSettings } from './settings.ts';
 
@@ -71,6 +71,13 @@ export class Nessie {
       fetch: 'ALL',
       'max-records': Math.min(8 ** page, PAGE_SIZE),
     }));
+  }
+
+  /** One page of commits, from `head` back along first parents. The empty state has none. */
+  async ancestors(head: Reference): Promise<Ancestor[]> {
+    const query = { 'max-records': PAGE_SIZE };
+    const pages = this.pages(`/trees/${pinned(head)}/history`, 'logEntries', model.ancestor, () => query);
+    return (await pages.next()).value ?? [];
   }
 
   private async *pages<Item>(

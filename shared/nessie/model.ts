@@ -70,6 +70,19 @@ export const logEntry = z.object({
 
 export type LogEntry = z.output<typeof logEntry>;
 
+/** A commit's place in history. A merge has its source as a further parent. */
+export const ancestor = z
+  .object({
+    commitMeta: z.object({ hash: z.string(), commitTime: z.string(), parentCommitHashes: z.array(z.string()) }),
+  })
+  .transform(({ commitMeta: { hash, commitTime, parentCommitHashes } }) => ({
+    hash,
+    time: Date.parse(commitTime) || 0,
+    parents: parentCommitHashes,
+  }));
+
+export type Ancestor = z.output<typeof ancestor>;
+
 export const paging = z.looseObject({ hasMore: z.boolean().optional(), token: z.string().nullish() });
 
 export const failure = z.object({ errorCode: z.string().regex(/^[A-Z_]{1,50}$/), message: optionalText });

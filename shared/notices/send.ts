@@ -5,18 +5,21 @@ import { Courier } from './courier.ts';
 
 const KINDS = ['impact', 'lifecycle'] as const;
 
-const couriers = new WeakMap<Ledger, Courier[]>();
+type Services = Pick<Clients, 'config' | 'env'> & { ledger: Ledger };
+
+const couriers = new WeakMap<Services, Courier[]>();
 
 /**
  * Sends what the outbox holds, and never throws. Only `reconcile` waits for the sinks: it runs every minute and ends
  * every writing command, and no event waits for it.
  */
 export async function sendNotices(
-  { ledger, config, env }: Pick<Clients, 'config' | 'env'> & { ledger: Ledger },
+  services: Services,
   { functionName, changes }: { functionName: string; changes: Change[] },
 ): Promise<void> {
-  const own = couriers.get(ledger) ?? KINDS.map((kind) => new Courier(ledger, env, kind, config.notices[kind]));
-  couriers.set(ledger, own);
+  const { ledger, config, env } = services;
+  const own = couriers.get(services) ?? KINDS.map((kind) => new Courier(ledger, env, kind, config.notices[kind]));
+  couriers.set(services, own);
   if (functionName === 'reconcile') await Promise.all(own.map((courier) => courier.flush()));
   else if (changes.length > 0) for (const courier of own) courier.wake();
 }

@@ -75,15 +75,16 @@ export class NessieStandIn {
     }
     const hash: string = meta.hash ?? createHash('sha256').update(`${this.commits.size} ${parent}`).digest('hex');
     const usual = { hash, committer: '', authors: [''], message: 'A commit', commitTime: new Date().toISOString() };
-    this.commits.set(hash, { parent, state, operations, meta: { ...usual, ...meta } });
+    this.commits.set(hash, { parent, state, operations, meta: { ...usual, parentCommitHashes: [parent], ...meta } });
     this.refs.set(ref, hash);
     return hash;
   }
 
-  /** One commit on main, with all that the branch has changed since it forked at `base`. */
-  merge(branch: string, base: string): string {
+  /** One commit on `into`, with all that the branch has changed since it forked at `base`. */
+  merge(branch: string, base: string, into = 'main'): string {
     const operations = this.differences(base, this.head(branch)).map(({ key, to }) => ({ key, content: to }));
-    return this.commit(operations, 'main', { message: `Merged ${branch}` });
+    const parentCommitHashes = [this.head(into), this.head(branch)];
+    return this.commit(operations, into, { message: `Merged ${branch}`, parentCommitHashes });
   }
 
   async close(): Promise<void> {

@@ -1,11 +1,11 @@
 import { InvalidInput } from '../../events/errors.ts';
-import { checkBucket } from '../../shared/config/buckets.ts';
-import type { Clients } from '../../shared/function.ts';
-import { readMetadataFile } from '../../shared/iceberg/metadata-file.ts';
-import { type IcebergTable, tableIn } from '../../shared/iceberg/table.ts';
-import { type IcebergView, viewIn } from '../../shared/iceberg/view.ts';
-import type { Content } from '../../shared/nessie/model.ts';
-import { plainLocation } from '../../shared/resolver/plain-location.ts';
+import { checkBucket } from '../config/buckets.ts';
+import type { Clients } from '../function.ts';
+import { readMetadataFile } from '../iceberg/metadata-file.ts';
+import { type IcebergTable, tableIn } from '../iceberg/table.ts';
+import { type IcebergView, viewIn } from '../iceberg/view.ts';
+import { plainLocation } from '../resolver/plain-location.ts';
+import type { Content } from './model.ts';
 
 export type Described = IcebergTable | IcebergView | { kind: 'namespace'; description?: string };
 

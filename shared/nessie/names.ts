@@ -1,8 +1,8 @@
-import { joinFqn, safeName } from '../../shared/catalog/fqn.ts';
-import { catalogDataset, type Dataset, NESSIE, namedDataset } from '../../shared/claims/dataset.ts';
-import { byText } from '../../shared/collections.ts';
-import type { Config } from '../../shared/config/schema.ts';
-import type { Content, Key } from '../../shared/nessie/model.ts';
+import { joinFqn, safeName } from '../catalog/fqn.ts';
+import { catalogDataset, type Dataset, NESSIE, namedDataset } from '../claims/dataset.ts';
+import { byText } from '../collections.ts';
+import type { Config } from '../config/schema.ts';
+import type { Content, Key } from './model.ts';
 
 export const DEFAULT_DATABASE = 'default';
 
@@ -24,11 +24,15 @@ export function namespaceOf({ name, isDefault }: Ref): string {
   return isDefault ? NESSIE : `${NESSIE}@${name}`;
 }
 
-export function placeOf({ services }: Config, ref: Ref, key: Key, { type }: Content): Place {
+/** The FQN of the ref's database in the catalog. */
+export function databaseOf({ services }: Config, { name, isDefault }: Ref): string {
+  return joinFqn([services.nessie, isDefault ? DEFAULT_DATABASE : name].map(safeName));
+}
+
+export function placeOf(config: Config, ref: Ref, key: Key, { type }: Content): Place {
   if (type === 'NAMESPACE') {
-    const schema = safeName(key.join('.'));
-    const database = [services.nessie, ref.isDefault ? DEFAULT_DATABASE : ref.name].map(safeName);
-    return { dataset: catalogDataset('databaseSchema', joinFqn([...database, schema])), seat: joinFqn([schema]) };
+    const seat = joinFqn([safeName(key.join('.'))]);
+    return { dataset: catalogDataset('databaseSchema', `${databaseOf(config, ref)}.${seat}`), seat };
   }
   // A quote inside an element would be read as the end of one.
   const elements = key.map((element) => (element.includes('"') ? safeName(element) : element));

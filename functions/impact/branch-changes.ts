@@ -1,0 +1,55 @@
+import { alignColumns } from '../../shared/apply/align-columns.ts';
+import { joinFqn } from '../../shared/catalog/fqn.ts';
+import { groupBy, sameJson } from '../../shared/collections.ts';
+import { toSourceColumns } from '../../shared/columns/source-column.ts';
+import type { Clients } from '../../shared/function.ts';
+import { columnChanges } from '../../shared/impact/column-changes.ts';
+import type { SchemaChange } from '../../shared/impact/model.ts';
+import type { Nessie } from '../../shared/nessie/client.ts';
+import type { Content, Difference, Key, Reference } from '../../shared/nessie/model.ts';
+import { type Described, readContent } from '../../shared/nessie/read.ts';
+
+/** What a ref has done to a table or view that the merge base holds. */
+export interface Fate {
+  key: Key;
+  content: Content;
+  /** Absent if it is dropped. */
+  now?: { key: Key; content: Content };
+  /** Another content has its key. */
+  replaced: boolean;
+}
+
+/** A rename is two rows with one content id; a drop and a re-creation are one row with two. */
+export async function fatesSince(nessie: Nessie, base: string, head: Reference): Promise<Fate[]> {
+  const rows: Difference[] = [];
+  for await (const page of nessie.differences(base, head)) rows.push(...page);
+  const arrivals = groupBy(
+    rows.flatMap(({ key, to }) => (to ? [{ key, content: to }] : [])),
+    ({ content }) => content.id,
+  );
+  return rows.flatMap(({ key, from, to }): Fate[] => {
+    if (!from || from.type === 'NAMESPACE') return [];
+    const now = to?.id === from.id ? { key, content: to } : arrivals.get(from.id)?.[0];
+    return [{ key, content: from, now, replaced: to !== undefined && to.id !== from.id }];
+  });
+}
+
+/** Columns are told by their field ids, as the engine tells them after the merge. */
+export async function changesOf(
+  clients: Clients,
+  { key, content, now, replaced }: Fate,
+): Promise<{ changes: SchemaChange[]; location?: string }> {
+  const before = await readContent(clients, content);
+  const location = before.kind === 'table' ? before.location : undefined;
+  const taken = replaced ? ({ replaced } as const) : {};
+  if (!now) return { location, changes: [{ change: 'drop', ...taken }] };
+  const old = alignColumns(columnsIn(before), [], {}, true);
+  const after = sameJson(content, now.content) ? before : await readContent(clients, now.content);
+  const { columns, moves } = alignColumns(columnsIn(after), old.columns, old.known, true);
+  const renames: SchemaChange[] = sameJson(key, now.key) ? [] : [{ change: 'rename', to: joinFqn(now.key), ...taken }];
+  return { location, changes: [...renames, ...columnChanges(old.columns, columns, moves)] };
+}
+
+function columnsIn(described: Described): ReturnType<typeof toSourceColumns> {
+  return described.kind === 'namespace' ? [] : toSourceColumns(described.fields);
+}

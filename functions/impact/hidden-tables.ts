@@ -1,0 +1,40 @@
+import pMap from 'p-map';
+import type { EdgeEnd } from '../../shared/catalog/entities.ts';
+import { joinFqn, splitFqn } from '../../shared/catalog/fqn.ts';
+import type { Clients } from '../../shared/function.ts';
+import { Forbidden, type Nessie } from '../../shared/nessie/client.ts';
+import type { Reference } from '../../shared/nessie/model.ts';
+import { databaseOf, placeOf, type Ref } from '../../shared/nessie/names.ts';
+import { listTables } from './tables.ts';
+
+/**
+ * The catalog's tables of `into` that Nessie's access rules hide on the branch. A diff leaves such a table out as if it
+ * were unchanged. Only asking for it by name shows the difference.
+ */
+export async function hiddenTables(
+  { catalog, config }: Clients,
+  nessie: Nessie,
+  branch: Reference,
+  base: string,
+  into: Ref,
+): Promise<EdgeEnd[]> {
+  // What the branch has dropped is only there at its start.
+  const start = { ...branch, hash: base };
+  const visible = new Set<string>();
+  for await (const page of nessie.entries(start)) {
+    for (const { key, to } of page) if (to) visible.add(placeOf(config, into, key, to).seat);
+  }
+  const isHidden = async (table: EdgeEnd): Promise<EdgeEnd[]> => {
+    const [, , schema = '', name = ''] = splitFqn(table.fqn);
+    if (visible.has(joinFqn([schema, name]))) return [];
+    try {
+      await nessie.content(start, [...schema.split('.'), name]);
+      if (schema === 'default') await nessie.content(start, [name]);
+      return [];
+    } catch (error) {
+      if (error instanceof Forbidden) return [table];
+      throw error;
+    }
+  };
+  return (await pMap(await listTables(catalog, databaseOf(config, into)), isHidden, { concurrency: 4 })).flat();
+}

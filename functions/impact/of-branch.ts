@@ -1,0 +1,104 @@
+import pMap from 'p-map';
+import { InvalidInput } from '../../events/errors.ts';
+import { didYouMean } from '../../shared/apply/find.ts';
+import { joinFqn } from '../../shared/catalog/fqn.ts';
+import { messageOf, Unavailable } from '../../shared/errors.ts';
+import type { Clients } from '../../shared/function.ts';
+import { downstreamOf } from '../../shared/impact/downstream.ts';
+import { LineageGraph } from '../../shared/impact/lineage-graph.ts';
+import type { ChangeImpact } from '../../shared/impact/model.ts';
+import { Nessie } from '../../shared/nessie/client.ts';
+import { mergeBase } from '../../shared/nessie/merge-base.ts';
+import type { Reference } from '../../shared/nessie/model.ts';
+import { placeOf, type Ref } from '../../shared/nessie/names.ts';
+import { readNessieSettings } from '../../shared/nessie/settings.ts';
+import { changesOf, type Fate, fatesSince } from './branch-changes.ts';
+import { entityOf } from './entity-of.ts';
+import { hiddenTables } from './hidden-tables.ts';
+import { columnsNamed, liveTable } from './tables.ts';
+
+/** Each holds two metadata files, which may be large. */
+const TABLES_AT_ONCE = 2;
+
+export interface BranchImpact {
+  ref: Reference;
+  into: Reference;
+  /** The hash of the merge base. */
+  base: string;
+  /** `safe` only if nothing lies downstream of any change, and all could be read. */
+  verdict: 'safe' | 'breaks' | 'unchecked';
+  changes: ChangeImpact[];
+  unchecked: { table: string; reason: string }[];
+}
+
+type Findings = Pick<BranchImpact, 'changes' | 'unchecked'>;
+
+export async function impactOfBranch(clients: Clients, name: string, intoName?: string): Promise<BranchImpact> {
+  const nessie = new Nessie(readNessieSettings(clients.env));
+  const defaultBranch = await nessie.defaultBranch();
+  const [ref, into] = [await headOf(nessie, name), await headOf(nessie, intoName ?? defaultBranch)];
+  if (ref.name === into.name) throw new InvalidInput(`${name} is the very branch that it would be merged into`);
+  const target: Ref = { name: into.name, isDefault: into.name === defaultBranch };
+  const base = await mergeBase(nessie, ref, into);
+  const fates = await fatesSince(nessie, base, ref);
+  const meanwhile = new Map(
+    (fates.length > 0 ? await fatesSince(nessie, base, into) : []).map((fate) => [fate.content.id, fate]),
+  );
+  const graph = new LineageGraph(clients.catalog);
+  const check = (fate: Fate): Promise<Findings> =>
+    checkTable(clients, graph, target, fate, meanwhile.get(fate.content.id)).catch((error: unknown) => {
+      if (error instanceof Unavailable) throw error;
+      return { changes: [], unchecked: [{ table: joinFqn(fate.key), reason: messageOf(error) }] };
+    });
+  const found = await pMap(fates, check, { concurrency: TABLES_AT_ONCE });
+  const [changes, unchecked] = [found.flatMap((one) => one.changes), found.flatMap((one) => one.unchecked)];
+  for (const table of base === ref.hash ? [] : await hiddenTables(clients, nessie, ref, base, target)) {
+    const reason = `It feeds others, and Nessie's access rules hide it on ${ref.name}`;
+    if ((await graph.outOf(table))?.targets.length) unchecked.push({ table: table.fqn, reason });
+  }
+  const breaks = changes.some(({ downstream }) => downstream.length > 0);
+  return {
+    ref,
+    into,
+    base,
+    verdict: breaks ? 'breaks' : unchecked.length > 0 ? 'unchecked' : 'safe',
+    changes,
+    unchecked,
+  };
+}
+
+async function headOf(nessie: Nessie, name: string): Promise<Reference> {
+  const head = await nessie.reference(name);
+  if (head) return head;
+  const known = (await nessie.references()).map((reference) => reference.name);
+  throw new InvalidInput(`Nessie has no ref ${name}. ${didYouMean(name, known) ?? ''}`.trim());
+}
+
+/** `onTarget` is what the target has done to the same table meanwhile. It tells only where the table is now. */
+async function checkTable(
+  clients: Clients,
+  graph: LineageGraph,
+  target: Ref,
+  fate: Fate,
+  onTarget: Fate | undefined,
+): Promise<Findings> {
+  const findings: Findings = { changes: [], unchecked: [] };
+  if (onTarget && !onTarget.now && !onTarget.replaced) return findings;
+  const { changes, location } = await changesOf(clients, fate);
+  if (changes.length === 0) return findings;
+  const { dataset } = placeOf(clients.config, target, onTarget?.now?.key ?? fate.key, fate.content);
+  const entity = await entityOf(clients, dataset, location, 'iceberg');
+  const table = entity && (await liveTable(clients.catalog, entity));
+  const fix = `${target.isDefault ? 'Run' : `List ${target.name} in nessie.refs, and run`} lakeline nessie`;
+  if (!table) throw new Error(`The catalog has no table ${entity?.fqn ?? joinFqn(fate.key)}. ${fix}`);
+  for (const change of changes) {
+    if (change.column !== undefined && columnsNamed(table, change.column).length === 0) {
+      const reason = `The catalog shows no column ${change.column}. ${onTarget ? `${target.name} has changed the table too` : fix}`;
+      findings.unchecked.push({ table: table.end.fqn, reason });
+    } else {
+      const downstream = await downstreamOf(graph, table.end, change.column);
+      findings.changes.push({ table: table.end.fqn, ...change, downstream });
+    }
+  }
+  return findings;
+}

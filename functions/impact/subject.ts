@@ -1,0 +1,141 @@
+// Reads TABLE[.COLUMN]. A dot may end either, so every cut is tried, and exactly one must fit.
+import { distance } from 'fastest-levenshtein';
+import { InvalidInput } from '../../events/errors.ts';
+import { didYouMean } from '../../shared/apply/find.ts';
+import type { EdgeEnd, EntityName } from '../../shared/catalog/entities.ts';
+import { joinFqn, safeName, splitFqn } from '../../shared/catalog/fqn.ts';
+import { unique } from '../../shared/collections.ts';
+import type { Clients } from '../../shared/function.ts';
+import { CatalogNames } from '../../shared/resolver/catalog-names.ts';
+import { plainLocation } from '../../shared/resolver/plain-location.ts';
+import { entityOf } from './entity-of.ts';
+import { columnsNamed, listTables, liveTable, type Table } from './tables.ts';
+
+/** Of a table's name, where a nested namespace counts as several. */
+const MOST_PARTS = 8;
+const MOST_NAMED = 10;
+
+export interface Subject {
+  end: EdgeEnd;
+  column?: string;
+}
+
+/** One way to cut the text: the tables that its start may mean, and the rest. */
+interface Reading {
+  tables: Table[];
+  rest: string[];
+}
+
+/** A table's four names; undefined matches any. */
+type Shape = (string | undefined)[];
+
+export async function subjectNamed(clients: Clients, text: string): Promise<Subject> {
+  const isLocation = /^([a-z][a-z\d+.-]*:)?\//i.test(text);
+  const all = await (isLocation ? readingsOfLocation(clients, plainLocation(text)) : readingsOfName(clients, text));
+  const columnsOf = (table: Table, rest: string[]): (string | undefined)[] =>
+    rest.length === 0 ? [undefined] : columnsNamed(table, joinFqn(rest));
+  const fitting = all.filter(({ tables, rest }) => tables.some((table) => columnsOf(table, rest).length > 0));
+  // A column never settles which table is meant: it may be the very one that a table has lost.
+  const subjects = (fitting.length > 0 ? fitting : all.slice(0, 1)).flatMap(({ tables, rest }) =>
+    tables.flatMap((table): Subject[] =>
+      tables.length > 1 ? [{ end: table.end }] : columnsOf(table, rest).map((column) => ({ end: table.end, column })),
+    ),
+  );
+  if (subjects.length > 1) {
+    const names = subjects.map(({ end, column }) => (column ? `${end.fqn}.${column}` : end.fqn)).sort();
+    throw new InvalidInput(`${text} could be ${names.slice(0, MOST_NAMED).join(' or ')}. Give the full name`);
+  }
+  if (subjects[0]) return subjects[0];
+  const [table, column] = [all[0]?.tables[0], joinFqn(all[0]?.rest ?? [])];
+  if (!table) throw new InvalidInput(`The catalog has no table at ${text}`);
+  throw new InvalidInput(`${table.end.fqn} has no column ${column}. ${didYouMean(column, table.columns) ?? ''}`.trim());
+}
+
+async function readingsOfName(clients: Clients, text: string): Promise<Reading[]> {
+  const parts = splitFqn(text.replaceAll('`', '"')).map(safeName);
+  const exact = parts.length >= 4 && (await liveTable(clients.catalog, tableNamed(joinFqn(parts.slice(0, 4)))));
+  if (exact) return [{ tables: [exact], rest: parts.slice(4) }];
+
+  const cut = async (matching: (shape: Shape) => Promise<string[]>): Promise<Reading[]> => {
+    const readings: Reading[] = [];
+    for (let length = Math.min(parts.length, MOST_PARTS); length > 0; length--) {
+      const names = unique((await Promise.all(shapesOf(parts.slice(0, length)).map(matching))).flat());
+      const tables = await liveTables(clients, names.slice(0, MOST_NAMED).map(tableNamed));
+      if (tables.length > 0) readings.push({ tables, rest: parts.slice(length) });
+    }
+    return readings;
+  };
+  const index = new CatalogNames(clients.catalog);
+  const indexed = await cut(async (shape) =>
+    (await index.matching('table', shape)).map((one) => one.fullyQualifiedName),
+  );
+  if (indexed.length > 0) return indexed;
+  // The search index lags, and knows nothing of near names.
+  const known = (await listTables(clients.catalog)).map(({ fqn }) => ({ fqn, names: splitFqn(fqn.toLowerCase()) }));
+  const fits = (shape: Shape, names: string[]): boolean =>
+    shape.every((part, at) => part === undefined || part.toLowerCase() === names[at]);
+  const listed = await cut(async (shape) => known.filter(({ names }) => fits(shape, names)).map(({ fqn }) => fqn));
+  if (listed.length > 0) return listed;
+  const nearest = nearestTable(parts, known);
+  throw new InvalidInput(`The catalog has no table ${text}${nearest ? `. Did you mean ${nearest}?` : ''}`);
+}
+
+/** Names may be left out from the left, the database alone may be, and a nested namespace needs no quotes. */
+function shapesOf(parts: string[]): Shape[] {
+  const [first, second] = parts;
+  const below = (skipped: number): Shape => [parts.slice(skipped, -1).join('.') || undefined, parts.at(-1)];
+  return [
+    [undefined, undefined, ...below(0)],
+    ...(parts.length > 2
+      ? [
+          [undefined, first, ...below(1)],
+          [first, undefined, ...below(1)],
+        ]
+      : []),
+    ...(parts.length > 3 ? [[first, second, ...below(2)]] : []),
+  ];
+}
+
+/** Compares each start of the text with as many of a table's last names, by edits for each character. */
+function nearestTable(parts: string[], known: { fqn: string; names: string[] }[]): string | undefined {
+  let best: { fqn: string; score: number } | undefined;
+  for (let length = Math.min(parts.length, 4); length > 0; length--) {
+    const asked = parts.slice(0, length).join('.').toLowerCase();
+    for (const { fqn, names } of known) {
+      const score = distance(asked, names.slice(-length).join('.')) / asked.length;
+      if (!best || score < best.score) best = { fqn, score };
+    }
+  }
+  return best?.fqn;
+}
+
+/** The longest start that is a table's location. A folder's name may hold dots too. */
+async function readingsOfLocation(clients: Clients, text: string): Promise<Reading[]> {
+  const cuts = [...text.matchAll(/\.(?!.*\/)|$/gs)].map(({ index }) => index).slice(0, MOST_PARTS);
+  const index = new CatalogNames(clients.catalog);
+  for (const cut of cuts.reverse()) {
+    const location = text.slice(0, cut).replace(/\/(_delta_log\/?)?$/, '');
+    const resolved = await entityOf(clients, location, location, 'delta');
+    let tables = await liveTables(clients, resolved ? [resolved] : []);
+    for (const type of ['table', 'container'] as const) {
+      const found = tables.length > 0 ? [] : await index.at(type, location);
+      tables = [
+        ...tables,
+        ...(await liveTables(
+          clients,
+          found.map((one) => ({ type, fqn: one.fullyQualifiedName })),
+        )),
+      ];
+    }
+    if (tables.length > 0) return [{ tables, rest: splitFqn(text.slice(cut)).map(safeName) }];
+  }
+  return [];
+}
+
+function tableNamed(fqn: string): EntityName {
+  return { type: 'table', fqn };
+}
+
+async function liveTables({ catalog }: Clients, names: EntityName[]): Promise<Table[]> {
+  return (await Promise.all(names.map((name) => liveTable(catalog, name)))).filter((table) => table !== undefined);
+}

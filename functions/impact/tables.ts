@@ -1,0 +1,39 @@
+import { url } from '../../shared/catalog/api.ts';
+import type { CatalogReader } from '../../shared/catalog/catalog.ts';
+import { columnsOf, type EdgeEnd, type Entity, type EntityName } from '../../shared/catalog/entities.ts';
+import { indexColumns } from '../../shared/columns/column-index.ts';
+
+interface Page {
+  data: Entity[];
+  paging?: { after?: string };
+}
+
+/** A live entity, with the dotted path of each of its columns. */
+export interface Table {
+  end: EdgeEnd;
+  columns: string[];
+}
+
+export async function liveTable(catalog: CatalogReader, { type, fqn }: EntityName): Promise<Table | undefined> {
+  const held = await catalog.named(type, fqn, type === 'container' ? 'dataModel' : 'columns');
+  if (!held || held.deleted) return undefined;
+  const columns = indexColumns(columnsOf(type, held)).map(({ suffix }) => suffix.slice(1));
+  return { end: { id: held.id, type, fqn: held.fullyQualifiedName }, columns };
+}
+
+/** The live tables of the catalog, or of one database. */
+export async function listTables(catalog: CatalogReader, database?: string): Promise<EdgeEnd[]> {
+  const tables: EdgeEnd[] = [];
+  const path = `/tables?limit=500${database === undefined ? '' : url`&database=${database}`}`;
+  for (let cursor: string | undefined = ''; cursor !== undefined; ) {
+    const page: Page | undefined = await catalog.get(path + cursor);
+    for (const { id, fullyQualifiedName: fqn } of page?.data ?? []) tables.push({ id, type: 'table', fqn });
+    cursor = page?.paging?.after ? url`&after=${page.paging.after}` : undefined;
+  }
+  return tables;
+}
+
+/** The column of that very spelling, or else all that differ from it only in letter case. */
+export function columnsNamed({ columns }: Table, path: string): string[] {
+  return columns.includes(path) ? [path] : columns.filter((one) => one.toLowerCase() === path.toLowerCase());
+}
