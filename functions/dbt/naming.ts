@@ -4,6 +4,7 @@ import { groupBy } from '../../shared/collections.ts';
 import type { Config } from '../../shared/config/schema.ts';
 import type { Clients } from '../../shared/function.ts';
 import type { Problem } from '../../shared/problems.ts';
+import { byRule } from '../../shared/suggested-rules.ts';
 import type { Relation } from './relation.ts';
 import { sameName } from './sql-tree.ts';
 
@@ -46,7 +47,10 @@ export class Naming {
         doubtful.set(database, {
           cause: 'unresolved',
           message: `${this.service} has no database ${database}, but has its tables under ${NO_DATABASE}, so none is created`,
-          fix: `Add to the config file: dbt: {databases: {${database}: ${NO_DATABASE}}}, or map ${database} to itself`,
+          ...byRule(
+            { dbt: { databases: { [database]: NO_DATABASE } } },
+            `Map ${database} to itself, or add to the config file`,
+          ),
         });
         break;
       }

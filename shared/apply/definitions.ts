@@ -3,6 +3,7 @@ import type { EntityType } from '../catalog/entities.ts';
 import { PROPERTIES, type PropertyName } from '../catalog/properties.ts';
 import { propertyNameIn } from '../config/schema.ts';
 import { type Problem, problemWrites } from '../problems.ts';
+import { byRule } from '../suggested-rules.ts';
 import { remember, type Session } from './session.ts';
 
 export interface TypeDocument {
@@ -58,7 +59,7 @@ async function define(
     return {
       cause: 'clash',
       message: `The custom property ${name} is defined as ${existing.name}, not ${type}, so it is not written`,
-      fix: `In the config file, give it another name: properties: {${property}: NAME}`,
+      ...byRule({ properties: { [property]: `${name}Lakeline` } }, 'In the config file, give it another name'),
     };
   }
   try {

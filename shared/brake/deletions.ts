@@ -4,6 +4,7 @@ import { type Dataset, isOnNessie } from '../claims/dataset.ts';
 import type { Existence } from '../claims/merge.ts';
 import type { Config } from '../config/schema.ts';
 import type { Problem } from '../problems.ts';
+import { byRule } from '../suggested-rules.ts';
 import { holdFor, holds } from './holds.ts';
 import { admit } from './rate.ts';
 
@@ -25,8 +26,8 @@ export async function stopDeletion(
   const source = sourceOf(deletion);
   if (!config.deletion[source]) {
     const message = `${written.entity.fqn} stays, though ${reason}: deletion is off for ${source}`;
-    const fix = `Delete it in the catalog, or add to the config file: deletion: {${source}: true}`;
-    return { held: false, problem: { cause: 'overruled', message, fix } };
+    const remedy = byRule({ deletion: { [source]: true } }, 'Delete it in the catalog, or set in the config file');
+    return { held: false, problem: { cause: 'overruled', message, ...remedy } };
   }
   const wanted = holdFor({ action: 'delete', entity: written.entity, reason, datasets });
   const known = await ledger.get(holds, wanted.id);

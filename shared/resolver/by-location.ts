@@ -4,9 +4,10 @@ import { joinFqn, safeName, splitFqn } from '../catalog/fqn.ts';
 import { describeDataset } from '../claims/dataset.ts';
 import { ofKind } from '../claims/gather.ts';
 import { splitLocation } from '../storage/location.ts';
+import { remedyFor } from '../suggested-rules.ts';
 import { bindings } from './binding.ts';
 import { tableByConvention } from './convention.ts';
-import { ambiguous, bind, type Candidate, type Inquiry, ruleFor, serviceTypeOf, tableNamed } from './inquiry.ts';
+import { ambiguous, bind, type Candidate, type Inquiry, serviceTypeOf, tableNamed } from './inquiry.ts';
 import { plainLocation } from './plain-location.ts';
 import { locationRuleFor } from './rules.ts';
 
@@ -31,7 +32,7 @@ async function byMetastore(inquiry: Inquiry, location: string): Promise<Candidat
   if (others.length > 0)
     return ambiguous(
       inquiry,
-      [table, ...others].map((one) => `${one.database}.${one.table}`),
+      [table, ...others].map((one) => joinFqn([inquiry.config.services.hive, 'default', one.database, one.table])),
     );
   return hiveTable(inquiry, table.database, table.table, 'metastore', 'the metastore has this table at that location');
 }
@@ -93,7 +94,10 @@ async function byConvention(inquiry: Inquiry, location: string): Promise<Candida
   const rival = await inquiry.ledger.get(bindings, plainLocation(recorded));
   if (rival && entityKey(rival.entity) === entityKey(entity)) return candidate;
   const message = `${location} looks like ${entity.fqn}, but the catalog has that table at ${plainLocation(recorded)}`;
-  return { ...(await byPath(inquiry, location)), problem: { cause: 'clash', message, fix: ruleFor(location) } };
+  return {
+    ...(await byPath(inquiry, location)),
+    problem: { cause: 'clash', message, ...remedyFor(inquiry.config, location) },
+  };
 }
 
 async function byPath(inquiry: Inquiry, location: string): Promise<Candidate> {
@@ -102,7 +106,7 @@ async function byPath(inquiry: Inquiry, location: string): Promise<Candidate> {
     existence?.state === 'exists' ? existence.format : existence?.source === 'storage' ? 'delta' : undefined;
   if (format && !config.createPathTables) {
     const message = `Nothing but its path names the table at ${location}, and createPathTables is off`;
-    return { problem: { cause: 'unresolved', message, fix: ruleFor(location) } };
+    return { problem: { cause: 'unresolved', message, ...remedyFor(inquiry.config, location) } };
   }
   if (format) {
     const entity = pathTable(inquiry, location, format);
@@ -123,7 +127,7 @@ async function byPath(inquiry: Inquiry, location: string): Promise<Candidate> {
   if (fqn !== undefined) return bind(inquiry, { type: 'container', fqn }, 'path', 'a container has that full path');
   if (scheme === 's3') return bind(inquiry, { type: 'container', fqn: own }, 'path', 'it is files, and no table', 'S3');
   const message = `No table or container in the catalog is at ${location}`;
-  return { problem: { cause: 'unresolved', message, fix: ruleFor(location) } };
+  return { problem: { cause: 'unresolved', message, ...remedyFor(inquiry.config, location) } };
 }
 
 function pathTable({ config }: Inquiry, location: string, format: 'delta' | 'iceberg'): EntityName {

@@ -4,8 +4,9 @@ import { joinFqn, safeName, splitFqn } from '../catalog/fqn.ts';
 import { CATALOG, describeDataset, HIVE, NESSIE } from '../claims/dataset.ts';
 import { ofKind } from '../claims/gather.ts';
 import type { NamespaceRule } from '../config/schema.ts';
+import { remedyFor } from '../suggested-rules.ts';
 import { byLocationRule } from './by-location.ts';
-import { ambiguous, bind, type Candidate, type Inquiry, ruleFor, serviceTypeOf, tableNamed } from './inquiry.ts';
+import { ambiguous, bind, type Candidate, type Inquiry, serviceTypeOf, tableNamed } from './inquiry.ts';
 import { namespaceRuleFor } from './rules.ts';
 
 /** The service types that can hold a namespace's tables. A scheme that is not here may be in any service. */
@@ -139,7 +140,7 @@ async function found(
   return bind(inquiry, { type, fqn }, evidence, because);
 }
 
-function unresolved({ dataset }: Inquiry): Candidate {
+function unresolved({ dataset, config }: Inquiry): Candidate {
   const message = `Nothing in the catalog is ${describeDataset(dataset)}. What is claimed of it waits`;
-  return { problem: { cause: 'unresolved', message, fix: ruleFor(dataset) } };
+  return { problem: { cause: 'unresolved', message, ...remedyFor(config, dataset) } };
 }

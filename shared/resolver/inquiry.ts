@@ -1,11 +1,12 @@
 import type { EntityName } from '../catalog/entities.ts';
 import { joinFqn, safeName } from '../catalog/fqn.ts';
-import { type Dataset, describeDataset, parseDataset } from '../claims/dataset.ts';
+import { type Dataset, describeDataset } from '../claims/dataset.ts';
 import type { Gathered } from '../claims/gather.ts';
 import type { Existence } from '../claims/merge.ts';
 import type { Config } from '../config/schema.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
 import type { Problem } from '../problems.ts';
+import { remedyFor } from '../suggested-rules.ts';
 import type { Binding, Evidence } from './binding.ts';
 import type { CatalogNames } from './catalog-names.ts';
 import type { MetastoreTable } from './metastore.ts';
@@ -73,16 +74,7 @@ export async function tableNamed(
   return bind(inquiry, entity, evidence, because, serviceType);
 }
 
-export function ambiguous({ dataset }: Inquiry, names: string[]): Candidate {
+export function ambiguous({ dataset, config }: Inquiry, names: string[]): Candidate {
   const message = `${describeDataset(dataset)} could be any of ${names.toSorted().join(', ')}`;
-  return { problem: { cause: 'ambiguous', message, fix: ruleFor(dataset) } };
-}
-
-export function ruleFor(dataset: Dataset): string {
-  const parsed = parseDataset(dataset);
-  const rule =
-    parsed.kind === 'name'
-      ? `namespaces: [{namespace: ${JSON.stringify(parsed.namespace)}, service: SERVICE}]`
-      : `locations: [{location: ${JSON.stringify(dataset)}, table: SERVICE.DATABASE.SCHEMA.TABLE}]`;
-  return `Add a rule to the config file: ${rule}`;
+  return { problem: { cause: 'ambiguous', message, ...remedyFor(config, dataset, names) } };
 }

@@ -8,11 +8,12 @@ import { unique } from '../collections.ts';
 import type { Config } from '../config/schema.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
 import type { Problem } from '../problems.ts';
+import { remedyFor } from '../suggested-rules.ts';
 import { type Binding, bindings, EVIDENCE } from './binding.ts';
 import { candidatesAt } from './by-location.ts';
 import { candidateJob, candidateNamed } from './by-name.ts';
 import { CatalogNames } from './catalog-names.ts';
-import { bind, type Candidate, type Inquiry, ruleFor } from './inquiry.ts';
+import { bind, type Candidate, type Inquiry } from './inquiry.ts';
 import type { Metastore, MetastoreTable } from './metastore.ts';
 
 export interface Sources {
@@ -107,7 +108,7 @@ export class Resolver {
       if (holder === undefined)
         return { binding, problem: problem ?? clash, displaces: rivals.map(({ dataset }) => dataset) };
       const message = `${location} would be ${binding.entity.fqn}, but that is the table at ${holder}`;
-      clash ??= { cause: 'clash', message, fix: ruleFor(location) };
+      clash ??= { cause: 'clash', message, ...remedyFor(inquiry.config, location) };
     }
     return { problem: clash };
   }
