@@ -14,6 +14,8 @@ const PIPELINES_NAMED = 5;
 export interface ProblemEntry {
   cause: string;
   message: string;
+  /** The entity concerned, where the message does not name it. */
+  about?: string;
   fix?: string;
   /** The part of the config file that the fix proposes. */
   rule?: Record<string, object>;
@@ -52,8 +54,10 @@ async function adoptionEntries(ledger: LedgerReader): Promise<ProblemEntry[]> {
 /** Everything that was skipped, refused or left unresolved, parked events included, by cause. */
 export async function listProblems(ledger: LedgerReader): Promise<ProblemEntry[]> {
   const entries: ProblemEntry[] = [];
-  for await (const { cause, message, fix, rule, since } of ledger.scan(problems)) {
-    entries.push({ cause, message, fix, rule, since });
+  for await (const { cause, message, subject, fix, rule, since } of ledger.scan(problems)) {
+    const entity = /^(?:table|container|topic|pipeline|databaseSchema) (.+)$/.exec(subject)?.[1];
+    const about = entity && !message.includes(entity) ? entity : undefined;
+    entries.push({ cause, message, about, fix, rule, since });
   }
   for await (const hold of ledger.scan(holds)) {
     if (!hold.approved) entries.push(heldEntry(hold));
