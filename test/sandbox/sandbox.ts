@@ -59,6 +59,8 @@ export interface Sandbox {
   advanceClock(ms: number): void;
   /** Teaches the second replica every custom property registered so far. */
   restartReplica(): void;
+  /** Takes a backup, and gives the function that restores it, once. */
+  backUp(): () => void;
 }
 
 export function createSandbox(options: SandboxOptions = {}): Sandbox {
@@ -77,6 +79,7 @@ export function createSandbox(options: SandboxOptions = {}): Sandbox {
       lineageBot: issueToken(store, LINEAGE_BOT),
     },
     requests,
+    backUp: (): (() => void) => store.backUp(),
     advanceClock: (ms: number): void => store.advanceClock(ms),
     restartReplica: (): void => store.unannouncedProperties.clear(),
   };

@@ -30,6 +30,18 @@ export class Store {
     this.clockOffsetMs += ms;
   }
 
+  /** Gives the function that puts entities, edges, records and custom properties back as they are now. */
+  backUp(): () => void {
+    const rows = this.everything().map((row) => ({ row, saved: { ...row, history: [...row.history] } }));
+    const maps: Map<string, unknown>[] = [this.edges, this.series, this.customProperties];
+    const copies = maps.map((map) => [...map].map(([key, value]) => [key, shallowCopy(value)] as const));
+    return (): void => {
+      for (const map of [...maps, this.byId, this.byName]) map.clear();
+      for (const { row, saved } of rows) this.insert(Object.assign(row, saved));
+      for (const [index, map] of maps.entries()) for (const [key, value] of copies[index] ?? []) map.set(key, value);
+    };
+  }
+
   /** Ids look random but repeat from one sandbox to the next, so that a seeded test replays exactly. */
   newId(): string {
     return uuidFrom(String(this.idsIssued++));
@@ -98,6 +110,10 @@ export class Store {
       .toReversed()
       .sort((left, right) => right.timestamp - left.timestamp);
   }
+}
+
+function shallowCopy(value: unknown): unknown {
+  return Array.isArray(value) ? [...value] : { ...(value as object) };
 }
 
 export function isIncluded(row: Row, include: Include): boolean {
