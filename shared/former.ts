@@ -1,5 +1,6 @@
 import type { Marks } from './apply/ownership.ts';
 import type { Slot } from './apply/slots.ts';
+import type { Written } from './apply/written.ts';
 import type { WrittenEdge } from './apply/written-edge.ts';
 import { type EntityName, entityKey } from './catalog/entities.ts';
 import { checkpoints, readCheckpoint } from './claims/checkpoint.ts';
@@ -38,6 +39,16 @@ export function formerEdges(ledger: LedgerReader, target: EntityName): Promise<F
   return readCheckpoint<Former>(ledger, keyOf(target));
 }
 
+/** Keeps them for an entity that is gone for good, as our account of it is. */
+export function formerEntityWrite({ entity, former, marks }: Written): Write {
+  return checkpoints.put({ key: keyOf(entity, 'entity'), state: withFormer(former, marks, {}) ?? [] });
+}
+
+/** Of the entity, and of the last one of its name that was deleted for good. */
+export async function formerValues(ledger: LedgerReader, { entity, former = [] }: Written): Promise<Former> {
+  return [...((await readCheckpoint<Former>(ledger, keyOf(entity, 'entity'))) ?? []), ...former];
+}
+
 function lapsedIn(before: Marks, after: Marks, origin?: string): Former {
   return Object.entries(before)
     .filter(([slot, mark]) => mark.ours && after[slot]?.digest !== mark.digest)
@@ -50,6 +61,6 @@ function joined(former: Former = [], lapsed: Former): Former {
   return [...former.filter((one) => !fresh.has(one)).slice(-MOST_KEPT), ...fresh];
 }
 
-function keyOf(target: EntityName): string {
-  return `former edges ${entityKey(target)}`;
+function keyOf(target: EntityName, of: 'edges' | 'entity' = 'edges'): string {
+  return `former ${of} ${entityKey(target)}`;
 }

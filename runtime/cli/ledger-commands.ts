@@ -15,7 +15,10 @@ export async function showProblems(env: Env, { json }: ReportFlags): Promise<num
   const problems = await withBackend(env, 'ledger only', (backend) => backend.problems());
   const lines = [...groupBy(problems, ({ cause }) => cause)].flatMap(([cause, own]) => [
     `${cause} (${own.length})`,
-    ...own.flatMap(({ message, fix }) => [`  ${message}`, ...(fix ? [`    ${fix}`] : [])]),
+    ...own.flatMap(({ about, message, fix }) => [
+      `  ${about ? `${about}: ` : ''}${message}`,
+      ...(fix ? [`    ${fix}`] : []),
+    ]),
   ]);
   if (json) printJson(problems);
   else print(lines.length > 0 ? [...lines, ...(await ruleLines(problems))] : ['No problems']);

@@ -9,7 +9,7 @@ import { type Work, workItems } from '../apply/work.ts';
 import { endOf, type Present, type Written, writtenEntities } from '../apply/written.ts';
 import { currentMarks, edgeKey, edgeRecord, writtenEdges } from '../apply/written-edge.ts';
 import { type EntityName, type EntityType, entityKey } from '../catalog/entities.ts';
-import { type Former, fingerprint, formerEdges } from '../former.ts';
+import { type Former, fingerprint, formerEdges, formerValues } from '../former.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
 import { bindings } from '../resolver/binding.ts';
@@ -32,7 +32,7 @@ export function reassert(session: Session, entity: EntityName): Promise<Work | u
     const { held, written: before } = present;
     const written: Written = {
       ...before,
-      marks: reclaimed(readSlots(entity.type, held), before.marks, before.former),
+      marks: reclaimed(readSlots(entity.type, held), before.marks, await formerValues(ledger, before)),
       // Deleted, it comes back if its source has it. Live, it goes again if its source has not.
       ...(held.deleted ? { retired: true } : { retiredFor: undefined }),
     };

@@ -57,8 +57,10 @@ export function fedCatalog(config: object = {}) {
       sandbox.advanceClock(10);
     },
     adopt: (yes = true) => call('adopt', { writtenBy: 'ingestion-bot', yes }),
-    ran: (job: string | Run, told: Told) =>
-      send((typeof job === 'string' ? new Run(job) : job).succeeds((minute += 10), told)),
+    ran(job: string, told: Told) {
+      minute += 10;
+      return send(new Run(job).succeeds(minute, told));
+    },
     sources: async (name: string) => (await person.upstream(fqn(name))).map((one) => one.replace('hive.default.', '')),
     pipelineNamed: (name: string, service = 'openlineage') =>
       person.get(`/pipelines/name/${encodeURIComponent(fqnOf([service, name]))}?include=all&fields=tags`),
