@@ -4,15 +4,35 @@ import { runWorkload, type Workload } from './harness/bench.ts';
 import { type Options, readOptions, UsageError } from './harness/options.ts';
 import { type Report, reportLines, summaryLines } from './harness/report.ts';
 import { Stack } from './harness/stack.ts';
+import { append } from './workloads/append.ts';
+import { growCatalog } from './workloads/big-catalog.ts';
 import { dbt, growDbt } from './workloads/dbt.ts';
+import { deltaLog, growDeltaLog } from './workloads/delta-log.ts';
+import { freshness } from './workloads/freshness.ts';
+import { intake } from './workloads/intake.ts';
 import { growLineage, lineage, workers } from './workloads/lineage.ts';
+import { backlog, burst } from './workloads/queued.ts';
+import { start } from './workloads/start.ts';
 import { growSync, sync } from './workloads/sync.ts';
 
-const TARGETS: Record<string, Workload> = { sync, lineage, dbt };
+const TARGETS: Record<string, Workload> = {
+  'delta-log': deltaLog,
+  append,
+  burst,
+  sync,
+  lineage,
+  dbt,
+  start,
+  intake,
+  backlog,
+  freshness,
+};
 const GROWTH: Record<string, Workload> = {
+  'grow-delta-log': growDeltaLog,
   'grow-sync': growSync,
   'grow-lineage': growLineage,
   'grow-dbt': growDbt,
+  'grow-catalog': growCatalog,
   workers,
 };
 const ALL = { ...TARGETS, ...GROWTH };

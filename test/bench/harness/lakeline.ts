@@ -6,7 +6,7 @@ import { cleanEnv, type Env, tempConfig, tempLedger } from '../../support/lakeli
 import type { Turn } from './bench.ts';
 import type { Catalog } from './catalog.ts';
 import type { Sample } from './figures.ts';
-import { runToEnd, type Started, start } from './processes.ts';
+import { runToEnd, type Started, start, type Usage } from './processes.ts';
 
 export function lakelineCommand({ options: { cpuProf } }: Turn, args: string[]): string[] {
   const profiling = cpuProf ? ['--cpu-prof', `--cpu-prof-dir=${resolve(cpuProf)}`] : [];
@@ -36,17 +36,28 @@ export async function commandRunner(turn: Turn, catalog: Catalog, more: Env = {}
   await problems();
   const idle = await problems();
   return (args: string[], units: number): Promise<Sample> =>
-    catalog.measure(async () => {
-      const { seconds, cpuSeconds, peakMib } = await runToEnd(lakelineCommand(turn, args), env);
-      return {
-        units,
-        seconds: seconds - idle.seconds,
-        cpuSeconds: cpuSeconds - idle.cpuSeconds,
-        peakMib,
-        startSeconds: idle.seconds,
-        startCpuSeconds: idle.cpuSeconds,
-      };
-    });
+    catalog.measure(async () => lessStartUp(units, await runToEnd(lakelineCommand(turn, args), env), idle));
+}
+
+export function lessStartUp(units: number, whole: Usage, startUp: Omit<Usage, 'peakMib'>): Sample {
+  return {
+    units,
+    seconds: whole.seconds - startUp.seconds,
+    cpuSeconds: whole.cpuSeconds - startUp.cpuSeconds,
+    peakMib: whole.peakMib,
+    startSeconds: startUp.seconds,
+    startCpuSeconds: startUp.cpuSeconds,
+  };
+}
+
+export async function post(url: string, body: string, headers: Record<string, string> = {}): Promise<void> {
+  const response = await fetch(url, {
+    method: 'POST',
+    body,
+    headers: { 'content-type': 'application/json', ...headers },
+  });
+  const text = await response.text();
+  assert(response.ok, `${url} answered ${response.status}: ${text}`);
 }
 
 export interface Serving extends Started {
@@ -63,7 +74,7 @@ export async function serve(turn: Turn, env: Env): Promise<Serving> {
   return { ...started, url, log };
 }
 
-export function assertNothingParked(server: Serving): void {
+export function assertNothingParked(server: Started): void {
   const parked = /^.*"msg":"parked".*$/m.exec(server.read('stderr'));
   assert(!parked, `An event was parked: ${parked}`);
 }

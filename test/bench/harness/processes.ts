@@ -9,6 +9,7 @@ import { type Env, tempFolder } from '../../support/lakeline.ts';
 /** Linux counts CPU time in hundredths of a second. */
 const TICKS = 100;
 const STOP_LIMIT_MS = 30_000;
+const WAIT_LIMIT_MS = 3 * 60_000;
 
 const running = new Set<ChildProcess>();
 process.once('exit', () => {
@@ -38,8 +39,14 @@ export function start([program, ...args]: string[], env: Env, cwd?: string) {
     new Error(`${[program, ...args].join(' ').slice(0, 300)} ended:\n${read('stderr').slice(-3000)}`);
 
   /** Waits until `look` gives something, and throws if the process ends first. */
-  async function until<Value>(look: () => Value | Promise<Value>, everyMs = 50): Promise<NonNullable<Value>> {
-    for (; running.has(child); await sleep(everyMs)) {
+  async function until<Value>(
+    look: () => Value | Promise<Value>,
+    everyMs = 50,
+    limitMs = WAIT_LIMIT_MS,
+  ): Promise<NonNullable<Value>> {
+    for (const deadline = Date.now() + limitMs; running.has(child); await sleep(everyMs)) {
+      if (Date.now() > deadline)
+        throw new Error(`No result came in ${limitMs / 1000} s:\n${read('stderr').slice(-1000)}`);
       const value = await look();
       if (value) return value;
     }

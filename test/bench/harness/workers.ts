@@ -3,7 +3,7 @@ import { type Env, uniqueName } from '../../support/lakeline.ts';
 import type { Turn } from './bench.ts';
 import type { Catalog } from './catalog.ts';
 import type { Sample } from './figures.ts';
-import { assertNothingParked, lakelineEnv, type Serving, serve } from './lakeline.ts';
+import { assertNothingParked, lakelineEnv, post, type Serving, serve } from './lakeline.ts';
 import { cpuSecondsOf, peakMibOf } from './processes.ts';
 
 const PARTITIONS = 6;
@@ -23,6 +23,7 @@ export async function openWorkers(turn: Turn, catalog: Catalog, functions: strin
     ...more,
   });
   const servers: Serving[] = [];
+  const first = () => servers[0] as Serving;
   const cpuSeconds = () => servers.reduce((sum, { pid }) => sum + cpuSecondsOf(pid), 0);
   const peakMib = () => Math.max(...servers.map(({ pid }) => peakMibOf(pid)));
 
@@ -33,16 +34,16 @@ export async function openWorkers(turn: Turn, catalog: Catalog, functions: strin
     return events;
   }
 
-  async function start(): Promise<Pick<Sample, 'startSeconds' | 'startCpuSeconds'> & { server: Serving }> {
+  async function start(own: Env = {}): Promise<Pick<Sample, 'startSeconds' | 'startCpuSeconds'>> {
     const began = performance.now();
-    const server = await serve(turn, env);
+    const server = await serve(turn, { ...env, ...own });
     servers.push(server);
-    return { server, startSeconds: (performance.now() - began) / 1000, startCpuSeconds: cpuSecondsOf(server.pid) };
+    return { startSeconds: (performance.now() - began) / 1000, startCpuSeconds: cpuSecondsOf(server.pid) };
   }
 
   async function untilBalanced(): Promise<void> {
     const counts = () => Promise.all([inbox, ...channels].map((group) => kafka.members(group)));
-    await servers[0]?.until(async () => (await counts()).every((count) => count === servers.length), LOOK_EVERY_MS);
+    await first().until(async () => (await counts()).every((count) => count === servers.length), LOOK_EVERY_MS);
   }
 
   /** Measures from now until the catalog's last reply. Kafka is asked only while the catalog is left alone. */
@@ -50,16 +51,32 @@ export async function openWorkers(turn: Turn, catalog: Catalog, functions: strin
     return catalog.measure(async () => {
       const [began, cpuBefore] = [performance.now(), cpuSeconds()];
       await feed();
-      await servers[0]?.until(async () => {
-        const quietMs = performance.now() - Math.max(began, catalog.meter.lastReplyAt);
-        assert(quietMs < STALL_LIMIT_MS, `The workers stand still: ${servers[0]?.read('stderr').slice(-1000)}`);
-        return quietMs > LOOK_EVERY_MS && (await backlog()) === 0;
-      }, LOOK_EVERY_MS);
+      await first().until(
+        async () => {
+          const quietMs = performance.now() - Math.max(began, catalog.meter.lastReplyAt);
+          assert(quietMs < STALL_LIMIT_MS, `The workers stand still: ${first().read('stderr').slice(-1000)}`);
+          return quietMs > LOOK_EVERY_MS && (await backlog()) === 0;
+        },
+        LOOK_EVERY_MS,
+        Infinity,
+      );
       servers.forEach(assertNothingParked);
       const seconds = (catalog.meter.lastReplyAt - began) / 1000;
       return { units, seconds, cpuSeconds: cpuSeconds() - cpuBefore, peakMib: peakMib() };
     });
   }
 
-  return { kafka, inbox, start, untilBalanced, backlog, drain, peakMib };
+  return {
+    kafka,
+    inbox,
+    start,
+    untilBalanced,
+    backlog,
+    drain,
+    peakMib,
+    log: () => first().log(),
+    post: (path: string, body: string) => post(first().url + path, body),
+    until: (look: () => unknown, everyMs: number) => first().until(look, everyMs),
+    stop: () => Promise.all(servers.splice(0).map((server) => server.stop())),
+  };
 }

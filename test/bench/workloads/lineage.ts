@@ -43,7 +43,7 @@ const ours: Side = async (turn) => {
   await createTables(catalog, input.expected);
   const workers = await openWorkers(turn, catalog, ['lineage']);
   await workers.kafka.sendFile(workers.inbox, input.file);
-  const { server: _, ...startUp } = await workers.start();
+  const startUp = await workers.start();
   const runs = { ...(await workers.drain(input.runs)), ...startUp };
   await checkRuns(catalog, input, input.runs);
   const next = await workers.drain(input.jobs, () => workers.kafka.sendFile(workers.inbox, input.nextFile));
