@@ -11,14 +11,12 @@ import {
   trace,
 } from '@opentelemetry/api';
 import { AsyncLocalStorageContextManager } from '@opentelemetry/context-async-hooks';
-import { W3CTraceContextPropagator } from '@opentelemetry/core';
+import { globalErrorHandler, W3CTraceContextPropagator } from '@opentelemetry/core';
 import type { BasicTracerProvider } from '@opentelemetry/sdk-trace-base';
 import type { LakeEvent } from '../../events/envelope.ts';
 import type { Reply, Transport } from '../../shared/catalog/transport.ts';
-import { waitAtMost } from '../kafka/waiting.ts';
 import type { EventOutcome } from '../metrics.ts';
 
-const FLUSH_LIMIT_MS = 5000;
 /** Such an answer does not show that the path is one of ours. */
 const BEFORE_ROUTING = [401, 403, 404, 429];
 
@@ -100,9 +98,9 @@ export class Tracing {
     };
   }
 
-  /** Sends the spans that are left. A collector that is down does not hold the shutdown up. */
+  /** Sends the spans that are left. The exporter's own timeout bounds the wait. */
   close(): Promise<void> {
-    return waitAtMost(FLUSH_LIMIT_MS, this.provider.shutdown());
+    return this.provider.shutdown().catch((error: Error) => globalErrorHandler(error));
   }
 
   private startFor(name: string, kind: SpanKind, event: LakeEvent): Span {
