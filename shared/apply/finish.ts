@@ -1,9 +1,10 @@
 import type { Held } from '../catalog/catalog.ts';
 import { type EntityName, endsOf, entityKey } from '../catalog/entities.ts';
 import { sameJson } from '../collections.ts';
+import { formerEntityWrite } from '../former.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import { outbox } from '../notices/outbox.ts';
-import { describeDifferences } from './describe.ts';
+import { describeEntity } from './describe.ts';
 import { patchBetween } from './patch.ts';
 import { afterPlan, landed, type Plan, plans } from './plan.ts';
 import { repairEdges } from './repair-edges.ts';
@@ -22,6 +23,7 @@ export async function look(session: Session, lock: Lock, entity: EntityName): Pr
   const written = held && observe(entity, stored, held);
   await lock.commit([
     ...(plan ? [plans.remove(plan)] : []),
+    ...(stored && !held ? [formerEntityWrite(stored)] : []),
     ...(sameJson(stored, written) ? [] : [written ? writtenEntities.put(written) : writtenEntities.removeKey(key)]),
   ]);
   return held && written && { held, written };
@@ -57,7 +59,7 @@ async function repairCuration(session: Session, plan: Plan, held: Held): Promise
   const patch = patchBetween(type, held, target);
   if (!patch) return held;
   const reply = await session.catalog.patch(type, held, patch.operations, false);
-  session.report({ action: 'update', type, name: fqn, details: describeDifferences(type, held, target) });
+  session.report({ action: 'update', type, name: fqn, ...describeEntity(type, held, target) });
   return afterReply(held, reply);
 }
 

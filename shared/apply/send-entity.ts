@@ -4,7 +4,7 @@ import type { Lock } from '../ledger/ledger.ts';
 import { withNotices } from '../notices/draft.ts';
 import type { Problem } from '../problems.ts';
 import { usableProperties } from './definitions.ts';
-import { describeDifferences } from './describe.ts';
+import { describeEntity } from './describe.ts';
 import { afterReply, finish, look } from './finish.ts';
 import { othersEdges } from './others-edges.ts';
 import { ensureParents } from './parents.ts';
@@ -48,7 +48,7 @@ export class EntityWriter {
     const plan = await withNotices(this.session, simplePlan('create', written), { doc });
     await this.lock.commit([plans.put(plan)]);
     const reply = await this.session.catalog.create(type, fqn, body);
-    this.session.report({ action: 'create', type, name: fqn, details: describeDifferences(type, {}, doc) });
+    this.session.report({ action: 'create', type, name: fqn, ...describeEntity(type, {}, doc) });
     return finish(this.session, this.lock, plan, afterReply(doc, reply), true);
   }
 
@@ -68,7 +68,7 @@ export class EntityWriter {
       action: 'update',
       type,
       name: fqn,
-      details: describeDifferences(type, held, target.doc, target.moves),
+      ...describeEntity(type, held, target.doc, target.moves),
     });
     // The reply echoes the patch, and so hides curation that the server did not keep.
     const stored = plan.curation.length > 0 ? await this.session.catalog.read(this.entity) : undefined;
