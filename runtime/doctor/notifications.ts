@@ -1,4 +1,5 @@
 import { unique } from '../../shared/collections.ts';
+import type { Bucket } from './buckets.ts';
 import { type Finding, findingsOf, listed, quoted, type Remedy } from './finding.ts';
 import {
   ANY_TABLE,
@@ -11,17 +12,6 @@ import {
   sends,
   WRITES,
 } from './notification-rules.ts';
-
-/** What the config file says of a bucket. A folder is empty or ends in a slash. */
-export interface Bucket {
-  name: string;
-  /** The config file names it as a place for tables. */
-  forTables: boolean;
-  /** Folders in which the config file expects tables. */
-  tableRoots: string[];
-  dbtFolders: string[];
-  swept: boolean;
-}
 
 /** What the store showed of it. */
 export interface Sight {

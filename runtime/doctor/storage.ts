@@ -4,9 +4,10 @@ import { unique } from '../../shared/collections.ts';
 import type { Config } from '../../shared/config/schema.ts';
 import { messageOf } from '../../shared/errors.ts';
 import { type Env, readStorageOptions, setting } from '../settings.ts';
+import { type Bucket, bucketNamed, bucketsIn } from './buckets.ts';
 import { attempt, type Finding, findingsOf, type Patient, quoted, type Remedy } from './finding.ts';
 import { rulesIn } from './notification-rules.ts';
-import { type Bucket, judgeNotifications } from './notifications.ts';
+import { judgeNotifications } from './notifications.ts';
 
 const MOST_UNNAMED_BUCKETS = 50;
 const BUCKETS_AT_ONCE = 50;
@@ -38,7 +39,12 @@ export async function checkStorage(patient: Patient, config: Config): Promise<Fi
     });
     const s3 = client;
     if (!s3) return store;
-    const check = (bucket: Bucket): Promise<Finding[]> => checkBucket(patient, s3, bucket, hasEndpoint);
+    const check = async (bucket: Bucket): Promise<Finding[]> => {
+      if (config.buckets.length === 0 || config.buckets.includes(bucket.name))
+        return checkBucket(patient, s3, bucket, hasEndpoint);
+      const message = 'A sweep or a dbt prefix names it, but Lakeline reads only the buckets that are listed';
+      return [findingsOf(`bucket ${bucket.name}`).failed(message, `Add ${bucket.name} to buckets in the config file`)];
+    };
     return [...store, ...(await pMap(buckets, check, { concurrency: BUCKETS_AT_ONCE })).flat()];
   } finally {
     client?.destroy();
@@ -55,37 +61,6 @@ function clientOptions(env: Env): object {
     ...(endpoint ? { endpoint, forcePathStyle: true } : { followRegionRedirects: true }),
     ...(accessKeyId && secretAccessKey && { credentials }),
   };
-}
-
-/** The folders that these locations name in each bucket, as far as they hold no placeholder. */
-function placesOf(locations: string[]): { bucket: string; folder: string }[] {
-  return locations.flatMap((location) => {
-    const [, bucket, folder = ''] =
-      /^s3[an]?:\/\/([^/{*]+)\/((?:[^{*]*\/)?)/i.exec(location.replace(/\/*$/, '/')) ?? [];
-    return bucket ? [{ bucket, folder }] : [];
-  });
-}
-
-function placesIn(config: Config): Record<'swept' | 'ruled' | 'dbt', ReturnType<typeof placesOf>> {
-  return {
-    swept: placesOf(config.schedule.sweep.roots),
-    ruled: placesOf(config.locations.map(({ location }) => location)),
-    dbt: placesOf(config.dbt.prefixes.map(({ location }) => location)),
-  };
-}
-
-function bucketsIn(config: Config): Bucket[] {
-  const places = Object.values(placesIn(config)).flat();
-  return unique([...config.buckets, ...places.map(({ bucket }) => bucket)]).map((name) => bucketNamed(config, name));
-}
-
-function bucketNamed(config: Config, name: string): Bucket {
-  const { swept, ruled, dbt } = placesIn(config);
-  const folders = (places: typeof dbt): string[] =>
-    unique(places.filter(({ bucket }) => bucket === name).map(({ folder }) => folder));
-  const tableRoots = folders([...swept, ...ruled]);
-  const forTables = tableRoots.length > 0 || config.buckets.includes(name);
-  return { name, forTables, tableRoots, dbtFolders: folders(dbt), swept: folders(swept).length > 0 };
 }
 
 async function checkBucket(patient: Patient, s3: S3, bucket: Bucket, hasEndpoint: boolean): Promise<Finding[]> {

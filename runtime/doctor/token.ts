@@ -10,7 +10,7 @@ const WARN_DAYS_AHEAD = 14;
 const DAY_MS = 24 * 60 * 60 * 1000;
 
 const NEW_TOKEN: Required<Remedy> = {
-  fix: "Use the ingestion bot's token, from Settings > Bots in OpenMetadata. Or have Lakeline's own bot made, as the admin",
+  fix: "Use the ingestion bot's token, from Settings > Bots in OpenMetadata. Or let bootstrap make a bot, along with its services",
   command:
     'OPENMETADATA_USER=admin OPENMETADATA_PASSWORD=PASSWORD BOOTSTRAP_TOKEN_FOLDER=tokens lakeline bootstrap' +
     ' && unset OPENMETADATA_TOKEN && export OPENMETADATA_TOKEN_FILE="$PWD/tokens/OPENMETADATA_TOKEN"',

@@ -219,6 +219,14 @@ it("does not take a proxy's page for an empty store or bucket", async () => {
   onTestFinished(() => store.close());
   store.fault = 'html';
   expect((await doctor(store.env)).failed).toEqual(['storage']);
-  const config = tempConfig({ locations: [{ location: 's3://lake/{table}', table: 'a.b.c.{table}' }] });
+  const config = tempConfig({ schedule: { sweep: { roots: ['s3://lake/silver'] } } });
   expect((await doctor({ ...store.env, LAKELINE_CONFIG: config })).failed).toEqual(['bucket lake']);
+});
+
+it('fails a swept bucket that the list of buckets leaves out', async () => {
+  const store = await S3StandIn.start();
+  onTestFinished(() => store.close());
+  const config = tempConfig({ buckets: ['lake'], schedule: { sweep: { roots: ['s3://other'] } } });
+  const { of } = await doctor({ ...store.env, LAKELINE_CONFIG: config });
+  expect(of('bucket other')).toMatchObject({ status: 'failed', fix: 'Add other to buckets in the config file' });
 });

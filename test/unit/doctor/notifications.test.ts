@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
+import type { Bucket } from '../../../runtime/doctor/buckets.ts';
 import { rulesIn } from '../../../runtime/doctor/notification-rules.ts';
-import { type Bucket, judgeNotifications, type Sight } from '../../../runtime/doctor/notifications.ts';
+import { judgeNotifications, type Sight } from '../../../runtime/doctor/notifications.ts';
 
 const MINIO = 'arn:minio:sqs::LAKE:webhook';
 const AWS = 'arn:aws:sqs:eu-west-1:1:lake';
