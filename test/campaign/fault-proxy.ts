@@ -1,0 +1,88 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+import type { SandboxRequest, SandboxResponse } from '../sandbox/index.ts';
+import type { Dice } from '../unit/lineage/histories.ts';
+
+export type Backend = (request: SandboxRequest) => SandboxResponse | Promise<SandboxResponse>;
+
+const REFUSALS = ['catalog 429', 'catalog 503', 'dropped connection'] as const;
+const FORWARDED = ['authorization', 'content-type', 'accept', 'if-match'];
+
+export interface Hooks {
+  count(fault: string): void;
+  /** Before a write goes to the catalog. */
+  beforeWrite(request: SandboxRequest): Promise<void>;
+  /** The catalog has applied a write, and the worker has not heard so yet. */
+  afterWrite(worker: number): Promise<void>;
+}
+
+/** Stands before the catalog and breaks a share of the calls. Each worker has a path of its own in it. */
+export class FaultProxy {
+  calls = 0;
+  /** While it is true, every call is answered 503. */
+  isDown = false;
+  isCalm = false;
+  private untilRefusal = 20;
+  private untilLostReply = 10;
+  private refusals = 0;
+  private readonly server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
+    this.relay(request, response).catch(() => response.destroy());
+  });
+
+  constructor(
+    private readonly backend: Backend,
+    private readonly dice: Dice,
+    private readonly hooks: Hooks,
+  ) {}
+
+  async listen(): Promise<void> {
+    await once(this.server.listen(0, '127.0.0.1'), 'listening');
+  }
+
+  urlFor(worker: number): string {
+    return `http://127.0.0.1:${(this.server.address() as AddressInfo).port}/${worker}`;
+  }
+
+  close(): void {
+    this.server.close();
+    this.server.closeAllConnections();
+  }
+
+  private async relay(incoming: IncomingMessage, response: ServerResponse): Promise<unknown> {
+    const [, worker, path = ''] = /^\/(\d+)(.*)$/.exec(incoming.url ?? '') ?? [];
+    const headers = FORWARDED.flatMap((name) => (incoming.headers[name] ? [[name, `${incoming.headers[name]}`]] : []));
+    const request = {
+      method: `${incoming.method}`,
+      path,
+      headers: Object.fromEntries(headers),
+      body: await text(incoming),
+    };
+    this.calls++;
+    const refusal = this.isDown ? 'catalog 503' : this.nextRefusal();
+    if (refusal) this.hooks.count(refusal);
+    if (refusal === 'dropped connection') return incoming.socket.resetAndDestroy();
+    if (refusal) return response.writeHead(refusal === 'catalog 429' ? 429 : 503).end();
+
+    const isWrite = request.method !== 'GET';
+    if (isWrite) await this.hooks.beforeWrite(request);
+    const reply = await this.backend(request);
+    if (isWrite && reply.status < 400) {
+      await this.hooks.afterWrite(Number(worker));
+      if (!this.isCalm && --this.untilLostReply === 0) {
+        this.untilLostReply = 1 + this.dice.below(60);
+        this.hooks.count('lost reply');
+        return response.destroy();
+      }
+    }
+    return response.writeHead(reply.status, reply.headers).end(reply.body);
+  }
+
+  /** The kinds take turns, so that a short campaign meets them all. */
+  private nextRefusal(): (typeof REFUSALS)[number] | undefined {
+    if (this.isCalm || --this.untilRefusal > 0) return undefined;
+    this.untilRefusal = 1 + this.dice.below(200);
+    return REFUSALS[this.refusals++ % REFUSALS.length];
+  }
+}

@@ -1,0 +1,107 @@
+import type { CatalogClient, Json } from '../support/catalog.ts';
+import type { Difference } from './facts.ts';
+import { type Edit, inMetastore, PERSONS_TABLE, PERSONS_TAG } from './steps.ts';
+
+/** Edits tables as the UI would. An edit waits until its table is there, and counts once the catalog has accepted it. */
+export class Person {
+  made = 0;
+  /** Edits that landed after a worker had read the table, and before its patch. */
+  interposed = 0;
+  /** Text that was gone when the person came back to replace it. */
+  readonly losses: Difference[] = [];
+  private readonly waiting = new Map<string, Edit[]>();
+  private readonly busy = new Set<string>();
+  private readonly tablesById = new Map<string, string>();
+  private readonly written = new Map<string, string>();
+
+  constructor(
+    private readonly catalog: CatalogClient,
+    private readonly site: string,
+  ) {}
+
+  async createOwnTable(): Promise<void> {
+    await this.catalog.createTable(this.fqnOf(PERSONS_TABLE).split('.'), [{ name: 'id', dataType: 'BIGINT' }]);
+  }
+
+  intend(edit: Edit): void {
+    const own = this.waiting.get(edit.table) ?? [];
+    own.push(edit);
+    this.waiting.set(edit.table, own);
+  }
+
+  /** Turns to the table that has waited longest. */
+  async editSome(): Promise<void> {
+    const [table] = this.waiting.keys();
+    if (table) await this.editAll(table);
+  }
+
+  async finish(): Promise<void> {
+    for (const table of [...this.waiting.keys()]) await this.editAll(table);
+  }
+
+  /** Gets in ahead of a worker's patch of this entity. */
+  async interpose(id: string): Promise<void> {
+    const table = this.tablesById.get(id);
+    const made = table ? await this.editAll(table) : 0;
+    this.interposed += made;
+  }
+
+  private async editAll(table: string): Promise<number> {
+    if (this.busy.has(table) || !this.waiting.has(table)) return 0;
+    this.busy.add(table);
+    let made = 0;
+    const left = this.waiting.get(table) ?? [];
+    for (; left[0] && (await this.attempt(left[0])); made++) left.shift();
+    this.waiting.delete(table);
+    if (left.length > 0) this.waiting.set(table, left);
+    this.busy.delete(table);
+    this.made += made;
+    return made;
+  }
+
+  private async attempt({ table, what, text }: Edit): Promise<boolean> {
+    const entity = await this.catalog.table(this.fqnOf(inMetastore(table)));
+    const columns: Json[] = entity?.columns ?? [];
+    const label = columns.findIndex(({ name }) => name.startsWith('label'));
+    if (label < 0 || entity.deleted) return false;
+    this.tablesById.set(entity.id, table);
+    if (what === 'edge') return this.drawEdge(entity);
+
+    const index = what === 'id' ? columns.findIndex(({ name }) => name === 'id') : label;
+    const [target, pointer] = what === 'table' ? [entity, ''] : [columns[index], `/columns/${index}`];
+    const tag = { tagFQN: PERSONS_TAG, source: 'Classification', labelType: 'Manual', state: 'Confirmed' };
+    const change =
+      what === 'label tag'
+        ? { op: 'add', path: `${pointer}/tags`, value: [tag] }
+        : { op: 'add', path: `${pointer}/description`, value: text };
+    const unchanged = { op: 'test', path: '/updatedAt', value: entity.updatedAt };
+    if ((await this.catalog.send('PATCH', `/tables/${entity.id}`, [unchanged, change])).status >= 400) return false;
+
+    const fact = `${inMetastore(table)} | ${what}`;
+    const expected = this.written.get(fact);
+    const found = what === 'label tag' ? target.tags?.[0]?.tagFQN : target.description;
+    if (expected && found !== expected) {
+      this.losses.push({ fact, verdict: 'lost', expected, found, between: "a person's edit and their next visit" });
+    }
+    this.written.set(fact, what === 'label tag' ? PERSONS_TAG : text);
+    return true;
+  }
+
+  private async drawEdge({ id, fullyQualifiedName: to }: Json): Promise<boolean> {
+    if (this.written.has(to)) return true;
+    const from = await this.catalog.table(this.fqnOf(PERSONS_TABLE));
+    const columnsLineage = [{ fromColumns: [`${from.fullyQualifiedName}.id`], toColumn: `${to}.id` }];
+    const edge = {
+      fromEntity: { id: from.id, type: 'table' },
+      toEntity: { id, type: 'table' },
+      lineageDetails: { sqlQuery: 'select id from lookup', columnsLineage },
+    };
+    if ((await this.catalog.send('PUT', '/lineage', { edge })).status >= 400) return false;
+    this.written.set(to, 'edge');
+    return true;
+  }
+
+  private fqnOf(entity: string): string {
+    return `${this.site}_${entity}`;
+  }
+}

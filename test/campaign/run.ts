@@ -1,0 +1,71 @@
+// The fault campaign's command line. docs/faults.md has the method.
+import { Command, InvalidArgumentError } from 'commander';
+import { campaign, type Outcome } from './campaign.ts';
+import { measureWindow } from './window.ts';
+
+const MOST_DIFFERENCES_SHOWN = 40;
+
+process.env.AWS_EC2_METADATA_DISABLED = 'true';
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
+
+// An exit ends the workers and removes their files. Death by a signal would not.
+for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
+
+const atLeast = (least: number) => (text: string) => {
+  if (!/^\d+$/.test(text) || Number(text) < least) throw new InvalidArgumentError(`Give a whole number from ${least}.`);
+  return Number(text);
+};
+
+const options = new Command('npm run campaign --')
+  .option('--events <count>', 'how many events to play', atLeast(100), 10_000)
+  .option('--seed <number>', 'chooses the events, edits and faults', atLeast(0), 1)
+  .option('--window', "measures the window in which a person's edit is lost, instead")
+  .option('--trials <count>', 'for --window', atLeast(1), 200)
+  .option(
+    '--patch-window-ms <ms>',
+    "for --window: how long the sandbox takes between a patch's read and write",
+    atLeast(0),
+    20,
+  )
+  .option('--json', 'prints the outcome as JSON')
+  .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
+  .parse()
+  .opts<{ events: number; seed: number; window?: true; trials: number; patchWindowMs: number; json?: true }>();
+
+function linesOf({ seed, seconds, events, faults, edits, facts, lost, wrong, differences }: Outcome): string[] {
+  const section = (title: string, counts: Record<string, number>) => [
+    `${title}: ${Object.values(counts).reduce((sum, count) => sum + count, 0)}`,
+    ...Object.entries(counts)
+      .sort()
+      .map(([kind, count]) => `  ${kind}: ${count}`),
+  ];
+  return [
+    ...differences.slice(0, MOST_DIFFERENCES_SHOWN).map(({ verdict, fact, between, expected, found }) => {
+      return `${verdict}, between ${between}: ${fact}\n  expected ${expected ?? 'nothing'}\n  found    ${found ?? 'nothing'}`;
+    }),
+    `Seed ${seed}, ${seconds} s`,
+    ...section('Events', events),
+    ...section('Faults', faults),
+    `A person's edits: ${edits.made}, of which ${edits.interposed} between a worker's read and its patch`,
+    `Facts compared: ${facts.quiet} with the quiet run, ${facts.truth} with the truth`,
+    `Lost: ${lost}`,
+    `Wrong: ${wrong}`,
+  ];
+}
+
+async function main(): Promise<number> {
+  if (options.window) {
+    console.log(JSON.stringify(await measureWindow(options), null, 2));
+    return 0;
+  }
+  const outcome = await campaign({ ...options, report: (line) => console.error(line) });
+  console.log(options.json ? JSON.stringify(outcome, null, 2) : linesOf(outcome).join('\n'));
+  return outcome.differences.length > 0 ? 1 : 0;
+}
+
+const code = await main().catch((error: unknown) => {
+  console.error(error);
+  return 1;
+});
+// After a failure, workers and sockets may still be open. Exiting ends them.
+process.stdout.write('', () => process.exit(code));
