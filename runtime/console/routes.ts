@@ -1,6 +1,12 @@
-import { Hono } from 'hono';
+import { type Context, Hono } from 'hono';
 import type { Host } from '../delivery.ts';
+import type { Access } from '../http/access.ts';
 
-export function consoleRoutes(_host: Host): Hono {
-  return new Hono();
+/** The console has its own sign-in, and its code is loaded at the first visit. */
+export function consoleRoutes(host: Host, access: Access): Hono {
+  let app: Promise<Pick<Hono, 'fetch'>> | undefined;
+  return new Hono().all('/console/*', async ({ req }: Context) => {
+    app ??= import('./app.ts').then(({ consoleApp }) => consoleApp(host, access));
+    return (await app).fetch(req.raw);
+  });
 }

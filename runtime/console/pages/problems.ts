@@ -1,0 +1,44 @@
+import { html, raw } from 'hono/html';
+import { groupBy } from '../../../shared/collections.ts';
+import { listProblems, type ProblemEntry } from '../../listings.ts';
+import type { Page } from '../layout.ts';
+import { matcher, pageOf } from '../paging.ts';
+import { ago, badge, empty, type Html, nothingMatches, number, searchBox, type Tone, table, theirs } from '../parts.ts';
+import type { Visit } from '../visit.ts';
+
+const TONES: Record<string, Tone> = { parked: 'bad', invalid: 'bad', refused: 'bad', waiting: 'quiet', overruled: 'quiet' };
+
+export async function problemsPage(visit: Visit): Promise<Page> {
+  const all = await listProblems(visit.services.ledger);
+  return {
+    title: 'Problems',
+    tab: 'problems',
+    lead: 'Whatever is not as its source says. A problem goes by itself once it is settled.',
+    body: all.length > 0 ? listing(visit, all) : empty('No problems', 'Nothing was skipped, refused or left unresolved.'),
+  };
+}
+
+function listing(visit: Visit, all: ProblemEntry[]): Html {
+  const [q, chosen] = [visit.text('q'), visit.text('cause')];
+  const matches = matcher(q);
+  const found = all.filter(({ cause, message, fix }) => matches(cause, message, fix));
+  const byCause = groupBy(found, ({ cause }) => cause);
+  const [shown, pager] = pageOf(visit, 'problems', chosen ? (byCause.get(chosen) ?? []) : found, { cause: chosen });
+  const chip = (cause: string, count: number): Html =>
+    html`<a href="${visit.to('problems', { q, cause })}"${cause === chosen && raw(' aria-current="true"')}>${cause || 'all'} <b>${number(count)}</b></a>`;
+  const rows = shown.map((problem) => [
+    badge(TONES[problem.cause] ?? 'warn', problem.cause),
+    html`${theirs(problem.message)}${problem.fix && html`<div class="note">Fix: ${theirs(problem.fix)}${shortcut(visit, problem)}</div>`}`,
+    ago(problem.since),
+  ]);
+  return html`${searchBox(visit, 'problems', 'Table, column or any word', { cause: chosen })}
+<nav class="chips" aria-label="Causes">${chip('', found.length)}${[...byCause].map(([cause, own]) => chip(cause, own.length))}</nav>
+${rows.length > 0 ? table(['Cause', 'Problem', 'Since'], rows) : nothingMatches(visit, 'problems')}${pager}`;
+}
+
+/** To the button that does what the fix says. */
+function shortcut(visit: Visit, { fix = '' }: ProblemEntry): Html | undefined {
+  const [, command, id] = /lakeline (approve|dead-letters show) (\S+)$/.exec(fix) ?? [];
+  if (!command) return undefined;
+  return html` · <a href="${command === 'approve' ? visit.to('held', { q: id }) : visit.to('dead-letter', { id })}">Open</a>`;
+}

@@ -1,0 +1,36 @@
+import type { HonoRequest, MiddlewareHandler } from 'hono';
+import { Forbidden } from '../access/caller.ts';
+import { type Access, isLoopback } from '../http/access.ts';
+import { type Env, setting } from '../settings.ts';
+
+/** Lets a form by only if the browser says that one of our own pages sent it. Other clients say nothing. */
+export function refuseOtherSites(access: Access, env: Env): MiddlewareHandler {
+  const isForThisMachine =
+    access.open &&
+    isLoopback(setting(env, 'HOST') ?? '127.0.0.1') &&
+    setting(env, 'LAKELINE_ALLOW_ANONYMOUS')?.toLowerCase() !== 'true';
+  return ({ req }, next): Promise<void> => {
+    const header = req.header('origin');
+    const origin = header !== undefined && URL.canParse(header) ? new URL(header) : undefined;
+    const site = req.header('sec-fetch-site');
+    // Over plain HTTP to another machine, a browser sends only the origin.
+    const isOurs = site ? site === 'same-origin' : header === undefined || hostsOf(req).includes(origin?.host ?? '');
+    if (!isOurs) {
+      throw new Forbidden(
+        'This form came from another site, so nothing was done. If it did not, have the proxy pass on the Host header, with its port.',
+      );
+    }
+    // Any site can point its own name at 127.0.0.1, and is then of the same origin.
+    if (isForThisMachine && origin && !isLoopback(origin.hostname.replace(/^\[|\]$/g, ''))) {
+      throw new Forbidden(
+        'With no token set, buttons work only at localhost. Set LAKELINE_TOKEN, or LAKELINE_ALLOW_ANONYMOUS=true.',
+      );
+    }
+    return next();
+  };
+}
+
+function hostsOf(req: HonoRequest): string[] {
+  const hosts = [req.header('host'), req.header('x-forwarded-host')?.split(',')[0]];
+  return hosts.flatMap((host) => host?.trim().toLowerCase() || []);
+}

@@ -1,0 +1,57 @@
+import type { Context } from 'hono';
+import { url } from '../../shared/catalog/api.ts';
+import type { Caller } from '../access/caller.ts';
+import type { Host } from '../delivery.ts';
+import type { Services } from '../services.ts';
+import { urlSetting } from '../settings.ts';
+
+export type Parameters = Record<string, string | number | undefined>;
+
+/** One request to the console: who asks, for what, and how to link on from there. */
+export class Visit {
+  caller?: Caller;
+  hasSession = false;
+  readonly services: Services;
+
+  constructor(
+    readonly host: Host,
+    private readonly path: string,
+    private readonly fields: URLSearchParams = new URLSearchParams(),
+  ) {
+    this.services = host.services;
+  }
+
+  static async of(host: Host, { req }: Context): Promise<Visit> {
+    const fields = req.method === 'POST' ? new URLSearchParams(await req.text()) : new URL(req.url).searchParams;
+    return new Visit(host, req.path, fields);
+  }
+
+  /** A field of the query or the form; empty if there is none. */
+  text(name: string): string {
+    return this.fields.get(name)?.trim() ?? '';
+  }
+
+  may(right: string): boolean {
+    return this.caller?.may(right) ?? false;
+  }
+
+  /** Always relative, since a proxy may serve us under a prefix that we are not told. */
+  to(page: string, parameters: Parameters = {}): string {
+    const depth = this.path.split('/').length - 3;
+    const base = depth < 0 ? 'console/' : '../'.repeat(depth) || './';
+    const query = new URLSearchParams();
+    for (const [name, value] of Object.entries(parameters)) if (value) query.set(name, String(value));
+    return `${base}${page}${query.size > 0 ? `?${query}` : ''}`;
+  }
+
+  toLineage({ type, fqn }: { type: string; fqn: string }): string {
+    return this.to('lineage', { type: type === 'table' ? undefined : type, fqn });
+  }
+
+  /** An entity's page in OpenMetadata. */
+  toCatalog({ type, fqn }: { type: string; fqn: string }): string {
+    const { env, catalogSettings } = this.services;
+    const server = urlSetting(env, 'OPENMETADATA_PUBLIC_URL') ?? catalogSettings.url;
+    return server.replace(/\/api(\/v1)?$/, '') + url`/${type}/${fqn}`;
+  }
+}
