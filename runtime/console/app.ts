@@ -40,14 +40,16 @@ export function consoleApp(host: Host, access: Access): Hono {
   const { ledger, env } = host.services;
   const app = new Hono();
 
-  const signedIn = (show: Show) => async (context: Context): Promise<Response> => {
-    const visit = await Visit.of(host, context);
-    Object.assign(visit, await callerOf(context, access, ledger));
-    if (!visit.caller) return render(context, visit, signInPage(visit, placeOf(context)));
-    demand(visit.caller, 'console');
-    context.set('visit', visit);
-    return render(context, visit, await show(visit));
-  };
+  const signedIn =
+    (show: Show) =>
+    async (context: Context): Promise<Response> => {
+      const visit = await Visit.of(host, context);
+      Object.assign(visit, await callerOf(context, access, ledger));
+      if (!visit.caller) return render(context, visit, signInPage(visit, placeOf(context)));
+      demand(visit.caller, 'console');
+      context.set('visit', visit);
+      return render(context, visit, await show(visit));
+    };
 
   async function signIn(context: Context): Promise<Response> {
     const visit = await Visit.of(host, context);

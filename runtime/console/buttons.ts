@@ -22,7 +22,11 @@ export function buttonForAll(visit: Visit, action: Action, verb: string, listed:
 }
 
 /** What a button was pressed for, and never what has joined the list since it was shown. */
-export async function chosenIds(visit: Visit, action: Action, list: (visit: Visit) => Promise<Listed>): Promise<string[]> {
+export async function chosenIds(
+  visit: Visit,
+  action: Action,
+  list: (visit: Visit) => Promise<Listed>,
+): Promise<string[]> {
   const caller = visit.caller as Caller;
   demand(caller, action);
   const listed = visit.text('id') ? [{ id: visit.text('id') }] : await list(visit);
@@ -30,7 +34,10 @@ export async function chosenIds(visit: Visit, action: Action, list: (visit: Visi
     throw new InvalidInput('The list has changed since it was shown, so nothing was done. Look at it again.');
   }
   const ids = listed.map(({ id }) => id);
-  visit.host.log.info({ caller: caller.name, action, count: ids.length, ids: ids.slice(0, 10) }, 'pressed in the console');
+  visit.host.log.info(
+    { caller: caller.name, action, count: ids.length, ids: ids.slice(0, 10) },
+    'pressed in the console',
+  );
   return ids;
 }
 

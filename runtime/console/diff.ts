@@ -20,7 +20,9 @@ ${omitted ? html`<p class="change muted">${counted(omitted, 'further change')} c
 }
 
 export function changeBlock(visit: Visit, { action, type, name, diff = [], details = [], more }: KeptChange): Html {
-  const title = hasLineage(type) ? html`<a href="${visit.toLineage({ type, fqn: name })}">${theirs(name)}</a>` : theirs(name);
+  const title = hasLineage(type)
+    ? html`<a href="${visit.toLineage({ type, fqn: name })}">${theirs(name)}</a>`
+    : theirs(name);
   const lines = html`<div class="diff">${diff.map(differenceLines)}${more ? html`<div class="muted">and ${more} more</div>` : ''}</div>`;
   const isOpen = diff.length <= LONGEST_OPEN_DIFF && action !== 'create';
   return html`<div class="change"><div>${badge(TONES[action] ?? 'quiet', action)} <span class="muted">${type}</span> <span class="name">${title}</span></div>

@@ -19,10 +19,11 @@ export function drawGraph(visit: Visit, centre: EdgeEnd, { nodes, links }: Neigh
   // Numbers as names, since the layout keeps nodes in plain objects.
   const names = new Map([...nodes.keys()].map((key, index) => [key, String(index)]));
   for (const name of names.values()) graph.setNode(name, { width: WIDTH, height: HEIGHT });
-  for (const [from, to] of links) if (from !== to) graph.setEdge(names.get(from) ?? '', names.get(to) ?? '', {});
+  const pairs = links.filter(([from, to]) => from !== to).map((pair) => pair.map((key) => names.get(key)));
+  for (const pair of pairs) graph.setEdge(...pair, {});
   layout(graph);
   const { width = 0, height = 0 } = graph.graph();
-  const lines = graph.edges().map((edge) => html`<path d="${curve(graph.edge(edge).points)}" marker-end="url(#arrow)"/>`);
+  const lines = pairs.map((pair) => html`<path d="${curve(graph.edge(...pair).points)}" marker-end="url(#arrow)"/>`);
   const boxes = [...nodes].map(([key, node]) => box(visit, node, graph.node(names.get(key) ?? ''), key === centre.id));
   return html`<div class="card graph" tabindex="0" role="group" aria-label="Lineage graph">
 <svg width="${Math.ceil(width)}" height="${Math.ceil(height)}" viewBox="0 0 ${Math.ceil(width)} ${Math.ceil(height)}">
@@ -45,7 +46,9 @@ function box(visit: Visit, { end, more }: GraphNode, { x, y }: Point, isCentre: 
 function shortened(text: string, longest: number): string {
   const characters = [...text];
   const half = longest / 2;
-  return characters.length <= longest ? text : [...characters.slice(0, half - 1), '…', ...characters.slice(-half)].join('');
+  return characters.length <= longest
+    ? text
+    : [...characters.slice(0, half - 1), '…', ...characters.slice(-half)].join('');
 }
 
 function curve(points: Point[]): string {

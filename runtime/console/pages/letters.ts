@@ -21,7 +21,9 @@ export async function lettersPage(visit: Visit): Promise<Page> {
     html`<span class="whole">${sourceName(functionName ?? 'none')}</span> ${invalid && badge('bad', 'invalid')}`,
     html`<a class="name" href="${visit.to('dead-letter', { id })}">${theirs(about)}</a><div class="note">${theirs(reason)}</div>`,
     ago(parkedAt),
-    replayable ? actionButton(visit, 'replay', { id }, 'Replay', about) : html`<span class="muted whole">Not from here</span>`,
+    replayable
+      ? actionButton(visit, 'replay', { id }, 'Replay', about)
+      : html`<span class="muted whole">Not from here</span>`,
   ]);
   const replayAll = buttonForAll(visit, 'replay', 'Replay', found.filter(isReplayable));
   const list = html`<div class="tools">${searchBox(visit, 'dead-letters', 'Location, job or reason')}${replayAll}</div>
@@ -68,7 +70,9 @@ export async function replayPressed(visit: Visit): Promise<Page> {
 async function lettersFound(visit: Visit): Promise<LetterEntry[]> {
   const matches = matcher(visit.text('q'));
   const all = await listLetters(visit.services.ledger);
-  return all.filter(({ id, functionName = '', about, reason }) => matches(id, sourceName(functionName), about, reason)).reverse();
+  return all
+    .filter(({ id, functionName = '', about, reason }) => matches(id, sourceName(functionName), about, reason))
+    .reverse();
 }
 
 function isReplayable({ replayable }: LetterEntry): boolean {

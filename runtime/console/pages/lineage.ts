@@ -35,7 +35,10 @@ async function lineageOf(visit: Visit, centre: EdgeEnd): Promise<Awaited<Html>> 
   const { catalog } = visit.services;
   const all = await neighboursOf(catalog, centre);
   if (all.length === 0) {
-    return empty('No lineage yet', 'Edges come from OpenLineage runs and dbt artifacts. One that waits is listed under Problems.');
+    return empty(
+      'No lineage yet',
+      'Edges come from OpenLineage runs and dbt artifacts. One that waits is listed under Problems.',
+    );
   }
   const matches = matcher(visit.text('q'));
   const found = all.filter(({ side, end }) => matches(side, end.type, end.fqn));
@@ -73,14 +76,21 @@ async function finderPage(visit: Visit): Promise<Page> {
     if (!key.startsWith('table ') || !matches(key.slice('table '.length))) return undefined;
     const { entity, live, columns } = JSON.parse(json) as Written;
     const name = html`<a class="name" href="${visit.toLineage(entity)}">${theirs(entity.fqn)}</a> ${!live && badge('quiet', 'deleted')}`;
-    return [name, number(Object.keys(columns).length), html`<a class="whole" href="${visit.toCatalog(entity)}">Open table</a>`];
+    return [
+      name,
+      number(Object.keys(columns).length),
+      html`<a class="whole" href="${visit.toCatalog(entity)}">Open table</a>`,
+    ];
   });
   const none = search
     ? empty(
         next === undefined ? 'Lakeline has written to no such table' : 'No match so far',
         html`If that is a table’s full name, <a href="${visit.toLineage({ type: 'table', fqn: search })}">look it up in the catalog</a>.`,
       )
-    : empty('No tables yet', 'Tables appear here once Lakeline has heard of them. Any other can be found by its full name.');
+    : empty(
+        'No tables yet',
+        'Tables appear here once Lakeline has heard of them. Any other can be found by its full name.',
+      );
   return {
     title: 'Lineage',
     tab: 'lineage',

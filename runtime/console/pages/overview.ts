@@ -45,7 +45,14 @@ function freshnessRow(name: string, { lastEvent, lastChange, lastFailure }: Fres
   const source = html`<strong>${sourceName(name)}</strong>`;
   const none = ago(undefined);
   if (!lastEvent) {
-    return [source, badge('quiet', 'no events yet'), html`<span class="muted">${SOURCES[name]?.hint}</span>`, none, none, none];
+    return [
+      source,
+      badge('quiet', 'no events yet'),
+      html`<span class="muted">${SOURCES[name]?.hint}</span>`,
+      none,
+      none,
+      none,
+    ];
   }
   const { subject, reason } = lastFailure ?? {};
   return [

@@ -6,7 +6,13 @@ import { matcher, pageOf } from '../paging.ts';
 import { ago, badge, empty, type Html, nothingMatches, number, searchBox, type Tone, table, theirs } from '../parts.ts';
 import type { Visit } from '../visit.ts';
 
-const TONES: Record<string, Tone> = { parked: 'bad', invalid: 'bad', refused: 'bad', waiting: 'quiet', overruled: 'quiet' };
+const TONES: Record<string, Tone> = {
+  parked: 'bad',
+  invalid: 'bad',
+  refused: 'bad',
+  waiting: 'quiet',
+  overruled: 'quiet',
+};
 
 export async function problemsPage(visit: Visit): Promise<Page> {
   const all = await listProblems(visit.services.ledger);
@@ -14,7 +20,8 @@ export async function problemsPage(visit: Visit): Promise<Page> {
     title: 'Problems',
     tab: 'problems',
     lead: 'Whatever is not as its source says. A problem goes by itself once it is settled.',
-    body: all.length > 0 ? listing(visit, all) : empty('No problems', 'Nothing was skipped, refused or left unresolved.'),
+    body:
+      all.length > 0 ? listing(visit, all) : empty('No problems', 'Nothing was skipped, refused or left unresolved.'),
   };
 }
 

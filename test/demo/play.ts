@@ -1,0 +1,129 @@
+// Plays captures of all four sources to a real Lakeline, between stand-ins for the catalog, S3 and Nessie.
+import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { startSandbox } from '../sandbox/index.ts';
+import { CHECKOUT } from '../support/build.ts';
+import { CatalogClient, type Json } from '../support/catalog.ts';
+import { copyFixtureLog } from '../support/delta-fixtures.ts';
+import { commitName } from '../support/delta-log.ts';
+import { lakeline, startServer, tempConfig, tempLedger } from '../support/lakeline.ts';
+import { commitNotification } from '../support/minio-notification.ts';
+import { fixtureBytes, fixtureJson, replayHistory } from '../support/nessie-fixtures.ts';
+import { NessieStandIn } from '../support/nessie-stand-in.ts';
+import { captured, ndjson } from '../support/openlineage.ts';
+import { S3StandIn } from '../support/s3-stand-in.ts';
+
+const CUSTOMERS = 'hive.default.sales.customers';
+
+export async function playDemo(print: (line: string) => void): Promise<{ url: string; stop(): Promise<void> }> {
+  const [catalog, s3, nessie] = await Promise.all([startSandbox(), S3StandIn.start(), NessieStandIn.start()]);
+  const { tokens, requests } = catalog.sandbox;
+  const person = new CatalogClient(catalog.url, tokens.admin);
+  const server = await startServer({
+    ...s3.env,
+    OPENMETADATA_URL: catalog.url,
+    OPENMETADATA_TOKEN: tokens.bot,
+    NESSIE_URL: nessie.url,
+    LAKELINE_LEDGER: tempLedger(),
+    LAKELINE_CONFIG: tempConfig({ brake: { deletions: 1 } }),
+  });
+
+  let steps = 0;
+  const heading = (text: string) => print(`\n${++steps}. ${text}`);
+  const say = (text: string) => print(`   ${text}`);
+  const onDisk = (location: string) => join(s3.root, location.replace(/^s3a?:\/\//, ''));
+  const notify = (location: string, version = 0) => server.post('/s3', commitNotification(location, version));
+
+  function store(location: string, bytes: string | Buffer): void {
+    mkdirSync(dirname(onDisk(location)), { recursive: true });
+    writeFileSync(onDisk(location), bytes);
+  }
+
+  /** Runs a command, and says its last line. */
+  async function command(args: string[], stdin?: string): Promise<void> {
+    const { code, stdout, stderr } = await lakeline(args, { LAKELINE_URL: server.url }, { stdin });
+    if (code !== 0) throw new Error(`lakeline ${args.join(' ')} failed: ${stderr}`);
+    say(stdout.trimEnd().replace(/.*\n/s, ''));
+  }
+
+  async function sayUpstream(fqn: string): Promise<void> {
+    say(`${fqn} <- ${(await person.upstream(fqn)).join(', ')}`);
+  }
+
+  async function sayDescribedColumn(): Promise<void> {
+    const { name, description, tags } = (await person.table(CUSTOMERS)).columns[1];
+    say(`column "${name}": ${description} [${tags.map(({ tagFQN }: Json) => tagFQN)}]`);
+  }
+
+  print('Lakeline is running, on what Spark, delta-rs, dbt and Nessie really wrote.');
+  print('The catalog is a sandbox: a stand-in for OpenMetadata. S3 and Nessie are stand-ins too.');
+
+  heading('Delta: lakeline sync s3://lake/sales.db');
+  copyFixtureLog('spark_dml', onDisk('lake/sales.db/orders'));
+  copyFixtureLog('rs_nested_types', onDisk('lake/sales.db/shipments'));
+  copyFixtureLog('spark_column_mapping', onDisk('lake/sales.db/customers'), 1);
+  await command(['sync', 's3://lake/sales.db']);
+  for (const name of ['customers', 'orders', 'shipments']) {
+    const { fullyQualifiedName, columns, extension } = await person.table(`hive.default.sales.${name}`);
+    const facts = `version ${extension.deltaVersion}, ${columns.length} columns, ${extension.deltaRowCount} rows`;
+    say(`${fullyQualifiedName.padEnd(30)}${facts}`);
+  }
+
+  heading('OpenLineage: Spark builds bronze, silver and gold tables');
+  await command(['send', '-'], ndjson(captured('spark-01-medallion').events));
+  await sayUpstream('hive.default.silver.orders_enriched');
+
+  heading('dbt: lakeline dbt s3://lake/dbt');
+  cpSync(join(CHECKOUT, 'test/fixtures/dbt/lakehouse-spark'), onDisk('lake/dbt'), { recursive: true });
+  await command(['dbt', 's3://lake/dbt']);
+  await sayUpstream('hive.default.mart_finance.sales_by_city');
+
+  heading('Nessie: Iceberg tables are created, altered, renamed and merged');
+  for (const [location, file] of Object.entries<string>(fixtureJson('index.json').metadata)) {
+    store(location, fixtureBytes(file));
+  }
+  replayHistory(nessie, 'rest/history-all.json');
+  await server.post('/functions/nessie', {});
+  const iceberg = await person.table('iceberg-nessie.default.sales.orders');
+  say(`${iceberg.fullyQualifiedName} is partitioned by ${iceberg.extension.icebergPartitioning}`);
+
+  heading('A log is damaged, and two tables vanish while the brake allows one');
+  store(`lake/web.db/clicks/_delta_log/${commitName(0)}`, '{"metaData": {"id": "cut off in the mid');
+  await notify('s3://lake/web.db/clicks');
+  for (const location of ['s3://lake/staging.db/imports', 's3://lake/staging.db/returns']) {
+    copyFixtureLog(location.endsWith('imports') ? 'rs_append' : 'rs_zorder', onDisk(location));
+    await notify(location);
+    rmSync(onDisk(location), { recursive: true });
+    await server.post('/functions/delta', { location });
+  }
+  for (const { cause, message } of (await server.get('/problems')).json()) say(`${cause}: ${message}`);
+
+  heading('A person describes and tags a column of sales.customers');
+  const tag = { tagFQN: 'PII.Sensitive', source: 'Classification', labelType: 'Manual', state: 'Confirmed' };
+  await person.patch(`/tables/${(await person.table(CUSTOMERS)).id}`, [
+    { op: 'add', path: '/columns/1/description', value: 'As on the passport' },
+    { op: 'add', path: '/columns/1/tags/-', value: tag },
+  ]);
+  await sayDescribedColumn();
+
+  heading('Spark renames that column, and MinIO’s notification arrives');
+  copyFixtureLog('spark_column_mapping', onDisk('lake/sales.db/customers'), 2);
+  const { status } = await notify('s3://lake/sales.db/customers', 2);
+  const { deltaVersion } = (await person.table(CUSTOMERS)).extension;
+  say(`POST /s3 answered ${status}. The catalog is at version ${deltaVersion}`);
+  await sayDescribedColumn();
+
+  heading('lakeline sync s3://lake/sales.db, again');
+  const writeCount = () => requests.filter(({ method }) => method !== 'GET').length;
+  const before = writeCount();
+  await command(['sync', 's3://lake/sales.db']);
+  say(`The catalog received ${writeCount() - before} writes`);
+
+  return {
+    url: `${server.url}/console`,
+    async stop() {
+      await server.stop();
+      await Promise.all([catalog.close(), s3.close(), nessie.close()]);
+    },
+  };
+}
