@@ -9,7 +9,7 @@ import { openBrowser } from '../support/browser.ts';
 import { commitName, field } from '../support/delta-log.ts';
 import { sharedLake } from '../support/lake.ts';
 import { startServer } from '../support/lakeline.ts';
-import { newDatabase } from './stack.ts';
+import { createDatabase } from './stack.ts';
 
 const PREFIX = '/tools/lakeline';
 const MARKUP = `<img src=x onerror=alert(1)></text></pre><script>alert('&amp;')</script>`;
@@ -17,7 +17,7 @@ const MARKUP = `<img src=x onerror=alert(1)></text></pre><script>alert('&amp;')<
 const lake = await sharedLake({ brake: { deletions: 0 } });
 Object.assign(lake.env, {
   LAKELINE_TOKEN: 'the-token',
-  LAKELINE_LEDGER: await newDatabase(),
+  LAKELINE_LEDGER: await createDatabase(),
   // No reconcile, which would replay a dead letter before the button does.
   LAKELINE_FUNCTIONS: 'delta',
   OPENMETADATA_PUBLIC_URL: 'https://catalog.invalid/om/',
@@ -38,7 +38,9 @@ const proxy = await listen((asked, answer) => {
 const CONSOLE = `${proxy}${PREFIX}/console`;
 
 let otherSitesPage = '';
-const otherSite = await listen((_, answer) => answer.writeHead(200, { 'content-type': 'text/html' }).end(otherSitesPage));
+const otherSite = await listen((_, answer) =>
+  answer.writeHead(200, { 'content-type': 'text/html' }).end(otherSitesPage),
+);
 
 async function listen(listener: RequestListener): Promise<string> {
   const server = createServer(listener).listen(0, '127.0.0.1');
@@ -67,7 +69,9 @@ it('signs in under the prefix, shows every page from either replica with no comp
   const complaints: string[] = [];
   page.on('console', (message) => complaints.push(message.text()));
   expect(page.url()).toBe(`${CONSOLE}/problems?q=x`);
-  expect(await page.context().cookies()).toMatchObject([{ path: `${PREFIX}/console`, httpOnly: true, sameSite: 'Lax' }]);
+  expect(await page.context().cookies()).toMatchObject([
+    { path: `${PREFIX}/console`, httpOnly: true, sameSite: 'Lax' },
+  ]);
 
   await page.goto(CONSOLE);
   expect(await page.locator('body').evaluate('getComputedStyle(document.body).margin')).toBe('0px');

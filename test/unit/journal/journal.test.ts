@@ -57,7 +57,10 @@ it('keeps both sides of a rename, a retype, a dropped column and a new comment',
 
 it('shows the place where two long values part', () => {
   const [start, end] = ['select a, '.repeat(5000), ' and b'.repeat(5000)];
-  const [{ before = '', after = '' } = {}] = describeFields({ sql: `${start}OLD${end}` }, { sql: `${start}NEW${end}` }).diff;
+  const [{ before = '', after = '' } = {}] = describeFields(
+    { sql: `${start}OLD${end}` },
+    { sql: `${start}NEW${end}` },
+  ).diff;
   expect([before, after]).toEqual([expect.stringContaining('a, OLD and'), expect.stringContaining('a, NEW and')]);
   expect(before.length).toBeLessThan(1100);
 });
