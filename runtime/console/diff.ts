@@ -31,6 +31,9 @@ ${diff.length > 0 && html`<details${isOpen && raw(' open')}><summary>${counted(d
 }
 
 function differenceLines({ name, before, after }: Difference): Html {
-  const side = (value: string): Html => html`<b>${theirs(name)}${value && ':'}</b> ${theirs(value)}`;
+  // Custom properties hold times as epoch milliseconds.
+  const readable = (value: string): string =>
+    name.endsWith('At') && /^\d{13}$/.test(value) ? new Date(Number(value)).toISOString() : value;
+  const side = (value: string): Html => html`<b>${theirs(name)}${value && ':'}</b> ${theirs(readable(value))}`;
   return html`${before !== undefined && html`<del>${side(before)}</del>`}${after !== undefined && html`<ins>${side(after)}</ins>`}`;
 }

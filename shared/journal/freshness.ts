@@ -24,7 +24,11 @@ export interface Freshness {
   lastFailure?: Sighting;
 }
 
-/** By the name of each function that has run. */
+export function sentAt({ at, delayMs }: Sighting): number {
+  return at - delayMs;
+}
+
+/** By the name of each function that has run. A dead letter that fails again is no news of its source. */
 export async function readFreshness(ledger: LedgerReader): Promise<Map<string, Freshness>> {
   const all: Sighting[] = [];
   for await (const sighting of ledger.scan(sightings)) all.push(sighting);
@@ -33,7 +37,7 @@ export async function readFreshness(ledger: LedgerReader): Promise<Map<string, F
     [...groupBy(all, ({ functionName }) => functionName)].map(([name, own]) => [
       name,
       {
-        lastEvent: own[0],
+        lastEvent: own.find((one) => one.outcome !== 'failed' || own.every((other) => sentAt(other) <= sentAt(one))),
         lastChange: own.find(({ outcome }) => outcome === 'changed'),
         lastFailure: own.find(({ outcome }) => outcome === 'failed'),
       },

@@ -129,7 +129,7 @@ it('replays a dead letter once its log is repaired', async () => {
   writeFileSync(file, '{"cut');
   await table.notify();
   const page = await signedIn();
-  expect(await page.locator('main').innerText()).toMatch(/Delta\s+last run failed/);
+  expect(await page.locator('main').innerText()).toMatch(/Delta\s+last event failed/);
 
   await follow(page, 'link', 'Dead letters');
   expect(await follow(page, 'button', `Replay ${table.location}`)).toContain('0 of 1 dead letter went through');

@@ -1,7 +1,7 @@
 import { html } from 'hono/html';
 import { unique } from '../../../shared/collections.ts';
 import { deadLetters } from '../../../shared/dead-letters.ts';
-import { type Freshness, readFreshness } from '../../../shared/journal/freshness.ts';
+import { type Freshness, readFreshness, sentAt } from '../../../shared/journal/freshness.ts';
 import { listProblems } from '../../listings.ts';
 import { entryCard } from '../diff.ts';
 import type { Page } from '../layout.ts';
@@ -57,8 +57,8 @@ function freshnessRow(name: string, { lastEvent, lastChange, lastFailure }: Fres
   const { subject, reason } = lastFailure ?? {};
   return [
     source,
-    lastEvent === lastFailure ? badge('bad', 'last run failed') : badge('good', 'ok'),
-    ago(lastEvent.at),
+    lastEvent === lastFailure ? badge('bad', 'last event failed') : badge('good', 'ok'),
+    ago(lastEvent === lastFailure ? sentAt(lastEvent) : lastEvent.at),
     ago(lastChange?.at),
     lastChange ? html`<span class="whole">${duration(lastChange.delayMs)}</span>` : none,
     lastFailure

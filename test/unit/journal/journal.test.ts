@@ -103,6 +103,12 @@ it('notes idle runs seldom, and a failure and its recovery at once', async () =>
     lastChange: { at: 1e12, delayMs: 40 },
     lastFailure: { at: 1e12 + 1001, reason: 'No such bucket' },
   });
+
+  await note(1e12 + 60_000, { succeeded: false, eventTime: 1e12 });
+  expect((await readFreshness(ledger)).get('delta'), 'An old event failed again').toMatchObject({
+    lastEvent: { at: 1e12 + 1002 },
+    lastFailure: { at: 1e12 + 60_000 },
+  });
 });
 
 it('neither fails a run nor hides its error when the journal cannot be written, and owns up later', async () => {
