@@ -52,12 +52,12 @@ ins::before{content:"+ ";color:var(--good)}del::before{content:"− ";color:var(
 .links path{fill:none;stroke:var(--muted);stroke-width:1.2}marker path{fill:var(--muted)}
 .node{text-decoration:none}.node rect{fill:var(--page);stroke:var(--muted);stroke-width:.6}.node:hover rect{stroke:var(--accent);stroke-width:2}
 .node text{fill:var(--text);font:600 12.5px var(--mono)}.node .place{fill:var(--muted);font:11px system-ui,sans-serif}
-.centre rect{fill:var(--info-bg);stroke:var(--accent);stroke-width:2}.more rect{fill:var(--card);stroke-dasharray:4 3;stroke-width:1}
+.centre{scroll-initial-target:nearest}.centre rect{fill:var(--info-bg);stroke:var(--accent);stroke-width:2}.more rect{fill:var(--card);stroke-dasharray:4 3;stroke-width:1}
 @media(max-width:720px){
 .bar,main{padding-left:12px;padding-right:12px}.bar nav{order:3;flex:1 1 100%;gap:0 16px}.bar nav a{padding:6px 0}
 thead{position:absolute;clip-path:inset(50%);width:1px;height:1px;overflow:hidden}
 tbody,tbody tr{display:block}tbody tr{padding:8px 0}tr+tr{border-top:1px solid var(--line)}
-td{display:grid;grid-template-columns:92px 1fr;align-items:baseline;padding:2px 12px;border:0}td::before{content:attr(data-label);font-size:12px;color:var(--muted)}
+td{display:grid;grid-template-columns:100px 1fr;align-items:baseline;padding:2px 12px;border:0}td::before{content:attr(data-label);font-size:12px;color:var(--muted)}
 dl{grid-template-columns:1fr;gap:0}dd{margin-bottom:8px}
 }
 `;

@@ -54,11 +54,6 @@ export function describeFields(before: Record<string, unknown>, after: Record<st
   return described(valueEntries(before, after));
 }
 
-export const describeDifferences = (...states: Parameters<typeof describeEntity>): string[] =>
-  describeEntity(...states).details;
-export const describeValues = (...states: Parameters<typeof describeFields>): string[] =>
-  describeFields(...states).details;
-
 function described(entries: Entry[]): Description {
   return { details: entries.map(([line]) => line), diff: entries.map(([, difference]) => difference) };
 }

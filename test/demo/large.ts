@@ -1,5 +1,5 @@
 // Sizes and times the console's pages on a large ledger: npx tsx test/demo/large.ts [TABLES] [FOLDER FOR SCREENSHOTS]
-// The real engine fills the ledger, in memory for speed. `lakeline serve` then reads a copy of it in SQLite.
+// The engine applies 200 tables. Their rows are copied under other names into SQLite, which `lakeline serve` then reads.
 import { join } from 'node:path';
 import type { Call } from '../../shared/catalog/transport.ts';
 import { openLedger } from '../../shared/ledger/open.ts';
@@ -8,9 +8,9 @@ import { openBrowser } from '../support/browser.ts';
 import { DeltaLog, field } from '../support/delta-log.ts';
 import { inProcess } from '../support/in-process.ts';
 import { startServer, tempFolder, tempLedger } from '../support/lakeline.ts';
-import { hiveTable, Run } from '../support/openlineage.ts';
 
 const [tables, shots] = [Number(process.argv[2] ?? 10_000), process.argv[3]];
+const applied = Math.min(tables, 200);
 const HUB = 'hive.default.team0.table0';
 const PAGES = {
   overview: '',
@@ -32,34 +32,47 @@ const send = async ({ method, path, body, headers }: Call) => {
   return catalog.sandbox.handle({ method, path: `/api/v1${path}`, body: JSON.stringify(body), headers: all });
 };
 const { ledger, worker } = inProcess({ brake: { deletions: 0 } });
-const { run } = worker({ transport: (unused) => ({ ...unused, send }) });
+const { run, services } = worker({ transport: (unused) => ({ ...unused, send }) });
 
-// Each table has a problem, a tenth of them are fed by one hub, and a fiftieth are dropped.
+// Each table has a problem: an unknown tag or, for one in fifty, a held deletion.
 const root = tempFolder();
 const fields = ['id', 'customer', 'amount', 'placed_at', 'region'].map((name) => field(name));
-const nameOf = (index: number) => `team${index % 100}.table${index}`;
-for (let index = 0; index < tables; index++) {
-  const log = new DeltaLog(join(root, nameOf(index).replace('.', '.db/')), { fields });
+for (let index = 0; index < applied; index++) {
+  const log = new DeltaLog(join(root, `team${index % 10}.db/table${index}`), { fields });
   await run('delta', { location: `file://${log.folder}` }, true);
-  await run('govern', { tables: [{ table: `hive.default.${nameOf(index)}`, tags: ['Finance.Audited'] }] });
-  if (index % 10 === 1) {
-    const told = { inputs: [hiveTable(nameOf(0), [])], outputs: [hiveTable(nameOf(index), [])], sql: 'select 1' };
-    await run('lineage', new Run(`job${index}`).event('COMPLETE', 0, told));
-  } else if (index % 50 === 2) {
+  if (index % 50 === 2) {
     log.drop();
     await run('delta', { location: `file://${log.folder}` }, true);
+  } else {
+    const table = `hive.default.team${index % 10}.table${index}`;
+    await run('govern', { tables: [{ table, tags: ['Finance.Audited'] }] });
   }
-  if (index % 1000 === 999) console.error(`${index + 1} tables`);
+}
+
+// One hub feeds a tenth as many tables as there are.
+const from = { type: 'table', fqn: HUB, id: (await services.catalog.named('table', HUB))?.id ?? '' };
+for (let index = 0; index < tables / 10; index++) {
+  const body = { name: `report${index}`, databaseSchema: 'hive.default.team1', columns: [] };
+  const { id, fullyQualifiedName: fqn } = await services.catalog.create('table', body.name, body);
+  await services.catalog.createEdge({ from, to: { type: 'table', id, fqn }, details: { sqlQuery: 'select 1' } });
 }
 
 const file = tempLedger();
-const copy = await openLedger(file);
+const large = await openLedger(file);
 for (const shelf of ['bindings', 'written', 'problems', 'holds', 'changes', 'freshness'] as const) {
   const rows = await ledger.store.page(shelf, '', Number.MAX_SAFE_INTEGER);
-  await copy.commit(rows.map((row) => ({ shelf, ...row })));
-  console.log(`${shelf}: ${rows.length} rows, ${rows.reduce((sum, { json }) => sum + json.length, 0)} characters`);
+  const copies = shelf === 'freshness' ? 1 : Math.ceil(tables / applied);
+  for (let copy = 0; copy < copies; copy++) {
+    const renamed = (text: string) => (copy === 0 ? text : text.replaceAll('team', `site${copy}_team`));
+    const writes = rows.map(({ key, group, json }) => {
+      const own = copy > 0 && !key.includes('team') ? `${key}-${copy}` : key;
+      return { shelf, key: renamed(own), group: group && renamed(group), json: renamed(json.replace(key, own)) };
+    });
+    await large.commit(writes);
+  }
+  console.log(`${shelf}: ${rows.length * copies} rows`);
 }
-await copy.close();
+await large.close();
 
 const settings = { OPENMETADATA_URL: catalog.url, OPENMETADATA_TOKEN: tokens.bot, LAKELINE_LEDGER: file };
 const server = await startServer({ ...settings, LAKELINE_FUNCTIONS: 'none' });

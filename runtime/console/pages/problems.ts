@@ -28,14 +28,14 @@ export async function problemsPage(visit: Visit): Promise<Page> {
 function listing(visit: Visit, all: ProblemEntry[]): Html {
   const [q, chosen] = [visit.text('q'), visit.text('cause')];
   const matches = matcher(q);
-  const found = all.filter(({ cause, message, fix }) => matches(cause, message, fix));
+  const found = all.filter(({ cause, about, message, fix }) => matches(cause, about, message, fix));
   const byCause = groupBy(found, ({ cause }) => cause);
   const [shown, pager] = pageOf(visit, 'problems', chosen ? (byCause.get(chosen) ?? []) : found, { cause: chosen });
   const chip = (cause: string, count: number): Html =>
     html`<a href="${visit.to('problems', { q, cause })}"${cause === chosen && raw(' aria-current="true"')}>${cause || 'all'} <b>${number(count)}</b></a>`;
   const rows = shown.map((problem) => [
     badge(TONES[problem.cause] ?? 'warn', problem.cause),
-    html`${theirs(problem.message)}${problem.fix && html`<div class="note">Fix: ${theirs(problem.fix)}${shortcut(visit, problem)}</div>`}`,
+    html`${problem.about && html`<div class="name">${theirs(problem.about)}</div>`}${theirs(problem.message)}${problem.fix && html`<div class="note">Fix: ${theirs(problem.fix)}${shortcut(visit, problem)}</div>`}`,
     ago(problem.since),
   ]);
   return html`${searchBox(visit, 'problems', 'Table, column or any word', { cause: chosen })}

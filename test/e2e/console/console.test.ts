@@ -131,6 +131,13 @@ it('pages through the changes with none lost or repeated', async () => {
   expect(second).not.toContain('Older');
 });
 
+it('finds a problem by the table that it is about', async () => {
+  const { table } = await lake.published();
+  await server.post('/functions/govern', { tables: [{ table: table.fqn, tags: ['No.SuchTag'] }] });
+  expect(await text(`/problems?q=${table.fqn}&cause=unknown`)).toContain('No.SuchTag');
+  expect(await text(`/problems?q=${table.fqn}x`)).toContain('Nothing matches');
+});
+
 it('draws a bounded graph round a hub with a cycle, and lists every neighbour', async () => {
   const create = async (name: string): Promise<string> =>
     (await person.createTable([`${lake.bucket}_hub`, 'd', 's', name], [])).fullyQualifiedName;
