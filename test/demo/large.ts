@@ -20,7 +20,7 @@ const PAGES = {
   'problems, searched': '/problems?q=table7',
   held: '/held',
   tables: '/lineage',
-  'tables, searched to the end': '/lineage?q=table7+team7',
+  'tables, searched to the end': '/lineage?q=default.team9.table99',
   graph: `/lineage?fqn=${HUB}`,
   resolve: '/resolve?namespace=hive://metastore:9083&name=team0.table0',
 };

@@ -20,10 +20,14 @@ export function drawGraph(visit: Visit, centre: EdgeEnd, { nodes, links }: Neigh
   const names = new Map([...nodes.keys()].map((key, index) => [key, String(index)]));
   for (const name of names.values()) graph.setNode(name, { width: WIDTH, height: HEIGHT });
   const pairs = links.filter(([from, to]) => from !== to).map((pair) => pair.map((key) => names.get(key)));
-  for (const pair of pairs) graph.setEdge(...pair, {});
+  // The layout stacks neighbours from the bottom up.
+  for (const pair of pairs.toReversed()) graph.setEdge(...pair, {});
   layout(graph);
   const { width = 0, height = 0 } = graph.graph();
-  const lines = pairs.map((pair) => html`<path d="${curve(graph.edge(...pair).points)}" marker-end="url(#arrow)"/>`);
+  const lines = pairs.map(([from, to]) => {
+    const points = route(graph.node(from), graph.edge(from, to).points, graph.node(to));
+    return html`<path d="${curve(points)}" marker-end="url(#arrow)"/>`;
+  });
   const boxes = [...nodes].map(([key, node]) => box(visit, node, graph.node(names.get(key) ?? ''), key === centre.id));
   return html`<div class="card graph" tabindex="0" role="group" aria-label="Lineage graph">
 <svg width="${Math.ceil(width)}" height="${Math.ceil(height)}" viewBox="0 0 ${Math.ceil(width)} ${Math.ceil(height)}">
@@ -49,6 +53,13 @@ function shortened(text: string, longest: number): string {
   return characters.length <= longest
     ? text
     : [...characters.slice(0, half - 1), '…', ...characters.slice(-half)].join('');
+}
+
+/** From the side of one box to the side of the other. Only an edge that passes a column needs the layout's bends. */
+function route(from: Point, laidOut: Point[], to: Point): Point[] {
+  const half = (Math.sign(to.x - from.x) * WIDTH) / 2;
+  const bends = laidOut.length > 3 ? laidOut.slice(1, -1) : [];
+  return [{ x: from.x + half, y: from.y }, ...bends, { x: to.x - half, y: to.y }];
 }
 
 function curve(points: Point[]): string {
