@@ -36,18 +36,23 @@ export function describeEntity(
     doc.tablePartition?.columns?.map((column) => column.columnName).join(', ');
   const tasks = (doc: Partial<Entity>): Record<string, unknown> =>
     Object.fromEntries((doc.tasks ?? []).map((task) => [`task ${task.name}`, task.downstreamTasks ?? []]));
-  const values = (doc: Partial<Entity>): Record<string, unknown> => ({
+  const values = (doc: Partial<Entity>, renames: ColumnMoves = {}): Record<string, unknown> => ({
     location: doc.locationPath ?? doc.fullPath,
     partitions: partitions(doc),
     definition: doc.schemaDefinition,
     'dbt model':
       type === 'table' && doc.dataModel ? `${doc.dataModel.path} ${digest(doc.dataModel).slice(0, 6)}` : undefined,
     ...tasks(doc),
-    ...curation(type, doc),
+    ...curation(type, doc, renames),
     ...doc.extension,
   });
-  const entries = [...columnEntries(type, before, after, moves), ...valueEntries(values(before), values(after))];
-  return entries.length > 0 ? described(entries) : { details: ['~ order or constraints of the columns'], diff: [] };
+  const columns = columnEntries(type, before, after, moves);
+  const following = (renames: ColumnMoves): Description =>
+    described([...columns, ...valueEntries(values(before, renames), values(after))]);
+  const { details, diff } = following({});
+  if (details.length === 0) return { details: ['~ order or constraints of the columns'], diff };
+  // A description that goes along with its renamed column has not changed.
+  return { details, diff: Object.keys(moves).length > 0 ? following(moves).diff : diff };
 }
 
 export function describeFields(before: Record<string, unknown>, after: Record<string, unknown>): Description {
@@ -112,10 +117,11 @@ function sides(...values: [unknown, unknown]): Omit<Difference, 'name'> {
   };
 }
 
-function curation(type: EntityType, doc: Partial<Entity>): Record<string, string> {
+function curation(type: EntityType, doc: Partial<Entity>, renames: ColumnMoves): Record<string, string> {
   return Object.fromEntries(
     Object.entries(readSlots(type, doc)).map(([slot, value]) => {
-      const { column, field, member } = partsOf(slot);
+      const { column: held, field, member } = partsOf(slot);
+      const column = held && (moved(held, renames) ?? held);
       const name = [member ? `${field.slice(0, -1)} ${member}` : field, column && `of ${column.slice(1)}`];
       return [name.filter(Boolean).join(' '), member ? '' : value];
     }),

@@ -7,7 +7,7 @@ import { playDemo } from './play.ts';
 const browser = await openBrowser();
 try {
   const demo = await playDemo(() => {});
-  const page = await browser.newPage({ viewport: { width: 1000, height: 930 } });
+  const page = await browser.newPage({ viewport: { width: 1000, height: 880 } });
   await page.goto(demo.url);
   await page.screenshot({ path: join(CHECKOUT, 'docs/console.png') });
   await demo.stop();

@@ -36,10 +36,17 @@ function notebook() {
 it('keeps both sides of a rename, a retype, a dropped column and a new comment', async () => {
   const { worker, ledger } = inProcess();
   const { run } = worker();
-  const fields = [field('a', 'integer', { id: 1 }), field('b', 'long', { id: 2 }), field('c', 'date', { id: 3 })];
+  const fields = [
+    field('a', 'integer', { id: 1 }),
+    field('b', 'long', { id: 2, comment: 'Kept' }),
+    field('c', 'date', { id: 3 }),
+  ];
   const log = new DeltaLog(join(tempFolder(), 'sales.db', 't'), { fields, description: 'Old\nwords' });
   await run('delta', { location: `file://${log.folder}` }, true);
-  log.alter({ fields: [field('a', 'long', { id: 1 }), field('z', 'long', { id: 2 })], description: 'New' });
+  log.alter({
+    fields: [field('a', 'long', { id: 1 }), field('z', 'long', { id: 2, comment: 'Kept' })],
+    description: 'New',
+  });
   const { changes } = await run('delta', { location: `file://${log.folder}` }, true);
 
   expect((await entriesIn(ledger))[0]?.changes[0]?.diff).toEqual(
@@ -50,6 +57,7 @@ it('keeps both sides of a rename, a retype, a dropped column and a new comment',
       { name: 'description', before: 'Old\nwords', after: 'New' },
     ]),
   );
+  expect(JSON.stringify(changes[0]?.diff)).not.toContain('Kept');
   expect(changes[0]?.details).toEqual(
     expect.arrayContaining(['~ column a: int -> bigint', '~ column b renamed to z', '- column c']),
   );
