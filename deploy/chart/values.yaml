@@ -18,6 +18,8 @@ ledger: { secret: "", key: url }
 
 openmetadata:
   url: http://openmetadata:8585
+  # Where people open it, for links in the console and in notices. Default: url.
+  publicUrl: ""
   # Given to bootstrap alone.
   admin: { secret: openmetadata-admin, userKey: username, passwordKey: password }
   # The Secret that bootstrap writes the bots' tokens to. Default: NAME-tokens.
@@ -92,13 +94,40 @@ bootstrap:
   # Default: NAME-bootstrap-status.
   statusConfigMap: ""
 
-# Further keys of the config file, such as locations, namespaces, nessie.refs and dbt.prefixes.
+# Further keys of the config file, such as locations, namespaces, nessie.refs, dbt.prefixes and retention.
 config: {}
 
 gateway:
   # Your own Secret with LAKELINE_TOKEN. By default the chart makes one, and keeps it.
   existingTokenSecret: ""
   replicas: 2
+
+# Callers beside the gateway's own token, which may do everything. See docs/access.md.
+access:
+  # Each is like { name: spark, secret: spark-token, key: token, may: [lineage] }. The key holds one token a line.
+  tokens: []
+  # As in the config file, such as { issuer: kubernetes, audience: lakeline, senders: [{ subject: ..., may: [...] }] }.
+  oidc: []
+
+# The gateway's GET /gate, for nginx in front of OpenMetadata's UI. With no key it lets nobody in.
+gate:
+  # The secret that signs login tokens, and whether it is written in utf8 or base64.
+  sharedSecret: { secret: "", key: secret }
+  encoding: utf8
+  # A public key or certificate, as PEM.
+  publicKey: { secret: "", key: public.pem }
+  jwksUrl: ""
+  cookie: token
+  claim: permissions
+  grant: OPENMETADATA_READ
+  # Each is checked if given.
+  issuer: ""
+  audience: ""
+
+# Traces. Any OTEL_ setting, such as OTEL_EXPORTER_OTLP_ENDPOINT. The key of `headers` holds OTEL_EXPORTER_OTLP_HEADERS.
+otel:
+  env: {}
+  headers: { secret: "", key: headers }
 
 # Each also takes `enabled: false`, and under Knative minScale, maxScale, retries and resources.
 functions:
@@ -123,6 +152,11 @@ knative:
   retries: 120
   maxScale: 3
   scaleDownDelay: 15m
+  # Set it if, and only if, Knative's feature authentication-oidc is on. Every Service then asks for a token.
+  oidc:
+    enabled: false
+    # The accounts of this release's Triggers and sources. Default: system:serviceaccount:NAMESPACE:NAME-*.
+    subjects: []
 
 plain:
   workers: 2

@@ -2,6 +2,7 @@ import { unescape as percentDecoded } from 'node:querystring';
 import type { Readable } from 'node:stream';
 import { Agent, type Dispatcher, request } from 'undici';
 import { InvalidInput } from '../../events/errors.ts';
+import { withoutSecrets } from '../../events/secrets.ts';
 import { messageOf, SettingsError } from '../errors.ts';
 import { type EventPage, type EventQuery, type PageRange, readPages } from './pages.ts';
 
@@ -41,8 +42,8 @@ export function openMarquez(settings: MarquezSettings): Marquez {
 
   async function describeRefusal({ statusCode, body }: Dispatcher.ResponseData): Promise<string> {
     const text = await body.text().catch(messageOf);
-    // A proxy's error page may repeat the request's headers.
-    const reason = secrets.reduce((rest, secret) => rest.replaceAll(secret, '***'), text);
+    // A proxy's error page may repeat the request's headers, and Marquez's the event.
+    const reason = secrets.reduce((rest, secret) => rest.replaceAll(secret, '***'), withoutSecrets(text));
     return `Marquez at ${url.origin} answered ${statusCode} ${reason.replace(/\s+/g, ' ').slice(0, LONGEST_REASON)}`.trim();
   }
 

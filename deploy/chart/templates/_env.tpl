@@ -23,6 +23,11 @@
 {{- with .Values }}
 {{- include "lakeline.variable" (list "LAKELINE_CONFIG" "/etc/lakeline/config/lakeline.yaml") }}
 {{- include "lakeline.variable" (list "OPENMETADATA_URL" .openmetadata.url) }}
+{{- include "lakeline.variable" (list "OPENMETADATA_PUBLIC_URL" .openmetadata.publicUrl) }}
+{{- range $name, $value := .otel.env }}
+{{- include "lakeline.variable" (list $name (toString $value)) }}
+{{- end }}
+{{- include "lakeline.secretVariable" (list "OTEL_EXPORTER_OTLP_HEADERS" .otel.headers.secret .otel.headers.key) }}
 {{- include "lakeline.variable" (list "AWS_ENDPOINT_URL" .s3.endpoint) }}
 {{- include "lakeline.variable" (list "AWS_REGION" .s3.region) }}
 {{- include "lakeline.secretVariable" (list "AWS_ACCESS_KEY_ID" .s3.credentials.secret .s3.credentials.accessKeyIdKey) }}
@@ -69,6 +74,9 @@
 {{- define "lakeline.env.broker" -}}
 {{- $sink := printf "%s/%s/%s-events" (trimSuffix "/" .Values.knative.brokerIngress) .Release.Namespace (include "lakeline.name" .) }}
 {{- include "lakeline.variable" (list "K_SINK" $sink) }}
+{{- if include "lakeline.oidc" . }}
+{{- include "lakeline.variable" (list "K_SINK_TOKEN_FILE" "/etc/lakeline/broker-token/token") }}
+{{- end }}
 {{- end }}
 
 {{- define "lakeline.env.kafka" -}}

@@ -24,6 +24,7 @@ Security settings are on the container, since Knative refuses a pod's securityCo
     optional: true
 {{- end }}
 {{- end }}
+{{- include "lakeline.accessVolumes" . }}
 {{- with $root.Values.kafka.auth }}
 {{- if and (has "kafka" $.needs) (or .ownCa .clientCertificate) }}
 - { name: kafka, secret: { secretName: {{ quote .secret }} } }
@@ -47,16 +48,15 @@ args: {{ .container.args | default (list "serve") | toJson }}
 {{- range $name, $value := .container.env }}
 {{- $env = append $env (dict "name" $name "value" (toString $value)) }}
 {{- end }}
-{{- $overridden := dict }}
-{{- range $values.extraEnv }}{{ $_ := set $overridden .name true }}{{ end }}
+{{- /* Of two variables with one name, the later counts. */}}
+{{- $env = concat $env $values.extraEnv }}
+{{- $last := dict }}
+{{- range $index, $variable := $env }}{{ $_ := set $last $variable.name $index }}{{ end }}
 env:
-  {{- range $env }}
-  {{- if not (hasKey $overridden .name) }}
-  - {{ toJson . }}
+  {{- range $index, $variable := $env }}
+  {{- if eq $index (get $last $variable.name) }}
+  - {{ toJson $variable }}
   {{- end }}
-  {{- end }}
-  {{- range $values.extraEnv }}
-  - {{ toJson . }}
   {{- end }}
 resources: {{ mergeOverwrite (deepCopy $values.resources) (.container.resources | default dict) | toJson }}
 securityContext:
@@ -98,7 +98,9 @@ serviceAccountName: {{ include "lakeline.name" .root }}-{{ .account }}
 {{- if has "lakehouse" .needs }}
 serviceAccountName: {{ include "lakeline.name" .root }}-functions
 {{- end }}
+{{- if not (and (has "callers" .needs) (include "lakeline.asksCluster" .root)) }}
 automountServiceAccountToken: false
+{{- end }}
 {{- end }}
 {{- with $values.image.pullSecrets }}
 imagePullSecrets:
@@ -120,7 +122,7 @@ volumes:
 {{- $values := (index . 0).Values -}}
 {{- $component := index . 1 -}}
 {{- $knative := eq $values.mode "knative" -}}
-{{- $anonymous := and $knative (ne $component "gateway") -}}
+{{- $anonymous := and $knative (ne $component "gateway") (not (include "lakeline.oidc" (first .))) -}}
 {{- $admin := and (eq $component "bootstrap") $values.bootstrap.enabled -}}
 component: {{ $component }}
 account: {{ ternary "bootstrap" "null" $admin }}
@@ -130,9 +132,11 @@ needs:
   - {{ ternary "broker" "kafka" $knative }}
   {{- if not $anonymous }}
   - gateway-token
+  - callers
   {{- end }}
   {{- if eq $component "gateway" }}
   - lineage-token
+  - gate
   {{- end }}
   {{- if $admin }}
   - admin
@@ -145,6 +149,9 @@ container:
     {{- if $anonymous }}
     {{- /* Triggers and sources send no token. */}}
     LAKELINE_ALLOW_ANONYMOUS: "true"
+    {{- if include "lakeline.access" (first .) | fromYaml }}
+    LAKELINE_CONFIG: /etc/lakeline/config/anonymous.yaml
+    {{- end }}
     {{- end }}
 {{- end }}
 

@@ -6,7 +6,9 @@ metadata:
   {{- with .Values.serviceAccount.annotations }}
   annotations: {{ toJson . }}
   {{- end }}
+{{- if not (include "lakeline.asksCluster" .) }}
 automountServiceAccountToken: false
+{{- end }}
 {{- if .Values.bootstrap.enabled }}
 {{- /* A server-side apply needs both verbs. */}}
 {{- $write := dict "apiGroups" (list "") "verbs" (list "create" "patch") }}

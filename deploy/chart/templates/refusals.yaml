@@ -39,3 +39,6 @@
 {{- fail (printf "sweep.roots names %s, whose bucket is not among s3.buckets." $root) }}
 {{- end }}
 {{- end }}
+{{- if and .Values.knative.oidc.enabled (ne .Values.mode "knative") }}
+{{- fail "knative.oidc.enabled needs mode=knative. For other senders, use access.oidc." }}
+{{- end }}

@@ -30,6 +30,8 @@ export interface Namespace {
   setStatus(collection: string, name: string, status: object): Promise<void>;
   /** The status that a service account gets for a request. */
   statusAs(account: string, method: string, collection: string, name: string): Promise<number>;
+  /** A token of the account, as Knative asks for one. */
+  tokenOf(account: string, audience?: string): Promise<string>;
   /** What a pod with this service account finds in its environment. */
   signIn(account: string): Promise<Env>;
 }
@@ -80,10 +82,12 @@ export async function startApiServer(crdFolder?: string): Promise<ApiServer> {
       const group = GROUPS[collection] ? `/apis/${GROUPS[collection]}` : '/api/v1';
       return [group, 'namespaces', namespace, collection.split('/').at(-1), ...rest].join('/');
     };
-    const tokenOf = async (account: string): Promise<string> =>
-      (await call('POST', pathOf('serviceaccounts', account, 'token'), { spec: {} })).status.token;
+    const tokenOf = async (account: string, audience?: string): Promise<string> =>
+      (await call('POST', pathOf('serviceaccounts', account, 'token'), { spec: { audiences: audience && [audience] } }))
+        .status.token;
     return {
       name: namespace,
+      tokenOf,
       get: (collection, name) => call('GET', pathOf(collection, name)),
       async list(collection) {
         const list = await call('GET', pathOf(collection));

@@ -1,14 +1,15 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { BOOTSTRAP_REQUESTED } from '../../../events/bootstrap.ts';
 import type { Json } from '../../support/catalog.ts';
+import { bearer, gateway } from '../../support/gateway.ts';
 import { eventually } from '../../support/lakeline.ts';
 import { commitNotification } from '../../support/minio-notification.ts';
 import { retentionByTopic } from '../knative/kafka.ts';
 import { type ApiServer, type Namespace, startApiServer } from './api-server.ts';
 import { Controllers, KNATIVE_COLLECTIONS } from './controllers.ts';
-import { CHART, helm, RELEASE, valuesArgs } from './helm.ts';
+import { CHART, helm, RELEASE, render, valuesArgs } from './helm.ts';
 import { type Lakehouse, openLakehouse } from './lakehouse.ts';
-import { secretOf } from './objects.ts';
+import { configIn, named, secretOf } from './objects.ts';
 
 // Knative's CRDs are not part of this repository.
 const CRDS = process.env.TEST_KNATIVE_CRDS;
@@ -22,6 +23,23 @@ beforeAll(async () => {
   cluster = await startApiServer(CRDS);
 });
 afterAll(() => cluster?.stop());
+
+test("takes a service account's token for its own audience, with the keys that the API server shows a pod", async () => {
+  const namespace = await cluster.createNamespace('lake');
+  const [trigger, functions] = ['lakeline-delta-oidc-eventing.knative.dev-trigger', 'lakeline-functions'];
+  for (const name of [trigger, functions, 'spark']) await namespace.create('serviceaccounts', { metadata: { name } });
+  const objects = await render({ ledger: { secret: 'ledger' }, knative: { oidc: { enabled: true } } });
+  const { audience } = named(objects, 'Trigger', 'delta').spec.subscriber;
+  const site = await gateway({ access: configIn(objects).access }, { env: await namespace.signIn(functions) });
+  const statusOf = async (account: string, wanted: string | undefined, name = 'reconcile') =>
+    (await site.post(`/functions/${name}`, {}, bearer(await namespace.tokenOf(account, wanted)))).status;
+
+  expect((await site.post('/functions/reconcile')).status).toBe(401);
+  expect(await statusOf(trigger, audience)).toBe(200);
+  expect(await statusOf(trigger, audience, 'approve')).toBe(403);
+  expect(await statusOf(trigger, undefined)).toBe(401);
+  expect(await statusOf('spark', audience)).toBe(401);
+});
 
 describe.each(MODES)('a release in %s mode', (mode) => {
   let lake: Lakehouse;
@@ -74,11 +92,11 @@ describe.each(MODES)('a release in %s mode', (mode) => {
   });
 
   test('prints the settings for MinIO and Spark', () => {
-    const gateway = `http://lakeline-gateway.${mode}.svc.cluster.local`;
-    expect(notes).toContain(`MINIO_NOTIFY_WEBHOOK_ENDPOINT_LAKELINE=${gateway}/s3\n`);
+    const url = `http://lakeline-gateway.${mode}.svc.cluster.local`;
+    expect(notes).toContain(`MINIO_NOTIFY_WEBHOOK_ENDPOINT_LAKELINE=${url}/s3\n`);
     expect(notes).toContain('MINIO_NOTIFY_WEBHOOK_QUEUE_DIR_LAKELINE=');
     expect(notes).toMatch(/mc event add ALIAS\/artifacts .* --prefix 'dbt\/shop'/);
-    expect(notes).toContain(`spark.openlineage.transport.url=${gateway}\n`);
+    expect(notes).toContain(`spark.openlineage.transport.url=${url}\n`);
     expect(notes).toContain('spark.openlineage.facets.spark_unknown.disabled=true');
     expect(notes).toContain('spark.openlineage.facets.spark.logicalPlan.disabled=true');
     expect(notes).not.toContain(atob(firstTokens.LAKELINE_TOKEN));

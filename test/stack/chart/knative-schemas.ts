@@ -22,7 +22,7 @@ const timeout = z.int().positive().max(600);
 function destination(apiVersion: string, kind: string) {
   return z.strictObject({ ref: z.strictObject({ apiVersion: z.literal(apiVersion), kind: z.literal(kind), name }) });
 }
-const service = destination('serving.knative.dev/v1', 'Service');
+const service = destination('serving.knative.dev/v1', 'Service').extend({ audience: z.string().optional() });
 const delivery = z.strictObject({
   retry: z.int().nonnegative(),
   backoffPolicy: z.enum(['linear', 'exponential']),
@@ -117,6 +117,12 @@ export const KNATIVE_SCHEMAS: Record<string, z.ZodType> = {
           }),
         })
         .optional(),
+    }),
+  }),
+  EventPolicy: object('eventing.knative.dev/v1alpha1', {
+    spec: z.strictObject({
+      to: z.tuple([destination('eventing.knative.dev/v1', 'Broker'), delivery.shape.deadLetterSink]),
+      from: z.array(z.strictObject({ sub: z.string().regex(/^system:serviceaccount:[^*]+\*?$/) })).min(1),
     }),
   }),
   PingSource: object('sources.knative.dev/v1', {

@@ -47,7 +47,12 @@ export function probe(path: string) {
 }
 export const probeTimes = { periodSeconds: z.int(), timeoutSeconds: z.int(), failureThreshold: z.int().optional() };
 
+const accountToken = z.strictObject({ audience: z.string(), expirationSeconds: z.int().min(600), path: name });
 const volume = z.union([
+  z.strictObject({
+    name,
+    projected: z.strictObject({ sources: z.tuple([z.strictObject({ serviceAccountToken: accountToken })]) }),
+  }),
   z.strictObject({ name, emptyDir: z.strictObject({}) }),
   z.strictObject({ name, configMap: z.strictObject({ name }) }),
   z.strictObject({

@@ -1,6 +1,7 @@
 {{/* Takes (list $ COMPONENT). */}}
 {{- define "lakeline.toService" -}}
-{ ref: { apiVersion: serving.knative.dev/v1, kind: Service, name: {{ include "lakeline.name" (first .) }}-{{ last . }} } }
+{ ref: { apiVersion: serving.knative.dev/v1, kind: Service, name: {{ include "lakeline.name" (first .) }}-{{ last . }} }
+{{- if include "lakeline.oidc" (first .) }}, audience: {{ include "lakeline.audience" (first .) }}{{ end }} }
 {{- end }}
 
 {{- define "lakeline.toUndelivered" -}}

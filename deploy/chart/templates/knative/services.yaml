@@ -1,6 +1,6 @@
 {{- if eq .Values.mode "knative" }}
 {{- $knative := .Values.knative }}
-{{- /* The inbox is the gateway of those that can send no token: Kafka sources and pings. */}}
+{{- /* The inbox is the gateway of those that cannot send its token: Kafka sources and pings. */}}
 {{- $servers := dict "gateway" (dict "minScale" .Values.gateway.replicas) "inbox" dict }}
 {{- $functions := include "lakeline.functions" . | fromYaml }}
 {{- range $component, $settings := merge $servers $functions }}

@@ -1,0 +1,79 @@
+// Lakeline's HTTP server inside the test's own process, on the sandbox catalog and a ledger in memory.
+import { once } from 'node:events';
+import { createServer as createPlainServer, type RequestListener, type Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { pino } from 'pino';
+import { onTestFinished } from 'vitest';
+import { FUNCTIONS } from '../../functions/index.ts';
+import { Delivery, type Host } from '../../runtime/delivery.ts';
+import { openAccess } from '../../runtime/http/access.ts';
+import { createServer } from '../../runtime/http/server.ts';
+import { Metrics } from '../../runtime/metrics.ts';
+import type { Mode } from '../../runtime/queue.ts';
+import { deadLetters } from '../../shared/dead-letters.ts';
+import type { Json } from './catalog.ts';
+import { inProcess, type WorkerOptions } from './in-process.ts';
+
+export const STRUCTURED = { 'content-type': 'application/cloudevents+json' };
+export const BATCH = { 'content-type': 'application/cloudevents-batch+json' };
+
+export const bearer = (token: string) => ({ authorization: `Bearer ${token}` });
+
+export const cloudEvent = (type: string, data: unknown = {}, more: object = {}) => ({
+  ...{ specversion: '1.0', id: '1', source: '/test', type, data },
+  ...more,
+});
+
+/** Listens on loopback until the test ends, and gives the URL. */
+export async function listening(given: Server | RequestListener): Promise<string> {
+  const server = typeof given === 'function' ? createPlainServer(given) : given;
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => {
+    server.close();
+    server.closeAllConnections();
+  });
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
+/** It lasts until the test ends. */
+export async function gateway(config: object = {}, { mode, ...clients }: WorkerOptions & { mode?: Mode } = {}) {
+  const site = inProcess(config);
+  /** Every row that was ever written to the ledger, as text. */
+  const stored: string[] = [];
+  const { services } = site.worker(clients);
+  const { store } = services.ledger;
+  const commit = store.commit.bind(store);
+  store.commit = (writes, ...rest) => {
+    stored.push(...writes.map((write) => JSON.stringify(write)));
+    return commit(writes, ...rest);
+  };
+  const logged: string[] = [];
+  const log = pino({ level: 'trace' }, { write: (line) => void logged.push(line) });
+  const host: Host = { services, functions: FUNCTIONS, log, metrics: new Metrics(), mode: mode ?? { name: 'direct' } };
+  const access = await openAccess(services.env, services.config, { hostname: '127.0.0.1', allowAnonymous: false, log });
+  const url = await listening(createServer(host, new Delivery(host), access));
+
+  async function ask(path: string, init: RequestInit) {
+    const response = await fetch(url + path, init);
+    const text = await response.text();
+    const json: Json = response.headers.get('content-type')?.includes('json') ? JSON.parse(text) : undefined;
+    return { status: response.status, headers: response.headers, text, json };
+  }
+  return {
+    ...site,
+    url,
+    stored,
+    logged,
+    get: (path: string, headers = {}) => ask(path, { headers }),
+    /** Text, bytes and streams are sent as they are, and anything else as JSON. */
+    post(path: string, body: unknown = {}, headers = {}) {
+      const isRaw = typeof body === 'string' || body instanceof Uint8Array || body instanceof ReadableStream;
+      return ask(path, { method: 'POST', headers, body: isRaw ? body : JSON.stringify(body), duplex: 'half' });
+    },
+    async letters(): Promise<Json[]> {
+      const letters = [];
+      for await (const letter of site.ledger.scan(deadLetters)) letters.push(letter);
+      return letters;
+    },
+  };
+}
