@@ -7,4 +7,4 @@ export const SWEEP_REQUESTED = 'io.lakeline.sweep.requested';
 export const s3Location = z
   .string()
   .max(2048)
-  .regex(/^s3[an]?:\/\/[a-z0-9][\w.-]*(\/[^\0]*)?$/is, 'Expected s3://bucket/key');
+  .regex(/^s3[an]?:\/\/[a-z0-9][\w.-]*(\/[^\0]*)?$/is, { error: 'Expected s3://bucket/key', abort: true });

@@ -12,10 +12,10 @@ export function isInListedBucket({ buckets }: Config, location: string): boolean
   return scheme === 's3' && buckets.includes(authority) && !CLIMBS.test(path);
 }
 
-/** Once the config file lists any bucket, no other is read. */
+/** Once the config file lists any bucket, no other is read. Only the command line can name a local folder. */
 export function checkBucket(config: Config, location: string): void {
-  if (!location.startsWith('s3://') || isInListedBucket(config, location)) return;
-  const { authority, path } = splitLocation(location);
+  const { scheme, authority, path } = splitLocation(location);
+  if (scheme === 'file' || isInListedBucket(config, location)) return;
   if (!BUCKET.test(authority)) throw new InvalidInput('An s3:// location must start with the name of a bucket');
   if (CLIMBS.test(path)) throw new InvalidInput(`${location} has a .. in its key, which could lead out of its bucket`);
   if (config.buckets.length === 0) return;

@@ -19,7 +19,7 @@ export async function readYamlFile<Schema extends z.ZodType>(file: string, schem
   try {
     const bytes = await readFile(file);
     if (bytes.length > LARGEST_FILE) throw new Error(`it is larger than ${LARGEST_FILE} bytes`);
-    document = parseDocument(plainSpacing(decodeText(bytes)), { lineCounter: lines, prettyErrors: false, merge: true });
+    document = parseDocument(plainSpacing(textOf(bytes)), { lineCounter: lines, prettyErrors: false, merge: true });
     const [fault] = document.errors;
     if (fault) throw new Error(`line ${lines.linePos(fault.pos[0]).line}: ${fault.message}`);
     value = document.toJS() ?? {};
@@ -35,12 +35,28 @@ export async function readYamlFile<Schema extends z.ZodType>(file: string, schem
   return fail(path, path.length > 0 ? `${path.join('.')}: ${message}` : message);
 }
 
+function textOf(bytes: Buffer): string {
+  try {
+    return decodeText(bytes);
+  } catch (error) {
+    throw new Error(`${messageOf(error)}. Save the file as UTF-8`);
+  }
+}
+
+/** A keyword in any letter case, and a number or a flag that was put in quotes. */
+function asMeant(text: string, { type, enum: keywords }: Shape): unknown {
+  const word = text.trim().toLowerCase();
+  if ((type === 'number' || type === 'integer') && /^-?\d+(\.\d+)?$/.test(word)) return Number(word);
+  if (type === 'boolean' && /^(true|false)$/.test(word)) return word === 'true';
+  return keywords?.find((keyword) => String(keyword).toLowerCase() === word) ?? text;
+}
+
 /** Text that was pasted from a page has no-break spaces where YAML needs plain ones. */
 function plainSpacing(text: string): string {
   return text.replace(/\r\n?/g, '\n').replace(/^[ \u00a0-]+|:\u00a0/gm, (spacing) => spacing.replaceAll('\u00a0', ' '));
 }
 
-/** Spells keys as the schema does, and drops those left empty. */
+/** Spells keys and keywords as the schema does, and drops those left empty. */
 function withKnownKeys(
   value: unknown,
   shape: unknown,
@@ -52,6 +68,7 @@ function withKnownKeys(
   if (object) return withKnownKeys(value, object, path, fail);
   if (Array.isArray(value) && items)
     return value.map((item, index) => withKnownKeys(item, items, [...path, index], fail));
+  if (typeof value === 'string' && shape) return asMeant(value, shape as Shape);
   if (!isJsonObject(value)) return value;
   if (!properties) {
     const entries = Object.entries(value).map(([key, one]) => [

@@ -2,8 +2,8 @@
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { InvalidInput } from '../../../events/errors.ts';
-import { readContent } from '../../../functions/nessie/read.ts';
 import { deadLetters } from '../../../shared/dead-letters.ts';
+import { readContent } from '../../../shared/nessie/read.ts';
 import type { Storage } from '../../../shared/storage/storage.ts';
 import type { Json } from '../../support/catalog.ts';
 import { DeltaLog } from '../../support/delta-log.ts';
@@ -68,7 +68,7 @@ it.each([[['lake']], [[]]])('with the buckets %j, no request leads anywhere else
   await site.post('/s3', { Type: 'SubscriptionConfirmation', SubscribeURL: host });
   await site.post('/s3', commitNotification('s3://lake/../other/t'));
   for (const path of ['/functions/reconcile', '/dead-letters/replay']) {
-    const { status, json } = await site.post(path);
+    const { status, json } = await site.post(path, { all: true, local: true });
     expect([status, json.error, asked]).toEqual([200, undefined, []]);
   }
 
