@@ -20,7 +20,8 @@ export interface Hooks {
 
 /** Stands before the catalog and breaks a share of the calls. Each worker has a path of its own in it. */
 export class FaultProxy {
-  calls = 0;
+  /** How many writes the catalog has applied. */
+  writes = 0;
   /** While it is true, every call is answered 503. */
   isDown = false;
   isCalm = false;
@@ -59,7 +60,6 @@ export class FaultProxy {
       headers: Object.fromEntries(headers),
       body: await text(incoming),
     };
-    this.calls++;
     const refusal = this.isDown ? 'catalog 503' : this.nextRefusal();
     if (refusal) this.hooks.count(refusal);
     if (refusal === 'dropped connection') return incoming.socket.resetAndDestroy();
@@ -69,6 +69,7 @@ export class FaultProxy {
     if (isWrite) await this.hooks.beforeWrite(request);
     const reply = await this.backend(request);
     if (isWrite && reply.status < 400) {
+      this.writes++;
       await this.hooks.afterWrite(Number(worker));
       if (!this.isCalm && --this.untilLostReply === 0) {
         this.untilLostReply = 1 + this.dice.below(60);

@@ -60,7 +60,8 @@ export async function faultyRun(
       const hadAll = !isSending;
       const size = await backlog.size();
       if (typeof size === 'number') queued = size;
-      watch.note('in Kafka', `${size}`);
+      watch.note('in Kafka', typeof size === 'number' ? `${size}` : size.message);
+      watch.note('writes', `${cluster.proxy.writes}`);
       await site.person.editSome();
       if (hadAll && size === 0) return;
     }
