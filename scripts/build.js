@@ -1,25 +1,35 @@
-import { rm } from 'node:fs/promises';
+import { rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
+import { BUNDLE, COMPILED, loadBundle } from './load.js';
 
 const outdir = process.argv[2] ?? 'dist';
+const launcher = join(outdir, 'lakeline.js');
+const common = { bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
 
 await rm(outdir, { recursive: true, force: true });
+await build({ ...common, entryPoints: ['scripts/launch.js'], outfile: launcher, format: 'esm' });
+// One script, because Node 20 can keep compiled code for a script and not for a module. What is behind an
+// `import()` still runs only on first use.
 await build({
+  ...common,
   entryPoints: ['runtime/lakeline.ts'],
-  outdir,
-  bundle: true,
-  // Commands and drivers are loaded on first use, each from its own chunk.
-  splitting: true,
-  platform: 'node',
-  target: 'node20',
-  format: 'esm',
-  minify: true,
-  keepNames: true,
+  outfile: join(outdir, BUNDLE),
+  format: 'cjs',
+  banner: { js: "(function (module, require, importMeta) { 'use strict';" },
+  footer: { js: '})' },
+  define: { 'import.meta': 'importMeta' },
+  supported: { 'dynamic-import': false },
+  // Names stay, for stack traces. `keepNames` would set one each time that a closure is made.
+  minifySyntax: true,
+  minifyWhitespace: true,
+  legalComments: 'external',
   mainFields: ['module', 'main'],
   // Native code and WebAssembly cannot be bundled.
   external: ['libsql', 'pg-native', '@polyglot-sql/sdk'],
-  banner: {
-    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
-  },
-  logLevel: 'warning',
 });
+
+const { script, exports } = loadBundle(pathToFileURL(launcher));
+await exports.loadCommonCode();
+await writeFile(join(outdir, COMPILED), script.createCachedData());

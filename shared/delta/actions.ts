@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isJsonObject } from '../../events/json.ts';
 import { InvalidLog } from './errors.ts';
 import { isCount, type JsonObject } from './json.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { metaDataSchema, protocolSchema } from './actions.ts';
 import type { DeltaFacts } from './facts.ts';
 import { fingerprint, type LogListing, newestVersion } from './log-files.ts';

@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import { json } from 'node:stream/consumers';
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../errors.ts';
 import { spooledEvents } from './spool.ts';
 

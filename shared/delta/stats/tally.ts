@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { AddAction } from '../actions.ts';
 import { viewOf } from '../bytes.ts';
 import type { DeltaColumnStats } from '../facts.ts';
