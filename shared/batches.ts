@@ -5,18 +5,19 @@ interface Batch<Key, Result> {
 
 /**
  * Runs one `load` at a time. Callers that arrive during one share the next, so a burst costs a few loads,
- * and no answer was read before it was asked for.
+ * and no answer was read before it was asked for. A load that never yields needs `linger` for others to join it.
  */
 export function inBatches<Key, Result>(
   load: (keys: Key[]) => Promise<Result>,
   maxKeys: number,
+  linger?: () => Promise<unknown>,
 ): (key: Key) => Promise<Result> {
   let gathering: Batch<Key, Result> | undefined;
   let previous: Promise<unknown> = Promise.resolve();
 
   function queueBatch(): Batch<Key, Result> {
     const keys = new Set<Key>();
-    const result = previous.then(() => {
+    const result = (linger ? previous.then(() => linger()) : previous).then(() => {
       if (gathering?.keys === keys) gathering = undefined;
       return load([...keys]);
     });

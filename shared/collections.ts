@@ -31,18 +31,25 @@ export function byText(one: string, other: string): number {
   return one < other ? -1 : one > other ? 1 : 0;
 }
 
-/** JSON with sorted keys, so that equal values have equal text. */
+/** JSON with sorted keys, so that equal values have equal text. Stored digests rest on this very text. */
 export function canonicalJson(value: unknown): string {
-  return JSON.stringify(value ?? null, (_key, part: unknown) =>
-    part && typeof part === 'object' && !Array.isArray(part)
-      ? Object.fromEntries(Object.entries(part).sort(([one], [other]) => byText(one, other)))
-      : part,
-  );
+  return JSON.stringify(withSortedKeys(value ?? null));
+}
+
+function withSortedKeys(value: unknown): unknown {
+  if (value === null || typeof value !== 'object') return value;
+  if (Array.isArray(value)) return value.map(withSortedKeys);
+  if ('toJSON' in value && typeof value.toJSON === 'function') return withSortedKeys(value.toJSON());
+  const keys = Object.keys(value).sort();
+  const sorted: Record<string, unknown> = keys.includes('__proto__') ? Object.create(null) : {};
+  for (const key of keys) sorted[key] = withSortedKeys((value as Record<string, unknown>)[key]);
+  return sorted;
 }
 
 /** Equal as JSON: key order and undefined members do not count. */
 export function sameJson(one: unknown, other: unknown): boolean {
-  return one === other || canonicalJson(one) === canonicalJson(other);
+  if ((one ?? null) === (other ?? null)) return true;
+  return JSON.stringify(one) === JSON.stringify(other) || canonicalJson(one) === canonicalJson(other);
 }
 
 export function digest(value: unknown): string {

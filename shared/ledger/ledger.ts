@@ -53,13 +53,14 @@ export class Ledger {
   async *scan<Value>(shelf: Shelf<Value>, prefix = '', writtenBefore?: number): AsyncGenerator<Value> {
     // A long key keeps only its start.
     const start = prefix.slice(0, 200);
-    for (let after: string | undefined = start; after !== undefined; ) {
-      const rows: Row[] = (await this.store.page(shelf.name, after, PAGE_SIZE, writtenBefore)).filter(({ key }) =>
-        key.startsWith(start),
-      );
+    // A page runs on past the prefix, and most prefixes have no row, so the first is short.
+    let limit = prefix === '' ? PAGE_SIZE : 1;
+    for (let after: string | undefined = start; after !== undefined; limit = Math.min(limit * 16, PAGE_SIZE)) {
+      const page: Row[] = await this.store.page(shelf.name, after, limit, writtenBefore);
+      const rows = page.filter(({ key }) => key.startsWith(start));
       const values = rows.map((row) => JSON.parse(row.json) as Value);
       yield* values.filter((value) => shelf.keyOf(value).startsWith(prefix));
-      after = rows.length === PAGE_SIZE ? rows.at(-1)?.key : undefined;
+      after = rows.length === limit ? rows.at(-1)?.key : undefined;
     }
   }
 

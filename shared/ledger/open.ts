@@ -1,12 +1,14 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { PostgresDialect, type SqliteDatabase, SqliteDialect, type SqliteStatement } from 'kysely';
+import { PostgresDialect, SqliteDialect, type SqliteStatement } from 'kysely';
 import { LRUCache } from 'lru-cache';
 import { messageOf, SettingsError } from '../errors.ts';
 import { Ledger } from './ledger.ts';
 import { MemoryStore } from './memory-store.ts';
+import { postgresRows } from './postgres-rows.ts';
 import { SqlStore } from './sql-store.ts';
+import { type SqliteFile, sqliteRows } from './sqlite-rows.ts';
 import type { Store } from './store.ts';
 
 const BUSY_TIMEOUT_MS = 10_000;
@@ -42,7 +44,7 @@ async function postgresStore(connectionString: string): Promise<Store> {
   // A dropped connection shows as a failed query; left unheard it would end the process.
   pool.on('error', () => {});
   pool.on('connect', (client) => client.on('error', () => {}));
-  return new SqlStore(new PostgresDialect({ pool }), 'postgres');
+  return new SqlStore(new PostgresDialect({ pool }), 'postgres', postgresRows);
 }
 
 async function sqliteStore(path: string): Promise<Store> {
@@ -64,8 +66,12 @@ async function sqliteStore(path: string): Promise<Store> {
         };
       },
     });
-    const database: SqliteDatabase = { prepare: (text) => statements.memo(text), close: () => file.close() };
-    return new SqlStore(new SqliteDialect({ database }), 'sqlite');
+    const database: SqliteFile = {
+      prepare: (text) => statements.memo(text),
+      exec: (text) => file.exec(text),
+      close: () => file.close(),
+    };
+    return new SqlStore(new SqliteDialect({ database }), 'sqlite', () => sqliteRows(database));
   } catch (error) {
     throw new SettingsError(`Cannot open the ledger file ${path}: ${messageOf(error)}`);
   }

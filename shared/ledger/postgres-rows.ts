@@ -15,6 +15,9 @@ interface Read {
 /** Round trips are most of what an event costs, so concurrent reads share a statement and a commit is a single one. */
 export function postgresRows(db: Kysely<Tables>): Rows {
   const readTogether = inBatches((reads: Read[]) => readAll(db, reads), READS_PER_STATEMENT);
+  async function release(lease: Lease): Promise<void> {
+    await sql`delete from lakeline_leases where key in (${heldBy(lease)})`.execute(db);
+  }
   return {
     async read(shelf, by, values): Promise<Row[]> {
       const read = { shelf, by, values };
@@ -22,7 +25,29 @@ export function postgresRows(db: Kysely<Tables>): Rows {
       return ((await readTogether(read)).get(partOf(read)) ?? []).filter((row) => wanted.has(row[by]));
     },
     commit: (writes, lease): Promise<boolean> => commit(db, writes, lease),
+    async acquire(lease, ttlMs): Promise<boolean> {
+      const { rows } = await sql`insert into lakeline_leases (key, holder, expires_at)
+        select key, ${lease.holder}, ${nowPlus(ttlMs)} from unnest(${lease.keys}::text[]) key
+        on conflict (key) do update set holder = excluded.holder, expires_at = excluded.expires_at
+        where lakeline_leases.expires_at < ${nowPlus(0)} returning 1`.execute(db);
+      if (rows.length > 0 && rows.length < lease.keys.length) await release(lease);
+      return rows.length === lease.keys.length;
+    },
+    async renew(lease, ttlMs): Promise<void> {
+      await sql`update lakeline_leases set expires_at = ${nowPlus(ttlMs)} where key in (${heldBy(lease)})`.execute(db);
+    },
+    release,
   };
+}
+
+/** Workers on several machines share the database's clock. */
+export function nowPlus(ms: number): RawBuilder<number> {
+  return sql<number>`(extract(epoch from clock_timestamp()) * 1000)::bigint + ${ms}`;
+}
+
+/** Rows are locked in key order, as `acquire` locks them. They are found by key, as the table is mostly dead rows. */
+function heldBy({ keys, holder }: Lease): RawBuilder<string> {
+  return sql`select key from lakeline_leases where key = any(${keys}) and holder = ${holder} order by key for update`;
 }
 
 function partOf({ shelf, by }: Read): string {
@@ -42,8 +67,7 @@ async function readAll(db: Kysely<Tables>, reads: Read[]): Promise<Map<string, R
 async function commit(db: Kysely<Tables>, writes: Write[], lease: Lease | undefined): Promise<boolean> {
   // Locking the lease's rows keeps anybody from taking them over before we commit.
   const fence = lease
-    ? sql`select count(*) >= ${lease.keys.length} as held
-        from (select from lakeline_leases where holder = ${lease.holder} order by key for update) own`
+    ? sql`select count(*) >= ${lease.keys.length} as held from (${heldBy(lease)}) own`
     : sql`select true as held`;
   // One order for all writers, so that they do not deadlock.
   const sorted = writes.toSorted((one, other) => byText(one.shelf, other.shelf) || byText(one.key, other.key));

@@ -15,7 +15,7 @@ export class Shelf<Value> {
   constructor(
     readonly name: ShelfName,
     readonly keyOf: (value: Value) => string,
-    private readonly groupOf: (value: Value) => string | undefined = (): undefined => undefined,
+    readonly groupOf: (value: Value) => string | undefined = (): undefined => undefined,
   ) {}
 
   put(value: Value): Write {

@@ -1,10 +1,12 @@
-import { type Dialect, Kysely, type RawBuilder, sql } from 'kysely';
+import { type Dialect, Kysely } from 'kysely';
+import { chunksOf } from '../collections.ts';
 import { messageOf, Unavailable } from '../errors.ts';
 import { type Flavour, migrate } from './migrations.ts';
-import { postgresRows } from './postgres-rows.ts';
-import { perStatement, type Rows, type Tables } from './rows.ts';
-import { sqliteRows } from './sqlite-rows.ts';
+import { nowPlus } from './postgres-rows.ts';
+import type { Rows, Tables } from './rows.ts';
 import { type Lease, LeaseLost, type Row, type ShelfName, type Store, type Write } from './store.ts';
+
+const KEYS_PER_STATEMENT = 500;
 
 /** The ledger in PostgreSQL or SQLite. It connects and migrates on first use. */
 export class SqlStore implements Store {
@@ -15,9 +17,10 @@ export class SqlStore implements Store {
   constructor(
     dialect: Dialect,
     private readonly flavour: Flavour,
+    rowsIn: (db: Kysely<Tables>) => Rows,
   ) {
     this.db = new Kysely<Tables>({ dialect });
-    this.rows = (flavour === 'postgres' ? postgresRows : sqliteRows)(this.db);
+    this.rows = rowsIn(this.db);
   }
 
   read(shelf: ShelfName, by: 'key' | 'group', values: string[]): Promise<Row[]> {
@@ -43,7 +46,7 @@ export class SqlStore implements Store {
   }
 
   async forget(shelf: ShelfName, keys: string[], writtenBefore: number): Promise<void> {
-    for (const some of perStatement(keys)) {
+    for (const some of chunksOf(keys, KEYS_PER_STATEMENT)) {
       await this.run(() =>
         this.db
           .deleteFrom(`lakeline_${shelf}`)
@@ -55,59 +58,24 @@ export class SqlStore implements Store {
   }
 
   async forgetLeases(ageMs: number): Promise<void> {
-    await this.run(() =>
-      this.db.deleteFrom('lakeline_leases').where('expires_at', '<', this.nowPlus(-ageMs)).execute(),
-    );
+    const before = this.flavour === 'postgres' ? nowPlus(-ageMs) : Date.now() - ageMs;
+    await this.run(() => this.db.deleteFrom('lakeline_leases').where('expires_at', '<', before).execute());
   }
 
   acquire(lease: Lease, ttlMs: number): Promise<boolean> {
-    return this.run(async () => {
-      let taken = 0;
-      for (const keys of perStatement(lease.keys)) {
-        const rows = await this.db
-          .insertInto('lakeline_leases')
-          .values(keys.map((key) => ({ key, holder: lease.holder, expires_at: this.nowPlus(ttlMs) })))
-          .onConflict((conflict) =>
-            conflict
-              .column('key')
-              .doUpdateSet({ holder: lease.holder, expires_at: this.nowPlus(ttlMs) })
-              .where('lakeline_leases.expires_at', '<', this.nowPlus(0)),
-          )
-          .returning('key')
-          .execute();
-        taken += rows.length;
-      }
-      if (taken > 0 && taken < lease.keys.length) await this.release(lease);
-      return taken === lease.keys.length;
-    });
+    return this.run(() => this.rows.acquire(lease, ttlMs));
   }
 
-  async renew(lease: Lease, ttlMs: number): Promise<void> {
-    const expiry = { expires_at: this.nowPlus(ttlMs) };
-    await this.run(() =>
-      this.db.updateTable('lakeline_leases').set(expiry).where('key', 'in', this.heldBy(lease)).execute(),
-    );
+  renew(lease: Lease, ttlMs: number): Promise<void> {
+    return this.run(() => this.rows.renew(lease, ttlMs));
   }
 
-  async release(lease: Lease): Promise<void> {
-    await this.run(() => this.db.deleteFrom('lakeline_leases').where('key', 'in', this.heldBy(lease)).execute());
+  release(lease: Lease): Promise<void> {
+    return this.run(() => this.rows.release(lease));
   }
 
   close(): Promise<void> {
     return this.db.destroy();
-  }
-
-  /** Rows are locked in key order, as `acquire` locks them. */
-  private heldBy(lease: Lease): RawBuilder<string> {
-    const locking = this.flavour === 'postgres' ? sql`order by key for update` : sql``;
-    return sql<string>`(select key from lakeline_leases where holder = ${lease.holder} ${locking})`;
-  }
-
-  /** Workers on several machines share the database's clock. */
-  private nowPlus(ms: number): RawBuilder<number> {
-    return this.flavour === 'postgres'
-      ? sql<number>`(extract(epoch from clock_timestamp()) * 1000)::bigint + ${ms}`
-      : sql<number>`${Date.now() + ms}`;
   }
 
   private async run<Result>(query: () => Promise<Result>): Promise<Result> {

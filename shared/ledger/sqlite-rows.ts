@@ -1,47 +1,99 @@
-import { type Kysely, sql } from 'kysely';
-import { groupBy } from '../collections.ts';
-import { perStatement, type Rows, type Tables } from './rows.ts';
-import type { Row, ShelfName, Write } from './store.ts';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { SqliteDatabase } from 'kysely';
+import { inBatches } from '../batches.ts';
+import type { Rows } from './rows.ts';
+import type { Lease, Row, Write } from './store.ts';
 
-export function sqliteRows(db: Kysely<Tables>): Rows {
-  return {
-    read: (shelf, by, values): Promise<Row[]> =>
-      db.selectFrom(`lakeline_${shelf}`).select(['key', 'group', 'json']).where(by, 'in', values).execute(),
-    commit: (writes, lease): Promise<boolean> =>
-      db.transaction().execute(async (transaction) => {
-        if (lease) {
-          // As a write, this also takes the file's lock, so that nobody takes the lease over before we commit.
-          const held = await transaction
-            .updateTable('lakeline_leases')
-            .set({ holder: lease.holder })
-            .where('holder', '=', lease.holder)
-            .executeTakeFirst();
-          if (held.numUpdatedRows < lease.keys.length) return false;
-        }
-        for (const own of groupBy(writes, ({ shelf }) => shelf).values()) {
-          for (const chunk of perStatement(own)) await writeRows(transaction, own[0].shelf, chunk);
-        }
-        return true;
-      }),
-  };
+const COMMITS_PER_SYNC = 64;
+const LIST = '(select value from json_each(?))';
+
+interface Commit {
+  writes: Write[];
+  lease: Lease | undefined;
 }
 
-async function writeRows(db: Kysely<Tables>, shelf: ShelfName, writes: Write[]): Promise<void> {
-  const table = `lakeline_${shelf}` as const;
-  const removed = writes.filter((write) => write.json === null).map((write) => write.key);
-  const rows = writes.flatMap(({ key, group, json }) =>
-    json === null ? [] : [{ key, group, json, updated_at: Date.now() }],
+export type SqliteFile = SqliteDatabase & { exec(text: string): unknown };
+
+/**
+ * Waiting for the disk is most of what an event costs. So commits of one turn of the event loop share a sync, and
+ * leases get none: a power cut ends their holders too.
+ */
+export function sqliteRows(file: SqliteFile): Rows {
+  const run = (text: string, ...values: unknown[]): number => Number(file.prepare(text).run(values).changes);
+  const all = (text: string, ...values: unknown[]): unknown[] => file.prepare(text).all(values);
+  const own = ({ keys, holder }: Lease): string[] => [JSON.stringify(keys), holder];
+  const OWN = `key in ${LIST} and holder = ?`;
+
+  function transaction<Result>(synchronous: 'full' | 'normal', task: () => Result): Result {
+    file.exec(`pragma synchronous = ${synchronous}; begin immediate`);
+    try {
+      const result = task();
+      file.exec('commit');
+      return result;
+    } catch (error) {
+      try {
+        file.exec('rollback');
+      } catch {
+        // Some errors, such as a full disk, have rolled it back already.
+      }
+      throw error;
+    }
+  }
+
+  function store({ writes, lease }: Commit): boolean {
+    if (lease && all(`select 1 from lakeline_leases where ${OWN}`, ...own(lease)).length < lease.keys.length)
+      return false;
+    for (const { shelf, key, group, json } of writes) {
+      if (json === null) run(`delete from lakeline_${shelf} where key = ?`, key);
+      else
+        run(
+          `replace into lakeline_${shelf} (key, "group", json, updated_at) values (?, ?, ?, ?)`,
+          key,
+          group,
+          json,
+          Date.now(),
+        );
+    }
+    return true;
+  }
+
+  const storeTogether = inBatches(
+    async (commits: Commit[]) => transaction('full', () => new Set(commits.filter(store))),
+    COMMITS_PER_SYNC,
+    nextTurn,
   );
-  if (removed.length > 0) await db.deleteFrom(table).where('key', 'in', removed).execute();
-  if (rows.length === 0) return;
-  const replacement = {
-    group: sql.ref<string>('excluded.group'),
-    json: sql.ref<string>('excluded.json'),
-    updated_at: sql.ref<number>('excluded.updated_at'),
+
+  return {
+    async read(shelf, by, values): Promise<Row[]> {
+      return all(
+        `select key, "group", json from lakeline_${shelf} where "${by}" in ${LIST}`,
+        JSON.stringify(values),
+      ) as Row[];
+    },
+    async commit(writes, lease): Promise<boolean> {
+      const commit = { writes, lease };
+      return (await storeTogether(commit)).has(commit);
+    },
+    acquire: async ({ keys, holder }, ttlMs): Promise<boolean> =>
+      transaction('normal', () => {
+        const [list, now] = [JSON.stringify(keys), Date.now()];
+        if (all(`select 1 from lakeline_leases where key in ${LIST} and expires_at >= ?`, list, now).length > 0)
+          return false;
+        run(
+          'replace into lakeline_leases (key, holder, expires_at) select value, ?, ? from json_each(?)',
+          holder,
+          now + ttlMs,
+          list,
+        );
+        return true;
+      }),
+    async renew(lease, ttlMs): Promise<void> {
+      transaction('normal', () =>
+        run(`update lakeline_leases set expires_at = ? where ${OWN}`, Date.now() + ttlMs, ...own(lease)),
+      );
+    },
+    async release(lease): Promise<void> {
+      transaction('normal', () => run(`delete from lakeline_leases where ${OWN}`, ...own(lease)));
+    },
   };
-  await db
-    .insertInto(table)
-    .values(rows)
-    .onConflict((conflict) => conflict.column('key').doUpdateSet(replacement))
-    .execute();
 }
