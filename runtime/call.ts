@@ -3,10 +3,12 @@ import type { Change } from '../shared/apply/session.ts';
 import { type DeadLetter, deadLetters } from '../shared/dead-letters.ts';
 import { messageOf, Unavailable } from '../shared/errors.ts';
 import type { Operation } from '../shared/function.ts';
-import { type Hooks, invoke, persist } from './invoke.ts';
+import { type Hooks, invoke, type Patience, persist } from './invoke.ts';
 import { invokeAndUnpark, letterFor, replay } from './parking.ts';
 import { functionNamed, type Job, jobOf, manualJob } from './routing.ts';
 import type { Services } from './services.ts';
+
+const PATIENCE: Patience = { throttledMs: 120_000 };
 
 /** The result of a manual call. The function's own answer is spread into it. */
 export interface Outcome {
@@ -32,7 +34,7 @@ export async function call(
   return collect(services, watcher, (hooks) =>
     fn
       ? runNow(services, manualJob(fn, data), hooks)
-      : persist(() => invoke(services, { fn: operation, event: { data } }, hooks)),
+      : persist(() => invoke(services, { fn: operation, event: { data } }, hooks), PATIENCE),
   );
 }
 
@@ -96,5 +98,5 @@ async function collect(
 }
 
 function runNow(services: Services, job: Job, hooks: Hooks): Promise<object | undefined> {
-  return persist(() => invokeAndUnpark(services, job, hooks));
+  return persist(() => invokeAndUnpark(services, job, hooks), PATIENCE);
 }

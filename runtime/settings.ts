@@ -58,6 +58,7 @@ export function readSettings(env: Env): Settings {
       token: tokenSetting(env, 'OPENMETADATA_TOKEN'),
       tokenFile: setting(env, 'OPENMETADATA_TOKEN_FILE'),
       login: user && password ? { user: user.includes('@') ? user : `${user}@open-metadata.org`, password } : undefined,
+      callsInFlight: callsInFlightIn(env),
     },
     ledger: setting(env, 'LAKELINE_LEDGER') ?? defaultLedger(env, server),
     storage: readStorageOptions(env),
@@ -65,6 +66,12 @@ export function readSettings(env: Env): Settings {
     metastoreUrl: setting(env, 'HIVE_METASTORE_DATABASE_URL'),
     marquez: marquezUrl === undefined ? undefined : { url: marquezUrl, token: tokenSetting(env, 'MARQUEZ_TOKEN') },
   };
+}
+
+function callsInFlightIn(env: Env): number | undefined {
+  const text = setting(env, 'OPENMETADATA_CALLS_IN_FLIGHT');
+  if (text === undefined || /^[1-9]\d{0,2}$/.test(text)) return text === undefined ? undefined : Number(text);
+  throw new SettingsError('OPENMETADATA_CALLS_IN_FLIGHT must be a number from 1 to 999');
 }
 
 /** One catalog has one ledger, so the file is named for the catalog. */

@@ -3,6 +3,16 @@ export class Unavailable extends Error {
   override readonly name: string = 'Unavailable';
 }
 
+/** The catalog has asked us to slow down. */
+export class Throttled extends Unavailable {
+  constructor(
+    message: string,
+    readonly retryAfterMs: number,
+  ) {
+    super(message);
+  }
+}
+
 /** A setting, flag or config file is wrong. Commands exit with 2. */
 export class SettingsError extends Error {
   override readonly name: string = 'SettingsError';

@@ -1,7 +1,7 @@
-import pLimit, { type LimitFunction } from 'p-limit';
 import { Agent, request } from 'undici';
-import { messageOf, Unavailable } from '../errors.ts';
+import { messageOf, Throttled, Unavailable } from '../errors.ts';
 import { secretIn } from '../secret-file.ts';
+import { Throttle } from './throttle.ts';
 
 export interface Call {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -14,6 +14,7 @@ export interface Call {
 export interface Reply {
   status: number;
   body: string;
+  retryAfter?: string;
 }
 
 /** Carries calls to the catalog. Throws `Unavailable` when it is down or refuses our login. */
@@ -29,15 +30,19 @@ export interface CatalogSettings {
   /** Holds the token when none is given. It may appear, or change, at any time. */
   tokenFile?: string;
   login?: { user: string; password: string };
+  callsInFlight?: number;
 }
 
 const CALLS_IN_FLIGHT = 16;
+const LONGEST_PAUSE_MS = 60_000;
 const TIMEOUT_MS = 30_000;
 const TRY_LATER: ReadonlySet<number> = new Set([408, 429, 502, 503, 504]);
 
 export class HttpTransport implements Transport {
   private readonly agent: Agent = new Agent({ headersTimeout: TIMEOUT_MS, bodyTimeout: TIMEOUT_MS });
-  private readonly limit: LimitFunction = pLimit(CALLS_IN_FLIGHT);
+  private readonly throttle: Throttle;
+  /** The time that the catalog last named in `Retry-After`. */
+  private pausedUntil = 0;
   private readonly tokenInFile?: () => Promise<string | undefined>;
   private session: Promise<string> | undefined;
 
@@ -45,6 +50,7 @@ export class HttpTransport implements Transport {
     private readonly settings: CatalogSettings,
     private readonly onCall: (method: string, status: number) => void = (): void => {},
   ) {
+    this.throttle = new Throttle(settings.callsInFlight ?? CALLS_IN_FLIGHT);
     if (settings.tokenFile !== undefined) this.tokenInFile = secretIn(settings.tokenFile);
   }
 
@@ -92,12 +98,18 @@ export class HttpTransport implements Transport {
   }
 
   private async exchange(call: Call, token?: string): Promise<Reply> {
-    const reply = await this.limit(() => this.roundTrip(call, token)).catch((error: unknown) => {
-      this.onCall(call.method, 0);
-      throw new Unavailable(`The catalog at ${this.settings.url} is unreachable: ${messageOf(error)}`);
-    });
+    // Failing, and not waiting, lets the caller give its locks up.
+    const pauseMs = this.pausedUntil - Date.now();
+    if (pauseMs > 0) throw new Throttled('The catalog has asked for a pause', pauseMs);
+    const isBusy = ({ status }: Reply): boolean => TRY_LATER.has(status);
+    const reply = await this.throttle
+      .run(() => this.roundTrip(call, token), isBusy)
+      .catch((error: unknown) => {
+        this.onCall(call.method, 0);
+        throw new Unavailable(`The catalog at ${this.settings.url} is unreachable: ${messageOf(error)}`);
+      });
     this.onCall(call.method, reply.status);
-    if (TRY_LATER.has(reply.status)) throw new Unavailable(`The catalog answers ${reply.status}`);
+    if (isBusy(reply)) throw this.busyError(reply);
     // A proxy's own page says nothing about the entity that we asked for.
     const notTheApi =
       reply.status === 404 ? !reply.body.startsWith('{') : reply.status < 400 && /^\s*</.test(reply.body);
@@ -105,6 +117,17 @@ export class HttpTransport implements Transport {
       throw new Unavailable(`${this.settings.url} does not answer as OpenMetadata's API (${reply.status})`);
     }
     return reply;
+  }
+
+  private busyError({ status, retryAfter }: Reply): Unavailable {
+    const message = `The catalog answers ${status}`;
+    if (status !== 429 && retryAfter === undefined) return new Unavailable(message);
+    const askedMs = /^\d+$/.test(retryAfter ?? '')
+      ? Number(retryAfter) * 1000
+      : Date.parse(retryAfter ?? '') - Date.now();
+    const pauseMs = askedMs > 0 ? Math.min(askedMs, LONGEST_PAUSE_MS) : 0;
+    this.pausedUntil = Math.max(this.pausedUntil, Date.now() + pauseMs);
+    return new Throttled(message, pauseMs);
   }
 
   private async roundTrip({ method, path, body, headers }: Call, token?: string): Promise<Reply> {
@@ -119,6 +142,10 @@ export class HttpTransport implements Transport {
         ...headers,
       },
     });
-    return { status: response.statusCode, body: await response.body.text() };
+    return {
+      status: response.statusCode,
+      body: await response.body.text(),
+      retryAfter: response.headers['retry-after']?.toString(),
+    };
   }
 }
