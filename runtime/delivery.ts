@@ -3,11 +3,11 @@ import { createEvent, type LakeEvent } from '../events/envelope.ts';
 import { InvalidInput, TooLarge } from '../events/errors.ts';
 import { hasSendersId } from '../events/origin.ts';
 import { FUNCTIONS } from '../functions/index.ts';
-import { groupBy } from '../shared/collections.ts';
+import { chunksOf, groupBy } from '../shared/collections.ts';
 import { deadLetters } from '../shared/dead-letters.ts';
 import { messageOf, Unavailable } from '../shared/errors.ts';
 import type { LakeFunction } from '../shared/function.ts';
-import { type Hooks, persist } from './invoke.ts';
+import { type Hooks, invoke, persist } from './invoke.ts';
 import { type EventOutcome, NO_FUNCTION } from './metrics.ts';
 import { noteEvent, type Observers } from './monitoring/event-log.ts';
 import { invokeAndUnpark, letterFor, replay, UNREADABLE } from './parking.ts';
@@ -17,6 +17,7 @@ import type { Services } from './services.ts';
 
 /** For each function, so that one's backlog never delays another. */
 const EVENTS_AT_ONCE = 8;
+const EVENTS_IN_TURN = 100;
 
 export interface Host extends Observers {
   services: Services;
@@ -68,14 +69,16 @@ export class Delivery {
   /** Jobs of one key go in order, and different keys side by side. */
   async applyAll(jobs: Job[], holdUntil?: AbortSignal): Promise<void> {
     await allOf(groupBy(jobs, ({ fn, event }) => `${fn.name} ${event.partitionkey}`).values(), async (ofKey) => {
-      const turns: [Job, ...Job[]][] = ofKey[0].fn.coalesces
-        ? [...groupBy(ofKey, ({ event }) => JSON.stringify(event.data)).values()]
-        : ofKey.map((job) => [job]);
-      for (const [index, [job, ...twins]] of turns.entries()) {
-        await this.apply(job, holdUntil, false, twins).catch((error: unknown) => {
-          const behind = [...twins, ...turns.slice(index + 1).flat()].map(({ event }) => event);
-          this.giveUp(job.fn.name, behind, error, holdUntil);
-        });
+      const turns = turnsOf(ofKey);
+      for (const [index, turn] of turns.entries()) {
+        const [job, ...others] = turn;
+        const isBatch = others.length > 0 && !job.fn.coalesces;
+        await (isBatch ? this.applyTogether(turn, holdUntil) : this.apply(job, holdUntil, false, others)).catch(
+          (error: unknown) => {
+            const behind = [...(isBatch ? [] : others), ...turns.slice(index + 1).flat()].map(({ event }) => event);
+            this.giveUp(job.fn.name, behind, error, holdUntil);
+          },
+        );
       }
     });
   }
@@ -109,6 +112,36 @@ export class Delivery {
       if (jobs.length === 1) return this.apply(jobs[0], holdUntil, true);
       for (const job of jobs) await this.enqueue(queue, [job], holdUntil);
     }
+  }
+
+  /** If they fail together, each is tried on its own, so that only those at fault are parked. */
+  private async applyTogether(jobs: [Job, ...Job[]], holdUntil: AbortSignal | undefined): Promise<void> {
+    const { services, metrics } = this.host;
+    const [first, ...others] = jobs;
+    const { fn } = first;
+    const events = jobs.map(({ event }) => event);
+    let writes = 0;
+    const hooks = this.hooksFor(holdUntil, () => writes++);
+    const attempt = async (): Promise<void> => {
+      holdUntil?.throwIfAborted();
+      await invoke(services, { ...first, later: events.slice(1) }, hooks);
+    };
+    const applied = ({ event }: Job, details: object): EventOutcome => {
+      metrics.applied(fn.name, event.time);
+      noteEvent(this.host, 'applied', fn.name, event, details);
+      return 'applied';
+    };
+    try {
+      await this.traced(first, async () => {
+        await this.persist(fn.name, events, () => (this.limits.get(fn) as LimitFunction)(attempt), holdUntil);
+        return applied(first, { writes });
+      });
+    } catch (error) {
+      if (error instanceof Unavailable || holdUntil?.aborted) this.giveUp(fn.name, events, error, holdUntil);
+      for (const job of jobs) await this.apply(job, holdUntil, false);
+      return;
+    }
+    for (const job of others) await this.traced(job, async () => applied(job, { writes: 0, with: first.event.id }));
   }
 
   /** `twins` say the same as the job, and are settled by it. */
@@ -213,6 +246,13 @@ export class Delivery {
     for (const event of events) noteEvent(this.host, outcome, name, event, { reason: messageOf(error) });
     throw error;
   }
+}
+
+/** What one run of the function settles: equal hints, a batch, or else one event. */
+function turnsOf(ofKey: [Job, ...Job[]]): [Job, ...Job[]][] {
+  const { coalesces, runAll } = ofKey[0].fn;
+  if (coalesces) return [...groupBy(ofKey, ({ event }) => JSON.stringify(event.data)).values()];
+  return chunksOf(ofKey, runAll ? EVENTS_IN_TURN : 1) as [Job, ...Job[]][];
 }
 
 /** Lets every task end before it throws, so that none goes on behind a batch that was given up. */

@@ -3,8 +3,8 @@ import type { LakeEvent } from '../events/envelope.ts';
 import { InvalidInput } from '../events/errors.ts';
 import { Engine } from '../shared/apply/engine.ts';
 import type { Change } from '../shared/apply/session.ts';
-import { messageOf, Unavailable } from '../shared/errors.ts';
-import type { Context, Operation } from '../shared/function.ts';
+import { messageOf, Throttled, Unavailable } from '../shared/errors.ts';
+import type { Context, LakeFunction, Operation } from '../shared/function.ts';
 import { noteInJournal } from '../shared/journal/note.ts';
 import { sendNotices } from '../shared/notices/send.ts';
 import type { Services } from './services.ts';
@@ -16,12 +16,18 @@ export type Hooks = Omit<Context, 'clients' | 'engine' | 'dryRun' | 'eventTime'>
 
 /** What an operation is run on. A manual call has only data. */
 export interface Invocation {
-  fn: Operation;
+  fn: Operation & Pick<LakeFunction, 'runAll'>;
   event: Partial<LakeEvent>;
+  /** Further events of the same key, for a function that takes several. */
+  later?: LakeEvent[];
 }
 
 /** Runs a function once. What it changed is noted and announced even if it then fails. */
-export async function invoke(services: Services, { fn, event }: Invocation, hooks: Hooks): Promise<object | undefined> {
+export async function invoke(
+  services: Services,
+  { fn, event, later = [] }: Invocation,
+  hooks: Hooks,
+): Promise<object | undefined> {
   const changes: Change[] = [];
   const report = (change: Change): void => {
     changes.push(change);
@@ -36,15 +42,9 @@ export async function invoke(services: Services, { fn, event }: Invocation, hook
     hooks.fail(subject, error);
   };
   try {
-    const answer = await fn.run(event.data, {
-      ...hooks,
-      report,
-      fail,
-      clients: services,
-      engine,
-      dryRun: services.dryRun,
-      eventTime,
-    });
+    const context = { ...hooks, report, fail, clients: services, engine, dryRun: services.dryRun, eventTime };
+    const all = [event, ...later].map(({ data }) => data);
+    const answer = await (fn.runAll && later.length > 0 ? fn.runAll(all, context) : fn.run(event.data, context));
     succeeded = true;
     return answer;
   } catch (error) {
@@ -62,23 +62,30 @@ export interface Patience {
   /** Waits out an outage until this is aborted. Without it, an outage gets three tries like any other failure. */
   holdUntil?: AbortSignal;
   onWait?: (error: Unavailable) => void;
+  /** For a person's call, which nobody repeats: how long it waits in all for a catalog that says to slow down. */
+  throttledMs?: number;
 }
 
 /** Invalid input gets one try, and other failures three. No lock is held during a pause. */
 export async function persist<Result>(
   task: () => Promise<Result>,
-  { holdUntil, onWait }: Patience = {},
+  { holdUntil, onWait, throttledMs = 0 }: Patience = {},
 ): Promise<Result> {
+  let spareMs = throttledMs;
   for (let failures = 0, waits = 0; ; ) {
     holdUntil?.throwIfAborted();
     try {
       return await task();
     } catch (error) {
-      const waiting = error instanceof Unavailable && holdUntil !== undefined;
+      const askedMs = error instanceof Throttled ? error.retryAfterMs : 0;
+      const waiting =
+        error instanceof Unavailable && (holdUntil !== undefined || (error instanceof Throttled && askedMs < spareMs));
       if (waiting && waits === 0) onWait?.(error);
       const pauseMs = waiting ? Math.min(100 * 2 ** waits++, LONGEST_WAIT_MS) : PAUSES_MS[failures++];
       if (pauseMs === undefined || error instanceof InvalidInput) throw error;
-      await sleep(pauseMs * (0.75 + Math.random() / 2), undefined, { signal: holdUntil });
+      const napMs = (waiting ? askedMs : 0) + pauseMs * (0.75 + Math.random() / 2);
+      spareMs -= napMs;
+      await sleep(napMs, undefined, { signal: holdUntil });
     }
   }
 }

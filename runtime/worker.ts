@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { InvalidInput } from '../events/errors.ts';
 import type { Delivery, Host } from './delivery.ts';
 import type { Bus, Received } from './kafka/bus.ts';
@@ -5,6 +6,7 @@ import type { Job } from './routing.ts';
 
 /** The topic for senders that write to Kafka themselves, such as MinIO and OpenLineage producers. */
 export const INBOX = 'inbox';
+const RECORDS_PER_TURN = 8;
 
 /** Consumes the topic of each function that runs here, and hands what others wrote on to those topics. */
 export function startWorker(host: Host, bus: Bus, delivery: Delivery, sourceTopics: string[]): void {
@@ -12,7 +14,11 @@ export function startWorker(host: Host, bus: Bus, delivery: Delivery, sourceTopi
     (channel: string) =>
     async (records: Received[], signal: AbortSignal): Promise<void> => {
       const jobs: Job[] = [];
-      for (const record of records) jobs.push(...(await jobsIn(record, signal)));
+      for (const [index, record] of records.entries()) {
+        // Checking a large batch would otherwise hold up every other function.
+        if (index % RECORDS_PER_TURN === RECORDS_PER_TURN - 1) await nextTurn();
+        jobs.push(...(await jobsIn(record, signal)));
+      }
       await delivery.submit(
         jobs.filter(({ fn }) => fn.name !== channel),
         signal,

@@ -16,7 +16,7 @@ import type { SqlParser } from './sql-parser.ts';
 import { testsIn } from './test-records.ts';
 
 const NODES_IN_CHUNK = 25;
-const CHUNKS_AT_ONCE = 4;
+const CHUNKS_AT_ONCE = 8;
 
 export interface Job {
   context: Context;
@@ -132,7 +132,8 @@ async function eachChunk<Item>(
       else job.onFailure(project.key, error);
     });
   };
-  await pMap(chunksOf(items, NODES_IN_CHUNK), attempt, { concurrency: CHUNKS_AT_ONCE });
+  const size = Math.min(NODES_IN_CHUNK, Math.ceil(items.length / CHUNKS_AT_ONCE) || 1);
+  await pMap(chunksOf(items, size), attempt, { concurrency: CHUNKS_AT_ONCE });
   if (stop) throw stop;
 }
 

@@ -1,14 +1,16 @@
 import { LineCounter, parseDocument } from 'yaml';
 import * as z from 'zod';
 import { serviceName } from '../../events/dbt.ts';
-import { InvalidInput } from '../../events/errors.ts';
+import { InvalidInput, TooLarge } from '../../events/errors.ts';
 import { decodeText, isJsonObject, parseWith } from '../../events/json.ts';
+import { bytesUpTo } from '../../shared/bounded.ts';
 import { messageOf } from '../../shared/errors.ts';
 import type { Clients } from '../../shared/function.ts';
 import { ObjectNotFound } from '../../shared/storage/errors.ts';
 import { joinLocation, splitLocation } from '../../shared/storage/location.ts';
 
 const FILE = 'dbt_project.yml';
+const LARGEST_FILE = 4 * 1024 * 1024;
 const ENV_VAR = /\{\{-?\s*env_var\(\s*(['"])(\w+)\1\s*(?:,\s*(['"])(.*?)\3\s*)?\)\s*(?:\|\s*as_\w+\s*)?-?\}\}/g;
 
 const flag = z.union([z.boolean(), z.union([z.string(), z.number().transform(String)]).pipe(z.stringbool())], {
@@ -34,7 +36,8 @@ export async function readVars(
 ): Promise<Vars | undefined> {
   for (const folder of ancestry(location)) {
     const path = joinLocation(folder, FILE);
-    const bytes = await clients.storage.read(path).catch((error: unknown) => {
+    const tooLarge = (): TooLarge => new TooLarge(`${path} is larger than ${LARGEST_FILE} bytes`);
+    const bytes = await bytesUpTo(clients.storage.stream(path), LARGEST_FILE, tooLarge).catch((error: unknown) => {
       // A role that may read one prefix is refused above it, whether or not the file is there.
       if (error instanceof ObjectNotFound || (folder !== location && isRefusal(error))) return undefined;
       throw error;

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import pLimit from 'p-limit';
 import type { Expression } from './sql-tree.ts';
@@ -64,6 +65,8 @@ export class SqlParser {
 
   private async ask(sql: string, dialect: string): Promise<Parsed> {
     clearTimeout(this.idle);
+    // Optimising the library's 22 MB of WebAssembly takes 120 MiB, and more time than it saves on 1,000 models.
+    if (!this.worker) setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
     this.worker ??= new Worker(THREAD, {
       eval: true,
       execArgv: [],

@@ -3,7 +3,7 @@ import { type LineageEvent, OPENLINEAGE_RECEIVED, parentOf } from '../../events/
 import type { Identifier } from '../../events/openlineage-facets.ts';
 import type { Findings } from '../../shared/apply/engine.ts';
 import { type Checkpoint, checkpoints, readCheckpoint } from '../../shared/claims/checkpoint.ts';
-import { digest, unique } from '../../shared/collections.ts';
+import { digest, groupBy, unique, uniqueBy } from '../../shared/collections.ts';
 import type { Clients, Context } from '../../shared/function.ts';
 import { steadyJob } from '../../shared/steady-job.ts';
 import { withoutRoot } from './history.ts';
@@ -43,6 +43,15 @@ export async function rootOf({ config, ledger }: Clients, event: LineageEvent, o
 
 export function orphanCheckpoint(event: LineageEvent, { root, touched }: Run): Checkpoint<Orphan>[] {
   return root.provisional ? [{ key: orphanPrefix(root) + digest(event), state: { event, root, touched } }] : [];
+}
+
+/** Those of these runs that events may be waiting for. Most jobs have none, which one read shows. */
+export async function withOrphans({ ledger }: Clients, runs: RunRef[]): Promise<RunRef[]> {
+  const found: RunRef[] = [];
+  for (const own of groupBy(uniqueBy(runs, runKey), ({ job }) => job.name).values()) {
+    if (!(await ledger.scan(checkpoints, jobPrefix(own[0])).next()).done) found.push(...own);
+  }
+  return found;
 }
 
 /** Once a provisional root has spoken, the events below it either stay where they are or go to its root. */

@@ -1,5 +1,4 @@
 import type { LakeEvent } from '../../events/envelope.ts';
-import { OWN_PRODUCER } from '../../events/notices.ts';
 import {
   isOpenLineage,
   type LineageEvent,
@@ -7,14 +6,8 @@ import {
   OPENLINEAGE_RECEIVED,
   rootJobKey,
 } from '../../events/openlineage.ts';
-import type { LakeFunction } from '../../shared/function.ts';
-import { identify } from '../../shared/openlineage/identify.ts';
-import { skipsAsTooOld } from '../../shared/retention/horizon.ts';
-import { orphanCheckpoint, placeOrphans, rootOf, runOf } from './ancestry.ts';
-import { findingsOf } from './findings.ts';
-import { afterRename } from './history-findings.ts';
-import { pipelineOf, pipelineScope } from './job-findings.ts';
-import { noteUnreadableFacets } from './unreadable.ts';
+import type { Context, LakeFunction } from '../../shared/function.ts';
+import { takeTurn } from './turn.ts';
 
 export const lineage: LakeFunction<LineageEvent> = {
   name: 'lineage',
@@ -24,26 +17,13 @@ export const lineage: LakeFunction<LineageEvent> = {
   keyOf: rootJobKey,
   adapt: (event): LakeEvent[] | undefined =>
     isOpenLineage(event.data) ? [{ ...event, type: OPENLINEAGE_RECEIVED }] : undefined,
-  async run(event, context): Promise<undefined> {
-    // Our own dataset event, come back through a file or a backfill.
-    if ('producer' in event && event.producer === OWN_PRODUCER) return undefined;
-    const { clients, engine } = context;
-    const own = runOf(clients, event);
-    const root = await rootOf(clients, event, own);
-    if (await skipsAsTooOld(context, event, [own.job.name, root.job.name])) return undefined;
-    const pipeline = event.job && pipelineOf(root);
-    const subject = pipeline
-      ? pipelineScope(pipeline)
-      : `lineage dataset ${event.dataset && identify(clients.config, event.dataset)?.dataset}`;
-    const { run } = await engine.apply(subject, async () => {
-      const found = await findingsOf(clients, event, own, root);
-      return { ...found, checkpoints: [...(found.checkpoints ?? []), ...orphanCheckpoint(event, found.run)] };
-    });
-    await noteUnreadableFacets(context, event, own);
-    for (const dataset of run.renamed) await afterRename(context, dataset, pipeline);
-    if (event.run) await placeOrphans(context, own);
-    // The root's event may have been applied by another worker just now.
-    if (root.provisional) await placeOrphans(context, root);
-    return undefined;
-  },
+  run: (event, context): Promise<undefined> => runAll([event], context),
+  runAll,
 };
+
+async function runAll(events: LineageEvent[], context: Context): Promise<undefined> {
+  for (let done = 0; done < events.length; ) {
+    done += await takeTurn(events.slice(done) as [LineageEvent, ...LineageEvent[]], context);
+  }
+  return undefined;
+}

@@ -39,6 +39,12 @@ export async function renamesIn(event: LineageEvent, outputs: Output[], clients:
   return told.filter(({ from, to }) => from !== to && !(isNessieSet(clients.env) && isOnNessie(from)));
 }
 
+export function mayRename(event: LineageEvent): boolean {
+  const holders = [...event.outputs, ...(event.dataset ? [event.dataset] : [])];
+  const isStated = holders.some(({ facets }) => facets.lifecycleStateChange?.lifecycleStateChange === 'RENAME');
+  return isStated || renameInSql(event) !== undefined;
+}
+
 /** For a Delta table, Spark reports nothing of a rename but its SQL. */
 function renameInSql(event: LineageEvent): Rename | undefined {
   const sql = event.job?.facets.sql;

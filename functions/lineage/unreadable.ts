@@ -7,16 +7,22 @@ import type { RunRef } from './run.ts';
 /** Lists a job's malformed facets, until its next event of the same type has none. */
 export async function noteUnreadableFacets(
   { clients, engine }: Context,
-  event: LineageEvent,
-  own: RunRef,
+  events: { event: LineageEvent; own: RunRef }[],
 ): Promise<void> {
+  const latest = new Map(events.map(({ event, own }) => problemsOf(event, own)));
+  const listed = new Set((await clients.ledger.inGroups(problems, [...latest.keys()])).map(({ subject }) => subject));
+  for (const [subject, found] of latest) {
+    if (found.length > 0 || listed.has(subject)) await engine.apply(subject, async () => ({ problems: found }));
+  }
+}
+
+function problemsOf(event: LineageEvent, own: RunRef): [subject: string, found: Problem[]] {
   const { run, job, inputs, outputs, dataset, eventType = '' } = event;
   const sender = job ? own.job : dataset;
-  const subject = `lineage facets ${eventType} ${sender?.namespace} ${sender?.name}`;
   const names = unique([run, job, dataset, ...inputs, ...outputs].flatMap((holder) => holder?.facets.unreadable ?? []));
-  if (names.length === 0 && (await clients.ledger.inGroups(problems, [subject])).length === 0) return;
   const message = `Events of ${sender?.name} have malformed facets, which are ignored: ${names.sort().join(', ')}`;
-  const found: Problem[] =
-    names.length > 0 ? [{ cause: 'invalid', message, fix: 'Correct or upgrade the producer' }] : [];
-  await engine.apply(subject, async () => ({ problems: found }));
+  return [
+    `lineage facets ${eventType} ${sender?.namespace} ${sender?.name}`,
+    names.length > 0 ? [{ cause: 'invalid', message, fix: 'Correct or upgrade the producer' }] : [],
+  ];
 }

@@ -14,13 +14,10 @@ import { messageOf, Unavailable } from '../errors.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import { type Problem, problemWrites } from '../problems.ts';
 import { expire } from '../retention/expire.ts';
-import { carryEdges } from './carry-edges.ts';
+import { carryOut } from './carry-out.ts';
 import { usableProperties } from './definitions.ts';
-import { downstreamOf, withNamesakes } from './dependents.ts';
-import { rebind } from './rebind.ts';
+import { type Focus, focusOn } from './focus.ts';
 import { newMemory, type Session } from './session.ts';
-import { settleEdges } from './settle-edges.ts';
-import { settleEntity } from './settle-entity.ts';
 import { type Work, workItems } from './work.ts';
 
 /** What a function has found out. It is stored in one transaction. */
@@ -32,6 +29,8 @@ export interface Findings {
   problems?: Problem[];
   /** Asks the catalog again for names that rest on its word. */
   askAgain?: boolean;
+  /** The source mostly repeats itself, so an entity is read only if something else is wanted of it. */
+  routine?: boolean;
   /** Has `reconcile` resolve the datasets again until this time, when better evidence is expected. */
   repeatUntil?: number;
 }
@@ -43,16 +42,17 @@ export class Engine {
   /** Holds the subject's lock from before `find` reads until its findings are stored, then applies them. */
   async apply<Found extends Findings>(subject: string, find: () => Promise<Found>): Promise<Found> {
     const { ledger } = this.session;
-    const { findings, work, leftover } = await ledger.withLocks([`subject ${subject}`], async (lock) => {
+    const { findings, work, focus, leftover } = await ledger.withLocks([`subject ${subject}`], async (lock) => {
       const earlier = await ledger.inGroups(workItems, [subject]);
       const findings = await find();
-      const work = await this.store(lock, subject, findings);
+      const { work, focus } = await this.store(lock, subject, findings);
       // Work that failed on other datasets is left to `reconcile`, or it would fail every later event too.
       const isOurs = ({ failure, datasets }: Work): boolean =>
         !failure || datasets.every((one) => work.datasets.includes(one));
-      return { findings, work, leftover: earlier.filter((item) => !item.repeatUntil && isOurs(item)) };
+      return { findings, work, focus, leftover: earlier.filter((item) => !item.repeatUntil && isOurs(item)) };
     });
-    if (work.datasets.length > 0 || leftover.length > 0) await this.settle(work, leftover, findings.askAgain ?? false);
+    if (work.datasets.length > 0 || leftover.length > 0)
+      await this.settle(work, leftover, findings.askAgain ?? false, focus);
     return findings;
   }
 
@@ -96,10 +96,10 @@ export class Engine {
     return usableProperties({ ...this.session, catalog, report, memory: newMemory() }, type, wanted);
   }
 
-  private async store(lock: Lock, subject: string, findings: Findings): Promise<Work> {
+  private async store(lock: Lock, subject: string, findings: Findings): Promise<{ work: Work; focus: Focus }> {
     const { ledger } = this.session;
     const { claims = [], records: found = [], repeatUntil } = findings;
-    const commit = async (): Promise<Work> => {
+    const commit = async (): Promise<{ work: Work; focus: Focus }> => {
       const stored = await claimWrites(ledger, claims);
       const datasets = unique([...stored.datasets, ...found.map((record) => record.dataset)]);
       const work: Work = { id: randomUUID(), subject, datasets, entities: [] };
@@ -113,14 +113,15 @@ export class Engine {
         ...(datasets.length > 0 ? [workItems.put(work)] : []),
         ...(repeatUntil ? [workItems.put({ ...work, id: `repeat ${subject}`, repeatUntil })] : []),
       ]);
-      return work;
+      const measured = found.filter(({ kind }) => kind !== 'run').map(({ dataset }) => dataset);
+      return { work, focus: focusOn(stored.facts, measured, findings.routine ?? false) };
     };
     // A scope with a stamp of its own may be claimed under other subjects too. Its holder waits for no other lock.
     const shared = claims.filter((claim) => claim.stamp !== undefined).map((claim) => `scope ${claim.scope}`);
     return shared.length > 0 ? ledger.withLocks(shared, commit) : commit();
   }
 
-  private async settle(own: Work, leftover: Work[], askAgain: boolean): Promise<void> {
+  private async settle(own: Work, leftover: Work[], askAgain: boolean, focus?: Focus): Promise<void> {
     const { ledger } = this.session;
     const all = [own, ...leftover];
     const work: Work = {
@@ -135,7 +136,8 @@ export class Engine {
     const merged = [...leftover.map((one) => workItems.remove(one)), workItems.put(work)];
     if (leftover.length > 0) await ledger.commit(merged);
     try {
-      await this.carryOut(work, leftover.length > 0, askAgain);
+      const interrupted = leftover.length > 0;
+      await carryOut(this.session, work, { interrupted, askAgain, focus: interrupted ? undefined : focus });
     } catch (error) {
       if (error instanceof Unavailable) throw error;
       // What we remember of the catalog may be why it refused.
@@ -144,31 +146,5 @@ export class Engine {
       throw error;
     }
     await ledger.commit([workItems.remove(work)]);
-  }
-
-  /** Names first, then entities, then edges. An entity that the catalog refuses stops no other. */
-  private async carryOut(work: Work, wasInterrupted: boolean, askAgain: boolean): Promise<void> {
-    const { session } = this;
-    const { ledger } = session;
-    const rebound = await rebind(session, await withNamesakes(ledger, work.datasets), askAgain, (changed) => {
-      work.entities = uniqueBy([...work.entities, ...changed], entityKey);
-      return [workItems.put(work)];
-    });
-    const entities = uniqueBy([...rebound.entities, ...work.entities], entityKey);
-    // How far an interrupted attempt got is unknown, so all of its entities count as changed.
-    const changed = wasInterrupted ? [...entities] : [...rebound.changed];
-    const failures: unknown[] = [];
-    const each = async (some: EntityName[], task: (entity: EntityName) => Promise<unknown>): Promise<void> => {
-      for (const entity of uniqueBy(some, entityKey)) {
-        await task(entity).catch((error: unknown) => {
-          if (error instanceof Unavailable) throw error;
-          failures.push(error);
-        });
-      }
-    };
-    await each(entities, async (entity) => (await settleEntity(session, entity)) && changed.push(entity));
-    await each(entities, (entity) => carryEdges(session, entity));
-    await each([...entities, ...(await downstreamOf(ledger, changed))], (entity) => settleEdges(session, entity));
-    if (failures.length > 0) throw failures[0];
   }
 }

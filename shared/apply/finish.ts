@@ -13,12 +13,21 @@ import type { Session } from './session.ts';
 import { readSlots, writeSlots } from './slots.ts';
 import { observe, type Present, writtenEntities } from './written.ts';
 
-/** Reads a locked entity, after finishing any plan that was left for it. */
-export async function look(session: Session, lock: Lock, entity: EntityName): Promise<Present | undefined> {
+/**
+ * Reads a locked entity, after finishing any plan that was left for it. `exists` is what the resolver saw a moment
+ * ago. Should the entity have appeared since, creating it fails and we look again.
+ */
+export async function look(
+  session: Session,
+  lock: Lock,
+  entity: EntityName,
+  exists?: boolean,
+): Promise<Present | undefined> {
   const key = entityKey(entity);
   const [plan, stored] = await Promise.all([session.ledger.get(plans, key), session.ledger.get(writtenEntities, key)]);
   if (plan) await lock.extend([...endsOf(plan.edges.map(({ edge }) => edge)), ...(plan.dropped ?? []).map(tableKey)]);
-  const held = await session.catalog.read(entity, !stored);
+  if (exists === false && !plan && !stored) return undefined;
+  const held = await session.catalog.read(entity, !stored && !exists);
   if (plan && held && landed(plan, held)) return finish(session, lock, plan, held, false);
   const written = held && observe(entity, stored, held);
   await lock.commit([

@@ -2,7 +2,7 @@ import { type Edge, type EntityName, entityKey, type Reference } from '../catalo
 import type { EdgeFact } from '../claims/claim.ts';
 import { type Dataset, describeDataset } from '../claims/dataset.ts';
 import { datasetAt, type Gathered, gather, renamesOf } from '../claims/gather.ts';
-import { merge } from '../claims/merge.ts';
+import { edgesIn } from '../claims/merge.ts';
 import { groupBy, sameJson, unique } from '../collections.ts';
 import type { Problem } from '../problems.ts';
 import { bindings } from '../resolver/binding.ts';
@@ -21,7 +21,7 @@ interface Claimed {
 }
 
 export async function claimedEdges({ ledger }: Session, datasets: Dataset[]): Promise<Claimed[]> {
-  const facts = merge(await gather(ledger, datasets)).edges;
+  const facts = edgesIn(await gather(ledger, datasets));
   const renames = await renamesOf(ledger, unique(facts.map((fact) => fact.from)));
   const dated = facts.map((fact) => ({ fact, origin: datasetAt(renames, fact.from, fact.at) }));
   const named = dated.flatMap(({ fact, origin }) => (fact.pipeline ? [origin, fact.pipeline] : [origin]));

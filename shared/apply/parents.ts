@@ -5,11 +5,17 @@ import { joinFqn, lastName, splitFqn } from '../catalog/fqn.ts';
 import { remember, type Session } from './session.ts';
 
 /** Finds an entity that others hang from, or creates it. One that exists is never changed. */
-export function ensure(session: Session, kind: Kind, fqn: string, body: object): Promise<Entity> {
+export function ensure(
+  session: Session,
+  kind: Kind,
+  fqn: string,
+  body: object | (() => Promise<object>),
+): Promise<Entity> {
   return remember(session, entityKey({ type: kind, fqn }), async () => {
     const found = await session.catalog.named(kind, fqn);
     if (found) return found;
-    const created = await session.catalog.create(kind, fqn, { name: lastName(fqn), ...body }).catch(ignoring(409));
+    const fields = typeof body === 'function' ? await body() : body;
+    const created = await session.catalog.create(kind, fqn, { name: lastName(fqn), ...fields }).catch(ignoring(409));
     if (created) session.report({ action: 'create', type: kind, name: fqn, details: [] });
     const entity = created ?? (await session.catalog.named(kind, fqn));
     if (!entity) throw new Error(`The catalog neither has nor takes the ${kind} ${fqn}`);

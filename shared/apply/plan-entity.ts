@@ -45,6 +45,7 @@ export function planUpdate(goal: Goal, held: Partial<Held>, written: Written): T
     doc: final.doc,
     written: {
       ...final.written,
+      reached: undefined,
       retiredFor: undefined,
       movedTo: undefined,
       source: existence?.state === 'exists' ? existence.source : written.source,

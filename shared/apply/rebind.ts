@@ -1,13 +1,17 @@
 import { releaseMoves, stopMoves } from '../brake/moves.ts';
-import { type EntityName, entityKey } from '../catalog/entities.ts';
+import { type Entity, type EntityName, entityKey } from '../catalog/entities.ts';
 import { type Dataset, parseDataset } from '../claims/dataset.ts';
-import { isMentioned } from '../claims/store.ts';
+import { renamesOf } from '../claims/gather.ts';
+import { claimsMentioning, isMentioned } from '../claims/store.ts';
 import { sameJson, unique, uniqueBy } from '../collections.ts';
+import type { LedgerReader } from '../ledger/ledger.ts';
+import { RememberingReader } from '../ledger/remembering.ts';
 import type { Write } from '../ledger/store.ts';
 import { problemWrites } from '../problems.ts';
 import { type Binding, bindings } from '../resolver/binding.ts';
-import { type Resolution, Resolver } from '../resolver/resolver.ts';
-import type { Session } from './session.ts';
+import { type Resolution, Resolver, type Sources } from '../resolver/resolver.ts';
+import { withNamesakes } from './dependents.ts';
+import { remember, type Session } from './session.ts';
 import { type Departure, startMoves } from './start-moves.ts';
 
 const MOST_ROUNDS = 10;
@@ -22,45 +26,50 @@ export interface Rebound {
   entities: EntityName[];
   /** Entities that gained or lost a dataset. */
   changed: EntityName[];
+  entityOf: ReadonlyMap<Dataset, EntityName>;
+  /** Whether the catalog held it when the resolver asked; undefined if it did not ask. */
+  exists(entity: EntityName): boolean | undefined;
 }
 
 /**
- * Resolves datasets and stores the answers. One that changes is decided again under the locks of both
+ * Resolves datasets, with their namesakes, and stores the answers. One that changes is decided again under the locks of both
  * entities. `noteChanged` gives writes for the same transaction, so that a crash forgets no entity that was left.
  */
 export async function rebind(
   session: Session,
   datasets: Dataset[],
-  askAgain: boolean,
+  askAgain: (dataset: Dataset) => boolean,
   noteChanged: (entities: EntityName[]) => Write[],
 ): Promise<Rebound> {
-  const resolver = new Resolver(session, askAgain);
+  const resolver = new Resolver({ ...session, catalog: rememberingSchemas(session) }, askAgain);
   const changed: EntityName[] = [];
   /** The entities of moves that the brake has stopped. No dataset enters or leaves one. */
   const stopped = new Set<string>();
-  const answersNow = async (some: Dataset[]): Promise<Answer[]> =>
-    (await answersFor(session, resolver, some)).map((answer) =>
+  const answersIn = async (view: LedgerReader, some: Dataset[]): Promise<Answer[]> =>
+    (await answersFor(view, resolver, some)).map((answer) =>
       touches(answer, stopped) ? { ...answer, binding: answer.stored } : answer,
     );
-  let all = datasets;
+  let all: Dataset[] = [];
   for (let round = 0; round < MOST_ROUNDS; round++) {
     // After a change we ask once more: a claim that was stored meanwhile may have found nothing to change.
-    const at = Date.now();
-    const answers = await answersNow(all);
+    const [at, view] = [Date.now(), new RememberingReader(session.ledger)];
+    const answers = await answersIn(view, round === 0 ? await withNamesakes(view, datasets) : all);
     all = answers.map((answer) => answer.dataset);
     if (!answers.some(differs)) {
-      for (const { dataset, problem } of answers) {
-        const problems =
-          problem && (await isMentioned(session.ledger, [dataset])) ? [{ ...problem, retry: [dataset] }] : [];
-        await session.ledger.commit(await problemWrites(session.ledger, `dataset ${dataset}`, problems));
-      }
-      const bound = answers.flatMap(({ stored }) => stored?.entity ?? []);
+      await session.ledger.commit((await Promise.all(answers.map((one) => problemWritesFor(view, one)))).flat());
+      const entityOf = new Map(answers.flatMap(({ dataset, stored }) => (stored ? [[dataset, stored.entity]] : [])));
+      const bound = [...entityOf.values()];
       const free = [...bound, ...changed].filter((entity) => !stopped.has(entityKey(entity)));
       await releaseMoves(session, free, { datasets: all, at });
-      return { entities: uniqueBy([...bound, ...changed], entityKey), changed: uniqueBy(changed, entityKey) };
+      return {
+        entities: uniqueBy([...bound, ...changed], entityKey),
+        changed: uniqueBy(changed, entityKey),
+        entityOf,
+        exists: ({ type, fqn }): boolean | undefined => resolver.catalog.held(type, fqn),
+      };
     }
     await session.ledger.withLocks(locksFor(answers), async (lock) => {
-      const decided = await answersNow(all);
+      const decided = await answersIn(new RememberingReader(session.ledger), all);
       if (await lock.extend(locksFor(decided))) return;
       const departures = departuresIn(decided);
       if (departures.length > 0 && (await stopMoves(session, departures))) {
@@ -77,7 +86,14 @@ export async function rebind(
 }
 
 /** Also answers for any dataset that one of these drives out of its entity. */
-async function answersFor({ ledger }: Session, resolver: Resolver, datasets: Dataset[]): Promise<Answer[]> {
+async function answersFor(ledger: LedgerReader, resolver: Resolver, datasets: Dataset[]): Promise<Answer[]> {
+  resolver.readFrom(ledger);
+  // What each of them is about to ask for, in a few reads.
+  await Promise.all([
+    claimsMentioning(ledger, 'subject', datasets),
+    ledger.getAll(bindings, datasets),
+    renamesOf(ledger, datasets),
+  ]);
   const queue = new Set(datasets);
   const decided = new Map<Dataset, Binding>();
   const answers: Answer[] = [];
@@ -89,6 +105,23 @@ async function answersFor({ ledger }: Session, resolver: Resolver, datasets: Dat
     answers.push({ ...resolution, dataset, stored });
   }
   return answers;
+}
+
+async function problemWritesFor(ledger: LedgerReader, { dataset, problem }: Answer): Promise<Write[]> {
+  const matters = problem && (await isMentioned(ledger, [dataset]));
+  return problemWrites(ledger, `dataset ${dataset}`, matters ? [{ ...problem, retry: [dataset] }] : []);
+}
+
+/** Every new table would ask for its schema, which only decides how a name is spelled. */
+function rememberingSchemas(session: Session): Sources['catalog'] {
+  const { catalog } = session;
+  return {
+    search: (...query): Promise<Entity[]> => catalog.search(...query),
+    named: (type, fqn): Promise<Entity | undefined> =>
+      type === 'databaseSchema'
+        ? remember(session, entityKey({ type, fqn }), () => catalog.named(type, fqn))
+        : catalog.named(type, fqn),
+  };
 }
 
 function touches({ binding, stored }: Answer, entities: Set<string>): boolean {

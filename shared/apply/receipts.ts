@@ -23,6 +23,8 @@ export interface Series extends Present {
   lock: Lock;
   receipt: Receipt | undefined;
   key: string;
+  /** We have just created what the records belong to, so the catalog has none of them. */
+  isNew: boolean;
 }
 
 /** The server adds a row for every profile or result that it is sent, so where in doubt we look first. */
@@ -35,7 +37,7 @@ export async function insertOnce(
   const { session, lock, key, receipt } = target;
   if (receipt?.sent === timestamp) return;
   const range = url`?startTs=${timestamp - 1}&endTs=${timestamp + 1}`;
-  const certainlyNew = receipt !== undefined && timestamp > receipt.tried;
+  const certainlyNew = receipt ? timestamp > receipt.tried : target.isNew;
   const rows = certainlyNew
     ? undefined
     : await session.catalog.get<{ data: { timestamp: number }[] }>(listPath + range);

@@ -18,14 +18,16 @@ import { endOf, type Present } from './written.ts';
 
 /** One entity under its lock. Each write stores its plan, sends it, and finishes it. */
 export class EntityWriter {
+  hasCreated: boolean = false;
+
   constructor(
     private readonly session: Session,
     private readonly lock: Lock,
     private readonly entity: EntityName,
   ) {}
 
-  look(): Promise<Present | undefined> {
-    return look(this.session, this.lock, this.entity);
+  look(exists?: boolean): Promise<Present | undefined> {
+    return look(this.session, this.lock, this.entity, exists);
   }
 
   async create(goal: Goal, serviceType: string, notice: (problem: Problem) => void): Promise<Present> {
@@ -48,6 +50,7 @@ export class EntityWriter {
     const plan = await withNotices(this.session, simplePlan('create', written), { doc });
     await this.lock.commit([plans.put(plan)]);
     const reply = await this.session.catalog.create(type, fqn, body);
+    this.hasCreated = true;
     this.session.report({ action: 'create', type, name: fqn, ...describeEntity(type, {}, doc) });
     return finish(this.session, this.lock, plan, afterReply(doc, reply), true);
   }

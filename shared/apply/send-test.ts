@@ -27,12 +27,10 @@ export async function sendTest(target: Series, tests: TestRecord[]): Promise<Pro
     }
     const fqn = `${table}.${joinFqn([...(column ? [column] : []), safeName(name)])}`;
     const path = url`/dataQuality/testCases/testCaseResults/${fqn}`;
-    if (!result) {
-      if (!target.receipt) await ensureCase(session, test, fqn, entityLink);
-      continue;
-    }
+    if (result ? target.receipt?.sent === timestamp : target.receipt) continue;
+    if (await ensureCase(session, test, fqn, entityLink)) target.isNew = true;
+    if (!result) continue;
     await insertOnce(target, timestamp, path, async () => {
-      await ensureCase(session, test, fqn, entityLink);
       await session.catalog.write({ method: 'POST', path, body: { timestamp, ...result } }).catch(ignoring(409));
       session.report({ action: 'record', type: 'testResult', name: fqn, details: [result.testCaseStatus] });
     });
@@ -42,7 +40,17 @@ export async function sendTest(target: Series, tests: TestRecord[]): Promise<Pro
 
 type Definition = Entity & { entityType?: string; parameterDefinition?: { name: string }[] };
 
-async function ensureCase(session: Session, test: TestRecord, fqn: string, entityLink: string): Promise<void> {
+/** Tells whether the case had to be created. */
+async function ensureCase(session: Session, test: TestRecord, fqn: string, entityLink: string): Promise<boolean> {
+  let missing = false;
+  await ensure(session, 'testCase', fqn, () => {
+    missing = true;
+    return caseBody(session, test, entityLink);
+  });
+  return missing;
+}
+
+async function caseBody(session: Session, test: TestRecord, entityLink: string): Promise<object> {
   const { definition, parameters = [], column, description } = test;
   const entityType = column ? 'COLUMN' : 'TABLE';
   const define = (name: string): Promise<Definition> =>
@@ -59,10 +67,5 @@ async function ensureCase(session: Session, test: TestRecord, fqn: string, entit
   const parameterValues = parameters.filter(({ name }) =>
     defined.parameterDefinition?.some((one) => one.name === name),
   );
-  await ensure(session, 'testCase', fqn, {
-    testDefinition: defined.fullyQualifiedName,
-    entityLink,
-    description,
-    parameterValues,
-  });
+  return { testDefinition: defined.fullyQualifiedName, entityLink, description, parameterValues };
 }

@@ -1,11 +1,12 @@
 import { answered } from '../catalog/api.ts';
-import { type EntityName, entityKey } from '../catalog/entities.ts';
+import { type Edge, type EntityName, entityKey } from '../catalog/entities.ts';
 import { sameJson, uniqueBy } from '../collections.ts';
 import { formerEdgeWrites } from '../former.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
 import { type Problem, problemWrites } from '../problems.ts';
 import { bindings } from '../resolver/binding.ts';
+import { edgeSlots } from './edge-slots.ts';
 import { claimedEdges, type Planned, planAll, problemsIn } from './incoming-edges.ts';
 import { plans } from './plan.ts';
 import { sendEdge } from './send-edge.ts';
@@ -16,13 +17,20 @@ import { confirmEdge, edgeKey, type WrittenEdge, writtenEdges } from './written-
 
 const MOST_ATTEMPTS = 4;
 
-/** Brings the edges into one entity in line with the claims. The ends are taken as the ledger last saw them. */
-export async function settleEdges(session: Session, entity: EntityName): Promise<void> {
+/** `lacking` is whatever we wrote or want and the catalog does not show. `stale` ends have to be looked at first. */
+type Found = 'whole' | 'lacking' | 'stale';
+
+/**
+ * Brings the edges into one entity in line with the claims. The ends are taken as the ledger last saw them.
+ * Tells whether all went as that leads one to expect.
+ */
+export async function settleEdges(session: Session, entity: EntityName): Promise<boolean> {
   for (let attempt = 1; ; attempt++) {
     const involved: EntityName[] = [entity];
     try {
-      const run = (lock: Lock): Promise<boolean> => attemptEdges(session, lock, entity, involved);
-      if (await session.ledger.withLocks([entityKey(entity)], run)) return;
+      const run = (lock: Lock): Promise<Found> => attemptEdges(session, lock, entity, involved);
+      const found = await session.ledger.withLocks([entityKey(entity)], run);
+      if (found !== 'stale') return found === 'whole' && attempt === 1;
       if (attempt === MOST_ATTEMPTS) throw new Error(`The ends of the edges into ${entity.fqn} keep changing`);
     } catch (error) {
       if (attempt === MOST_ATTEMPTS || !answered(error, 400, 404, 500)) throw error;
@@ -31,13 +39,7 @@ export async function settleEdges(session: Session, entity: EntityName): Promise
   }
 }
 
-/** False when an end has to be looked at first. */
-async function attemptEdges(
-  session: Session,
-  lock: Lock,
-  entity: EntityName,
-  involved: EntityName[],
-): Promise<boolean> {
+async function attemptEdges(session: Session, lock: Lock, entity: EntityName, involved: EntityName[]): Promise<Found> {
   const { ledger } = session;
   const key = entityKey(entity);
   const datasets = (await ledger.inGroups(bindings, [key])).map((binding) => binding.dataset);
@@ -48,33 +50,34 @@ async function attemptEdges(
   ).filter((from) => entityKey(from) !== key);
   involved.push(...origins, ...claimed.flatMap(({ pipeline }) => pipeline ?? []));
   const problems: Problem[] = [];
+  let whole = true;
   if (claimed.length + stored.length > 0) {
     await lock.extend(origins.map(entityKey));
-    if ((await ledger.getAll(plans, [key, ...origins.map(entityKey)])).length > 0) return false;
+    if ((await ledger.getAll(plans, [key, ...origins.map(entityKey)])).length > 0) return 'stale';
     const known = new Map(
       (await ledger.getAll(writtenEntities, involved.map(entityKey))).map((one) => [entityKey(one.entity), one]),
     );
     const target = known.get(key);
     if (target?.live) {
       const held = await session.catalog.edgesOf(endOf(target), 'in');
-      if (!held) return false;
+      if (!held) return 'stale';
       const planned = planAll(target, origins, known, { claimed, stored, held });
-      await send(session, lock, target, planned, stored);
+      whole = await send(session, lock, target, planned, stored);
       problems.push(...problemsIn(target, claimed, known, planned, datasets));
     }
   }
   await lock.commit(await problemWrites(ledger, `edges ${key}`, problems));
-  return true;
+  return whole ? 'whole' : 'lacking';
 }
 
-/** Stores what is intended, sends it, and then stores what the catalog shows of it. */
+/** Stores what is intended, sends it, and then stores what the catalog shows of it. Tells whether that is all. */
 async function send(
   session: Session,
   lock: Lock,
   target: Written,
   planned: Planned[],
   stored: WrittenEdge[],
-): Promise<void> {
+): Promise<boolean> {
   const changed = planned.filter((plan) => !sameJson(plan.held?.details, plan.after?.details));
   const intentions = changed.flatMap((plan) => plan.written ?? []);
   await lock.commit([
@@ -88,7 +91,7 @@ async function send(
     changed.length > 0
       ? await session.catalog.edgesOf(endOf(target), 'in')
       : planned.flatMap((plan) => plan.held ?? []);
-  if (!shown) return;
+  if (!shown) return false;
   const byOrigin = new Map(shown.map((edge) => [edge.from.id, edge]));
   const before = new Map([...stored, ...intentions].map((edge) => [edgeKey(edge), edge]));
   const writes: Write[] = [];
@@ -99,4 +102,12 @@ async function send(
     before.delete(edgeKey(confirmed));
   }
   await lock.commit([...writes, ...[...before.keys()].map((key) => writtenEdges.removeKey(key))]);
+  return planned.every((plan) => isWhole(plan, byOrigin.get(plan.ends.from.id)));
+}
+
+function isWhole({ written, ends, missing }: Planned, shown: Edge | undefined): boolean {
+  const slots = shown ? edgeSlots(shown, ends) : {};
+  const marked = Object.keys(written?.intended ?? written?.marks ?? {});
+  const endsAgree = ends.from.live === !shown?.from.deleted;
+  return endsAgree && missing.length === 0 && marked.every((slot) => slot in slots);
 }

@@ -51,6 +51,8 @@ export interface Written {
   location?: string;
   /** The strongest source that last said it exists. */
   source?: Source;
+  /** The digest of the goal that it had in full when we last saw it. */
+  reached?: string;
   /** The newest commit that we have acted on. */
   commit?: string;
   /** The reason for which we deleted it. It outlasts a restore by somebody else, so that we delete once. */

@@ -39,21 +39,20 @@ export interface Wanted {
   properties: PropertyValues;
   extension: Record<string, unknown>;
   model?: Extract<Fact, { kind: 'model' }>;
-  /** Strongest first, as are tags and edges. */
+  /** Strongest first, as are tags. */
   descriptions: (Placed & { text: string; overwrite?: true })[];
   tags: (Placed & { tag: TagChoice })[];
   owners?: { names: string[]; overwrite?: true; source: Source };
   domain?: string;
   dataProducts: string[];
   tasks?: Job['tasks'];
-  edges: Gathered<EdgeFact>[];
 }
 
 const STRUCTURE_ORDER: Source[] = ['storage', 'dbt', 'openlineage', 'govern'];
 const TEXT_ORDER: Source[] = ['govern', 'dbt', 'storage', 'openlineage'];
 
 export function merge(gathered: Gathered[]): Wanted {
-  const facts = sinceLastDrop(gathered);
+  const facts = sinceLastDrop(gathered.filter(({ kind }) => kind !== 'edge'));
   const [byStructure, byTextRank] = [ranked(facts, STRUCTURE_ORDER), ranked(facts, TEXT_ORDER)];
   const [job] = ofKind(byStructure, 'job');
   return {
@@ -78,12 +77,21 @@ export function merge(gathered: Gathered[]): Wanted {
     domain: ofKind(byTextRank, 'domain')[0]?.name,
     dataProducts: unique(ofKind(byTextRank, 'dataProduct').map((fact) => fact.name)),
     tasks: job?.tasks,
-    edges: withoutNeedlessFallbacks(ofKind(byTextRank, 'edge')),
   };
 }
 
 export function existenceOf(facts: Gathered[]): Existence | undefined {
-  return existenceIn(ranked(facts, STRUCTURE_ORDER));
+  return existenceIn(ranked(only(facts, 'exists', 'gone', 'model'), STRUCTURE_ORDER));
+}
+
+/** The edges that should lead into an entity, strongest first. */
+export function edgesIn(facts: Gathered[]): Gathered<EdgeFact>[] {
+  const standing = sinceLastDrop(only(facts, 'edge', 'gone', 'model'));
+  return withoutNeedlessFallbacks(ofKind(ranked(standing, TEXT_ORDER), 'edge'));
+}
+
+function only(facts: Gathered[], ...kinds: Fact['kind'][]): Gathered[] {
+  return facts.filter((fact) => kinds.includes(fact.kind));
 }
 
 /** By source, then the newer, then the scope's name. A dbt source yields to the model that builds its table. */
@@ -98,8 +106,17 @@ function ranked(facts: Gathered[], order: Source[]): Gathered[] {
       other.at - one.at ||
       byText(one.scope, other.scope) ||
       byText(one.kind, other.kind) ||
-      byText(canonicalJson(one), canonicalJson(other)),
+      byText(textOf(one), textOf(other)),
   );
+}
+
+const texts = new WeakMap<Gathered, string>();
+
+/** A dbt model's descriptions all tie, and a sort would spell each of them out many times. */
+function textOf(fact: Gathered): string {
+  const text = texts.get(fact) ?? canonicalJson(fact);
+  texts.set(fact, text);
+  return text;
 }
 
 /** What runs said of a table before it was dropped is not true of the next table of that name. */

@@ -46,19 +46,21 @@ export async function isMentioned(ledger: LedgerReader, datasets: Dataset[]): Pr
   return found.some((some) => some.length > 0);
 }
 
-/** The writes that store these claims, and every dataset that they, or what they replace, speak of. */
+/** The writes that store these claims, and the facts and datasets of both them and what they replace. */
 export async function claimWrites(
   ledger: LedgerReader,
   incoming: Claim[],
-): Promise<{ writes: Write[]; datasets: Dataset[] }> {
+): Promise<{ writes: Write[]; facts: Fact[]; datasets: Dataset[] }> {
   const scopes = incoming.map((claim) => claim.scope);
   const stored = new Map((await ledger.getAll(claims, scopes)).map((claim) => [claim.scope, claim]));
   const writes: Write[] = [];
   const datasets: Dataset[] = [];
+  const facts: Fact[][] = [];
   for (const claim of incoming) {
     const before = stored.get(claim.scope);
     const after = combine(before, claim);
     stored.set(claim.scope, after);
+    facts.push(before?.facts ?? [], after.facts);
     const [old, current] = [mentionsIn(before), mentionsIn(after)];
     for (const mention of [...old.values(), ...current.values()]) {
       datasets.push(mention.role === 'live' || mention.role === 'gone' ? mention.dataset : mention.target);
@@ -68,14 +70,17 @@ export async function claimWrites(
     for (const [key, mention] of old) if (!current.has(key)) writes.push(mentions.remove(mention));
     for (const [key, mention] of current) if (!old.has(key)) writes.push(mentions.put(mention));
   }
-  return { writes, datasets: unique(datasets) };
+  return { writes, facts: facts.flat(), datasets: unique(datasets) };
 }
 
 function mentionsIn(claim: StoredClaim | undefined): Map<string, Mention> {
-  const all = (claim?.facts ?? []).flatMap((fact) =>
-    targetsOf(fact).map(([role, target]) => ({ role, target, dataset: fact.dataset, scope: claim?.scope ?? '' })),
-  );
-  return new Map(all.map((mention) => [mentions.keyOf(mention), mention]));
+  const all = new Map<string, Mention>();
+  for (const fact of claim?.facts ?? []) {
+    for (const [role, target] of targetsOf(fact)) {
+      all.set(`${role} ${target}\n${fact.dataset}`, { role, target, dataset: fact.dataset, scope: claim?.scope ?? '' });
+    }
+  }
+  return all;
 }
 
 function targetsOf(fact: Fact): [Role, string][] {

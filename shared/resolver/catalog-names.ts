@@ -4,15 +4,26 @@ import { joinFqn, splitFqn } from '../catalog/fqn.ts';
 import { uniqueBy } from '../collections.ts';
 import { plainLocation } from './plain-location.ts';
 
+export interface NameSource extends Pick<CatalogReader, 'search'> {
+  named(kind: Kind, fqn: string): Promise<Entity | undefined>;
+}
+
 /** What the catalog knows of names and locations. Each question is asked once. */
 export class CatalogNames {
   private readonly answers: Map<string, Promise<unknown>> = new Map();
+  private readonly found: Map<string, boolean> = new Map();
 
-  constructor(private readonly catalog: CatalogReader) {}
+  constructor(private readonly catalog: NameSource) {}
 
   async live(kind: Kind, fqn: string): Promise<Entity | undefined> {
     const entity = await this.once(`${kind} ${fqn}`, () => this.catalog.named(kind, fqn));
+    this.found.set(`${kind} ${fqn}`, entity !== undefined);
     return entity?.deleted ? undefined : entity;
+  }
+
+  /** Whether the catalog held it, live or not; undefined if we have not asked. */
+  held(kind: Kind, fqn: string): boolean | undefined {
+    return this.found.get(`${kind} ${fqn}`);
   }
 
   /** Live entities whose whole name matches in any letter case. An undefined part matches any. */

@@ -1,4 +1,3 @@
-import type { CatalogReader } from '../catalog/catalog.ts';
 import { entityKey } from '../catalog/entities.ts';
 import { type Dataset, describeDataset, parseDataset } from '../claims/dataset.ts';
 import { datasetAt, type Gathered, gather, renamesOf } from '../claims/gather.ts';
@@ -12,14 +11,14 @@ import { remedyFor } from '../suggested-rules.ts';
 import { type Binding, bindings, EVIDENCE } from './binding.ts';
 import { candidatesAt } from './by-location.ts';
 import { candidateJob, candidateNamed } from './by-name.ts';
-import { CatalogNames } from './catalog-names.ts';
+import { CatalogNames, type NameSource } from './catalog-names.ts';
 import { bind, type Candidate, type Inquiry } from './inquiry.ts';
 import type { Metastore, MetastoreTable } from './metastore.ts';
 
 export interface Sources {
   config: Config;
   ledger: LedgerReader;
-  catalog: CatalogReader;
+  catalog: NameSource;
   metastore?: Metastore;
 }
 
@@ -33,18 +32,26 @@ type Decided = ReadonlyMap<Dataset, Binding>;
 
 /** Names datasets by evidence, strongest first. It only reads, and asks the catalog each question once. */
 export class Resolver {
-  private readonly catalog: CatalogNames;
+  readonly catalog: CatalogNames;
+  private ledger: LedgerReader;
   private readonly metastoreAnswers: Map<string, Promise<MetastoreTable[]>> = new Map();
 
   private readonly following: Set<Dataset> = new Set();
 
   constructor(
     private readonly sources: Sources,
-    private readonly askAgain: boolean,
+    /** Whether answers that rest on the catalog's word are checked again. */
+    private readonly askAgain: boolean | ((dataset: Dataset) => boolean),
     /** Facts to go by beside the stored ones. */
     private readonly assumed: Gathered[] = [],
   ) {
     this.catalog = new CatalogNames(sources.catalog);
+    this.ledger = sources.ledger;
+  }
+
+  /** Goes by this view of the ledger from now on. What the catalog has answered stands. */
+  readFrom(ledger: LedgerReader): void {
+    this.ledger = ledger;
   }
 
   async resolve(dataset: Dataset, decided: Decided = new Map()): Promise<Resolution> {
@@ -52,7 +59,7 @@ export class Resolver {
     const parsed = parseDataset(dataset);
     const { existence, bound } = inquiry;
     if (parsed.kind === 'former') {
-      const renames = await renamesOf(this.sources.ledger, [parsed.dataset]);
+      const renames = await renamesOf(this.ledger, [parsed.dataset]);
       const renamedAt = renames.findLast(({ to, turn }) => to === parsed.renamedTo && turn === parsed.turn)?.at;
       // The rename was withdrawn.
       if (renamedAt === undefined) return { binding: bound };
@@ -74,7 +81,7 @@ export class Resolver {
   private async afterItsLog(inquiry: Inquiry, decided: Decided): Promise<Candidate | undefined> {
     const { dataset, existence, facts } = inquiry;
     if (existence?.state !== 'exists' || !existence.location || this.following.has(dataset)) return undefined;
-    const log = existenceOf(await gather(this.sources.ledger, [existence.location]));
+    const log = existenceOf(await gather(this.ledger, [existence.location]));
     if (log?.state !== 'gone' || facts.some((fact) => fact.at > log.at)) return undefined;
     // The new location may go by this very name.
     this.following.add(dataset);
@@ -91,7 +98,7 @@ export class Resolver {
     identity: string | undefined,
     decided: Decided,
   ): Promise<Candidate | undefined> {
-    const live = await mentionsOf(this.sources.ledger, 'live', identity ? [identity] : []);
+    const live = await mentionsOf(this.ledger, 'live', identity ? [identity] : []);
     const [successor, rival] = live.map((mention) => mention.dataset);
     if (successor === undefined || rival !== undefined) return undefined;
     const binding = decided.get(successor) ?? (await this.resolve(successor, decided)).binding;
@@ -115,7 +122,7 @@ export class Resolver {
 
   private async rivalsFor(wanted: Binding, decided: Decided): Promise<{ dataset: Dataset; keeps: boolean }[]> {
     const key = entityKey(wanted.entity);
-    const stored = await this.sources.ledger.inGroups(bindings, [key]);
+    const stored = await this.ledger.inGroups(bindings, [key]);
     const holders = [...stored.filter(({ dataset }) => !decided.has(dataset)), ...decided.values()]
       .filter(({ dataset, entity }) => entityKey(entity) === key && dataset !== wanted.dataset)
       .map(({ dataset }) => dataset);
@@ -137,7 +144,8 @@ export class Resolver {
   }
 
   private async inquiryInto(dataset: Dataset, decided: Decided): Promise<Inquiry> {
-    const { ledger, config, metastore } = this.sources;
+    const { ledger } = this;
+    const { config, metastore } = this.sources;
     const [stored, bound] = await Promise.all([gather(ledger, [dataset]), ledger.get(bindings, dataset)]);
     const facts = [...stored, ...this.assumed.filter((fact) => fact.dataset === dataset)];
     return {
@@ -145,7 +153,7 @@ export class Resolver {
       facts,
       existence: existenceOf(facts),
       bound,
-      askAgain: this.askAgain,
+      askAgain: typeof this.askAgain === 'boolean' ? this.askAgain : this.askAgain(dataset),
       config,
       ledger,
       catalog: this.catalog,

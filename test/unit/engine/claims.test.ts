@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { type Claim, combine, type Fact, type StoredClaim } from '../../../shared/claims/claim.ts';
 import { factsIn } from '../../../shared/claims/gather.ts';
-import { merge } from '../../../shared/claims/merge.ts';
+import { edgesIn, merge } from '../../../shared/claims/merge.ts';
 
 const dataset = 's3://lake/t';
 const settings = { seed: 20_250_120, numRuns: 300 };
@@ -37,7 +37,10 @@ function stored(claims: Claim[]) {
   return [...scopes.values()];
 }
 
-const wanted = (claims: Claim[]) => merge(factsIn(stored(claims), [dataset]));
+function wanted(claims: Claim[]) {
+  const facts = factsIn(stored(claims), [dataset]);
+  return { ...merge(facts), edges: edgesIn(facts) };
+}
 const from = (source: Claim['source'], facts: object[], scope = source as string, stamp = 1): Claim => ({
   scope,
   source,

@@ -1,0 +1,106 @@
+import { OWN_PRODUCER } from '../../events/notices.ts';
+import type { LineageEvent } from '../../events/openlineage.ts';
+import type { Findings } from '../../shared/apply/engine.ts';
+import { checkpoints } from '../../shared/claims/checkpoint.ts';
+import type { Dataset } from '../../shared/claims/dataset.ts';
+import { uniqueBy } from '../../shared/collections.ts';
+import type { Clients, Context } from '../../shared/function.ts';
+import { RememberingReader } from '../../shared/ledger/remembering.ts';
+import { identify } from '../../shared/openlineage/identify.ts';
+import { skipsAsTooOld } from '../../shared/retention/horizon.ts';
+import { orphanCheckpoint, placeOrphans, rootOf, runOf, withOrphans } from './ancestry.ts';
+import { findingsOf } from './findings.ts';
+import { afterRename } from './history-findings.ts';
+import { pipelineOf, pipelineScope } from './job-findings.ts';
+import { mayRename } from './renames.ts';
+import type { Root, Run, RunRef } from './run.ts';
+import { noteUnreadableFacets } from './unreadable.ts';
+
+interface Placed {
+  event: LineageEvent;
+  own: RunRef;
+  root: Root;
+  pipeline: Dataset | undefined;
+  subject: string;
+  /** What follows from it depends on what came before being in the catalog, so it is applied on its own. */
+  standsAlone: boolean;
+}
+
+type Folded = Placed & { findings: Findings; run: Run };
+
+/**
+ * Applies the first of these events, with those after it that belong to the same root job. They are stored in one
+ * transaction and the catalog is visited once, so a run whose START and COMPLETE are both waiting costs one write.
+ * Tells how many it took.
+ */
+export async function takeTurn([head, ...rest]: [LineageEvent, ...LineageEvent[]], context: Context): Promise<number> {
+  const first = await place(context.clients, head);
+  let taken = 0;
+  const { folded } = await context.engine.apply(first.subject, async () => {
+    const ledger = new RememberingReader(context.clients.ledger);
+    const clients = { ...context.clients, ledger };
+    const folded: Folded[] = [];
+    for (const event of [head, ...(first.standsAlone ? [] : rest)]) {
+      const placed = taken === 0 ? first : await place(clients, event);
+      if (taken > 0 && (placed.subject !== first.subject || placed.standsAlone)) break;
+      taken++;
+      const one = await fold(placed, { ...context, clients });
+      for (const checkpoint of one?.findings.checkpoints ?? []) ledger.assume(checkpoints, checkpoint);
+      if (one) folded.push(one);
+    }
+    return { ...united(folded.map(({ findings }) => findings)), folded };
+  });
+
+  await noteUnreadableFacets(context, folded);
+  for (const dataset of new Set(folded.flatMap(({ run }) => run.renamed)))
+    await afterRename(context, dataset, first.pipeline);
+  // A provisional root's own event may have been applied by another worker just now.
+  const runs = folded.flatMap(({ event, own, root }) => [
+    ...(event.run ? [own] : []),
+    ...(root.provisional ? [root] : []),
+  ]);
+  for (const run of await withOrphans(context.clients, runs)) await placeOrphans(context, run);
+  return taken;
+}
+
+async function place(clients: Clients, event: LineageEvent): Promise<Placed> {
+  const own = runOf(clients, event);
+  const root = await rootOf(clients, event, own);
+  const pipeline = event.job && pipelineOf(root);
+  const subject = pipeline
+    ? pipelineScope(pipeline)
+    : `lineage dataset ${event.dataset && identify(clients.config, event.dataset)?.dataset}`;
+  return { event, own, root, pipeline, subject, standsAlone: root.provisional === true || mayRename(event) };
+}
+
+async function fold(placed: Placed, context: Context): Promise<Folded | undefined> {
+  const { event, own, root } = placed;
+  // Our own dataset event, come back through a file or a backfill.
+  if ('producer' in event && event.producer === OWN_PRODUCER) return undefined;
+  if (await skipsAsTooOld(context, event, [own.job.name, root.job.name])) return undefined;
+  const { run, ...found } = await findingsOf(context.clients, event, own, root);
+  const checkpoints = [...(found.checkpoints ?? []), ...orphanCheckpoint(event, run)];
+  return { ...placed, run, findings: { ...found, checkpoints } };
+}
+
+/** A later claim or checkpoint has taken in the earlier ones of its name, unless it has a stamp of its own. */
+function united(all: Findings[]): Findings {
+  const newestFirst = all.toReversed();
+  const claims = newestFirst.flatMap(({ claims = [] }) => claims);
+  const stamped = claims.filter(({ stamp }) => stamp !== undefined);
+  const stated = claims.filter(({ stamp }) => stamp === undefined);
+  const newest = new Map<string, number>();
+  for (const { scope, stamp = 0 } of stamped) newest.set(scope, Math.max(stamp, newest.get(scope) ?? stamp));
+  return {
+    claims: [
+      ...uniqueBy(stated, ({ scope }) => scope),
+      ...stamped.filter(({ scope, stamp }) => stamp === newest.get(scope)),
+    ],
+    checkpoints: uniqueBy(
+      newestFirst.flatMap(({ checkpoints = [] }) => checkpoints.toReversed()),
+      ({ key }) => key,
+    ),
+    records: all.flatMap(({ records = [] }) => records),
+    routine: true,
+  };
+}

@@ -1,0 +1,75 @@
+import { type EntityName, entityKey } from '../catalog/entities.ts';
+import type { Dataset } from '../claims/dataset.ts';
+import { uniqueBy } from '../collections.ts';
+import { Unavailable } from '../errors.ts';
+import type { Write } from '../ledger/store.ts';
+import { carryEdges } from './carry-edges.ts';
+import { downstreamOf } from './dependents.ts';
+import type { Focus } from './focus.ts';
+import { moves } from './move.ts';
+import { rebind } from './rebind.ts';
+import type { Session } from './session.ts';
+import { settleEdges } from './settle-edges.ts';
+import { settleEntity } from './settle-entity.ts';
+import { type Work, workItems } from './work.ts';
+
+export interface Manner {
+  /** How far an earlier attempt got is unknown. */
+  interrupted: boolean;
+  /** Asks the catalog again for names that rest on its word. */
+  askAgain: boolean;
+  /** Without one, every entity is compared with the catalog. */
+  focus?: Focus;
+}
+
+/** Names first, then entities, then edges. An entity that the catalog refuses stops no other. */
+export async function carryOut(session: Session, work: Work, manner: Manner): Promise<void> {
+  const { ledger } = session;
+  const { interrupted, askAgain, focus } = manner;
+  const noteChanged = (changed: EntityName[]): Write[] => {
+    work.entities = uniqueBy([...work.entities, ...changed], entityKey);
+    return [workItems.put(work)];
+  };
+  const asksAgain = (dataset: Dataset): boolean => askAgain && (focus?.entities.has(dataset) ?? true);
+  const rebound = await rebind(session, work.datasets, asksAgain, noteChanged);
+  const entities = uniqueBy([...rebound.entities, ...work.entities], entityKey);
+  const changed = interrupted ? [...entities] : [...rebound.changed];
+  const keysOf = (datasets: Iterable<Dataset>): string[] =>
+    [...datasets].flatMap((dataset) => rebound.entityOf.get(dataset) ?? []).map(entityKey);
+  const inFocus = focus && new Set([...keysOf(focus.entities), ...work.entities.map(entityKey)]);
+  const unread = new Set<string>();
+  const failures: unknown[] = [];
+  const each = async (some: EntityName[], task: (entity: EntityName) => Promise<unknown>): Promise<void> => {
+    for (const entity of uniqueBy(some, entityKey)) {
+      await task(entity).catch((error: unknown) => {
+        if (error instanceof Unavailable) throw error;
+        failures.push(error);
+      });
+    }
+  };
+
+  await each(entities, async (entity) => {
+    const key = entityKey(entity);
+    const outcome = await settleEntity(session, entity, {
+      mayRest: inFocus?.has(key) === false,
+      exists: rebound.exists(entity),
+    });
+    if (outcome === 'reshaped') changed.push(entity);
+    if (outcome === 'unread') unread.add(key);
+  });
+  const arrivals = await ledger.inGroups(moves, entities.map(entityKey));
+  await each(
+    arrivals.map(({ to }) => to),
+    (entity) => carryEdges(session, entity),
+  );
+
+  const watched = new Set(keysOf(focus?.edges ?? []));
+  const targets = entities.filter((entity) => !unread.has(entityKey(entity)) || watched.has(entityKey(entity)));
+  let surprised = false;
+  await each([...targets, ...(await downstreamOf(ledger, changed))], async (entity) => {
+    if (!(await settleEdges(session, entity))) surprised = true;
+  });
+  if (failures.length > 0) throw failures[0];
+  // An edge that is not as we left it may have lost an end, or a column of one, that we did not read.
+  if (surprised && unread.size > 0) await carryOut(session, work, { ...manner, interrupted: true, focus: undefined });
+}

@@ -1,0 +1,122 @@
+import { stopDeletion } from '../brake/deletions.ts';
+import { answered } from '../catalog/api.ts';
+import type { EntityName } from '../catalog/entities.ts';
+import type { Dataset } from '../claims/dataset.ts';
+import type { Wanted } from '../claims/merge.ts';
+import { sameJson } from '../collections.ts';
+import type { Lock } from '../ledger/ledger.ts';
+import type { Problem } from '../problems.ts';
+import { goalDigest } from './at-rest.ts';
+import { goalFor, REACHES, type Reach } from './goal.ts';
+import type { Luggage } from './luggage.ts';
+import { planUpdate } from './plan-entity.ts';
+import { planExistence } from './plan-existence.ts';
+import type { EntityWriter } from './send-entity.ts';
+import type { Session } from './session.ts';
+import { type Present, type Written, writtenEntities } from './written.ts';
+
+/** Restore, update and a correction take three; the rest is room for other writers. */
+const MOST_ROUNDS = 10;
+
+interface Task {
+  entity: EntityName;
+  datasets: Dataset[];
+  wanted: Wanted;
+  luggage: Luggage[];
+  /** Set when we may create the entity, and its service. */
+  serviceType?: string;
+  /** Whether the resolver has just seen it in the catalog. */
+  exists?: boolean;
+}
+
+interface Settled {
+  present: Present | undefined;
+  problems: Problem[];
+  /** All that was wanted is written, the luggage included. */
+  whole: boolean;
+  /** Its deletion waits for approval. */
+  held?: boolean;
+}
+
+/** Writes until a locked entity has all of its goal that the catalog will take. */
+export async function converge(session: Session, lock: Lock, writer: EntityWriter, task: Task): Promise<Settled> {
+  const noticed: Problem[] = [];
+  let present = await writer.look(task.exists);
+  let refusals = 0;
+  for (let round = 0; round < MOST_ROUNDS; round++) {
+    // The first refusal is put down to what we remember of the catalog, and each further one costs reach.
+    const reach = REACHES[Math.max(refusals - 1, 0)] as Reach;
+    try {
+      const next = await step(session, lock, writer, task, { present, reach, noticed });
+      if ('problems' in next) return next;
+      present = next.present;
+    } catch (error) {
+      // A patch that no longer fits is answered 400, 412 or 500, depending on the server's version.
+      if (!answered(error, 400, 404, 409, 412, 500)) throw error;
+      const before = present?.held;
+      present = await writer.look();
+      if (present?.held.updatedAt !== before?.updatedAt) continue;
+      if (++refusals > REACHES.length) throw error;
+      session.memory.clear();
+      const left = REACHES[refusals - 1] === 'text only' ? 'tags, owners and custom properties' : 'custom properties';
+      const message = `${task.entity.fqn} was written without its ${left}: ${error.reason}`;
+      if (refusals > 1) noticed.splice(0, noticed.length, { cause: 'refused', message });
+    }
+  }
+  throw new Error(`${task.entity.fqn} did not settle in ${MOST_ROUNDS} writes: something else keeps changing it`);
+}
+
+/** One write, or the end. */
+async function step(
+  session: Session,
+  lock: Lock,
+  writer: EntityWriter,
+  { entity, datasets, wanted, luggage, serviceType }: Task,
+  { present, reach, noticed }: { present: Present | undefined; reach: Reach; noticed: Problem[] },
+): Promise<Settled | { present: Present | undefined }> {
+  const { existence } = wanted;
+  const standing = { existence, creatable: serviceType !== undefined, vacant: datasets.length === 0 };
+  const fate = planExistence(entity.fqn, standing, present);
+  const settle = async (written: Written | undefined, problems: Problem[], whole: boolean): Promise<Settled> => {
+    if (written && !sameJson(written, present?.written)) await lock.commit([writtenEntities.put(written)]);
+    return { present: present && written && { ...present, written }, problems: [...noticed, ...problems], whole };
+  };
+  if (fate.action === 'leave') {
+    // The commit that a deletion overruled is noted, so that the next one counts as newer.
+    const commit = present?.written.commit ?? (existence?.state === 'exists' ? existence.commit : undefined);
+    return settle(
+      present && { ...present.written, commit, reached: undefined },
+      fate.problem ? [fate.problem] : [],
+      false,
+    );
+  }
+  if (present && fate.action === 'delete') {
+    const written = { ...present.written, reached: undefined };
+    if ((await writer.tables()).some((table) => !table.deleted)) {
+      const message = `${entity.fqn} is gone from its source, and is deleted once it holds no table`;
+      return settle(written, [{ cause: 'waiting', message }], false);
+    }
+    const stop = await stopDeletion(session, { written, datasets, existence, reason: fate.reason });
+    if (stop) return { ...(await settle(written, stop.held ? [] : [stop.problem], false)), held: stop.held };
+    return { present: await writer.retire(present, fate.reason) };
+  }
+  if (present && fate.action === 'restore') return { present: await writer.restore(present) };
+
+  const { goal, missing } = await goalFor(session, entity, wanted, luggage, reach);
+  if (!present) return { present: await writer.create(goal, serviceType ?? '', (problem) => noticed.push(problem)) };
+  const target = planUpdate(goal, present.held, present.written);
+  const hidden = present.held.extensionHidden === true;
+  const updated = await writer.update(present, target, reach === 'all' && !hidden);
+  if (updated) return { present: updated };
+  const unknown: Problem = {
+    cause: 'refused',
+    message: `The catalog cannot show the custom properties of ${entity.fqn}, so they were not written`,
+    fix: 'Restart the replicas of the catalog: only one of them knows a newly defined property',
+  };
+  const problems = [...missing, ...target.problems, ...(hidden ? [unknown] : [])];
+  const whole = reach === 'all' && !hidden;
+  // Whatever waits is tried again by the next event, as it is by `reconcile`.
+  const isDone = whole && !target.written.owedEdges && problems.every(({ cause }) => cause === 'overruled');
+  const reached = isDone ? goalDigest(datasets, wanted, target.written) : undefined;
+  return settle({ ...target.written, reached }, problems, whole);
+}
