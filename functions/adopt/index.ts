@@ -18,6 +18,8 @@ const input = z.strictObject({
 export interface Answer {
   acted: boolean;
   adopted: Record<Step['type'], number>;
+  /** Tables that the feeder's user made, but that may be a crawler's. They are left as they are. */
+  doubtful: number;
   plan: Step[];
 }
 
@@ -26,12 +28,17 @@ export const adopt: Operation<z.output<typeof input>> = {
   summary: "Makes an earlier feeder's edges, pipelines and auto-created tables ours. Without yes, it only plans",
   input,
   async run({ writtenBy, yes = false }, { engine, dryRun, fail, progress }): Promise<Answer> {
-    const answer: Answer = { acted: yes && !dryRun, adopted: { edge: 0, pipeline: 0, table: 0 }, plan: [] };
+    const answer: Answer = {
+      acted: yes && !dryRun,
+      adopted: { edge: 0, pipeline: 0, table: 0 },
+      doubtful: 0,
+      plan: [],
+    };
     const note = (step: Step): void => {
       answer.adopted[step.type]++;
       if (answer.plan.length < MOST_STEPS_LISTED) answer.plan.push(step);
     };
-    await engine.takeover.adopt([writtenBy].flat(), { acts: yes, note, progress });
+    await engine.takeover.adopt([writtenBy].flat(), { acts: yes, note, noteDoubt: () => answer.doubtful++, progress });
     if (yes) await engine.takeover.settle(fail);
     answer.plan.sort((one, other) => byText(one.type, other.type) || byText(one.name, other.name));
     return answer;

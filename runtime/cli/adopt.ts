@@ -28,19 +28,22 @@ export function adopt(env: Env, { writtenBy, yes = false, dryRun, json }: AdoptF
       run: (backend, watcher): Promise<Outcome> => backend.call('adopt', { writtenBy, yes }, watcher),
       before: (outcome): string[] => planLines(outcome as Outcome & Answer),
       summary: (outcome): string => summaryOf(outcome as Outcome & Answer),
-      result: (outcome): string | undefined =>
-        yes || (outcome as Outcome & Answer).plan.length === 0 ? undefined : 'nothing was changed. Add --yes to act',
+      result({ plan, changes }): string | undefined {
+        if ((plan as Step[]).length === 0 || changes.length > 0) return undefined;
+        return yes ? 'nothing to write yet' : 'nothing was changed. Add --yes to act';
+      },
     },
   );
 }
 
-function planLines({ plan, adopted }: Answer): string[] {
+function planLines({ plan, adopted, doubtful }: Answer): string[] {
   const more = adopted.edge + adopted.pipeline + adopted.table - plan.length;
   const lines = plan.flatMap(({ type, name, fate, details }) => [
     `adopt ${type} ${name}: ${FATES[fate]}`,
     ...details.map((line) => `    ${line}`),
   ]);
-  return more > 0 ? [...lines, `and ${more} more`] : lines;
+  const spared = `${counted(doubtful, 'table')} may be a crawler's: left alone, except for one that proves to be a duplicate`;
+  return [...lines, ...(more > 0 ? [`and ${more} more`] : []), ...(doubtful > 0 ? [spared] : [])];
 }
 
 function summaryOf({ acted, adopted, plan }: Answer): string {

@@ -1,3 +1,4 @@
+import { stringify } from 'yaml';
 import { isJsonObject } from '../../events/json.ts';
 import { canonicalJson, groupBy, uniqueBy } from '../../shared/collections.ts';
 import type { Outcome } from '../call.ts';
@@ -21,15 +22,14 @@ export async function showProblems(env: Env, { json }: ReportFlags): Promise<num
     ]),
   ]);
   if (json) printJson(problems);
-  else print(lines.length > 0 ? [...lines, ...(await ruleLines(problems))] : ['No problems']);
+  else print(lines.length > 0 ? [...lines, ...ruleLines(problems)] : ['No problems']);
   return 0;
 }
 
 /** All proposed rules as one piece of YAML, since a file takes each key once. */
-async function ruleLines(problems: ProblemEntry[]): Promise<string[]> {
+function ruleLines(problems: ProblemEntry[]): string[] {
   const rules = problems.flatMap(({ rule }) => rule ?? []);
   if (rules.length === 0) return [];
-  const { stringify } = await import('yaml');
   const text = stringify(joined(rules), { lineWidth: 0, aliasDuplicateObjects: false });
   return ['', '# These rules, for the config file. Check the names that they choose.', ...text.trimEnd().split('\n')];
 }

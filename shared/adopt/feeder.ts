@@ -65,10 +65,14 @@ export class Feeder {
     };
   }
 
-  /** Whether a crawler stamps the tables of this schema, so that one without a stamp is not the crawler's. */
+  /**
+   * Whether a crawler stamps the tables of this schema, so that one without a stamp is not the crawler's.
+   * The official OpenLineage connector stamps its stubs too, but gives them no type.
+   */
   private isStamped(schema: string): Promise<boolean> {
     return remember(this.session, `stamped ${schema}`, async () => {
-      for await (const table of this.session.catalog.tablesIn(schema)) if (table.sourceHash) return true;
+      for await (const table of this.session.catalog.tablesIn(schema))
+        if (table.sourceHash && table.tableType) return true;
       return false;
     });
   }

@@ -32,6 +32,8 @@ export interface Survey {
   /** Without it, nothing is stored or sent. */
   acts: boolean;
   note(step: Step): void;
+  /** A table that may be a crawler's is only watched, in case it proves to be a duplicate. */
+  noteDoubt(): void;
   progress(done: number, total: number): void;
 }
 
@@ -63,11 +65,9 @@ async function adoptEntity(session: Session, task: Survey, type: 'table' | 'pipe
   const adopted = await task.feeder.adoptionOf(type, held);
   if (!adopted) return;
   const outcome = await outcomeOf(session, task.jobs, adopted);
-  const details = [
-    ...(outcome?.kind === 'merged' ? [`a duplicate of ${outcome.into.fqn}`] : []),
-    ...(adopted.doubtful ? ["it may be a crawler's, so it is left as it is unless it proves to be a duplicate"] : []),
-  ];
-  task.note({ type, name: entity.fqn, fate: outcome?.kind ?? 'waits', details });
+  const details = outcome?.kind === 'merged' ? [`a duplicate of ${outcome.into.fqn}`] : [];
+  if (adopted.doubtful && outcome?.kind !== 'merged') task.noteDoubt();
+  else task.note({ type, name: entity.fqn, fate: outcome?.kind ?? 'waits', details });
   if (task.acts) await ledger.commit([adoptedEntities.write(entity, adopted)]);
 }
 

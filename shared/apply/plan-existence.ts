@@ -23,7 +23,8 @@ export function planExistence(name: string, standing: Standing, present?: { held
   if (!present) {
     if (existence?.state === 'exists' && creatable) return { action: 'create' };
     const message = `${name} is not in the catalog. What is claimed of it waits until it is`;
-    return { action: 'leave', ...(awaited && { problem: { cause: 'waiting', message } }) };
+    const fix = 'Check the name, or ingest it. If a namespaces rule names its service, create: true there makes it';
+    return { action: 'leave', ...(awaited && { problem: { cause: 'waiting', message, fix } }) };
   }
   const { held, written } = present;
   if (held.deleted) {

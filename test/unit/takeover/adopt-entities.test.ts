@@ -110,7 +110,7 @@ it("lets runs shape a stub of the right name, and no table that is or may be a c
   await fed.crawled('db.crawled');
   await fed.stub('db.stub');
   await fed.stub('unstamped.t');
-  await fed.adopt();
+  expect(await fed.adopt()).toMatchObject({ plan: [{ name: fqn('db.stub') }], doubtful: 1 });
 
   const names = ['db.stub', 'db.crawled', 'unstamped.t'];
   await fed.ran('etl', { outputs: names.map((name) => table(name, ['id', 'name', 'more'])) });

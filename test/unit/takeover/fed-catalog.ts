@@ -40,7 +40,8 @@ export function fedCatalog(config: object = {}) {
     pipeline,
     send,
     async crawled(...names: string[]) {
-      for (const name of names) await bot.createTable(fqn(name).split('.'), columns, { sourceHash: 'crawler' });
+      for (const name of names)
+        await bot.createTable(fqn(name).split('.'), columns, { sourceHash: 'crawler', tableType: 'Regular' });
     },
     stub: (name: string, extra?: object) => bot.createTable(fqn(name).split('.'), columns, extra),
     /** The feeder draws an edge, as the official connector does. */
