@@ -134,6 +134,8 @@ export interface User {
 export interface SandboxOptions {
   /** Pass descriptions in a POST or PUT through an HTML sanitizer, as servers do from 1.13. */
   sanitizeDescriptions?: boolean;
+  /** How long a PATCH by id takes between its read and its write, over HTTP. It overwrites what lands meanwhile. */
+  patchWindowMs?: number;
   /**
    * Send each request for which this is true to a second replica, which knows no custom property that was registered
    * since its last restart.

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError, notModelled } from './errors.ts';
 import type { SandboxOptions, User } from './model.ts';
 import { match, type Reply } from './router.ts';
@@ -52,6 +53,8 @@ export interface LoggedRequest {
 /** An in-memory stand-in for the OpenMetadata 1.12 REST API. */
 export interface Sandbox {
   handle(request: SandboxRequest): SandboxResponse;
+  /** The same, but a PATCH takes `patchWindowMs`. */
+  handleInTime(request: SandboxRequest): Promise<SandboxResponse>;
   /** A person's token, the ingestion bot's and the lineage bot's. None of them expires. */
   tokens: { admin: string; bot: string; lineageBot: string };
   requests: LoggedRequest[];
@@ -67,12 +70,26 @@ export function createSandbox(options: SandboxOptions = {}): Sandbox {
   const store = new Store(options);
   const requests: LoggedRequest[] = [];
   seed(store);
+  function handle(request: SandboxRequest): SandboxResponse {
+    const { user, reply } = answer(store, request);
+    requests.push({ method: request.method, path: request.path, status: reply.status, user: user.name });
+    return serialize(reply);
+  }
+  async function handleInTime(request: SandboxRequest): Promise<SandboxResponse> {
+    const row = request.method === 'PATCH' && store.findById(request.path.split('?')[0]?.split('/').at(-1) ?? '');
+    if (!row || !options.patchWindowMs) return handle(request);
+    const read = { entity: row.entity, history: [...row.history] };
+    await sleep(options.patchWindowMs);
+    const meanwhile = { entity: row.entity, history: row.history };
+    Object.assign(row, read);
+    const response = handle(request);
+    // A patch that is refused, or changes nothing, writes nothing.
+    if (row.entity === read.entity) Object.assign(row, meanwhile);
+    return response;
+  }
   return {
-    handle(request: SandboxRequest): SandboxResponse {
-      const { user, reply } = answer(store, request);
-      requests.push({ method: request.method, path: request.path, status: reply.status, user: user.name });
-      return serialize(reply);
-    },
+    handle,
+    handleInTime,
     tokens: {
       admin: issueToken(store, ADMIN),
       bot: issueToken(store, INGESTION_BOT),

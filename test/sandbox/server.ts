@@ -31,7 +31,7 @@ export async function startSandbox(port: number = 0, options: SandboxOptions = {
 }
 
 async function serve(sandbox: Sandbox, request: IncomingMessage, response: ServerResponse): Promise<void> {
-  const { status, headers, body } = sandbox.handle({
+  const { status, headers, body } = await sandbox.handleInTime({
     method: request.method ?? 'GET',
     path: request.url ?? '/',
     headers: Object.fromEntries(Object.entries(request.headers).map(([name, value]) => [name, String(value)])),
