@@ -9,6 +9,7 @@ import { PutObjectCommand } from '@aws-sdk/client-s3';
 import pMap from 'p-map';
 import { expect, it, onTestFinished } from 'vitest';
 import { type Json, openTestCatalog } from '../support/catalog.ts';
+import { consumerOf, dashboardOn, newTeam } from '../support/consumers.ts';
 import { cleanEnv, type Env, lakeline, settingsFor, startServer, uniqueName } from '../support/lakeline.ts';
 import { NESSIE_FIXTURES } from '../support/nessie-fixtures.ts';
 import { field, tableMetadata, tablePointer } from '../support/nessie-metadata.ts';
@@ -36,9 +37,9 @@ async function follower(nessieUrl: string, overrides: Env = {}, refs: string[] =
 }
 
 /** Writes a metadata file, and gives the operation that commits it. */
-async function put(bucket: string, name: string, rows: number, id?: string) {
+async function put(bucket: string, name: string, rows: number, id?: string, fields = [field(1, 'id', 'long')]) {
   const Key = `${name}/metadata/${rows}.metadata.json`;
-  const Body = tableMetadata(`s3://${bucket}/${name}`, { fields: [field(1, 'id', 'long')], rows });
+  const Body = tableMetadata(`s3://${bucket}/${name}`, { fields, rows });
   await s3Client().send(new PutObjectCommand({ Bucket: bucket, Key, Body }));
   return { key: ['sales', name], content: tablePointer(id, `s3://${bucket}/${Key}`, rows) };
 }
@@ -119,18 +120,65 @@ it('reads one metadata file and touches one table after one append among 1,000 t
   expect([api.paths, s3.paths, lake.proxy.calls]).toEqual([['/api/v2/trees'], [], []]);
 });
 
-it('retires nothing that access rules hide, and keeps both keys that a forced merge gives one content', async () => {
+/** A branch drops a column that feeds a report, while main drops another and is merged into the branch. */
+async function expectGate(nessie: Awaited<ReturnType<typeof startNessie>>, lake: Awaited<ReturnType<typeof follower>>) {
+  const [id, amount, note] = [field(1, 'id', 'long'), field(2, 'amount', 'double'), field(3, 'note')];
+  const version = (name: string, rows: number, ...fields: Json[]) =>
+    put(nessie.bucket, name, rows, ids.get(`sales.${name}`), fields);
+  let ids = new Map<string, string>();
+  ids = await nessie.commit([await version('orders', 1, id, amount, note), await version('refunds', 1, id, amount)]);
+  await lake.sync();
+  const [orders, refunds] = ['orders', 'refunds'].map((name) => `${lake.service}.default.sales.${name}`) as [
+    string,
+    string,
+  ];
+  const { name: team, owners } = await newTeam(lake.person);
+  const report = await consumerOf(lake.person, orders, ['id', 'amount'], { owners });
+  const dashboard = await dashboardOn(lake.person, report, { owners });
+  await consumerOf(lake.person, refunds, ['id', 'amount']);
+  const gate = async (...flags: string[]) =>
+    lakeline(['impact', '--ref', 'etl/slim', ...flags], { ...lake.env, LAKELINE_LEDGER: undefined });
+
+  await nessie.api('POST', '/trees?name=etl%2Fslim&type=BRANCH', await nessie.reference());
+  await nessie.commit([await version('orders', 2, id, amount)], 'etl/slim');
+  await nessie.commit([await version('refunds', 2, id)]);
+  const main = await nessie.reference();
+  await nessie.api('POST', `${await nessie.pinned('etl/slim')}/history/merge`, {
+    fromRefName: 'main',
+    fromHash: main.hash,
+  });
+  const harmless = await gate('--json');
+  expect([harmless.code, harmless.json()], harmless.stderr).toMatchObject([
+    0,
+    { base: main.hash, changes: [{ table: orders, column: 'note', downstream: [] }] },
+  ]);
+
+  await nessie.commit([await version('orders', 3, id)], 'etl/slim');
+  const { code, stdout } = await gate();
+  expect(code).toBe(1);
+  expect(stdout).toContain(
+    [
+      `Drops column amount of ${orders}`,
+      `  table ${report} (team ${team})`,
+      '    columns: amount',
+      `  possibly dashboard ${dashboard} (team ${team})`,
+    ].join('\n'),
+  );
+}
+
+it('gates a branch, retires nothing that access rules hide, and keeps both keys that a forced merge gives one content', async () => {
   // Through the branch `guarded`, only the documented rights are given, and one key is hidden.
   const rights = ['VIEW_REFERENCE', 'READ_ENTRIES', 'READ_CONTENT_KEY', 'READ_ENTITY_VALUE', 'LIST_COMMIT_LOG'];
   const nessie = await startNessie({
     'nessie.server.authorization.enabled': 'true',
-    'nessie.server.authorization.rules.setup': "ref != 'guarded' || op == 'CREATE_REFERENCE'",
+    'nessie.server.authorization.rules.setup':
+      "ref != 'guarded' || op in ['CREATE_REFERENCE', 'ASSIGN_REFERENCE_TO_HASH']",
     'nessie.server.authorization.rules.reader': `op in ${JSON.stringify(rights)} && path != 'sales.secret'`,
   });
   await nessie.commit([NAMESPACE]);
   const ids = await nessie.commit([await put(nessie.bucket, 'secret', 1), await put(nessie.bucket, 'a', 1)]);
   const lake = await follower(nessie.url);
-  await lake.sync();
+  await expectGate(nessie, lake);
 
   await nessie.api('POST', '/trees?name=work&type=BRANCH', await nessie.reference());
   await nessie.commit([await put(nessie.bucket, 'a', 2, ids.get('sales.a'))], 'work');
@@ -156,4 +204,12 @@ it('retires nothing that access rules hide, and keeps both keys that a forced me
   expect(problems).toMatchObject([{ message: expect.stringContaining('hide sales.secret') }]);
   expect((await lake.table('sales.secret')).deleted).toBe(false);
   expect((await lake.table('sales.late')).extension.nessieCommitAuthor).toBe('Ann');
+
+  // The hidden table is dropped on a branch, which its diff does not show.
+  await consumerOf(lake.person, `${lake.service}.default.sales.secret`, ['id']);
+  await nessie.api('POST', '/trees?name=purge&type=BRANCH', await nessie.reference());
+  await nessie.commit([{ key: ['sales', 'secret'] }], 'purge');
+  await nessie.api('PUT', `${await nessie.pinned('guarded')}`, await nessie.reference('purge'));
+  const blind = await lakeline(['impact', '--ref', 'guarded', '--json'], lake.env);
+  expect([blind.code, blind.json()], blind.stderr).toMatchObject([1, { verdict: 'unchecked', changes: [] }]);
 });
