@@ -125,7 +125,7 @@ function identifierOf(fqn: string, location?: string): Identifier {
       : { namespace: scheme, name: `/${path}` };
   }
   const [service, ...rest] = splitFqn(fqn);
-  return { namespace: `openmetadata://${service}`, name: joinFqn(rest) };
+  return { namespace: `catalog://${service}`, name: joinFqn(rest) };
 }
 
 /** A name that cannot be read must not stop the write. */

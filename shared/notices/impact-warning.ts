@@ -40,10 +40,18 @@ export async function impactWarning({ catalog, config }: Session, write: TableWr
 function changesIn({ plan, doc, moves = {} }: TableWrite, { held, written }: Present): SchemaChange[] {
   // A table that moves takes its edges along.
   if (plan.action === 'delete') return written.movedTo ? [] : [{ change: 'drop' }];
+  // How the metastore shows a table whose schema Spark keeps elsewhere.
+  if (held.columns?.length === 1 && held.columns[0]?.name === 'col' && !written.columns['.col']?.source) return [];
+  // Runs know types only roughly, so the first look at storage corrects them.
+  const isFirstLook = written.created && written.commit === undefined && plan.written.commit !== undefined;
+  const isCorrection = ({ change, from }: SchemaChange): boolean =>
+    change === 'retype' && (isFirstLook || from === 'unknown');
   // Putting a connector's capitals right is no rename.
   const isRespelling = ({ change, column = '', to }: SchemaChange): boolean =>
     change === 'rename' &&
     column.toLowerCase() === to?.toLowerCase() &&
     !written.columns[keyOfSuffix(`.${column}`, written.columns)]?.source;
-  return columnChanges(held.columns ?? [], doc.columns ?? [], moves).filter((change) => !isRespelling(change));
+  return columnChanges(held.columns ?? [], doc.columns ?? [], moves).filter(
+    (change) => !isRespelling(change) && !isCorrection(change),
+  );
 }

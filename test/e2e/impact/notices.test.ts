@@ -3,9 +3,10 @@ import { afterAll, expect, it } from 'vitest';
 import type { Json } from '../../support/catalog.ts';
 import { consumerOf, dashboardOn, newTeam } from '../../support/consumers.ts';
 import { field, struct } from '../../support/delta-log.ts';
-import { sharedLake } from '../../support/lake.ts';
+import { ownLake, sharedLake } from '../../support/lake.ts';
 import type { LakeTable } from '../../support/lake-table.ts';
-import { eventually } from '../../support/lakeline.ts';
+import { eventually, lakeline } from '../../support/lakeline.ts';
+import { completedRun } from '../../support/nessie-lake.ts';
 import { startSink } from '../../support/sink.ts';
 
 const sink = await startSink();
@@ -75,6 +76,24 @@ it('warns of a drop, a rename and a retype at once, with the lineage that the wr
   expect(later).toMatchObject([{ data: { changes: [{ change: 'drop', downstream: [{ fqn: report }, {}] }] } }]);
 });
 
+it("does not warn when its first look at a log corrects a connector's or a run's idea of the table", async () => {
+  const [hollow, shouting, guessed] = [lake.create().table, lake.create().table, lake.create().table];
+  await person.createTable(hollow.fqn.split('.'), [{ name: 'col', dataType: 'ARRAY', arrayDataType: 'STRING' }]);
+  await person.createTable(shouting.fqn.split('.'), [{ name: 'ID', dataType: 'BIGINT' }]);
+  const schema = { fields: [{ name: 'id', type: 'string' }] };
+  const output = {
+    namespace: 'hive://metastore:9083',
+    name: guessed.fqn.split('.').slice(2).join('.'),
+    facets: { schema },
+  };
+  await (await lake.server()).post('/api/v1/lineage', completedRun([], [output]));
+  for (const table of [hollow, shouting, guessed]) {
+    await dashboardOn(person, table.fqn);
+    expect((await table.publish()).columns).toMatchObject([{ name: 'id', dataType: 'BIGINT' }, { name: 'name' }]);
+    expect(await sent('/impact', table)).toEqual([]);
+  }
+});
+
 it("tells a table's life as dataset events, with only the owners and tags that are ours", async () => {
   const { table, log } = await lake.published();
   const team = await newTeam(person);
@@ -125,6 +144,13 @@ it('calls a move a rename, and neither a drop nor a break', async () => {
   expect([more, await sent('/impact', table)]).toEqual([[], []]);
 });
 
+it('sends before a command exits', async () => {
+  const own = await ownLake({ notices: { lifecycle: { url: sink.url } } });
+  const { table } = own.create();
+  await own.sync();
+  expect(sink.taken.filter(({ headers }) => headers['ce-subject'] === table.fqn)).toHaveLength(1);
+});
+
 it('ignores its own notices, on every way back in', async () => {
   const { table, log } = await lake.published();
   await consumerOf(person, table.fqn, ['name']);
@@ -141,7 +167,8 @@ it('ignores its own notices, on every way back in', async () => {
       expect((await server.post('/', data, Object.fromEntries(attributes) as Json)).status).toBeLessThan(300);
     }
     expect((await server.post('/api/v1/lineage', event)).status).toBe(200);
-    // A backfill and `send` both end here.
+    expect((await lakeline(['send', '-'], lake.env, { stdin: event })).code).toBe(0);
+    // A backfill ends here too.
     expect((await server.post('/functions/lineage', event)).json()).toMatchObject({ changes: [], failures: [] });
     await server.post('/functions/reconcile');
   });
