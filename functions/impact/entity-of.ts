@@ -1,10 +1,9 @@
 import type { EntityName } from '../../shared/catalog/entities.ts';
 import type { TableFormat } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
-import type { Gathered } from '../../shared/claims/gather.ts';
 import type { Clients } from '../../shared/function.ts';
+import { resolveAsRead } from '../../shared/openlineage/as-read.ts';
 import { bindings } from '../../shared/resolver/binding.ts';
-import { Resolver } from '../../shared/resolver/resolver.ts';
 
 /** The entity that a dataset has in the ledger, or else would get: a CI job has no ledger. */
 export async function entityOf(
@@ -15,14 +14,5 @@ export async function entityOf(
 ): Promise<EntityName | undefined> {
   const bound = await clients.ledger.get(bindings, dataset);
   if (bound) return bound.entity;
-  const assumed: Gathered = {
-    kind: 'exists',
-    dataset,
-    at: Date.now(),
-    location,
-    format,
-    source: 'openlineage',
-    scope: '',
-  };
-  return (await new Resolver(clients, true, [assumed]).resolve(dataset)).binding?.entity;
+  return (await resolveAsRead(clients, { dataset, location, format })).binding?.entity;
 }

@@ -3,11 +3,10 @@ import { lineageDataset } from '../../events/openlineage.ts';
 import type { EntityName } from '../../shared/catalog/entities.ts';
 import { joinFqn, splitFqn } from '../../shared/catalog/fqn.ts';
 import { describeDataset } from '../../shared/claims/dataset.ts';
-import type { Gathered } from '../../shared/claims/gather.ts';
 import type { Config } from '../../shared/config/schema.ts';
 import type { LakeFunction } from '../../shared/function.ts';
+import { resolveAsRead } from '../../shared/openlineage/as-read.ts';
 import { identify } from '../../shared/openlineage/identify.ts';
-import { Resolver } from '../../shared/resolver/resolver.ts';
 
 /** The answer of `resolve`. */
 export interface Resolved {
@@ -34,19 +33,8 @@ export const resolve: LakeFunction<z.output<typeof lineageDataset>> = {
   async run(asked, { clients }): Promise<Resolved> {
     const identity = identify(clients.config, asked);
     if (!identity) return { status: 'ignored', because: 'it is a Delta log or data in memory, and no dataset' };
-    const { dataset, location, format } = identity;
-    // As though a run had just read it.
-    const assumed: Gathered = {
-      kind: 'exists',
-      dataset,
-      at: Date.now(),
-      location,
-      format,
-      source: 'openlineage',
-      scope: '',
-    };
-    const { binding, problem } = await new Resolver(clients, true, [assumed]).resolve(dataset);
-    const read = { dataset: describeDataset(dataset), fix: problem?.fix };
+    const { binding, problem } = await resolveAsRead(clients, identity);
+    const read = { dataset: describeDataset(identity.dataset), fix: problem?.fix };
     if (!binding) {
       return {
         status: problem?.cause === 'ambiguous' ? 'ambiguous' : 'unresolved',

@@ -158,7 +158,9 @@ it('ignores its own notices, on every way back in', async () => {
   await table.publish();
   const own = [...(await sent('/impact', table)), ...(await sent('/lifecycle', table))];
   // Under another producer, this one would make a new table.
-  const event = JSON.stringify(own[1]?.data).replaceAll(table.fqn.split('.').at(-1) as string, 'echo');
+  const event = JSON.stringify(own[1]?.data)
+    .replaceAll(table.fqn.split('.').at(-1) as string, 'echo')
+    .replace('catalog://', 'hive://');
   const server = await lake.server();
   const before = sink.seen.length;
   const writes = await lake.writesDuring(async () => {

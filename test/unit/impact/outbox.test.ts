@@ -29,7 +29,10 @@ async function lakeWith(noticesFor: (url: string) => object) {
     const { services, jobFor } = world.worker(options);
     return invoke(services, jobFor('delta', data, true), silentHooks);
   };
-  const reconcile = (options?: WorkerOptions) => world.worker(options).run('reconcile');
+  const reconcile = (options?: WorkerOptions) => {
+    const { services, jobFor } = world.worker(options);
+    return invoke(services, jobFor('reconcile', {}), silentHooks);
+  };
   const versions = () => sink.taken.map((posted) => posted.data.dataset.facets.version.datasetVersion);
   return { ...world, sink, log, data, silent, report, apply, reconcile, versions };
 }
