@@ -1,8 +1,9 @@
 import * as z from 'zod';
+import { mapOf } from './limits.ts';
 
 export const GOVERNANCE_DECLARED = 'io.lakeline.governance.declared';
 
-const name = z.string().trim().min(1).max(3072);
+const name = z.string().trim().min(1, { abort: true }).max(3072);
 
 /** One name, or a list of them. */
 const names = z.union([name, z.array(name)]).optional();
@@ -27,7 +28,7 @@ const table = z.strictObject({
   domain: name.optional(),
   dataProducts: names,
   /** By name; a struct's field as `address.city`. */
-  columns: z.record(z.string(), z.strictObject(labels).nullable()).optional(),
+  columns: mapOf(z.strictObject(labels).nullable()).optional(),
 });
 
 /** What the pipeline that produces some tables says of them. */

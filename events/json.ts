@@ -70,14 +70,16 @@ function syntaxFault(error: unknown): string {
   return quotesNoInput ? error.message : 'Unexpected character';
 }
 
+/** Each fault that zod notes takes a kilobyte, and a request can hold a million. This stops it at a list's first. */
+export const FIRST_FAULT: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true };
+
 /** Checks a value against a schema. The error names the first field at fault. */
 export function parseWith<Schema extends z.ZodType>(schema: Schema, value: unknown, what: string): z.output<Schema> {
-  const result = schema.safeParse(value);
+  const result = schema.safeParse(value, FIRST_FAULT);
   if (result.success) return result.data;
-  const [first, ...others] = result.error.issues;
+  const [first] = result.error.issues;
   const where = first?.path.length ? ` at ${formatPath(first.path)}` : '';
-  const more = others.length > 0 ? ` (and ${others.length} more)` : '';
-  throw new InvalidInput(`${what} is invalid${where}: ${first?.message}${more}`);
+  throw new InvalidInput(`${what} is invalid${where}: ${first?.message}`);
 }
 
 function formatPath(path: PropertyKey[]): string {

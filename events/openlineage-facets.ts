@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { isJsonObject } from './json.ts';
+import { FIRST_FAULT, isJsonObject } from './json.ts';
+import { mapOf } from './limits.ts';
 import { valueOfSetting, withoutSecrets } from './secrets.ts';
 
 /** Producers write null for what they leave out. */
@@ -11,6 +12,8 @@ export function listOf<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.ou
   return z.preprocess((value) => value ?? [], z.array(schema));
 }
 
+/** Without this, a failed check does not count as the first fault. */
+const STOP = { abort: true };
 const text = maybe(z.string());
 /** Free text, which engines fill with whatever a job was given. */
 const prose = z.string().overwrite(withoutSecrets);
@@ -26,8 +29,8 @@ function withoutCredentials(namespace: string): string {
 }
 
 export const identifier = z.object({
-  namespace: z.string().min(1).max(2048).overwrite(withoutCredentials),
-  name: prose.min(1).max(4096),
+  namespace: z.string().min(1, STOP).max(2048, STOP).overwrite(withoutCredentials),
+  name: prose.min(1, STOP).max(4096),
 });
 
 export type Identifier = z.output<typeof identifier>;
@@ -53,7 +56,7 @@ export type InputField = z.output<typeof inputField>;
 
 const explicitLineage = z.object({
   inputs: listOf(inputField),
-  fields: maybe(z.record(z.string(), z.object({ inputs: listOf(inputField) }))),
+  fields: maybe(mapOf(z.object({ inputs: listOf(inputField) }))),
 });
 
 export type ExplicitLineage = z.output<typeof explicitLineage>;
@@ -61,7 +64,7 @@ export type ExplicitLineage = z.output<typeof explicitLineage>;
 const assertions = z.object({
   assertions: listOf(
     z.object({
-      assertion: z.string().min(1),
+      assertion: z.string().min(1, STOP),
       success: z.boolean(),
       column: text,
       name: text,
@@ -73,19 +76,19 @@ const assertions = z.object({
 });
 
 const tag = z
-  .object({ key: z.string().min(1), value: asText, field: text })
+  .object({ key: z.string().min(1, STOP), value: asText, field: text })
   .overwrite((given) => (given.value ? { ...given, value: valueOfSetting(given.key, given.value) } : given));
 
 const CURATION = {
   documentation: z.object({ description: maybe(prose) }),
-  ownership: z.object({ owners: listOf(z.object({ name: z.string().min(1) })) }),
+  ownership: z.object({ owners: listOf(z.object({ name: z.string().min(1, STOP) })) }),
   tags: z.object({ tags: listOf(tag) }),
 };
 
 export type CurationFacets = Facets<typeof CURATION>;
 
 /** The spec asks for a UUID, and hand-made events often have something else. */
-export const runId = z.preprocess((id) => (typeof id === 'number' ? String(id) : id), z.string().min(1).max(256));
+export const runId = z.preprocess((id) => (typeof id === 'number' ? String(id) : id), z.string().min(1, STOP).max(256));
 
 const relative = z.object({ run: z.object({ runId }), job: identifier });
 const failure = z.object({ message: maybe(prose), stackTrace: maybe(prose) });
@@ -113,14 +116,14 @@ function facets<Shapes extends Record<string, z.ZodType>>(shapes: Shapes, keepId
     .optional()
     .transform((value): Facets<Shapes> => {
       const { unreadable: before, others: earlier, ...given } = isJsonObject(value) ? value : {};
-      const unreadable = z.array(z.string()).catch([]).parse(before);
+      const unreadable = Array.isArray(before) ? before.filter((name) => typeof name === 'string') : [];
       const known: [string, unknown][] = [];
       const others: [string, unknown][] = [];
       for (const [name, facet] of Object.entries({ ...(isJsonObject(earlier) && earlier), ...given })) {
         if (!isJsonObject(facet)) continue;
         const shape = Object.hasOwn(shapes, name) ? shapes[name] : undefined;
         const deleted = facet._deleted === true;
-        const result = (shape ?? foreignId).safeParse(deleted ? {} : facet);
+        const result = (shape ?? foreignId).safeParse(deleted ? {} : facet, FIRST_FAULT);
         if (shape && result.success) known.push([name, result.data]);
         else if (shape && !deleted) unreadable.push(name);
         else if (keepIds && result.success && (facet.table || facet.identifier)) others.push([name, result.data]);
@@ -145,7 +148,7 @@ export const datasetFacets = facets(
       previousIdentifier: maybe(identifier),
     }),
     columnLineage: z.object({
-      fields: maybe(z.record(z.string(), z.object({ inputFields: listOf(inputField) }))),
+      fields: maybe(mapOf(z.object({ inputFields: listOf(inputField) }))),
       dataset: listOf(inputField),
     }),
     lineage: explicitLineage,
@@ -160,7 +163,7 @@ export const jobFacets = facets({
   sql: z.object({ query: prose }),
   jobType: z.object({ processingType: text, integration: text, jobType: text }),
   lineage: z.object({ entries: listOf(identifier.extend({ type: text, ...explicitLineage.shape })) }),
-  airflow: z.object({ tasks: maybe(z.record(z.string(), taskLinks)) }),
+  airflow: z.object({ tasks: maybe(mapOf(taskLinks)) }),
 });
 
 export const runFacets = facets({
@@ -169,5 +172,5 @@ export const runFacets = facets({
   errorMessage: failure,
   'spark.exception': failure,
   airflow: z.object({ task: maybe(taskLinks) }),
-  airflowState: z.object({ tasksState: maybe(z.record(z.string(), z.string().nullable())) }),
+  airflowState: z.object({ tasksState: maybe(mapOf(z.string().nullable())) }),
 });

@@ -28,8 +28,7 @@ export function createApp(host: Host, delivery: Delivery, access: Access): Hono 
     // Never the catalog or its token: events are taken, and wait, while those are down.
     .get('/health/readiness', () => health(mode.bus?.ready() ?? true))
     .get('/gate', gate(access, services.config.gate.cookie));
-  const ownSignIn: (host: Host, access: Access) => Hono = consoleRoutes;
-  app.route('/', ownSignIn(host, access));
+  app.route('/', consoleRoutes(host, access));
   app.use(guard(access), limitInFlight());
   return app
     .get('/metrics', needs('metrics'), async ({ text }) =>

@@ -59,7 +59,6 @@ const lineage = (text: string): Request => {
 const event = new Run('load').event('COMPLETE', 1, { outputs: [hiveTable('sales.orders')] });
 const ordinary = lineage(JSON.stringify(event));
 const largest = lineage(JSON.stringify({ ...event, padding: 'x'.repeat(16 * MIB - 1000) }));
-const faultiest = lineage(JSON.stringify({ ...event, inputs: Array(999_000).fill(0) }));
 
 console.log('| Request | Answer | Median ms | Peak MiB |\n| --- | --- | --- | --- |');
 await row('An ordinary event, for comparison', (url) => inTurn(url, ordinary));
@@ -73,7 +72,6 @@ for (const [title, count, bytes] of [
     return inTurn(url, ordinary).finally(release);
   });
 }
-await row('999,000 invalid inputs in one event', (url) => inTurn(url, faultiest));
 await row('50 valid events of 16 MiB at once', (url) =>
   Promise.all(Array.from({ length: 50 }, () => send(url, largest))),
 );

@@ -86,11 +86,11 @@ describe('parseWith', () => {
     expect(parseWith(schema, { inputs: [{ name: ' a ' }] }, 'The event')).toEqual({ inputs: [{ name: 'a' }] });
   });
 
-  test('names the first field at fault and counts the rest', () => {
+  test('names the first field at fault', () => {
     const parse = () => parseWith(schema, { inputs: [{ name: 'a' }, { name: 1 }, {}] }, 'The event');
 
     expect(parse).toThrow(InvalidInput);
-    expect(parse).toThrow(/^The event is invalid at inputs\[1\]\.name: .*expected string.*\(and 1 more\)$/);
+    expect(parse).toThrow(/^The event is invalid at inputs\[1\]\.name: .*expected string/);
   });
 
   test('names no field when the whole value is wrong', () => {
