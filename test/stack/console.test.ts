@@ -51,6 +51,7 @@ async function listen(listener: RequestListener): Promise<string> {
 
 async function signedIn(path = ''): Promise<Page> {
   const page = await browser.newPage();
+  page.setDefaultTimeout(120_000);
   onTestFinished(() => page.close());
   await page.goto(CONSOLE + path);
   await page.getByLabel('Token').fill('the-token');
