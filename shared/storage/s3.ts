@@ -1,16 +1,18 @@
 import type { Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
-import type { ListObjectsV2CommandInput, ListObjectsV2CommandOutput, S3 } from '@aws-sdk/client-s3';
+import type { ListObjectsV2CommandInput, ListObjectsV2Output, S3 } from '@aws-sdk/client-s3';
 import { messageOf } from '../errors.ts';
 import { ObjectNotFound } from './errors.ts';
 import { splitLocation } from './location.ts';
+import { CONNECT_TIMEOUT_MS, joined, SILENCE_TIMEOUT_MS, untilSilent } from './s3-body.ts';
+import { S3Shortcut } from './s3-shortcut.ts';
+import type { Credentials } from './signature.ts';
 import type { ByteRange, ListOptions, Storage, StorageEntry, StorageOptions } from './types.ts';
 
-const CONNECT_TIMEOUT_MS = 5_000;
-const SILENCE_TIMEOUT_MS = 30_000;
+const DEFAULT_REGION = 'us-east-1';
 
 export class S3Storage implements Storage {
   readonly #options: StorageOptions;
+  #shortcut: S3Shortcut | undefined;
   #client: Promise<S3> | undefined;
 
   constructor(options: StorageOptions) {
@@ -35,7 +37,7 @@ export class S3Storage implements Storage {
   }
 
   read(location: string, range?: ByteRange): Promise<Buffer> {
-    return buffer(this.stream(location, range));
+    return joined(this.stream(location, range));
   }
 
   async *stream(location: string, range?: ByteRange): AsyncIterable<Buffer> {
@@ -43,8 +45,10 @@ export class S3Storage implements Storage {
     const { authority: Bucket, path: Key } = splitLocation(location);
     const Range = range && `bytes=${range.start}-${range.end - 1}`;
     try {
-      const { Body } = await (await this.#connect()).getObject({ Bucket, Key, Range });
-      yield* untilSilent(Body as Readable);
+      const body =
+        (await this.#openShortcut()?.object(Bucket, Key, Range)) ??
+        (await (await this.#connect()).getObject({ Bucket, Key, Range })).Body;
+      yield* untilSilent(body as Readable);
     } catch (error) {
       const isMissing = error instanceof Error && error.name === 'NoSuchKey';
       throw isMissing ? new ObjectNotFound(location) : this.#explain(location, error);
@@ -76,16 +80,20 @@ export class S3Storage implements Storage {
   }
 
   close(): void {
+    this.#shortcut?.close();
+    this.#shortcut = undefined;
     this.#client?.then((client) => client.destroy()).catch(() => {});
     this.#client = undefined;
   }
 
-  async *#pages(folder: string, query: Partial<ListObjectsV2CommandInput>): AsyncIterable<ListObjectsV2CommandOutput> {
+  async *#pages(folder: string, query: Partial<ListObjectsV2CommandInput>): AsyncIterable<ListObjectsV2Output> {
     const input = { Bucket: splitLocation(folder).authority, Prefix: prefixOf(folder), ...query };
     let ContinuationToken: string | undefined;
     try {
       do {
-        const page = await (await this.#connect()).listObjectsV2({ ...input, ContinuationToken });
+        const request = { ...input, ContinuationToken };
+        const page =
+          (await this.#openShortcut()?.list(request)) ?? (await (await this.#connect()).listObjectsV2(request));
         // A proxy's page of HTML parses as an empty listing, which would pass for a dropped table.
         if (page.Name === undefined && page.IsTruncated === undefined) throw new Error('the answer is no S3 listing');
         yield page;
@@ -97,13 +105,23 @@ export class S3Storage implements Storage {
     }
   }
 
+  /** Without an endpoint, only the SDK knows where a bucket is. */
+  #openShortcut(): S3Shortcut | undefined {
+    const { endpoint, region } = this.#options;
+    if (this.#shortcut || !endpoint || !URL.canParse(endpoint)) return this.#shortcut;
+    const credentials = async (): Promise<Credentials> =>
+      keysInEnvironment() ?? (await this.#connect()).config.credentials();
+    this.#shortcut = new S3Shortcut(new URL(endpoint), region || DEFAULT_REGION, credentials);
+    return this.#shortcut;
+  }
+
   #connect(): Promise<S3> {
     const { endpoint, region } = this.#options;
     // The SDK is slow to load, and a local folder never needs it.
     this.#client ??= import('@aws-sdk/client-s3').then(
       ({ S3 }) =>
         new S3({
-          region: region || 'us-east-1',
+          region: region || DEFAULT_REGION,
           ...(endpoint ? { endpoint, forcePathStyle: true } : { followRegionRedirects: true }),
           // Checksums are computed in JavaScript, and cost more than parsing the log.
           responseChecksumValidation: 'WHEN_REQUIRED',
@@ -141,20 +159,9 @@ function prefixOf(folder: string): string {
   return path === '' ? '' : `${path}/`;
 }
 
-/** The SDK's timeouts end with the headers. This one counts only the time spent waiting for the body. */
-async function* untilSilent(body: Readable): AsyncIterable<Buffer> {
-  let waiting = true;
-  const timer = setTimeout(() => {
-    if (waiting) body.destroy(new Error(`no data came for ${SILENCE_TIMEOUT_MS / 1000} s`));
-  }, SILENCE_TIMEOUT_MS).unref();
-  try {
-    for await (const piece of body) {
-      waiting = false;
-      yield piece;
-      waiting = true;
-      timer.refresh();
-    }
-  } finally {
-    clearTimeout(timer);
-  }
+/** The SDK's first choice, unless a profile is named. With these it need not even be loaded. */
+function keysInEnvironment(): Credentials | undefined {
+  const { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey, AWS_PROFILE } = process.env;
+  if (!accessKeyId || !secretAccessKey || AWS_PROFILE) return undefined;
+  return { accessKeyId, secretAccessKey, sessionToken: process.env.AWS_SESSION_TOKEN };
 }
