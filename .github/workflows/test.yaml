@@ -35,5 +35,6 @@ jobs:
       - uses: actions/setup-java@v5
         with: { distribution: temurin, java-version: 21 }
       - uses: mamba-org/setup-micromamba@v2
+      - run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends nginx-light prometheus
       - run: npm ci
       - run: npm run test:stack
