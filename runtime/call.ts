@@ -2,7 +2,7 @@ import { InvalidInput } from '../events/errors.ts';
 import type { Change } from '../shared/apply/session.ts';
 import { type DeadLetter, deadLetters } from '../shared/dead-letters.ts';
 import { messageOf, Unavailable } from '../shared/errors.ts';
-import type { Operation } from '../shared/function.ts';
+import type { LakeFunction, Operation } from '../shared/function.ts';
 import { type Hooks, invoke, type Patience, persist } from './invoke.ts';
 import { invokeAndUnpark, letterFor, replay } from './parking.ts';
 import { functionNamed, type Job, jobOf, manualJob } from './routing.ts';
@@ -35,6 +35,20 @@ export async function call(
     fn
       ? runNow(services, manualJob(fn, data), hooks)
       : persist(() => invoke(services, { fn: operation, event: { data } }, hooks), PATIENCE),
+  );
+}
+
+/** Runs a function once on several inputs. If that fails, `applied` is false: call it on each to learn why. */
+export function callAll(services: Services, fn: LakeFunction, [first, ...others]: unknown[]): Promise<Outcome> {
+  const invocation = { ...manualJob(fn, first), later: others.map((data) => manualJob(fn, data).event) };
+  return collect(services, {}, (hooks) =>
+    persist(() => invoke(services, invocation, hooks), PATIENCE).then(
+      () => ({ applied: true }),
+      (error: unknown) => {
+        if (error instanceof Unavailable) throw error;
+        return { applied: false };
+      },
+    ),
   );
 }
 

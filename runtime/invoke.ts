@@ -18,7 +18,7 @@ export type Hooks = Omit<Context, 'clients' | 'engine' | 'dryRun' | 'eventTime'>
 export interface Invocation {
   fn: Operation & Pick<LakeFunction, 'runAll'>;
   event: Partial<LakeEvent>;
-  /** Further events of the same key, for a function that takes several. */
+  /** Further events, for a function that takes several. */
   later?: LakeEvent[];
 }
 

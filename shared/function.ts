@@ -69,7 +69,7 @@ export interface LakeFunction<Data = unknown> extends Operation<Data> {
   coalesces?: true;
   /** The events for this function that an event of another type holds; undefined if it is not of its kind. */
   adapt?(event: LakeEvent, clients: Clients): LakeEvent[] | undefined;
-  /** Applies several events of one key, in order, for less than it costs to run each. */
+  /** Applies several events, in order, for less than it costs to run each. */
   runAll?(data: Data[], context: Context): Promise<undefined>;
   /** When `serve` runs it unasked. */
   timers?(clients: Clients): Timer<Data>[];

@@ -7,6 +7,8 @@ import { type Env, tokenSetting, urlSetting } from '../settings.ts';
 export interface Backend {
   /** `trusted` data is the command line's own, and may name a local folder. */
   call(name: string, data: unknown, options?: Watcher & { trusted?: true }): Promise<Outcome>;
+  /** Where several inputs can be applied in one go, tries to. The outcome says whether they were `applied`. */
+  callAll?(name: string, data: unknown[]): Promise<Outcome | undefined>;
   problems(): Promise<ProblemEntry[]>;
   letters(): Promise<LetterEntry[]>;
   letter(id: string): Promise<DeadLetter | undefined>;

@@ -2,9 +2,9 @@ import { reconcile } from '../../functions/reconcile/index.ts';
 import { type DeadLetter, deadLetters } from '../../shared/dead-letters.ts';
 import { SettingsError } from '../../shared/errors.ts';
 import type { Operation } from '../../shared/function.ts';
-import { call, LETTER_ACTIONS, type Outcome } from '../call.ts';
+import { call, callAll, LETTER_ACTIONS, type Outcome } from '../call.ts';
 import { type LetterEntry, listLetters, listProblems, type ProblemEntry } from '../listings.ts';
-import { acceptedData, operationNamed } from '../routing.ts';
+import { acceptedData, functionNamed, operationNamed } from '../routing.ts';
 import { forDryRun, openServices } from '../services.ts';
 import { type Env, readSettings } from '../settings.ts';
 import type { Access, Backend } from './backend.ts';
@@ -21,6 +21,11 @@ export async function localBackend(env: Env, access: Access): Promise<Backend> {
     async call(name, data, options): Promise<Outcome> {
       const fn = operationNamed(name) as Operation;
       return call(services, fn, options?.trusted ? data : acceptedData(fn, data), options);
+    },
+    async callAll(name, data): Promise<Outcome | undefined> {
+      const fn = functionNamed(name);
+      const accepted = data.flatMap((one) => fn?.input.safeParse(one).data ?? []);
+      return fn?.runAll && accepted.length === data.length ? callAll(services, fn, accepted) : undefined;
     },
     problems: (): Promise<ProblemEntry[]> => listProblems(services.ledger),
     letters: (): Promise<LetterEntry[]> => listLetters(services.ledger),

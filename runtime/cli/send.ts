@@ -1,6 +1,6 @@
 import { InvalidInput } from '../../events/errors.ts';
 import { type Entry, entriesIn } from '../../events/event-file.ts';
-import { requireOpenLineage } from '../../events/openlineage.ts';
+import { isOpenLineage, requireOpenLineage } from '../../events/openlineage.ts';
 import { messageOf, SettingsError, Unavailable } from '../../shared/errors.ts';
 import type { Outcome, Watcher } from '../call.ts';
 import type { Env } from '../settings.ts';
@@ -8,6 +8,8 @@ import type { Backend } from './backend.ts';
 import { counted } from './output.ts';
 import { linesOf } from './text-file.ts';
 import { runWriting, type WriteFlags } from './writing.ts';
+
+const EVENTS_AT_ONCE = 50;
 
 export function send(env: Env, files: string[], flags: WriteFlags): Promise<number> {
   return runWriting(env, flags, {
@@ -25,21 +27,44 @@ async function sendAll(backend: Backend, files: string[], watcher: Watcher, dryR
       if (error instanceof Unavailable || error instanceof SettingsError) throw error;
       total.failures.push({ subject, reason: messageOf(error) });
     });
+  const add = (outcome: Outcome | undefined): void => {
+    total.changes.push(...(outcome?.changes ?? []));
+    total.failures.push(...(outcome?.failures ?? []));
+  };
   const apply = async (entry: Entry): Promise<void> => {
     if ('error' in entry) throw entry.error;
     requireOpenLineage(entry.event);
-    const { changes, failures } = await backend.call('lineage', entry.event);
-    total.changes.push(...changes);
-    total.failures.push(...failures);
+    add(await backend.call('lineage', entry.event));
   };
   const read = async (file: string): Promise<void> => {
     const before = total.events;
-    for await (const entry of entriesIn(linesOf(file))) {
-      await attempt(`${file}, ${entry.position}`, apply(entry));
-      watcher.onProgress?.(++total.events, total.events);
+    // Whoever writes to stdin may pause, and an event must not wait for the next.
+    for await (const entries of inGroups(entriesIn(linesOf(file)), file === '-' ? 1 : EVENTS_AT_ONCE)) {
+      const events = entries.flatMap((entry) => ('event' in entry && isOpenLineage(entry.event) ? [entry.event] : []));
+      const together =
+        events.length > 1 && events.length === entries.length ? await backend.callAll?.('lineage', events) : undefined;
+      add(together);
+      for (const entry of together?.applied ? [] : entries) await attempt(`${file}, ${entry.position}`, apply(entry));
+      total.events += entries.length;
+      watcher.onProgress?.(total.events, total.events);
     }
     if (total.events === before && file !== '-') throw new InvalidInput('The file holds no event');
   };
   for (const file of files) await attempt(file, read(file));
   return total;
+}
+
+/** What was read before a failure is still given. */
+async function* inGroups(entries: AsyncIterable<Entry>, size: number): AsyncGenerator<Entry[]> {
+  let group: Entry[] = [];
+  try {
+    for await (const entry of entries) {
+      if (group.push(entry) < size) continue;
+      const full = group;
+      group = [];
+      yield full;
+    }
+  } finally {
+    if (group.length > 0) yield group;
+  }
 }
