@@ -1,4 +1,4 @@
-import { closest } from 'fastest-levenshtein';
+import { closest, distance } from 'fastest-levenshtein';
 import type { Kind } from '../catalog/catalog.ts';
 import type { Entity } from '../catalog/entities.ts';
 import { joinFqn, safeName, splitFqn } from '../catalog/fqn.ts';
@@ -42,9 +42,10 @@ export async function unknownName(session: Session, kinds: Kind[], noun: string,
 
 export function didYouMean(name: string, known: string[]): string | undefined {
   const byLowerCase = new Map(known.map((other) => [other.toLowerCase(), other]));
-  return known.length > 0
-    ? `Did you mean ${byLowerCase.get(closest(name.toLowerCase(), [...byLowerCase.keys()]))}?`
-    : undefined;
+  if (known.length === 0) return undefined;
+  const nearest = closest(name.toLowerCase(), [...byLowerCase.keys()]);
+  const isNear = distance(name.toLowerCase(), nearest) <= Math.max(name.length, nearest.length) * 0.6;
+  return isNear ? `Did you mean ${byLowerCase.get(nearest)}?` : undefined;
 }
 
 function namesOf(session: Session, kind: Kind): Promise<string[]> {

@@ -58,6 +58,10 @@ const FIELDS: Record<EntityType, string> = {
   apiEndpoint: 'tags,owners,domains,dataProducts',
 };
 
+export function isEntityType(name: string): name is EntityType {
+  return Object.hasOwn(FIELDS, name);
+}
+
 /** An entity with all that we may write. A replica that lacks a custom property cannot show `extension`. */
 export type Held = Entity & { extensionHidden?: true };
 

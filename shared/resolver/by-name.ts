@@ -1,4 +1,4 @@
-import type { Searchable } from '../catalog/catalog.ts';
+import { isEntityType, type Searchable } from '../catalog/catalog.ts';
 import type { EntityType } from '../catalog/entities.ts';
 import { joinFqn, safeName, splitFqn } from '../catalog/fqn.ts';
 import { CATALOG, describeDataset, HIVE, NESSIE } from '../claims/dataset.ts';
@@ -39,7 +39,8 @@ export async function candidateNamed(inquiry: Inquiry, namespace: string, name: 
   const ruled = location === undefined ? undefined : await byLocationRule(inquiry, location);
   if (ruled) return ruled;
 
-  if (namespace.startsWith(CATALOG)) return byFqn(inquiry, namespace.slice(CATALOG.length) as EntityType, name);
+  const type = namespace.slice(CATALOG.length);
+  if (namespace.startsWith(CATALOG) && isEntityType(type)) return byFqn(inquiry, type, name);
   const scheme = namespace.split(':')[0]?.toLowerCase() ?? '';
   const rule = namespaceRuleFor(config, namespace, name);
   if (scheme === 'kafka') return found(inquiry, 'topic', [rule?.service, safeName(name)], rule);

@@ -20,7 +20,13 @@ it.each([
   expect(steady(name)).toBe(expected);
 });
 
-it.each(['orders_v2', 'report_2024', 'top_100', 'sha256_check', 's3_to_ec2', 'defaced_feedback', 'shop.load_1'])(
-  'leaves %s as it is',
-  (name) => expect(steady(name)).toBe(name),
-);
+it.each([
+  'orders_v2',
+  'report_2024',
+  'top_100',
+  'sha256_check',
+  's3_to_ec2',
+  'defaced_feedback',
+  'shop.load_1',
+  'load_00050',
+])('leaves %s as it is', (name) => expect(steady(name)).toBe(name));
