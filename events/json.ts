@@ -1,4 +1,4 @@
-import type * as z from 'zod';
+import * as z from 'zod';
 import { InvalidInput, TooLarge } from './errors.ts';
 
 /** Deeper input would overflow the stack of code that walks it, `JSON.stringify` included. */
@@ -73,9 +73,23 @@ function syntaxFault(error: unknown): string {
 /** Each fault that zod notes takes a kilobyte, and a request can hold a million. This stops it at a list's first. */
 export const FIRST_FAULT: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true };
 
+/** A compiled schema is several times as fast, but compiling would delay a process's first answer. */
+const USES_BEFORE_COMPILING = 20;
+const forms = new WeakMap<z.ZodType, { uses: number; fastest: z.ZodType }>();
+
+export function tryParse<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+): z.ZodSafeParseResult<z.output<Schema>> {
+  const form = forms.get(schema) ?? { uses: 0, fastest: schema };
+  if (form.uses === 0) forms.set(schema, form);
+  if (++form.uses === USES_BEFORE_COMPILING) form.fastest = z.compile(schema);
+  return (form.fastest as Schema).safeParse(value, FIRST_FAULT);
+}
+
 /** Checks a value against a schema. The error names the first field at fault. */
 export function parseWith<Schema extends z.ZodType>(schema: Schema, value: unknown, what: string): z.output<Schema> {
-  const result = schema.safeParse(value, FIRST_FAULT);
+  const result = tryParse(schema, value);
   if (result.success) return result.data;
   const [first] = result.error.issues;
   const where = first?.path.length ? ` at ${formatPath(first.path)}` : '';

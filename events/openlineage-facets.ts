@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { FIRST_FAULT, isJsonObject } from './json.ts';
+import { FIRST_FAULT, isJsonObject, tryParse } from './json.ts';
 import { mapOf } from './limits.ts';
 import { valueOfSetting, withoutSecrets } from './secrets.ts';
 
@@ -42,8 +42,23 @@ export interface SchemaField {
   fields: SchemaField[];
 }
 
-const schemaField: z.ZodType<SchemaField> = z.lazy(() =>
-  z.object({ name: z.string(), type: text, description: maybe(prose), fields: listOf(schemaField) }),
+/** It recurses through a function, since zod compiles no schema that holds itself. */
+const schemaFields: z.ZodType<SchemaField[]> = listOf(
+  z.object({
+    name: z.string(),
+    type: text,
+    description: maybe(prose),
+    fields: z
+      .unknown()
+      .optional()
+      .transform((fields, context): SchemaField[] => {
+        if (fields == null || (Array.isArray(fields) && fields.length === 0)) return [];
+        // A compiled schema parses twice what it refuses, which would double with each level.
+        const { data } = schemaFields.safeParse(fields, FIRST_FAULT);
+        if (!data) context.addIssue('Expected a list of fields');
+        return data ?? z.NEVER;
+      }),
+  }),
 );
 
 const inputField = identifier.extend({
@@ -123,7 +138,7 @@ function facets<Shapes extends Record<string, z.ZodType>>(shapes: Shapes, keepId
         if (!isJsonObject(facet)) continue;
         const shape = Object.hasOwn(shapes, name) ? shapes[name] : undefined;
         const deleted = facet._deleted === true;
-        const result = (shape ?? foreignId).safeParse(deleted ? {} : facet, FIRST_FAULT);
+        const result = tryParse(shape ?? foreignId, deleted ? {} : facet);
         if (shape && result.success) known.push([name, result.data]);
         else if (shape && !deleted) unreadable.push(name);
         else if (keepIds && result.success && (facet.table || facet.identifier)) others.push([name, result.data]);
@@ -142,7 +157,7 @@ export const datasetFacets = facets(
     symlinks: z.object({ identifiers: listOf(identifier.extend({ type: text })) }),
     catalog: z.object({ framework: text, type: text, metadataUri: maybe(z.string().overwrite(withoutCredentials)) }),
     storage: z.object({ storageLayer: text }),
-    schema: z.object({ fields: listOf(schemaField) }),
+    schema: z.object({ fields: schemaFields }),
     lifecycleStateChange: z.object({
       lifecycleStateChange: z.string().toUpperCase(),
       previousIdentifier: maybe(identifier),

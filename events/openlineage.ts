@@ -61,7 +61,10 @@ export const lineageEvent = z
     /** Set by a backfill: the event is history, and the present may have overtaken it. */
     replayed: maybe(z.boolean()),
     /** Kept only on an event that we sent out ourselves. */
-    producer: z.literal(OWN_PRODUCER).optional().catch(undefined),
+    producer: z
+      .unknown()
+      .optional()
+      .transform((producer) => (producer === OWN_PRODUCER ? OWN_PRODUCER : undefined)),
   })
   .refine((event) => event.job ?? event.dataset, 'An OpenLineage event needs a job or a dataset');
 

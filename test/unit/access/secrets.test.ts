@@ -1,5 +1,8 @@
 import { expect, it, onTestFinished } from 'vitest';
+import { parseWith } from '../../../events/json.ts';
+import { lineageEvent } from '../../../events/openlineage.ts';
 import { withoutSecrets } from '../../../events/secrets.ts';
+import { canonicalJson } from '../../../shared/collections.ts';
 import { openMarquez } from '../../../shared/marquez/client.ts';
 import { cloudEvent, gateway, listening, STRUCTURED } from '../../support/gateway.ts';
 import { hiveTable, Run, symlink, withFacets } from '../../support/openlineage.ts';
@@ -89,4 +92,10 @@ it('no secret reaches the catalog, the ledger, the log or an answer, whether its
   }
   expect(places.catalog.join()).toContain('Copied with');
   expect((await site.letters()).filter(({ functionName }) => functionName === 'marquez')).not.toEqual([]);
+});
+
+it('hides them just the same once the schemas are compiled', () => {
+  const [event] = eventsWithSecrets();
+  const results = new Set(Array.from({ length: 30 }, () => canonicalJson(parseWith(lineageEvent, event, 'It'))));
+  expect([...results]).toEqual([expect.not.stringContaining('hunter2')]);
 });
