@@ -1,9 +1,21 @@
+import { promisify } from 'node:util';
+import { constants, gzip, gzipSync, unzip } from 'node:zlib';
 import { decompress as decompressZstd } from 'fzstd';
 import lz4 from 'lz4js';
 import snappy from 'snappyjs';
 
 const JAVA_SNAPPY_MAGIC = Buffer.from('\x82SNAPPY\0', 'latin1');
 const JAVA_SNAPPY_HEADER_BYTES = 16;
+
+const GZIP_OPTIONS = { level: constants.Z_BEST_SPEED };
+/** Up to here gzip takes a few milliseconds at most, and the trip to another thread would cost as much. */
+const GZIP_AT_ONCE_BYTES = 512 * 1024;
+
+export const readGzip: (bytes: Buffer) => Promise<Buffer> = promisify(unzip);
+
+export async function writeGzip({ buffer }: { buffer: Buffer }): Promise<Buffer> {
+  return buffer.length <= GZIP_AT_ONCE_BYTES ? gzipSync(buffer, GZIP_OPTIONS) : promisify(gzip)(buffer, GZIP_OPTIONS);
+}
 
 /** Java frames its blocks: a header, then each block led by its length. librdkafka sends one bare block. */
 export function readSnappy(bytes: Buffer): Buffer {
