@@ -12,5 +12,5 @@ export async function run(): Promise<void> {
 
 /** The build calls this, and keeps what V8 compiles meanwhile: the code that a server needs before its first answer. */
 export async function loadCommonCode(): Promise<void> {
-  await Promise.all([import('./serve.ts'), import('./kafka/bus.ts'), import('pg'), import('@aws-sdk/client-s3')]);
+  await Promise.all([import('./serve.ts'), import('./kafka/bus.ts'), import('pg')]);
 }

@@ -61,13 +61,15 @@ export class NullCountScanner {
   }
 
   #scanMembers(view: DataView, start: number, end: number): number {
-    this.counts.fill(Number.NaN);
+    const { counts } = this;
+    // `fill` leaves compiled code, which costs more than these few stores.
+    for (let index = 0; index < counts.length; index++) counts[index] = Number.NaN;
     let previous = this.#beforeFirst;
     for (let at = start; at < end; at++) {
       const expected = previous.follower;
       const key = expected?.literal.isAt(view, at, end) ? expected : this.#keyAt(view, at, end);
       if (key) {
-        at = scanCount(view, at + key.literal.length, end, this.counts, key.index);
+        at = scanCount(view, at + key.literal.length, end, counts, key.index);
         previous.follower = key;
         previous = key;
       } else {
