@@ -26,6 +26,8 @@ export class Stack {
 
   /** Its data is kept between runs, since uploading the inputs takes minutes. */
   readonly minio = lazily(async () => {
+    const { TEST_S3_ENDPOINT, TEST_S3_ACCESS_KEY, TEST_S3_SECRET_KEY } = process.env;
+    if (TEST_S3_ENDPOINT) return objectStore(TEST_S3_ENDPOINT, TEST_S3_ACCESS_KEY, TEST_S3_SECRET_KEY);
     const port = await freePort();
     const env = { ...process.env, MINIO_ROOT_USER: MINIO_KEY, MINIO_ROOT_PASSWORD: MINIO_KEY };
     const server = this.owned(start(['bash', serverScript('minio'), join(BENCH_CACHE, 'minio'), String(port)], env));
@@ -64,15 +66,15 @@ export class Stack {
   }
 }
 
-export function objectStore(endpoint: string): ObjectStore {
-  const [region, credentials] = ['us-east-1', { accessKeyId: MINIO_KEY, secretAccessKey: MINIO_KEY }];
+export function objectStore(endpoint: string, accessKeyId = MINIO_KEY, secretAccessKey = MINIO_KEY): ObjectStore {
+  const [region, credentials] = ['us-east-1', { accessKeyId, secretAccessKey }];
   return {
     s3: new S3({ endpoint, region, credentials, forcePathStyle: true, requestChecksumCalculation: 'WHEN_REQUIRED' }),
     env: {
       AWS_ENDPOINT_URL: endpoint,
       AWS_REGION: region,
-      AWS_ACCESS_KEY_ID: MINIO_KEY,
-      AWS_SECRET_ACCESS_KEY: MINIO_KEY,
+      AWS_ACCESS_KEY_ID: accessKeyId,
+      AWS_SECRET_ACCESS_KEY: secretAccessKey,
       AWS_ALLOW_HTTP: 'true',
     },
   };

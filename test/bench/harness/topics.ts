@@ -34,7 +34,8 @@ export class Topics {
     for await (const message of messages) {
       batch.push(message);
       bytes += message.value?.length ?? 0;
-      if (bytes < BATCH_BYTES) continue;
+      // A run's START and COMPLETE stay together.
+      if (bytes < BATCH_BYTES || batch.length % 2 === 1) continue;
       await this.producer.send({ topic, messages: batch });
       [batch, bytes] = [[], 0];
     }
