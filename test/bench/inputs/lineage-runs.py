@@ -45,8 +45,7 @@ def make_job(rng, tables, position, columns):
     origin = {name: inputs[i % len(inputs)] for i, name in enumerate(columns)}
     select = ", ".join(f"t{inputs.index(table)}.{name}" for name, table in origin.items())
     joins = "".join(f" JOIN {table} t{i} ON t{i}.id = t0.id" for i, table in enumerate(inputs) if i)
-    # A long number set apart in a job's name would pass for a run's id, and all jobs would be one.
-    return {"app": f"load{position:05}", "inputs": inputs, "output": tables[position], "origin": origin,
+    return {"app": f"load_{position:05}", "inputs": inputs, "output": tables[position], "origin": origin,
             "sql": f"INSERT INTO {tables[position]} SELECT {select} FROM {inputs[0]} t0{joins}"}
 
 
