@@ -7,7 +7,7 @@ import {
   rootJobKey,
 } from '../../events/openlineage.ts';
 import type { Context, LakeFunction } from '../../shared/function.ts';
-import { takeTurn } from './turn.ts';
+import { applyFirst } from './turn.ts';
 
 export const lineage: LakeFunction<LineageEvent> = {
   name: 'lineage',
@@ -23,7 +23,7 @@ export const lineage: LakeFunction<LineageEvent> = {
 
 async function runAll(events: LineageEvent[], context: Context): Promise<undefined> {
   for (let done = 0; done < events.length; ) {
-    done += await takeTurn(events.slice(done) as [LineageEvent, ...LineageEvent[]], context);
+    done += await applyFirst(events.slice(done) as [LineageEvent, ...LineageEvent[]], context);
   }
   return undefined;
 }

@@ -33,7 +33,7 @@ type Folded = Placed & { findings: Findings; run: Run };
  * transaction and the catalog is visited once, so a run whose START and COMPLETE are both waiting costs one write.
  * Tells how many it took.
  */
-export async function takeTurn([head, ...rest]: [LineageEvent, ...LineageEvent[]], context: Context): Promise<number> {
+export async function applyFirst([head, ...rest]: [LineageEvent, ...LineageEvent[]], context: Context): Promise<number> {
   const first = await place(context.clients, head);
   let taken = 0;
   const { folded } = await context.engine.apply(first.subject, async () => {

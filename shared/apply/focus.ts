@@ -16,8 +16,10 @@ export interface Focus {
 export function focusOn(facts: Fact[], measured: Dataset[], routine: boolean): Focus {
   const about = (test: (fact: Fact) => boolean): Dataset[] => facts.filter(test).map(({ dataset }) => dataset);
   const edges = new Set(about(({ kind }) => kind === 'edge'));
+  // A table that was written has to be there. Its edges show that, as a run's status does for a pipeline.
+  const shown = new Set([...edges, ...about(({ kind }) => kind === 'job')]);
   const isNews = (fact: Fact): boolean =>
-    !routine || endsName(fact) || (fact.kind === 'exists' && fact.written === true && !edges.has(fact.dataset));
+    !routine || endsName(fact) || (fact.kind === 'exists' && fact.written === true && !shown.has(fact.dataset));
   return { entities: new Set([...measured, ...about(isNews)]), edges };
 }
 
