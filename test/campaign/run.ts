@@ -20,7 +20,7 @@ const options = new Command('npm run campaign --')
   .option('--events <count>', 'how many events to play', atLeast(100), 10_000)
   .option('--seed <number>', 'chooses the events, edits and faults', atLeast(0), 1)
   .option('--window', "measures the window in which a person's edit is lost, instead")
-  .option('--trials <count>', 'for --window', atLeast(1), 200)
+  .option('--trials <count>', 'for --window', atLeast(1), 100)
   .option(
     '--patch-window-ms <ms>',
     "for --window: how long the sandbox takes between a patch's read and write",

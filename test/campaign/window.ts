@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CatalogProxy } from '../support/catalog.ts';
-import { DeltaLog } from '../support/delta-log.ts';
+import { DeltaLog, field } from '../support/delta-log.ts';
 import { startServer, tempConfig, tempLedger, uniqueName } from '../support/lakeline.ts';
 import { commitNotification } from '../support/minio-notification.ts';
 import { S3StandIn } from '../support/s3-stand-in.ts';
@@ -18,7 +18,7 @@ interface Trial {
   commitLost: boolean;
 }
 
-/** In each trial Lakeline patches a table for a commit, and a person describes it a little earlier or later. */
+/** In each trial Lakeline patches a table for a new column, and a person describes it a little earlier or later. */
 export async function measureWindow({ trials, patchWindowMs }: { trials: number; patchWindowMs: number }) {
   const [catalog, s3, service] = [await openCatalog(patchWindowMs), await S3StandIn.start(), uniqueName('window')];
   const proxy = await CatalogProxy.start(catalog.url);
@@ -35,7 +35,10 @@ export async function measureWindow({ trials, patchWindowMs }: { trials: number;
   const read = () => catalog.person.table(`${service}.default.raw.orders`);
 
   async function trial(id: string, plannedMs: number): Promise<Trial> {
-    const value = `Edit for version ${log.append().version}`;
+    // A change of columns cannot go with If-Match, which the server checks again as it writes.
+    const column = `c${log.version}`;
+    log.alter({ fields: [field('id'), field(column)] });
+    const value = `Edit beside ${column}`;
     const sentAt = { ours: 0, theirs: 0 };
     let editing: Promise<unknown> | undefined;
     proxy.intercept(async ({ method }) => {
@@ -51,9 +54,9 @@ export async function measureWindow({ trials, patchWindowMs }: { trials: number;
     await notify();
     if (!editing) throw new Error('A commit led to no patch');
     await editing;
-    const { description, extension } = await read();
+    const { description, columns } = await read();
     const offsetMs = Math.round(sentAt.theirs - sentAt.ours);
-    return { offsetMs, editLost: description !== value, commitLost: extension.deltaVersion !== log.version };
+    return { offsetMs, editLost: description !== value, commitLost: columns.at(-1).name !== column };
   }
 
   try {
