@@ -1,5 +1,5 @@
 import { rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 import { BUNDLE, COMPILED, loadBundle } from './load.js';
@@ -7,6 +7,10 @@ import { BUNDLE, COMPILED, loadBundle } from './load.js';
 const outdir = process.argv[2] ?? 'dist';
 const launcher = join(outdir, 'lakeline.js');
 const common = { bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
+const slimUndici = {
+  name: 'slim undici',
+  setup: ({ onResolve }) => onResolve({ filter: /^undici$/ }, () => ({ path: resolve('scripts/undici.js') })),
+};
 
 await rm(outdir, { recursive: true, force: true });
 await build({ ...common, entryPoints: ['scripts/launch.js'], outfile: launcher, format: 'esm' });
@@ -25,6 +29,7 @@ await build({
   minifySyntax: true,
   minifyWhitespace: true,
   legalComments: 'external',
+  plugins: [slimUndici],
   mainFields: ['module', 'main'],
   // Native code and WebAssembly cannot be bundled.
   external: ['libsql', 'pg-native', '@polyglot-sql/sdk'],
