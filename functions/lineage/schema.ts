@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { SchemaField } from '../../events/openlineage-facets.ts';
 import { uniqueBy } from '../../shared/collections.ts';
 import {
@@ -11,8 +12,19 @@ import { parseTypeText } from '../../shared/columns/type-text.ts';
 /** Engines add these to what they read. */
 const METADATA_COLUMN = /^_(file|pos|spec_id|partition|deleted|metadata|row_id|last_updated_sequence_number)$/;
 
+/** Every run repeats its tables' schemas. The size counts characters of the key. */
+const converted = new LRUCache<string, SourceColumn[]>({
+  maxSize: 1_000_000,
+  sizeCalculation: (_columns, key): number => key.length,
+});
+
+/** The answer is shared, and must not be changed. */
 export function columnsIn(fields: SchemaField[]): SourceColumn[] {
-  return toSourceColumns(fieldsOf(fields.filter(({ name }) => !METADATA_COLUMN.test(name))));
+  const key = JSON.stringify(fields);
+  const columns =
+    converted.get(key) ?? toSourceColumns(fieldsOf(fields.filter(({ name }) => !METADATA_COLUMN.test(name))));
+  converted.set(key, columns);
+  return columns;
 }
 
 function fieldsOf(fields: SchemaField[]): SourceField[] {

@@ -71,11 +71,11 @@ function tracedSources(output: Output, find: EventDatasets['find']): Source[] {
     return [{ dataset, mappings: [{ from: pathIn(source, input.field), to: pathIn(output, column) }] }];
   });
   return [...groupBy(found, ({ dataset }) => dataset)].map(([dataset, own]) => {
-    const mappings = uniqueBy(
-      own.flatMap((source) => source.mappings),
-      canonicalJson,
-    );
-    return { dataset, mappings: mappings.sort((one, other) => byText(canonicalJson(one), canonicalJson(other))) };
+    const byContent = new Map(own.flatMap((source) => source.mappings).map((one) => [canonicalJson(one), one]));
+    return {
+      dataset,
+      mappings: [...byContent].sort(([one], [other]) => byText(one, other)).map(([, mapping]) => mapping),
+    };
   });
 }
 

@@ -49,6 +49,6 @@ async function freeTimestamp(ledger: LedgerReader, pipeline: Dataset, runId: str
   }
 }
 
-function timestampKey(pipeline: Dataset, timestamp: number): string {
+export function timestampKey(pipeline: Dataset, timestamp: number): string {
   return `lineage timestamp ${timestamp} ${pipeline}`;
 }

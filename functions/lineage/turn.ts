@@ -1,5 +1,5 @@
 import { OWN_PRODUCER } from '../../events/notices.ts';
-import type { LineageEvent } from '../../events/openlineage.ts';
+import { type LineageEvent, parentOf } from '../../events/openlineage.ts';
 import type { Findings } from '../../shared/apply/engine.ts';
 import { checkpoints } from '../../shared/claims/checkpoint.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
@@ -13,7 +13,8 @@ import { findingsOf } from './findings.ts';
 import { afterRename } from './history-findings.ts';
 import { pipelineOf, pipelineScope } from './job-findings.ts';
 import { mayRename } from './renames.ts';
-import type { Root, Run, RunRef } from './run.ts';
+import { type Root, type Run, type RunRef, runKey } from './run.ts';
+import { rootRunKey, timestampKey } from './status-findings.ts';
 import { noteUnreadableFacets } from './unreadable.ts';
 
 interface Placed {
@@ -33,14 +34,19 @@ type Folded = Placed & { findings: Findings; run: Run };
  * transaction and the catalog is visited once, so a run whose START and COMPLETE are both waiting costs one write.
  * Tells how many it took.
  */
-export async function applyFirst([head, ...rest]: [LineageEvent, ...LineageEvent[]], context: Context): Promise<number> {
+export async function applyFirst(
+  [head, ...rest]: [LineageEvent, ...LineageEvent[]],
+  context: Context,
+): Promise<number> {
   const first = await place(context.clients, head);
   let taken = 0;
   const { folded } = await context.engine.apply(first.subject, async () => {
     const ledger = new RememberingReader(context.clients.ledger);
     const clients = { ...context.clients, ledger };
     const folded: Folded[] = [];
-    for (const event of [head, ...(first.standsAlone ? [] : rest)]) {
+    const events = first.standsAlone ? [head] : [head, ...rest];
+    await ledger.getAll(checkpoints, likelyKeys(clients, events, first));
+    for (const event of events) {
       const placed = taken === 0 ? first : await place(clients, event);
       if (taken > 0 && (placed.subject !== first.subject || placed.standsAlone)) break;
       taken++;
@@ -71,6 +77,16 @@ async function place(clients: Clients, event: LineageEvent): Promise<Placed> {
     ? pipelineScope(pipeline)
     : `lineage dataset ${event.dataset && identify(clients.config, event.dataset)?.dataset}`;
   return { event, own, root, pipeline, subject, standsAlone: root.provisional === true || mayRename(event) };
+}
+
+/** What folding these events will ask for, so that one read can answer it all. */
+function likelyKeys(clients: Clients, events: LineageEvent[], { pipeline }: Placed): string[] {
+  if (!pipeline) return [];
+  return events.flatMap((event) => {
+    const own = runOf(clients, event);
+    const rootId = parentOf(event)?.root?.run.runId ?? own.id;
+    return [runKey(own), rootRunKey(pipeline, rootId), timestampKey(pipeline, Date.parse(event.eventTime))];
+  });
 }
 
 async function fold(placed: Placed, context: Context): Promise<Folded | undefined> {

@@ -9,6 +9,8 @@ import { waitAtMost } from './waiting.ts';
 
 /** A fetch returns as soon as there is a record. This bounds the wait to resume a partition, and to leave. */
 const LONG_POLL_MS = 300;
+/** Compressed, so a few MiB of events. A larger batch is still fetched whole. */
+const FETCH_BYTES = 128 * 1024;
 const FINISH_LIMIT_MS = 3000;
 const LEAVE_LIMIT_MS = 2000;
 
@@ -49,6 +51,7 @@ export class GroupMember {
       // Members learn of a rebalance from a heartbeat's answer.
       heartbeatInterval: Math.min(1000, settings.sessionTimeoutMs / 4),
       maxWaitTimeInMs: LONG_POLL_MS,
+      maxBytesPerPartition: FETCH_BYTES,
       allowAutoTopicCreation: false,
       // kafkajs restarts after some crashes and silently stops after others. The caller restarts after all.
       retry: { retries: 5, restartOnFailure: async (): Promise<boolean> => false },

@@ -6,7 +6,9 @@ import { backOff } from './waiting.ts';
 
 /** Past either limit, the partition is not fetched until the handler takes what waits. */
 export const MAX_WAITING_RECORDS = 2000;
-export const MAX_WAITING_BYTES = 4 * 1024 * 1024;
+export const MAX_WAITING_BYTES = 1024 * 1024;
+/** One fetch may unpack to many times its size, and records grow again when they are parsed. */
+const BATCH_BYTES = 1024 * 1024;
 const MAX_BACKOFF_MS = 10_000;
 
 export interface LaneOptions {
@@ -46,9 +48,7 @@ export class PartitionLane {
       this.#waitingBytes += record.value?.length ?? 0;
     }
     if (!this.#stopping.signal.aborted && records.length > 0) this.#working ??= this.#work();
-    if (this.#waiting.length >= MAX_WAITING_RECORDS || this.#waitingBytes >= MAX_WAITING_BYTES) {
-      this.#resumeFetching ??= pause();
-    }
+    if (this.#isFull) this.#resumeFetching ??= pause();
   }
 
   /** For a shutdown: aborts the handler, and commits its batch if it resolves all the same. */
@@ -67,10 +67,8 @@ export class PartitionLane {
   async #work(): Promise<void> {
     const { signal } = this.#stopping;
     do {
-      this.#held = this.#waiting;
-      this.#waiting = [];
-      this.#waitingBytes = 0;
-      this.#resume();
+      this.#held = this.#takeBatch();
+      if (!this.#isFull) this.#resume();
 
       const records = this.#held.map(receive);
       const next = String(BigInt(this.#held.at(-1)?.offset ?? 0) + 1n);
@@ -79,6 +77,17 @@ export class PartitionLane {
       if (this.#mayCommit) await this.#persist('commit an offset', () => this.#options.commit(next));
     } while (this.#waiting.length > 0 && !signal.aborted);
     this.#working = undefined;
+  }
+
+  get #isFull(): boolean {
+    return this.#waiting.length >= MAX_WAITING_RECORDS || this.#waitingBytes >= MAX_WAITING_BYTES;
+  }
+
+  #takeBatch(): FetchedRecord[] {
+    let [count, bytes] = [0, 0];
+    while (count < this.#waiting.length && bytes < BATCH_BYTES) bytes += this.#waiting[count++]?.value?.length ?? 0;
+    this.#waitingBytes -= bytes;
+    return this.#waiting.splice(0, count);
   }
 
   /** Tries until it succeeds (true) or the lane stops (false). */

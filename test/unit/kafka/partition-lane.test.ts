@@ -44,6 +44,18 @@ test('pauses fetching while too much waits', async () => {
   await expect.poll(() => resume).toHaveBeenCalledOnce();
 });
 
+test('hands a large fetch over a part at a time, and fetches again when little is left', async () => {
+  const { lane, calls, commit, pause, resume } = openLane();
+  const large = records(0, 5).map((record) => ({ ...record, value: `"${'x'.repeat(600_000)}"` }));
+  lane.add(large, pause);
+  expect([calls[0]?.batch.length, pause.mock.calls.length, resume.mock.calls.length]).toEqual([2, 1, 0]);
+
+  calls[0]?.resolve();
+
+  await expect.poll(() => calls.map(({ batch }) => batch.length)).toEqual([2, 2]);
+  expect([commit.mock.calls, lane.firstUnfinished, resume.mock.calls.length]).toEqual([[['2']], '2', 1]);
+});
+
 test('a failed commit is tried again without applying the batch again', async () => {
   const { lane, calls, commit, pause } = openLane();
   commit.mockRejectedValueOnce(new Error('no coordinator'));
