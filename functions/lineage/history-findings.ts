@@ -22,17 +22,21 @@ export async function historyFindings(
     histories.set(dataset, history ?? []);
     return history ?? [];
   };
-  for (const dataset of datasets) histories.set(dataset, await change(await historyOf(dataset), dataset));
+  const [stored, renames] = await Promise.all([
+    Promise.all(datasets.map(historyOf)),
+    Promise.all(datasets.map((dataset) => renameTimes(clients, dataset, scopeOf(dataset, pipeline)))),
+  ]);
+  for (const [index, dataset] of datasets.entries()) histories.set(dataset, await change(stored[index] ?? [], dataset));
 
   const found = { claims: [] as Claim[], checkpoints: [] as Checkpoint[] };
   const twins = [...histories].flatMap(([dataset, history]) => twinsIn(history, dataset));
-  for (const dataset of unique([...datasets, ...twins])) {
+  for (const [index, dataset] of unique([...datasets, ...twins]).entries()) {
     const [scope, history] = [scopeOf(dataset, pipeline), await historyOf(dataset)];
     const { facts, kept } = factsFrom(history, {
       dataset,
       pipeline,
       twins: (await Promise.all(twinsIn(history, dataset).map(historyOf))).flat(),
-      renamedByOthers: await renameTimes(clients, dataset, scope),
+      renamedByOthers: renames[index] ?? (await renameTimes(clients, dataset, scope)),
     });
     found.claims.push({ scope, source: 'openlineage', facts });
     found.checkpoints.push({ key: scope, state: kept.length > 0 ? kept : undefined });

@@ -1,7 +1,21 @@
 import { createHash } from 'node:crypto';
+import { holds } from '../brake/holds.ts';
+import { ignoring } from '../catalog/api.ts';
+import { type EntityName, entityKey } from '../catalog/entities.ts';
+import { safeName } from '../catalog/fqn.ts';
 import type { Dataset } from '../claims/dataset.ts';
-import type { Wanted } from '../claims/merge.ts';
-import type { Written } from './written.ts';
+import { gather } from '../claims/gather.ts';
+import { merge, type Wanted } from '../claims/merge.ts';
+import { claimsMentioning } from '../claims/store.ts';
+import { groupBy } from '../collections.ts';
+import type { Lock } from '../ledger/ledger.ts';
+import { RememberingReader } from '../ledger/remembering.ts';
+import { bindings } from '../resolver/binding.ts';
+import { moves } from './move.ts';
+import { plans } from './plan.ts';
+import { sendRuns } from './send-runs.ts';
+import type { Session } from './session.ts';
+import { type Written, writtenEntities } from './written.ts';
 
 const TIMES: ReadonlySet<string> = new Set(['at', 'asOf', 'writtenAt']);
 
@@ -18,7 +32,66 @@ export function goalDigest(datasets: Dataset[], wanted: Wanted, { history }: Wri
   return createHash('sha256').update(text).digest('base64url').slice(0, 22);
 }
 
-/** Whether the entity had all of this goal when we last saw it. */
-export function isAtRest(datasets: Dataset[], wanted: Wanted, written: Written): boolean {
-  return written.live && written.reached !== undefined && written.reached === goalDigest(datasets, wanted, written);
+/**
+ * The keys of those of these entities that had all of their present goal when we last saw them, and so need no read.
+ * A pipeline is sent its runs on trust, and is at rest only if it takes them.
+ */
+export async function atRest(session: Session, entities: EntityName[]): Promise<Set<string>> {
+  const resting = new Set<string>();
+  // A pipeline is locked on its own, so that no table stays locked during a call to the catalog.
+  for (const own of groupBy(entities, ({ type, fqn }) => (type === 'pipeline' ? fqn : '')).values()) {
+    await session.ledger.withLocks(own.map(entityKey), async (lock) => {
+      for (const goal of await reachedGoals(session, own.map(entityKey))) {
+        if (await takesRuns(session, lock, goal)) resting.add(entityKey(goal.written.entity));
+      }
+    });
+  }
+  return resting;
+}
+
+interface Reached {
+  written: Written;
+  datasets: Dataset[];
+  wanted: Wanted;
+}
+
+async function reachedGoals({ ledger }: Session, keys: string[]): Promise<Reached[]> {
+  const [known, bound, planned, arriving, held] = await Promise.all([
+    ledger.getAll(writtenEntities, keys),
+    ledger.inGroups(bindings, keys),
+    ledger.getAll(plans, keys),
+    ledger.inGroups(moves, keys),
+    ledger.inGroups(holds, keys),
+  ]);
+  const astir = [
+    ...planned.map(({ written }) => written.entity),
+    ...arriving.map(({ to }) => to),
+    ...held.map(({ entity }) => entity),
+  ];
+  const busy = new Set(astir.map(entityKey));
+  const byEntity = groupBy(bound, ({ entity }) => entityKey(entity));
+  const candidates = known
+    .filter(({ entity, live, reached }) => live && reached && !busy.has(entityKey(entity)))
+    .map((written) => ({
+      written,
+      datasets: (byEntity.get(entityKey(written.entity)) ?? []).map(({ dataset }) => dataset),
+    }));
+  const view = new RememberingReader(ledger);
+  await claimsMentioning(
+    view,
+    'subject',
+    candidates.flatMap(({ datasets }) => datasets),
+  );
+  const goals = await Promise.all(
+    candidates.map(async (one) => ({ ...one, wanted: merge(await gather(view, one.datasets)) })),
+  );
+  return goals.filter(({ written, datasets, wanted }) => written.reached === goalDigest(datasets, wanted, written));
+}
+
+async function takesRuns(session: Session, lock: Lock, { written, datasets, wanted }: Reached): Promise<boolean> {
+  const { entity, id } = written;
+  if (entity.type !== 'pipeline') return true;
+  const pipeline = { id, fqn: entity.fqn, tasks: (wanted.tasks ?? []).map(({ name }) => safeName(name)) };
+  const refused = await sendRuns(session, lock, pipeline, datasets).catch(ignoring(403, 404, 500));
+  return refused?.length === 0;
 }

@@ -3,6 +3,7 @@ import type { Dataset } from '../claims/dataset.ts';
 import { uniqueBy } from '../collections.ts';
 import { Unavailable } from '../errors.ts';
 import type { Write } from '../ledger/store.ts';
+import { atRest } from './at-rest.ts';
 import { carryEdges } from './carry-edges.ts';
 import { downstreamOf } from './dependents.ts';
 import type { Focus } from './focus.ts';
@@ -37,7 +38,7 @@ export async function carryOut(session: Session, work: Work, manner: Manner): Pr
   const keysOf = (datasets: Iterable<Dataset>): string[] =>
     [...datasets].flatMap((dataset) => rebound.entityOf.get(dataset) ?? []).map(entityKey);
   const inFocus = focus && new Set([...keysOf(focus.entities), ...work.entities.map(entityKey)]);
-  const unread = new Set<string>();
+  const unread = await atRest(session, inFocus ? entities.filter((entity) => !inFocus.has(entityKey(entity))) : []);
   const failures: unknown[] = [];
   const each = async (some: EntityName[], task: (entity: EntityName) => Promise<unknown>): Promise<void> => {
     for (const entity of uniqueBy(some, entityKey)) {
@@ -49,13 +50,8 @@ export async function carryOut(session: Session, work: Work, manner: Manner): Pr
   };
 
   await each(entities, async (entity) => {
-    const key = entityKey(entity);
-    const outcome = await settleEntity(session, entity, {
-      mayRest: inFocus?.has(key) === false,
-      exists: rebound.exists(entity),
-    });
-    if (outcome === 'reshaped') changed.push(entity);
-    if (outcome === 'unread') unread.add(key);
+    if (!unread.has(entityKey(entity)) && (await settleEntity(session, entity, rebound.exists(entity))))
+      changed.push(entity);
   });
   const arrivals = await ledger.inGroups(moves, entities.map(entityKey));
   await each(
