@@ -4,6 +4,7 @@ import type { SandboxOptions, User } from './model.ts';
 import { match, type Reply } from './router.ts';
 import { accessRoutes, OPEN_PATHS } from './routes/access.ts';
 import { assetRoutes } from './routes/assets.ts';
+import { connectorRoutes } from './routes/connectors.ts';
 import { dataModelRoutes } from './routes/data-model.ts';
 import { entityRoutes } from './routes/entities.ts';
 import { ingestionRoutes } from './routes/ingestion.ts';
@@ -26,6 +27,7 @@ const ROUTES = [
   ...accessRoutes,
   ...assetRoutes,
   ...dataModelRoutes,
+  ...connectorRoutes,
 ];
 const ANONYMOUS: User = { name: 'anonymous' };
 
