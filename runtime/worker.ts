@@ -1,12 +1,12 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { InvalidInput } from '../events/errors.ts';
+import { giveWay } from '../shared/give-way.ts';
 import type { Delivery, Host } from './delivery.ts';
 import type { Bus, Received } from './kafka/bus.ts';
 import type { Job } from './routing.ts';
 
 /** The topic for senders that write to Kafka themselves, such as MinIO and OpenLineage producers. */
 export const INBOX = 'inbox';
-const RECORDS_PER_TURN = 8;
+const RECORDS_PER_TURN = 4;
 
 /** Consumes the topic of each function that runs here, and hands what others wrote on to those topics. */
 export function startWorker(host: Host, bus: Bus, delivery: Delivery, sourceTopics: string[]): void {
@@ -16,7 +16,7 @@ export function startWorker(host: Host, bus: Bus, delivery: Delivery, sourceTopi
       const jobs: Job[] = [];
       for (const [index, record] of records.entries()) {
         // Checking a large batch would otherwise hold up every other function.
-        if (index % RECORDS_PER_TURN === RECORDS_PER_TURN - 1) await nextTurn();
+        if (index % RECORDS_PER_TURN === RECORDS_PER_TURN - 1) await giveWay();
         jobs.push(...(await jobsIn(record, signal)));
       }
       await delivery.submit(
