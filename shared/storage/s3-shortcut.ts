@@ -1,9 +1,8 @@
 import type { Agent, ClientRequest, IncomingMessage, RequestOptions } from 'node:http';
 import { urlToHttpOptions } from 'node:url';
 import type { ListObjectsV2CommandInput, ListObjectsV2Output } from '@aws-sdk/client-s3';
+import aws4, { type Credentials } from 'aws4';
 import { CONNECT_TIMEOUT_MS, joined, SILENCE_TIMEOUT_MS, untilSilent } from './s3-body.ts';
-import { readListing } from './s3-listing.ts';
-import { type Credentials, encodeStrictly, Signer } from './signature.ts';
 
 /** After a failure that may last, such as a skewed clock, a try here would only add to each of the SDK's. */
 const REST_MS = 10_000;
@@ -15,7 +14,7 @@ const REST_MS = 10_000;
  */
 export class S3Shortcut {
   readonly #endpoint: URL;
-  readonly #signer: Signer;
+  readonly #region: string;
   readonly #credentials: () => Promise<Credentials>;
   readonly #get: (options: RequestOptions, onReply: (reply: IncomingMessage) => void) => ClientRequest;
   readonly #options: RequestOptions & { agent: Agent };
@@ -25,7 +24,7 @@ export class S3Shortcut {
     const { Agent, get } = process.getBuiltinModule(endpoint.protocol === 'https:' ? 'node:https' : 'node:http');
     const { hostname, port } = urlToHttpOptions(endpoint);
     this.#endpoint = endpoint;
-    this.#signer = new Signer(region);
+    this.#region = region;
     this.#credentials = credentials;
     this.#get = get;
     this.#options = { hostname, port, agent: new Agent({ keepAlive: true }) };
@@ -45,6 +44,8 @@ export class S3Shortcut {
       'start-after': input.StartAfter,
     });
     if (!reply) return undefined;
+    // Most processes list nothing while they start.
+    const { readListing } = await import('./s3-listing.ts');
     try {
       return readListing((await joined(untilSilent(reply))).toString()) ?? this.#rest();
     } catch {
@@ -56,7 +57,6 @@ export class S3Shortcut {
     this.#options.agent.destroy();
   }
 
-  /** `parameters` are in the order of their names, as a signature needs. */
   async #ask(names: string[], parameters: object, range?: string): Promise<IncomingMessage | undefined> {
     if (performance.now() < this.#restsUntil) return undefined;
     try {
@@ -64,10 +64,14 @@ export class S3Shortcut {
       const query = Object.entries(parameters)
         .flatMap(([name, value]) => (value === undefined ? [] : `${name}=${encodeStrictly(value)}`))
         .join('&');
-      const { host } = this.#endpoint;
-      const headers = this.#signer.headersFor({ host, path, query }, await this.#credentials(), new Date());
-      if (range) headers.range = range;
-      const reply = await this.#send(query ? `${path}?${query}` : path, headers);
+      const request = {
+        host: this.#endpoint.host,
+        path: query ? `${path}?${query}` : path,
+        service: 's3',
+        region: this.#region,
+      };
+      const { headers } = aws4.sign({ ...request }, await this.#credentials());
+      const reply = await this.#send(request.path, { ...headers, ...(range && { range }) });
       if (reply.statusCode === (range ? 206 : 200)) return reply;
       reply.destroy();
       return reply.statusCode === 404 ? undefined : this.#rest();
@@ -76,7 +80,7 @@ export class S3Shortcut {
     }
   }
 
-  #send(path: string, headers: Record<string, string>): Promise<IncomingMessage> {
+  #send(path: string, headers: RequestOptions['headers']): Promise<IncomingMessage> {
     return new Promise((resolve, reject) => {
       const request = this.#get({ ...this.#options, path, headers }, resolve).on('error', reject);
       const giveUp = (): unknown => request.destroy(new Error('no answer'));
@@ -89,4 +93,9 @@ export class S3Shortcut {
     this.#restsUntil = performance.now() + REST_MS;
     return undefined;
   }
+}
+
+/** As a signature wants it: only letters, digits and `-._~` stay. */
+function encodeStrictly(text: string): string {
+  return encodeURIComponent(text).replace(/[!'()*]/g, (sign) => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`);
 }

@@ -1,11 +1,11 @@
 import type { Readable } from 'node:stream';
 import type { ListObjectsV2CommandInput, ListObjectsV2Output, S3 } from '@aws-sdk/client-s3';
+import type { Credentials } from 'aws4';
 import { messageOf } from '../errors.ts';
 import { ObjectNotFound } from './errors.ts';
 import { splitLocation } from './location.ts';
 import { CONNECT_TIMEOUT_MS, joined, SILENCE_TIMEOUT_MS, untilSilent } from './s3-body.ts';
 import { S3Shortcut } from './s3-shortcut.ts';
-import type { Credentials } from './signature.ts';
 import type { ByteRange, ListOptions, Storage, StorageEntry, StorageOptions } from './types.ts';
 
 const DEFAULT_REGION = 'us-east-1';

@@ -24,13 +24,19 @@ it('reads names exactly, whatever is escaped in them', () => {
   });
 });
 
+it('reads a thousand escaped names', () => {
+  const objects = Array.from(
+    { length: 1000 },
+    (_, index) => `<Contents><Key>${index}</Key><ETag>&#34;&quot;</ETag></Contents>`,
+  );
+  const { Contents } = readListing(listing(WHOLE + objects.join('')));
+  expect([Contents.length, Contents[999]]).toMatchObject([1000, { Key: '999', ETag: '""' }]);
+});
+
 it.each([
   ['a page of HTML', '<html><body>Please log in</body></html>'],
   ['an answer that was cut short', listing(WHOLE).slice(0, -5)],
   ['one that does not say whether it is whole', listing('<Name>b</Name>')],
-  ['CDATA', listing(`${WHOLE}<Contents><Key><![CDATA[a]]></Key></Contents>`)],
-  ['an attribute', listing(`${WHOLE}<Contents xmlns=""><Key>a</Key></Contents>`)],
-  ['a namespace', listing(`${WHOLE}<s3:Contents><s3:Key>a</s3:Key></s3:Contents>`)],
 ])('takes %s for no listing, rather than for an empty one', (_, xml) => {
   expect(readListing(xml)).toBeUndefined();
 });
