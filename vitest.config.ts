@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 // No test may reach for cloud credentials or print the SDK's notices.
@@ -5,6 +6,8 @@ const env = { AWS_EC2_METADATA_DISABLED: 'true', AWS_SDK_JS_NODE_VERSION_SUPPORT
 
 export default defineConfig({
   test: {
+    // The default leaves a core free, but these tests mostly wait for the processes that they start.
+    maxWorkers: availableParallelism(),
     projects: [
       {
         test: {

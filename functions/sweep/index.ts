@@ -13,7 +13,7 @@ import type { Problem } from '../../shared/problems.ts';
 import { searched } from '../../shared/sources.ts';
 import { joinLocation, parseLocation } from '../../shared/storage/location.ts';
 
-const TABLES_AT_ONCE = 8;
+const TABLES_AT_ONCE = 16;
 
 const input = z.object({ root: s3Location.overwrite(parseLocation) });
 
