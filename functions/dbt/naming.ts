@@ -4,7 +4,7 @@ import { groupBy } from '../../shared/collections.ts';
 import type { Config } from '../../shared/config/schema.ts';
 import type { Clients } from '../../shared/function.ts';
 import type { Problem } from '../../shared/problems.ts';
-import { byRule } from '../../shared/suggested-rules.ts';
+import { byRule } from '../../shared/resolver/suggested-rules.ts';
 import type { Relation } from './relation.ts';
 import { sameName } from './sql-tree.ts';
 

@@ -5,7 +5,7 @@ import type { Findings } from '../../shared/apply/engine.ts';
 import { type Checkpoint, checkpoints, readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import { digest, groupBy, unique, uniqueBy } from '../../shared/collections.ts';
 import type { Clients, Context } from '../../shared/function.ts';
-import { steadyJob } from '../../shared/steady-job.ts';
+import { steadyJob } from '../../shared/openlineage/steady-job.ts';
 import { withoutRoot } from './history.ts';
 import { historyFindings } from './history-findings.ts';
 import { pipelineOf, pipelineScope } from './job-findings.ts';

@@ -4,13 +4,13 @@ import { createEvent } from '../../events/envelope.ts';
 import { DELTA_LOG_CHANGED } from '../../events/s3.ts';
 import { SWEEP_REQUESTED, s3Location } from '../../events/sweep.ts';
 import { checkpoints, readCheckpoint } from '../../shared/claims/checkpoint.ts';
+import { searched } from '../../shared/claims/searched.ts';
 import { checkBucket } from '../../shared/config/buckets.ts';
 import { type DeltaCheckpoint, deltaScope } from '../../shared/delta/checkpoint.ts';
 import { findDeltaTables } from '../../shared/delta/find-tables.ts';
 import { messageOf } from '../../shared/errors.ts';
 import type { Clients, LakeFunction, Timer } from '../../shared/function.ts';
 import type { Problem } from '../../shared/problems.ts';
-import { searched } from '../../shared/sources.ts';
 import { joinLocation, parseLocation } from '../../shared/storage/location.ts';
 
 const TABLES_AT_ONCE = 16;

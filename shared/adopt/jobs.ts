@@ -6,8 +6,8 @@ import { type Dataset, parseDataset } from '../claims/dataset.ts';
 import { gather, ofKind } from '../claims/gather.ts';
 import { type RunRecord, records } from '../claims/record.ts';
 import { chunksOf } from '../collections.ts';
+import { steadyJob } from '../openlineage/steady-job.ts';
 import { bindings } from '../resolver/binding.ts';
-import { steadyJob } from '../steady-job.ts';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 

@@ -1,5 +1,6 @@
 import { edgeSlots } from '../apply/edge-slots.ts';
 import { look } from '../apply/finish.ts';
+import { type Former, fingerprint, formerEdges, formerValues } from '../apply/former.ts';
 import { digestOf, type Marks } from '../apply/ownership.ts';
 import { receipts } from '../apply/receipts.ts';
 import type { Session } from '../apply/session.ts';
@@ -9,7 +10,6 @@ import { type Work, workItems } from '../apply/work.ts';
 import { endOf, type Present, type Written, writtenEntities } from '../apply/written.ts';
 import { currentMarks, edgeKey, edgeRecord, writtenEdges } from '../apply/written-edge.ts';
 import { type EntityName, type EntityType, entityKey } from '../catalog/entities.ts';
-import { type Former, fingerprint, formerEdges, formerValues } from '../former.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
 import { bindings } from '../resolver/binding.ts';

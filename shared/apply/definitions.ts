@@ -3,7 +3,7 @@ import type { EntityType } from '../catalog/entities.ts';
 import { PROPERTIES, type PropertyName } from '../catalog/properties.ts';
 import { propertyNameIn } from '../config/schema.ts';
 import { type Problem, problemWrites } from '../problems.ts';
-import { byRule } from '../suggested-rules.ts';
+import { byRule } from '../resolver/suggested-rules.ts';
 import { remember, type Session } from './session.ts';
 
 export interface TypeDocument {

@@ -1,10 +1,10 @@
 import type { Held } from '../catalog/catalog.ts';
 import { type EntityName, endsOf, entityKey } from '../catalog/entities.ts';
 import { sameJson } from '../collections.ts';
-import { formerEntityWrite } from '../former.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import { outbox } from '../notices/outbox.ts';
 import { describeEntity } from './describe.ts';
+import { formerEntityWrite } from './former.ts';
 import { patchBetween } from './patch.ts';
 import { afterPlan, landed, type Plan, plans } from './plan.ts';
 import { repairEdges } from './repair-edges.ts';

@@ -1,12 +1,12 @@
 import { answered } from '../catalog/api.ts';
 import { type Edge, type EntityName, entityKey } from '../catalog/entities.ts';
 import { sameJson, uniqueBy } from '../collections.ts';
-import { formerEdgeWrites } from '../former.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
 import { type Problem, problemWrites } from '../problems.ts';
 import { bindings } from '../resolver/binding.ts';
 import { edgeSlots } from './edge-slots.ts';
+import { formerEdgeWrites } from './former.ts';
 import { claimedEdges, type Planned, planAll, problemsIn } from './incoming-edges.ts';
 import { plans } from './plan.ts';
 import { sendEdge } from './send-edge.ts';

@@ -4,7 +4,7 @@ import { type Dataset, isOnNessie } from '../claims/dataset.ts';
 import type { Existence } from '../claims/merge.ts';
 import type { Config } from '../config/schema.ts';
 import type { Problem } from '../problems.ts';
-import { byRule } from '../suggested-rules.ts';
+import { byRule } from '../resolver/suggested-rules.ts';
 import { holdFor, holds } from './holds.ts';
 import { admit } from './rate.ts';
 

@@ -4,12 +4,12 @@ import { joinFqn, safeName, splitFqn } from '../catalog/fqn.ts';
 import { describeDataset } from '../claims/dataset.ts';
 import { ofKind } from '../claims/gather.ts';
 import { splitLocation } from '../storage/location.ts';
-import { remedyFor } from '../suggested-rules.ts';
 import { bindings } from './binding.ts';
 import { tableByConvention } from './convention.ts';
 import { ambiguous, bind, type Candidate, type Inquiry, serviceTypeOf, tableNamed } from './inquiry.ts';
 import { plainLocation } from './plain-location.ts';
 import { locationRuleFor } from './rules.ts';
+import { remedyFor } from './suggested-rules.ts';
 
 /** The names that a location has a claim to, strongest first. Weaker evidence is fetched only if asked for. */
 export async function* candidatesAt(inquiry: Inquiry, location: string): AsyncGenerator<Candidate> {

@@ -4,10 +4,10 @@ import { joinFqn, safeName, splitFqn } from '../catalog/fqn.ts';
 import { CATALOG, describeDataset, HIVE, NESSIE } from '../claims/dataset.ts';
 import { ofKind } from '../claims/gather.ts';
 import type { NamespaceRule } from '../config/schema.ts';
-import { remedyFor } from '../suggested-rules.ts';
 import { byLocationRule } from './by-location.ts';
 import { ambiguous, bind, type Candidate, type Inquiry, serviceTypeOf, tableNamed } from './inquiry.ts';
 import { namespaceRuleFor } from './rules.ts';
+import { remedyFor } from './suggested-rules.ts';
 
 /** The service types that can hold a namespace's tables. A scheme that is not here may be in any service. */
 const SERVICE_TYPES: Record<string, string[]> = {

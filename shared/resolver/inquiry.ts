@@ -6,10 +6,10 @@ import type { Existence } from '../claims/merge.ts';
 import type { Config } from '../config/schema.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
 import type { Problem } from '../problems.ts';
-import { remedyFor } from '../suggested-rules.ts';
 import type { Binding, Evidence } from './binding.ts';
 import type { CatalogNames } from './catalog-names.ts';
 import type { MetastoreTable } from './metastore.ts';
+import { remedyFor } from './suggested-rules.ts';
 
 /** One piece of evidence: a name, or the reason why it gives none. A problem alone ends the search. */
 export interface Candidate {

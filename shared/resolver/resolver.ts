@@ -7,13 +7,13 @@ import { unique } from '../collections.ts';
 import type { Config } from '../config/schema.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
 import type { Problem } from '../problems.ts';
-import { remedyFor } from '../suggested-rules.ts';
 import { type Binding, bindings, EVIDENCE } from './binding.ts';
 import { candidatesAt } from './by-location.ts';
 import { candidateJob, candidateNamed } from './by-name.ts';
 import { CatalogNames, type NameSource } from './catalog-names.ts';
 import { bind, type Candidate, type Inquiry } from './inquiry.ts';
 import type { Metastore, MetastoreTable } from './metastore.ts';
+import { remedyFor } from './suggested-rules.ts';
 
 export interface Sources {
   config: Config;

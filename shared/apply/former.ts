@@ -1,12 +1,12 @@
-import type { Marks } from './apply/ownership.ts';
-import type { Slot } from './apply/slots.ts';
-import type { Written } from './apply/written.ts';
-import type { WrittenEdge } from './apply/written-edge.ts';
-import { type EntityName, entityKey } from './catalog/entities.ts';
-import { checkpoints, readCheckpoint } from './claims/checkpoint.ts';
-import { digest } from './collections.ts';
-import type { LedgerReader } from './ledger/ledger.ts';
-import type { Write } from './ledger/store.ts';
+import { type EntityName, entityKey } from '../catalog/entities.ts';
+import { checkpoints, readCheckpoint } from '../claims/checkpoint.ts';
+import { digest } from '../collections.ts';
+import type { LedgerReader } from '../ledger/ledger.ts';
+import type { Write } from '../ledger/store.ts';
+import type { Marks } from './ownership.ts';
+import type { Slot } from './slots.ts';
+import type { Written } from './written.ts';
+import type { WrittenEdge } from './written-edge.ts';
 
 const MOST_KEPT = 200;
 

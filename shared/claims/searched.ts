@@ -1,5 +1,5 @@
-import { type Checkpoint, checkpoints } from './claims/checkpoint.ts';
-import type { LedgerReader } from './ledger/ledger.ts';
+import type { LedgerReader } from '../ledger/ledger.ts';
+import { type Checkpoint, checkpoints } from './checkpoint.ts';
 
 /** A folder that somebody had searched, and that `reconcile --all` searches again. */
 export type SearchedFolder = { kind: 'sweep'; location: string } | { kind: 'dbt'; location: string; service?: string };
