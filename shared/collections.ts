@@ -68,3 +68,9 @@ export function isPartOf(part: unknown, whole: unknown): boolean {
   if (part === null || typeof part !== 'object' || whole === null || typeof whole !== 'object') return part === whole;
   return Object.entries(part).every(([key, value]) => isPartOf(value, (whole as Record<string, unknown>)[key]));
 }
+
+/** Lets every task end before it throws, so that none goes on behind a batch that was given up. */
+export async function allOf<Item>(items: Iterable<Item>, task: (item: Item) => Promise<void>): Promise<void> {
+  const results = await Promise.allSettled([...items].map(task));
+  for (const result of results) if (result.status === 'rejected') throw result.reason;
+}
