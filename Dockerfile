@@ -7,7 +7,8 @@ RUN npm run build
 
 FROM node:24-slim
 WORKDIR /app
-# The bundle holds everything but SQLite's native driver, which a file ledger needs.
+# The bundle holds everything but the SQL parser's WebAssembly, and SQLite's native driver for a file ledger.
+COPY --from=build /src/node_modules/@polyglot-sql node_modules/@polyglot-sql
 COPY --from=build /src/node_modules/libsql node_modules/libsql
 COPY --from=build /src/node_modules/@libsql node_modules/@libsql
 COPY --from=build /src/node_modules/@neon-rs/load node_modules/@neon-rs/load

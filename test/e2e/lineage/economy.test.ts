@@ -1,4 +1,4 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import type { Json } from '../../support/catalog.ts';
 import { uniqueName } from '../../support/lakeline.ts';
 import { columnLineage, Run, withFacets } from '../../support/openlineage.ts';
@@ -57,6 +57,27 @@ describe('a job’s next run, with the same lineage', () => {
     expect([proxy.writes().length, proxy.calls.length]).toEqual([20, 21]);
     expect(await site.runs(name)).toHaveLength(21);
   });
+});
+
+it('parks, of events that came together, only the one that the catalog refuses', async () => {
+  const [source, refused, taken, name] = [site.table(), site.table(), site.table(), uniqueName()];
+  proxy.intercept(({ method, body }) => (method === 'POST' && body.includes(refused.name.slice(3)) ? 403 : undefined));
+  onTestFinished(() => proxy.intercept());
+  const runs = [refused, taken].map((output, minute) =>
+    new Run(name).event('COMPLETE', minute, { inputs: [source], outputs: [output] }),
+  );
+  await postTogether(runs);
+  await site.expectSources(taken, [source]);
+  const server = await site.lake.server();
+  const [letter, ...others] = (await server.get('/dead-letters')).json();
+  expect([(await server.get(`/dead-letters/${letter.id}`)).json().event.data.run.runId, others]).toEqual([
+    runs[0].run.runId,
+    [],
+  ]);
+
+  proxy.intercept();
+  await site.call('reconcile');
+  await site.expectSources(refused, [source]);
 });
 
 describe('what it does not read, it still notices:', () => {
