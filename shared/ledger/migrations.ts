@@ -67,8 +67,9 @@ export async function migrate<Tables>(db: Kysely<Tables>, flavour: Flavour): Pro
     migrationTableName: 'lakeline_migrations',
     migrationLockTableName: 'lakeline_migration_lock',
   });
-  let { error } = await migrator.migrateToLatest();
-  // SQLite has no such lock: of two first starts one loses the race, and then finds the work done.
-  if (error) ({ error } = await migrator.migrateToLatest());
+  // SQLite has no such lock, so the file's own stands in. Kysely gives it one connection.
+  if (flavour === 'sqlite') await sql`begin immediate`.execute(db);
+  const { error } = await migrator.migrateToLatest();
+  if (flavour === 'sqlite') await sql.raw(error ? 'rollback' : 'commit').execute(db);
   if (error) throw error;
 }

@@ -38,7 +38,8 @@ export class NullCountScanner {
     this.counts = new Float64Array(columns.length);
     for (const { physicalName, index } of columns) {
       const name = Buffer.from(JSON.stringify(physicalName));
-      if (this.#skipName(viewOf(name), 0, name.length) < 0) continue;
+      // An empty name is too short for a literal, and no column of the catalog.
+      if (physicalName === '' || this.#skipName(viewOf(name), 0, name.length) < 0) continue;
       const key = { literal: new Literal(`${name}:`), index, follower: undefined };
       this.#keysByHash.set(this.#hash, [key, ...(this.#keysByHash.get(this.#hash) ?? [])]);
     }

@@ -13,12 +13,14 @@ const schema: Json = await (await (await openHost()).app.request('/config.schema
 const fits = addFormats.default(new Ajv({ allowUnionTypes: true })).compile(schema);
 const read = (file: string) => readFileSync(join(CHECKOUT, file), 'utf8');
 
-/** Helm's values and other YAML share some keys with the config file, but never all. */
+/** Helm's values and other YAML share some keys with the config file. Values that share all say what they are. */
 function configsInDocs(): Json[] {
   const pages = ['README.md', ...readdirSync(join(CHECKOUT, 'docs')).map((name) => `docs/${name}`)];
   return pages
     .filter((page) => page.endsWith('.md'))
-    .flatMap((page) => [...read(page).matchAll(/^```yaml\n(.*?)^```/gms)].map(([, yaml = '']) => parse(yaml)))
+    .flatMap((page) =>
+      [...read(page).matchAll(/^```yaml\n(?!# my-values)(.*?)^```/gms)].map(([, yaml = '']) => parse(yaml)),
+    )
     .filter((block) => block && Object.keys(block).every((key) => key in configSchema.shape));
 }
 

@@ -47,7 +47,7 @@ it('notes every event that is refused in an outage, also those that were never t
   });
 });
 
-it('counts an event as waiting until a shutdown interrupts it', async () => {
+it('counts events as waiting until a shutdown interrupts them', async () => {
   const { delivery, lines, scrape } = await openHost(catalogDown);
   const WAITING = 'lakeline_events_waiting{function="lineage"}';
   const shutdown = new AbortController();
@@ -55,10 +55,10 @@ it('counts an event as waiting until a shutdown interrupts it', async () => {
     runEvents().flatMap((one) => delivery.jobsFor(one)),
     shutdown.signal,
   );
-  await vi.waitFor(async () => expect((await scrape())[WAITING]).toBe(1), 30_000);
+  await vi.waitFor(async () => expect((await scrape())[WAITING]).toBe(2), 30_000);
   shutdown.abort();
   await expect(held).rejects.toThrow();
-  expect(told(lines).slice(0, 3)).toEqual(['run0 waiting', 'run0 interrupted', 'run1 interrupted']);
+  expect(told(lines).slice(0, 4)).toEqual(['run0 waiting', 'run1 waiting', 'run0 interrupted', 'run1 interrupted']);
   expect((await scrape())[WAITING]).toBe(0);
 });
 
