@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Kysely, type RawBuilder, sql } from 'kysely';
 import { inBatches } from '../batches.ts';
 import { byText, groupBy, unique } from '../collections.ts';
@@ -14,7 +15,8 @@ interface Read {
 
 /** Round trips are most of what an event costs, so concurrent reads share a statement and a commit is a single one. */
 export function postgresRows(db: Kysely<Tables>): Rows {
-  const readTogether = inBatches((reads: Read[]) => readAll(db, reads), READS_PER_STATEMENT);
+  // Without the wait, the events that one statement answers would just miss the next.
+  const readTogether = inBatches((reads: Read[]) => readAll(db, reads), READS_PER_STATEMENT, nextTurn);
   async function release(lease: Lease): Promise<void> {
     await sql`delete from lakeline_leases where key in (${heldBy(lease)})`.execute(db);
   }

@@ -10,7 +10,8 @@ import { generated, type Input } from '../harness/inputs.ts';
 import { openWorkers } from '../harness/workers.ts';
 
 const RUNS = 2000;
-const SLOW_CATALOG_MS = 50;
+/** Times `--latency`, so 50 ms by default. */
+const SLOW_CATALOG = 10;
 /** The catalog's statuses are asked for by time, and the generator's runs lie in these years. */
 const ALL_TIME = `startTs=${Date.UTC(2026, 0)}&endTs=${Date.UTC(2036, 0)}`;
 
@@ -108,7 +109,7 @@ const spreadRuns = (turn: Turn) => lineageRuns(turn, turn.sized(RUNS), Infinity)
 
 function inGroupOf(count: number): Side {
   return async (turn) => {
-    const [input, catalog] = [await spreadRuns(turn), await openCatalog(turn, SLOW_CATALOG_MS)];
+    const [input, catalog] = [await spreadRuns(turn), await openCatalog(turn, SLOW_CATALOG * turn.options.latencyMs)];
     await createTables(catalog, input.expected);
     const workers = await openWorkers(turn, catalog, ['lineage']);
     for (let started = 0; started < count; started++) await workers.start();
