@@ -3,6 +3,7 @@ import { FUNCTIONS } from '../functions/index.ts';
 import { allOf, chunksOf, groupBy } from '../shared/collections.ts';
 import { messageOf, Unavailable } from '../shared/errors.ts';
 import type { LakeFunction } from '../shared/function.ts';
+import { urgently } from '../shared/give-way.ts';
 import type { Host } from './delivery.ts';
 import { type Hooks, invoke } from './invoke.ts';
 import type { EventOutcome } from './metrics.ts';
@@ -101,7 +102,8 @@ export class Applier {
     const hooks = this.hooksFor(holdUntil, () => writes++);
     const attempt = async (): Promise<void> => {
       holdUntil?.throwIfAborted();
-      await invokeAndUnpark(services, job, hooks);
+      const run = (): Promise<unknown> => invokeAndUnpark(services, job, hooks);
+      await (fn.urgent ? urgently(run) : run());
     };
     try {
       // The function that emitted an event keeps its own turn meanwhile, and might otherwise wait for itself.

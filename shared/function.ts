@@ -67,6 +67,8 @@ export interface LakeFunction<Data = unknown> extends Operation<Data> {
   keyOf(data: Data): string;
   /** Its events only say "look again", so equal ones in a batch count as one. */
   coalesces?: true;
+  /** Its events are due within a second, so a backlog of lineage in the same process stands back for them. */
+  urgent?: true;
   /** The events for this function that an event of another type holds; undefined if it is not of its kind. */
   adapt?(event: LakeEvent, clients: Clients): LakeEvent[] | undefined;
   /** Applies several events, in order, for less than it costs to run each. */

@@ -26,6 +26,7 @@ export const delta: LakeFunction<Data> = {
   input,
   keyOf: ({ location }): string => location,
   coalesces: true,
+  urgent: true,
   adapt(event): LakeEvent[] | undefined {
     const changes = objectChangesIn(event);
     return changes && deltaEventsFor(changes);

@@ -5,7 +5,7 @@ import { checkpoints } from '../../shared/claims/checkpoint.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
 import { uniqueBy } from '../../shared/collections.ts';
 import type { Clients, Context } from '../../shared/function.ts';
-import { giveWay } from '../../shared/give-way.ts';
+import { standBack } from '../../shared/give-way.ts';
 import { RememberingReader } from '../../shared/ledger/remembering.ts';
 import { identify } from '../../shared/openlineage/identify.ts';
 import { skipsAsTooOld } from '../../shared/retention/horizon.ts';
@@ -51,7 +51,7 @@ export async function applyFirst(
       const placed = taken === 0 ? first : await place(clients, event);
       if (taken > 0 && (placed.subject !== first.subject || placed.standsAlone)) break;
       taken++;
-      await giveWay();
+      await standBack();
       const one = await fold(placed, { ...context, clients });
       for (const checkpoint of one?.findings.checkpoints ?? []) ledger.assume(checkpoints, checkpoint);
       if (one) folded.push(one);

@@ -26,6 +26,7 @@ export const nessie: LakeFunction<Data> = {
   input,
   keyOf: (): string => NESSIE_KEY,
   coalesces: true,
+  urgent: true,
   adapt: ({ data }): LakeEvent[] | undefined => (isNessieEvent(data) ? [pollRequest('/lakeline/nessie')] : undefined),
   timers: ({ env, config }): Timer<Data>[] =>
     isNessieSet(env) ? [{ everyMs: config.nessie.everySeconds * 1000, data: {}, alsoAtStart: true }] : [],
