@@ -5,6 +5,7 @@ import { backfill } from './backfill/index.ts';
 import { bootstrap } from './bootstrap/index.ts';
 import { dbt } from './dbt/index.ts';
 import { delta } from './delta/index.ts';
+import { forget } from './forget/index.ts';
 import { govern } from './govern/index.ts';
 import { impact } from './impact/index.ts';
 import { lineage } from './lineage/index.ts';
@@ -29,4 +30,4 @@ export const FUNCTIONS: LakeFunction[] = [
 ];
 
 /** No event runs these, and every process offers them. */
-export const OPERATIONS: Operation[] = [adopt, approve, impact];
+export const OPERATIONS: Operation[] = [adopt, approve, forget, impact];

@@ -128,6 +128,10 @@ export class Applier {
         mode.queue ? this.submit([jobOf(event)], holdUntil) : this.apply(jobOf(event), holdUntil, true),
       replay: (letter): Promise<boolean> => replay(services, letter, hooks),
       fail: (subject, error): void => log.warn({ subject, reason: messageOf(error) }, 'failed'),
+      exclude: (subject, reason): void => {
+        this.host.metrics.excluded.inc();
+        log.debug({ subject, reason }, 'left out');
+      },
       progress: (): void => holdUntil?.throwIfAborted(),
     };
     return hooks;

@@ -1,5 +1,7 @@
 import { InvalidInput } from '../events/errors.ts';
+import { removedBy } from '../shared/apply/removals.ts';
 import type { Change } from '../shared/apply/session.ts';
+import { uniqueBy } from '../shared/collections.ts';
 import { type DeadLetter, deadLetters } from '../shared/dead-letters.ts';
 import { messageOf, Unavailable } from '../shared/errors.ts';
 import type { LakeFunction, Operation } from '../shared/function.ts';
@@ -7,6 +9,7 @@ import { type Hooks, invoke, type Patience, persist } from './invoke.ts';
 import { invokeAndUnpark, letterFor, replay } from './parking.ts';
 import { functionNamed, type Job, jobOf, manualJob } from './routing.ts';
 import type { Services } from './services.ts';
+import { forDryRun } from './services.ts';
 
 const PATIENCE: Patience = { throttledMs: 120_000 };
 
@@ -16,6 +19,8 @@ export interface Outcome {
   changes: Change[];
   /** Parts of the job that failed. The rest went on. */
   failures: { subject: string; reason: string }[];
+  /** What the config file excludes, and scratch folders. */
+  excluded: { subject: string; reason: string }[];
   [answer: string]: unknown;
 }
 
@@ -25,11 +30,12 @@ export interface Watcher {
 
 /** Runs an operation now, with every event that it emits, and tells what changed. The data must fit it. */
 export async function call(
-  services: Services,
+  given: Services,
   operation: Operation,
   data: unknown,
   watcher: Watcher = {},
 ): Promise<Outcome> {
+  const services = operation.onlyPlans?.(data) && !given.dryRun ? forDryRun(given) : given;
   const fn = functionNamed(operation.name);
   return collect(services, watcher, (hooks) =>
     fn
@@ -92,11 +98,12 @@ async function collect(
   watcher: Watcher,
   task: (hooks: Hooks) => Promise<object | undefined>,
 ): Promise<Outcome> {
-  const outcome: Outcome = { dryRun: services.dryRun, changes: [], failures: [] };
+  const outcome: Outcome = { dryRun: services.dryRun, changes: [], failures: [], excluded: [] };
   const hooks: Hooks = {
     manual: true,
     report: (change): unknown => outcome.changes.push(change),
     fail: (subject, error): unknown => outcome.failures.push({ subject, reason: messageOf(error) }),
+    exclude: (subject, reason): unknown => outcome.excluded.push({ subject, reason }),
     progress: (done, total): void => watcher.onProgress?.(done, total),
     replay: (letter): Promise<boolean> => replay(services, letter, hooks),
     async emit(event): Promise<void> {
@@ -108,7 +115,13 @@ async function collect(
       });
     },
   };
-  return { ...(await task(hooks)), ...outcome };
+  const answer = await task(hooks);
+  return {
+    removed: removedBy(outcome.changes),
+    ...answer,
+    ...outcome,
+    excluded: uniqueBy(outcome.excluded, ({ subject }) => subject),
+  };
 }
 
 function runNow(services: Services, job: Job, hooks: Hooks): Promise<object | undefined> {

@@ -1,18 +1,23 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { LakeEvent } from '../events/envelope.ts';
 import { InvalidInput } from '../events/errors.ts';
+import { FUNCTIONS } from '../functions/index.ts';
 import { Engine } from '../shared/apply/engine.ts';
 import type { Change } from '../shared/apply/session.ts';
-import { messageOf, Throttled, Unavailable } from '../shared/errors.ts';
+import { noteConfig, requireConfig } from '../shared/config/in-use.ts';
+import type { Config } from '../shared/config/schema.ts';
+import { messageOf, SettingsError, Throttled, Unavailable } from '../shared/errors.ts';
 import type { Context, LakeFunction, Operation } from '../shared/function.ts';
 import { noteInJournal } from '../shared/journal/note.ts';
+import type { Ledger } from '../shared/ledger/ledger.ts';
 import { sendNotices } from '../shared/notices/send.ts';
+import { applyRules } from '../shared/withdrawal/apply-rules.ts';
 import type { Services } from './services.ts';
 
 const PAUSES_MS = [100, 500];
 const LONGEST_WAIT_MS = 2000;
 
-export type Hooks = Omit<Context, 'clients' | 'engine' | 'dryRun' | 'eventTime'>;
+export type Hooks = Omit<Context, 'clients' | 'engine' | 'dryRun' | 'eventTime' | 'functions'>;
 
 /** What an operation is run on. A manual call has only data. */
 export interface Invocation {
@@ -34,7 +39,7 @@ export async function invoke(
     hooks.report(change);
   };
   const eventTime = Date.parse(event.time ?? '') || Date.now();
-  const engine = new Engine({ ...services, report });
+  const engine = new Engine({ ...services, report, exclude: hooks.exclude });
   let succeeded = false;
   let failure: unknown;
   const fail: Hooks['fail'] = (subject, error) => {
@@ -42,7 +47,17 @@ export async function invoke(
     hooks.fail(subject, error);
   };
   try {
-    const context = { ...hooks, report, fail, clients: services, engine, dryRun: services.dryRun, eventTime };
+    const context = {
+      ...hooks,
+      report,
+      fail,
+      clients: services,
+      engine,
+      dryRun: services.dryRun,
+      eventTime,
+      functions: FUNCTIONS,
+    };
+    if (!fn.readOnly) await prepare(services, context);
     const all = [event, ...later].map(({ data }) => data);
     const answer = await (fn.runAll && later.length > 0 ? fn.runAll(all, context) : fn.run(event.data, context));
     succeeded = true;
@@ -56,6 +71,23 @@ export async function invoke(
       await sendNotices(services, { functionName: fn.name, changes });
     }
   }
+}
+
+const [checked, sorted] = [new WeakSet<Config>(), new WeakMap<Ledger, Config>()];
+
+/** Before a process first writes, its config file is checked against the ledger. A command also applies new exclusions. */
+async function prepare(services: Services, context: Context): Promise<void> {
+  const { config, ledger, dryRun } = services;
+  if (!checked.has(config)) {
+    await requireConfig(services).catch((error: unknown) => {
+      // An event waits for a process that has the file.
+      throw error instanceof SettingsError && !context.manual ? new Unavailable(error.message) : error;
+    });
+    if (!dryRun) await noteConfig(services).then(() => checked.add(config));
+  }
+  if (!context.manual || sorted.get(ledger) === config) return;
+  await applyRules(context);
+  sorted.set(ledger, config);
 }
 
 export interface Patience {

@@ -54,9 +54,12 @@ async function adoptionEntries(ledger: LedgerReader): Promise<ProblemEntry[]> {
 /** Everything that was skipped, refused or left unresolved, parked events included, by cause. */
 export async function listProblems(ledger: LedgerReader): Promise<ProblemEntry[]> {
   const entries: ProblemEntry[] = [];
+  const ofDatasets = new Set<string>();
   for await (const { cause, message, subject, fix, rule, since } of ledger.scan(problems)) {
     const entity = /^(?:table|container|topic|pipeline|databaseSchema) (.+)$/.exec(subject)?.[1];
     const about = entity && !message.includes(entity) ? entity : undefined;
+    // Several datasets may have one problem, as the locations in a tie do.
+    if (subject.startsWith('dataset ') && ofDatasets.size === ofDatasets.add(message).size) continue;
     entries.push({ cause, message, about, fix, rule, since });
   }
   for await (const hold of ledger.scan(holds)) {

@@ -17,6 +17,12 @@ export class Metrics {
     registers: [this.registry],
   });
 
+  readonly excluded: Counter = new Counter({
+    name: 'lakeline_excluded_total',
+    help: 'Folders, tables and jobs that an event named, and that are excluded or scratch',
+    registers: [this.registry],
+  });
+
   private readonly events: Counter = new Counter({
     name: 'lakeline_events_total',
     help: 'Events by function and outcome: queued, applied, coalesced, ignored, parked, waiting, refused or interrupted',

@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { FUNCTIONS } from '../functions/index.ts';
-import { messageOf, SettingsError } from '../shared/errors.ts';
+import { requireConfig } from '../shared/config/in-use.ts';
+import { messageOf, SettingsError, Unavailable } from '../shared/errors.ts';
 import type { LakeFunction } from '../shared/function.ts';
 import { isPostgresUrl } from '../shared/ledger/open.ts';
 import { Delivery, type Host } from './delivery.ts';
@@ -14,12 +15,14 @@ import { addGauges } from './monitoring/gauges.ts';
 import { openTracing } from './monitoring/tracing.ts';
 import { openMode } from './queue.ts';
 import { functionNamed } from './routing.ts';
+import type { Services } from './services.ts';
 import { openServices } from './services.ts';
 import { type Env, readSettings, setting } from './settings.ts';
 import { runTimers } from './timers.ts';
 import { startWorker } from './worker.ts';
 
 const DRAIN_MS = 20_000;
+const CONFIG_CHECK_MS = 2000;
 
 export interface Running {
   url: string;
@@ -42,12 +45,12 @@ export async function serve(env: Env, allowAnonymous = false): Promise<Running> 
     onCatalogCall: metrics.catalogCall.bind(metrics),
     wrapTransport: tracing?.transport.bind(tracing),
   });
-  const access = await openAccess(env, services.config, { hostname, allowAnonymous, log }).catch(
-    async (error: unknown) => {
+  const access = await checkConfig(services)
+    .then(() => openAccess(env, services.config, { hostname, allowAnonymous, log }))
+    .catch(async (error: unknown) => {
       await services.close();
       throw error;
-    },
-  );
+    });
   const mode = await openMode(env, log);
   const host: Host = { services, functions, log, metrics, tracing, mode };
   const stopping = new AbortController();
@@ -81,6 +84,14 @@ export async function serve(env: Env, allowAnonymous = false): Promise<Running> 
     log.info('stopped');
   }
   return { url, stop };
+}
+
+/** With the ledger down or slow, the first event makes this check. */
+async function checkConfig(services: Services): Promise<void> {
+  const check = requireConfig(services).catch((error: unknown) => {
+    if (!(error instanceof Unavailable)) throw error;
+  });
+  await Promise.race([check, sleep(CONFIG_CHECK_MS, undefined, { ref: false })]);
 }
 
 export function functionsIn(env: Env): LakeFunction[] {

@@ -2,6 +2,7 @@ import type * as z from 'zod';
 import type { LakeEvent } from '../events/envelope.ts';
 import type { Engine } from './apply/engine.ts';
 import type { Change } from './apply/session.ts';
+import type { Work } from './apply/work.ts';
 import type { CatalogReader } from './catalog/catalog.ts';
 import type { CatalogSettings } from './catalog/transport.ts';
 import type { Config } from './config/schema.ts';
@@ -9,6 +10,7 @@ import type { DeadLetter } from './dead-letters.ts';
 import type { LedgerReader } from './ledger/ledger.ts';
 import type { Marquez } from './marquez/client.ts';
 import type { Metastore } from './resolver/metastore.ts';
+import type { Selection } from './resolver/selection.ts';
 import type { Storage } from './storage/storage.ts';
 
 /** What a function may read. It writes only through the engine. */
@@ -40,7 +42,26 @@ export interface Context {
   report(change: Change): void;
   /** Notes a part of the job that failed while the rest goes on. */
   fail(subject: string, error: unknown): void;
+  /** Counts a folder, table or job that is left out. */
+  exclude(subject: string, reason: string): void;
   progress(done: number, total: number): void;
+  /** Every function, for the hooks by which it takes back what it has stored. */
+  functions: Retractor[];
+}
+
+/** What `forget` is to withdraw. */
+export interface Forgetting extends Selection {
+  dbt: string[];
+  all: boolean;
+}
+
+/** Each hook stages its claims, and gives the work that is then to be resumed. */
+export interface Retractor {
+  forget?(what: Forgetting, context: Context): Promise<Work[]>;
+  /** The config file's exclusions or namespaces have changed. */
+  applyRules?(context: Context): Promise<Work[]>;
+  /** The catalog was restored from a backup. */
+  reassert?(context: Context): Promise<Work[]>;
 }
 
 export interface Timer<Data = unknown> {
@@ -56,12 +77,16 @@ export interface Operation<Data = unknown> {
   summary: string;
   /** Checks what senders and callers give. Its output is JSON, and passes it again. */
   input: z.ZodType<Data>;
+  /** It only answers a question. */
+  readOnly?: true;
+  /** Whether this input asks only for a plan, and so runs as a dry run. */
+  onlyPlans?(data: Data): boolean;
   /** What it returns is the answer to a manual call. */
   run(data: Data, context: Context): Promise<object | undefined>;
 }
 
 /** An operation that events run too. */
-export interface LakeFunction<Data = unknown> extends Operation<Data> {
+export interface LakeFunction<Data = unknown> extends Operation<Data>, Retractor {
   eventType: string;
   /** Events of one key are applied in order, and share a Kafka partition. */
   keyOf(data: Data): string;

@@ -1,3 +1,4 @@
+import type { EntityName } from './catalog/entities.ts';
 import type { Dataset } from './claims/dataset.ts';
 import { sameJson } from './collections.ts';
 import type { LedgerReader } from './ledger/ledger.ts';
@@ -17,6 +18,10 @@ export interface Problem {
   rule?: Record<string, object>;
   /** `reconcile` applies these datasets again for as long as the problem stands. */
   retry?: Dataset[];
+  /** The same for an entity that no dataset leads to. */
+  entity?: EntityName;
+  /** The same for a Delta log, which is read again. */
+  log?: string;
 }
 
 export interface ListedProblem extends Problem {

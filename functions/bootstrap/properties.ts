@@ -6,8 +6,8 @@ import { type Run, warn } from './run.ts';
 
 export async function registerProperties(run: Run): Promise<void> {
   const { clients, engine, dryRun, report } = run.context;
-  // The engine registers its revision counter where it first needs one.
-  const wanted = (Object.keys(PROPERTIES) as PropertyName[]).filter((property) => property !== 'lakelineRevision');
+  // The engine registers its own marks where it first needs them.
+  const wanted = (Object.keys(PROPERTIES) as PropertyName[]).filter((property) => !property.startsWith('lakeline'));
   const catalog = new (dryRun ? DryRunCatalog : Catalog)(run.admin.api);
   const usable = await engine.defineProperties(catalog, 'table', wanted, report);
   for (const property of wanted) {

@@ -19,6 +19,7 @@ export const FUNCTION_RIGHTS: Rule[] = [
   // A custom property is defined with `Create` on `type`.
   allow('Definitions', ['classification', 'tag', 'testDefinition', 'type'], ['Create']),
   allow('Tests', ['testCase', 'testSuite'], ['Create', 'EditAll']),
+  allow('WithdrawnTests', ['testCase'], ['Delete']),
 ];
 
 export const PRODUCER_RIGHTS: Rule[] = [VIEW, LINEAGE];

@@ -6,10 +6,12 @@ import type { TestRecord } from '../../shared/claims/record.ts';
 import { chunksOf, digest, groupBy } from '../../shared/collections.ts';
 import { Unavailable } from '../../shared/errors.ts';
 import type { Context } from '../../shared/function.ts';
+import type { Problem } from '../../shared/problems.ts';
 import type { Artifacts } from './artifacts.ts';
 import { claimOn, NodeFacts } from './claims.ts';
+import { elsewhereIn, elsewhereProblem } from './environment.ts';
 import { levelsOf } from './levels.ts';
-import { type Known, learn, type Memory, memoryWrites, recall, withNodes } from './memory.ts';
+import { type Known, learn, type Memory, memoryWrites, onlyNodesOf, recall, withNodes } from './memory.ts';
 import { Naming } from './naming.ts';
 import type { Project, Setup } from './project.ts';
 import type { SqlParser } from './sql-parser.ts';
@@ -28,20 +30,29 @@ export interface Job {
 
 /**
  * Adds one folder to what is known of its project, and makes the catalog agree. The project's lock is held to the
- * end, so a call that waited for another returns only when both are done.
+ * end, so a call that waited for another returns only when both are done. Another environment's run is only listed.
  */
-export async function applyRun(job: Job, artifacts: Artifacts, { project, options }: Setup): Promise<Memory> {
+export async function applyRun(
+  job: Job,
+  artifacts: Artifacts,
+  { project, options }: Setup,
+): Promise<{ memory: Memory; refusal?: Problem }> {
   const { clients, engine } = job.context;
-  const { memory } = await engine.apply(project.key, async () => {
+  return engine.apply(project.key, async (): Promise<Findings & { memory: Memory; refusal?: Problem }> => {
     const before = await recall(clients.ledger, project);
-    const memory = learn(before, artifacts, options);
+    const elsewhere = elsewhereIn(before, artifacts);
+    if (before && elsewhere && !elsewhere.takesOver) {
+      const { subject, problem } = elsewhereProblem(project, elsewhere);
+      await engine.apply(subject, async () => ({ problems: [problem] }));
+      return { memory: before, refusal: problem };
+    }
+    const memory = learn(before && elsewhere ? onlyNodesOf(before) : before, artifacts, options);
     // Stored before any claim, so that a crash leaves no claim of which the project does not know.
     await engine.apply(`${project.key}, memory`, async () => ({ checkpoints: memoryWrites(project, before, memory) }));
     const findings = await applyNodes(job, project, memory, artifacts);
     const forgotten = memoryWrites(project, memory, { ...memory, left: await withdraw(job, project, memory.left) });
     return { ...findings, memory, checkpoints: [...(findings.checkpoints ?? []), ...forgotten] };
   });
-  return memory;
 }
 
 /** Takes back all that a project claims, unless it has had another manifest than the one of this time. */
@@ -88,7 +99,7 @@ async function applyNodes(job: Job, project: Project, memory: Memory, artifacts:
       marks.push([id, mark]);
       if (!job.comparesAll && before.get(id) === mark) continue;
       claims.push(claimOn(project, id, found.facts));
-      records.push(...own);
+      records.push(...own.map((record) => ({ ...record, origin: project.key })));
     }
     await engine.apply(`${project.key}: ${chunk[0]?.node.id}`, async () => ({
       claims,
@@ -137,6 +148,6 @@ async function eachChunk<Item>(
   if (stop) throw stop;
 }
 
-function appliedKey({ key }: Project): string {
+export function appliedKey({ key }: Pick<Project, 'key'>): string {
   return `dbt applied ${digest(key)}`;
 }

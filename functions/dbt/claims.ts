@@ -2,6 +2,7 @@ import { joinFqn, safeName } from '../../shared/catalog/fqn.ts';
 import type { Claim, Fact } from '../../shared/claims/claim.ts';
 import type { Clients } from '../../shared/function.ts';
 import type { Problem } from '../../shared/problems.ts';
+import { asBuilt } from './builds.ts';
 import { ColumnLineage } from './column-lineage.ts';
 import { curationOf } from './curation.ts';
 import { exposureFacts } from './exposures.ts';
@@ -35,11 +36,12 @@ export class NodeFacts {
     this.lineage = new ColumnLineage(setting.clients, setting.parser, setting.naming, setting.memory);
   }
 
-  async of(known: Known): Promise<{ facts: Fact[]; problems: Problem[] }> {
+  async of(stored: Known): Promise<{ facts: Fact[]; problems: Problem[] }> {
     const { project, memory, naming, doubtful } = this.setting;
+    const { known, parents } = asBuilt(stored, (id) => memory.nodes.get(id)?.node.relation);
     const { node, sighting } = known;
     const { at } = memory;
-    const parents = node.parents.flatMap((id) => memory.nodes.get(id)?.node.relation ?? []);
+
     if (!node.relation)
       return exposureFacts(
         node,

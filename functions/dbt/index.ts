@@ -4,21 +4,25 @@ import type { LakeEvent } from '../../events/envelope.ts';
 import { InvalidInput } from '../../events/errors.ts';
 import { objectChangesIn } from '../../events/s3.ts';
 import { s3Location } from '../../events/sweep.ts';
+import type { Work } from '../../shared/apply/work.ts';
 import { searched } from '../../shared/claims/searched.ts';
 import { checkBucket } from '../../shared/config/buckets.ts';
 import type { LakeFunction } from '../../shared/function.ts';
+import { excludedBy, isScratchLocation, SCRATCH } from '../../shared/resolver/exclusions.ts';
+import { coveringLocation } from '../../shared/resolver/selection.ts';
 import { parseLocation } from '../../shared/storage/location.ts';
 import { applyRun, type Job, withdrawProject } from './apply-project.ts';
 import { readArtifacts } from './artifacts.ts';
 import { type RunFolder, runFoldersAt } from './folders.ts';
+import { forgetProjects, withdrawProjects } from './forget.ts';
 import { setupFor } from './project.ts';
 import { SqlParser } from './sql-parser.ts';
 
 export interface Answer {
   location: string;
   nodes: number;
-  /** A run is superseded once its project has had a newer manifest. */
-  runs: { location: string; project: string | undefined; service: string; superseded: boolean }[];
+  /** A run is superseded once its project has had a newer manifest. One of another environment has a `refusal`. */
+  runs: { location: string; project: string | undefined; service: string; superseded: boolean; refusal?: string }[];
 }
 
 const parser = new SqlParser();
@@ -39,6 +43,14 @@ export const dbt: LakeFunction<DbtArtifactsChanged> = {
     const prefixes = config.dbt.prefixes.map(({ location }) => location);
     return changes && dbtEventsFor(changes, prefixes);
   },
+  forget: forgetProjects,
+  applyRules: (context): Promise<Work[]> =>
+    withdrawProjects(
+      context,
+      'excluded',
+      (_, folder) => coveringLocation(context.clients.config.exclude, folder) !== undefined,
+    ),
+
   async run({ location, service, full }, given): Promise<Answer> {
     const context = full ? { ...given, manual: true } : given;
     const { clients, manual, fail } = context;
@@ -56,6 +68,11 @@ export const dbt: LakeFunction<DbtArtifactsChanged> = {
     const projects = new Map<string, number>();
     const runs: Answer['runs'] = [];
     for (const folder of folders) {
+      const pattern = coveringLocation(clients.config.exclude, folder.location);
+      if (pattern !== undefined || isScratchLocation(folder.location)) {
+        context.exclude(folder.location, pattern === undefined ? SCRATCH : excludedBy(pattern));
+        continue;
+      }
       await applyFolder(folder, service, { context, parser, onFailure }, projects).then(
         (run) => runs.push(run),
         (error: unknown) => {
@@ -87,9 +104,11 @@ async function applyFolder(
   const setup = await setupFor(context, artifacts, service);
   const { project, misplaced } = setup;
   const job = { ...tools, comparesAll: context.manual && !projects.has(project.key) };
-  const memory = await applyRun(job, artifacts, setup);
+  const { memory, refusal } = await applyRun(job, artifacts, setup);
+  const run = { location: folder.location, project: project.name, service: project.service };
+  if (refusal) return { ...run, superseded: false, refusal: `${refusal.message}. ${refusal.fix}` };
   if (misplaced) await withdrawProject(job, misplaced, artifacts.manifest.at);
   projects.set(project.key, memory.nodes.size);
   const superseded = artifacts.manifest.at < memory.at;
-  return { location: folder.location, project: project.name, service: project.service, superseded };
+  return { ...run, superseded };
 }

@@ -41,7 +41,19 @@ const entry = z.object({
   tags,
   meta: free,
   source_meta: free,
-  config: z.object({ enabled: z.boolean().nullish(), materialized: text, tags, meta: free }).nullish(),
+  config: z
+    .object({
+      enabled: z.boolean().nullish(),
+      materialized: text,
+      tags,
+      meta: free,
+      schema: z.unknown().optional(),
+      database: z.unknown().optional(),
+    })
+    .nullish(),
+  /** With --defer, dbt before 1.8 puts another run's node here, and later ones note its relation. */
+  deferred: z.boolean().nullish().catch(undefined),
+  defer_relation: z.unknown().optional(),
   columns: z.record(z.string(), column).nullish(),
   depends_on: z.object({ nodes: z.array(z.string()).nullish() }).nullish(),
   /** Of an exposure. */

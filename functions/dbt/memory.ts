@@ -2,12 +2,14 @@ import { type Checkpoint, checkpoints, readCheckpoint } from '../../shared/claim
 import { digest, groupBy, sameJson } from '../../shared/collections.ts';
 import type { LedgerReader } from '../../shared/ledger/ledger.ts';
 import type { Artifacts } from './artifacts.ts';
+import type { Attempts, EarlierCode } from './builds.ts';
+import { buildsOf } from './builds.ts';
 import type { Sighting } from './catalog-file.ts';
-import { type Node, nodesIn } from './node.ts';
+import { codeOf, type Node, nodesIn } from './node.ts';
 import type { Options, Project } from './project.ts';
 import { relationKey } from './relation.ts';
 
-interface Compiled {
+export interface Compiled {
   at: number;
   sql: string;
   /** Stands for the code that it was compiled from, if that is known. */
@@ -21,12 +23,16 @@ export interface Known {
   compiled?: Compiled | undefined;
   /** When dbt last built it. */
   builtAt?: number | undefined;
+  attempts?: Attempts | undefined;
+  earlier?: EarlierCode | undefined;
 }
 
-interface Header {
+export interface Header {
   /** The time of the newest manifest. */
   at: number;
   adapter: string;
+  /** The folder of that manifest. */
+  location?: string;
   options: Options;
   /** Nodes that have left the project, and whose claims may still stand. */
   left: string[];
@@ -75,10 +81,42 @@ export function learn(before: Memory | undefined, artifacts: Artifacts, options:
             sql && sql !== stored?.sql ? [{ at: Math.min(at, manifest.at), sql }] : [],
           );
     const sighting = newest([...namesakes.map((one) => one.sighting), relation && sightings?.(id, relation)]);
-    return [id, { node, sighting, compiled: newest([stored, ...compiled]), builtAt: builtAt || undefined }];
+    const last = before?.nodes.get(id);
+    const isSameTable = (other: Node | undefined): other is Node => other !== undefined && keyOf(other) === keyOf(node);
+    const versions = buildsOf(
+      before && last && isSameTable(last.node)
+        ? {
+            ...last,
+            compiled: stored,
+            at: before.at,
+            results: [],
+            relationOf: (parent) => before.nodes.get(parent)?.node.relation,
+          }
+        : undefined,
+      isSameTable(ownNode)
+        ? {
+            node: ownNode,
+            at: manifest.at,
+            compiled: newest(compiled),
+            results: ownResults,
+            relationOf: (parent) => own.get(parent)?.relation,
+          }
+        : undefined,
+    );
+    return [
+      id,
+      { node, sighting, compiled: newest([stored, ...compiled]), builtAt: builtAt || undefined, ...versions },
+    ];
   });
-  const header = isOlder ? before : { at: manifest.at, adapter: manifest.adapter, options };
+  const header = isOlder
+    ? before
+    : { at: manifest.at, adapter: manifest.adapter, location: artifacts.location, options };
   return withNodes(before, header, new Map(nodes));
+}
+
+/** What is left of a memory that was another environment's: which nodes have claims. */
+export function onlyNodesOf(memory: Memory): Memory {
+  return { ...memory, at: 0, nodes: new Map([...memory.nodes].map(([id, { node }]) => [id, { node }])) };
 }
 
 export function withNodes(before: Memory | undefined, header: Omit<Header, 'left'>, nodes: Memory['nodes']): Memory {
@@ -110,14 +148,10 @@ function keyOf({ relation }: Node): string {
   return relation ? relationKey(relation) : '';
 }
 
-function codeOf({ rawSql, parents }: Node): string {
-  return digest([rawSql, parents]);
-}
-
-function headerKey({ key }: Project): string {
+export function headerKey({ key }: Pick<Project, 'key'>): string {
   return `dbt project ${digest(key)}`;
 }
 
-function nodeKey({ key }: Project, id: string): string {
+export function nodeKey({ key }: Pick<Project, 'key'>, id: string): string {
   return `dbt node ${digest(key)} ${id}`;
 }

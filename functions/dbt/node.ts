@@ -1,4 +1,4 @@
-import { unique } from '../../shared/collections.ts';
+import { digest, unique } from '../../shared/collections.ts';
 import { unquoted } from './fields.ts';
 import { type Entry, isRelation, type Manifest, parentsOf, relationsBehind } from './manifest.ts';
 import { renderPlain } from './plain-jinja.ts';
@@ -18,6 +18,8 @@ export interface Node extends Documented {
   kind: string;
   /** Undefined for an exposure. */
   relation?: Relation | undefined;
+  /** The schema and database that its own config asks for, where the manifest says. */
+  configured?: string | undefined;
   exposureType?: string | undefined;
   /** Undefined for a model of another project, of which this one has only the name. */
   path?: string | undefined;
@@ -38,6 +40,10 @@ export function nodesIn(manifest: Manifest): Node[] {
       id,
       kind: entry.resource_type,
       relation: isRelation(entry) ? relationOf(entry) : undefined,
+      configured:
+        entry.config?.schema === undefined
+          ? undefined
+          : JSON.stringify([entry.config.schema, entry.config.database ?? null]),
       exposureType: entry.type,
       path: entry.original_file_path,
       isPython: entry.language === 'python',
@@ -65,4 +71,9 @@ function documented({ description, tags, meta, source_meta, config }: Holder): D
     tags: unique([...tags, ...(config?.tags ?? [])].map((tag) => tag.trim()).filter(Boolean)),
     meta: { owner, openmetadata, open_metadata_fqn },
   };
+}
+
+/** Stands for a node's own code. */
+export function codeOf({ rawSql, parents }: Node): string {
+  return digest([rawSql, parents]);
 }

@@ -1,15 +1,20 @@
 import type { PropertyValues } from '../../shared/catalog/properties.ts';
-import type { Fact } from '../../shared/claims/claim.ts';
+import type { Exists, Fact } from '../../shared/claims/claim.ts';
 import { unique } from '../../shared/collections.ts';
 import { type SourceField, type SourceType, toSourceColumns } from '../../shared/columns/source-column.ts';
 import type { DeltaFacts, DeltaField, DeltaType } from '../../shared/delta/facts.ts';
 
-export function factsAbout(table: DeltaFacts, identity: string, commit: string): Fact[] {
-  const { location, description, partitionColumns } = table;
-  const about = { dataset: location, at: table.lastCommit.timestamp };
-  const columns = toSourceColumns(table.schema.map(fieldOf));
+/** `shape` gives the columns and description, where they are not to be taken from the table as it is now. */
+export function factsAbout(
+  table: DeltaFacts,
+  state: Pick<Exists, 'identity' | 'commit' | 'log'>,
+  shape: DeltaFacts = table,
+): Fact[] {
+  const { location, description, partitionColumns } = shape;
+  const about = { dataset: location, at: shape.lastCommit.timestamp };
+  const columns = toSourceColumns(shape.schema.map(fieldOf));
   return [
-    { ...about, kind: 'exists', format: 'delta', location, identity, commit, written: true },
+    { ...about, kind: 'exists', format: 'delta', location, ...state, written: true },
     {
       ...about,
       kind: 'structure',

@@ -2,11 +2,17 @@ import * as z from 'zod';
 import { createEvent, type LakeEvent } from '../../events/envelope.ts';
 import { DELTA_LOG_CHANGED, deltaEventsFor, objectChangesIn } from '../../events/s3.ts';
 import { s3Location } from '../../events/sweep.ts';
+import { MOVED } from '../../shared/apply/moved-names.ts';
+import type { Work } from '../../shared/apply/work.ts';
+import type { Fact } from '../../shared/claims/claim.ts';
 import { mentionsOf } from '../../shared/claims/store.ts';
 import { checkBucket } from '../../shared/config/buckets.ts';
 import { deltaScope } from '../../shared/delta/checkpoint.ts';
 import type { Context, LakeFunction } from '../../shared/function.ts';
+import { whyLeftOut } from '../../shared/resolver/exclusions.ts';
+import { coveringLocation } from '../../shared/resolver/selection.ts';
 import { parseLocation } from '../../shared/storage/location.ts';
+import { forgetClaims, forgetLetters } from '../../shared/withdrawal/staging.ts';
 import { lookAtLog } from './look.ts';
 
 const MOST_COPIES_CHECKED = 3;
@@ -31,14 +37,30 @@ export const delta: LakeFunction<Data> = {
     const changes = objectChangesIn(event);
     return changes && deltaEventsFor(changes);
   },
+  async forget(what, context): Promise<Work[]> {
+    const covers = (location: string | undefined): boolean =>
+      what.all || coveringLocation(what, location) !== undefined;
+    const isMoveOf = (fact: Fact): boolean => fact.kind === 'renamed' && covers(fact.to);
+    return [
+      ...(await forgetClaims(context, deltaScope(''), ({ scope }) => covers(scope.slice(deltaScope('').length)))),
+      ...(await forgetClaims(context, MOVED, ({ facts }) => facts.some(isMoveOf))),
+      ...(await forgetLetters<Data>(context, 'delta', ({ location }) => covers(location))),
+    ];
+  },
+
   async run({ location, sweep }, context): Promise<object> {
     const { clients, engine, manual } = context;
+    const excluded = await whyLeftOut(clients, location);
+    if (excluded) {
+      context.exclude(location, excluded);
+      return { location, version: null };
+    }
     checkBucket(clients.config, location);
     const { version, newIdentity } = await engine.apply(deltaScope(location), async () => ({
       ...(await lookAtLog(clients, location, manual)),
       askAgain: sweep === true || manual,
     }));
-    if (newIdentity && !sweep) await checkOtherLocations(context, location, newIdentity);
+    if (newIdentity) await checkOtherLocations(context, location, newIdentity);
     return { location, version: version ?? null };
   },
 };
@@ -46,9 +68,12 @@ export const delta: LakeFunction<Data> = {
 /** A table that turns up with a known id may have been moved here without a word about its old log. */
 async function checkOtherLocations({ clients, emit }: Context, location: string, identity: string): Promise<void> {
   const known = (await mentionsOf(clients.ledger, 'live', [identity])).map((mention) => mention.dataset);
-  const others = known.filter((other) => other !== location && other.startsWith('s3://'));
+  const others = known.filter((other) => other !== location);
   if (others.length > MOST_COPIES_CHECKED) return;
   for (const other of others) {
+    // A local folder that is missing may be another machine's.
+    if (!other.startsWith('s3://') && (location.startsWith('s3://') || !(await clients.storage.realFolder(other))))
+      continue;
     await emit(
       createEvent({ type: DELTA_LOG_CHANGED, source: '/lakeline/delta', key: other, data: { location: other } }),
     );

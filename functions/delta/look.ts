@@ -2,12 +2,14 @@ import { InvalidInput } from '../../events/errors.ts';
 import type { Findings } from '../../shared/apply/engine.ts';
 import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import type { Fact } from '../../shared/claims/claim.ts';
-import { mentionsOf } from '../../shared/claims/store.ts';
 import { type DeltaCheckpoint, deltaScope } from '../../shared/delta/checkpoint.ts';
+import { factsOf } from '../../shared/delta/memo.ts';
 import { readDeltaTable } from '../../shared/delta/read-table.ts';
 import type { Clients } from '../../shared/function.ts';
+import { locationsOf } from '../../shared/resolver/successors.ts';
 import { factsAbout } from './facts.ts';
 import { isCatalogTime, profileOf } from './profile.ts';
+import { furthestState, logStateOf, nextLogState, wentBack } from './progress.ts';
 
 /** Spark writes a table's log before it registers the table. */
 const METASTORE_LAG_MS = 10 * 60 * 1000;
@@ -33,8 +35,9 @@ export async function lookAtLog(clients: Clients, location: string, mustBeKnown:
   });
 
   if (!read && before) {
-    const goneAt = before.goneAt ?? Date.now();
-    return findings([{ kind: 'gone', dataset: location, at: goneAt, identity: before.identity }], {
+    const { identity, lastSeenAt, goneAt = Date.now() } = before;
+    const log = before.furthest?.log ?? logStateOf(before);
+    return findings([{ kind: 'gone', dataset: location, at: goneAt, identity, log, lastSeenAt }], {
       ...before,
       goneAt,
     });
@@ -43,27 +46,29 @@ export async function lookAtLog(clients: Clients, location: string, mustBeKnown:
     if (mustBeKnown) throw new InvalidInput(`There is no Delta log at ${location}`);
     return findings([{ kind: 'gone', dataset: location, at: Date.now(), unseen: 'delta' }]);
   }
+
   const { id, version, lastCommit } = read.facts;
   const identity = `delta ${id}`;
   const commit = `${id} ${version} ${lastCommit.timestamp}`;
-  const isNew = before?.commit !== commit;
+  const earlier = before?.identity === identity ? before : undefined;
+  const furthest = earlier && furthestState(earlier, read.memo, commit);
+  const isNew = (before?.commit !== commit || before.furthest !== undefined) && !furthest;
   const committedAt = isCatalogTime(lastCommit.timestamp) ? lastCommit.timestamp : Date.now();
-  const profiledAt = isNew ? Math.max(committedAt, (before?.profiledAt ?? 0) + 1) : before.profiledAt;
-  const arrived = before?.identity !== identity || before.goneAt !== undefined;
+  const profiledAt = isNew ? Math.max(committedAt, (before?.profiledAt ?? 0) + 1) : (before?.profiledAt ?? 0);
+  const arrived = !earlier || earlier.goneAt !== undefined;
   // A table that was copied or moved here gets its PII tags only after its first profile.
-  const elsewhere = arrived && config.profile.minMax && (await isKnownElsewhere(ledger, identity, location));
+  const elsewhere =
+    arrived && config.profile.minMax && (await locationsOf(ledger, identity)).some((other) => other !== location);
   const profile = { ...config.profile, minMax: config.profile.minMax && !elsewhere };
+  const log = nextLogState(earlier, read);
+  const state = { location, memo: read.memo, identity, commit, profiledAt, lastSeenAt: Date.now(), log, furthest };
   return {
-    ...findings(factsAbout(read.facts, identity, commit), { location, memo: read.memo, identity, commit, profiledAt }),
+    ...findings(factsAbout(read.facts, { identity, commit, log }, furthest && factsOf(location, furthest.memo)), state),
+    problems: furthest ? [wentBack(location, version, furthest.memo)] : [],
     records: isNew ? [profileOf(read.facts, read.commits, profiledAt, profile)] : [],
     version,
     newIdentity: arrived ? identity : undefined,
     repeatUntil:
       arrived && metastore && committedAt + METASTORE_LAG_MS > Date.now() ? Date.now() + METASTORE_LAG_MS : undefined,
   };
-}
-
-async function isKnownElsewhere(ledger: Clients['ledger'], identity: string, location: string): Promise<boolean> {
-  const mentions = await Promise.all([mentionsOf(ledger, 'live', [identity]), mentionsOf(ledger, 'gone', [identity])]);
-  return mentions.flat().some(({ dataset }) => dataset !== location);
 }

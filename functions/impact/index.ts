@@ -14,6 +14,7 @@ export const impact: Operation<z.output<typeof input>> = {
   name: 'impact',
   summary: 'Lists what depends on a table or column, or what merging a Nessie branch would break. It writes nothing',
   input,
+  readOnly: true,
   async run({ table = '', ref, into }, { clients }): Promise<{ impact: TableImpact | BranchImpact }> {
     return {
       impact:

@@ -1,17 +1,13 @@
 import { createEvent } from '../../events/envelope.ts';
 import { type LineageEvent, OPENLINEAGE_RECEIVED, parentOf } from '../../events/openlineage.ts';
 import type { Identifier } from '../../events/openlineage-facets.ts';
-import type { Findings } from '../../shared/apply/engine.ts';
 import { type Checkpoint, checkpoints, readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import { digest, groupBy, unique, uniqueBy } from '../../shared/collections.ts';
 import type { Clients, Context } from '../../shared/function.ts';
 import { steadyJob } from '../../shared/openlineage/steady-job.ts';
-import { withoutRoot } from './history.ts';
-import { historyFindings } from './history-findings.ts';
-import { pipelineOf, pipelineScope } from './job-findings.ts';
-import type { Pipeline } from './pipeline.ts';
+import { pipelineOf, pipelineScope } from './pipeline.ts';
+import { carryUp, withdrawRoot } from './reparent.ts';
 import { type Root, type Run, type RunRef, runKey } from './run.ts';
-import { rootRunKey } from './status-findings.ts';
 
 /** An event whose root is provisional. It is kept until that root's own event shows whether it is one. */
 interface Orphan {
@@ -33,12 +29,19 @@ export async function rootOf({ config, ledger }: Clients, event: LineageEvent, o
     job: steadyJob(config, job),
   });
   const parent = parentOf(event);
-  if (parent?.root) return refTo(parent.root);
-  const known = event.run && (await readCheckpoint<Run>(ledger, runKey(parent ? refTo(parent) : own)))?.root;
-  if (!parent) return known ?? own;
-  // The root that the parent noted may have been heard from since.
-  const above = known?.provisional && (await readCheckpoint<Run>(ledger, runKey(known)))?.root;
-  return above || (known ?? { ...refTo(parent), provisional: true });
+  const stated = parent?.root && refTo(parent.root);
+  const known =
+    stated ?? (event.run && (await readCheckpoint<Run>(ledger, runKey(parent ? refTo(parent) : own)))?.root);
+  if (!known) return parent ? { ...refTo(parent), provisional: true } : own;
+  // That root may have been heard from since, and have a parent.
+  const above = known.id === own.id ? undefined : (await readCheckpoint<Run>(ledger, runKey(known)))?.root;
+  return above && (!stated || above.id !== known.id) ? above : known;
+}
+
+/** The event's own job and those above it, as it spells them. */
+export function jobsIn(event: LineageEvent): Identifier[] {
+  const parent = parentOf(event);
+  return [event.job, parent?.job, parent?.root?.job].filter((job) => job !== undefined);
 }
 
 export function orphanCheckpoint(event: LineageEvent, { root, touched }: Run): Checkpoint<Orphan>[] {
@@ -55,7 +58,8 @@ export async function withOrphans({ ledger }: Clients, runs: RunRef[]): Promise<
 }
 
 /** Once a provisional root has spoken, the events below it either stay where they are or go to its root. */
-export async function placeOrphans({ clients, engine, emit }: Context, provisional: RunRef): Promise<void> {
+export async function placeOrphans(context: Context, provisional: RunRef): Promise<void> {
+  const { clients, engine, emit } = context;
   const run = await readCheckpoint<Run>(clients.ledger, runKey(provisional));
   if (!run) return;
   const orphans: Checkpoint<Orphan>[] = [];
@@ -74,33 +78,24 @@ export async function placeOrphans({ clients, engine, emit }: Context, provision
       }),
     );
   }
-  await engine.apply(pipelineScope(pipelineOf(root)), async () => {
-    const undone = isRoot ? {} : await withdrawal(clients, root, unique(orphans.flatMap(({ state }) => state.touched)));
-    return {
-      ...undone,
-      checkpoints: [...(undone.checkpoints ?? []), ...orphans.map(({ key }) => ({ key, state: undefined }))],
-    };
-  });
-}
-
-/** Takes back what was claimed in the name of a job that was no root. */
-async function withdrawal(clients: Clients, root: Root, touched: Run['touched']): Promise<Findings> {
-  const pipeline = pipelineOf(root);
-  const scope = pipelineScope(pipeline);
-  const found = await historyFindings(clients, pipeline, touched, (history) => withoutRoot(history, root.id));
-  found.checkpoints.push({ key: rootRunKey(pipeline, root.id), state: undefined });
-  if ((await readCheckpoint<Pipeline>(clients.ledger, scope))?.confirmed) return found;
-  if (await hasOtherOrphans(clients, root)) return found;
-  return {
-    claims: [...found.claims, { scope, source: 'openlineage', facts: [] }],
-    checkpoints: [...found.checkpoints, { key: scope, state: undefined }],
-  };
+  if (!isRoot) {
+    await carryUp(context, root, run);
+    await withdrawRoot(
+      context,
+      root,
+      unique(orphans.flatMap(({ state }) => state.touched)),
+      false,
+      !(await hasOtherOrphans(clients, root)),
+    );
+  }
+  const checkpointsGone = orphans.map(({ key }) => ({ key, state: undefined }));
+  await engine.apply(pipelineScope(pipelineOf(root)), async () => ({ checkpoints: checkpointsGone }));
 }
 
 /** Whether another run of the job still stands in for a root. */
 async function hasOtherOrphans({ ledger }: Clients, root: Root): Promise<boolean> {
-  for await (const { key } of ledger.scan(checkpoints, jobPrefix(root))) {
-    if (!key.startsWith(orphanPrefix(root))) return true;
+  for await (const { key, state } of ledger.scan(checkpoints, jobPrefix(root))) {
+    if (!key.startsWith(orphanPrefix(root)) && (state as Orphan).root.job.namespace === root.job.namespace) return true;
   }
   return false;
 }

@@ -3,7 +3,8 @@ import type { Dataset } from '../../shared/claims/dataset.ts';
 import { byText, groupBy, unique, uniqueBy } from '../../shared/collections.ts';
 import { CURATED_PARTS, curationFacts } from './curation.ts';
 import { edgesFrom } from './edges.ts';
-import { type Grounded, type History, newestOf, type Variant } from './history.ts';
+import type { Occasion } from './history.ts';
+import { type Grounded, type History, newestOf, type Variant, withOccasions } from './history.ts';
 import { between, type Standing, standingIn } from './standing.ts';
 import type { Use } from './uses.ts';
 
@@ -21,11 +22,20 @@ interface Setting {
   twins: History;
   /** When other jobs renamed the dataset. */
   renamedByOthers: number[];
+  /** Whether a run counts. That of an excluded job does not, but stays in the history. */
+  counts?(occasion: Occasion): boolean;
 }
 
 /** What a job's history says of a dataset, and the part of that history which is still needed. */
 export function factsFrom(history: History, setting: Setting): { facts: Fact[]; kept: History } {
-  const { dataset, pipeline, twins, renamedByOthers } = setting;
+  const { dataset, pipeline, twins, renamedByOthers, counts } = setting;
+  if (counts) {
+    const counting = { ...setting, counts: undefined, twins: withOccasions(twins, counts) };
+    return {
+      facts: factsFrom(withOccasions(history, counts), counting).facts,
+      kept: factsFrom(history, { ...setting, counts: undefined }).kept,
+    };
+  }
   const renames = renamesIn(standingIn(history), dataset);
   // After a rename the name is another table's, whose runs outdate nothing of the one before.
   const ends = unique([...renamedByOthers, ...renames.map(({ fact }) => fact.at), Infinity]).sort((a, b) => a - b);
@@ -86,19 +96,20 @@ function dropIn(standing: Standing[], dataset: Dataset): Grounded[] {
   return drop ? [on(drop, { kind: 'gone', dataset, at: drop.at, ...replayed(drop) })] : [];
 }
 
-/** The newest rename to each name. The text of a statement counts only once the statement has succeeded. */
+/** Each run's rename is one of its own; of those stored without a turn, the newest stands for all. The text of a statement counts only once the statement has succeeded. */
 function renamesIn(standing: Standing[], dataset: Dataset): Grounded[] {
   const renames = having(standing, ['rename']).filter(
     ({ use, occasion }) => !use.inferred || occasion.state === 'complete',
   );
-  return [...groupBy(renames, ({ use }) => use.renamedTo ?? '')].map(([to, all]) => {
+  return [...groupBy(renames, ({ use, occasion }) => `${occasion.turn} ${use.renamedTo}`).values()].map((all) => {
     const [newest] = all;
     const inferred = all.every(({ use }) => use.inferred);
     return on(newest, {
       kind: 'renamed',
       dataset,
       at: newest.at,
-      to,
+      to: newest.use.renamedTo ?? '',
+      turn: newest.occasion.turn,
       ...(inferred && { inferred }),
       ...replayed(newest),
     });

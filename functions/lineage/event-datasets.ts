@@ -2,6 +2,7 @@ import type { LineageDataset, LineageEvent } from '../../events/openlineage.ts';
 import type { ExplicitLineage, Identifier } from '../../events/openlineage-facets.ts';
 import type { Config } from '../../shared/config/schema.ts';
 import { type Identity, identify } from '../../shared/openlineage/identify.ts';
+import { hostOf } from '../../shared/resolver/environments.ts';
 
 /** A dataset as one event shows it. */
 export interface Seen {
@@ -16,15 +17,19 @@ export interface Output extends Seen {
 export interface EventDatasets {
   inputs: Seen[];
   outputs: Output[];
+  /** The paths in trash and scratch folders, which are left out. */
+  scratch: string[];
   /** What an identifier in a facet stands for. */
   find(identifier: Identifier): Seen | undefined;
 }
 
 export function datasetsIn(config: Config, event: LineageEvent): EventDatasets {
   const known = new Map<string, Seen | undefined>();
+  const scratch: string[] = [];
   const see = (dataset: LineageDataset): Seen[] => {
     const identity = identify(config, dataset);
-    const seen = identity && { identity, facets: dataset.facets };
+    if (identity?.isScratch) scratch.push(identity.dataset);
+    const seen = identity && !identity.isScratch ? { identity, facets: dataset.facets } : undefined;
     known.set(keyOf(dataset), seen);
     return seen ? [seen] : [];
   };
@@ -36,8 +41,10 @@ export function datasetsIn(config: Config, event: LineageEvent): EventDatasets {
     const key = keyOf({ namespace, name });
     if (!known.has(key)) {
       const [bare] = see({ namespace, name, facets: {} });
-      const own = [...inputs, ...outputs].find(({ identity }) =>
-        [identity.dataset, identity.location].includes(bare?.identity.dataset ?? ''),
+      const own = [...inputs, ...outputs].find(
+        ({ identity }) =>
+          [identity.dataset, identity.location].includes(bare?.identity.dataset ?? '') &&
+          (!bare?.identity.address || !identity.address || hostOf(bare.identity.address) === hostOf(identity.address)),
       );
       known.set(key, own ?? bare);
     }
@@ -46,7 +53,7 @@ export function datasetsIn(config: Config, event: LineageEvent): EventDatasets {
   const entries = explicitEntries(event);
   const explicitFor = ({ identity, facets }: Seen): ExplicitLineage | undefined =>
     facets.lineage ?? entries.find((entry) => find(entry)?.identity.dataset === identity.dataset);
-  return { inputs, outputs: outputs.map((output) => ({ ...output, explicit: explicitFor(output) })), find };
+  return { inputs, outputs: outputs.map((output) => ({ ...output, explicit: explicitFor(output) })), scratch, find };
 }
 
 export function integrationOf({ job }: LineageEvent): string | undefined {

@@ -2,34 +2,47 @@ import pMap from 'p-map';
 import type { LineageEvent } from '../../events/openlineage.ts';
 import type { Findings } from '../../shared/apply/engine.ts';
 import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
-import type { Claim } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
 import { groupBy } from '../../shared/collections.ts';
-import type { Clients } from '../../shared/function.ts';
+import { looksLikeCopy } from '../../shared/copies.ts';
+import type { Clients, Context } from '../../shared/function.ts';
+import { readEnvironments } from '../../shared/resolver/environments.ts';
+import { SCRATCH } from '../../shared/resolver/exclusions.ts';
+import { aliasClaim } from './aliases.ts';
 import { testsIn } from './assertions.ts';
-import { datasetsIn, type Seen } from './event-datasets.ts';
+import { placeDatasets } from './environment.ts';
+import { datasetsIn } from './event-datasets.ts';
 import { doubtedIn, foldHistory, type Sighting } from './history.ts';
 import { historyFindings } from './history-findings.ts';
-import { jobFindings, pipelineOf } from './job-findings.ts';
+import { jobFindings } from './job-findings.ts';
 import { isCredible } from './look-first.ts';
+import type { Pipeline } from './pipeline.ts';
+import { isCovered, pipelineOf, pipelineScope } from './pipeline.ts';
 import { renamesIn } from './renames.ts';
+import type { RootRun } from './root-run.ts';
 import { foldRun, type Root, type Run, type RunRef, runKey } from './run.ts';
+import { rootRunKey } from './status-findings.ts';
 import { usesIn } from './uses.ts';
 
 const LOOKS_AT_ONCE = 8;
 
 /** Folds one event into what is known of its run, its root job and its datasets, and gives the claims that follow. */
 export async function findingsOf(
-  clients: Clients,
+  context: Context,
   event: LineageEvent,
   own: RunRef,
   root: Root,
+  stated: Map<Dataset, string>,
 ): Promise<Findings & { run: Run }> {
+  const { clients } = context;
   const datasets = datasetsIn(clients.config, event);
-  const renames = await renamesIn(event, datasets.outputs, clients);
+  await placeDatasets(context, datasets, stated);
+  for (const location of datasets.scratch) context.exclude(location, SCRATCH);
+  const renames = await renamesIn(event, datasets.outputs, clients, () => isAbroad(clients, root));
   const uses = usesIn(event, datasets, renames);
   const run = foldRun(event.run && (await readCheckpoint<Run>(clients.ledger, runKey(own))), event, {
     id: own.id,
+    job: own.job,
     root,
     inputs: datasets.inputs.map(({ identity }) => identity.dataset),
     outputs: datasets.outputs.map(({ identity }) => identity.dataset),
@@ -52,29 +65,53 @@ export async function findingsOf(
     ({ dataset }) => dataset,
   );
   const pipeline = event.job && pipelineOf(root);
-  const ofDatasets = await historyFindings(clients, pipeline, run.touched, async (history, dataset) => {
-    // A table that was not there when the run began may be there now, though this event does not repeat it.
-    const secondLooks = await Promise.all(doubtedIn(history, run).map((said) => look(dataset, said)));
-    return foldHistory(history, run, [...secondLooks, ...(sightings.get(dataset) ?? [])]);
-  });
-  const ofJob = event.job && (await jobFindings(clients, event, own.job, run));
+  const ofJob =
+    event.job &&
+    (await jobFindings(
+      clients,
+      event,
+      own.job,
+      run,
+      datasets.outputs.map(({ identity }) => identity),
+    ));
+  const ofDatasets = await historyFindings(
+    clients,
+    pipeline,
+    run.touched,
+    async (history, dataset) => {
+      // A table that was not there when the run began may be there now, though this event does not repeat it.
+      const secondLooks = await Promise.all(doubtedIn(history, run).map((said) => look(dataset, said)));
+      return foldHistory(history, run, [...secondLooks, ...(sightings.get(dataset) ?? [])]);
+    },
+    ofJob?.pipeline,
+  );
 
-  const seen = [...datasets.inputs, ...datasets.outputs];
+  const isMuted = pipeline !== undefined && isCovered(clients.config.exclude, pipeline, ofJob?.pipeline);
+  const seen = isMuted ? [] : [...datasets.inputs, ...datasets.outputs];
   return {
     run,
-    claims: [...ofDatasets.claims, ...(ofJob?.claims ?? []), ...seen.flatMap((one) => aliasClaim(one, at))],
+    claims: [
+      ...ofDatasets.claims,
+      ...(ofJob?.claims ?? []),
+      ...seen.flatMap(({ identity }) => aliasClaim(identity, at)),
+    ],
     checkpoints: [
       ...ofDatasets.checkpoints,
       ...(ofJob?.checkpoints ?? []),
       ...(event.run ? [{ key: runKey(own), state: run }] : []),
     ],
-    records: [...(ofJob?.records ?? []), ...testsIn(event, seen)],
+    records: [...(ofJob?.records ?? []), ...testsIn(event, seen).map((test) => ({ ...test, origin: pipeline }))],
   };
 }
 
-/** What a symlink teaches holds for every job and function: the newest word on a location names it. */
-function aliasClaim({ identity: { dataset: name, location } }: Seen, at: number): Claim[] {
-  if (location === undefined || location === name) return [];
-  const facts = [{ kind: 'alias' as const, dataset: location, at, name }];
-  return [{ scope: `alias ${location}`, source: 'openlineage', stamp: at, facts }];
+/** Whether all that the run, or else its job, is known to have written is in another environment. */
+async function isAbroad({ ledger }: Clients, root: Root): Promise<boolean> {
+  const pipeline = pipelineOf(root);
+  const known = [
+    await readCheckpoint<RootRun>(ledger, rootRunKey(pipeline, root.id)),
+    await readCheckpoint<Pipeline>(ledger, pipelineScope(pipeline)),
+  ];
+  const telling = known.find((one) => one?.here || one?.abroad);
+  if (telling) return !telling.here;
+  return looksLikeCopy(root.job.namespace) && Object.keys((await readEnvironments(ledger)).others).length > 0;
 }

@@ -4,9 +4,14 @@ import type { Dataset } from '../../shared/claims/dataset.ts';
 import { claimsMentioning } from '../../shared/claims/store.ts';
 import { unique } from '../../shared/collections.ts';
 import type { Clients, Context } from '../../shared/function.ts';
+import type { LedgerReader } from '../../shared/ledger/ledger.ts';
+import { coveringJob, excludesAnything } from '../../shared/resolver/selection.ts';
 import { factsFrom } from './dataset-facts.ts';
-import type { History } from './history.ts';
-import { pipelineScope } from './job-findings.ts';
+import type { History, Occasion } from './history.ts';
+import type { Pipeline } from './pipeline.ts';
+import { isCovered, pipelineScope } from './pipeline.ts';
+
+const USE = 'lineage use ';
 
 /** Changes a job's history of each dataset, and claims what the new histories say. */
 export async function historyFindings(
@@ -14,6 +19,7 @@ export async function historyFindings(
   pipeline: Dataset | undefined,
   datasets: Dataset[],
   change: (history: History, dataset: Dataset) => History | Promise<History>,
+  job?: Pipeline,
 ): Promise<{ claims: Claim[]; checkpoints: Checkpoint[] }> {
   const histories = new Map<Dataset, History>();
   const historyOf = async (dataset: Dataset): Promise<History> => {
@@ -28,6 +34,7 @@ export async function historyFindings(
   ]);
   for (const [index, dataset] of datasets.entries()) histories.set(dataset, await change(stored[index] ?? [], dataset));
 
+  const counts = pipeline === undefined ? undefined : await countingRuns(clients, pipeline, job);
   const found = { claims: [] as Claim[], checkpoints: [] as Checkpoint[] };
   const twins = [...histories].flatMap(([dataset, history]) => twinsIn(history, dataset));
   for (const [index, dataset] of unique([...datasets, ...twins]).entries()) {
@@ -35,6 +42,7 @@ export async function historyFindings(
     const { facts, kept } = factsFrom(history, {
       dataset,
       pipeline,
+      counts,
       twins: (await Promise.all(twinsIn(history, dataset).map(historyOf))).flat(),
       renamedByOthers: renames[index] ?? (await renameTimes(clients, dataset, scope)),
     });
@@ -56,8 +64,32 @@ export async function afterRename({ clients, engine }: Context, dataset: Dataset
   }
 }
 
-function scopeOf(dataset: Dataset, pipeline: Dataset | undefined): string {
-  return `lineage use ${dataset} ${pipeline ?? ''}`;
+export function scopeOf(dataset: Dataset, pipeline: Dataset | undefined): string {
+  return `${USE}${dataset} ${pipeline ?? ''}`;
+}
+
+export async function* allHistories(
+  ledger: LedgerReader,
+): AsyncGenerator<{ dataset: Dataset; pipeline?: Dataset; history: History }> {
+  for await (const { key, state } of ledger.scan(checkpoints, USE)) {
+    const end = key.endsWith(' ') ? key.length - 1 : key.lastIndexOf(' ["job",');
+    yield { dataset: key.slice(USE.length, end), pipeline: key.slice(end + 1) || undefined, history: state as History };
+  }
+}
+
+/** Undefined when all do. `job` is the pipeline's state, where that is not stored yet. */
+export async function countingRuns(
+  { config, ledger }: Clients,
+  pipeline: Dataset,
+  job?: Pipeline,
+): Promise<((occasion: Occasion) => boolean) | undefined> {
+  if (!excludesAnything(config)) return undefined;
+  const isMuted = isCovered(
+    config.exclude,
+    pipeline,
+    job ?? (await readCheckpoint<Pipeline>(ledger, pipelineScope(pipeline))),
+  );
+  return ({ job: name }) => !isMuted && (name === undefined || !coveringJob(config.exclude, { name }));
 }
 
 /** The other identifiers under which the job has written the same table: a name's paths, and a path's names. */

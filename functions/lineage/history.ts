@@ -1,6 +1,6 @@
 import type { Fact } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
-import { byText, digest, uniqueBy } from '../../shared/collections.ts';
+import { byText, digest, groupBy, uniqueBy } from '../../shared/collections.ts';
 import type { Run, RunState } from './run.ts';
 import type { Use } from './uses.ts';
 
@@ -21,6 +21,10 @@ export interface Occasion {
   credible: boolean;
   /** Only a backfill has told us. */
   replayed: boolean;
+  /** The run's own job as its event spells it, if that is not the root job's name. */
+  job?: string;
+  /** For a rename: tells it from the other renames between the same two names. */
+  turn?: string;
   /** For a flow that borrows them: the inputs of all the run's events. */
   borrowed?: { inputs: Dataset[]; alone: boolean };
 }
@@ -63,6 +67,8 @@ export function foldHistory(before: History, run: Run, sightings: Sighting[]): H
       saidAt: Math.max(at, earlier?.saidAt ?? at),
       credible: credible || earlier?.credible === true,
       replayed: replayed && earlier?.replayed !== false,
+      job: run.spelling,
+      turn: use.action === 'rename' && (!earlier || earlier.turn) ? digest(run.id).slice(0, 8) : undefined,
       ...stateOf(run, use),
     };
     const texts = [known.sql, sql && use.flow ? { text: sql, at } : undefined].filter((one) => one !== undefined);
@@ -77,7 +83,7 @@ export function foldHistory(before: History, run: Run, sightings: Sighting[]): H
     ...variant,
     occasions: variant.occasions
       .map((one) => (one.run === run.id ? { ...one, ...stateOf(run, variant.use) } : one))
-      .sort((one, other) => other.last - one.last || byText(one.run, other.run)),
+      .sort(newestFirst),
   }));
 }
 
@@ -88,12 +94,6 @@ export function doubtedIn(history: History, run: Run): Omit<Sighting, 'credible'
       .filter((occasion) => occasion.run === run.id && !occasion.credible)
       .map(({ saidAt, replayed }) => ({ use, at: saidAt, replayed })),
   );
-}
-
-export function withoutRoot(history: History, root: string): History {
-  return history
-    .map((variant) => ({ ...variant, occasions: variant.occasions.filter((occasion) => occasion.root !== root) }))
-    .filter((variant) => variant.occasions.length > 0);
 }
 
 function stateOf(run: Run, use: Use): Omit<Occasion, 'run' | 'saidAt' | 'credible' | 'replayed'> {
@@ -107,4 +107,25 @@ export function newestOf(occasions: Occasion[]): Occasion[] {
   const success = occasions.find(({ state, credible }) => state === 'complete' && credible);
   const distinct = uniqueBy(occasions, ({ borrowed }) => borrowed?.inputs.join() ?? '').slice(0, INPUT_SETS_KEPT);
   return occasions.filter((one, index) => index < RUNS_KEPT || one === success || distinct.includes(one));
+}
+
+/** The variants of both, each with the runs of both. Of a run that both have, the first history knows better. */
+export function unitedHistory(history: History, other: History): History {
+  return [...groupBy([...history, ...other], ({ id }) => id).values()].map((same) => ({
+    ...same[0],
+    occasions: uniqueBy(
+      same.flatMap(({ occasions }) => occasions),
+      ({ run }) => run,
+    ).sort(newestFirst),
+  }));
+}
+
+export function withOccasions(history: History, test: (occasion: Occasion) => boolean): History {
+  return history
+    .map((variant) => ({ ...variant, occasions: variant.occasions.filter(test) }))
+    .filter((variant) => variant.occasions.length > 0);
+}
+
+function newestFirst(one: Occasion, other: Occasion): number {
+  return other.last - one.last || byText(one.run, other.run);
 }

@@ -7,6 +7,9 @@ import {
   rootJobKey,
 } from '../../events/openlineage.ts';
 import type { Context, LakeFunction } from '../../shared/function.ts';
+import { forgetLineage } from './forget.ts';
+import { reassertRuns } from './reassert.ts';
+import { applyLineageRules } from './rules.ts';
 import { applyFirst } from './turn.ts';
 
 export const lineage: LakeFunction<LineageEvent> = {
@@ -19,6 +22,9 @@ export const lineage: LakeFunction<LineageEvent> = {
     isOpenLineage(event.data) ? [{ ...event, type: OPENLINEAGE_RECEIVED }] : undefined,
   run: (event, context): Promise<undefined> => runAll([event], context),
   runAll,
+  forget: forgetLineage,
+  applyRules: applyLineageRules,
+  reassert: reassertRuns,
 };
 
 async function runAll(events: LineageEvent[], context: Context): Promise<undefined> {

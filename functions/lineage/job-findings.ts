@@ -2,32 +2,35 @@ import type { LineageEvent } from '../../events/openlineage.ts';
 import type { Identifier } from '../../events/openlineage-facets.ts';
 import type { Findings } from '../../shared/apply/engine.ts';
 import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
-import { type Dataset, jobDataset } from '../../shared/claims/dataset.ts';
+import { isLocation } from '../../shared/claims/dataset.ts';
 import { sameJson } from '../../shared/collections.ts';
 import type { Clients } from '../../shared/function.ts';
+import type { Identity } from '../../shared/openlineage/identify.ts';
 import { CURATED_PARTS, curationIn } from './curation.ts';
 import { integrationOf } from './event-datasets.ts';
 import { taskName } from './job-names.ts';
-import { foldPipeline, type Pipeline, pipelineFacts, taskLinksIn } from './pipeline.ts';
+import {
+  foldPipeline,
+  isCovered,
+  type Pipeline,
+  pipelineClaim,
+  pipelineOf,
+  pipelineScope,
+  taskLinksIn,
+} from './pipeline.ts';
 import type { RootRun } from './root-run.ts';
-import type { Root, Run } from './run.ts';
+import { foldRootRun } from './root-run.ts';
+import type { Run } from './run.ts';
 import { statusFindings } from './status-findings.ts';
-
-export function pipelineOf({ job }: Pick<Root, 'job'>): Dataset {
-  return jobDataset(job.namespace, job.name);
-}
-
-export function pipelineScope(pipeline: Dataset): string {
-  return `lineage job ${pipeline}`;
-}
 
 /** What an event adds to its root job's pipeline and to that pipeline's run. */
 export async function jobFindings(
-  { ledger }: Clients,
+  { ledger, config }: Clients,
   event: LineageEvent,
   job: Identifier,
   run: Run,
-): Promise<Required<Pick<Findings, 'claims' | 'checkpoints' | 'records'>>> {
+  outputs: Identity[],
+): Promise<Required<Pick<Findings, 'claims' | 'checkpoints' | 'records'>> & { pipeline: Pipeline }> {
   const { root } = run;
   const dataset = pipelineOf(root);
   const scope = pipelineScope(dataset);
@@ -41,6 +44,8 @@ export async function jobFindings(
   const states = task === undefined ? Object.entries(event.run?.facets.airflowState?.tasksState ?? {}) : [];
   const declared = states.flatMap(([name, state]): RootRun['declared'] => (state ? [[name, state]] : []));
   const names = [...(task === undefined || isNoise ? [] : [task]), ...links.flat(2), ...states.map(([name]) => name)];
+  const here = outputs.some(({ dataset, isForeign }) => !isForeign && !isLocation(dataset)) || undefined;
+  const abroad = outputs.some(({ isForeign }) => isForeign) || undefined;
   const curation = task === undefined ? curationIn(facets) : {};
 
   const pipeline = foldPipeline(await readCheckpoint<Pipeline>(ledger, scope), {
@@ -54,10 +59,20 @@ export async function jobFindings(
     writes: run.outputs.length > 0,
     finished: task === undefined && run.state !== 'running',
     confirmed: !root.provisional,
+    roots: root.provisional ? [] : [{ name: root.id, at }],
+    spellings: task === undefined && event.job ? [{ name: event.job.name, at }] : [],
+    targets: outputs.map((output) => ({ name: output.dataset, at })),
+    here,
+    abroad,
   });
-  const claims = [{ scope, source: 'openlineage' as const, facts: pipelineFacts(dataset, pipeline) }];
+  const claims = [pipelineClaim(config, dataset, pipeline)];
   const checkpoints = [{ key: scope, state: pipeline }];
-  if (!event.run || isNoise) return { claims, checkpoints, records: [] };
-  const status = await statusFindings(ledger, dataset, run, { task, integration, declared });
-  return { claims, checkpoints: [...checkpoints, ...status.checkpoints], records: status.records };
+  if (!event.run || isNoise || isCovered(config.exclude, dataset, pipeline))
+    return { pipeline, claims, checkpoints, records: [] };
+
+  const told = { task, integration, declared, here, abroad };
+  const status = await statusFindings(ledger, { dataset, pipeline }, root.id, (before) =>
+    foldRootRun(before, run, told),
+  );
+  return { pipeline, claims, checkpoints: [...checkpoints, ...status.checkpoints], records: status.records };
 }

@@ -1,11 +1,18 @@
 import type { LineageEvent } from '../../events/openlineage.ts';
-import type { Fact } from '../../shared/claims/claim.ts';
+import type { Claim, Fact } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
+import { jobDataset, parseDataset } from '../../shared/claims/dataset.ts';
 import { byText, canonicalJson, uniqueBy } from '../../shared/collections.ts';
+import type { Config } from '../../shared/config/schema.ts';
+import type { Selection } from '../../shared/resolver/selection.ts';
+import { coveringDataset, coveringJob } from '../../shared/resolver/selection.ts';
 import { CURATED_PARTS, type Curation, curationFacts } from './curation.ts';
+import type { Root } from './run.ts';
 
 const MOST_TASKS = 1000;
 const MOST_READS = 100;
+const MOST_TARGETS = 20;
+const MOST_ROOTS = 5;
 
 interface Dated {
   name: string;
@@ -24,10 +31,40 @@ export interface Pipeline {
   finished: boolean;
   /** Something has shown that it is a root, and not just the highest job that we had heard of. */
   confirmed: boolean;
+  /** The newest runs that have shown so. */
+  roots?: Dated[];
+  /** One of its runs turned out to have a parent, so the next is not taken for a root before it has ended. */
+  wasChild?: true;
+  /** The root job as its newest event spells it. */
+  spellings?: Dated[];
+  /** The datasets that it has written most recently. */
+  targets?: Dated[];
+  /** It has written tables by name in our environment, and in others. */
+  here?: true;
+  abroad?: true;
+}
+
+export function pipelineOf({ job }: Pick<Root, 'job'>): Dataset {
+  return jobDataset(job.namespace, job.name);
+}
+
+export function pipelineScope(pipeline: Dataset): string {
+  return `lineage job ${pipeline}`;
+}
+
+/** Whether these patterns name the job, or all that it writes. */
+export function isCovered(
+  selection: Selection,
+  dataset: Dataset,
+  { spellings = [], targets = [] }: Partial<Pipeline> = {},
+): boolean {
+  if (coveringDataset(selection, dataset) ?? spellings.some((spelling) => coveringJob(selection, spelling)))
+    return true;
+  return targets.length > 0 && targets.every(({ name }) => coveringDataset(selection, name));
 }
 
 export function foldPipeline(before: Pipeline | undefined, told: Pipeline): Pipeline {
-  const newest = <Entry extends Dated>(one: Entry[] = [], other: Entry[], most: number): Entry[] => {
+  const newest = <Entry extends Dated>(one: Entry[] = [], other: Entry[] = [], most = 1): Entry[] => {
     const sorted = [...one, ...other].sort((a, b) => b.at - a.at || byText(canonicalJson(a), canonicalJson(b)));
     return uniqueBy(sorted, (entry) => entry.name).slice(0, most);
   };
@@ -41,10 +78,30 @@ export function foldPipeline(before: Pipeline | undefined, told: Pipeline): Pipe
     writes,
     finished: told.finished || before?.finished === true,
     confirmed: told.confirmed || before?.confirmed === true,
+    // An earlier release did not note which run it was.
+    roots: newest(before?.roots ?? (before?.confirmed ? [{ name: '', at: before.at }] : []), told.roots, MOST_ROOTS),
+    wasChild: before?.wasChild,
+    spellings: newest(before?.spellings, told.spellings),
+    targets: newest(before?.targets, told.targets, MOST_TARGETS),
+    here: told.here ?? before?.here,
+    abroad: told.abroad ?? before?.abroad,
   };
 }
 
-export function pipelineFacts(dataset: Dataset, { at, tasks, links, curation, reads, finished }: Pipeline): Fact[] {
+export function pipelineClaim({ exclude }: Config, dataset: Dataset, pipeline: Pipeline): Claim {
+  const isLeftOut = (pipeline.wasChild && !pipeline.finished) || isCovered(exclude, dataset, pipeline);
+  const job = parseDataset(dataset);
+  const isExcluded = ({ name }: Dated): boolean =>
+    job.kind === 'job' && [name, `${job.name}.${name}`].some((one) => coveringJob(exclude, { name: one }));
+  const tasks = exclude.jobs.length > 0 ? pipeline.tasks.filter((task) => !isExcluded(task)) : pipeline.tasks;
+  return {
+    scope: pipelineScope(dataset),
+    source: 'openlineage',
+    facts: isLeftOut ? [] : pipelineFacts(dataset, { ...pipeline, tasks }),
+  };
+}
+
+function pipelineFacts(dataset: Dataset, { at, tasks, links, curation, reads, finished }: Pipeline): Fact[] {
   const downstream = new Map(links.map((link) => [link.name, link.downstream]));
   const names = tasks.map((task) => task.name).sort();
   return [

@@ -1,14 +1,16 @@
 import type { LineageEvent } from '../../events/openlineage.ts';
 import { splitFqn } from '../../shared/catalog/fqn.ts';
-import { type Dataset, hiveDataset, isOnNessie } from '../../shared/claims/dataset.ts';
+import { type Dataset, hiveDataset, isLocation, isOnNessie } from '../../shared/claims/dataset.ts';
 import { gather, ofKind } from '../../shared/claims/gather.ts';
 import type { Clients } from '../../shared/function.ts';
 import { isNessieSet } from '../../shared/nessie/settings.ts';
+import type { Identity } from '../../shared/openlineage/identify.ts';
 import { identify, metastoreDataset } from '../../shared/openlineage/identify.ts';
+import { datasetApart, isElsewhere } from '../../shared/openlineage/place.ts';
 import { tableByConvention } from '../../shared/resolver/convention.ts';
 import { integrationOf, type Output } from './event-datasets.ts';
 
-export interface Rename {
+export interface Rename extends Pick<Identity, 'address' | 'location'> {
   from: Dataset;
   to: Dataset;
   /** Only the statement's text tells of it. */
@@ -19,7 +21,13 @@ const NAME = '((?:`[^`]+`|\\w+)(?:\\.(?:`[^`]+`|\\w+))*)';
 const RENAME_STATEMENT = new RegExp(`^ALTER\\s+(?:TABLE|VIEW)\\s+${NAME}\\s+RENAME\\s+TO\\s+${NAME}\\s*;?$`, 'i');
 const LONGEST_STATEMENT = 2000;
 
-export async function renamesIn(event: LineageEvent, outputs: Output[], clients: Clients): Promise<Rename[]> {
+/** `isAbroad` says that the run is of another environment, which the text of a statement does not show. */
+export async function renamesIn(
+  event: LineageEvent,
+  outputs: Output[],
+  clients: Clients,
+  isAbroad: () => Promise<boolean>,
+): Promise<Rename[]> {
   const stated = renameInSql(event);
   const renames: Rename[] = [];
   for (const { identity, facets } of outputs) {
@@ -27,14 +35,26 @@ export async function renamesIn(event: LineageEvent, outputs: Output[], clients:
     const previous =
       change === 'RENAME' && previousIdentifier ? identify(clients.config, previousIdentifier) : undefined;
     if (!previous) continue;
-    const to = identity.dataset;
-    if (previous.dataset !== identity.location) renames.push({ from: previous.dataset, to });
+    const { dataset: to, address, location, isForeign, calledAs } = identity;
+    const names = previous.dataset === location ? [] : [previous.dataset];
     // Spark names the old table by its path alone, but runs knew it by its name.
-    if (previous.dataset !== previous.location || to === identity.location) continue;
-    const name = stated?.to === to ? stated.from : await nameAt(previous.dataset, to, clients);
-    if (name) renames.push({ from: name, to });
+    if (previous.dataset === previous.location && to !== location) {
+      const name = stated?.to === to ? stated.from : await nameAt(previous.dataset, to, clients);
+      const isAnother = name && !isForeign && !isOnNessie(name) && (await isElsewhere(clients, name, previous.dataset));
+      if (name && !isAnother) names.push(name);
+    }
+    for (const name of names.filter((one) => !calledAs || isLocation(one))) {
+      renames.push({
+        from: isForeign && address && !calledAs ? datasetApart(name, address) : name,
+        to,
+        address,
+        location,
+      });
+    }
   }
-  const told = renames.length === 0 && stated ? [stated] : renames;
+  const isForeign = outputs.some(({ identity }) => identity.isForeign);
+  const isStatedOnly = renames.length === 0 && stated && !isForeign && !(await isAbroad());
+  const told = isStatedOnly ? [stated] : renames;
   // Where Nessie is followed, its content ids report its renames.
   return told.filter(({ from, to }) => from !== to && !(isNessieSet(clients.env) && isOnNessie(from)));
 }

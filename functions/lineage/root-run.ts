@@ -1,11 +1,12 @@
+import type { Dataset } from '../../shared/claims/dataset.ts';
 import type { ExecutionStatus, RunRecord } from '../../shared/claims/record.ts';
-import { byText, groupBy, uniqueBy } from '../../shared/collections.ts';
+import { byText, groupBy, unique, uniqueBy } from '../../shared/collections.ts';
 import type { Run } from './run.ts';
 
 /** A stream starts runs without end, and only the last of each task decides its state. */
 const RUNS_KEPT_PER_TASK = 5;
 
-type Summary = Pick<Run, 'id' | 'parentId' | 'first' | 'last' | 'state' | 'error'> & {
+export type Summary = Pick<Run, 'id' | 'job' | 'parentId' | 'first' | 'last' | 'state' | 'error'> & {
   /** Absent for the root's own run. */
   task?: string;
   integration?: string;
@@ -17,10 +18,15 @@ export interface RootRun {
   runs: Summary[];
   /** The final state of each task, where the scheduler has said. */
   declared: [task: string, state: string][];
+  /** Every dataset whose history names one of its runs. */
+  touched?: Dataset[];
+  /** It has written tables by name in our environment, and in others. */
+  here?: true;
+  abroad?: true;
 }
 
 /** What an event says of its run's place in the root run. */
-export type Told = Pick<Summary, 'task' | 'integration'> & Pick<RootRun, 'declared'>;
+export type Told = Pick<Summary, 'task' | 'integration'> & Pick<RootRun, 'declared' | 'here' | 'abroad'>;
 
 const DECLARED: Record<string, ExecutionStatus> = {
   success: 'Successful',
@@ -31,12 +37,13 @@ const DECLARED: Record<string, ExecutionStatus> = {
 
 export function foldRootRun(
   before: RootRun | undefined,
-  { id, parentId, first, last, state, error }: Run,
+  { id, job, parentId, first, last, state, error, touched }: Summary & Pick<Run, 'touched'>,
   told: Told,
 ): RootRun {
   const earlier = before?.runs.find((run) => run.id === id && run.task === told.task);
   const summary = {
     id,
+    job,
     parentId,
     first,
     last,
@@ -51,6 +58,9 @@ export function foldRootRun(
     first: Math.min(first, before?.first ?? first),
     runs: [...groupBy(all, ({ task }) => task ?? '').values()].flatMap((runs) => runs.slice(0, RUNS_KEPT_PER_TASK)),
     declared: told.declared.length > 0 ? told.declared : (before?.declared ?? []),
+    touched: unique([...(before?.touched ?? []), ...touched]).sort(),
+    here: told.here ?? before?.here,
+    abroad: told.abroad ?? before?.abroad,
   };
 }
 

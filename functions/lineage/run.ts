@@ -26,6 +26,9 @@ export interface Root extends RunRef {
 /** All that the events of one run have said. Events can be folded in in any order, and twice. */
 export interface Run {
   id: string;
+  job?: Identifier;
+  /** Its job as events spell it, if that is not its root job's name. */
+  spelling?: string;
   root: Root;
   parentId?: string;
   first: number;
@@ -55,7 +58,7 @@ export function hasFailed(state: RunState): boolean {
 export function foldRun(
   before: Run | undefined,
   event: LineageEvent,
-  known: Pick<Run, 'id' | 'root' | DatasetList>,
+  known: Pick<Run, 'id' | 'job' | 'root' | DatasetList>,
 ): Run {
   const at = Date.parse(event.eventTime);
   // An event with no run states how things are, as a finished run would.
@@ -67,6 +70,8 @@ export function foldRun(
   const united = (field: DatasetList): Dataset[] => unique([...(before?.[field] ?? []), ...known[field]]).sort();
   return {
     id: known.id,
+    job: known.job,
+    spelling: event.job?.name === known.root.job.name ? undefined : event.job?.name,
     root: known.root,
     parentId: parentOf(event)?.run.runId ?? before?.parentId,
     first: Math.min(at, before?.first ?? at),

@@ -1,7 +1,7 @@
 import type { InputField } from '../../events/openlineage-facets.ts';
 import type { ColumnPath, EdgeFact } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
-import { byText, canonicalJson, groupBy, uniqueBy } from '../../shared/collections.ts';
+import { byText, canonicalJson, groupBy, unique, uniqueBy } from '../../shared/collections.ts';
 import type { EventDatasets, Output, Seen } from './event-datasets.ts';
 
 export interface Source {
@@ -57,8 +57,7 @@ export function flowsIn({ inputs, outputs, find }: EventDatasets): Flow[] {
 
 /** The datasets that an output's facets name as its sources. */
 export function tracedDatasets({ outputs, find }: EventDatasets): Seen[] {
-  const named = outputs.flatMap(feedsOf).flatMap(({ input }) => find(input) ?? []);
-  return uniqueBy(named, ({ identity }) => identity.dataset);
+  return unique(outputs.flatMap(feedsOf).flatMap(({ input }) => find(input) ?? []));
 }
 
 function tracedSources(output: Output, find: EventDatasets['find']): Source[] {

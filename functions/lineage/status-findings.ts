@@ -3,41 +3,57 @@ import type { Dataset } from '../../shared/claims/dataset.ts';
 import type { RunRecord } from '../../shared/claims/record.ts';
 import { sameJson } from '../../shared/collections.ts';
 import type { LedgerReader } from '../../shared/ledger/ledger.ts';
-import { foldRootRun, type RootRun, statusOf, type Told } from './root-run.ts';
-import type { Run } from './run.ts';
+import type { Pipeline } from './pipeline.ts';
+import { type RootRun, statusOf } from './root-run.ts';
 
-interface Reported extends RootRun {
+export const ROOT_RUN = 'lineage root ';
+
+export interface Reported extends RootRun {
   /** What the catalog keeps its status under. */
   timestamp: number;
   /** Counts the changes of status. */
   revision: number;
+  /** It is another environment's run of a job that ours has too. */
+  withdrawn?: true;
 }
 
 export function rootRunKey(pipeline: Dataset, runId: string): string {
-  return `lineage root ${runId} ${pipeline}`;
+  return `${ROOT_RUN}${runId} ${pipeline}`;
 }
 
-/** Adds a run to its root run, and gives that run's status if it has changed. */
+export function partsOfRootRunKey(key: string): { runId: string; pipeline: Dataset } {
+  const end = key.lastIndexOf(' ["job",');
+  return { runId: key.slice(ROOT_RUN.length, end), pipeline: key.slice(end + 1) };
+}
+
+export function runRecord(pipeline: Dataset, runId: string, reported: Reported): RunRecord {
+  const { revision, timestamp, withdrawn } = reported;
+  return { kind: 'run', dataset: pipeline, runId, revision, withdrawn, status: statusOf(reported, timestamp) };
+}
+
+/** Changes a root run, and gives its status if that has changed. */
 export async function statusFindings(
   ledger: LedgerReader,
-  pipeline: Dataset,
-  run: Run,
-  told: Told,
+  { dataset, pipeline }: { dataset: Dataset; pipeline: Pipeline },
+  runId: string,
+  change: (before: RootRun | undefined) => RootRun,
 ): Promise<{ checkpoints: Checkpoint[]; records: RunRecord[] }> {
-  const runId = run.root.id;
-  const before = await readCheckpoint<Reported>(ledger, rootRunKey(pipeline, runId));
-  const after = foldRootRun(before, run, told);
+  const before = await readCheckpoint<Reported>(ledger, rootRunKey(dataset, runId));
+  const after = change(before);
   const timestamp =
-    before?.first === after.first ? before.timestamp : await freeTimestamp(ledger, pipeline, runId, after.first);
-  const status = statusOf(after, timestamp);
-  const changed = !before || !sameJson(statusOf(before, before.timestamp), status);
-  const revision = (before?.revision ?? 0) + (changed ? 1 : 0);
+    before?.first === after.first ? before.timestamp : await freeTimestamp(ledger, dataset, runId, after.first);
+  const withdrawn = after.abroad && !after.here ? pipeline.here : undefined;
+  const changed =
+    !before ||
+    before.withdrawn !== withdrawn ||
+    !sameJson(statusOf(before, before.timestamp), statusOf(after, timestamp));
+  const state: Reported = { ...after, timestamp, withdrawn, revision: (before?.revision ?? 0) + (changed ? 1 : 0) };
   return {
     checkpoints: [
-      { key: rootRunKey(pipeline, runId), state: { ...after, timestamp, revision } },
-      ...(timestamp === before?.timestamp ? [] : [{ key: timestampKey(pipeline, timestamp), state: runId }]),
+      { key: rootRunKey(dataset, runId), state },
+      ...(timestamp === before?.timestamp ? [] : [{ key: timestampKey(dataset, timestamp), state: runId }]),
     ],
-    records: changed ? [{ kind: 'run', dataset: pipeline, runId, revision, status }] : [],
+    records: changed ? [runRecord(dataset, runId, state)] : [],
   };
 }
 

@@ -8,12 +8,15 @@ import type { Clients, Context } from '../../shared/function.ts';
 import { standBack } from '../../shared/give-way.ts';
 import { RememberingReader } from '../../shared/ledger/remembering.ts';
 import { identify } from '../../shared/openlineage/identify.ts';
+import { excludedBy } from '../../shared/resolver/exclusions.ts';
+import { coveringJob } from '../../shared/resolver/selection.ts';
 import { skipsAsTooOld } from '../../shared/retention/horizon.ts';
-import { orphanCheckpoint, placeOrphans, rootOf, runOf, withOrphans } from './ancestry.ts';
+import { jobsIn, orphanCheckpoint, placeOrphans, rootOf, runOf, withOrphans } from './ancestry.ts';
 import { findingsOf } from './findings.ts';
 import { afterRename } from './history-findings.ts';
-import { pipelineOf, pipelineScope } from './job-findings.ts';
+import { pipelineOf, pipelineScope } from './pipeline.ts';
 import { mayRename } from './renames.ts';
+import { reparent } from './reparent.ts';
 import { type Root, type Run, type RunRef, runKey } from './run.ts';
 import { rootRunKey, timestampKey } from './status-findings.ts';
 import { noteUnreadableFacets } from './unreadable.ts';
@@ -45,6 +48,7 @@ export async function applyFirst(
     const ledger = new RememberingReader(context.clients.ledger);
     const clients = { ...context.clients, ledger };
     const folded: Folded[] = [];
+    const stated = new Map<Dataset, string>();
     const events = first.standsAlone ? [head] : [head, ...rest];
     await ledger.getAll(checkpoints, likelyKeys(clients, events, first));
     for (const event of events) {
@@ -52,7 +56,7 @@ export async function applyFirst(
       if (taken > 0 && (placed.subject !== first.subject || placed.standsAlone)) break;
       taken++;
       await standBack();
-      const one = await fold(placed, { ...context, clients });
+      const one = await fold(placed, { ...context, clients }, stated);
       for (const checkpoint of one?.findings.checkpoints ?? []) ledger.assume(checkpoints, checkpoint);
       if (one) folded.push(one);
     }
@@ -62,6 +66,10 @@ export async function applyFirst(
   await noteUnreadableFacets(context, folded);
   for (const dataset of new Set(folded.flatMap(({ run }) => run.renamed)))
     await afterRename(context, dataset, first.pipeline);
+  await reparent(
+    context,
+    folded.flatMap(({ event, own }) => (event.run ? [own] : [])),
+  );
   // A provisional root's own event may have been applied by another worker just now.
   const runs = folded.flatMap(({ event, own, root }) => [
     ...(event.run ? [own] : []),
@@ -91,12 +99,19 @@ function likelyKeys(clients: Clients, events: LineageEvent[], { pipeline }: Plac
   });
 }
 
-async function fold(placed: Placed, context: Context): Promise<Folded | undefined> {
+async function fold(placed: Placed, context: Context, stated: Map<Dataset, string>): Promise<Folded | undefined> {
   const { event, own, root } = placed;
   // Our own dataset event, come back through a file or a backfill.
   if ('producer' in event && event.producer === OWN_PRODUCER) return undefined;
-  if (await skipsAsTooOld(context, event, [own.job.name, root.job.name])) return undefined;
-  const { run, ...found } = await findingsOf(context.clients, event, own, root);
+  const pattern = [...jobsIn(event), ...(event.job ? [root.job] : [])]
+    .map((job) => coveringJob(context.clients.config.exclude, job))
+    .find(Boolean);
+  if (pattern) {
+    context.exclude(`the job ${own.job.name}`, excludedBy(pattern));
+    return undefined;
+  }
+  if (await skipsAsTooOld(context, event, [own.job, root.job])) return undefined;
+  const { run, ...found } = await findingsOf(context, event, own, root, stated);
   const checkpoints = [...(found.checkpoints ?? []), ...orphanCheckpoint(event, run)];
   return { ...placed, run, findings: { ...found, checkpoints } };
 }

@@ -1,7 +1,7 @@
 import type { LineageEvent } from '../../events/openlineage.ts';
 import type { Structure } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
-import { unique } from '../../shared/collections.ts';
+import { unique, uniqueBy } from '../../shared/collections.ts';
 import type { Identity } from '../../shared/openlineage/identify.ts';
 import { type Curation, curationIn } from './curation.ts';
 import { type EventDatasets, integrationOf, type Output, type Seen } from './event-datasets.ts';
@@ -11,7 +11,7 @@ import { columnsIn } from './schema.ts';
 import { type Flow, flowsIn, tracedDatasets } from './sources.ts';
 
 /** What one event says that its run did with one dataset. Runs that do the same give equal uses. */
-export interface Use extends Pick<Identity, 'location' | 'format'> {
+export interface Use extends Pick<Identity, 'location' | 'format' | 'address' | 'calledAs'> {
   /** `alter` changes a table without writing data to it, and `mention` is no proof that it exists. */
   action: 'mention' | 'read' | 'write' | 'alter' | 'drop' | 'rename';
   /** Nothing that the dataset held before is left. */
@@ -34,7 +34,9 @@ export function usesIn(event: LineageEvent, datasets: EventDatasets, renames: Re
   const { inputs, outputs } = datasets;
   const flows = flowsIn(datasets);
   const listed = new Set([...inputs, ...outputs].map(({ identity }) => identity.dataset));
-  const unlisted = tracedDatasets(datasets).filter(({ identity }) => !listed.has(identity.dataset));
+  const unlisted = uniqueBy(tracedDatasets(datasets), ({ identity }) => identity.dataset).filter(
+    ({ identity }) => !listed.has(identity.dataset),
+  );
   const sourceUse = (seen: Seen, exists: boolean): DatasetUse => ({
     dataset: seen.identity.dataset,
     use: { action: exists ? 'read' : 'mention', ...described(event, seen, 'some', columnsRead(seen, flows)) },
@@ -43,18 +45,18 @@ export function usesIn(event: LineageEvent, datasets: EventDatasets, renames: Re
     ...outputs.flatMap((output, index) => withItsLocation(output, outputUse(event, output, flows[index] as Flow))),
     ...inputs.map((input) => sourceUse(input, columnsRead(input, flows).length > 0 || isTrueInput(event, input))),
     ...unlisted.map((source) => sourceUse(source, isTrueSource(event, source, [...inputs, ...outputs]))),
-    ...renames.map(({ from, to, inferred }): DatasetUse => {
-      return { dataset: from, use: { action: 'rename', renamedTo: to, inferred } };
+    ...renames.map(({ from, to, ...rest }): DatasetUse => {
+      return { dataset: from, use: { action: 'rename', renamedTo: to, ...rest } };
     }),
   ];
 }
 
 function outputUse(event: LineageEvent, output: Output, flow: Flow): Use {
-  const { dataset, location, format } = output.identity;
+  const { dataset, location, format, address, calledAs } = output.identity;
   const change = output.facets.lifecycleStateChange?.lifecycleStateChange ?? '';
-  if (change === 'DROP') return { action: 'drop', location, format };
+  if (change === 'DROP') return { action: 'drop', location, format, address, calledAs };
   // Spark says CREATE of every append to a path.
-  const replaces = change === 'OVERWRITE' || (change === 'CREATE' && dataset !== location);
+  const replaces = change === 'OVERWRITE' || (change === 'CREATE' && (dataset !== location || calledAs !== undefined));
   const movesData = flow.sources.length > 0 || (!!event.job && !['ALTER', 'RENAME', 'TRUNCATE'].includes(change));
   const isWhole = replaces || change === 'ALTER' || event.dataset !== undefined;
   const mapped = flow.sources.flatMap(({ mappings }) => mappings.map(({ to }) => to[0] ?? ''));
@@ -67,11 +69,11 @@ function outputUse(event: LineageEvent, output: Output, flow: Flow): Use {
 }
 
 /** The job may write the same table by its path another time, and that path's history must know the name. */
-function withItsLocation({ identity: { dataset, location } }: Output, use: Use): DatasetUse[] {
-  if (!use.flow || location === undefined || location === dataset) return [{ dataset, use }];
+function withItsLocation({ identity: { dataset, location, earlier } }: Output, use: Use): DatasetUse[] {
+  const twins = use.flow ? [location, earlier].filter((twin) => twin !== undefined && twin !== dataset) : [];
   return [
     { dataset, use },
-    { dataset: location, use: { action: 'mention', writtenAs: dataset } },
+    ...twins.map((twin): DatasetUse => ({ dataset: twin as Dataset, use: { action: 'mention', writtenAs: dataset } })),
   ];
 }
 
@@ -84,11 +86,11 @@ function columnsRead({ identity }: Seen, flows: Flow[]): string[] {
 /** `mapped` are the columns that column lineage names, which stand in where a schema is missing. */
 function described(
   event: LineageEvent,
-  { identity: { location, format, isMetadata }, facets }: Seen,
+  { identity: { location, format, address, calledAs, isMetadata }, facets }: Seen,
   covers: Structure['covers'],
   mapped: string[],
 ): Omit<Use, 'action'> {
-  if (isMetadata) return { location, format };
+  if (isMetadata) return { location, format, address, calledAs };
   const stated = facets.schema?.fields ?? [];
   // dbt's schema lists only the columns that somebody documented.
   const isPartial = stated.length === 0 || integrationOf(event) === 'DBT';
@@ -96,5 +98,12 @@ function described(
   const further = isPartial ? unique(mapped).filter((name) => !names.has(name.toLowerCase())) : [];
   const columns = columnsIn([...stated, ...further.sort().map((name) => ({ name, fields: [] }))]);
   const structure: Use['structure'] = { columns, covers: stated.length === 0 ? 'names' : isPartial ? 'some' : covers };
-  return { location, format, ...(columns.length > 0 && { structure }), curation: curationIn(facets) };
+  return {
+    location,
+    format,
+    address,
+    calledAs,
+    ...(columns.length > 0 && { structure }),
+    curation: curationIn(facets),
+  };
 }

@@ -3,20 +3,27 @@ import type { Claim, Fact } from '../../shared/claims/claim.ts';
 import type { IcebergTable } from '../../shared/iceberg/table.ts';
 import { describeKey, type Place, type Ref } from '../../shared/nessie/names.ts';
 import type { Problem } from '../../shared/problems.ts';
-import { aliasClaim, factsAbout, renameClaim, type Version } from './facts.ts';
+import { aliasClaim, factsAbout, identityOf, renameClaim, type Version } from './facts.ts';
 import type { Look } from './look.ts';
 import { contentKey, type Entry, type Seat, seatKey, type Tracked } from './memory.ts';
 import { nextProfile } from './profile.ts';
+import type { TurnFor } from './turns.ts';
 
 export type Decision = Required<Pick<Findings, 'claims' | 'records' | 'checkpoints'>>;
 
 type SeatOf = (place: Place) => Seat;
 
 /** The claims that follow from a look at one group, and what to remember of it. Nothing is read or written. */
-export function decide(ref: Ref, looks: Look[], seatsBefore: Map<string, Seat>, now: number): Decision {
+export function decide(
+  ref: Ref,
+  looks: Look[],
+  seatsBefore: Map<string, Seat>,
+  now: number,
+  turnFor: TurnFor,
+): Decision {
   const seats = new Map([...seatsBefore].map(([name, seat]): [string, Seat] => [name, { ...seat, wantedBy: [] }]));
   const seatOf: SeatOf = ({ seat }): Seat => seats.get(seat) as Seat;
-  const decision: Decision = { claims: noteRenames(looks, seatOf, now), records: [], checkpoints: [] };
+  const decision: Decision = { claims: noteRenames(ref, looks, seatOf, now, turnFor), records: [], checkpoints: [] };
   for (const look of looks) {
     const { id, before, entry, commit, finding, changed } = look;
     const scope = contentKey(ref, id);
@@ -46,12 +53,12 @@ export function decide(ref: Ref, looks: Look[], seatsBefore: Map<string, Seat>, 
 }
 
 /** Gives the claims for the tables that changed names, and marks their seats. */
-function noteRenames(looks: Look[], seatOf: SeatOf, now: number): Claim[] {
+function noteRenames(ref: Ref, looks: Look[], seatOf: SeatOf, now: number, turnFor: TurnFor): Claim[] {
   const moves = looks.flatMap((look) => {
     const [from, to] = [look.before?.home, seatTakenBy(look)];
     // If another table has had the old name since, what is there is no longer this one's.
     const isMove = from && to && from.dataset !== to.dataset && seatOf(from).holder === look.id;
-    return isMove && to.content.type !== 'NAMESPACE' ? [{ from, to, at: changeTime(look, now) }] : [];
+    return isMove && to.content.type !== 'NAMESPACE' ? [{ id: look.id, from, to, at: changeTime(look, now) }] : [];
   });
   // The facts that came with a name's last rename are timed just after it, and this one must follow those too.
   const earliest = moves.flatMap(({ from, to, at }) => [
@@ -60,11 +67,11 @@ function noteRenames(looks: Look[], seatOf: SeatOf, now: number): Claim[] {
   ]);
   // One time for all: at different times, the halves of a swap would read as a chain that ends where it began.
   const renamedAt = earliest.reduce((latest, at) => Math.max(latest, at), 0);
-  return moves.map(({ from, to }) => {
-    const { departures = 0 } = seatOf(from);
-    Object.assign(seatOf(from), { holder: undefined, renamedAt, departures: departures + 1 });
+  return moves.map(({ id, from, to }) => {
+    Object.assign(seatOf(from), { holder: undefined, renamedAt });
     seatOf(to).renamedAt = renamedAt;
-    return renameClaim(from.dataset, to.dataset, renamedAt, departures);
+    const rename = { dataset: from.dataset, to: to.dataset, at: renamedAt, identity: identityOf(ref, id) };
+    return renameClaim(rename, turnFor(from.dataset, to.dataset));
   });
 }
 

@@ -1,6 +1,7 @@
 import type { PropertyValues } from '../../shared/catalog/properties.ts';
 import type { Claim, Fact, Structure } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
+import type { Rename } from '../../shared/claims/gather.ts';
 import { digest } from '../../shared/collections.ts';
 import { toSourceColumns } from '../../shared/columns/source-column.ts';
 import type { IcebergTable } from '../../shared/iceberg/table.ts';
@@ -9,9 +10,6 @@ import type { Commit } from '../../shared/nessie/history.ts';
 import { namespaceOf, type Ref } from '../../shared/nessie/names.ts';
 import type { Described } from '../../shared/nessie/read.ts';
 import type { Entry } from './memory.ts';
-
-/** Of renames between the same two names. Each is followed on every write, and some swap names every night. */
-const RENAMES_KEPT = 10;
 
 export interface Version {
   ref: Ref;
@@ -29,7 +27,7 @@ export function factsAbout(described: Described, { ref, id, entry, commit, at }:
   if (described.kind === 'namespace') return [exists, ...description];
   const table = described.kind === 'table' ? described : undefined;
   return [
-    { ...exists, format: 'iceberg', location: table?.location, identity: `${namespaceOf(ref)} ${id}` },
+    { ...exists, format: 'iceberg', location: table?.location, identity: identityOf(ref, id) },
     { ...about, kind: 'structure', covers: 'whole', columns: toSourceColumns(described.fields), ...shapeOf(described) },
     { ...about, kind: 'properties', values: propertiesOf(ref, commit, table) },
     ...description,
@@ -45,14 +43,14 @@ export function aliasClaim(location: string, name: Dataset, at: number): Claim {
   };
 }
 
-/**
- * Its scope lasts, so that what runs said of the old name goes on following the table. `count` is how often the name
- * has been left before.
- */
-export function renameClaim(from: Dataset, to: Dataset, at: number, count: number): Claim {
-  const turn = count % RENAMES_KEPT;
-  const renamed = { kind: 'renamed', dataset: from, to, at, turn } as const;
-  return { scope: `nessie rename ${from} ${to} ${turn}`, source: 'storage', facts: [renamed] };
+/** Its scope lasts, so that what runs said of the old name goes on following the table. */
+export function renameClaim(rename: Pick<Rename, 'dataset' | 'to' | 'at' | 'identity'>, turn: number): Claim {
+  const facts: Fact[] = [{ kind: 'renamed', ...rename, turn }];
+  return { scope: `nessie rename ${rename.dataset} ${rename.to} ${turn}`, source: 'storage', facts };
+}
+
+export function identityOf(ref: Ref, id: string): string {
+  return `${namespaceOf(ref)} ${id}`;
 }
 
 function shapeOf(

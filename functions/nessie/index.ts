@@ -1,9 +1,15 @@
 import * as z from 'zod';
 import type { LakeEvent } from '../../events/envelope.ts';
 import { isNessieEvent, NESSIE_KEY, NESSIE_REF_CHANGED, pollRequest } from '../../events/nessie.ts';
+import type { Work } from '../../shared/apply/work.ts';
+import { checkpoints } from '../../shared/claims/checkpoint.ts';
+import type { Fact } from '../../shared/claims/claim.ts';
+import { NESSIE } from '../../shared/claims/dataset.ts';
 import type { Clients, LakeFunction, Timer } from '../../shared/function.ts';
 import { Nessie } from '../../shared/nessie/client.ts';
 import { isNessieSet, readNessieSettings } from '../../shared/nessie/settings.ts';
+import { coveringLocation, coveringNamespace } from '../../shared/resolver/selection.ts';
+import { forgetClaims, forgetRows } from '../../shared/withdrawal/staging.ts';
 import { pollRefs } from './poll.ts';
 
 const input = z.preprocess(
@@ -30,6 +36,17 @@ export const nessie: LakeFunction<Data> = {
   adapt: ({ data }): LakeEvent[] | undefined => (isNessieEvent(data) ? [pollRequest('/lakeline/nessie')] : undefined),
   timers: ({ env, config }): Timer<Data>[] =>
     isNessieSet(env) ? [{ everyMs: config.nessie.everySeconds * 1000, data: {}, alsoAtStart: true }] : [],
+  async forget(what, context): Promise<Work[]> {
+    const isWhole = what.all || [NESSIE, context.clients.env.NESSIE_URL].some((name) => coveringNamespace(what, name));
+    const isCovered = (fact: Fact): boolean =>
+      coveringLocation(
+        what,
+        fact.kind === 'exists' ? fact.location : fact.kind === 'alias' ? fact.dataset : undefined,
+      ) !== undefined;
+    const staged = await forgetClaims(context, NESSIE, ({ facts }) => isWhole || facts.some(isCovered));
+    return isWhole ? [...staged, ...(await forgetRows(context, checkpoints, NESSIE))] : staged;
+  },
+
   async run({ full = false }, context): Promise<object> {
     const { env } = context.clients;
     const client = connections.get(env) ?? new Nessie(readNessieSettings(env));

@@ -1,9 +1,10 @@
 // What the function keeps in the ledger between polls.
+
 import { type Checkpoint, checkpoints, readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import type { LedgerReader } from '../../shared/ledger/ledger.ts';
 import type { Commit } from '../../shared/nessie/history.ts';
 import type { Content, Key } from '../../shared/nessie/model.ts';
-import { namespaceOf, type Place, type Ref } from '../../shared/nessie/names.ts';
+import { namespaceOf, type Place, type Ref, refKey } from '../../shared/nessie/names.ts';
 
 export interface RefState {
   name: string;
@@ -49,13 +50,8 @@ export interface Seat {
   holder?: string;
   /** The time of the last rename from or to it. */
   renamedAt?: number;
-  /** How many tables have been renamed away from it. */
-  departures?: number;
-  profile?: { digest: string; at: number };
-}
 
-export function refKey(ref: Ref): string {
-  return `${namespaceOf(ref)} ref`;
+  profile?: { digest: string; at: number };
 }
 
 /** Also the scope of the content's claims, and the subject of its problems. */

@@ -9,6 +9,7 @@ import { type Decision, decide, problemsOf } from './decide.ts';
 import { type Group, groupsOf, type Sightings } from './groups.ts';
 import { type Look, lookAt } from './look.ts';
 import { contentKey, readRefState } from './memory.ts';
+import { turnsFor } from './turns.ts';
 
 const GROUPS_AT_ONCE = 4;
 // A table must not race its namespace to create the schema, and a schema is deleted only after its tables.
@@ -61,7 +62,10 @@ export class Pass {
     const { context, ref } = this;
     const looks = await lookAt(context.clients, ref, this.history, group);
     const [first, ...others] = looks as [Look, ...Look[]];
-    await this.store(first, decide(ref, looks, group.seats, Date.now()));
+    const left = looks.flatMap(({ before, entry }) =>
+      entry && before?.home && before.home.dataset !== entry.dataset ? [before.home.dataset] : [],
+    );
+    await this.store(first, decide(ref, looks, group.seats, Date.now(), await turnsFor(context.clients.ledger, left)));
     for (const look of others) await this.store(look);
     for (const { id, entry, finding } of looks) {
       this.owed.delete(id);

@@ -5,9 +5,10 @@ import { Forbidden, type Nessie, UnknownReference } from '../../shared/nessie/cl
 import { History } from '../../shared/nessie/history.ts';
 import type { Reference } from '../../shared/nessie/model.ts';
 import type { Ref } from '../../shared/nessie/names.ts';
+import { refKey } from '../../shared/nessie/names.ts';
 import type { Problem } from '../../shared/problems.ts';
 import { type Comparison, compareAll, compareSince } from './compare.ts';
-import { type RefState, readRefState, readTracked, refKey } from './memory.ts';
+import { type RefState, readRefState, readTracked } from './memory.ts';
 import { Pass } from './pass.ts';
 
 const FIRST_PAUSE_MS = 2000;

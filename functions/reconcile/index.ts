@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import { RECONCILE_REQUESTED } from '../../events/reconcile.ts';
 import type { LakeFunction, Timer } from '../../shared/function.ts';
+import { applyRules } from '../../shared/withdrawal/apply-rules.ts';
+import { resumeAll } from '../../shared/withdrawal/staging.ts';
 import { compareClaims, readSources } from './read-again.ts';
 import { retry } from './retry.ts';
 import { Rota } from './rota.ts';
@@ -29,11 +31,13 @@ export const reconcile: LakeFunction<Data> = {
   timers: (): Timer<Data>[] => [{ everyMs: 60_000, data: {}, alsoAtStart: true }],
   async run({ all, reassert, local }, context): Promise<object> {
     const { engine, fail, manual } = context;
+    await applyRules(context);
     if (reassert) await engine.takeover.reassert(fail);
     const read =
       all || reassert
         ? { sources: await readSources(context, local === true), datasets: await compareClaims(context) }
         : undefined;
+    for (const fn of reassert ? context.functions : []) await resumeAll(context, (await fn.reassert?.(context)) ?? []);
     const rota = await Rota.open(context, manual || read !== undefined);
     const tried = await retry(context, rota);
     await engine.takeover.settle(fail, () => rota.takes('adopted'));

@@ -1,3 +1,5 @@
+import { createEvent } from '../../events/envelope.ts';
+import { DELTA_LOG_CHANGED } from '../../events/s3.ts';
 import { workItems } from '../../shared/apply/work.ts';
 import { holds } from '../../shared/brake/holds.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
@@ -25,12 +27,18 @@ export async function retry(context: Context, rota: Rota): Promise<Tried> {
     await attempt(context, work.datasets, engine.resume(work));
   });
   const listed = new Set<Dataset>();
-  await each(clients.ledger.scan(problems), async ({ retry: datasets = [], since }) => {
-    if (datasets.every((dataset) => listed.has(dataset))) return;
+  await each(clients.ledger.scan(problems), async ({ retry: datasets = [], entity, log, since }) => {
+    if (!entity && !log && datasets.every((dataset) => listed.has(dataset))) return;
     for (const dataset of datasets) listed.add(dataset);
     if (!hasTurn(since)) return;
     tried.waiting++;
-    await attempt(context, datasets, engine.revisit(datasets));
+    // A local folder may be another machine's.
+    if (log?.startsWith('s3://')) {
+      await context.emit(
+        createEvent({ type: DELTA_LOG_CHANGED, source: '/lakeline/reconcile', key: log, data: { location: log } }),
+      );
+    } else if (entity || datasets.length > 0)
+      await attempt(context, datasets, engine.revisit(datasets, entity && [entity]));
   });
   // A hold goes once its cause has.
   await each(clients.ledger.scan(holds), async ({ datasets, entity, since }) => {

@@ -7,6 +7,7 @@ import type { Config } from '../../shared/config/schema.ts';
 import type { LakeFunction } from '../../shared/function.ts';
 import { resolveAsRead } from '../../shared/openlineage/as-read.ts';
 import { identify } from '../../shared/openlineage/identify.ts';
+import { SCRATCH } from '../../shared/resolver/exclusions.ts';
 
 /** The answer of `resolve`. */
 export interface Resolved {
@@ -29,12 +30,15 @@ export const resolve: LakeFunction<z.output<typeof lineageDataset>> = {
   summary: 'Says which entity an OpenLineage dataset is, and why. It writes nothing',
   eventType: 'io.lakeline.resolve.requested',
   input: lineageDataset,
+  readOnly: true,
   keyOf: ({ namespace, name }): string => `${namespace}/${name}`,
   async run(asked, { clients }): Promise<Resolved> {
     const identity = identify(clients.config, asked);
     if (!identity) return { status: 'ignored', because: 'it is a Delta log or data in memory, and no dataset' };
-    const { binding, problem } = await resolveAsRead(clients, identity);
-    const read = { dataset: describeDataset(identity.dataset), fix: problem?.fix };
+    if (identity.isScratch) return { status: 'ignored', because: SCRATCH };
+    const { binding, problem, excluded, dataset } = await resolveAsRead(clients, identity);
+    const read = { dataset: describeDataset(dataset), fix: problem?.fix };
+    if (excluded) return { status: 'ignored', ...read, because: excluded };
     if (!binding) {
       return {
         status: problem?.cause === 'ambiguous' ? 'ambiguous' : 'unresolved',

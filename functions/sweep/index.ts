@@ -3,15 +3,22 @@ import * as z from 'zod';
 import { createEvent } from '../../events/envelope.ts';
 import { DELTA_LOG_CHANGED } from '../../events/s3.ts';
 import { SWEEP_REQUESTED, s3Location } from '../../events/sweep.ts';
+import type { Work } from '../../shared/apply/work.ts';
+import type { Checkpoint } from '../../shared/claims/checkpoint.ts';
 import { checkpoints, readCheckpoint } from '../../shared/claims/checkpoint.ts';
-import { searched } from '../../shared/claims/searched.ts';
+import type { SearchedFolder } from '../../shared/claims/searched.ts';
+import { searched, searchedKey } from '../../shared/claims/searched.ts';
 import { checkBucket } from '../../shared/config/buckets.ts';
 import { type DeltaCheckpoint, deltaScope } from '../../shared/delta/checkpoint.ts';
 import { findDeltaTables } from '../../shared/delta/find-tables.ts';
 import { messageOf } from '../../shared/errors.ts';
 import type { Clients, LakeFunction, Timer } from '../../shared/function.ts';
 import type { Problem } from '../../shared/problems.ts';
+import { excludedBy, whyLeftOut } from '../../shared/resolver/exclusions.ts';
+import { coveringLocation } from '../../shared/resolver/selection.ts';
+import { TIE, tieCheckpoints } from '../../shared/resolver/ties.ts';
 import { joinLocation, parseLocation } from '../../shared/storage/location.ts';
+import { forgetRows } from '../../shared/withdrawal/staging.ts';
 
 const TABLES_AT_ONCE = 16;
 
@@ -29,7 +36,25 @@ export const sweep: LakeFunction<z.output<typeof input>> = {
       everyMs: schedule.sweep.everyMinutes * 60_000,
       data: input.parse({ root }),
     })),
-  async run({ root }, { clients, engine, emit, fail, progress }): Promise<object> {
+  async forget(what, context): Promise<Work[]> {
+    const covers = (location: string): boolean => what.all || coveringLocation(what, location) !== undefined;
+    const ties: Checkpoint[] = [];
+    for await (const { key, state } of context.clients.ledger.scan(checkpoints, TIE)) {
+      const left = (state as string[]).filter((location) => !covers(location));
+      if (left.length < (state as string[]).length) ties.push({ key, state: left.length > 1 ? left : undefined });
+    }
+    return [
+      await context.engine.stage(TIE, async () => ({
+        checkpoints: ties,
+        datasets: ties.flatMap(({ state = [] }) => state as string[]),
+      })),
+      ...(await forgetRows(context, checkpoints, searchedKey('sweep', ''), ({ state }) =>
+        covers((state as SearchedFolder).location),
+      )),
+    ];
+  },
+
+  async run({ root }, { clients, engine, emit, exclude, fail, progress }): Promise<object> {
     checkBucket(clients.config, root);
     const found = new Set<string>();
     const unreadable: Problem[] = [];
@@ -37,15 +62,29 @@ export const sweep: LakeFunction<z.output<typeof input>> = {
       unreadable.push({ cause: 'refused', message: `${folder} could not be searched: ${messageOf(error)}` });
       fail(folder, error);
     };
-    const known = await knownUnder(clients, root);
+    const skips = (folder: string): boolean => {
+      const pattern = coveringLocation(clients.config.exclude, folder);
+      if (pattern !== undefined) exclude(folder, excludedBy(pattern));
+      return pattern !== undefined;
+    };
+    const known = (await knownUnder(clients, root)).filter(
+      (location) => !coveringLocation(clients.config.exclude, location),
+    );
     // A prefix vanishes with its last table. A local folder of tables that is missing may just not be mounted.
     const mayHaveVanished = root.startsWith('s3://') ? known.length > 0 : known.includes(root);
     if (!mayHaveVanished || (await clients.storage.realFolder(root))) {
-      for await (const table of findDeltaTables(clients.storage, root, { onError })) progress(0, found.add(table).size);
+      for await (const table of findDeltaTables(clients.storage, root, { onError, skips })) {
+        const reason = await whyLeftOut(clients, table);
+        if (reason) exclude(table, reason);
+        else progress(0, found.add(table).size);
+      }
     }
     await engine.apply(`sweep ${root}`, async () => ({
       problems: unreadable,
-      checkpoints: [searched(root, { kind: 'sweep', location: root })],
+      checkpoints: [
+        searched(root, { kind: 'sweep', location: root }),
+        ...(await tieCheckpoints(clients.ledger, found)),
+      ],
     }));
 
     // Missing tables go first, so that one which has moved finds its name free. Each gets a look of its own.

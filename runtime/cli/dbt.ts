@@ -1,6 +1,7 @@
 import { serviceName } from '../../events/dbt.ts';
 import { parseWith } from '../../events/json.ts';
 import type { Answer } from '../../functions/dbt/index.ts';
+import { unique } from '../../shared/collections.ts';
 import { SettingsError } from '../../shared/errors.ts';
 import type { Outcome } from '../call.ts';
 import { type Env, setting } from '../settings.ts';
@@ -18,7 +19,9 @@ export function dbt(env: Env, location: string, flags: WriteFlags & { service?: 
     unit: 'nodes',
     async run(backend, watcher): Promise<Outcome> {
       const outcome = await backend.call('dbt', { location, service }, { ...watcher, trusted: true });
-      if ((outcome.runs as Answer['runs']).every(({ superseded }) => superseded)) {
+      const runs = outcome.runs as Answer['runs'];
+      for (const refusal of unique(runs.flatMap((run) => run.refusal ?? []))) warn(refusal);
+      if (runs.length > 0 && runs.every(({ superseded }) => superseded)) {
         warn('A newer manifest of this project has been applied, so this one only adds history');
       }
       return outcome;

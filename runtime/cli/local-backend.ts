@@ -1,4 +1,5 @@
 import { reconcile } from '../../functions/reconcile/index.ts';
+import { requireConfig } from '../../shared/config/in-use.ts';
 import { type DeadLetter, deadLetters } from '../../shared/dead-letters.ts';
 import { SettingsError } from '../../shared/errors.ts';
 import type { Operation } from '../../shared/function.ts';
@@ -16,6 +17,12 @@ export async function localBackend(env: Env, access: Access): Promise<Backend> {
     throw new SettingsError('Set OPENMETADATA_TOKEN, or OPENMETADATA_USER and OPENMETADATA_PASSWORD');
   }
   const opened = await openServices(settings, { readOnly: access !== 'write' });
+  if (access === 'write' || access === 'dry run') {
+    await requireConfig(opened).catch(async (error: unknown) => {
+      await opened.close();
+      throw error;
+    });
+  }
   const services = access === 'write' ? opened : forDryRun(opened);
   return {
     async call(name, data, options): Promise<Outcome> {

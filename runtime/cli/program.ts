@@ -89,6 +89,13 @@ function program(env: Env, exit: (result: Promise<number>) => Promise<void>): Co
     .argument('[id...]', 'as lakeline problems shows them')
     .option('--all', 'approve all that are held')
     .action(async (ids, flags) => exit((await import('./approve.ts')).approve(env, ids, flags)));
+  writing(root, 'forget', 'withdraw all that came from a location, namespace, job or dbt project')
+    .argument('[pattern...]', 'locations or namespaces; * matches within a part, and ** across parts')
+    .option('--job [pattern...]', 'jobs, by name')
+    .option('--dbt <project...>', 'dbt projects, by name')
+    .option('--all', 'every source')
+    .option('--yes', 'act; without it, the plan is only printed')
+    .action(async (patterns, flags) => exit((await import('./forget.ts')).forget(env, patterns, flags)));
   reporting(root, 'impact', 'list what depends on a table or column, or what merging a Nessie branch would break')
     .argument('[table]', 'TABLE or TABLE.COLUMN')
     .option('--ref <branch>', 'the Nessie branch to be merged')

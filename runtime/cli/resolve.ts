@@ -18,7 +18,7 @@ export async function resolve(env: Env, namespace: string, name: string, flags: 
     symlinks: symlink && { identifiers: [{ namespace: symlink[0], name: symlink[1], type: 'TABLE' }] },
     catalog: framework || metadataUri ? { framework, metadataUri } : undefined,
   };
-  const { changes, failures, dryRun, ...rest } = await withBackend(env, 'read', (backend) =>
+  const { changes, failures, excluded, removed, dryRun, ...rest } = await withBackend(env, 'read', (backend) =>
     backend.call('resolve', { namespace, name, facets }),
   );
   const answer = rest as unknown as Resolved;

@@ -1,6 +1,7 @@
 import { InvalidInput } from '../../events/errors.ts';
 import { type Entry, entriesIn } from '../../events/event-file.ts';
 import { isOpenLineage, requireOpenLineage } from '../../events/openlineage.ts';
+import { uniqueBy } from '../../shared/collections.ts';
 import { messageOf, SettingsError, Unavailable } from '../../shared/errors.ts';
 import type { Outcome, Watcher } from '../call.ts';
 import type { Env } from '../settings.ts';
@@ -21,7 +22,14 @@ export function send(env: Env, files: string[], flags: WriteFlags): Promise<numb
 
 /** A bad event or file is reported by its position, and stops nothing else. */
 async function sendAll(backend: Backend, files: string[], watcher: Watcher, dryRun: boolean): Promise<Outcome> {
-  const total: Outcome & { events: number } = { dryRun, changes: [], failures: [], events: 0 };
+  const total: Outcome & { events: number } = {
+    removed: undefined,
+    dryRun,
+    changes: [],
+    failures: [],
+    excluded: [],
+    events: 0,
+  };
   const attempt = (subject: string, task: Promise<void>): Promise<void> =>
     task.catch((error: unknown) => {
       if (error instanceof Unavailable || error instanceof SettingsError) throw error;
@@ -30,6 +38,7 @@ async function sendAll(backend: Backend, files: string[], watcher: Watcher, dryR
   const add = (outcome: Outcome | undefined): void => {
     total.changes.push(...(outcome?.changes ?? []));
     total.failures.push(...(outcome?.failures ?? []));
+    total.excluded.push(...(outcome?.excluded ?? []));
   };
   const apply = async (entry: Entry): Promise<void> => {
     if ('error' in entry) throw entry.error;
@@ -51,7 +60,7 @@ async function sendAll(backend: Backend, files: string[], watcher: Watcher, dryR
     if (total.events === before && file !== '-') throw new InvalidInput('The file holds no event');
   };
   for (const file of files) await attempt(file, read(file));
-  return total;
+  return { ...total, excluded: uniqueBy(total.excluded, ({ subject }) => subject) };
 }
 
 /** What was read before a failure is still given. */

@@ -1,8 +1,12 @@
 import { SingleBar } from 'cli-progress';
+import { removedBy } from '../../shared/apply/removals.ts';
 import type { Outcome, Watcher } from '../call.ts';
 import type { Env } from '../settings.ts';
 import { type Backend, withBackend } from './backend.ts';
 import { changeLines, counted, print, printJson, warn } from './output.ts';
+import { removalLines } from './removals.ts';
+
+const LINES_ON_A_SCREEN = 24;
 
 export interface WriteFlags {
   dryRun?: boolean;
@@ -32,13 +36,17 @@ export function runWriting(env: Env, { dryRun, json }: WriteFlags, command: Writ
     const changes = [...outcome.changes, ...(retried?.changes ?? [])];
     const problems = await backend.problems();
     if (json) {
-      printJson({ ...outcome, changes, problems });
+      printJson({ ...outcome, removed: removedBy(changes), changes, problems });
     } else {
       const count = counted(changes.length, 'change');
       const result = changes.length === 0 ? 'nothing to write' : dryRun ? `${count} planned, none sent` : count;
       const failed = outcome.failures.length > 0 ? `, ${outcome.failures.length} failed` : '';
-      const last = `${command.summary(outcome)}: ${command.result?.(outcome) ?? result}${failed}`;
-      print([...(command.before?.(outcome) ?? []), ...changes.flatMap(changeLines), last]);
+      const excluded = outcome.excluded?.length ? `, ${outcome.excluded.length} left out` : '';
+      const last = `${command.summary(outcome)}: ${command.result?.(outcome) ?? result}${excluded}${failed}`;
+      const removals = removalLines(changes, dryRun === true);
+      const lines = [...removals, ...(command.before?.(outcome) ?? []), ...changes.flatMap(changeLines)];
+      // The first line has left the screen by the end of a long report.
+      print([...lines, ...(lines.length > LINES_ON_A_SCREEN ? removals.slice(0, 1) : []), last]);
     }
     for (const { subject, reason } of outcome.failures) warn(`failed: ${subject}: ${reason}`);
     if (problems.length > 0 && !json) {

@@ -18,13 +18,20 @@ const change = z.object({
   type: text.describe('An entity type, or such as `edge`, `profile` or `run`'),
   name: text,
   details: z.array(text),
+  removes: z
+    .array(z.object({ type: text, name: text, curated: z.boolean().describe('Somebody has written on it') }))
+    .optional(),
 });
+
+const tally = z.object({ count: z.int(), curated: z.int().describe("How many of them carry people's work") });
 
 const outcome = z
   .looseObject({
+    removed: z.object({ tables: tally, columns: tally, edges: tally, others: tally }),
     dryRun: z.boolean(),
     changes: z.array(change),
     failures: z.array(z.object({ subject: text, reason: text })).describe('Parts that failed. The rest went on'),
+    excluded: z.array(z.object({ subject: text, reason: text })).describe('What is excluded, or scratch'),
   })
   .describe("Further keys are the function's own answer") satisfies z.ZodType<Outcome>;
 

@@ -41,9 +41,9 @@ export function reassert(session: Session, entity: EntityName): Promise<Work | u
       ...edges,
       ...(await receiptWrites(session, present)),
       writtenEntities.put(written),
-      ...(isVacant ? await moveAgain(session, lock, { held, written }) : []),
+      ...(await moveAgain(session, lock, { held, written })),
     ];
-    const needsWork = held.deleted ? !before.retired : isVacant;
+    const needsWork = held.deleted ? !before.retired : isVacant || written.movedTo !== undefined;
     const work = needsWork ? workOn([...(written.movedTo ? [written.movedTo] : []), entity]) : undefined;
     await lock.commit([...writes, ...(work ? [workItems.put(work)] : [])]);
     return work;
@@ -96,10 +96,10 @@ async function receiptWrites({ ledger }: Session, { held, written }: Present): P
   return writes;
 }
 
-/** The backup is from before a move, so what people wrote is under the old name again. */
+/** The backup is from before a move, though an edit since has hidden that: the old name is live again. */
 async function moveAgain(session: Session, lock: Lock, present: Present): Promise<Write[]> {
-  const { movedTo, live } = present.written;
-  if (!movedTo || !live) return [];
+  const { movedTo, live, redo } = present.written;
+  if (!movedTo || !live || redo) return [];
   await lock.extend([entityKey(movedTo)]);
-  return startMerge(session, present, movedTo);
+  return startMerge(session, lock, present, movedTo);
 }

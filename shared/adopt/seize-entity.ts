@@ -72,7 +72,9 @@ export function seizeEntity(session: Session, adopted: AdoptedEntity, outcome: O
     if (adopted.doubtful && !into) return undefined;
     if (into?.type === 'table' && !(await passesBrake(session, entity, into))) return undefined;
     const written = ours(present, adopted);
-    const writes = into ? await startMerge(session, { ...present, written }, into) : [writtenEntities.put(written)];
+    const writes = into
+      ? await startMerge(session, lock, { ...present, written }, into)
+      : [writtenEntities.put(written)];
     const work = workOn(entities);
     await lock.commit([...writes, ...(await forget()), workItems.put(work)]);
     return work;

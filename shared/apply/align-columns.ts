@@ -1,8 +1,9 @@
 import type { Column, ColumnType } from '../catalog/entities.ts';
 import { digest } from '../collections.ts';
-import { type ColumnKey, type ColumnMoves, indexColumns } from '../columns/column-index.ts';
+import { type ColumnKey, type ColumnMoves, indexColumns, WHOLE } from '../columns/column-index.ts';
 import { equivalent, sameDisplay, signatureOf } from '../columns/equivalence.ts';
 import type { SourceColumn } from '../columns/source-column.ts';
+import { idOf } from './column-ref.ts';
 import type { KnownColumn } from './written.ts';
 
 export interface Aligned {
@@ -10,9 +11,14 @@ export interface Aligned {
   columns: Column[];
   known: Record<ColumnKey, KnownColumn>;
   moves: ColumnMoves;
+  /** Whether the source's ids told the columns apart. */
+  byId: boolean;
+  /** The columns that stay though the source lacks them. */
+  spared: ColumnKey[];
 }
 
 interface Context {
+  spares(held: Column): boolean;
   knownOf(held: Column): KnownColumn['source'];
   byId: boolean;
   origins: Map<Column, Column>;
@@ -25,36 +31,37 @@ export function alignColumns(
   held: Column[],
   known: Record<ColumnKey, KnownColumn>,
   sameTable: boolean,
+  spares: (key: ColumnKey) => boolean = (): boolean => false,
 ): Aligned {
   const heldKeys = new Map(indexColumns(held).map(({ key, column }) => [column, key]));
   const knownOf = (column: Column): KnownColumn['source'] => known[heldKeys.get(column) ?? '']?.source;
   const heldIds = new Set(held.map((column) => idOf(knownOf(column))));
   // When no id survives, the schema was rewritten as a whole and only names are left to go by.
   const byId = sameTable && source.some((column) => column.id !== undefined && heldIds.has(column.id));
-  const context: Context = { knownOf, byId, origins: new Map(), sources: new Map() };
+  const context: Context = {
+    knownOf,
+    spares: (column): boolean => spares(heldKeys.get(column) ?? WHOLE),
+    byId,
+    origins: new Map(),
+    sources: new Map(),
+  };
   const columns = alignLevel(source, held, context);
 
-  const aligned: Aligned = { columns, known: {}, moves: {} };
-  const destinations = new Map<Column | undefined, ColumnKey>();
+  const aligned: Aligned = { columns, known: {}, moves: {}, byId, spared: [] };
+  const destinations = new Map<Column, ColumnKey>();
   for (const { key, suffix, column } of indexColumns(columns)) {
-    const { name, id, dataTypeDisplay } = context.sources.get(column) as SourceColumn;
-    aligned.known[key] = {
-      suffix,
-      signature: signatureOf(column),
-      source: { name, id, type: digest(dataTypeDisplay) },
-    };
-    destinations.set(context.origins.get(column), key);
+    const [stated, origin] = [context.sources.get(column), context.origins.get(column) ?? column];
+    const { found, sparedAt } = known[heldKeys.get(origin) ?? WHOLE] ?? {};
+    const source = stated && { name: stated.name, id: stated.id, type: digest(stated.dataTypeDisplay) };
+    aligned.known[key] = { suffix, signature: signatureOf(column), found, ...(source ? { source } : { sparedAt }) };
+    if (!stated) aligned.spared.push(key);
+    destinations.set(origin, key);
   }
   for (const [column, key] of heldKeys) {
     const destination = destinations.get(column) ?? null;
     if (destination !== key) aligned.moves[key] = destination;
   }
   return aligned;
-}
-
-/** Until a table turns column mapping on, a column's id is its name. */
-function idOf(known: KnownColumn['source']): string | undefined {
-  return known?.id ?? known?.name;
 }
 
 function alignLevel(source: SourceColumn[], held: Column[], context: Context): Column[] {
@@ -73,12 +80,21 @@ function alignLevel(source: SourceColumn[], held: Column[], context: Context): C
     const stranger = namesake && !context.knownOf(namesake) ? namesake : undefined;
     const origin = followsId ? (byId.get(wanted.id) ?? stranger) : namesake;
     const column = shapedAs(wanted, origin, origin && context.knownOf(origin));
-    const children = alignLevel(wanted.children ?? [], origin?.children ?? [], context);
+    const children = wanted.children ? alignLevel(wanted.children, origin?.children ?? [], context) : [];
     if (wanted.children || origin?.children) column.children = children;
     context.sources.set(column, wanted);
     if (origin) context.origins.set(column, origin);
     return column;
   });
+  const goesOn = new Set(columns.map((column) => context.origins.get(column)));
+  const names = new Set(columns.map(({ name }) => name.toLowerCase()));
+  for (const other of held.filter(
+    (one) => !goesOn.has(one) && !names.has(one.name.toLowerCase()) && context.spares(one),
+  )) {
+    const column = { ...other };
+    context.origins.set(column, other);
+    columns.push(column);
+  }
   if (numbered && columns.some((column, index) => context.origins.get(column) !== held[index])) {
     for (const [index, column] of columns.entries()) column.ordinalPosition = index + 1;
   }

@@ -17,7 +17,7 @@ import { sendRuns } from './send-runs.ts';
 import type { Session } from './session.ts';
 import { type Written, writtenEntities } from './written.ts';
 
-const TIMES: ReadonlySet<string> = new Set(['at', 'asOf', 'writtenAt']);
+const TIMES: ReadonlySet<string> = new Set(['at', 'asOf', 'writtenAt', 'wholeAt']);
 
 /**
  * Tells one goal from another, whichever job stated it last and when. A time counts only by which changes to the

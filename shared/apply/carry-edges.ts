@@ -1,20 +1,24 @@
-import { ignoring } from '../catalog/api.ts';
-import { type Edge, type EdgeEnd, type EntityName, endsOf, entityKey } from '../catalog/entities.ts';
-import { keyOfSuffix, moved } from '../columns/column-index.ts';
+import { type EntityName, endsOf, entityKey } from '../catalog/entities.ts';
+import type { ColumnKey } from '../columns/column-index.ts';
+import { moved } from '../columns/column-index.ts';
 import type { Lock } from '../ledger/ledger.ts';
-import { movesOnTheWay } from './luggage.ts';
-import { mappingsOf, withMappings } from './mappings.ts';
-import { type CarriedEdge, type Move, moveKey, moves } from './move.ts';
+import type { Write } from '../ledger/store.ts';
+import { movesBetween } from './column-ref.ts';
+import { drawEdges, keptEdge, locate } from './kept-edges.ts';
+import { type Move, moveKey, moves } from './move.ts';
 import { sendEdge } from './send-edge.ts';
 import type { Session } from './session.ts';
-import { endOf, type Written, writtenEntities } from './written.ts';
-import { edgeKey, writtenEdges } from './written-edge.ts';
+import { partsOf, slotOf } from './slots.ts';
+import { type Written, writtenEntities } from './written.ts';
+import { edgeKey, edgeRecord, writtenEdges } from './written-edge.ts';
 
-const LONGEST_CHAIN = 20;
-
-/** Finishes the moves into an entity by redrawing other people's edges at it. Every step can be done twice. */
-export async function carryEdges(session: Session, entity: EntityName): Promise<void> {
+/**
+ * Finishes the moves into an entity by redrawing other people's edges at it, and tells whether any has to wait.
+ * Every step can be done twice.
+ */
+export async function carryEdges(session: Session, entity: EntityName): Promise<boolean> {
   const { ledger } = session;
+  let waits = false;
   const key = entityKey(entity);
   for (const pending of await ledger.inGroups(moves, [key])) {
     await ledger.withLocks([key], async (lock) => {
@@ -23,10 +27,20 @@ export async function carryEdges(session: Session, entity: EntityName): Promise<
       await detach(session, lock, pending.leader);
       const move = await ledger.get(moves, moveKey(pending));
       if (!move) return;
-      await attach(session, lock, written, move);
-      await lock.commit([move.luggage ? moves.put({ ...move, edges: [] }) : moves.remove(move)]);
+      const own = { entity, layout: move.origin };
+      const edges = await Promise.all(move.edges.map((edge) => keptEdge(ledger, edge, own)));
+      const left = await drawEdges(session, lock, written, edges);
+      waits ||= left.length > 0;
+      await lock.commit([
+        ...(await removalWrites(session, lock, written, move)),
+        ...(left.length > 0
+          ? [writtenEntities.put({ ...written, keptEdges: [...(written.keptEdges ?? []), ...left] })]
+          : []),
+        move.luggage ? moves.put({ ...move, edges: [], removals: [] }) : moves.remove(move),
+      ]);
     });
   }
+  return waits;
 }
 
 async function detach(session: Session, lock: Lock, leaderKey: string): Promise<void> {
@@ -36,53 +50,25 @@ async function detach(session: Session, lock: Lock, leaderKey: string): Promise<
   if (await lock.extend([entityKey(leader.to), ...endsOf(edges)])) return detach(session, lock, leaderKey);
   // Our marks go first: left beside no edge, they would read as a person's removal.
   await lock.commit(edges.map((edge) => writtenEdges.removeKey(edgeKey(edge))));
-  for (const edge of edges) await sendEdge(session, edge, undefined);
+  for (const edge of edges) await sendEdge(session, edge, undefined, true);
   await lock.commit([moves.put({ ...leader, detach: [] })]);
 }
 
-async function attach(session: Session, lock: Lock, written: Written, move: Move): Promise<void> {
-  const located = [];
-  for (const carried of move.edges) {
-    const [from, to] = [await locate(session, carried.from), await locate(session, carried.to)];
-    if (from && to && from.end.id !== to.end.id) located.push({ carried, from, to });
-  }
-  if (located.length === 0) return;
-  await lock.extend(located.flatMap(({ from, to }) => [entityKey(from.end), entityKey(to.end)]));
-  const existing = new Map(
-    ((await session.catalog.edgesOf(endOf(written), 'both')) ?? []).map((edge) => [edgeKey(edge), edge]),
-  );
-  const renamed = movesOnTheWay(move.origin, written);
-  const follow = (end: EdgeEnd, suffix: string): string =>
-    end.id === written.id ? (moved(keyOfSuffix(suffix, move.origin.columns), renamed) ?? '') : suffix;
-  for (const { carried, from, to } of located) {
-    const ends = { from: from.end, to: to.end };
-    const held = existing.get(edgeKey(ends));
-    const base: Edge = { ...ends, details: { ...carried.details, ...held?.details } };
-    const mappings = carried.mappings.flatMap((mapping) => {
-      const [source, target] = [from.spell(follow(from.end, mapping.from)), to.spell(follow(to.end, mapping.to))];
-      return source && target ? [{ ...mapping, from: source, to: target }] : [];
+/** Marks beside no value, so that what a person removed is not drawn at the new name. */
+async function removalWrites(session: Session, lock: Lock, written: Written, move: Move): Promise<Write[]> {
+  const renamed = movesBetween(move.origin, written);
+  const writes: Write[] = [];
+  for (const removal of move.removals ?? []) {
+    const from = (await locate(session, lock, removal.from, written))?.written;
+    const to = (await locate(session, lock, removal.to, written))?.written;
+    if (!from || !to) continue;
+    const follow = (end: Written, key: ColumnKey): ColumnKey => (end === written ? (moved(key, renamed) ?? key) : key);
+    const marks = Object.entries(removal.marks).map(([slot, mark]) => {
+      const { column, field, member } = partsOf(slot);
+      return [slotOf(follow(to, column), field, follow(from, member)), mark];
     });
-    const edge = { ...ends, details: withMappings(base, [...mappingsOf(base), ...mappings]) };
-    // A 404 is the pipeline or else the other end, deleted since.
-    const withoutPipeline = { ...edge, details: { ...edge.details, pipeline: held?.details.pipeline } };
-    await sendEdge(session, held, edge).catch((error: unknown) => {
-      ignoring(404)(error);
-      return carried.details.pipeline && sendEdge(session, held, withoutPipeline).catch(ignoring(404));
-    });
+    const record = edgeRecord({ from, to }, Object.fromEntries(marks));
+    if (!(await session.ledger.get(writtenEdges, edgeKey(record)))) writes.push(writtenEdges.put(record));
   }
-}
-
-/** Where an end is now, and how it spells a column. A neighbour may have moved too. */
-async function locate(
-  { ledger }: Session,
-  end: CarriedEdge['from'],
-): Promise<{ end: EdgeEnd; spell(suffix: string): string | undefined } | undefined> {
-  let known = await ledger.get(writtenEntities, entityKey(end));
-  for (let hops = 0; known?.movedTo && !known.live && hops < LONGEST_CHAIN; hops++) {
-    known = await ledger.get(writtenEntities, entityKey(known.movedTo));
-  }
-  const written = known;
-  if (!written) return end.id === undefined ? undefined : { end: { ...end, id: end.id }, spell: (suffix) => suffix };
-  const spell = (suffix: string): string | undefined => written.columns[keyOfSuffix(suffix, written.columns)]?.suffix;
-  return written.live ? { end: endOf(written), spell } : undefined;
+  return writes;
 }

@@ -12,7 +12,9 @@ import { rebind } from './rebind.ts';
 import type { Session } from './session.ts';
 import { settleEdges } from './settle-edges.ts';
 import { settleEntity } from './settle-entity.ts';
+import { withdrawalWrites } from './withdrawal.ts';
 import { type Work, workItems } from './work.ts';
+import type { Withdrawal } from './written.ts';
 
 export interface Manner {
   /** How far an earlier attempt got is unknown. */
@@ -32,9 +34,16 @@ export async function carryOut(session: Session, work: Work, manner: Manner): Pr
     return [workItems.put(work)];
   };
   const asksAgain = (dataset: Dataset): boolean => askAgain && (focus?.entities.has(dataset) ?? true);
-  const rebound = await rebind(session, work.datasets, asksAgain, noteChanged);
+  const rebound = await rebind(session, work, asksAgain, noteChanged);
   const entities = uniqueBy([...rebound.entities, ...work.entities], entityKey);
   const changed = interrupted ? [...entities] : [...rebound.changed];
+  const { withdrawn } = work;
+  for (const entity of withdrawn ? entities : []) {
+    await ledger.withLocks([entityKey(entity)], async (lock) =>
+      lock.commit(await withdrawalWrites(session, lock, entity, withdrawn as Withdrawal, [])),
+    );
+  }
+
   const keysOf = (datasets: Iterable<Dataset>): string[] =>
     [...datasets].flatMap((dataset) => rebound.entityOf.get(dataset) ?? []).map(entityKey);
   const inFocus = focus && new Set([...keysOf(focus.entities), ...work.entities.map(entityKey)]);
@@ -56,7 +65,7 @@ export async function carryOut(session: Session, work: Work, manner: Manner): Pr
   const arrivals = await ledger.inGroups(moves, entities.map(entityKey));
   await each(
     arrivals.map(({ to }) => to),
-    (entity) => carryEdges(session, entity),
+    async (entity) => (await carryEdges(session, entity)) && settleEntity(session, entity),
   );
 
   const watched = new Set(keysOf(focus?.edges ?? []));

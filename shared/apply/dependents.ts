@@ -23,11 +23,12 @@ export async function withNamesakes(ledger: LedgerReader, datasets: Dataset[]): 
       mentionsOf(ledger, 'gone', identities('exists')),
       mentionsOf(ledger, 'live', identities('gone')),
     ]);
-    const related = [...named, ...left, ...(copies.length === 1 ? copies : [])].map(({ dataset }) => dataset);
+    const related = [...named, ...left, ...copies].map(({ dataset }) => dataset);
     const next = [...ofKind(facts, 'alias').map((fact) => fact.name), ...related];
     fresh = unique(next).filter((dataset) => !found.has(dataset));
   }
-  return withFormerSelves(ledger, [...found]);
+  // A former self whose rename was withdrawn is known only to whoever withdrew it.
+  return unique([...(await withFormerSelves(ledger, [...found])), ...datasets]);
 }
 
 /** The entities that claim an edge from one of these. */

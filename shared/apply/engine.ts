@@ -11,7 +11,8 @@ import { type CatalogRecord, records } from '../claims/record.ts';
 import { claimWrites } from '../claims/store.ts';
 import { unique, uniqueBy } from '../collections.ts';
 import { messageOf, Unavailable } from '../errors.ts';
-import type { Lock } from '../ledger/ledger.ts';
+import type { LedgerReader, Lock } from '../ledger/ledger.ts';
+import type { Write } from '../ledger/store.ts';
 import { type Problem, problemWrites } from '../problems.ts';
 import { expire } from '../retention/expire.ts';
 import { carryOut } from './carry-out.ts';
@@ -19,6 +20,7 @@ import { usableProperties } from './definitions.ts';
 import { type Focus, focusOn } from './focus.ts';
 import { newMemory, type Session } from './session.ts';
 import { type Work, workItems } from './work.ts';
+import type { Withdrawal } from './written.ts';
 
 /** What a function has found out. It is stored in one transaction. */
 export interface Findings {
@@ -33,11 +35,22 @@ export interface Findings {
   routine?: boolean;
   /** Has `reconcile` resolve the datasets again until this time, when better evidence is expected. */
   repeatUntil?: number;
+  /** The claims take back what was stated, as if it never had been. */
+  withdrawn?: Withdrawal;
+  /** Records and dead letters to forget. */
+  erased?: Write[];
+  /** Further datasets to apply again. */
+  datasets?: Dataset[];
 }
 
 /** Stores claims and makes the catalog agree with them. */
 export class Engine {
   constructor(private readonly session: Session) {}
+
+  /** For a read that must not come from a function's own cache. */
+  get ledger(): LedgerReader {
+    return this.session.ledger;
+  }
 
   /** Holds the subject's lock from before `find` reads until its findings are stored, then applies them. */
   async apply<Found extends Findings>(subject: string, find: () => Promise<Found>): Promise<Found> {
@@ -54,6 +67,14 @@ export class Engine {
     if (work.datasets.length > 0 || leftover.length > 0)
       await this.settle(work, leftover, findings.askAgain ?? false, focus);
     return findings;
+  }
+
+  /** As `apply`, but the catalog is left until the work is resumed, so that it never shows half of a withdrawal. */
+  stage(subject: string, find: () => Promise<Findings>): Promise<Work> {
+    return this.session.ledger.withLocks(
+      [`subject ${subject}`],
+      async (lock) => (await this.store(lock, subject, await find())).work,
+    );
   }
 
   /** Applies the stored claims on these datasets and entities again, asking the catalog afresh. */
@@ -98,14 +119,19 @@ export class Engine {
 
   private async store(lock: Lock, subject: string, findings: Findings): Promise<{ work: Work; focus: Focus }> {
     const { ledger } = this.session;
-    const { claims = [], records: found = [], repeatUntil } = findings;
+    const { claims = [], records: found = [], erased = [], repeatUntil, withdrawn } = findings;
     const commit = async (): Promise<{ work: Work; focus: Focus }> => {
       const stored = await claimWrites(ledger, claims);
-      const datasets = unique([...stored.datasets, ...found.map((record) => record.dataset)]);
-      const work: Work = { id: randomUUID(), subject, datasets, entities: [] };
+      const datasets = unique([
+        ...stored.datasets,
+        ...found.map((record) => record.dataset),
+        ...(findings.datasets ?? []),
+      ]);
+      const work: Work = { id: randomUUID(), subject, datasets, entities: [], withdrawn };
       await lock.commit([
         ...stored.writes,
         ...found.map((record) => records.put(record)),
+        ...erased,
         ...(findings.checkpoints ?? []).map((one) =>
           one.state === undefined ? checkpoints.remove(one) : checkpoints.put(one),
         ),
@@ -126,6 +152,7 @@ export class Engine {
     const all = [own, ...leftover];
     const work: Work = {
       ...own,
+      withdrawn: all.find(({ withdrawn }) => withdrawn)?.withdrawn,
       datasets: unique(all.flatMap(({ datasets }) => datasets)),
       entities: uniqueBy(
         all.flatMap(({ entities }) => entities),

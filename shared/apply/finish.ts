@@ -3,6 +3,8 @@ import { type EntityName, endsOf, entityKey } from '../catalog/entities.ts';
 import { sameJson } from '../collections.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import { outbox } from '../notices/outbox.ts';
+import { withShownIds } from './column-ids.ts';
+import { accountAsOf } from './departures.ts';
 import { describeEntity } from './describe.ts';
 import { formerEntityWrite } from './former.ts';
 import { patchBetween } from './patch.ts';
@@ -11,6 +13,7 @@ import { repairEdges } from './repair-edges.ts';
 import { deleteAgain, tableKey } from './schema-tables.ts';
 import type { Session } from './session.ts';
 import { readSlots, writeSlots } from './slots.ts';
+import type { Written } from './written.ts';
 import { observe, type Present, writtenEntities } from './written.ts';
 
 /**
@@ -29,13 +32,24 @@ export async function look(
   if (exists === false && !plan && !stored) return undefined;
   const held = await session.catalog.read(entity, !stored && !exists);
   if (plan && held && landed(plan, held)) return finish(session, lock, plan, held, false);
-  const written = held && observe(entity, stored, held);
+  const written = held && (await accountOf(session, entity, stored, held));
   await lock.commit([
     ...(plan ? [plans.remove(plan)] : []),
     ...(stored && !held ? [formerEntityWrite(stored)] : []),
     ...(sameJson(stored, written) ? [] : [written ? writtenEntities.put(written) : writtenEntities.removeKey(key)]),
   ]);
   return held && written && { held, written };
+}
+
+/** Either the catalog or the ledger may have been restored from a backup since we last looked. */
+async function accountOf(
+  { ledger, config }: Session,
+  entity: EntityName,
+  stored: Written | undefined,
+  held: Held,
+): Promise<Written> {
+  if (stored?.id !== held.id) return withShownIds(config, observe(entity, stored, held), held);
+  return observe(entity, withShownIds(config, await accountAsOf(ledger, stored, held), held), held);
 }
 
 /** Puts back what the server destroyed along with a write that landed. Every step can be done twice. */

@@ -1,18 +1,22 @@
-import type { DataModel, EntityName, TagLabel } from '../catalog/entities.ts';
+import type { DataModel, TagLabel } from '../catalog/entities.ts';
 import { safeName } from '../catalog/fqn.ts';
 import type { PropertyName } from '../catalog/properties.ts';
 import type { Wanted } from '../claims/merge.ts';
 import { byText, groupBy, unique, uniqueBy } from '../collections.ts';
+import { propertyNameIn } from '../config/schema.ts';
 import type { Problem } from '../problems.ts';
 import { bindings } from '../resolver/binding.ts';
+import { idsShown, idsToShow } from './column-ids.ts';
+import type { Task } from './converge.ts';
 import { usableProperties } from './definitions.ts';
 import { checkedValues } from './extension.ts';
-import { lookUpLabels } from './labels.ts';
-import type { Luggage } from './luggage.ts';
+import { lookUpLabels, vanishedAmong } from './labels.ts';
 import type { Labels } from './plan-curation.ts';
-import type { Goal } from './plan-entity.ts';
+import type { Goal, Target } from './plan-entity.ts';
+import { planUpdate } from './plan-entity.ts';
 import type { Session } from './session.ts';
-import { isText } from './slots.ts';
+import { partsOf } from './slots.ts';
+import type { Present } from './written.ts';
 
 /**
  * How much is attempted. When the catalog keeps refusing a write we ask for less, so that a replica which
@@ -23,24 +27,23 @@ export type Reach = (typeof REACHES)[number];
 
 export async function goalFor(
   session: Session,
-  { type }: EntityName,
-  wanted: Wanted,
-  luggage: Luggage[],
+  { entity: { type }, wanted, luggage, guessed }: Pick<Task, 'entity' | 'wanted' | 'luggage' | 'guessed'>,
+  present: Present | undefined,
   reach: Reach,
 ): Promise<{ goal: Goal; missing: Problem[] }> {
-  const { labels, missing } = await lookUpLabels(session, wanted, luggage);
+  const kept = [...(present?.written.kept ?? []), ...luggage.flatMap((piece) => piece.kept ?? [])];
+  const carried = [...luggage, ...kept.filter(({ returned }) => !returned)].flatMap(({ slots }) => Object.keys(slots));
+  const carriedTags = unique(carried.map(partsOf).flatMap(({ field, member }) => (field === 'tags' ? [member] : [])));
+  const { labels, missing } = await lookUpLabels(session, wanted, carriedTags);
   const goal: Goal = {
     wanted,
     curation: { descriptions: wanted.descriptions, labels, luggage, overwritesOwners: wanted.owners?.overwrite },
+    guessed,
+    marks: {},
+    vanishedTags: await vanishedAmong(session, carriedTags),
   };
   goal.model = await modelFor(session, wanted, labels);
-  if (reach === 'text only') {
-    const texts = luggage.map((piece) => ({
-      ...piece,
-      slots: Object.fromEntries(Object.entries(piece.slots).filter(([slot]) => isText(slot))),
-    }));
-    goal.curation = { ...goal.curation, luggage: texts, textOnly: true };
-  }
+  if (reach === 'text only') goal.curation.textOnly = true;
   if (reach === 'all') {
     const names = await usableProperties(session, type, Object.keys(wanted.properties) as PropertyName[]);
     const own = Object.fromEntries(
@@ -48,9 +51,18 @@ export async function goalFor(
     );
     const theirs = await checkedValues(session, type, wanted.extension);
     goal.properties = { ...theirs.values, ...own };
+    goal.marks.revision = propertyNameIn(session.config, 'lakelineRevision');
     missing.push(...theirs.problems);
   }
   return { goal, missing };
+}
+
+/** What a live entity should become. The property for column ids is defined when a table first needs it. */
+export async function targetFor(session: Session, goal: Goal, { held, written }: Present): Promise<Target> {
+  const target = planUpdate(goal, held, written);
+  if (!goal.properties || (idsToShow(target.written) ?? idsShown(session.config, held)) === undefined) return target;
+  const { lakelineColumnIds: columnIds } = await usableProperties(session, written.entity.type, ['lakelineColumnIds']);
+  return planUpdate({ ...goal, marks: { ...goal.marks, columnIds } }, held, written);
 }
 
 /** As the official ingestion writes it: with its upstream tables, and the tags and owners that dbt gave. */

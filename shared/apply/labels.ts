@@ -6,11 +6,9 @@ import type { Wanted } from '../claims/merge.ts';
 import { unique } from '../collections.ts';
 import type { Problem } from '../problems.ts';
 import { type Found, find, findAnyCase, unknownName } from './find.ts';
-import type { Luggage } from './luggage.ts';
 import { ensure } from './parents.ts';
 import type { Labels } from './plan-curation.ts';
 import type { Session } from './session.ts';
-import { partsOf } from './slots.ts';
 
 type Label = Pick<TagLabel, 'tagFQN' | 'source'>;
 
@@ -20,7 +18,7 @@ const TAG_KINDS: Kind[] = ['tag', 'glossaryTerm'];
 export async function lookUpLabels(
   session: Session,
   wanted: Wanted,
-  luggage: Luggage[],
+  carriedTags: string[],
 ): Promise<{ labels: Labels; missing: Problem[] }> {
   const labels: Labels = { tags: [], owners: [], dataProducts: [], exclusive: [] };
   const missing: Problem[] = [];
@@ -54,14 +52,21 @@ export async function lookUpLabels(
       labels.dataProducts.push({ id: product.id, name, domains: (product.domains ?? []).map(({ id }) => id) });
   }
 
-  const carried = luggage
-    .flatMap(({ slots }) => Object.keys(slots).map(partsOf))
-    .filter(({ field }) => field === 'tags');
-  const names = [...labels.tags.map((label) => label.tagFQN), ...carried.map(({ member }) => member)];
+  const names = [...labels.tags.map((label) => label.tagFQN), ...carriedTags];
   for (const parent of unique(names.map(parentFqn))) {
     if (await isExclusive(session, parent)) labels.exclusive.push(parent);
   }
   return { labels, missing };
+}
+
+/** One tag that was deleted or disabled would fail the whole patch. */
+export async function vanishedAmong(session: Session, names: string[]): Promise<string[]> {
+  const vanished: string[] = [];
+  for (const name of names) {
+    const found = (await find(session, 'tag', name)) ?? (await find(session, 'glossaryTerm', name));
+    if (!found || found.disabled) vanished.push(name);
+  }
+  return vanished;
 }
 
 async function findTag(session: Session, { existing, otherwise }: TagChoice): Promise<Label | undefined> {

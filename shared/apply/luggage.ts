@@ -1,10 +1,16 @@
 import { type Column, columnsOf, type Entity, type EntityType, withColumns } from '../catalog/entities.ts';
 import { sameJson } from '../collections.ts';
-import type { ColumnMoves } from '../columns/column-index.ts';
-import { foreignSlots, type Marks, removals } from './ownership.ts';
+import type { Config } from '../config/schema.ts';
+import { propertyNameIn } from '../config/schema.ts';
+import { withHistoryOf, withMoves } from './column-history.ts';
+import { columnAt, movesBetween } from './column-ref.ts';
+import type { Kept } from './kept.ts';
+import { othersCuration, perColumn } from './kept.ts';
+import type { KeptEdge } from './kept-edges.ts';
+import type { Marks } from './ownership.ts';
 import type { Draft } from './plan-structure.ts';
 import { moveSlots, readSlots, type Slots, writeSlots } from './slots.ts';
-import { type Written, withEvent } from './written.ts';
+import type { Present, Written } from './written.ts';
 
 export type Origin = Pick<Written, 'identity' | 'columns' | 'history'>;
 
@@ -18,59 +24,69 @@ export interface Luggage {
   origin: Origin;
   /** What the destination holds was written about another table, now dropped, and so counts for less. */
   outranks?: boolean;
+  /** Only the evidence has changed, which may be a mistake, so it overwrites nothing. */
+  tentative?: true;
+  /** It follows the rest, and replaces what that brought. */
+  isLate?: true;
+  kept?: Kept[];
+  keptEdges?: KeptEdge[];
 }
 
-export function pack(held: Entity, written: Written, destination: EntityType): Luggage {
+export function pack(config: Config, { held, written }: Present, destination: EntityType): Luggage {
   const { type } = written.entity;
-  const owned = { slots: readSlots(type, held), marks: written.marks };
-  const properties = Object.entries(held.extension ?? {}).filter(([name]) => !written.properties.includes(name));
+
+  const properties = othersProperties(config, held, written);
   const bare = writeSlots(type, withColumns(type, {}, columnsOf(type, held)), {});
   return {
-    slots: foreignSlots(owned),
-    removed: removals(owned),
+    ...othersCuration({ doc: held, written }),
+    kept: written.kept?.filter(({ strict }) => !strict),
     // Custom properties are defined for each entity type.
-    properties: type === destination ? Object.fromEntries(properties) : {},
+    properties: type === destination ? properties : {},
     ...(!written.ownsStructure && { columns: columnsOf(type, bare) }),
     origin: originOf(written),
   };
+}
+
+/** The custom properties that other people have set. */
+export function othersProperties(config: Config, { extension }: Entity, written: Written): Record<string, unknown> {
+  const marks = [propertyNameIn(config, 'lakelineRevision'), propertyNameIn(config, 'lakelineColumnIds')];
+  const isOurs = (name: string): boolean => written.properties.includes(name) || marks.includes(name);
+  return Object.fromEntries(Object.entries(extension ?? {}).filter(([name]) => !isOurs(name)));
 }
 
 export function originOf({ identity, columns, history }: Written): Origin {
   return { identity, columns, history };
 }
 
-/** Columns that were renamed or dropped in the same step as their table, by the source's ids. */
-export function movesOnTheWay(origin: Origin, destination: Written): ColumnMoves {
-  if (origin.identity === undefined || origin.identity !== destination.identity) return {};
-  const keys = new Map(Object.entries(destination.columns).map(([key, { source }]) => [source?.id, key]));
-  const moves = Object.entries(origin.columns).map(([key, { source }]) => [
-    key,
-    source?.id === undefined ? key : (keys.get(source.id) ?? null),
-  ]);
-  return Object.fromEntries(moves.filter(([key, target]) => key !== target));
-}
-
-/** The luggage under the destination's column names, and the history that the table brings to a name that is new to it. */
+/**
+ * The luggage under the destination's column names, what it holds for columns that the destination lacks, and the
+ * history that the table brings to a name that is new to it. `at` is the time of the destination's columns.
+ */
 export function arrive(
   pieces: Luggage[],
   before: Written,
   after: Written,
-): { luggage: Luggage[]; history: Written['history'] } {
+  at: number,
+): { luggage: Luggage[]; kept: Kept[]; history: Written['history'] } {
   const luggage = pieces.map((piece) => {
-    const moves = movesOnTheWay(piece.origin, after);
-    const outranks = ![undefined, before.identity].includes(piece.origin.identity) && before.identity !== undefined;
+    const moves = movesBetween(piece.origin, after);
+    const isOther = ![undefined, before.identity].includes(piece.origin.identity) && before.identity !== undefined;
+    const outranks = piece.isLate ?? (isOther && !piece.tentative);
     return { ...piece, outranks, slots: moveSlots(piece.slots, moves), removed: moveSlots(piece.removed, moves) };
   });
-  const origin = pieces[0]?.origin;
-  if (!origin || (before.history.length > 0 && before.identity === after.identity))
-    return { luggage, history: after.history };
-  const moves = movesOnTheWay(origin, after);
-  // No time is known, so only names that are no longer in use follow these moves.
-  return {
-    luggage,
-    history:
-      Object.keys(moves).length > 0 ? withEvent(origin.history, { at: 0, moves, disturbed: [] }) : origin.history,
-  };
+  const kept = pieces.flatMap((piece) => [
+    ...perColumn(piece, piece.origin).filter(({ ref }) => columnAt(ref, after) === undefined),
+    ...(piece.kept ?? []),
+  ]);
+  const [first] = pieces;
+  const isSameTable = first?.origin.identity !== undefined && first.origin.identity === after.identity;
+  const hasOwn = before.history.length > 0 && before.identity === after.identity;
+  if (!first || first.isLate || hasOwn || (first.tentative && !isSameTable))
+    return { luggage, kept, history: after.history };
+  const { origin } = first;
+  const onTheWay = isSameTable ? movesBetween(origin, after) : {};
+  const brought = withMoves(origin, after, onTheWay, { at, certain: true });
+  return { luggage, kept, history: withHistoryOf(after.history, brought) };
 }
 
 /** Clears what the name's last table has taken along, before another moves in. */

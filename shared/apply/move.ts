@@ -1,7 +1,9 @@
 import { type Edge, type EntityName, entityKey } from '../catalog/entities.ts';
 import { Shelf } from '../ledger/shelf.ts';
+import type { Binding } from '../resolver/binding.ts';
 import type { Luggage, Origin } from './luggage.ts';
 import type { Mapping } from './mappings.ts';
+import type { Marks } from './ownership.ts';
 
 /** An edge that people or other tools drew, with the ends that it should have after the move. */
 export interface CarriedEdge extends Pick<Edge, 'details'> {
@@ -18,10 +20,20 @@ export interface Move {
   luggage?: Luggage;
   origin: Origin;
   edges: CarriedEdge[];
+  /** What people had removed of our edges. */
+  removals?: (Pick<CarriedEdge, 'from' | 'to'> & { marks: Marks })[];
   /** The old edges of every entity that moves together with this one. Cleared once they are deleted. */
   detach: Pick<Edge, 'from' | 'to'>[];
   /** The move that holds `detach`. With swapped names, all old edges must go before any new one is drawn. */
   leader: string;
+}
+
+/** A dataset that leaves one entity for another. */
+export interface Departure {
+  from: Binding;
+  to: Binding;
+  /** It is the table that was renamed away, whatever has the name now. */
+  renamed: boolean;
 }
 
 export function moveKey({ from, to }: Pick<Move, 'from' | 'to'>): string {

@@ -53,7 +53,10 @@ export function own(held: Owned, wanted: Slots, groupOf: GroupOf = (): undefined
   const closed = new Set(Object.keys(slots).map((slot) => groupOf(slot)?.name));
   for (const [slot, value] of Object.entries(wanted)) {
     const [found, mark, group] = [held.slots[slot], held.marks[slot], groupOf(slot)];
-    if (found !== undefined && !isOurs(held, slot)) {
+    // Where our value has become the wanted one, we wrote that too, and the ledger was restored from before.
+    if (found === value && mark?.ours && !isOurs(held, slot)) {
+      marks[slot] = { digest: digestOf(value), ours: true };
+    } else if (found !== undefined && !isOurs(held, slot)) {
       marks[slot] = { digest: digestOf(found), ours: false };
     } else if (found === undefined && mark) {
       marks[slot] = mark;

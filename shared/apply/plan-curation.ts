@@ -4,13 +4,15 @@ import type { Placed, Wanted } from '../claims/merge.ts';
 import { unique } from '../collections.ts';
 import { type ColumnKey, WHOLE } from '../columns/column-index.ts';
 import type { Problem } from '../problems.ts';
+import { columnMeant } from './column-history.ts';
 import { didYouMean } from './find.ts';
 import { withFormer } from './former.ts';
 import type { Luggage } from './luggage.ts';
 import { foreignSlots, type GroupOf, isOurs, type Owned, own, seize } from './ownership.ts';
 import type { Draft } from './plan-structure.ts';
+import type { Slot } from './slots.ts';
 import { isText, partsOf, readSlots, type Slots, slotOf, tagValue, writeSlots } from './slots.ts';
-import { columnMeant, type Written } from './written.ts';
+import type { Written } from './written.ts';
 
 /** The wanted tags and owners that the catalog has, and the classifications whose tags exclude each other. */
 export interface Labels {
@@ -32,16 +34,21 @@ export interface Curation {
   textOnly?: true;
 }
 
+/** Other people's values that come from elsewhere, under this entity's column keys. */
+type Arriving = Pick<Luggage, 'slots' | 'removed' | 'outranks'>;
+
 /** Descriptions, tags, owners and domains: we fill what is empty and change what is ours. */
-export function planCuration({ doc, written }: Draft, curation: Curation): Draft & { problems: Problem[] } {
+export function planCuration(
+  { doc, written }: Draft,
+  curation: Curation,
+  arriving: Arriving[],
+): Draft & { problems: Problem[] } {
   const { type, fqn } = written.entity;
   const { labels } = curation;
   const groupOf = groupsOf(labels.exclusive);
   const held = { slots: readSlots(type, doc), marks: { ...written.marks } };
-  const unpacked = curation.luggage.reduce(
-    (owned, luggage) => unpack(owned, luggage, withProductsInDomain(groupOf)),
-    held,
-  );
+  const unpacked = arriving.reduce((owned, luggage) => unpack(owned, luggage, withProductsInDomain(groupOf)), held);
+  const theirs = foreignSlots(unpacked);
   const wanted: Slots = {};
   const problems: Problem[] = [];
   const want = (placed: Placed, field: string, member: string, value: string, overwrite?: true): void => {
@@ -83,11 +90,29 @@ export function planCuration({ doc, written }: Draft, curation: Curation): Draft
     if (its.some((one) => domains.includes(one))) want(whole, 'dataProducts', id, 'dataProduct');
     else problems.push({ cause: 'refused', message: `The data product ${name} is not in the domain of ${fqn}` });
   }
-  const { slots, marks } = own(unpacked, wanted, groupOf);
+  const ours = own(unpacked, wanted, groupOf);
+  // What an overwrite took from somebody returns once no value of ours is in its way.
+  const taken = Object.entries(theirs).filter(([slot, value]) => ours.slots[slot] !== value || isOurs(ours, slot));
+  const replaced = { ...written.replaced?.slots, ...Object.fromEntries(taken) };
+  const inUse = new Set(Object.keys(wanted).flatMap((slot) => [slot, groupOf(slot)?.name ?? slot]));
+  const isFree = ([slot]: [Slot, string]): boolean => !inUse.has(groupOf(slot)?.name ?? slot) && !curation.textOnly;
+  const [free, waiting] = [
+    Object.entries(replaced).filter(isFree),
+    Object.entries(replaced).filter((one) => !isFree(one)),
+  ];
+  const { slots, marks } = unpack(ours, { slots: Object.fromEntries(free), removed: {} }, groupOf);
   const overruled = Object.keys(wanted).filter((slot) => !isText(slot) && slots[slot] === undefined);
   return {
     doc: writeSlots(type, doc, slots),
-    written: { ...written, marks, former: withFormer(written.former, written.marks, marks) },
+    written: {
+      ...written,
+      marks,
+      former: withFormer(written.former, written.marks, marks),
+      replaced:
+        Object.keys(replaced).length > 0
+          ? { ...written.replaced, slots: Object.fromEntries(waiting) }
+          : written.replaced,
+    },
     problems: [...problems, ...overruledProblems(fqn, overruled)],
   };
 }
@@ -133,7 +158,7 @@ function withProductsInDomain(groupOf: GroupOf): GroupOf {
 }
 
 /** What people wrote on the old entity beats what we wrote here, and yields to what people wrote here. */
-function unpack(held: Owned, luggage: Luggage, groupOf: GroupOf): Owned {
+function unpack(held: Owned, luggage: Arriving, groupOf: GroupOf): Owned {
   const slots = { ...held.slots };
   const marks = { ...held.marks };
   for (const [slot, mark] of Object.entries(luggage.removed)) {

@@ -3,11 +3,12 @@ import type { EdgeFact } from '../claims/claim.ts';
 import type { Gathered } from '../claims/gather.ts';
 import { unique } from '../collections.ts';
 import type { ColumnKey } from '../columns/column-index.ts';
+import { columnMeant } from './column-history.ts';
 import { EDGE, type Ends, edgeSlots, mappingsIn, PIPELINE, SQL } from './edge-slots.ts';
 import { withMappings } from './mappings.ts';
 import { isOurs, type Mark, type Marks, own } from './ownership.ts';
 import { type Slots, slotOf } from './slots.ts';
-import { columnMeant, endOf, type Written } from './written.ts';
+import { endOf, type Written } from './written.ts';
 import { authorsOf, currentMarks, edgeRecord, foreignDescription, type WrittenEdge } from './written-edge.ts';
 
 export interface EdgePlan {

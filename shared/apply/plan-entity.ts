@@ -1,14 +1,17 @@
 import type { Held } from '../catalog/catalog.ts';
 import { type DataModel, type Entity, type EntityName, withColumns } from '../catalog/entities.ts';
 import type { Wanted } from '../claims/merge.ts';
-import { isPartOf, sameJson, unique } from '../collections.ts';
+import { canonicalJson, isPartOf, sameJson, unique, uniqueBy } from '../collections.ts';
 import type { ColumnMoves } from '../columns/column-index.ts';
 import type { Problem } from '../problems.ts';
+import { idsToShow } from './column-ids.ts';
+import { dueIn, keptAfter, slotsOfKept, withReturned, withTableKept } from './kept.ts';
 import { arrive, cleared, type Luggage } from './luggage.ts';
 import type { Marks } from './ownership.ts';
 import { type Curation, planCuration } from './plan-curation.ts';
 import { type Draft, planStructure } from './plan-structure.ts';
-import { moveSlots } from './slots.ts';
+import type { Slot } from './slots.ts';
+import { isText, moveSlots, partsOf } from './slots.ts';
 import { nothingWritten, observe, type Written } from './written.ts';
 
 /** All that is wanted of an entity, with names already looked up in the catalog. */
@@ -19,6 +22,12 @@ export interface Goal {
   properties?: Record<string, unknown>;
   /** The dbt model, with its upstream tables named. */
   model?: DataModel;
+  /** Only a folder's name ties its table in storage to the entity. */
+  guessed: boolean;
+  /** The catalog's names for our own marks. One is absent while it is not needed, or cannot be written. */
+  marks: { columnIds?: string; revision?: string };
+  /** Tags in what is kept or carried that the catalog no longer has. */
+  vanishedTags: string[];
 }
 
 export interface Target extends Draft {
@@ -31,16 +40,50 @@ export interface Target extends Draft {
 /** What a live entity should become. Pure: the same goal and entity give the same target. */
 export function planUpdate(goal: Goal, held: Partial<Held>, written: Written): Target {
   const { existence } = goal.wanted;
-  const occupied = existence?.state === 'exists';
-  const shaped = planStructure(occupied ? cleared({ doc: held, written }) : { doc: held, written }, goal.wanted);
+  const start = cleared({ doc: held, written });
+  const shaped = planStructure(start, goal.wanted, goal.guessed);
   const marksBefore = moveSlots(shaped.written.marks, shaped.moves);
-  const { luggage, history } = arrive(goal.curation.luggage, written, shaped.written);
-  const draft = { doc: shaped.doc, written: { ...shaped.written, marks: marksBefore, history } };
-  const curated = planCuration(draft, { ...goal.curation, luggage });
-  const final = planModel(
-    held.extensionHidden ? curated : planProperties(curated, goal.properties, luggage),
-    goal.model,
+  const {
+    luggage,
+    history,
+    kept: carried,
+  } = arrive(goal.curation.luggage, written, shaped.written, goal.wanted.structure?.at ?? 0);
+
+  const own = keptAfter(start, shaped.written, shaped.moves);
+  const isTaken = written.identity !== shaped.written.identity && luggage.some(({ outranks }) => outranks);
+  const kept = uniqueBy([...(isTaken ? withTableKept(own, start) : own), ...carried], ({ returned, ...one }) =>
+    canonicalJson(one),
   );
+  const keptEdges = uniqueBy(
+    [...(written.keptEdges ?? []), ...luggage.flatMap((piece) => piece.keptEdges ?? [])],
+    canonicalJson,
+  );
+  const { replaced } = shaped.written;
+  const due = dueIn(kept, shaped.written);
+  const draft = {
+    doc: shaped.doc,
+    written: {
+      ...shaped.written,
+      marks: marksBefore,
+      history,
+      replaced: replaced?.slots ? { ...replaced, slots: moveSlots(replaced.slots, shaped.moves) } : replaced,
+      kept: orNone(kept),
+      keptEdges: orNone(keptEdges),
+    },
+  };
+
+  const isUsable = (slot: Slot): boolean =>
+    goal.curation.textOnly ? isText(slot) : !goal.vanishedTags.includes(partsOf(slot).member);
+  const arriving = [...luggage, slotsOfKept(due)].map((piece) => ({
+    ...piece,
+    slots: Object.fromEntries(Object.entries(piece.slots).filter(([slot]) => isUsable(slot))),
+  }));
+  const curated = planCuration(
+    goal.curation.textOnly ? draft : withReturned(draft, due, written),
+    goal.curation,
+    arriving,
+  );
+  const final = planModel(held.extensionHidden ? curated : planProperties(curated, goal, luggage), goal.model);
   return {
     doc: final.doc,
     written: {
@@ -48,12 +91,13 @@ export function planUpdate(goal: Goal, held: Partial<Held>, written: Written): T
       reached: undefined,
       retiredFor: undefined,
       movedTo: undefined,
+      withdrawn: existence?.state === 'exists' ? undefined : written.withdrawn,
       source: existence?.state === 'exists' ? existence.source : written.source,
       commit: existence?.state === 'exists' ? existence.commit : undefined,
     },
     moves: shaped.moves,
     marksBefore,
-    problems: curated.problems,
+    problems: [...shaped.problems, ...curated.problems],
   };
 }
 
@@ -71,24 +115,52 @@ export function planCreate(entity: EntityName, goal: Goal): Target {
 /** A patch, since the model's own route erases constraints and adds tags that would not count as ours. */
 function planModel({ doc, written }: Draft, model: DataModel | undefined): Draft {
   if (written.entity.type !== 'table' || (!model && !written.modelled)) return { doc, written };
-  const dataModel =
-    model &&
-    isPartOf(model, doc.dataModel) &&
-    sameJson(model.description || undefined, doc.dataModel?.description || undefined)
-      ? doc.dataModel
-      : model;
-  return { doc: { ...doc, dataModel }, written: { ...written, modelled: model !== undefined } };
+  const { model: theirs, ...replaced } = written.replaced ?? {};
+  if (!model) return { doc: { ...doc, dataModel: theirs }, written: { ...written, modelled: false, replaced } };
+  const isThere =
+    isPartOf(model, doc.dataModel) && sameJson(model.description || undefined, doc.dataModel?.description || undefined);
+  return {
+    doc: { ...doc, dataModel: isThere ? doc.dataModel : model },
+    written: {
+      ...written,
+      modelled: true,
+      replaced: { ...replaced, model: written.modelled ? theirs : doc.dataModel },
+    },
+  };
 }
 
-function planProperties({ doc, written }: Draft, properties: Goal['properties'], luggage: Luggage[]): Draft {
+function planProperties({ doc, written }: Draft, { properties, marks, wanted }: Goal, luggage: Luggage[]): Draft {
   if (!properties) return { doc, written };
   const carried = (outranking: boolean): object[] =>
     luggage.filter(({ outranks }) => outranks === outranking).map((piece) => piece.properties);
   const extension: Record<string, unknown> = Object.assign({}, ...carried(false), doc.extension, ...carried(true));
-  for (const name of unique([...written.properties, ...Object.keys(properties)])) {
-    const value = properties[name] ?? null;
-    if (value === null) delete extension[name];
+  const set = (name: string | undefined, value: unknown): void => {
+    if (name === undefined) return;
+    if (value === undefined || value === null) delete extension[name];
     else if (!isPartOf(value, extension[name])) extension[name] = value;
+  };
+
+  const theirs = { ...written.replaced?.properties };
+  for (const name of unique([...written.properties, ...Object.keys(properties)])) {
+    if (!written.properties.includes(name) && extension[name] !== undefined) theirs[name] = extension[name];
+    set(name, name in properties ? properties[name] : theirs[name]);
+    if (!(name in properties)) delete theirs[name];
   }
-  return { doc: { ...doc, extension }, written: { ...written, properties: Object.keys(properties) } };
+  const shown = marks.columnIds && idsToShow(written);
+  set(marks.columnIds, shown);
+  if (written.withdrawn && !wanted.existence) set(marks.revision, undefined);
+  return {
+    doc: { ...doc, extension },
+    written: {
+      ...written,
+      properties: Object.keys(properties),
+      replaced:
+        Object.keys(theirs).length > 0 || written.replaced ? { ...written.replaced, properties: theirs } : undefined,
+      columnIds: marks.columnIds && written.columnIds ? { ...written.columnIds, shown } : written.columnIds,
+    },
+  };
+}
+
+function orNone<Item>(items: Item[]): Item[] | undefined {
+  return items.length > 0 ? items : undefined;
 }

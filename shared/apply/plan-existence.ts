@@ -1,7 +1,10 @@
 import type { Entity } from '../catalog/entities.ts';
 import type { Existence } from '../claims/merge.ts';
 import type { Problem } from '../problems.ts';
+import { isOnlyOurs } from './found.ts';
 import type { Written } from './written.ts';
+
+export const UNCLAIMED = 'no longer claimed';
 
 export interface Standing {
   existence: Existence | undefined;
@@ -31,6 +34,10 @@ export function planExistence(name: string, standing: Standing, present?: { held
     if (existence?.state === 'exists' && (written.retired || (creatable && isNewer(existence, held, written)))) {
       return { action: 'restore' };
     }
+    // Whatever said that it was gone has been taken back.
+    const isUnclaimed = !existence || (existence.state === 'gone' && existence.unseen);
+    if (written.retired && written.withdrawn && isUnclaimed && !isOnlyOurs(written) && !written.movedTo)
+      return { action: 'restore' };
     const message = `${name} was deleted in the catalog, and has not been written since`;
     const problem: Problem = { cause: 'overruled', message, fix: 'Restore it in the catalog, or write to it again' };
     return { action: 'leave', ...(awaited && !written.retired && { problem }) };
@@ -48,12 +55,12 @@ function isNewer(existence: Existence & { state: 'exists' }, held: Entity, writt
 }
 
 function reasonToRetire({ existence, vacant }: Standing, held: Entity, written: Written): string | undefined {
-  const onlyOurs = written.created && held.sourceHash === undefined;
+  const onlyOurs = isOnlyOurs(written);
   if (existence?.state === 'gone' && !existence.unseen) {
     const outdated = existence.replayed && !onlyOurs && held.updatedAt > existence.at;
     return outdated ? undefined : `gone since ${new Date(existence.at).toISOString()}`;
   }
   if (existence?.state === 'exists') return undefined;
   if (vacant && written.movedTo) return `moved to ${written.movedTo.fqn}`;
-  return onlyOurs ? 'no longer claimed' : undefined;
+  return onlyOurs ? UNCLAIMED : undefined;
 }

@@ -1,18 +1,26 @@
 import { releaseMoves, stopMoves } from '../brake/moves.ts';
 import { type Entity, type EntityName, entityKey } from '../catalog/entities.ts';
-import { type Dataset, parseDataset } from '../claims/dataset.ts';
+import { baseOf, type Dataset, describeDataset, parseDataset } from '../claims/dataset.ts';
 import { renamesOf } from '../claims/gather.ts';
 import { claimsMentioning, isMentioned } from '../claims/store.ts';
-import { sameJson, unique, uniqueBy } from '../collections.ts';
-import type { LedgerReader } from '../ledger/ledger.ts';
+import { groupBy, sameJson, unique, uniqueBy } from '../collections.ts';
+import { looksLikeCopy } from '../copies.ts';
+import type { LedgerReader, Lock } from '../ledger/ledger.ts';
 import { RememberingReader } from '../ledger/remembering.ts';
 import type { Write } from '../ledger/store.ts';
 import { problemWrites } from '../problems.ts';
 import { type Binding, bindings } from '../resolver/binding.ts';
+import { excludedAmong, excludedWrite } from '../resolver/exclusions.ts';
 import { type Resolution, Resolver, type Sources } from '../resolver/resolver.ts';
 import { withNamesakes } from './dependents.ts';
+import type { Departure } from './move.ts';
+import { namesLeftBehind } from './moved-names.ts';
 import { remember, type Session } from './session.ts';
-import { type Departure, startMoves } from './start-moves.ts';
+import { startMoves } from './start-moves.ts';
+import { withdrawalWrites } from './withdrawal.ts';
+import type { Work } from './work.ts';
+import type { Withdrawal } from './written.ts';
+import { writtenEntities } from './written.ts';
 
 const MOST_ROUNDS = 10;
 
@@ -37,7 +45,7 @@ export interface Rebound {
  */
 export async function rebind(
   session: Session,
-  datasets: Dataset[],
+  { datasets, withdrawn }: Pick<Work, 'datasets' | 'withdrawn'>,
   askAgain: (dataset: Dataset) => boolean,
   noteChanged: (entities: EntityName[]) => Write[],
 ): Promise<Rebound> {
@@ -46,8 +54,8 @@ export async function rebind(
   /** The entities of moves that the brake has stopped. No dataset enters or leaves one. */
   const stopped = new Set<string>();
   const answersIn = async (view: LedgerReader, some: Dataset[]): Promise<Answer[]> =>
-    (await answersFor(view, resolver, some)).map((answer) =>
-      touches(answer, stopped) ? { ...answer, binding: answer.stored } : answer,
+    (await answersFor(view, resolver, some, withdrawn)).map((answer) =>
+      touches(answer, stopped) ? { ...answer, binding: answer.stored, unbinds: undefined, forgets: undefined } : answer,
     );
   let all: Dataset[] = [];
   for (let round = 0; round < MOST_ROUNDS; round++) {
@@ -56,7 +64,9 @@ export async function rebind(
     const answers = await answersIn(view, round === 0 ? await withNamesakes(view, datasets) : all);
     all = answers.map((answer) => answer.dataset);
     if (!answers.some(differs)) {
-      await session.ledger.commit((await Promise.all(answers.map((one) => problemWritesFor(view, one)))).flat());
+      const listed = await Promise.all(answers.map((one) => problemWritesFor(view, one)));
+      await session.ledger.commit([...listed.flat(), ...(await exclusionWrites(view, answers))]);
+      for (const { dataset, excluded } of answers) if (excluded) session.exclude?.(describeDataset(dataset), excluded);
       const entityOf = new Map(answers.flatMap(({ dataset, stored }) => (stored ? [[dataset, stored.entity]] : [])));
       const bound = [...entityOf.values()];
       const free = [...bound, ...changed].filter((entity) => !stopped.has(entityKey(entity)));
@@ -76,17 +86,37 @@ export async function rebind(
         for (const { from, to } of departures) stopped.add(entityKey(from.entity)).add(entityKey(to.entity));
         return;
       }
-      const moves = await startMoves(session, lock, departures);
-      const changes = decided.filter(differs).flatMap((answer) => answer.binding ?? []);
-      changed.push(...changes.map(({ entity }) => entity), ...departures.map(({ from }) => from.entity));
-      await lock.commit([...changes.map((binding) => bindings.put(binding)), ...moves, ...noteChanged(changed)]);
+      const renames = await namesLeftBehind(session, departures);
+      if (renames.writes.length > 0) {
+        all = unique([...all, ...renames.datasets]);
+        return lock.commit(renames.writes);
+      }
+      const arriving = decided.filter(differs).flatMap((answer) => answer.binding ?? []);
+      const leaving = decided.filter((answer) => differs(answer) && !answer.binding);
+      // Stored first, since a move may write to the same entities.
+      await lock.commit(await withdrawalsOf(session, lock, leaving));
+      const unbound = leaving.map(({ dataset }) => bindings.removeKey(dataset));
+      const moves = await startMoves(session, lock, departures, arriving);
+      const left = [
+        ...departures.map(({ from }) => from.entity),
+        ...leaving.flatMap(({ stored }) => stored?.entity ?? []),
+      ];
+      changed.push(...arriving.map(({ entity }) => entity), ...left);
+      all = unique([...all, ...(await waitingFor(session, left))]);
+      const bound = arriving.map((binding) => bindings.put(binding));
+      await lock.commit([...bound, ...unbound, ...moves, ...noteChanged(changed)]);
     });
   }
   throw new Error(`The names of ${datasets.slice(0, 3).join(', ')} did not settle: their evidence keeps changing`);
 }
 
 /** Also answers for any dataset that one of these drives out of its entity. */
-async function answersFor(ledger: LedgerReader, resolver: Resolver, datasets: Dataset[]): Promise<Answer[]> {
+async function answersFor(
+  ledger: LedgerReader,
+  resolver: Resolver,
+  datasets: Dataset[],
+  withdrawn: Withdrawal | undefined,
+): Promise<Answer[]> {
   resolver.readFrom(ledger);
   // What each of them is about to ask for, in a few reads.
   await Promise.all([
@@ -99,12 +129,45 @@ async function answersFor(ledger: LedgerReader, resolver: Resolver, datasets: Da
   const answers: Answer[] = [];
   for (const dataset of queue) {
     const stored = await ledger.get(bindings, dataset);
-    const resolution = await resolver.resolve(dataset, decided);
+    const isUnclaimed = withdrawn && baseOf(dataset) === dataset && !(await isMentioned(ledger, [dataset]));
+    const resolution: Resolution = isUnclaimed ? { unbinds: withdrawn } : await resolver.resolve(dataset, decided);
     if (resolution.binding) decided.set(dataset, resolution.binding);
     for (const rival of resolution.displaces ?? []) queue.add(rival);
     answers.push({ ...resolution, dataset, stored });
   }
   return answers;
+}
+
+async function withdrawalsOf(session: Session, lock: Lock, leaving: Answer[]): Promise<Write[]> {
+  const writes: Write[] = [];
+  const withdrawn = leaving.flatMap(({ stored, unbinds }) => (stored && unbinds ? [{ ...stored, unbinds }] : []));
+  for (const own of groupBy(withdrawn, ({ entity }) => entityKey(entity)).values()) {
+    // An exclusion may be taken back, so it leaves the profiles of what may be the real table.
+    const stale = own.filter(
+      ({ unbinds, evidence, dataset }) => unbinds !== 'excluded' || evidence === 'rule' || looksLikeCopy(dataset),
+    );
+    writes.push(
+      ...(await withdrawalWrites(
+        session,
+        lock,
+        own[0].entity,
+        own[0].unbinds,
+        stale.map(({ dataset }) => dataset),
+      )),
+    );
+  }
+  return writes;
+}
+
+/** The datasets that had to make way in these entities, and may have them again. */
+async function waitingFor({ ledger }: Session, entities: EntityName[]): Promise<Dataset[]> {
+  return (await ledger.getAll(writtenEntities, entities.map(entityKey))).flatMap(({ curatedFor = [] }) => curatedFor);
+}
+
+async function exclusionWrites(ledger: LedgerReader, answers: Answer[]): Promise<Write[]> {
+  const excluded = answers.filter((answer) => answer.excluded).map(({ dataset }) => dataset);
+  const listed = await excludedAmong(ledger, excluded);
+  return excluded.filter((dataset) => !listed.has(dataset)).map((dataset) => excludedWrite(dataset, true));
 }
 
 async function problemWritesFor(ledger: LedgerReader, { dataset, problem }: Answer): Promise<Write[]> {
@@ -129,8 +192,8 @@ function touches({ binding, stored }: Answer, entities: Set<string>): boolean {
 }
 
 /** A dataset that no longer resolves stays where it was, with a problem. */
-function differs({ binding, stored }: Answer): boolean {
-  return binding !== undefined && !sameJson(binding, stored);
+function differs({ binding, stored, unbinds, forgets }: Answer): boolean {
+  return binding ? !sameJson(binding, stored) : stored !== undefined && (unbinds ?? forgets) !== undefined;
 }
 
 function departuresIn(answers: Answer[]): Departure[] {
@@ -138,7 +201,7 @@ function departuresIn(answers: Answer[]): Departure[] {
   return answers.flatMap(({ dataset, stored, binding: to }) => {
     const parsed = parseDataset(dataset);
     // A rename that is new to us leaves the entity of its old name.
-    const renamed = parsed.kind === 'former' && stored?.renamedAt !== to?.renamedAt;
+    const renamed = parsed.kind === 'former' && to?.renamedAt !== undefined && stored?.renamedAt !== to.renamedAt;
     const base = parsed.kind === 'former' && renamed ? byDataset.get(parsed.dataset) : undefined;
     const origins = [
       { from: base?.stored ?? base?.binding, renamed },
@@ -153,7 +216,7 @@ function departuresIn(answers: Answer[]): Departure[] {
 function locksFor(answers: Answer[]): string[] {
   const changes = answers.filter(differs);
   const entities = [
-    ...changes.flatMap(({ binding }) => binding ?? []),
+    ...changes.flatMap(({ binding, stored }) => binding ?? stored ?? []),
     ...departuresIn(answers).map(({ from }) => from),
   ];
   return unique([

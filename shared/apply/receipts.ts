@@ -1,11 +1,13 @@
 import { url } from '../catalog/api.ts';
+import type { Dataset } from '../claims/dataset.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import { Shelf } from '../ledger/shelf.ts';
+import type { Write } from '../ledger/store.ts';
 import type { Session } from './session.ts';
 import type { Present } from './written.ts';
 
 /** How far one series of records has got to one entity. */
-interface Receipt {
+export interface Receipt {
   key: string;
   /** The position of the newest record that is known to have arrived. */
   sent?: number;
@@ -13,6 +15,10 @@ interface Receipt {
   tried: number;
   /** For a run: every timestamp under which its status may be stored. */
   timestamps?: number[];
+  /** For a test: the case that we created, and whether we have deleted it since. */
+  testCase?: { fqn: string; deleted?: true };
+  /** In a row for one profile: whose it was, and the times of its counts of changed rows. */
+  profile?: { dataset: Dataset; changes: number[] };
 }
 
 export const receipts = new Shelf<Receipt>('receipts', (receipt) => receipt.key);
@@ -33,6 +39,7 @@ export async function insertOnce(
   timestamp: number,
   listPath: string,
   send: () => Promise<void>,
+  further: Write[] = [],
 ): Promise<void> {
   const { session, lock, key, receipt } = target;
   if (receipt?.sent === timestamp) return;
@@ -43,9 +50,9 @@ export async function insertOnce(
     : await session.catalog.get<{ data: { timestamp: number }[] }>(listPath + range);
   const tried = Math.max(timestamp, receipt?.tried ?? 0);
   if (!rows?.data.some((row) => row.timestamp === timestamp)) {
-    await lock.commit([receipts.put({ ...receipt, key, tried })]);
+    await lock.commit([receipts.put({ ...receipt, key, tried }), ...further]);
     await send();
   }
-  target.receipt = { key, tried, sent: timestamp };
+  target.receipt = { key, tried, sent: timestamp, testCase: receipt?.testCase };
   await lock.commit([receipts.put(target.receipt)]);
 }

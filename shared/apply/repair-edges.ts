@@ -41,9 +41,9 @@ export async function repairOwedEdges(session: Session, lock: Lock, present: Pre
   const { owedEdges } = present.written;
   if (!owedEdges) return [];
   await lock.extend(endsOf(owedEdges.map(({ edge }) => edge)));
-  const written = await repairEdges(session, present, owedEdges);
-  await lock.commit([writtenEntities.put(written)]);
-  return (written.owedEdges ?? []).map(({ edge }) => ({
+  present.written = await repairEdges(session, present, owedEdges);
+  await lock.commit([writtenEntities.put(present.written)]);
+  return (present.written.owedEdges ?? []).map(({ edge }) => ({
     cause: 'waiting',
     message: `The mappings on ${edgeName(edge)} follow a change of columns once its deleted end is restored`,
   }));

@@ -8,8 +8,13 @@ export function edgeName({ from, to }: Pick<Edge, 'from' | 'to'>): string {
   return `${from.fqn} -> ${to.fqn}`;
 }
 
-/** Turns one state of an edge into another, where undefined is no edge. Equal states send nothing. */
-export async function sendEdge(session: Session, before: Edge | undefined, after: Edge | undefined): Promise<void> {
+/** Turns one state of an edge into another, where undefined is no edge. Equal states send nothing. An edge that `moves` is drawn again elsewhere. */
+export async function sendEdge(
+  session: Session,
+  before: Edge | undefined,
+  after: Edge | undefined,
+  moves = false,
+): Promise<void> {
   const edge = before ?? after;
   if (!edge || sameJson(before?.details, after?.details)) return;
   let action: Change['action'] = 'update';
@@ -23,7 +28,10 @@ export async function sendEdge(session: Session, before: Edge | undefined, after
     await session.catalog.deleteEdge(edge);
   }
   const { details, diff } = describeFields(before ? valuesOf(before) : {}, after ? valuesOf(after) : {});
-  session.report({ action, type: 'edge', name: edgeName(edge), details: after ? details : [], diff });
+  const name = edgeName(edge);
+  // An edge stays for as long as others have a part in it.
+  const removes = after || moves ? undefined : [{ type: 'edge', name, curated: false }];
+  session.report({ action, type: 'edge', name, details: after ? details : [], diff, removes });
 }
 
 function valuesOf(edge: Edge): Record<string, unknown> {

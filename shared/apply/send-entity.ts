@@ -6,11 +6,13 @@ import type { Problem } from '../problems.ts';
 import { usableProperties } from './definitions.ts';
 import { describeEntity } from './describe.ts';
 import { afterReply, finish, look } from './finish.ts';
+import { mappingsToKeep } from './kept-edges.ts';
 import { othersEdges } from './others-edges.ts';
 import { ensureParents } from './parents.ts';
 import { type Patch, patchBetween } from './patch.ts';
 import { plans, simplePlan, updatePlan } from './plan.ts';
 import { type Goal, planCreate, type Target } from './plan-entity.ts';
+import { carriesPeoplesWork, removedColumns, removedEntity } from './removals.ts';
 import { edgesAtRisk } from './repair-edges.ts';
 import { lockedTables, type SchemaTable } from './schema-tables.ts';
 import type { Session } from './session.ts';
@@ -64,6 +66,8 @@ export class EntityWriter {
     const atRisk =
       patch.commonFieldsOnly || type !== 'table' ? [] : await edgesAtRisk(this.session, this.lock, { held, written });
     const sides = { before: { held, written }, doc: { ...held, ...target.doc }, moves: target.moves };
+    const lost = await mappingsToKeep(this.session.ledger, written, target.moves, atRisk);
+    if (lost.length > 0) target.written.keptEdges = [...(target.written.keptEdges ?? []), ...lost];
     const plan = await withNotices(this.session, updatePlan(held, written, target, atRisk), sides);
     await this.lock.commit([plans.put(plan)]);
     const reply = await this.session.catalog.patch(type, held, patch.operations, patch.commonFieldsOnly);
@@ -72,6 +76,7 @@ export class EntityWriter {
       type,
       name: fqn,
       ...describeEntity(type, held, target.doc, target.moves),
+      removes: removedColumns({ held, written }, target.moves, lost),
     });
     // The reply echoes the patch, and so hides curation that the server did not keep.
     const stored = plan.curation.length > 0 ? await this.session.catalog.read(this.entity) : undefined;
@@ -81,6 +86,11 @@ export class EntityWriter {
   /** Those of a schema; none for any other entity. */
   async tables(): Promise<SchemaTable[]> {
     return this.entity.type === 'databaseSchema' ? lockedTables(this.session, this.lock, this.entity.fqn) : [];
+  }
+
+  async isCurated(present: Present): Promise<boolean> {
+    const edges = (await this.session.catalog.edgesOf(endOf(present.written), 'both')) ?? [];
+    return carriesPeoplesWork(this.session.config, present, await othersEdges(this.session.ledger, edges));
   }
 
   async retire({ held, written }: Present, reason: string): Promise<Present | undefined> {
@@ -93,7 +103,8 @@ export class EntityWriter {
     ]);
     await this.session.catalog.softDelete(type, held);
     this.session.memory.delete(entityKey(this.entity));
-    this.session.report({ action: 'delete', type, name: fqn, details: [reason] });
+    const removes = removedEntity(this.session.config, { held, written }, edgesWhenRetired);
+    this.session.report({ action: 'delete', type, name: fqn, details: [reason], removes });
     return this.look();
   }
 

@@ -1,13 +1,13 @@
 import { url } from '../catalog/api.ts';
 import type { TagLabel } from '../catalog/entities.ts';
 import type { ProfileRecord } from '../claims/record.ts';
-import { uniqueBy } from '../collections.ts';
+import { unique, uniqueBy } from '../collections.ts';
 import { columnNamed } from '../columns/column-index.ts';
-import { insertOnce, type Series } from './receipts.ts';
+import { insertOnce, receipts, type Series } from './receipts.ts';
 
 export async function sendProfile(target: Series, profiles: ProfileRecord[]): Promise<void> {
   const { session, held, receipt } = target;
-  const { timestamp, table, columns } = profiles.at(-1) as ProfileRecord;
+  const { dataset, timestamp, table, columns } = profiles.at(-1) as ProfileRecord;
   const unsent = profiles.filter((profile) => profile.timestamp !== receipt?.sent);
   const systemProfile = uniqueBy(
     unsent.flatMap((profile) => profile.changes),
@@ -20,11 +20,19 @@ export async function sendProfile(target: Series, profiles: ProfileRecord[]): Pr
     return column && values.length > 0 ? [{ name: column.name, timestamp, ...Object.fromEntries(values) }] : [];
   });
   const body = { tableProfile: { timestamp, ...table }, columnProfile, systemProfile };
-  await insertOnce(target, timestamp, url`/tables/${held.fullyQualifiedName}/tableProfile`, async () => {
-    await session.catalog.write({ method: 'PUT', path: url`/tables/${held.id}/tableProfile`, body });
-    const details = [`${table.rowCount ?? 'unknown'} rows, ${table.sizeInByte ?? 'unknown'} bytes`];
-    session.report({ action: 'record', type: 'profile', name: held.fullyQualifiedName, details });
-  });
+  const profile = { dataset, changes: unique(systemProfile.map((row) => row.timestamp)) };
+  const note = receipts.put({ key: `${held.id} profile ${timestamp}`, tried: timestamp, profile });
+  await insertOnce(
+    target,
+    timestamp,
+    url`/tables/${held.fullyQualifiedName}/tableProfile`,
+    async () => {
+      await session.catalog.write({ method: 'PUT', path: url`/tables/${held.id}/tableProfile`, body });
+      const details = [`${table.rowCount ?? 'unknown'} rows, ${table.sizeInByte ?? 'unknown'} bytes`];
+      session.report({ action: 'record', type: 'profile', name: held.fullyQualifiedName, details });
+    },
+    [note],
+  );
 }
 
 function isPii(tags: TagLabel[] = []): boolean {

@@ -55,7 +55,7 @@ async function sendMeasures(table: Omit<Series, 'key' | 'receipt'>, datasets: Da
 }
 
 /** Oldest first. A test result goes with the table that bore its name at the time. */
-async function measuresOf({ ledger }: Session, datasets: Dataset[]): Promise<CatalogRecord[]> {
+export async function measuresOf({ ledger }: Session, datasets: Dataset[]): Promise<CatalogRecord[]> {
   const bases = unique(datasets.map(baseOf));
   const all = await ledger.inGroups(records, bases);
   const renames = all.some((record) => record.kind === 'test') ? await renamesOf(ledger, bases) : [];

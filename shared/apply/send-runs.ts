@@ -2,7 +2,7 @@ import { ignoring, url } from '../catalog/api.ts';
 import { safeName } from '../catalog/fqn.ts';
 import type { Dataset } from '../claims/dataset.ts';
 import { type RunRecord, records, seriesOf } from '../claims/record.ts';
-import { groupBy } from '../collections.ts';
+import { groupBy, unique } from '../collections.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
 import type { Problem } from '../problems.ts';
@@ -33,14 +33,14 @@ export async function sendRuns(
     const [[run], receipt] = [revisions, known.get(key)];
     const removals = revisions.map((one) => records.remove(one));
     // A status is keyed by its timestamp, which an event that arrives late can bring forward.
-    const outdated = (receipt?.timestamps ?? []).filter((other) => other !== run.status.timestamp);
+    const outdated = (receipt?.timestamps ?? []).filter((other) => run.withdrawn || other !== run.status.timestamp);
     if ((receipt?.sent ?? 0) < run.revision) return [{ key, run, receipt, outdated, removals }];
     done.push(...removals);
     return [];
   });
   await lock.commit(
     due.map(({ key, run, receipt, outdated }) =>
-      receipts.put({ ...receipt, key, tried: run.revision, timestamps: [...outdated, run.status.timestamp] }),
+      receipts.put({ ...receipt, key, tried: run.revision, timestamps: unique([...outdated, run.status.timestamp]) }),
     ),
   );
   const problems: Problem[] = [];
@@ -53,7 +53,12 @@ export async function sendRuns(
       else
         done.push(
           ...removals,
-          receipts.put({ key, tried: run.revision, sent: run.revision, timestamps: [run.status.timestamp] }),
+          receipts.put({
+            key,
+            tried: run.revision,
+            sent: run.revision,
+            timestamps: run.withdrawn ? [] : [run.status.timestamp],
+          }),
         );
     }
   } finally {
@@ -73,11 +78,13 @@ async function sendRun(
     .map((task) => ({ ...task, name: safeName(task.name) }))
     .filter((task) => known.has(task.name));
   const path = url`/pipelines/${fqn}/status`;
-  await session.catalog.write({ method: 'PUT', path, body: { ...run.status, executionId: run.runId, taskStatus } });
+  if (!run.withdrawn)
+    await session.catalog.write({ method: 'PUT', path, body: { ...run.status, executionId: run.runId, taskStatus } });
   for (const old of outdated)
     await session.catalog.write({ method: 'DELETE', path: `${path}/${old}` }).catch(ignoring(404));
+  if (run.withdrawn && outdated.length === 0) return undefined;
   session.report({
-    action: 'record',
+    action: run.withdrawn ? 'delete' : 'record',
     type: 'run',
     name: fqn,
     details: [`run ${run.runId}: ${run.status.executionStatus}`],

@@ -5,7 +5,7 @@ import type { TestRecord } from '../claims/record.ts';
 import { columnNamed } from '../columns/column-index.ts';
 import type { Problem } from '../problems.ts';
 import { ensure } from './parents.ts';
-import { insertOnce, type Series } from './receipts.ts';
+import { insertOnce, receipts, type Series } from './receipts.ts';
 import type { Session } from './session.ts';
 
 export async function sendTest(target: Series, tests: TestRecord[]): Promise<Problem | undefined> {
@@ -27,8 +27,12 @@ export async function sendTest(target: Series, tests: TestRecord[]): Promise<Pro
     }
     const fqn = `${table}.${joinFqn([...(column ? [column] : []), safeName(name)])}`;
     const path = url`/dataQuality/testCases/testCaseResults/${fqn}`;
-    if (result ? target.receipt?.sent === timestamp : target.receipt) continue;
-    if (await ensureCase(session, test, fqn, entityLink)) target.isNew = true;
+    if (target.receipt?.testCase?.deleted) await restoreCase(target, fqn);
+    if (result ? target.receipt?.sent === timestamp : target.receipt?.tried) continue;
+    if (await ensureCase(session, test, fqn, entityLink)) {
+      target.isNew = true;
+      await noteCase(target, fqn);
+    }
     if (!result) continue;
     await insertOnce(target, timestamp, path, async () => {
       await session.catalog.write({ method: 'POST', path, body: { timestamp, ...result } }).catch(ignoring(409));
@@ -36,6 +40,21 @@ export async function sendTest(target: Series, tests: TestRecord[]): Promise<Pro
     });
   }
   return undefined;
+}
+
+async function noteCase(target: Series, fqn: string): Promise<void> {
+  target.receipt = { tried: 0, ...target.receipt, key: target.key, testCase: { fqn } };
+  await target.lock.commit([receipts.put(target.receipt)]);
+}
+
+async function restoreCase(target: Series, fqn: string): Promise<void> {
+  const { catalog, report } = target.session;
+  const deleted = await catalog.named('testCase', fqn);
+  if (deleted?.deleted) {
+    await catalog.restore('testCase', deleted);
+    report({ action: 'restore', type: 'testCase', name: fqn, details: [] });
+  }
+  await noteCase(target, fqn);
 }
 
 type Definition = Entity & { entityType?: string; parameterDefinition?: { name: string }[] };

@@ -4,6 +4,7 @@ import type { Config } from '../config/schema.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import type { Metastore } from '../resolver/metastore.ts';
 import type { Difference } from './describe.ts';
+import type { Removal } from './removals.ts';
 
 /** One write to the catalog, as a dry run prints it and a real run reports it. */
 export interface Change {
@@ -14,6 +15,7 @@ export interface Change {
   details: string[];
   /** Both sides of each value, for an entity or an edge. */
   diff?: Difference[];
+  removes?: Removal[];
 }
 
 /** Look-ups that rarely change: services, schemas, tags, property definitions. Never an entity that we patch. */
@@ -31,6 +33,8 @@ export interface Session {
   metastore?: Metastore;
   memory: Memory;
   report(change: Change): void;
+  /** Counts a dataset that is left out. */
+  exclude?(subject: string, reason: string): void;
 }
 
 /** Concurrent callers share one load. Neither a failure nor an absence is remembered. */

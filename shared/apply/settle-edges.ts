@@ -5,6 +5,7 @@ import type { Lock } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
 import { type Problem, problemWrites } from '../problems.ts';
 import { bindings } from '../resolver/binding.ts';
+import { excludedAmong } from '../resolver/exclusions.ts';
 import { edgeSlots } from './edge-slots.ts';
 import { formerEdgeWrites } from './former.ts';
 import { claimedEdges, type Planned, planAll, problemsIn } from './incoming-edges.ts';
@@ -63,7 +64,19 @@ async function attemptEdges(session: Session, lock: Lock, entity: EntityName, in
       if (!held) return 'stale';
       const planned = planAll(target, origins, known, { claimed, stored, held });
       whole = await send(session, lock, target, planned, stored);
-      problems.push(...problemsIn(target, claimed, known, planned, datasets));
+      const excluded = await excludedAmong(
+        ledger,
+        claimed.flatMap(({ from, origin }) => (from ? [] : [origin])),
+      );
+      problems.push(
+        ...problemsIn(
+          target,
+          claimed.filter(({ origin }) => !excluded.has(origin)),
+          known,
+          planned,
+          datasets,
+        ),
+      );
     }
   }
   await lock.commit(await problemWrites(ledger, `edges ${key}`, problems));

@@ -4,15 +4,20 @@ import { gather } from '../claims/gather.ts';
 import { merge } from '../claims/merge.ts';
 import { isMentioned } from '../claims/store.ts';
 import { digest } from '../collections.ts';
+import type { Problem } from '../problems.ts';
 import { problemWrites } from '../problems.ts';
 import { bindings } from '../resolver/binding.ts';
+import { lastSerial } from './column-history.ts';
 import { converge } from './converge.ts';
+import { drawKeptEdges } from './kept-edges.ts';
 import { moves } from './move.ts';
+import { redoMoves } from './redo-moves.ts';
 import { repairOwedEdges } from './repair-edges.ts';
+import { retractRecords } from './retract-records.ts';
 import { EntityWriter } from './send-entity.ts';
 import { sendRecords } from './send-records.ts';
 import type { Session } from './session.ts';
-import { lastSerial, type Written, writtenEntities } from './written.ts';
+import { type Written, writtenEntities } from './written.ts';
 
 /**
  * Brings one entity in line with the claims on its datasets. Tells whether its edges may be affected.
@@ -23,7 +28,7 @@ export function settleEntity(session: Session, entity: EntityName, exists?: bool
   const key = entityKey(entity);
   let outlineBefore: string | undefined;
   return ledger.withLocks([key], async (lock) => {
-    const [bound, arrivals, stored, braked] = await Promise.all([
+    const [bound, waiting, stored, braked] = await Promise.all([
       ledger.inGroups(bindings, [key]),
       ledger.inGroups(moves, [key]),
       ledger.get(writtenEntities, key),
@@ -34,11 +39,26 @@ export function settleEntity(session: Session, entity: EntityName, exists?: bool
     const datasets = bound.map((binding) => binding.dataset);
     const wanted = merge(await gather(ledger, datasets));
     const writer = new EntityWriter(session, lock, entity);
+    let [seen, arrivals] = [await writer.look(exists), waiting];
+    if (seen?.written.redo) {
+      await redoMoves(session, lock, seen);
+      [seen, arrivals] = [await writer.look(), await ledger.inGroups(moves, [key])];
+    }
     const luggage = arrivals.flatMap((move) => move.luggage ?? []);
     const serviceType = bound.find((binding) => binding.serviceType)?.serviceType;
-    const task = { entity, datasets, wanted, luggage, serviceType, exists };
-    const { present, problems, whole, held } = await converge(session, lock, writer, task);
-    const owed = present?.written.live ? await repairOwedEdges(session, lock, present) : [];
+    const location = wanted.existence?.state === 'exists' ? wanted.existence.location : undefined;
+    const guessed = bound.some(({ dataset, evidence }) => dataset === location && evidence === 'convention');
+    const task = { entity, datasets, wanted, luggage, serviceType, guessed };
+    const { present, problems, whole, held } = await converge(session, lock, writer, task, seen);
+
+    const owed: Problem[] = [];
+    if (present?.written.live) {
+      owed.push(
+        ...(await repairOwedEdges(session, lock, present)),
+        ...(await drawKeptEdges(session, lock, present.written)),
+      );
+      owed.push(...(await retractRecords(session, lock, present, datasets)));
+    }
     const matters = present?.written.live || (problems.length > 0 && (await isMentioned(ledger, datasets)));
     const retried = (matters ? [...problems, ...owed] : []).map((problem) => ({ retry: datasets, ...problem }));
     await lock.commit([

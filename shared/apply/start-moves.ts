@@ -1,108 +1,142 @@
-import { type Edge, type EdgeEnd, type EntityName, entityKey } from '../catalog/entities.ts';
-import { baseOf, type Dataset, parseDataset } from '../claims/dataset.ts';
-import { gather } from '../claims/gather.ts';
-import { existenceOf } from '../claims/merge.ts';
-import { claimsMentioning } from '../claims/store.ts';
+import { type Edge, type EntityName, entityKey } from '../catalog/entities.ts';
 import { groupBy, sameJson } from '../collections.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
-import { type Binding, bindings } from '../resolver/binding.ts';
-import { look } from './finish.ts';
+import type { Binding } from '../resolver/binding.ts';
+import type { Parting } from './corrections.ts';
+import { BroughtNotes, broughtBy, part } from './corrections.ts';
+import { departureWrite } from './departures.ts';
+import type { Hop } from './hops.ts';
+import { hopFor } from './hops.ts';
 import { originOf, pack } from './luggage.ts';
 import { mappingsOf } from './mappings.ts';
+import type { Departure } from './move.ts';
 import { type CarriedEdge, type Move, moveKey, moves } from './move.ts';
-import { othersEdges } from './others-edges.ts';
+import { othersEdges, removedFromEdges } from './others-edges.ts';
 import type { Session } from './session.ts';
 import { endOf, type Present, writtenEntities } from './written.ts';
 
-/** A dataset that leaves one entity for another. */
-export interface Departure {
-  from: Binding;
-  to: Binding;
-  /** It is the table that was renamed away, whatever has the name now. */
-  renamed: boolean;
-}
-
-interface Hop {
-  from: EntityName;
-  to: EntityName;
-  origin: Present | undefined;
-  /** The table may come back to where it was, so its old edges stay there too. */
-  copy: boolean;
-  /** What people wrote stays good for the name's next table, as when a job swaps a fresh one in every night. */
-  lasting: boolean;
-}
-
 /** The writes that note what moves with these datasets. Every entity concerned must be locked. */
-export async function startMoves(session: Session, lock: Lock, departures: Departure[]): Promise<Write[]> {
+export async function startMoves(
+  session: Session,
+  lock: Lock,
+  departures: Departure[],
+  arriving: Binding[],
+): Promise<Write[]> {
   const hops: Hop[] = [];
   for (const group of groupBy(departures, ({ from }) => entityKey(from.entity)).values()) {
-    const hop = await hopFor(session, lock, group);
+    const hop = await hopFor(session, lock, group, arriving);
     if (hop) hops.push(hop);
   }
-  return hopWrites(session, hops);
+  const redirections = await Promise.all(whole(hops).map((hop) => redirected(session, hop, whole(hops))));
+  return [...redirections.flat(), ...(await hopWrites(session, lock, hops))];
 }
 
 /** The same for a duplicate, which no dataset leads to. Both entities must be locked. */
-export function startMerge(session: Session, origin: Present, to: EntityName): Promise<Write[]> {
-  return hopWrites(session, [{ from: origin.written.entity, to, origin, copy: false, lasting: false }]);
+export function startMerge(session: Session, lock: Lock, origin: Present, to: EntityName): Promise<Write[]> {
+  return hopWrites(session, lock, [
+    { from: origin.written.entity, to, datasets: [], origin, copy: false, lasting: false },
+  ]);
 }
 
-async function hopWrites(session: Session, hops: Hop[]): Promise<Write[]> {
-  const writes: Write[] = [];
-  const started: Move[] = [];
-  const detach: Move['detach'] = [];
+export async function hopWrites(session: Session, lock: Lock, hops: Hop[]): Promise<Write[]> {
+  const { ledger } = session;
+  const [writes, started, detach]: [Write[], [Hop, Move][], Move['detach']] = [[], [], []];
+  const notes = new BroughtNotes(ledger);
   for (const hop of hops) {
-    const { from, to, origin, copy, lasting } = hop;
-    writes.push(...(await redirected(session, hop, hops)));
+    const { from, to, origin, correction } = hop;
     if (!origin) continue;
-    const { held, written } = origin;
-    const edges =
-      (written.live ? await session.catalog.edgesOf(endOf(written), 'both') : written.edgesWhenRetired?.all) ?? [];
-    const others = written.live ? await othersEdges(session.ledger, edges) : (written.edgesWhenRetired?.others ?? []);
-    if (!copy) detach.push(...edges.map((edge) => ({ from: edge.from, to: edge.to })));
-    const luggage = pack(held, written, to.type);
-    const outdated = !lasting || hops.some((other) => entityKey(other.to) === entityKey(from));
-    const leftBehind = { slots: luggage.slots, properties: luggage.properties, outdated };
-    writes.push(
-      ...(await outdatedByReturn(session, hop, hops)),
-      writtenEntities.put({ ...written, movedTo: to, leftBehind }),
-    );
-    const carried = others.map((edge) => carriedEdge(edge, hops));
-    started.push({ from, to, luggage, origin: originOf(written), edges: carried, detach: [], leader: '' });
+    const shown = origin.written.live
+      ? await session.catalog.edgesOf(endOf(origin.written), 'both')
+      : origin.written.edgesWhenRetired?.all;
+    const all = shown ?? [];
+    const others = origin.written.live
+      ? await othersEdges(ledger, all)
+      : (origin.written.edgesWhenRetired?.others ?? []);
+    const brought = await notes.take(from, correction?.shared ? hop.datasets : undefined);
+    const parting = correction?.shared
+      ? await part(session, origin, { ...hop, correction }, brought, { all, others })
+      : leave(session, origin, hop, hops, { all, others });
+    const staleRecords = correction?.mistaken
+      ? [...(origin.written.staleRecords ?? []), ...hop.datasets]
+      : origin.written.staleRecords;
+    const written = { ...parting.written, staleRecords, redo: undefined };
+    writes.push(writtenEntities.put(written), await departureWrite(ledger, hop, written));
+    writes.push(...(await outdatedByReturn(session, hop, hops)));
+    detach.push(...parting.detach.map((edge) => ({ from: edge.from, to: edge.to })));
+
+    const along = [hop, ...whole(hops)];
+    const removals = shown && (await removedFromEdges(ledger, origin.written, shown));
+    started.push([
+      hop,
+      {
+        from,
+        to,
+        luggage: { ...parting.luggage, tentative: correction && true },
+        origin: originOf(origin.written),
+        edges: parting.edges.map((edge) => carriedEdge(edge, along)),
+        removals: removals?.map((removal) => withEnds(removal, along)),
+        detach: [],
+        leader: '',
+      },
+    ]);
   }
-  const [leader] = started;
-  const led = started.map((move) => ({
+  // A run's word on a rename can be withdrawn, as a rule can.
+  for (const [hop, move] of started.filter(([{ correction, lasting, copy }]) => correction || (lasting && !copy))) {
+    const isVacated = whole(hops).some(({ from }) => entityKey(from) === entityKey(hop.to));
+    await notes.add(hop.to, await broughtBy(session, lock, hop, move, isVacated));
+  }
+  const leader = started[0]?.[1];
+  const led = started.map(([, move]) => ({
     ...move,
     leader: moveKey(leader ?? move),
     detach: move === leader ? detach : [],
   }));
-  return [...writes, ...led.map((move) => moves.put(move))];
+  return [...writes, ...notes.writes(), ...led.map((move) => moves.put(move))];
 }
 
-/** Undefined when these datasets leave an entity and take nothing along. */
-async function hopFor(session: Session, lock: Lock, group: [Departure, ...Departure[]]): Promise<Hop | undefined> {
-  const { from, to, renamed } = group.find((departure) => departure.renamed) ?? group[0];
-  const leaving = group.map((departure) => departure.to.dataset);
-  if (!renamed && !(await isLeftEmpty(session, from.entity, leaving))) return undefined;
-  const origin = await look(session, lock, from.entity);
-  // One rename is often reported twice, a moment apart.
-  if (renamed && origin?.written.retired && sameJson(origin.written.movedTo, to.entity)) return undefined;
-  const copy = to.evidence === 'moved';
-  // A connector's table that we took for ours by a mere convention is another table, and stays.
-  const guessed = !copy && group.every((departure) => departure.from.evidence === 'convention');
-  if (origin && !origin.written.created && guessed) return undefined;
-  const renames = renamed ? await claimsMentioning(session.ledger, 'renamed', [baseOf(to.dataset)]) : [];
-  const byRun = renamed && renames.every((claim) => claim.source !== 'storage');
-  return { from: from.entity, to: to.entity, origin, copy, lasting: copy || byRun };
+/** The hops that leave no table behind. */
+function whole(hops: Hop[]): Hop[] {
+  return hops.filter(({ correction }) => !correction?.shared);
+}
+
+/** All that people wrote goes along. */
+function leave(
+  { config }: Session,
+  origin: Present,
+  hop: Hop,
+  hops: Hop[],
+  edges: { all: Edge[]; others: Edge[] },
+): Parting {
+  const { from, to, copy, lasting } = hop;
+  const { kept, keptEdges } = origin.written;
+  const luggage = {
+    ...pack(config, origin, to.type),
+    keptEdges: keptEdges?.map((edge) => withEnds(edge, whole(hops))),
+  };
+  const outdated = !lasting || hops.some((other) => entityKey(other.to) === entityKey(from));
+  return {
+    luggage,
+    edges: edges.others,
+    detach: copy ? [] : edges.all,
+    written: {
+      ...origin.written,
+      movedTo: to,
+      leftBehind: { slots: luggage.slots, properties: luggage.properties, outdated },
+      kept: outdated ? kept?.filter(({ strict }) => strict) : kept,
+      keptEdges: copy ? keptEdges : undefined,
+      curatedFor: undefined,
+    },
+  };
 }
 
 /** What was still on its way to the old entity goes on to the new one. */
 async function redirected({ ledger }: Session, { from, to }: Hop, hops: Hop[]): Promise<Write[]> {
   return (await ledger.inGroups(moves, [entityKey(from)])).flatMap((earlier) => {
-    const edges = earlier.edges.map((edge) => ({ ...edge, from: onward(edge.from, hops), to: onward(edge.to, hops) }));
+    const edges = earlier.edges.map((edge) => withEnds(edge, hops));
+    const removals = earlier.removals?.map((removal) => withEnds(removal, hops));
     const leader = earlier.detach.length > 0 ? moveKey({ ...earlier, to }) : earlier.leader;
-    return [moves.remove(earlier), moves.put({ ...earlier, to, edges, leader })];
+    return [moves.remove(earlier), moves.put({ ...earlier, to, edges, removals, leader })];
   });
 }
 
@@ -111,25 +145,18 @@ async function outdatedByReturn({ ledger }: Session, { from, to }: Hop, hops: Ho
   if (hops.some((hop) => entityKey(hop.from) === entityKey(to))) return [];
   const home = await ledger.get(writtenEntities, entityKey(to));
   if (!home?.leftBehind || !sameJson(home.movedTo, from)) return [];
-  return [writtenEntities.put({ ...home, leftBehind: { ...home.leftBehind, outdated: true } })];
-}
-
-/** Curation goes along only when no table stays behind under the old name. */
-async function isLeftEmpty({ ledger }: Session, entity: EntityName, leaving: Dataset[]): Promise<boolean> {
-  const bound = await ledger.inGroups(bindings, [entityKey(entity)]);
-  const staying = bound.map((binding) => binding.dataset).filter((dataset) => !leaving.includes(dataset));
-  const existence = existenceOf(await gather(ledger, staying));
-  if (existence?.state !== 'gone') return !existence;
-  // A folder that a dropped table's successor reuses takes nothing along. A table that is renamed again does.
-  return existence.source === 'storage' || leaving.some((dataset) => parseDataset(dataset).kind === 'former');
+  const leftBehind = { ...home.leftBehind, outdated: true };
+  return [writtenEntities.put({ ...home, leftBehind, movedTo: undefined, withdrawn: home.withdrawn ?? 'corrected' })];
 }
 
 function carriedEdge(edge: Edge, hops: Hop[]): CarriedEdge {
   const { source, sqlQuery, description, pipeline } = edge.details;
   const details = { source, sqlQuery, description, pipeline: pipeline && { id: pipeline.id, type: pipeline.type } };
-  return { from: onward(edge.from, hops), to: onward(edge.to, hops), details, mappings: mappingsOf(edge) };
+  return withEnds({ from: edge.from, to: edge.to, details, mappings: mappingsOf(edge) }, hops);
 }
 
-function onward(end: CarriedEdge['from'] | EdgeEnd, hops: Hop[]): CarriedEdge['from'] {
-  return hops.find((hop) => entityKey(hop.from) === entityKey(end))?.to ?? end;
+function withEnds<Ends extends Pick<CarriedEdge, 'from' | 'to'>>(edge: Ends, hops: Hop[]): Ends {
+  const onward = (end: CarriedEdge['from']): CarriedEdge['from'] =>
+    hops.find((hop) => entityKey(hop.from) === entityKey(end))?.to ?? end;
+  return { ...edge, from: onward(edge.from), to: onward(edge.to) };
 }

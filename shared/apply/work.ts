@@ -1,6 +1,7 @@
 import type { EntityName } from '../catalog/entities.ts';
 import type { Dataset } from '../claims/dataset.ts';
 import { Shelf } from '../ledger/shelf.ts';
+import type { Withdrawal } from './written.ts';
 
 /** Datasets whose claims may not have reached the catalog. It is stored with the claims, and removed once they have. */
 export interface Work {
@@ -14,6 +15,8 @@ export interface Work {
   failure?: string;
   /** Better evidence is expected: the work is repeated until this time. */
   repeatUntil?: number;
+  /** Claims on these datasets and entities were taken back. */
+  withdrawn?: Withdrawal;
 }
 
 export const workItems: Shelf<Work> = new Shelf<Work>(

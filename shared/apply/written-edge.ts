@@ -2,11 +2,12 @@ import { type Edge, type EntityName, entityKey } from '../catalog/entities.ts';
 import { unique } from '../collections.ts';
 import { type ColumnKey, moved } from '../columns/column-index.ts';
 import { Shelf } from '../ledger/shelf.ts';
+import { lastSerial } from './column-history.ts';
 import { type Columns, EDGE, type Ends, edgeSlots, mappingsIn, PIPELINE, SQL } from './edge-slots.ts';
 import { withMappings } from './mappings.ts';
 import { confirm, digestOf, foreignSlots, type Marks } from './ownership.ts';
 import { partsOf, type Slots, slotOf } from './slots.ts';
-import { endOf, lastSerial } from './written.ts';
+import { endOf } from './written.ts';
 
 /** What we wrote to an edge. */
 export interface WrittenEdge {
@@ -89,7 +90,7 @@ export function currentMarks(stored: WrittenEdge | undefined, ends: Ends, slots:
   if (stored?.from.id !== ends.from.id || stored.to.id !== ends.to.id) return {};
   const follow = (key: ColumnKey, end: 'from' | 'to'): { key: ColumnKey | null; disturbed: boolean } =>
     ends[end].history
-      .filter((event) => event.serial > stored[end].serial)
+      .filter((event) => event.serial > stored[end].serial && event.only !== 'claims')
       .reduce<{ key: ColumnKey | null; disturbed: boolean }>(
         (state, event) => ({
           key: state.key === null ? null : moved(state.key, event.moves),

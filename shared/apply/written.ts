@@ -1,31 +1,39 @@
 import type { Held } from '../catalog/catalog.ts';
-import type { Edge, EdgeEnd, Entity, EntityName } from '../catalog/entities.ts';
+import type { DataModel, Edge, EdgeEnd, Entity, EntityName } from '../catalog/entities.ts';
 import { columnsOf, entityKey } from '../catalog/entities.ts';
 import type { Source } from '../claims/claim.ts';
-import { type ColumnKey, type ColumnMoves, indexColumns, keyOfPath, moved } from '../columns/column-index.ts';
+import type { Dataset } from '../claims/dataset.ts';
+import { digest } from '../collections.ts';
+import { type ColumnKey, indexColumns } from '../columns/column-index.ts';
 import { signatureOf } from '../columns/equivalence.ts';
 import { Shelf } from '../ledger/shelf.ts';
+import type { ColumnEvent } from './column-history.ts';
+import { withEvent } from './column-history.ts';
+import type { ColumnIds } from './column-ids.ts';
 import { type Former, withFormer } from './former.ts';
+import type { FoundStructure } from './found.ts';
+import type { Kept } from './kept.ts';
+import { reopened } from './kept.ts';
+import type { KeptEdge } from './kept-edges.ts';
 import type { SavedEdge } from './mappings.ts';
 import type { Marks } from './ownership.ts';
+import type { Slot } from './slots.ts';
 import { partsOf, readSlots, type Slots } from './slots.ts';
+import type { WrittenEdge } from './written-edge.ts';
 
 export interface KnownColumn {
   suffix: string;
   signature: string;
   /** The column as its source last stated it. */
   source?: { name: string; type: string; id?: string };
+  /** Its key in the structure that we found. */
+  found?: ColumnKey;
+  /** No source states it. A whole schema from after this time removes it. */
+  sparedAt?: number;
 }
 
-/** Something that happened to an entity's columns, which its edges and older claims have to follow. */
-export interface ColumnEvent {
-  serial: number;
-  at: number;
-  /** Our own renames and drops. */
-  moves: ColumnMoves;
-  /** Columns that somebody else dropped or retyped, at which the server lost their tags and mappings. */
-  disturbed: ColumnKey[];
-}
+/** By `lakeline forget`, by an exclusion, or by a change of evidence. */
+export type Withdrawal = 'forgotten' | 'excluded' | 'corrected';
 
 /** What we wrote to an entity, and how it looked when we last saw it. */
 export interface Written {
@@ -47,6 +55,8 @@ export interface Written {
   history: ColumnEvent[];
   /** The source's id for the table, within which its column ids hold. */
   identity?: string;
+  /** The table that it stood for before its found structure returned. Its columns still have that table's ids. */
+  lastIdentity?: string;
   /** The location that we wrote, which is therefore no evidence of anything. */
   location?: string;
   /** The strongest source that last said it exists. */
@@ -67,6 +77,26 @@ export interface Written {
   edgesWhenRetired?: { all: Edge[]; others: Edge[] };
   /** Repairs that wait for the edge's other end, since an edge with a deleted end takes no write. */
   owedEdges?: SavedEdge[];
+  found?: FoundStructure;
+  /** Digests of what others had written before we first changed the structure. */
+  foundCuration?: Record<Slot, string>;
+  /** Other people's values that ours have replaced. They return when ours are retracted. */
+  replaced?: { slots?: Slots; properties?: Record<string, unknown>; model?: DataModel };
+  kept?: Kept[];
+  keptEdges?: KeptEdge[];
+  /** These datasets went elsewhere and left their curation, so it is not that of any other which comes. */
+  curatedFor?: Dataset[];
+  /** Claims on it were taken back, as opposed to outdated. It is cleared once a source has shaped it again. */
+  withdrawn?: Withdrawal;
+  /** Its test cases have to be looked through, and these datasets' profiles deleted. */
+  staleRecords?: Dataset[];
+  /** The entity when we last saw it, by which to tell that one of the two was restored from a backup. */
+  seen?: { updatedAt: number; version: number; properties: string };
+  columnIds?: ColumnIds;
+  /** After a restore: the columns as the history left them. */
+  claimed?: Record<ColumnKey, KnownColumn>;
+  /** The catalog was restored from before a move out of it, which has to be made again. */
+  redo?: { dataset: Dataset; copy: boolean; lasting: boolean; edges: WrittenEdge[] };
 }
 
 /** An entity that the catalog holds, live or soft-deleted, with our account of it. */
@@ -81,15 +111,13 @@ export function endOf({ entity, id }: Written): EdgeEnd {
 
 export const writtenEntities: Shelf<Written> = new Shelf<Written>('written', (written) => entityKey(written.entity));
 
-const EVENTS_KEPT = 50;
-
 export function nothingWritten(entity: EntityName, id: string): Written {
   const empty = { marks: {}, properties: [], tasks: [], columns: {}, history: [] };
   return { entity, id, live: true, created: false, ownsStructure: false, ...empty };
 }
 
 /** Takes in what the catalog holds now. */
-export function observe(entity: EntityName, stored: Written | undefined, held: Entity): Written {
+export function observe(entity: EntityName, stored: Written | undefined, held: Held): Written {
   const before =
     stored?.id === held.id
       ? stored
@@ -107,36 +135,19 @@ export function observe(entity: EntityName, stored: Written | undefined, held: E
     live: !held.deleted,
     ownsStructure: before.ownsStructure && before.sourceHash === held.sourceHash,
     sourceHash: held.sourceHash,
+    // A connector has stated the structure anew.
+    found: before.sourceHash === held.sourceHash ? before.found : undefined,
     columns,
+    kept: reopened(before.kept, { identity: before.identity, columns }),
+    seen: held.extensionHidden
+      ? before.seen
+      : { updatedAt: held.updatedAt, version: held.version, properties: propertiesShown(before, held) },
     ...(!held.deleted && { retired: undefined, edgesWhenRetired: undefined }),
     ...(disturbed.length > 0 && {
       marks: withoutLostMarks(before.marks, new Set(disturbed), readSlots(entity.type, held)),
       history: withEvent(before.history, { at: held.updatedAt, moves: {}, disturbed }),
     }),
   };
-}
-
-export function withEvent(history: ColumnEvent[], event: Omit<ColumnEvent, 'serial'>): ColumnEvent[] {
-  return [...history, { ...event, serial: lastSerial({ history }) + 1 }].slice(-EVENTS_KEPT);
-}
-
-export function lastSerial({ history }: Pick<Written, 'history'>): number {
-  return history.at(-1)?.serial ?? 0;
-}
-
-/** The column that this path meant at that time: null once it is dropped, though its name may be in use again. */
-export function columnMeant(
-  { columns, history }: Pick<Written, 'columns' | 'history'>,
-  path: string[],
-  asOf?: number,
-): ColumnKey | null {
-  let key: ColumnKey | null = keyOfPath(path, columns);
-  if (asOf === undefined) return key;
-  for (const event of history) {
-    // A name that is no longer in use can only mean the column that left it, whatever the clocks say.
-    if (key !== null && (asOf <= event.at || !(key in columns))) key = moved(key, event.moves);
-  }
-  return key;
 }
 
 export function withDescendants(roots: ColumnKey[], all: ColumnKey[]): ColumnKey[] {
@@ -150,4 +161,10 @@ function withoutLostMarks(marks: Marks, disturbed: Set<ColumnKey>, slots: Slots)
   return Object.fromEntries(
     Object.entries(marks).filter(([slot]) => slots[slot] !== undefined || !disturbed.has(partsOf(slot).column)),
   );
+}
+
+/** The digest of our custom properties, less the one for column ids. */
+export function propertiesShown({ properties }: Written, { extension }: Partial<Entity>): string {
+  const values = properties.flatMap((name) => extension?.[name] ?? []);
+  return values.length > 0 ? digest(values) : '';
 }

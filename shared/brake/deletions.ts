@@ -1,3 +1,4 @@
+import { UNCLAIMED } from '../apply/plan-existence.ts';
 import type { Session } from '../apply/session.ts';
 import type { Written } from '../apply/written.ts';
 import { type Dataset, isOnNessie } from '../claims/dataset.ts';
@@ -29,6 +30,8 @@ export async function stopDeletion(
     const remedy = byRule({ deletion: { [source]: true } }, 'Delete it in the catalog, or set in the config file');
     return { held: false, problem: { cause: 'overruled', message, ...remedy } };
   }
+  // Whoever forgets a source has seen the plan, and said yes.
+  if (written.withdrawn === 'forgotten' && reason === UNCLAIMED) return undefined;
   const wanted = holdFor({ action: 'delete', entity: written.entity, reason, datasets });
   const known = await ledger.get(holds, wanted.id);
   const goes = known?.reason === reason ? known.approved : await admit(ledger, config, [wanted]);

@@ -1,5 +1,5 @@
+import type { Departure } from '../apply/move.ts';
 import type { Session } from '../apply/session.ts';
-import type { Departure } from '../apply/start-moves.ts';
 import { writtenEntities } from '../apply/written.ts';
 import { type EntityName, entityKey } from '../catalog/entities.ts';
 import { baseOf, type Dataset } from '../claims/dataset.ts';

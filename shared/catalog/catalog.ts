@@ -153,11 +153,11 @@ export class Catalog {
   }
 
   /** Recursive, since a table's test suite counts as a child. */
-  async softDelete(type: EntityType, held: Pick<Entity, 'id'>): Promise<void> {
+  async softDelete(type: Kind, held: Pick<Entity, 'id'>): Promise<void> {
     await this.write({ method: 'DELETE', path: `/${COLLECTIONS[type]}/${held.id}?hardDelete=false&recursive=true` });
   }
 
-  async restore(type: EntityType, held: Entity): Promise<void> {
+  async restore(type: Kind, held: Entity): Promise<void> {
     await this.write({ method: 'PUT', path: `/${COLLECTIONS[type]}/restore`, body: { id: held.id } });
   }
 

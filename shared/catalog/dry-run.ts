@@ -32,12 +32,12 @@ export class DryRunCatalog extends Catalog {
     return this.keep(type, jsonPatch.applyPatch(structuredClone(held), operations).newDocument);
   }
 
-  override async softDelete(type: EntityType, held: Entity): Promise<void> {
+  override async softDelete(type: Kind, held: Entity): Promise<void> {
     // A table that is known by its id alone was deleted already, and a dry run never brought it back.
     if (!held.deleted) this.keep(type, { ...held, deleted: true });
   }
 
-  override async restore(type: EntityType, held: Entity): Promise<void> {
+  override async restore(type: Kind, held: Entity): Promise<void> {
     this.keep(type, { ...held, deleted: false });
   }
 

@@ -45,6 +45,7 @@ export interface Column extends ColumnType, Curated {
   constraint?: string;
   ordinalPosition?: number;
   fullyQualifiedName?: string;
+  extension?: Record<string, unknown>;
   children?: Column[];
 }
 

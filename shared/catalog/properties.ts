@@ -21,6 +21,11 @@ export const PROPERTIES = {
   deltaZOrderColumns: define('string', 'Delta Z-order columns', 'Columns of the last known OPTIMIZE ZORDER BY.'),
   deltaClusteringColumns: define('string', 'Delta clustering columns', 'Columns of liquid clustering.'),
   ...ICEBERG_PROPERTIES,
+  lakelineColumnIds: define(
+    'string',
+    'Lakeline column ids',
+    "The source's id for each renamed column. It keeps descriptions and tags in place when a backup is restored.",
+  ),
   lakelineRevision: define(
     'integer',
     'Lakeline revision',

@@ -17,6 +17,16 @@ interface About {
   at: number;
 }
 
+/** How far a Delta log has got at one location, by which a move is told from a backup. */
+export interface LogState {
+  version: number;
+  /** The times of its last few commits, oldest first. */
+  times: number[];
+  /** When we first saw it there, and its version then. */
+  since: number;
+  firstVersion: number;
+}
+
 export interface Exists extends About {
   kind: 'exists';
   format?: TableFormat;
@@ -25,6 +35,7 @@ export interface Exists extends About {
   identity?: string;
   /** Differs with every commit. */
   commit?: string;
+  log?: LogState;
   /** The table was written at this time, and not merely read. */
   written?: true;
 }
@@ -32,6 +43,9 @@ export interface Exists extends About {
 export interface Gone extends About {
   kind: 'gone';
   identity?: string;
+  log?: LogState;
+  /** When the log was last seen to be there. */
+  lastSeenAt?: number;
   /** The source had never been seen there: this only overrules what runs say of a table in that format. */
   unseen?: TableFormat;
   /** An old event played again: it yields to whatever the catalog learnt since. */
@@ -92,8 +106,15 @@ export type Fact =
   | (About & { kind: 'dataProduct'; name: string })
   /** The location holds the table of this name. */
   | (About & { kind: 'alias'; name: Dataset })
-  /** An inferred rename moves what is known, but is no proof of a table on its own. `turn` tells renames of one pair apart. */
-  | (About & { kind: 'renamed'; to: Dataset; replayed?: true; inferred?: true; turn?: number });
+  /** An inferred rename moves what is known, but is no proof of a table on its own. `turn` tells renames of one pair apart, and `identity` is the table's id. */
+  | (About & {
+      kind: 'renamed';
+      to: Dataset;
+      replayed?: true;
+      inferred?: true;
+      turn?: number | string;
+      identity?: string;
+    });
 
 /** What one scope says should be true. */
 export interface Claim {
@@ -101,13 +122,16 @@ export interface Claim {
   source: Source;
   /** Left out for present state read under the function's lock: the ledger's counter then stamps it. */
   stamp?: number;
+  /** It stands as if the scope had never been claimed, whatever its stamp. */
+  erases?: true;
   facts: Fact[];
 }
 
-export type StoredClaim = Required<Claim>;
+export type StoredClaim = Required<Omit<Claim, 'erases'>>;
 
 /** A newer stamp replaces the scope's facts, an equal one unites with them, an older one is ignored. */
-export function combine(stored: StoredClaim | undefined, claim: Claim): StoredClaim {
+export function combine(before: StoredClaim | undefined, claim: Claim): StoredClaim {
+  const stored = claim.erases ? undefined : before;
   const stamp = claim.stamp ?? (stored?.stamp ?? 0) + 1;
   if (stored && stamp < stored.stamp) return stored;
   const facts = stored?.stamp === stamp ? [...stored.facts, ...claim.facts] : claim.facts;

@@ -10,7 +10,7 @@ export type ParsedDataset =
   | { kind: 'location'; location: string }
   | { kind: 'name' | 'job'; namespace: string; name: string }
   /** What `dataset` was, up to its rename to `renamedTo`. The name itself may be in use again. */
-  | { kind: 'former'; dataset: Dataset; renamedTo: Dataset; turn?: number };
+  | { kind: 'former'; dataset: Dataset; renamedTo: Dataset; turn?: number | string };
 
 /** Engines spell these two catalogs in many ways. Datasets use one. */
 export const HIVE = 'hive';
@@ -36,21 +36,44 @@ export function jobDataset(namespace: string, name: string): Dataset {
   return JSON.stringify(['job', namespace, name]);
 }
 
-export function formerDataset({ dataset, to, turn }: { dataset: Dataset; to: Dataset; turn?: number }): Dataset {
+export function formerDataset({
+  dataset,
+  to,
+  turn,
+}: {
+  dataset: Dataset;
+  to: Dataset;
+  turn?: number | string;
+}): Dataset {
   return JSON.stringify(['former', dataset, to, ...(turn === undefined ? [] : [turn])]);
 }
 
 export function parseDataset(dataset: Dataset): ParsedDataset {
-  if (!dataset.startsWith('[')) return { kind: 'location', location: dataset };
-  const [kind, first, second, turn] = JSON.parse(dataset) as ['name' | 'job' | 'former', string, string, number?];
+  if (isLocation(dataset)) return { kind: 'location', location: dataset };
+  const [kind, first, second, turn] = JSON.parse(dataset) as [
+    'name' | 'job' | 'former',
+    string,
+    string,
+    (number | string)?,
+  ];
   return kind === 'former'
     ? { kind, dataset: first, renamedTo: second, turn }
     : { kind, namespace: first, name: second };
 }
 
+export function isLocation(dataset: Dataset): boolean {
+  return !dataset.startsWith('[');
+}
+
 export function isOnNessie(dataset: Dataset): boolean {
   const parsed = parseDataset(dataset);
   return parsed.kind === 'name' && parsed.namespace.split('@')[0] === NESSIE;
+}
+
+/** Whether it is a name in our metastore or on our Nessie, whatever address an engine gave. */
+export function isInOurNamespace(dataset: Dataset): boolean {
+  const parsed = parseDataset(dataset);
+  return parsed.kind === 'name' && (parsed.namespace === HIVE || isOnNessie(dataset));
 }
 
 /** The dataset under which facts are stored. */

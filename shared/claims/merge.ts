@@ -2,6 +2,7 @@ import type { PropertyValues } from '../catalog/properties.ts';
 import { byText, canonicalJson, groupBy, unique } from '../collections.ts';
 import type { SourceColumn } from '../columns/source-column.ts';
 import type { ColumnPath, EdgeFact, Fact, Job, Source, Structure, TableFormat, TagChoice } from './claim.ts';
+import { formerLives } from './former-lives.ts';
 import { type Gathered, ofKind } from './gather.ts';
 
 export type Existence =
@@ -35,7 +36,10 @@ export interface Placed {
 /** What an entity should be: a pure function of the facts about its datasets, in any order. */
 export interface Wanted {
   existence?: Existence;
-  structure?: Omit<Gathered<Structure>, 'covers'>;
+  /** `wholeAt` is the time of the whole schema that it builds on, if there is one. */
+  structure?: Omit<Gathered<Structure>, 'covers'> & { wholeAt?: number };
+  /** Storage has a word on it, if only that it is gone. */
+  inStorage?: true;
   properties: PropertyValues;
   extension: Record<string, unknown>;
   model?: Extract<Fact, { kind: 'model' }>;
@@ -58,6 +62,7 @@ export function merge(gathered: Gathered[]): Wanted {
   return {
     existence: existenceIn(byStructure),
     structure: structureIn(ofKind(byStructure, 'structure')),
+    inStorage: facts.some(({ source, kind }) => source === 'storage' && kind !== 'alias') || undefined,
     properties: Object.assign(
       {},
       ...ofKind(byStructure, 'properties')
@@ -86,7 +91,7 @@ export function existenceOf(facts: Gathered[]): Existence | undefined {
 
 /** The edges that should lead into an entity, strongest first. */
 export function edgesIn(facts: Gathered[]): Gathered<EdgeFact>[] {
-  const standing = sinceLastDrop(only(facts, 'edge', 'gone', 'model'));
+  const standing = sinceLastDrop(only(facts, 'edge', 'exists', 'gone', 'model'));
   return withoutNeedlessFallbacks(ofKind(ranked(standing, TEXT_ORDER), 'edge'));
 }
 
@@ -122,12 +127,14 @@ function textOf(fact: Gathered): string {
 /** What runs said of a table before it was dropped is not true of the next table of that name. */
 function sinceLastDrop(facts: Gathered[]): Gathered[] {
   const drops = ofKind(facts, 'gone').filter((gone) => gone.source === 'openlineage' && gone.renamedAt !== gone.at);
+  if (drops.length === 0 && !facts.some(({ renamedAt }) => renamedAt)) return facts;
+  const lives = formerLives(facts);
   // A table that was renamed to this name has borne it only since then.
   const predates = (fact: Gathered, drop: Gathered): boolean =>
-    (fact.dataset === drop.dataset ? fact.at : (fact.renamedAt ?? fact.at)) <= drop.at;
-  return facts.filter(
-    (fact) => fact.source !== 'openlineage' || fact.kind === 'gone' || !drops.some((drop) => predates(fact, drop)),
-  );
+    (fact.dataset === drop.dataset ? fact.at : (lives.get(fact.dataset)?.arrivedAt ?? fact.at)) <= drop.at;
+  const isOver = (fact: Gathered): boolean =>
+    lives.get(fact.dataset)?.isReplaced || drops.some((drop) => predates(fact, drop));
+  return facts.filter((fact) => fact.source !== 'openlineage' || fact.kind === 'gone' || !isOver(fact));
 }
 
 function existenceIn(facts: Gathered[]): Existence | undefined {
@@ -162,10 +169,12 @@ function existenceIn(facts: Gathered[]): Existence | undefined {
   };
 }
 
-/** The newest whole schema, with the columns that newer, partial ones add. */
+/** The newest whole schema, with the columns that newer, partial ones add. Without one, all that any run touched. */
 function structureIn(facts: Gathered<Structure>[]): Wanted['structure'] {
   const seen = facts.filter((fact) => fact.covers !== 'names');
-  const usable = seen.length > 0 ? seen : facts;
+  const usable = seen.some((fact) => fact.covers === 'whole')
+    ? seen
+    : [...seen, ...facts.filter((fact) => fact.covers === 'names')];
   const [strongest] = usable;
   if (!strongest) return undefined;
   const own = usable.filter((fact) => fact.source === strongest.source);
@@ -176,7 +185,7 @@ function structureIn(facts: Gathered<Structure>[]): Wanted['structure'] {
     (column) => (oldestFirst.length > 1 ? column.name.toLowerCase() : column.name),
   );
   const columns = [...versions.values()].map((all) => all.findLast((one) => one.dataType !== 'UNKNOWN') ?? all[0]);
-  return { ...strongest, columns };
+  return { ...strongest, columns, wholeAt: own[whole]?.at };
 }
 
 function placed(fact: Gathered, column: ColumnPath = []): Placed {

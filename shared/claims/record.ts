@@ -18,6 +18,8 @@ export interface RunRecord {
   runId: string;
   /** Counts the changes to this run's state; the highest is the truth. */
   revision: number;
+  /** It was no run of this pipeline after all, so its status goes. */
+  withdrawn?: true;
   status: {
     timestamp: number;
     executionStatus: ExecutionStatus;
@@ -34,6 +36,8 @@ export interface TestRecord {
   timestamp: number;
   name: string;
   column?: string;
+  /** The job or dbt project that reported it. */
+  origin?: string;
   description?: string;
   /** Its name is global. One that exists is used as it is. */
   definition: { name: string; description: string; platform: 'dbt' | 'Other' };

@@ -8,9 +8,13 @@ const PREFIX = 'searched ';
 
 /** A later folder of the same `name` replaces it. */
 export function searched(name: string, folder: SearchedFolder): Checkpoint<SearchedFolder> {
-  return { key: `${PREFIX}${folder.kind} ${name}`, state: folder };
+  return { key: searchedKey(folder.kind, name), state: folder };
 }
 
 export async function* searchedFolders(ledger: LedgerReader): AsyncGenerator<SearchedFolder> {
   for await (const { state } of ledger.scan(checkpoints, PREFIX)) yield state as SearchedFolder;
+}
+
+export function searchedKey(kind: SearchedFolder['kind'], name: string): string {
+  return `${PREFIX}${kind} ${name}`;
 }

@@ -3,7 +3,7 @@ import type { LedgerReader } from '../ledger/ledger.ts';
 import { Shelf } from '../ledger/shelf.ts';
 import type { Write } from '../ledger/store.ts';
 import { type Claim, combine, type Fact, type StoredClaim } from './claim.ts';
-import { baseOf, type Dataset } from './dataset.ts';
+import { baseOf, type Dataset, formerDataset } from './dataset.ts';
 
 /**
  * How a fact about `dataset` refers to `target`: as the dataset itself, as the name that it goes by, as
@@ -65,6 +65,8 @@ export async function claimWrites(
     for (const mention of [...old.values(), ...current.values()]) {
       datasets.push(mention.role === 'live' || mention.role === 'gone' ? mention.dataset : mention.target);
     }
+    for (const fact of [...(before?.facts ?? []), ...after.facts])
+      if (fact.kind === 'renamed') datasets.push(formerDataset(fact));
     if (sameJson(before?.facts, after.facts) && (claim.stamp === undefined || before?.stamp === after.stamp)) continue;
     writes.push(claims.put(after));
     for (const [key, mention] of old) if (!current.has(key)) writes.push(mentions.remove(mention));

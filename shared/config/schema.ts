@@ -6,6 +6,7 @@ import { accessKeys } from './access.ts';
 import { bootstrapSchema } from './bootstrap.ts';
 import { brakeKeys } from './brake.ts';
 import { dbtSchema } from './dbt.ts';
+import { excludeKeys, locationPattern } from './exclude.ts';
 import { nessieSchema } from './nessie.ts';
 import { noticeKeys } from './notices.ts';
 import { retentionKeys } from './retention.ts';
@@ -19,10 +20,9 @@ const placeholdersIn = (text: string): string[] => text.match(/\{\w+\}/g) ?? [];
 
 const locationRule = z
   .strictObject({
-    location: z
-      .string()
-      .regex(/^([a-z][a-z0-9+.-]*:\/)?\//i, 'give a URI such as s3://bucket/key, or an absolute path')
-      .describe('`{name}` and `*` match within the name of one folder.'),
+    location: locationPattern.describe(
+      '`{name}` and `*` match within the name of one folder, and `**` across folders.',
+    ),
     table: z
       .string()
       .refine((fqn) => splitFqn(fqn).length === 4, 'give service.database.schema.table')
@@ -103,6 +103,7 @@ export const configSchema = z.strictObject({
     })
     .prefault({})
     .describe('What `serve` does unasked. Under Knative, PingSources do it.'),
+  ...excludeKeys,
   ...brakeKeys,
   ...accessKeys,
   ...retentionKeys,

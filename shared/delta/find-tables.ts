@@ -7,6 +7,8 @@ import { logFileOf, logFolderOf, versionPrefix } from './log-files.ts';
 export interface FindOptions {
   /** Told of each folder under the root that cannot be read; the search goes on. Without it, the search throws. */
   onError?: (location: string, error: unknown) => void;
+  /** Whether a folder is left out, with all that is in it. */
+  skips?: (location: string) => boolean;
   /** Folders looked at side by side. */
   concurrency?: number;
 }
@@ -33,12 +35,13 @@ const PROBE_PAGE_SIZE = 4;
 export async function* findDeltaTables(
   storage: Storage,
   root: string,
-  { onError, concurrency = DEFAULT_CONCURRENCY }: FindOptions = {},
+  { onError, skips, concurrency = DEFAULT_CONCURRENCY }: FindOptions = {},
 ): AsyncIterable<string> {
   const realRoot = await storage.realFolder(root);
   if (realRoot === undefined) throw new InvalidInput(`There is no folder at ${root}`);
 
   async function lookOrReport(folder: Folder): Promise<Finding> {
+    if (skips?.(folder.location)) return { children: [] };
     try {
       return await look(storage, folder);
     } catch (error) {

@@ -1,7 +1,9 @@
 import { joinFqn, safeName } from '../catalog/fqn.ts';
+import { readCheckpoint } from '../claims/checkpoint.ts';
 import { catalogDataset, type Dataset, NESSIE, namedDataset } from '../claims/dataset.ts';
 import { byText } from '../collections.ts';
 import type { Config } from '../config/schema.ts';
+import type { LedgerReader } from '../ledger/ledger.ts';
 import type { Content, Key } from './model.ts';
 
 export const DEFAULT_DATABASE = 'default';
@@ -47,4 +49,14 @@ export function byRightToSeat(one: Key, other: Key): number {
 
 export function describeKey(ref: Ref, key: Key): string {
   return `${joinFqn(key)} on ${ref.name}`;
+}
+
+/** The key of a ref's checkpoint. */
+export function refKey(ref: Ref): string {
+  return `${namespaceOf(ref)} ref`;
+}
+
+/** Undefined until Nessie has been polled. */
+export async function defaultBranch(ledger: LedgerReader): Promise<string | undefined> {
+  return (await readCheckpoint<{ name: string }>(ledger, refKey({ name: '', isDefault: true })))?.name;
 }

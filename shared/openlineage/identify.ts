@@ -4,8 +4,10 @@ import { joinFqn, splitFqn } from '../catalog/fqn.ts';
 import type { TableFormat } from '../claims/claim.ts';
 import { type Dataset, hiveDataset, NESSIE, namedDataset } from '../claims/dataset.ts';
 import type { Config } from '../config/schema.ts';
+import { METASTORE_SCHEMES } from '../resolver/environments.ts';
+import { isScratchLocation } from '../resolver/exclusions.ts';
 import { plainLocation } from '../resolver/plain-location.ts';
-import { namespaceRuleFor } from '../resolver/rules.ts';
+import { locationRuleFor, namespaceRuleFor } from '../resolver/rules.ts';
 
 /** What an OpenLineage identifier stands for. */
 export interface Identity {
@@ -15,10 +17,23 @@ export interface Identity {
   format?: TableFormat;
   /** One of Iceberg's tables about a table, whose columns are not that table's. */
   isMetadata?: true;
+  /** The event renames a table to it. */
+  isRenamed?: true;
+  /** It is a path in a trash or scratch folder. */
+  isScratch?: true;
+  /** The namespace of its metastore or Nessie, as the event gives it. */
+  address?: string;
+  /** The branch of Nessie that the event names. */
+  ref?: string;
+  /** It is of another environment, by its address or by its location. */
+  isForeign?: true;
+  /** For a location: the name that the event gives it, though that table is elsewhere. */
+  calledAs?: Dataset;
+  /** The dataset that it was while its address counted as another environment's. */
+  earlier?: Dataset;
 }
 
 const PATH_SCHEMES = /^(s3[an]?|gc?s|abfss?|wasbs?|adl|hdfs|webhdfs|viewfs|dbfs|file|oss|o3fs|ofs)(:|$)/i;
-const METASTORE_SCHEMES = /^(hive|thrift|spark)(:|$)|^arn:aws[\w-]*:glue:/i;
 const PARTITION_FOLDER = /^([^=]+=.*|(19|20)\d\d-?\d\d-?\d\d)$/s;
 const METADATA_TABLES =
   /^(snapshots|history|refs|partitions|changes|metadata_log_entries|position_deletes|(all_)?(entries|manifests|(data_|delete_)?files))$/;
@@ -44,7 +59,8 @@ export function identify(
     gravitinoId(config, facets) ?? (isPath || (link && METASTORE_SCHEMES.test(link.namespace)) ? link : dataset);
   const location = path && locationOf(path);
   const format = formatIn(facets);
-  if (!table) return filesAt(withoutPartitions(location ?? ''), format);
+  const isScratch = location !== undefined && isScratchLocation(location) && !locationRuleFor(config, location);
+  if (!table) return { ...filesAt(withoutPartitions(location ?? ''), format), ...(isScratch && { isScratch }) };
 
   const parts = splitFqn(table.name.replace(/^table\/([^/]+)\//, '$1.').replaceAll('`', '"'));
   const isMetadata = format === 'iceberg' && isMetadataTable(parts, location);
@@ -54,10 +70,11 @@ export function identify(
   // A REST catalog's table gets a made-up relative path while it is being created.
   const isMadeUp = format === 'iceberg' && namespace === 'file' && !name.startsWith('/');
   return {
-    dataset: tableDataset(config, named, facets),
-    location: isMadeUp ? undefined : location,
+    ...tableDataset(config, named, facets),
+    location: isMadeUp || isScratch ? undefined : location,
     format,
     ...(isMetadata && { isMetadata }),
+    ...(facets.lifecycleStateChange?.lifecycleStateChange === 'RENAME' && { isRenamed: true }),
   };
 }
 
@@ -75,20 +92,26 @@ export function metastoreDataset(parts: string[]): Dataset | undefined {
   return database !== undefined && table !== undefined && more === undefined ? hiveDataset(database, table) : undefined;
 }
 
-function tableDataset(config: Config, { namespace, name }: Identifier, facets: LineageDataset['facets']): Dataset {
+type Named = Pick<Identity, 'dataset' | 'address' | 'ref'>;
+
+function tableDataset(config: Config, { namespace, name }: Identifier, facets: LineageDataset['facets']): Named {
   const ruled = [namespace, facets.catalog?.metadataUri].find((one) => one && namespaceRuleFor(config, one, name));
-  if (ruled) return namedDataset(ruled, name);
+  if (ruled) return { dataset: namedDataset(ruled, name) };
   const onNessie = nessieDataset({ namespace, name }, facets);
   if (onNessie) return onNessie;
   const parts = splitFqn(name);
   const inMetastore = METASTORE_SCHEMES.test(namespace) || PATH_SCHEMES.test(namespace);
-  return (
-    (inMetastore && metastoreDataset(parts.length === 1 ? ['default', name] : parts)) || namedDataset(namespace, name)
+  const dataset = inMetastore && metastoreDataset(parts.length === 1 ? ['default', name] : parts);
+  if (!dataset) return { dataset: namedDataset(namespace, name) };
+  // For a Delta table, Spark puts the warehouse's path where the metastore's address belongs.
+  const address = [namespace, facets.catalog?.metadataUri].find(
+    (one) => one?.includes(':') && METASTORE_SCHEMES.test(one),
   );
+  return { dataset, address };
 }
 
 /** Spark calls Nessie `hive://`, so the catalog facet, or failing that Nessie's port, tells them apart. */
-function nessieDataset({ namespace, name }: Identifier, { catalog }: LineageDataset['facets']): Dataset | undefined {
+function nessieDataset({ namespace, name }: Identifier, { catalog }: LineageDataset['facets']): Named | undefined {
   const api = /^https?:\/\/.*\/(?:api\/v\d|iceberg(?:\/([^/|]*)[^/]*)?)\/?$/i.exec(
     (catalog?.metadataUri ?? namespace).replace(/%7C/gi, '|'),
   );
@@ -97,7 +120,9 @@ function nessieDataset({ namespace, name }: Identifier, { catalog }: LineageData
   if (!isNessie || (catalog?.framework && catalog.framework.toLowerCase() !== 'iceberg')) return undefined;
   const parts = splitFqn(name);
   const [table = '', ref = api?.[1]] = (parts.pop() ?? '').split('#')[0]?.split('@') ?? [];
-  return namedDataset(ref && ref !== 'main' ? `${NESSIE}@${ref}` : NESSIE, joinFqn([...parts, table]));
+  const dataset = namedDataset(ref && ref !== 'main' ? `${NESSIE}@${ref}` : NESSIE, joinFqn([...parts, table]));
+  const address = [namespace, catalog?.metadataUri].find((one) => one?.includes('://') && !PATH_SCHEMES.test(one));
+  return { dataset, address, ref: ref || undefined };
 }
 
 /** Such a catalog is only folders, `<warehouse>/<namespace>/<table>`, so the path is the table's true name. */

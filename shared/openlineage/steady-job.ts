@@ -1,6 +1,6 @@
 import type { Identifier } from '../../events/openlineage-facets.ts';
 import type { Config } from '../config/schema.ts';
-import { matchesPattern } from '../resolver/rules.ts';
+import { matchesPattern } from '../resolver/patterns.ts';
 
 /** What differs from run to run: Trino's query ids, UUIDs, dates with their times, long numbers and hashes. */
 const VARYING = [

@@ -4,10 +4,9 @@ import { joinFqn, safeName, splitFqn } from '../catalog/fqn.ts';
 import { describeDataset } from '../claims/dataset.ts';
 import { ofKind } from '../claims/gather.ts';
 import { splitLocation } from '../storage/location.ts';
-import { bindings } from './binding.ts';
 import { tableByConvention } from './convention.ts';
+import { FOREIGN_ALIAS } from './environments.ts';
 import { ambiguous, bind, type Candidate, type Inquiry, serviceTypeOf, tableNamed } from './inquiry.ts';
-import { plainLocation } from './plain-location.ts';
 import { locationRuleFor } from './rules.ts';
 import { remedyFor } from './suggested-rules.ts';
 
@@ -27,7 +26,10 @@ export async function byLocationRule(inquiry: Inquiry, location: string): Promis
 }
 
 async function byMetastore(inquiry: Inquiry, location: string): Promise<Candidate | undefined> {
-  const [table, ...others] = await inquiry.metastoreTablesAt(location);
+  const tables = await inquiry.metastoreTablesAt(location);
+  // A process that cannot ask knows no better than the one that did.
+  if (!tables && inquiry.bound?.evidence === 'metastore') return { binding: inquiry.bound };
+  const [table, ...others] = tables ?? [];
   if (!table) return undefined;
   if (others.length > 0)
     return ambiguous(
@@ -86,18 +88,9 @@ async function byConvention(inquiry: Inquiry, location: string): Promise<Candida
   const isIceberg = inquiry.existence?.state === 'exists' && inquiry.existence.format === 'iceberg';
   if (!database || !table || isIceberg) return undefined;
   const candidate = await hiveTable(inquiry, database, table, 'convention', 'its path ends in <db>.db/<table>');
-  const entity = candidate.binding?.entity;
-  if (!entity || entity.fqn === inquiry.bound?.entity.fqn) return candidate;
-  const recorded = (await inquiry.catalog.live('table', entity.fqn))?.locationPath;
-  if (!recorded || plainLocation(recorded) === location) return candidate;
-  // Between locations that we know, the resolver decides. One that we do not know is somebody's word against a guess.
-  const rival = await inquiry.ledger.get(bindings, plainLocation(recorded));
-  if (rival && entityKey(rival.entity) === entityKey(entity)) return candidate;
-  const message = `${location} looks like ${entity.fqn}, but the catalog has that table at ${plainLocation(recorded)}`;
-  return {
-    ...(await byPath(inquiry, location)),
-    problem: { cause: 'clash', message, ...remedyFor(inquiry.config, location) },
-  };
+  if (candidate.binding?.entity.fqn === inquiry.bound?.entity.fqn) return candidate;
+  // An engine has put the folder in another environment's metastore.
+  return ofKind(inquiry.facts, 'alias').some(({ scope }) => scope.startsWith(FOREIGN_ALIAS)) ? undefined : candidate;
 }
 
 async function byPath(inquiry: Inquiry, location: string): Promise<Candidate> {

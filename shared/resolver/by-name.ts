@@ -1,10 +1,15 @@
 import { isEntityType, type Searchable } from '../catalog/catalog.ts';
-import type { EntityType } from '../catalog/entities.ts';
+import type { EntityName, EntityType } from '../catalog/entities.ts';
+import { entityKey } from '../catalog/entities.ts';
 import { joinFqn, safeName, splitFqn } from '../catalog/fqn.ts';
 import { CATALOG, describeDataset, HIVE, NESSIE } from '../claims/dataset.ts';
 import { ofKind } from '../claims/gather.ts';
+import { digest } from '../collections.ts';
 import type { NamespaceRule } from '../config/schema.ts';
+import type { Binding } from './binding.ts';
+import { bindings } from './binding.ts';
 import { byLocationRule } from './by-location.ts';
+import { candidateInMetastore } from './environments.ts';
 import { ambiguous, bind, type Candidate, type Inquiry, serviceTypeOf, tableNamed } from './inquiry.ts';
 import { namespaceRuleFor } from './rules.ts';
 import { remedyFor } from './suggested-rules.ts';
@@ -33,6 +38,11 @@ const SERVICE_TYPES: Record<string, string[]> = {
 /** The entity that an engine's name stands for. */
 export async function candidateNamed(inquiry: Inquiry, namespace: string, name: string): Promise<Candidate> {
   const { config } = inquiry;
+  const rule = namespaceRuleFor(config, namespace, name);
+  const isAddress = namespace.includes(':') && !namespace.startsWith(CATALOG);
+  const inMetastore = !rule && isAddress && (await candidateInMetastore(inquiry, namespace, name));
+  if (inMetastore) return inMetastore;
+
   const location = ofKind(inquiry.facts, 'exists')
     .filter((fact) => fact.location)
     .sort((one, other) => other.at - one.at)[0]?.location;
@@ -42,7 +52,6 @@ export async function candidateNamed(inquiry: Inquiry, namespace: string, name: 
   const type = namespace.slice(CATALOG.length);
   if (namespace.startsWith(CATALOG) && isEntityType(type)) return byFqn(inquiry, type, name);
   const scheme = namespace.split(':')[0]?.toLowerCase() ?? '';
-  const rule = namespaceRuleFor(config, namespace, name);
   if (scheme === 'kafka') return found(inquiry, 'topic', [rule?.service, safeName(name)], rule);
   const parts = splitFqn(name);
   if (rule) return byRule(inquiry, rule, parts);
@@ -66,15 +75,28 @@ export async function candidateNamed(inquiry: Inquiry, namespace: string, name: 
     const [catalog = ''] = parts;
     return byRule(inquiry, { namespace, catalog, service: catalog }, parts);
   }
+
   if (parts.length < 2) return unresolved(inquiry);
   return found(inquiry, 'table', wholeName(undefined, parts), undefined, SERVICE_TYPES[scheme]);
 }
 
-export function candidateJob(inquiry: Inquiry, namespace: string, name: string): Candidate {
+/** Two jobs whose names come to the same are kept apart by a hash. `decided` are bindings that are not stored yet. */
+export async function candidateJob(
+  inquiry: Inquiry,
+  namespace: string,
+  name: string,
+  decided: Binding[],
+): Promise<Candidate> {
+  const { dataset, bound, config, ledger } = inquiry;
   // The server's own endpoint spells a pipeline's name so.
-  const pipeline = safeName(`${namespace.replace(/[^a-zA-Z0-9_-]/g, '_')}-${name}`);
-  const entity = { type: 'pipeline' as const, fqn: joinFqn([inquiry.config.services.pipelines, pipeline]) };
-  return bind(inquiry, entity, 'name', 'it is a root job', 'OpenLineage');
+  const plain = `${namespace.replace(/[^a-zA-Z0-9_-]/g, '_')}-${name}`;
+  const [usual, apart] = [plain, `${plain}-${digest(dataset).slice(0, 6)}`].map((pipeline): EntityName => {
+    return { type: 'pipeline', fqn: joinFqn([config.services.pipelines, safeName(pipeline)]) };
+  }) as [EntityName, EntityName];
+  const own = [usual, apart].find(({ fqn }) => fqn === bound?.entity.fqn);
+  const holders = own ? [] : [...(await ledger.inGroups(bindings, [entityKey(usual)])), ...decided];
+  const isTaken = holders.some((holder) => holder.dataset !== dataset && entityKey(holder.entity) === entityKey(usual));
+  return bind(inquiry, own ?? (isTaken ? apart : usual), 'name', 'it is a root job', 'OpenLineage');
 }
 
 /** A table may leave its database out. Only a source that says the entity exists can have it created. */
@@ -141,7 +163,9 @@ async function found(
   return bind(inquiry, { type, fqn }, evidence, because);
 }
 
-function unresolved({ dataset, config }: Inquiry): Candidate {
+function unresolved({ dataset, config, bound }: Inquiry): Candidate {
   const message = `Nothing in the catalog is ${describeDataset(dataset)}. What is claimed of it waits`;
-  return { problem: { cause: 'unresolved', message, ...remedyFor(config, dataset) } };
+  // The rule that named it has gone.
+  const unbinds = bound?.evidence === 'rule' ? 'corrected' : undefined;
+  return { unbinds, problem: { cause: 'unresolved', message, ...remedyFor(config, dataset) } };
 }

@@ -1,3 +1,4 @@
+import type { Withdrawal } from '../apply/written.ts';
 import type { EntityName } from '../catalog/entities.ts';
 import { joinFqn, safeName } from '../catalog/fqn.ts';
 import { type Dataset, describeDataset } from '../claims/dataset.ts';
@@ -15,6 +16,10 @@ import { remedyFor } from './suggested-rules.ts';
 export interface Candidate {
   binding?: Binding;
   problem?: Problem;
+  /** The dataset gives up its entity. Without this, one that has no answer stays where it was. */
+  unbinds?: Withdrawal;
+  /** Why it is left out, if it is. */
+  excluded?: string;
 }
 
 /** All that is known while one dataset is being resolved. */
@@ -29,7 +34,8 @@ export interface Inquiry {
   config: Config;
   ledger: LedgerReader;
   catalog: CatalogNames;
-  metastoreTablesAt(location: string): Promise<MetastoreTable[]>;
+  /** Undefined where no metastore is set. */
+  metastoreTablesAt(location: string): Promise<MetastoreTable[] | undefined>;
   /** Resolves the dataset that this name meant at that time. */
   follow(name: Dataset, at: number): Promise<Candidate>;
 }

@@ -1,19 +1,25 @@
 import { entityKey } from '../catalog/entities.ts';
-import { type Dataset, describeDataset, parseDataset } from '../claims/dataset.ts';
-import { datasetAt, type Gathered, gather, renamesOf } from '../claims/gather.ts';
+import { joinFqn, safeName } from '../catalog/fqn.ts';
+import type { ParsedDataset } from '../claims/dataset.ts';
+import { type Dataset, describeDataset, HIVE, parseDataset } from '../claims/dataset.ts';
+import { datasetAt, type Gathered, gather, ofKind, renamesOf } from '../claims/gather.ts';
 import { existenceOf } from '../claims/merge.ts';
 import { mentionsOf } from '../claims/store.ts';
 import { unique } from '../collections.ts';
 import type { Config } from '../config/schema.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
-import type { Problem } from '../problems.ts';
-import { type Binding, bindings, EVIDENCE } from './binding.ts';
+import { type Binding, bindings } from './binding.ts';
 import { candidatesAt } from './by-location.ts';
 import { candidateJob, candidateNamed } from './by-name.ts';
 import { CatalogNames, type NameSource } from './catalog-names.ts';
+import { METASTORE_SCHEMES } from './environments.ts';
+import { excludedBy, whyDatasetLeftOut } from './exclusions.ts';
 import { bind, type Candidate, type Inquiry } from './inquiry.ts';
 import type { Metastore, MetastoreTable } from './metastore.ts';
-import { remedyFor } from './suggested-rules.ts';
+import { firstFree, isInStorage, keepsEntity } from './rivals.ts';
+import { locationRuleFor, namespaceRuleFor } from './rules.ts';
+import { coveringLocation, coveringTable } from './selection.ts';
+import { locationsOf, successorOf } from './successors.ts';
 
 export interface Sources {
   config: Config;
@@ -25,6 +31,8 @@ export interface Sources {
 export interface Resolution extends Candidate {
   /** Tables that had the name on weaker evidence, and need another. */
   displaces?: Dataset[];
+  /** Nothing is known of the dataset any longer, and its binding goes without a trace. */
+  forgets?: true;
 }
 
 /** Answers that are not stored yet. */
@@ -56,25 +64,55 @@ export class Resolver {
 
   async resolve(dataset: Dataset, decided: Decided = new Map()): Promise<Resolution> {
     const inquiry = await this.inquiryInto(dataset, decided);
+    const reason = await whyDatasetLeftOut({ ...this.sources, ledger: this.ledger }, inquiry);
+    if (reason) return { excluded: reason, unbinds: 'excluded' };
+    const resolution = await this.name(inquiry, decided);
+    // A table that was dropped stays so: the exclusion is of its name, and does not doubt its source.
+    const isDropped = inquiry.bound && inquiry.existence?.state === 'gone';
+    const pattern = resolution.binding && !isDropped && coveringTable(inquiry.config, resolution.binding.entity);
+    return pattern ? { excluded: excludedBy(pattern), unbinds: 'excluded' } : resolution;
+  }
+
+  private async name(inquiry: Inquiry, decided: Decided): Promise<Resolution> {
+    const { dataset, existence, bound } = inquiry;
     const parsed = parseDataset(dataset);
-    const { existence, bound } = inquiry;
-    if (parsed.kind === 'former') {
-      const renames = await renamesOf(this.ledger, [parsed.dataset]);
-      const renamedAt = renames.findLast(({ to, turn }) => to === parsed.renamedTo && turn === parsed.turn)?.at;
-      // The rename was withdrawn.
-      if (renamedAt === undefined) return { binding: bound };
-      const { binding, problem } = await inquiry.follow(parsed.renamedTo, renamedAt + 1);
-      const because = `it was renamed to ${describeDataset(parsed.renamedTo)}`;
-      return binding ? { binding: { ...binding, dataset, evidence: 'name', because, renamedAt } } : { problem };
-    }
-    if (existence?.state === 'gone') {
-      const moved = await this.successorOf(inquiry, existence.identity, decided);
+    if (parsed.kind === 'former') return this.afterRename(inquiry, parsed, decided);
+    if (existence?.state === 'gone' && !isInDoubt(inquiry)) {
+      const moved = await this.afterMove(inquiry, dataset, decided);
       // Its evidence goes with it, and a deleted table needs no new name.
-      if (moved ?? bound) return moved ?? { binding: bound };
+      if (moved) return moved;
+      if (bound) return { binding: bound };
     }
-    if (parsed.kind === 'location') return this.firstFree(inquiry, parsed.location, decided);
-    if (parsed.kind === 'job') return candidateJob(inquiry, parsed.namespace, parsed.name);
+    if (parsed.kind === 'location')
+      return firstFree(inquiry, parsed.location, (wanted) => this.rivalsFor(wanted, decided));
+    if (parsed.kind === 'job') return candidateJob(inquiry, parsed.namespace, parsed.name, [...decided.values()]);
     return (await this.afterItsLog(inquiry, decided)) ?? candidateNamed(inquiry, parsed.namespace, parsed.name);
+  }
+
+  private async afterRename(
+    inquiry: Inquiry,
+    former: Extract<ParsedDataset, { kind: 'former' }>,
+    decided: Decided,
+  ): Promise<Resolution> {
+    const { dataset, bound } = inquiry;
+    const renames = await renamesOf(this.ledger, [former.dataset]);
+    const rename = renames.findLast(({ to, turn }) => to === former.renamedTo && turn === former.turn);
+    if (!rename) {
+      // The rename was withdrawn, and the table goes back. One that later renames have crowded out is only forgotten.
+      const isOld = renames.some(({ at }) => at >= (bound?.renamedAt ?? 0));
+      const home =
+        bound?.renamedAt === undefined || isOld ? undefined : (await this.resolve(former.dataset, decided)).binding;
+      return home
+        ? bind(inquiry, home.entity, 'name', 'its rename was withdrawn', home.serviceType)
+        : { forgets: true };
+    }
+    const [present, rival] = await mentionsOf(this.ledger, 'live', rename.identity ? [rename.identity] : []);
+    const { binding, ...rest } =
+      present && !rival ? await this.resolve(present.dataset, decided) : await inquiry.follow(rename.to, rename.at + 1);
+    const because = `it was renamed to ${describeDataset(rename.to)}`;
+    return binding
+      ? { binding: { ...binding, dataset, evidence: 'name', because, renamedAt: rename.at } }
+      : { ...rest, displaces: undefined };
   }
 
   /** A name whose log has moved, and that no run has used since, goes where the log went. */
@@ -86,38 +124,27 @@ export class Resolver {
     // The new location may go by this very name.
     this.following.add(dataset);
     try {
-      return await this.successorOf(inquiry, log.identity, decided);
+      return await this.afterMove(inquiry, existence.location, decided);
     } finally {
       this.following.delete(dataset);
     }
   }
 
-  /** A table's id at one other location is a move once the old log is gone, and until then a copy. */
-  private async successorOf(
-    inquiry: Inquiry,
-    identity: string | undefined,
-    decided: Decided,
-  ): Promise<Candidate | undefined> {
-    const live = await mentionsOf(this.ledger, 'live', identity ? [identity] : []);
-    const [successor, rival] = live.map((mention) => mention.dataset);
-    if (successor === undefined || rival !== undefined) return undefined;
-    const binding = decided.get(successor) ?? (await this.resolve(successor, decided)).binding;
-    return binding && bind(inquiry, binding.entity, 'moved', `its log moved to ${successor}`, binding.serviceType);
-  }
-
-  /** Two tables in storage never share an entity: the stronger evidence has it, or else the one that came first. */
-  private async firstFree(inquiry: Inquiry, location: string, decided: Decided): Promise<Resolution> {
-    let clash: Problem | undefined;
-    for await (const { binding, problem } of candidatesAt(inquiry, location)) {
-      if (!binding || !isInStorage(inquiry)) return { binding, problem };
-      const rivals = await this.rivalsFor(binding, decided);
-      const holder = rivals.find((rival) => rival.keeps)?.dataset;
-      if (holder === undefined)
-        return { binding, problem: problem ?? clash, displaces: rivals.map(({ dataset }) => dataset) };
-      const message = `${location} would be ${binding.entity.fqn}, but that is the table at ${holder}`;
-      clash ??= { cause: 'clash', message, ...remedyFor(inquiry.config, location) };
+  /** Where the log that was at this location has gone. */
+  private async afterMove(inquiry: Inquiry, location: string, decided: Decided): Promise<Resolution | undefined> {
+    const gone = ofKind(await gather(this.ledger, [location]), 'gone').find(({ identity }) => identity);
+    const successor = gone && (await successorOf(this.ledger, gone, inquiry.bound?.evidence !== 'path'));
+    const followed = inquiry.bound?.evidence === 'moved' && inquiry.dataset === location;
+    if (successor === undefined) {
+      // The place that it moved to was forgotten.
+      const known = followed && gone?.identity ? await locationsOf(this.ledger, gone.identity) : undefined;
+      return known?.length === 1 ? { forgets: true } : undefined;
     }
-    return { problem: clash };
+    const { binding, excluded } = decided.has(successor)
+      ? { binding: decided.get(successor), excluded: undefined }
+      : await this.resolve(successor, decided);
+    if (excluded && followed) return { excluded, unbinds: 'excluded' };
+    return binding && bind(inquiry, binding.entity, 'moved', `its log moved to ${successor}`, binding.serviceType);
   }
 
   private async rivalsFor(wanted: Binding, decided: Decided): Promise<{ dataset: Dataset; keeps: boolean }[]> {
@@ -131,11 +158,13 @@ export class Resolver {
       const inquiry = await this.inquiryInto(dataset, decided);
       if (!isInStorage(inquiry)) continue;
       let keeps = false;
-      for await (const { binding } of candidatesAt(inquiry, dataset)) {
+      for await (const { binding } of coveringLocation(inquiry.config.exclude, dataset)
+        ? []
+        : candidatesAt(inquiry, dataset)) {
         // A rival whose evidence is in doubt stays where it is.
         if (!binding) keeps = true;
         else if (entityKey(binding.entity) !== key) continue;
-        else keeps = EVIDENCE.indexOf(binding.evidence) <= EVIDENCE.indexOf(wanted.evidence);
+        else keeps = keepsEntity(binding, wanted);
         break;
       }
       rivals.push({ dataset, keeps });
@@ -157,8 +186,9 @@ export class Resolver {
       config,
       ledger,
       catalog: this.catalog,
-      metastoreTablesAt: (location): Promise<MetastoreTable[]> => {
-        const answer = this.metastoreAnswers.get(location) ?? metastore?.tablesAt(location) ?? Promise.resolve([]);
+      metastoreTablesAt: async (location): Promise<MetastoreTable[] | undefined> => {
+        if (!metastore) return undefined;
+        const answer = this.metastoreAnswers.get(location) ?? metastore.tablesAt(location);
         this.metastoreAnswers.set(location, answer);
         return answer;
       },
@@ -168,6 +198,13 @@ export class Resolver {
   }
 }
 
-function isInStorage({ existence }: Inquiry): boolean {
-  return existence?.state === 'exists' && existence.source === 'storage';
+/** Whether a dataset that is gone may never have been its entity: its rule has changed, or its metastore may be another. */
+function isInDoubt({ dataset, bound, config }: Inquiry): boolean {
+  const parsed = parseDataset(dataset);
+  if (parsed.kind === 'name' && METASTORE_SCHEMES.test(parsed.namespace) && parsed.namespace !== HIVE) return true;
+  if (bound?.evidence !== 'rule') return false;
+  if (parsed.kind === 'name')
+    return parsed.namespace.includes('://') && !namespaceRuleFor(config, parsed.namespace, parsed.name);
+  const parts = locationRuleFor(config, dataset)?.parts ?? [];
+  return joinFqn(parts.map(safeName)).toLowerCase() !== bound.entity.fqn.toLowerCase();
 }

@@ -13,7 +13,7 @@ import { forgetRuns } from './runs.ts';
 const PASSES_APART_MS = DAY_MS / 4;
 
 /** Problems about events, where no later look at a source would settle them. */
-const EVENT_SUBJECTS = ['lineage facets ', 'backfill event ', TOO_OLD];
+const EVENT_SUBJECTS = ['lineage facets ', 'backfill event ', 'dbt elsewhere ', TOO_OLD];
 
 /** Forgets what the ledger has kept for long enough. Between passes it costs one read. */
 export async function expire(session: Session): Promise<void> {

@@ -1,5 +1,7 @@
 import type { LineageEvent } from '../../events/openlineage.ts';
+import type { Identifier } from '../../events/openlineage-facets.ts';
 import { type Checkpoint, checkpoints } from '../claims/checkpoint.ts';
+import { jobDataset } from '../claims/dataset.ts';
 import { DAY_MS } from '../config/retention.ts';
 import { deadLetters } from '../dead-letters.ts';
 import type { Context } from '../function.ts';
@@ -9,9 +11,12 @@ import type { Problem } from '../problems.ts';
 /** Starts the subject of the problem that lists a job's skipped events. */
 export const TOO_OLD = 'lineage too old ';
 
-/** A job's horizon is the time of the newest event of its forgotten runs. Children may misname a namespace. */
-export function horizonKey(jobName: string): string {
-  return `lineage horizon ${jobName}`;
+/**
+ * A job's horizon is the time of the newest event of its forgotten runs. One without a namespace is from runs that an
+ * earlier release stored.
+ */
+export function horizonKey({ namespace, name }: { namespace?: string; name: string }): string {
+  return `lineage horizon ${namespace === undefined ? name : jobDataset(namespace, name)}`;
 }
 
 export async function readHorizons(ledger: LedgerReader, keys: string[]): Promise<Map<string, number>> {
@@ -33,17 +38,17 @@ export async function* parkedLineage(ledger: LedgerReader): AsyncGenerator<Linea
 export async function skipsAsTooOld(
   { clients: { ledger }, engine }: Pick<Context, 'clients' | 'engine'>,
   { run, eventTime }: LineageEvent,
-  jobNames: [own: string, root: string],
+  jobs: [own: Identifier, root: Identifier],
 ): Promise<boolean> {
   const at = Date.parse(eventTime);
   // No retention is shorter than a day, so a fresh event costs no read.
   if (!run || at > Date.now() - DAY_MS) return false;
-  const horizons = await readHorizons(ledger, jobNames.map(horizonKey));
+  const horizons = await readHorizons(ledger, jobs.flatMap((job) => [job, { name: job.name }]).map(horizonKey));
   if (![...horizons.values()].some((horizon) => at <= horizon)) return false;
   for await (const parked of parkedLineage(ledger)) {
     if (parked.run?.runId === run.runId && parked.eventTime === eventTime) return false;
   }
-  const [, root] = jobNames;
+  const root = jobs[1].name;
   const problem: Problem = {
     cause: 'refused',
     message: `Old events of ${root} were skipped: the ledger has forgotten the runs of their time`,

@@ -16,12 +16,12 @@ export async function forgetRecords({ ledger, config }: Session): Promise<void> 
   await forget(ledger, records, { before, isOver: (record) => positionOf(record) !== newest.get(nameOf(record)) });
 }
 
-/** A receipt starts with its entity's id, and an entity that was hard-deleted and made again has a new one. */
+/** A receipt starts with its entity's id, and an entity that was hard-deleted and made again has a new one. Each profile's goes too. */
 export async function forgetReceipts({ ledger, config }: Session): Promise<void> {
   const ids = new Set<string>();
   for await (const { id } of ledger.scan(writtenEntities)) ids.add(id);
   await forget(ledger, receipts, {
     before: daysAgo(config.retention.runDays),
-    isOver: ({ key }) => !ids.has(key.slice(0, key.indexOf(' '))),
+    isOver: ({ key, profile }) => profile !== undefined || !ids.has(key.slice(0, key.indexOf(' '))),
   });
 }

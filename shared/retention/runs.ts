@@ -16,9 +16,12 @@ const ORPHAN = 'lineage orphan ';
 
 const HORIZONS_AT_ONCE = 500;
 
+type Job = Parameters<typeof horizonKey>[0];
+
 interface Run {
   id: string;
-  root: { id: string; job: { name: string } };
+  job?: Job;
+  root: { id: string; job: Job };
   last: number;
   state: string;
 }
@@ -38,7 +41,7 @@ export async function forgetRuns({ ledger, config: { retention } }: Session): Pr
     async isOver({ key, state }) {
       const run = state as Run;
       const isOld = run.last < before && (run.state !== 'running' || run.last < abandonedBefore);
-      const isOver = isOld && !awaited.has(run.id) && (await horizons.pass(jobNamesOf(key, run), run.last));
+      const isOver = isOld && !awaited.has(run.id) && (await horizons.pass(jobsOf(key, run), run.last));
       if (!isOver) keptRoots.add(run.root.id);
       return isOver;
     },
@@ -67,10 +70,11 @@ async function runsOfParkedEvents(ledger: Ledger): Promise<Set<string | undefine
 }
 
 /** A run's own job counts too: without the run, one of its events may no longer lead to its root. */
-function jobNamesOf(key: string, { id, root }: Run): string[] {
+function jobsOf(key: string, { id, job, root }: Run): Job[] {
+  if (job) return [root.job, job];
   const own = key.slice(`${RUN}${id} `.length);
   // The key ends in the namespace, unless the id is a UUID.
-  return [root.job.name, UUID.test(id) ? own : own.slice(0, own.lastIndexOf(' '))];
+  return [root.job.name, UUID.test(id) ? own : own.slice(0, own.lastIndexOf(' '))].map((name) => ({ name }));
 }
 
 /** The horizons as this pass found them, and where it will leave them. */
@@ -81,8 +85,8 @@ class Horizons {
   constructor(private readonly ledger: Ledger) {}
 
   /** Tells whether these jobs' horizons had passed the time, and sees that they will have. */
-  async pass(jobNames: string[], time: number): Promise<boolean> {
-    const keys = jobNames.map(horizonKey);
+  async pass(jobs: Job[], time: number): Promise<boolean> {
+    const keys = jobs.map(horizonKey);
     const unread = keys.filter((key) => !this.found.has(key));
     const read = await readHorizons(this.ledger, unread);
     for (const key of unread) this.found.set(key, read.get(key) ?? -Infinity);

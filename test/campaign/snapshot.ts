@@ -34,7 +34,7 @@ export async function snapshotOf(catalog: CatalogClient, site: string): Promise<
       for (const { tagFQN } of tags) state('tag', `${name} ${tagFQN}`.trim(), 'on');
     }
     // How often a patch had to be forced depends on how commits were batched.
-    const { lakelineRevision, deltaVersion, ...properties } = table.extension ?? {};
+    const { lakelineRevision, lakelineColumnIds, deltaVersion, ...properties } = table.extension ?? {};
     state('version', '', deltaVersion);
     for (const [name, value] of Object.entries(properties)) state('property', name, value);
     state('location', '', table.locationPath);

@@ -9,7 +9,7 @@ export async function tablesOf(person: CatalogClient, service: string): Promise<
   for (const { fullyQualifiedName: fqn } of data) {
     const table = await person.table(fqn);
     const { rowCount, sizeInByte, columnCount } = (await person.latestProfile(fqn)) ?? {};
-    const { lakelineRevision: _, ...properties } = table.extension ?? {};
+    const { lakelineRevision: _, lakelineColumnIds: __, ...properties } = table.extension ?? {};
     tables[fqn.slice(`${service}.default.`.length)] = {
       tableType: table.tableType,
       description: table.description || undefined,

@@ -160,7 +160,7 @@ it('ignores its own notices, on every way back in', async () => {
   // Under another producer, this one would make a new table.
   const event = JSON.stringify(own[1]?.data)
     .replaceAll(table.fqn.split('.').at(-1) as string, 'echo')
-    .replace('catalog://', 'hive://')
+    .replace(/catalog:\/\/\w+/, 'hive://metastore:9083')
     .replace('"default.sales.', '"sales.');
   const server = await lake.server();
   const before = sink.seen.length;

@@ -68,7 +68,8 @@ describe('a run’s status', () => {
   });
 
   it('is failed when a statement failed, though Spark says that the application completed', async () => {
-    await site.post(captured('spark-11-no-delta-extension', site.lake.bucket).events);
+    const events = JSON.stringify(captured('spark-11-no-delta-extension', site.lake.bucket).events);
+    await site.post(JSON.parse(events.replaceAll('hive-metastore:9083', 'metastore:9083')));
     const [{ job }] = captured('spark-11-no-delta-extension').events;
     expect(await site.runs(job.name, job.namespace)).toMatchObject([
       { executionStatus: 'Failed', error: { errorMessage: expect.stringContaining('CAST_INVALID_INPUT') } },

@@ -12,6 +12,7 @@ export const recordRoutes: Route[] = [
   rangeRoute('/tables/{fqn}/tableProfile', 'table', 'tableProfile'),
   rangeRoute('/tables/{fqn}/systemProfile', 'table', 'systemProfile'),
   route('GET /tables/{fqn}/columnProfile?startTs&endTs', columnProfiles),
+  route('DELETE /tables/{fqn}/{kind}/{timestamp}/profile', deleteProfile),
   route('PUT /pipelines/{fqn}/status', putStatus),
   rangeRoute('/pipelines/{fqn}/status', 'pipeline', 'pipelineStatus'),
   route('DELETE /pipelines/{fqn}/status/{timestamp}', deleteStatus),
@@ -52,6 +53,17 @@ function addProfile(call: Call, id: string): Reply {
   for (const { sort, profile } of columnRecords) store.records(table, sort).push(profile);
   for (const profile of systemProfile) upsert(store.records(table, 'systemProfile'), profile);
   return ok({ ...view(call, table, []), profile: tableProfile });
+}
+
+/** `fqn` is the column's, for a column's profile. It is no error if there is none at that time. */
+function deleteProfile(call: Call, fqn: string, kind: string, timestamp: string): Reply {
+  const { store } = call;
+  authorize(call, 'EditDataProfile', 'table');
+  if (!['table', 'column', 'system'].includes(kind)) throw badRequest('entityType must be table, column or system');
+  const table = store.all('table').find(({ entity }) => `${fqn}.`.startsWith(`${entity.fullyQualifiedName}.`));
+  const records = table ? store.records(table, kind === 'column' ? `columnProfile ${fqn}` : `${kind}Profile`) : [];
+  records.splice(0, records.length, ...records.filter((record) => record.timestamp !== Number(timestamp)));
+  return { status: 200 };
 }
 
 function latestProfile(call: Call, fqn: string): Reply {

@@ -49,7 +49,7 @@ it('keeps both sides of a rename, a retype, a dropped column and a new comment',
   });
   const { changes } = await run('delta', { location: `file://${log.folder}` }, true);
 
-  expect((await entriesIn(ledger))[0]?.changes[0]?.diff).toEqual(
+  expect((await entriesIn(ledger))[0]?.changes.find(({ type }) => type === 'table')?.diff).toEqual(
     expect.arrayContaining([
       { name: 'column a', before: 'int', after: 'bigint' },
       { name: 'name of a column', before: 'b', after: 'z' },
@@ -57,8 +57,9 @@ it('keeps both sides of a rename, a retype, a dropped column and a new comment',
       { name: 'description', before: 'Old\nwords', after: 'New' },
     ]),
   );
-  expect(JSON.stringify(changes[0]?.diff)).not.toContain('Kept');
-  expect(changes[0]?.details).toEqual(
+  const update = changes.find(({ type }) => type === 'table');
+  expect(JSON.stringify(update?.diff)).not.toContain('Kept');
+  expect(update?.details).toEqual(
     expect.arrayContaining(['~ column a: int -> bigint', '~ column b renamed to z', '- column c']),
   );
 });

@@ -2,17 +2,21 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import type { Json } from '../../support/catalog.ts';
 import { inProcess } from '../../support/in-process.ts';
-import { captured, catalogState, SCENARIOS } from '../../support/openlineage.ts';
+import {
+  captured,
+  catalogState,
+  DAY,
+  hiveTable,
+  lifecycle,
+  Run,
+  SCENARIOS,
+  withFacets,
+} from '../../support/openlineage.ts';
+import { seeds } from '../../support/seeds.ts';
 import { Dice, generatedHistory } from './histories.ts';
 
 const SERVICES = ['hive', 'deltalake-s3', 'iceberg-nessie', 'iceberg-s3', 's3', 'openlineage', 'duckdb'];
 const CONFIG = { namespaces: [{ namespace: 'duckdb://*', service: 'duckdb', create: true }] };
-
-/** Set TEST_SEEDS to a range such as 1-500 to try more. */
-function seeds(usual: number): number[] {
-  const [first = 1, last = first] = (process.env.TEST_SEEDS ?? `1-${usual}`).split('-').map(Number);
-  return Array.from({ length: last - first + 1 }, (_, index) => first + index);
-}
 
 function newWorld(dice: Dice, workerCount: number) {
   const world = inProcess(CONFIG);
@@ -70,5 +74,97 @@ describe('events that are shuffled, duplicated and spread over workers give one 
     const live = Object.keys(state).filter((fqn) => state[fqn].type === 'table');
     expect(live.sort()).toEqual(Object.keys(fedBy).sort());
     for (const fqn of live) expect(Object.keys(state[fqn].edges)).toEqual(expect.arrayContaining(fedBy[fqn] ?? []));
+  });
+});
+
+describe('each is right in any order', () => {
+  const table = (name: string) => hiveTable(`db.${name}`);
+  const sourcesOf = (state: Json, name: string) =>
+    Object.keys(state[`hive.default.db.${name}`].edges).map((fqn) => fqn.split('.').at(-1));
+  const pipelinesOf = (state: Json) =>
+    Object.keys(state)
+      .filter((fqn) => state[fqn].type === 'pipeline')
+      .sort();
+
+  describe.each(['dropped', 'not heard to be dropped', 'renamed away'])(
+    'a temporary table renamed onto one that is %s each night',
+    (fate) => {
+      it.each(seeds(4))('seed %i', async (seed) => {
+        const rename = (from: string, to: string) => ({
+          outputs: [withFacets(table(to), lifecycle('RENAME', table(from)))],
+        });
+        const events = ['x', 'y', 'z'].flatMap((source, night) => [
+          ...new Run(`load_${source}`).succeeds(night * DAY, { inputs: [table(source)], outputs: [table('tmp')] }),
+          ...(night === 0 || fate.startsWith('not')
+            ? []
+            : new Run('swap').succeeds(night * DAY + 10, {
+                outputs: [withFacets(table(fate === 'dropped' ? 'final' : 'old'), lifecycle('DROP'))],
+              })),
+          ...(night > 0 && fate === 'renamed away'
+            ? new Run('swap').succeeds(night * DAY + 15, rename('final', 'old'))
+            : []),
+          ...new Run('swap').succeeds(night * DAY + 20, rename('tmp', 'final')),
+        ]);
+        const state = await expectOrderNotToMatter(events, seed);
+        expect([sourcesOf(state, 'final'), state['hive.default.db.tmp']]).toEqual([['z'], undefined]);
+        if (fate === 'renamed away') expect(sourcesOf(state, 'old')).toEqual(['y']);
+      });
+    },
+  );
+
+  describe.each(['names the root', 'names the parent alone'])(
+    'a parent facet that comes only on the last event, and %s',
+    (kind) => {
+      it.each(seeds(6))('seed %i', async (seed) => {
+        const dag = new Run('dag');
+        const task = new Run('dag.task', { parent: dag });
+        const app = new Run('app', { parent: task, namesRoot: kind === 'names the root' });
+        const unaware = new Run('app', { id: app.id });
+        const events = [
+          dag.event('START', 0),
+          task.event('START', 1),
+          unaware.event('START', 2, { inputs: [table('a')], outputs: [table('b')] }),
+          ...new Run('app.write', { parent: unaware }).succeeds(3, { inputs: [table('b')], outputs: [table('c')] }),
+          app.event('COMPLETE', 5),
+          task.event('COMPLETE', 6),
+          dag.event('COMPLETE', 7),
+        ];
+        const state = await expectOrderNotToMatter(events, seed);
+        expect(pipelinesOf(state)).toEqual(['openlineage.jobs-dag']);
+        expect(Object.keys(state['openlineage.jobs-dag'].tasks).sort()).toEqual(['app', 'app.write', 'task']);
+        expect(state['openlineage.jobs-dag'].runs).toMatchObject([
+          { executionStatus: 'Successful', taskStatus: { length: 3 } },
+        ]);
+        expect([state['hive.default.db.b'].edges, state['hive.default.db.c'].edges]).toMatchObject([
+          { 'hive.default.db.a': { pipeline: 'jobs-dag' } },
+          { 'hive.default.db.b': { pipeline: 'jobs-dag' } },
+        ]);
+      });
+    },
+  );
+
+  it.each(seeds(6))('two jobs of one name in two namespaces, of which one is a root, seed %i', async (seed) => {
+    const dag = new Run('dag', { namespace: 'east' });
+    const [task, root] = [new Run('load', { namespace: 'east', parent: dag }), new Run('load', { namespace: 'west' })];
+    const write = (parent: Run, from: string) =>
+      new Run('load.write', { namespace: parent.job.namespace, parent }).succeeds(1, {
+        inputs: [table(from)],
+        outputs: [withFacets(table('out'), lifecycle('OVERWRITE'))],
+      });
+    const state = await expectOrderNotToMatter(
+      [...dag.succeeds(0), ...task.succeeds(0), ...write(task, 'e'), ...write(root, 'w')],
+      seed,
+    );
+    expect([pipelinesOf(state), sourcesOf(state, 'out').sort()]).toEqual([
+      ['openlineage.east-dag', 'openlineage.west-load'],
+      ['e', 'w'],
+    ]);
+  });
+
+  it('two jobs whose namespaces are spelled alike in the catalog', async () => {
+    const world = newWorld(new Dice(1), 1);
+    await world.play(['team.a', 'team_a'].flatMap((namespace) => new Run('load', { namespace }).succeeds(0)));
+    const state = await world.state();
+    expect(pipelinesOf(state).map((fqn) => state[fqn].runs.length)).toEqual([1, 1]);
   });
 });

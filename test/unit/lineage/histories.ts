@@ -53,8 +53,7 @@ interface Table {
 export function generatedHistory(seed: number): { events: Json[]; fedBy: Record<string, string[]> } {
   const dice = new Dice(seed);
   const tables = new Map<string, Table>();
-  // Lakeline takes two renames of one name to one other for the same table's, so none is repeated.
-  const renames = new Set<string>();
+
   const events: Json[] = [];
   let [minute, runs] = [0, 0];
   const newRun = (name: string, parent?: Run, namesRoot?: boolean) =>
@@ -97,8 +96,7 @@ export function generatedHistory(seed: number): { events: Json[]; fedBy: Record<
       tables.delete(existing);
       const outputs = [withFacets(tableOf(existing), lifecycle('DROP'))];
       events.push(run.event('START', minute++, { outputs }), run.event('COMPLETE', minute++));
-    } else if (kind >= 5 && unused && !renames.has(`${existing} ${unused}`)) {
-      renames.add(`${existing} ${unused}`);
+    } else if (kind >= 5 && unused) {
       tables.set(unused, tables.get(existing) as Table);
       tables.delete(existing);
       const outputs = [withFacets(tableOf(unused), lifecycle('RENAME', pathOf(existing)))];

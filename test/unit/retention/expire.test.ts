@@ -146,7 +146,7 @@ it('keeps the newest of the profiles that wait, and sends a table at rest none a
   const look = ({ folder }: DeltaLog) => world.run('delta', { location: `file://${folder}` }, true);
   await look(resting.append(7));
   for (let commit = 0; commit < 4; commit++) await look(waiting.append());
-  expect([world.rows('records'), world.rows('receipts')]).toEqual([5, 1]);
+  expect([world.rows('records'), world.rows('receipts')]).toEqual([5, 2]);
   await world.ageTo(31);
   expect([world.rows('records'), world.rows('receipts')]).toEqual([2, 1]);
   expect((await world.problems()).map(({ cause }) => cause)).toEqual(['unresolved']);
@@ -159,7 +159,7 @@ it('keeps the newest of the profiles that wait, and sends a table at rest none a
   await look(resting);
   expect((await world.person.latestProfile('hive.default.db.resting')).rowCount).toBe(7);
   await world.ageTo(33);
-  expect([world.rows('receipts', `${id} %`), world.rows('receipts')]).toEqual([0, 1]);
+  expect([world.rows('receipts', `${id} %`), world.rows('receipts')]).toEqual([0, 2]);
 });
 
 it('keeps the time of a withdrawn declaration', async () => {

@@ -59,7 +59,12 @@ const CASES: [string, string, object, (world: World, root: string) => Promise<un
         syncs(world, root, 't'),
       ),
   ],
-  ['clash', 'two tables of one name', {}, (world, root) => syncs(world, root, 'x/db.db/t', 'y/db.db/t')],
+  [
+    'clash',
+    'two tables of one name',
+    {},
+    (world, root) => syncs(world, root, 'x/db.db/t').then(() => syncs(world, root, 'y/db.db/t')),
+  ],
 ];
 
 it.each(CASES)('settles %s, %s, once its rule is pasted', async (cause, _, config, provoke) => {

@@ -1,0 +1,97 @@
+import type { Compiled, Known } from './memory.ts';
+import type { Node } from './node.ts';
+import { codeOf } from './node.ts';
+import type { Relation } from './relation.ts';
+import type { Result } from './results.ts';
+
+// A model that is changed, and then fails or is skipped, leaves its table as the code before built it.
+
+const FAILURES = ['error', 'skipped', 'fail', 'runtime error'];
+
+/** What became of one version of a model's code. Results up to `after` were those of earlier versions. */
+export interface Attempts {
+  built?: number;
+  failed?: number;
+  after?: number;
+}
+
+/** An earlier version of a model's code, which was built for all we know. */
+export interface EarlierCode extends Pick<Node, 'rawSql' | 'renderedSql' | 'isPython' | 'parents'> {
+  /** The time of its manifest. */
+  at: number;
+  relations: Relation[];
+  compiled?: Compiled | undefined;
+}
+
+/** A node as one folder has it. */
+export interface Version {
+  node: Node;
+  at: number;
+  compiled: Compiled | undefined;
+  results: Result[];
+  relationOf(id: string): Relation | undefined;
+}
+
+/** `stored` is as the ledger has it, at its project's time. `seen` may be older. */
+export function buildsOf(
+  stored: (Version & Pick<Known, 'attempts' | 'earlier'>) | undefined,
+  seen: Version | undefined,
+): Pick<Known, 'attempts' | 'earlier'> {
+  const { attempts, earlier } = stored ?? {};
+  if (!seen) return { attempts, earlier };
+  if (!stored || isSameCode(stored, seen)) return { attempts: attempted(attempts, seen.results), earlier };
+  if (seen.at < stored.at) {
+    const isNearer = !neverRan(attempted({}, seen.results)) && seen.at >= (earlier?.at ?? 0);
+    return { attempts, earlier: isNearer ? earlierCode(seen) : earlier };
+  }
+  const after = Math.max(0, ...Object.values(attempts ?? {})) || undefined;
+  return { attempts: attempted({ after }, seen.results), earlier: neverRan(attempts) ? earlier : earlierCode(stored) };
+}
+
+/** The node with the code that its table was last built from, and the relations which that reads. */
+export function asBuilt(known: Known, relationOf: Version['relationOf']): { known: Known; parents: Relation[] } {
+  const { node, attempts, earlier } = known;
+  if (!earlier || !neverRan(attempts)) return { known, parents: node.parents.flatMap((id) => relationOf(id) ?? []) };
+  const { rawSql, renderedSql, isPython, parents, compiled, relations } = earlier;
+  return {
+    known: { ...known, compiled, node: { ...node, rawSql, renderedSql, isPython, parents } },
+    parents: relations,
+  };
+}
+
+function neverRan(attempts: Attempts | undefined): boolean {
+  return attempts?.failed !== undefined && attempts.built === undefined;
+}
+
+function attempted(before: Attempts = {}, results: Result[]): Attempts {
+  const attempts = { ...before };
+  for (const { at, status = '' } of results.filter((result) => result.at > (before.after ?? 0))) {
+    const outcome = status === 'success' ? 'built' : FAILURES.includes(status) ? 'failed' : undefined;
+    if (outcome) attempts[outcome] = Math.max(at, attempts[outcome] ?? at);
+  }
+  return attempts;
+}
+
+/** A macro can change the SQL of a model whose own text is the same. */
+function isSameCode(one: Version, other: Version): boolean {
+  const sqlOf = ({ node, compiled }: Version): string | undefined =>
+    compiled?.of === codeOf(node) ? compiled.sql : undefined;
+  return codeOf(one.node) === codeOf(other.node) && (sqlOf(one) ?? sqlOf(other)) === (sqlOf(other) ?? sqlOf(one));
+}
+
+function earlierCode({
+  node: { rawSql, renderedSql, isPython, parents },
+  at,
+  compiled,
+  relationOf,
+}: Version): EarlierCode {
+  return {
+    rawSql,
+    renderedSql,
+    isPython,
+    parents,
+    at,
+    compiled,
+    relations: parents.flatMap((id) => relationOf(id) ?? []),
+  };
+}

@@ -1,0 +1,69 @@
+import * as z from 'zod';
+import type { Work } from '../../shared/apply/work.ts';
+import { entityKey } from '../../shared/catalog/entities.ts';
+import { records } from '../../shared/claims/record.ts';
+import { unique } from '../../shared/collections.ts';
+import { locationPattern } from '../../shared/config/exclude.ts';
+import { deadLetters } from '../../shared/dead-letters.ts';
+import type { Context, Operation } from '../../shared/function.ts';
+import { problems } from '../../shared/problems.ts';
+import { bindings } from '../../shared/resolver/binding.ts';
+import { forgetClaims, forgetRows, resumeAll } from '../../shared/withdrawal/staging.ts';
+
+const patterns = z.array(z.string().trim().min(1).max(2000)).max(1000).default([]);
+
+const input = z
+  .strictObject({
+    /** Locations or namespaces. */
+    patterns,
+    jobs: patterns,
+    dbt: patterns,
+    all: z.boolean().default(false),
+    /** Without it, the answer is the plan and nothing is stored. */
+    yes: z.boolean().default(false),
+  })
+  .refine(
+    ({ patterns, jobs, dbt, all }) => patterns.length + jobs.length + dbt.length > 0 !== all,
+    'give patterns, jobs or dbt projects, or else all',
+  );
+
+export interface Forgotten {
+  /** How many datasets had claims that were withdrawn. */
+  datasets: number;
+  /** Entities that we created, and that stay because somebody has written on them. */
+  kept: string[];
+}
+
+export const forget: Operation<z.output<typeof input>> = {
+  name: 'forget',
+  summary: 'Withdraws all that came from a location, namespace, job or dbt project. Without yes, it only plans',
+  input,
+  onlyPlans: ({ yes }): boolean => !yes,
+
+  async run({ patterns, jobs, dbt, all }, context): Promise<Forgotten> {
+    const locations = patterns.filter((pattern) => locationPattern.safeParse(pattern).success);
+    const what = { locations, namespaces: patterns, tables: [], jobs, dbt, all };
+    const staged: Work[] = [];
+    for (const fn of context.functions) staged.push(...((await fn.forget?.(what, context)) ?? []));
+    if (all) staged.push(...(await forgetTheRest(context)));
+    const datasets = unique(staged.flatMap((work) => work.datasets));
+    const entities = (await context.clients.ledger.getAll(bindings, datasets)).map(({ entity }) => entityKey(entity));
+    await resumeAll(context, staged);
+
+    const listed = await context.clients.ledger.inGroups(problems, entities);
+    return {
+      datasets: datasets.length,
+      kept: listed.flatMap(({ cause, entity }) => (cause === 'overruled' && entity?.fqn) || []).sort(),
+    };
+  },
+};
+
+/** What no function's hook has named. */
+async function forgetTheRest(context: Context): Promise<Work[]> {
+  return [
+    ...(await forgetClaims(context, '', ({ facts, source }) => facts.length > 0 || source === 'govern')),
+    ...(await forgetRows(context, records, '', undefined, ({ dataset }) => dataset)),
+    ...(await forgetRows(context, deadLetters, '')),
+    ...(await forgetRows(context, problems, '', ({ entity }) => !entity)),
+  ];
+}

@@ -1,0 +1,45 @@
+import type { Work } from '../../shared/apply/work.ts';
+import type { Withdrawal } from '../../shared/apply/written.ts';
+import type { Claim } from '../../shared/claims/claim.ts';
+import { isInOurNamespace } from '../../shared/claims/dataset.ts';
+import type { Context } from '../../shared/function.ts';
+import type { Identity } from '../../shared/openlineage/identify.ts';
+import { FOREIGN_ALIAS } from '../../shared/resolver/environments.ts';
+import { withOccasions } from './history.ts';
+import { allHistories, countingRuns } from './history-findings.ts';
+
+const ALIAS = 'alias ';
+
+/** What a symlink teaches holds for every job and function: the newest word on a location names it. */
+export function aliasClaim({ dataset, location, calledAs, isForeign }: Identity, at: number): Claim[] {
+  const name = calledAs ?? dataset;
+  if (location === undefined || location === name) return [];
+  // Another environment's word must not replace ours.
+  const scope = (isForeign && !calledAs ? FOREIGN_ALIAS : ALIAS) + location;
+  return [{ scope, source: 'openlineage', stamp: at, facts: [{ kind: 'alias', dataset: location, at, name }] }];
+}
+
+/** Works the names of these locations out again from the histories, once some of those have been withdrawn. */
+export async function restageAliases(context: Context, locations: Set<string>, withdrawn: Withdrawal): Promise<Work[]> {
+  if (locations.size === 0) return [];
+  const { clients, engine } = context;
+  const newest = new Map<string, Claim>();
+  for await (const { dataset, pipeline, history } of allHistories(clients.ledger)) {
+    const own = history.filter(({ use }) => use.action !== 'rename' && locations.has(use.location ?? ''));
+    const counts = own.length > 0 && pipeline !== undefined ? await countingRuns(clients, pipeline) : undefined;
+    for (const { use, occasions } of counts ? withOccasions(own, counts) : own) {
+      const isForeign = use.address !== undefined && !isInOurNamespace(dataset) ? true : undefined;
+      const [claim] = aliasClaim({ ...use, dataset, isForeign }, Math.max(...occasions.map(({ saidAt }) => saidAt)));
+      if (claim && (claim.stamp ?? 0) > (newest.get(claim.scope)?.stamp ?? 0)) newest.set(claim.scope, claim);
+    }
+  }
+  const staged: Work[] = [];
+  for (const location of locations) {
+    const claims = [ALIAS, FOREIGN_ALIAS].map((prefix): Claim => {
+      const scope = prefix + location;
+      return { scope, source: 'openlineage', stamp: 0, facts: [], ...newest.get(scope), erases: true };
+    });
+    staged.push(await engine.stage(ALIAS + location, async () => ({ claims, withdrawn })));
+  }
+  return staged;
+}

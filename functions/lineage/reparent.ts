@@ -1,0 +1,155 @@
+import { checkpoints, readCheckpoint } from '../../shared/claims/checkpoint.ts';
+import type { Dataset } from '../../shared/claims/dataset.ts';
+import { unique, uniqueBy } from '../../shared/collections.ts';
+import type { Context } from '../../shared/function.ts';
+import { readHistories } from './edit-histories.ts';
+import type { History } from './history.ts';
+import { foldHistory, unitedHistory, withOccasions } from './history.ts';
+import { historyFindings } from './history-findings.ts';
+import { taskName } from './job-names.ts';
+import type { Pipeline } from './pipeline.ts';
+import { foldPipeline, pipelineClaim, pipelineOf, pipelineScope } from './pipeline.ts';
+import type { RootRun, Summary } from './root-run.ts';
+import { foldRootRun } from './root-run.ts';
+import type { Run, RunRef } from './run.ts';
+import { runKey } from './run.ts';
+import type { Reported } from './status-findings.ts';
+import { rootRunKey, runRecord, statusFindings } from './status-findings.ts';
+
+// A run is taken for a root until one of its events names a parent. What was stored in its name then moves up.
+
+/** Moves those of these runs that have a parent now, and still stand as roots. */
+export async function reparent(context: Context, runs: RunRef[]): Promise<void> {
+  const { ledger } = context.clients;
+  const own = uniqueBy(runs, runKey);
+  const keys = own.flatMap((run) => [runKey(run), rootRunKey(pipelineOf(run), run.id)]);
+  const stored = new Map((await ledger.getAll(checkpoints, keys)).map(({ key, state }) => [key, state]));
+  for (const run of own) {
+    const [known, rootRun] = [
+      stored.get(runKey(run)) as Run | undefined,
+      stored.get(rootRunKey(pipelineOf(run), run.id)) as Reported | undefined,
+    ];
+    // A run that its children alone have named is left to `placeOrphans`.
+    if (!known || known.root.id === run.id || !rootRun?.runs.some(({ id }) => id === run.id)) continue;
+    await carryUp(context, run, known);
+    await withdrawRoot(context, run, known.touched, true);
+  }
+}
+
+/** Adds what is stored under a run that was no root to the root that it has. */
+export async function carryUp({ clients, engine }: Context, old: RunRef, known: Run): Promise<void> {
+  const { ledger, config } = clients;
+  const { root } = known;
+  const [from, to] = [pipelineOf(old), pipelineOf(root)];
+  await engine.apply(pipelineScope(to), async () => {
+    const [rootRun, stored] = [
+      await readCheckpoint<Reported>(ledger, rootRunKey(from, old.id)),
+      await readCheckpoint<Pipeline>(ledger, pipelineScope(to)),
+    ];
+    if (!rootRun || !stored) return {};
+    const touched = unique([...(rootRun.touched ?? []), ...known.touched]);
+    const below = rootRun.runs.flatMap((run) =>
+      run.job && run.id !== old.id ? [{ ...run, task: taskName(root.job, run.job) }] : [],
+    );
+    const {
+      writes = false,
+      reads = [],
+      targets,
+      here,
+      abroad,
+    } = (await readCheckpoint<Pipeline>(ledger, pipelineScope(from))) ?? {};
+    const isOwn = ({ name }: { name: string }): boolean => touched.includes(name);
+    const tasks = below.map(({ task: name, last: at }) => ({ name, at }));
+    const pipeline = foldPipeline(stored, {
+      ...stored,
+      tasks,
+      writes,
+      reads: reads.filter(isOwn),
+      targets: targets?.filter(isOwn),
+      here,
+      abroad,
+    });
+
+    const histories = await readHistories(clients, from, touched);
+    const carried = (dataset: Dataset): History =>
+      withOccasions(histories.get(dataset) ?? [], (one) => one.root === old.id).map((variant) => ({
+        ...variant,
+        occasions: variant.occasions.map((one) => ({ ...one, root: root.id, job: one.job ?? old.job.name })),
+      }));
+    const found = await historyFindings(
+      clients,
+      to,
+      touched,
+      (history, dataset) => foldHistory(unitedHistory(history, carried(dataset)), known, []),
+      pipeline,
+    );
+    const status = await statusFindings(ledger, { dataset: to, pipeline }, root.id, (before) => {
+      const isNews = ({ id }: Summary): boolean => !before?.runs.some((run) => run.id === id);
+      const told = { declared: [], here: rootRun.here, abroad: rootRun.abroad };
+      const start = {
+        ...(before ?? { first: rootRun.first, runs: [], declared: [] }),
+        touched: unique([...(before?.touched ?? []), ...touched]),
+      };
+      return below
+        .filter(isNews)
+        .reduce<RootRun>((all, run) => foldRootRun(all, { ...run, touched }, { ...told, ...run }), start);
+    });
+    return {
+      claims: [...found.claims, pipelineClaim(config, to, pipeline)],
+      checkpoints: [...found.checkpoints, ...status.checkpoints, { key: pipelineScope(to), state: pipeline }],
+      records: status.records,
+    };
+  });
+}
+
+/** Takes back what was claimed in the name of a run that was no root. `isLast` says that no other stands in for one. */
+export async function withdrawRoot(
+  { clients, engine }: Context,
+  old: RunRef,
+  touched: Dataset[],
+  wasOwnWord: boolean,
+  isLast = true,
+): Promise<void> {
+  const { ledger, config } = clients;
+  const dataset = pipelineOf(old);
+  const [scope, key] = [pipelineScope(dataset), rootRunKey(dataset, old.id)];
+  // First, while the pipeline is live.
+  const { rootRun } = await engine.apply(scope, async () => {
+    const rootRun = await readCheckpoint<Reported>(ledger, key);
+    const state = rootRun && { ...rootRun, withdrawn: true as const, revision: rootRun.revision + 1 };
+    return state
+      ? { rootRun, checkpoints: [{ key, state }], records: [runRecord(dataset, old.id, state)] }
+      : { rootRun };
+  });
+  await engine.apply(scope, async () => {
+    const all = unique([...(rootRun?.touched ?? []), ...touched]);
+    const found = await historyFindings(clients, dataset, all, (history) =>
+      withOccasions(history, ({ root }) => root !== old.id),
+    );
+    const stored = await readCheckpoint<Pipeline>(ledger, scope);
+    const roots = stored?.roots?.filter(({ name }) => name !== old.id);
+    const stays = stored && ((roots ? roots.length > 0 : stored.confirmed) || !isLast);
+    const blank: Pipeline = {
+      at: 0,
+      tasks: [],
+      links: [],
+      curation: [],
+      reads: [],
+      writes: false,
+      finished: false,
+      confirmed: false,
+    };
+    const state: Pipeline | undefined = stays
+      ? { ...stored, roots }
+      : wasOwnWord
+        ? { ...blank, wasChild: true }
+        : undefined;
+    return {
+      claims: [
+        ...found.claims,
+        state ? pipelineClaim(config, dataset, state) : { scope, source: 'openlineage', facts: [] },
+      ],
+      checkpoints: [...found.checkpoints, { key, state: undefined }, { key: scope, state }],
+    };
+  });
+}

@@ -1,0 +1,102 @@
+import type { Findings } from '../../shared/apply/engine.ts';
+import type { Work } from '../../shared/apply/work.ts';
+import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
+import type { Dataset } from '../../shared/claims/dataset.ts';
+import { isInOurNamespace, isOnNessie } from '../../shared/claims/dataset.ts';
+import { claims } from '../../shared/claims/store.ts';
+import { unique } from '../../shared/collections.ts';
+import type { Context } from '../../shared/function.ts';
+import { isOurMetastore, noteApart } from '../../shared/openlineage/place.ts';
+import type { AddressKind, Environments } from '../../shared/resolver/environments.ts';
+import { ENVIRONMENTS, hostOf, readEnvironments } from '../../shared/resolver/environments.ts';
+import { namespaceRuleFor } from '../../shared/resolver/rules.ts';
+import { coveringJob, coveringLocation, coveringNamespace, excludesAnything } from '../../shared/resolver/selection.ts';
+import { restageAliases } from './aliases.ts';
+import type { Home } from './edit-histories.ts';
+import { jobWith, locationsIn, readHistories, rehomed, subjectOf, surveyJobs } from './edit-histories.ts';
+import type { Occasion } from './history.ts';
+import type { Pipeline } from './pipeline.ts';
+import { isCovered, pipelineScope } from './pipeline.ts';
+
+const MUTED = 'lineage muted';
+
+/**
+ * Sorts what is stored by the rules of today. What an address or location said before it was known to be another
+ * environment's moves to a dataset of its own, and an excluded job claims nothing. No history is lost.
+ */
+export async function applyLineageRules(context: Context): Promise<Work[]> {
+  const { clients, engine } = context;
+  const { config, ledger } = clients;
+  const isGivenUp = (address: string, name = ''): boolean => {
+    const service = namespaceRuleFor(config, address, name)?.service;
+    return (
+      coveringNamespace(config.exclude, address) !== undefined ||
+      ![undefined, config.services.hive, config.services.nessie].includes(service)
+    );
+  };
+  const environments = await readEnvironments(ledger);
+  const givenUp = new Set<string>();
+  const homeOf: Home = (dataset, { address, location, action }) => {
+    if (!isInOurNamespace(dataset)) return dataset;
+    if (address !== undefined && (isGivenUp(address) || !isOurMetastore(config, environments, address, dataset))) {
+      givenUp.add(hostOf(address));
+      return noteApart(environments, dataset, address);
+    }
+    if (location === undefined || isOnNessie(dataset) || !coveringLocation(config.exclude, location)) return dataset;
+    return action === 'rename' ? undefined : location;
+  };
+
+  const isMuted = ({ job }: Occasion): boolean =>
+    job !== undefined && coveringJob(config.exclude, { name: job }) !== undefined;
+  const { datasets, affected } = await surveyJobs(clients, (dataset, history) =>
+    history.some(({ use, occasions }) => homeOf(dataset, use) !== dataset || occasions.some(isMuted)),
+  );
+  for (const pipeline of excludesAnything(config) ? datasets.keys() : []) {
+    if (
+      pipeline &&
+      isCovered(config.exclude, pipeline, await readCheckpoint<Pipeline>(ledger, pipelineScope(pipeline)))
+    )
+      affected.add(pipeline);
+  }
+  const earlier = (await readCheckpoint<Dataset[]>(ledger, MUTED)) ?? [];
+  // Jobs that an exclusion has kept quiet since the last change have no claim.
+  const quiet = (await ledger.getAll(claims, [...datasets.keys()].map(pipelineScope))).filter(
+    ({ facts }) => facts.length === 0,
+  );
+  const due = unique([...affected, ...earlier, ...quiet.map(({ scope }) => scope.slice(pipelineScope('').length))]);
+  if (due.length === 0) return [];
+
+  const staged = [await withoutHosts(context, givenUp, environments.others)];
+  await engine.stage(MUTED, async () => ({ checkpoints: [{ key: MUTED, state: unique([...earlier, ...affected]) }] }));
+  const locations = new Set<string>();
+  for (const pipeline of due) {
+    const find = async (): Promise<Findings> => {
+      const before = await readHistories(clients, pipeline, datasets.get(pipeline) ?? []);
+      for (const location of locationsIn(before)) locations.add(location);
+      return { ...(await jobWith(clients, pipeline, rehomed(before, homeOf))), withdrawn: 'excluded' };
+    };
+    staged.push(await engine.stage(subjectOf(pipeline), find));
+  }
+  staged.push(...(await restageAliases(context, locations, 'excluded')));
+  await engine.stage(MUTED, async () => ({ checkpoints: [{ key: MUTED, state: [...affected] }] }));
+  return staged;
+}
+
+/** These hosts are ours no longer. If none is left, the next address to be heard from is. */
+export function withoutHosts(
+  { clients, engine }: Context,
+  hosts: Set<string>,
+  noted: Environments['others'] = {},
+): Promise<Work> {
+  return engine.stage(ENVIRONMENTS, async () => {
+    const { ours, others } = await readEnvironments(clients.ledger);
+    const state: Environments = { ours: {}, others: { ...noted, ...others } };
+    for (const [kind, own] of Object.entries(ours) as [AddressKind, string[]][]) {
+      state.ours[kind] = own.filter((host) => !hosts.has(host));
+      // They differed from what was not ours after all.
+      for (const other of state.ours[kind].length < own.length ? Object.values(state.others) : [])
+        if (other.kind === kind) delete other.differs;
+    }
+    return { checkpoints: [{ key: ENVIRONMENTS, state }] };
+  });
+}

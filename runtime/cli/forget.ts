@@ -1,0 +1,47 @@
+import { resolve } from 'node:path';
+import { SettingsError } from '../../shared/errors.ts';
+import type { Outcome } from '../call.ts';
+import type { Env } from '../settings.ts';
+import { counted } from './output.ts';
+import type { WriteFlags } from './writing.ts';
+import { runWriting } from './writing.ts';
+
+interface ForgetFlags extends WriteFlags {
+  /** Without a value of its own, it says that the arguments are jobs. */
+  job?: string[] | true;
+  dbt?: string[];
+  all?: boolean;
+  yes?: boolean;
+}
+
+export function forget(
+  env: Env,
+  given: string[],
+  { job = [], dbt = [], all = false, yes = false, dryRun, json }: ForgetFlags,
+): Promise<number> {
+  const [patterns, jobs] = job === true ? [[], given] : [given.map(absolute), job];
+  if (patterns.length + jobs.length + dbt.length > 0 === all) {
+    throw new SettingsError('Give locations or namespaces, --job, or --dbt, or else --all');
+  }
+  return runWriting(
+    env,
+    { json, dryRun: dryRun || !yes },
+    {
+      unit: 'sources',
+      skipsReconcile: true,
+      run: (backend, watcher): Promise<Outcome> => backend.call('forget', { patterns, jobs, dbt, all, yes }, watcher),
+      before: ({ kept }): string[] => (kept as string[]).map((fqn) => `keep ${fqn}: somebody has written on it`),
+      summary({ datasets, dryRun }): string {
+        if (datasets === 0) return 'Nothing that is known matches';
+        return `${dryRun ? 'Would forget' : 'Forgot'} ${counted(Number(datasets), 'dataset')}`;
+      },
+      result: ({ datasets, changes }): string | undefined =>
+        yes || datasets === 0 ? undefined : `${counted(changes.length, 'change')} planned. Add --yes to act`,
+    },
+  );
+}
+
+/** A bare word is a namespace. A relative path is told from one by its dot or slash. */
+function absolute(pattern: string): string {
+  return /^(\.\.?(\/|$)|[^:*/]+\/)/.test(pattern) ? resolve(pattern) : pattern;
+}

@@ -1,0 +1,146 @@
+import type { EntityName } from '../catalog/entities.ts';
+import { entityKey } from '../catalog/entities.ts';
+import { splitFqn } from '../catalog/fqn.ts';
+import type { Dataset } from '../claims/dataset.ts';
+import { baseOf, isLocation, parseDataset } from '../claims/dataset.ts';
+import { gather } from '../claims/gather.ts';
+import { existenceOf } from '../claims/merge.ts';
+import { claimsMentioning } from '../claims/store.ts';
+import { sameJson } from '../collections.ts';
+import { indexColumns } from '../columns/column-index.ts';
+import { looksLikeCopy } from '../copies.ts';
+import type { LedgerReader, Lock } from '../ledger/ledger.ts';
+import type { Binding } from '../resolver/binding.ts';
+import { bindings } from '../resolver/binding.ts';
+import { plainLocation } from '../resolver/plain-location.ts';
+import { look } from './finish.ts';
+import { isOnlyOurs, isPlaceholder } from './found.ts';
+import type { Departure } from './move.ts';
+import type { Session } from './session.ts';
+import type { Present, Written } from './written.ts';
+
+// Decides what goes along when datasets leave an entity. What people wrote belongs to the table that it was written about.
+
+/** Datasets on their way from one entity to another. */
+export interface Hop {
+  from: EntityName;
+  to: EntityName;
+  datasets: Dataset[];
+  origin: Present | undefined;
+  /** The table may come back to where it was, so its old edges stay there too. */
+  copy: boolean;
+  /** What people wrote stays good for the name's next table, as when a job swaps a fresh one in every night. */
+  lasting: boolean;
+  /** Set when only the evidence has changed, and the table itself is where it was. */
+  correction?: Correction;
+}
+
+export interface Correction {
+  /** The entity is another table's too, or may be, so it stays. */
+  shared: boolean;
+  /** How much of a shared entity's curation is also about the table that leaves. */
+  about: 'all' | 'edits' | 'own columns' | 'nothing';
+  /** The other datasets that it stands for, or that it will again. */
+  others: Dataset[];
+  /** The datasets' profiles were another table's. */
+  mistaken: boolean;
+  /** They had to make way, and what people wrote waits for them. */
+  displaced: boolean;
+}
+
+/** `arriving` are the new bindings. Undefined when these datasets take nothing along. */
+export async function hopFor(
+  session: Session,
+  lock: Lock,
+  group: [Departure, ...Departure[]],
+  arriving: Binding[],
+): Promise<Hop | undefined> {
+  const { ledger } = session;
+  const lead = group.find(({ renamed }) => renamed) ?? group.find(({ from }) => isLocation(from.dataset)) ?? group[0];
+  const { from, to, renamed } = lead;
+  const key = entityKey(from.entity);
+  const datasets = group.map((departure) => departure.to.dataset);
+  const staying = (await ledger.inGroups(bindings, [key])).filter(({ dataset }) => !datasets.includes(dataset));
+  const left = existenceOf(
+    await gather(
+      ledger,
+      staying.map(({ dataset }) => dataset),
+    ),
+  );
+  // A folder that a dropped table's successor reuses takes nothing along. A table that is renamed again does.
+  const isLeftEmpty = left?.state === 'gone' ? left.source === 'storage' || datasets.some(isFormer) : !left;
+  const copy = group.some((departure) => departure.to.evidence === 'moved');
+  const isTableMoved =
+    renamed ||
+    copy ||
+    group.every((departure) => departure.to.renamedAt !== undefined) ||
+    group.some(isRenamedInMetastore);
+  if (isTableMoved && !renamed && !isLeftEmpty) return undefined;
+
+  const origin = await look(session, lock, from.entity);
+  const newcomers = arriving.filter(({ entity }) => entityKey(entity) === key).map(({ dataset }) => dataset);
+  const hop = { from: from.entity, to: to.entity, datasets, origin, copy, lasting: copy };
+  if (origin && (await isMovedAlready(ledger, origin, [...staying.map(({ dataset }) => dataset), ...newcomers])))
+    return undefined;
+  if (!isTableMoved) {
+    const correction = origin && correctionOf(group, origin.written, { staying, newcomers, isLeftEmpty });
+    return origin || isLeftEmpty ? { ...hop, correction } : undefined;
+  }
+  // One rename is often reported twice, a moment apart.
+  if (renamed && origin?.written.retired && sameJson(origin.written.movedTo, to.entity)) return undefined;
+  const renames = renamed ? await claimsMentioning(ledger, 'renamed', [baseOf(to.dataset)]) : [];
+  return { ...hop, lasting: copy || (renamed && renames.every((claim) => claim.source !== 'storage')) };
+}
+
+function correctionOf(
+  group: Departure[],
+  written: Written,
+  { staying, newcomers, isLeftEmpty }: { staying: Binding[]; newcomers: Dataset[]; isLeftEmpty: boolean },
+): Correction {
+  const datasets = group.map(({ from }) => from.dataset);
+  const evidence = new Set(group.map(({ from }) => from.evidence));
+  const [location, successor] = [datasets.find(isLocation), newcomers.find(isLocation)];
+  const wasCopy = location !== undefined && successor !== undefined && looksLikeCopy(location, successor);
+  // People knew the entity by its name, and the name has gone to a table with better evidence.
+  const isOusted = successor !== undefined && written.identity !== undefined && (wasCopy || !evidence.has('rule'));
+  const waiting = (written.curatedFor ?? []).filter((dataset) => !datasets.includes(dataset));
+  const hasDropped = staying.some((one) => isLocation(one.dataset) && one.evidence !== 'moved');
+  const others = [...staying.map(({ dataset }) => dataset), ...newcomers, ...waiting];
+
+  const isAlone = isLeftEmpty && waiting.length === 0 && !(hasDropped && evidence.has('rule'));
+  let about: Correction['about'] = 'own columns';
+  if (isOusted) about = 'nothing';
+  else if (isAlone && (evidence.has('catalog') || evidence.has('metastore'))) about = 'all';
+  else if (isAlone && newcomers.length === 0 && isAsFound(written)) about = 'edits';
+  return {
+    shared: isOusted || !isAlone || !isOnlyOurs(written),
+    about,
+    others,
+    mistaken: wasCopy || evidence.has('rule'),
+    displaced: isOusted && !wasCopy,
+  };
+}
+
+/** Whether the source has every column that the entity was found with, as the same table would. */
+function isAsFound({ found, columns }: Written): boolean {
+  if (!found) return false;
+  const stated = new Set(Object.values(columns).flatMap((known) => (known.source && known.found) ?? []));
+  return isPlaceholder(found.columns) || indexColumns(found.columns).every(({ key }) => stated.has(key));
+}
+
+/** With a ledger from a backup, a move comes up again that the catalog shows as made: the next table is in place. */
+async function isMovedAlready(ledger: LedgerReader, { held, written }: Present, next: Dataset[]): Promise<boolean> {
+  const shown = held.locationPath && plainLocation(held.locationPath);
+  if (!shown || written.location === undefined || shown === written.location) return false;
+  const existence = existenceOf(await gather(ledger, next));
+  return existence?.state === 'exists' && existence.location === shown;
+}
+
+function isRenamedInMetastore({ from, to }: Departure): boolean {
+  const nameOf = ({ entity }: Binding): string => splitFqn(entity.fqn).slice(2).join().toLowerCase();
+  return from.evidence === 'metastore' && to.evidence === 'metastore' && nameOf(from) !== nameOf(to);
+}
+
+function isFormer(dataset: Dataset): boolean {
+  return parseDataset(dataset).kind === 'former';
+}

@@ -1,0 +1,39 @@
+import { randomUUID } from 'node:crypto';
+import { entityKey } from '../catalog/entities.ts';
+import type { Lock } from '../ledger/ledger.ts';
+import { othersCuration } from './kept.ts';
+import type { Luggage } from './luggage.ts';
+import { originOf } from './luggage.ts';
+import { moveKey, moves } from './move.ts';
+import type { Session } from './session.ts';
+import { workItems } from './work.ts';
+import type { Present } from './written.ts';
+import { writtenEntities } from './written.ts';
+
+/**
+ * Sends after a table what people wrote on its old entity while it was moving out. They were still looking at that
+ * table. Gives the entity with our new account of it.
+ */
+export async function forwardLateEdits(session: Session, lock: Lock, present: Present): Promise<Present> {
+  const { held, written } = present;
+  const { entity: from, movedTo: to, leftBehind, live, retiredFor } = written;
+  // Somebody has restored the old entity, and means it.
+  if (!to || !leftBehind || (live && retiredFor)) return present;
+  const { slots } = othersCuration({ doc: held, written });
+  const late = Object.fromEntries(Object.entries(slots).filter(([slot, value]) => leftBehind.slots[slot] !== value));
+  if (Object.keys(late).length === 0) return present;
+
+  await lock.extend([entityKey(to)]);
+  const [origin, key] = [originOf(written), moveKey({ from, to })];
+  const pending = await session.ledger.get(moves, key);
+  const luggage: Luggage = pending?.luggage
+    ? { ...pending.luggage, slots }
+    : { slots: late, removed: {}, properties: {}, origin, isLate: true };
+  const noted = { ...written, leftBehind: { ...leftBehind, slots } };
+  await lock.commit([
+    moves.put({ from, to, origin, edges: [], detach: [], leader: key, ...pending, luggage }),
+    workItems.put({ id: randomUUID(), subject: `late edits ${from.fqn}`, datasets: [], entities: [to] }),
+    writtenEntities.put(noted),
+  ]);
+  return { held, written: noted };
+}

@@ -1,0 +1,45 @@
+import { randomUUID } from 'node:crypto';
+import { entityKey } from '../catalog/entities.ts';
+import type { Lock } from '../ledger/ledger.ts';
+import type { Write } from '../ledger/store.ts';
+import { bindings } from '../resolver/binding.ts';
+import { look } from './finish.ts';
+import type { Hop } from './hops.ts';
+import type { Session } from './session.ts';
+import { hopWrites } from './start-moves.ts';
+import { workItems } from './work.ts';
+import type { Present } from './written.ts';
+import { writtenEntities } from './written.ts';
+import { writtenEdges } from './written-edge.ts';
+
+/** Makes a locked entity's move again, together with those that it depends on, as in a swap. */
+export async function redoMoves(session: Session, lock: Lock, first: Present): Promise<void> {
+  const { ledger } = session;
+  const met = new Map<string, Present | undefined>([[entityKey(first.written.entity), first]]);
+  const hops: Hop[] = [];
+  const writes: Write[] = [];
+  for (const origin of met.values()) {
+    if (!origin?.written.redo) continue;
+    const { entity: from, redo } = origin.written;
+    const to = (await ledger.get(bindings, redo.dataset))?.entity;
+    if (!to || entityKey(to) === entityKey(from)) {
+      // The table has come back here since.
+      writes.push(
+        writtenEntities.put({ ...origin.written, redo: undefined, movedTo: undefined, leftBehind: undefined }),
+      );
+      continue;
+    }
+    await lock.extend([entityKey(to)]);
+    if (!met.has(entityKey(to))) met.set(entityKey(to), await look(session, lock, to));
+    // Or the edges that we had drawn there would be carried as somebody else's.
+    await lock.commit(redo.edges.map((edge) => writtenEdges.put(edge)));
+    hops.push({ from, to, datasets: [redo.dataset], origin, copy: redo.copy, lasting: redo.lasting });
+  }
+  const work = {
+    id: randomUUID(),
+    subject: `redo ${first.written.entity.fqn}`,
+    datasets: [],
+    entities: hops.map(({ to }) => to),
+  };
+  await lock.commit([...writes, ...(await hopWrites(session, lock, hops)), workItems.put(work)]);
+}

@@ -1,0 +1,36 @@
+import { groupBy } from '../collections.ts';
+import type { Dataset } from './dataset.ts';
+import { parseDataset } from './dataset.ts';
+import type { Gathered } from './gather.ts';
+
+/** A table as it was before a rename. */
+export interface FormerLife {
+  /** When the last of its renames brought it to the name that it has now. */
+  arrivedAt: number;
+  /** Another table of its old name has been renamed onto it since, as a job does that swaps one in every night. */
+  isReplaced: boolean;
+}
+
+/** By former dataset, for the facts of one entity. */
+export function formerLives(facts: Gathered[]): Map<Dataset, FormerLife> {
+  const renames = [...groupBy(facts, ({ dataset }) => dataset)]
+    .flatMap(([dataset, own]) => {
+      const parsed = parseDataset(dataset);
+      const at = own[0].renamedAt;
+      if (parsed.kind !== 'former' || at === undefined) return [];
+      // One rename may be reported twice, with nothing between the two.
+      return [{ dataset, from: parsed.dataset, to: parsed.renamedTo, at, wasUsed: own.some((fact) => fact.at < at) }];
+    })
+    .sort((one, other) => other.at - one.at);
+
+  const lives = new Map<Dataset, FormerLife>();
+  for (const { dataset, from, to, at } of renames) {
+    const later = renames.filter((other) => other.at > at);
+    const onward = later.findLast((other) => other.from === to);
+    const again = later.findLast((other) => other.from === from && other.to === to && other.wasUsed);
+    const isReplaced = again !== undefined && again.at < (onward?.at ?? Infinity);
+    const next = onward && lives.get(onward.dataset);
+    lives.set(dataset, { arrivedAt: next?.arrivedAt ?? at, isReplaced: isReplaced || next?.isReplaced === true });
+  }
+  return lives;
+}

@@ -1,0 +1,15 @@
+const MARKS_OF_A_COPY =
+  /^(dev|develop|development|test|testing|qa|uat|staging|stage|sandbox|preprod|ci|backups?|bak|bkp|archive|copy|clone)\d*$/;
+
+/**
+ * Whether an address, path or schema calls itself a backup or another environment, where `original` does not.
+ * It is never evidence for a name. It only keeps a copy from being taken for the original.
+ */
+export function looksLikeCopy(text: string, original = ''): boolean {
+  const shared = new Set(wordsOf(original));
+  return wordsOf(text).some((word) => MARKS_OF_A_COPY.test(word) && !shared.has(word));
+}
+
+function wordsOf(text: string): string[] {
+  return text.toLowerCase().split(/[^a-z0-9]+/);
+}

@@ -1,0 +1,104 @@
+import { splitFqn } from '../catalog/fqn.ts';
+import { readCheckpoint } from '../claims/checkpoint.ts';
+import { describeDataset, HIVE, NESSIE, namedDataset } from '../claims/dataset.ts';
+import type { Config } from '../config/schema.ts';
+import { looksLikeCopy } from '../copies.ts';
+import type { LedgerReader } from '../ledger/ledger.ts';
+import type { Candidate, Inquiry } from './inquiry.ts';
+import { byRule } from './suggested-rules.ts';
+
+// A name without a location belongs to its metastore, and a lake often has more than one.
+
+export const ENVIRONMENTS = 'environments';
+/** Starts the scope of a symlink into another environment's metastore. */
+export const FOREIGN_ALIAS = 'foreign alias ';
+export const METASTORE_SCHEMES: RegExp = /^(hive|thrift|spark)(:|$)|^arn:aws[\w-]*:glue:/i;
+
+/** Addresses are compared only with those of their kind: a Spark server stands in front of a metastore. */
+export type AddressKind = 'hive' | 'spark' | 'glue' | 'nessie';
+
+export interface Environments {
+  /** The hosts whose names are the catalog's. */
+  ours: Partial<Record<AddressKind, string[]>>;
+  /** Namespaces that were not ours when they were seen. `home` is the namespace that their names would otherwise have. */
+  others: Record<string, { kind: AddressKind; home: string; differs?: true }>;
+}
+
+export async function readEnvironments(ledger: LedgerReader): Promise<Environments> {
+  return (await readCheckpoint<Environments>(ledger, ENVIRONMENTS)) ?? { ours: {}, others: {} };
+}
+
+export function kindOfAddress(namespace: string, home: string): AddressKind {
+  if (home !== HIVE) return 'nessie';
+  return /^arn:/i.test(namespace) ? 'glue' : /^spark/i.test(namespace) ? 'spark' : 'hive';
+}
+
+/** Without its port. Of several addresses of one metastore, the first. */
+export function hostOf(namespace: string): string {
+  return (/^[\w+]+:\/\/(?:[^/@]*@)?(\[[^\]]*\]|[^/:,]*)/.exec(namespace)?.[1] ?? namespace)
+    .toLowerCase()
+    .replace(/\.$/, '');
+}
+
+/** The hosts that the ledger knows as ours, and those that a rule gives our service. */
+export function ourHosts(config: Config, { ours }: Environments, kind: AddressKind): string[] {
+  const [service, home] = kind === 'nessie' ? [config.services.nessie, NESSIE] : [config.services.hive, HIVE];
+  const ruled = config.namespaces
+    .filter(({ namespace }) => kind === 'nessie' || METASTORE_SCHEMES.test(namespace))
+    .filter(
+      (rule) => rule.service === service && rule.catalog === undefined && kindOfAddress(rule.namespace, home) === kind,
+    )
+    .map(({ namespace }) => hostOf(namespace));
+  return [...(ours[kind] ?? []), ...ruled.filter((host) => !host.includes('*'))];
+}
+
+/** Whether an address is ours, or differs from ours only in its domain suffix or port. */
+export function isOurAddress(
+  config: Config,
+  environments: Environments,
+  namespace: string,
+  kind: AddressKind,
+): boolean {
+  const [host, hosts] = [hostOf(namespace), ourHosts(config, environments, kind)];
+  if (hosts.includes(host)) return true;
+  if (environments.others[namespace]?.differs) return false;
+  return hosts.some(
+    (ours) => ours.startsWith(`${host}.`) || (host.startsWith(`${ours}.`) && !looksLikeCopy(host, ours)),
+  );
+}
+
+/** For a name under a metastore's address that no rule covers; undefined for any other. */
+export async function candidateInMetastore(
+  inquiry: Inquiry,
+  namespace: string,
+  name: string,
+): Promise<Candidate | undefined> {
+  const { config, dataset, ledger } = inquiry;
+  const environments = await readEnvironments(ledger);
+  const known = Object.hasOwn(environments.others, namespace) ? environments.others[namespace] : undefined;
+  if (!known && !(METASTORE_SCHEMES.test(namespace) && splitFqn(name).length <= 2)) return undefined;
+  const { home = HIVE, kind = kindOfAddress(namespace, HIVE), differs } = known ?? {};
+  const [ours] = ourHosts(config, environments, kind);
+  const isOnlyOne = ours === undefined && !differs && !looksLikeCopy(hostOf(namespace));
+  if (isOnlyOne || isOurAddress(config, environments, namespace, kind)) {
+    const { binding, problem } = await inquiry.follow(
+      namedDataset(home, home === HIVE ? name.toLowerCase() : name),
+      Infinity,
+    );
+    return { binding: binding && { ...binding, dataset }, problem };
+  }
+
+  const service = kind === 'nessie' ? config.services.nessie : config.services.hive;
+  const apart = { namespace, service: `${service}-${hostOf(namespace).replace(/[^\w-]+/g, '-')}`, create: true };
+  const remedy = differs
+    ? byRule(
+        { namespaces: [apart] },
+        'It has our tables at other locations. Exclude it, or give it a service of its own',
+      )
+    : byRule(
+        { namespaces: [{ namespace, service }] },
+        'Exclude it, or give it a service of its own. If it is the same metastore, add a rule',
+      );
+  const message = `${describeDataset(dataset)} is of another environment${ours ? ` than ${ours}` : ''}, and is not applied`;
+  return { unbinds: 'corrected', problem: { cause: 'unresolved', message, ...remedy } };
+}

@@ -1,0 +1,78 @@
+import { checkpoints } from '../claims/checkpoint.ts';
+import type { Dataset } from '../claims/dataset.ts';
+import { HIVE, isLocation, parseDataset } from '../claims/dataset.ts';
+import type { LedgerReader } from '../ledger/ledger.ts';
+import type { Write } from '../ledger/store.ts';
+import { bindings } from './binding.ts';
+import type { Inquiry } from './inquiry.ts';
+import type { Sources } from './resolver.ts';
+import { locationRuleFor } from './rules.ts';
+import { coveringDataset, coveringLocation } from './selection.ts';
+
+/** Where Hadoop, Spark, Hive and file systems keep what is deleted or half written. */
+const SCRATCH_FOLDER =
+  /^(\.trash(es|-.*)?|\$recycle\.bin|\.snapshots?|_temporary|__magic(_.*)?|\.(spark|hive)-staging.*|\.sparkstaging|\.staging|_tmp\..*|_task_tmp\..*|_scratch0\..*|\.distcp\.tmp.*|\.emrfs_staging.*)$/i;
+/** dbt builds a table under such a name and then renames it. Some engines add a UUID to a folder, which then stays. */
+const SCRATCH_NAME = /__dbt_(tmp|backup)(_?\d+)*$/i;
+
+export const SCRATCH = 'it is in a trash or scratch folder';
+
+const PREFIX = 'excluded ';
+
+export function isScratchLocation(location: string): boolean {
+  return location
+    .split('/')
+    .slice(3)
+    .some((name) => SCRATCH_FOLDER.test(name) || SCRATCH_NAME.test(name));
+}
+
+/** Why a location is left out. Scratch folders are, unless a rule, the metastore or an earlier binding names them. */
+export async function whyLeftOut(
+  { config, ledger, metastore }: Pick<Sources, 'config' | 'ledger' | 'metastore'>,
+  location: string,
+): Promise<string | undefined> {
+  const pattern = coveringLocation(config.exclude, location);
+  if (pattern !== undefined) return excludedBy(pattern);
+  if (!isScratchLocation(location) || locationRuleFor(config, location) || (await ledger.get(bindings, location)))
+    return undefined;
+  return (await metastore?.tablesAt(location))?.length ? undefined : SCRATCH;
+}
+
+/** The same for any dataset, before it has a name. */
+export async function whyDatasetLeftOut(
+  sources: Sources,
+  { dataset, existence, bound }: Inquiry,
+): Promise<string | undefined> {
+  if (isLocation(dataset)) return whyLeftOut(sources, dataset);
+  const { exclude } = sources.config;
+  const parsed = parseDataset(dataset);
+  // A run that puts a metastore's table in an excluded place is stored under that place.
+  const isLocated = existence?.state === 'exists' && parsed.kind === 'name' && parsed.namespace !== HIVE;
+  const pattern =
+    coveringDataset(exclude, dataset) ?? (isLocated ? coveringLocation(exclude, existence.location) : undefined);
+  if (pattern !== undefined) return excludedBy(pattern);
+  return parsed.kind === 'name' && !bound && SCRATCH_NAME.test(parsed.name) ? 'it is a scratch table' : undefined;
+}
+
+export function excludedBy(pattern: string): string {
+  return `the config file excludes ${pattern}`;
+}
+
+/** The claims on an excluded dataset stay in the ledger. This list finds them again when the exclusion goes. */
+export function excludedWrite(dataset: Dataset, isExcluded: boolean): Write {
+  return isExcluded
+    ? checkpoints.put({ key: PREFIX + dataset, state: dataset })
+    : checkpoints.removeKey(PREFIX + dataset);
+}
+
+export async function excludedAmong(ledger: LedgerReader, datasets: Dataset[]): Promise<Set<Dataset>> {
+  const found = await ledger.getAll(
+    checkpoints,
+    datasets.map((dataset) => PREFIX + dataset),
+  );
+  return new Set(found.map(({ state }) => state as Dataset));
+}
+
+export async function* excludedDatasets(ledger: LedgerReader): AsyncGenerator<Dataset> {
+  for await (const { state } of ledger.scan(checkpoints, PREFIX)) yield state as Dataset;
+}

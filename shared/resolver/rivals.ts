@@ -1,0 +1,103 @@
+import type { Withdrawal } from '../apply/written.ts';
+import { entityKey } from '../catalog/entities.ts';
+import type { Dataset } from '../claims/dataset.ts';
+import { isOnNessie } from '../claims/dataset.ts';
+import { gather, ofKind } from '../claims/gather.ts';
+import type { Problem } from '../problems.ts';
+import type { Binding } from './binding.ts';
+import { EVIDENCE } from './binding.ts';
+import { candidatesAt } from './by-location.ts';
+import type { Inquiry } from './inquiry.ts';
+import type { Resolution } from './resolver.ts';
+import { successorOf } from './successors.ts';
+import type { Remedy } from './suggested-rules.ts';
+import { remedyFor } from './suggested-rules.ts';
+import { isAnotherTable, isCopyOf, tableLocationOf } from './table-location.ts';
+import { tieAt } from './ties.ts';
+
+// Two tables never share an entity, so evidence for a name counts only if no other location has a better claim to it.
+
+/** The other locations in storage that have an entity, and whether each keeps it. */
+export type RivalsFor = (wanted: Binding) => Promise<{ dataset: Dataset; keeps: boolean }[]>;
+
+/** The strongest name that the location can have. */
+export async function firstFree(inquiry: Inquiry, location: string, rivalsFor: RivalsFor): Promise<Resolution> {
+  const { bound } = inquiry;
+  let clash: Problem | undefined;
+  for await (const candidate of candidatesAt(inquiry, location)) {
+    const { binding } = candidate;
+    if (!binding)
+      return { ...candidate, problem: clash ?? candidate.problem, unbinds: candidate.unbinds ?? lapsed(bound) };
+    const rivals = isInStorage(inquiry) ? await rivalsFor(binding) : [];
+    const holder = rivals.find((rival) => rival.keeps)?.dataset;
+    // A binding that exists stands, until better evidence takes its entity.
+    const isNew = !bound || entityKey(bound.entity) !== entityKey(binding.entity) || bound.evidence === 'rule';
+    const isWeak =
+      isNew && (binding.evidence === 'symlink' || binding.evidence === 'convention') && binding.entity.type === 'table';
+    const obstacle = holder
+      ? `that is the table at ${holder}`
+      : isWeak && rivals.length === 0
+        ? await obstacleTo(inquiry, binding)
+        : undefined;
+    if (obstacle) {
+      clash ??= {
+        cause: 'clash',
+        message: `${location} would be ${binding.entity.fqn}, but ${obstacle}`,
+        ...remedyForClash(inquiry, binding),
+      };
+      continue;
+    }
+    const tie = isWeak && binding.evidence === 'convention' && (await tieAt(inquiry, location, binding.entity.fqn));
+    if (tie) return { problem: tie, unbinds: lapsed(bound) };
+    return { binding, problem: candidate.problem ?? clash, displaces: rivals.map(({ dataset }) => dataset) };
+  }
+  return { problem: clash };
+}
+
+/** Whether a location that has an entity on this evidence keeps it from one that wants it. */
+export function keepsEntity(held: Binding, wanted: Binding): boolean {
+  // An engine may be of another environment, so its word alone takes a name only from what calls itself a copy.
+  if (wanted.evidence === 'symlink' && held.evidence !== 'rule' && held.evidence !== 'metastore')
+    return !isCopyOf(held.dataset, wanted.dataset);
+  return EVIDENCE.indexOf(held.evidence) <= EVIDENCE.indexOf(wanted.evidence);
+}
+
+export function isInStorage({ existence }: Inquiry): boolean {
+  return existence?.state === 'exists' && existence.source === 'storage';
+}
+
+async function obstacleTo(
+  inquiry: Inquiry,
+  { dataset: location, entity, evidence }: Binding,
+): Promise<string | undefined> {
+  const { bound, facts, ledger } = inquiry;
+  if (ofKind(facts, 'alias').some(({ name }) => isOnNessie(name))) return undefined;
+  const known = await tableLocationOf(inquiry, entity, location);
+  if (!known || known.location === location) return undefined;
+  if (!known.gone) {
+    const isOther =
+      evidence === 'symlink' ? isAnotherTable(known, location) : known.inStorage || !isCopyOf(known.location, location);
+    return isOther ? `that is the table at ${known.location}` : undefined;
+  }
+  if (isCopyOf(known.location, location)) return undefined;
+  const gone = ofKind(await gather(ledger, [known.location]), 'gone').find(({ identity }) => identity);
+  if (gone && (await successorOf(ledger, gone, true)) === location) return undefined;
+  const isOldCopy = gone !== undefined && ofKind(facts, 'exists').some(({ identity }) => identity === gone.identity);
+  const wasBeside = evidence === 'convention' && bound?.evidence === 'path';
+  return isOldCopy || wasBeside || isAnotherTable(known, location)
+    ? `that was the table at ${known.location}, and this is a copy or another`
+    : undefined;
+}
+
+/** The rule that named it has gone, and nothing else names it. */
+function lapsed(bound: Binding | undefined): Withdrawal | undefined {
+  return bound?.evidence === 'rule' ? 'corrected' : undefined;
+}
+
+function remedyForClash({ config }: Inquiry, { dataset: location, entity }: Binding): Remedy {
+  const { fix, rule } = remedyFor(config, location);
+  return {
+    fix: `If it is a copy, exclude it. If it is the real one, give it a rule for ${entity.fqn}. Otherwise: ${fix}`,
+    rule,
+  };
+}

@@ -1,0 +1,82 @@
+import { writtenEntities } from '../apply/written.ts';
+import type { EntityName } from '../catalog/entities.ts';
+import { entityKey } from '../catalog/entities.ts';
+import type { Dataset } from '../claims/dataset.ts';
+import { isLocation } from '../claims/dataset.ts';
+import { gather, ofKind } from '../claims/gather.ts';
+import { existenceOf } from '../claims/merge.ts';
+import { looksLikeCopy } from '../copies.ts';
+import { bindings } from './binding.ts';
+import type { Inquiry } from './inquiry.ts';
+import { plainLocation } from './plain-location.ts';
+
+// A name is not enough: a dataset that comes with a location is a table only if it is where that table is.
+
+/** Where an entity's table is, or was until it went. */
+export interface TableLocation {
+  location: string;
+  /** We have read the table there. Otherwise a run or the catalog says so. */
+  inStorage: boolean;
+  gone: boolean;
+}
+
+/** Undefined if nobody has said. What is known only of `asker` does not count. */
+export async function tableLocationOf(
+  { ledger, catalog }: Pick<Inquiry, 'ledger' | 'catalog'>,
+  entity: EntityName,
+  asker?: Dataset,
+): Promise<TableLocation | undefined> {
+  const key = entityKey(entity);
+  const bound = (await ledger.inGroups(bindings, [key])).filter(
+    ({ dataset, evidence }) => dataset !== asker && evidence !== 'moved',
+  );
+  const facts = await gather(
+    ledger,
+    bound.map(({ dataset }) => dataset),
+  );
+  const existence = existenceOf(facts);
+  const dropped = ofKind(facts, 'gone').filter(({ source, dataset }) => source === 'storage' && isLocation(dataset));
+  if (existence?.state === 'exists' && existence.location) {
+    const { location, source } = existence;
+    return {
+      location,
+      inStorage: source === 'storage',
+      gone: source !== 'storage' && dropped.some(({ dataset }) => dataset === location),
+    };
+  }
+  const written = await ledger.get(writtenEntities, key);
+  const isGone = async (location: string): Promise<boolean> =>
+    existenceOf(await gather(ledger, [location]))?.state === 'gone';
+  if (written?.movedTo && written.location && (await isGone(written.location)))
+    return { location: written.location, inStorage: true, gone: true };
+  const log = dropped.find(({ identity }) => identity)?.dataset;
+  const last = log ?? ofKind(facts, 'exists').find(({ location }) => location)?.location;
+  if (existence?.state === 'gone' && !existence.unseen)
+    return last ? { location: last, inStorage: log !== undefined, gone: true } : undefined;
+
+  const recorded = (await catalog.live('table', entity.fqn))?.locationPath;
+  const location = recorded && plainLocation(recorded);
+  if (location && location !== written?.location) return { location, inStorage: false, gone: await isGone(location) };
+  return undefined;
+}
+
+/** A table that only engines know may get a new folder beside its last at each rewrite. */
+export function agrees({ location: known, inStorage }: TableLocation, location: string): boolean {
+  const parentOf = (folder: string): string => folder.slice(0, folder.lastIndexOf('/'));
+  if (known === location || location.startsWith(`${known}/`)) return true;
+  return (
+    !inStorage &&
+    (known.startsWith(`${location}/`) || (parentOf(known) === parentOf(location) && !looksLikeCopy(location, known)))
+  );
+}
+
+/** Whether what an engine calls by the table's name at this location is another table. */
+export function isAnotherTable(known: TableLocation, location: string): boolean {
+  if (agrees(known, location)) return false;
+  return known.gone ? looksLikeCopy(location, known.location) : !isCopyOf(known.location, location);
+}
+
+/** Of two locations that want one name, the first calls itself a copy and the second does not. */
+export function isCopyOf(one: string, other: string): boolean {
+  return looksLikeCopy(one, other) && !looksLikeCopy(other, one);
+}

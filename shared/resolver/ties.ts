@@ -1,0 +1,66 @@
+import type { Checkpoint } from '../claims/checkpoint.ts';
+import { checkpoints, readCheckpoint } from '../claims/checkpoint.ts';
+import { gather } from '../claims/gather.ts';
+import { existenceOf } from '../claims/merge.ts';
+import { groupBy, sameJson, unique } from '../collections.ts';
+import type { LedgerReader } from '../ledger/ledger.ts';
+import type { Problem } from '../problems.ts';
+import { bindings } from './binding.ts';
+import { tableByConvention } from './convention.ts';
+import type { Inquiry } from './inquiry.ts';
+import { locationRuleFor } from './rules.ts';
+import { coveringLocation } from './selection.ts';
+import { byRule } from './suggested-rules.ts';
+import { isCopyOf } from './table-location.ts';
+
+// A sweep finds all its tables before any is named, and so can tell that several folders have one claim to a name.
+
+/** For each name that the folders of several of these locations give. */
+export async function tieCheckpoints(
+  ledger: LedgerReader,
+  locations: Iterable<string>,
+): Promise<Checkpoint<string[]>[]> {
+  const shared = [...groupBy(locations, keyOf)].filter(([key, own]) => key !== '' && own.length > 1);
+  const stored = new Map(
+    (
+      await ledger.getAll(
+        checkpoints,
+        shared.map(([key]) => key),
+      )
+    ).map(({ key, state }) => [key, state as string[]]),
+  );
+  return shared
+    .map(([key, own]) => ({ key, state: unique([...(stored.get(key) ?? []), ...own]).sort() }))
+    .filter(({ key, state }) => !sameJson(state, stored.get(key)));
+}
+
+/** The problem of a location whose folder's name is no better evidence than another's. */
+export async function tieAt(inquiry: Inquiry, location: string, fqn: string): Promise<Problem | undefined> {
+  const { config, ledger } = inquiry;
+  const rivals: string[] = [];
+  for (const other of (await readCheckpoint<string[]>(ledger, keyOf(location))) ?? []) {
+    if (other === location || coveringLocation(config.exclude, other) || locationRuleFor(config, other)) continue;
+    const [bound, existence] = [await ledger.get(bindings, other), existenceOf(await gather(ledger, [other]))];
+    // The original's drop does not make a backup the table.
+    const isOut = existence?.state === 'gone' ? !isCopyOf(location, other) : bound && bound.evidence !== 'path';
+    if (!isOut) rivals.push(other);
+  }
+  if (rivals.length === 0) return undefined;
+  const all = [location, ...rivals].sort();
+  const likeliest = all.find((one) => !all.some((other) => isCopyOf(one, other))) ?? location;
+  return {
+    cause: 'ambiguous',
+    message: `${fqn} could be the table at any of ${all.join(', ')}. It is a tie, so none gets the name`,
+    ...byRule(
+      { locations: [{ location: likeliest, table: fqn }] },
+      `Exclude the copies, or if it is ${likeliest}, add a rule`,
+    ),
+  };
+}
+
+export const TIE = 'tie ';
+
+function keyOf(location: string): string {
+  const { database, table } = tableByConvention(location) ?? {};
+  return database ? `${TIE}${database}.${table}`.toLowerCase() : '';
+}

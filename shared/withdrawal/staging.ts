@@ -1,0 +1,93 @@
+import pMap from 'p-map';
+import type { Findings } from '../apply/engine.ts';
+import type { Work } from '../apply/work.ts';
+import type { StoredClaim } from '../claims/claim.ts';
+import type { Dataset } from '../claims/dataset.ts';
+import { records } from '../claims/record.ts';
+import { claims } from '../claims/store.ts';
+import { chunksOf, unique } from '../collections.ts';
+import { deadLetters } from '../dead-letters.ts';
+import { Unavailable } from '../errors.ts';
+import type { Context } from '../function.ts';
+import type { Shelf } from '../ledger/shelf.ts';
+
+// What the functions' hooks have in common when they take back what they have stored.
+
+const AT_ONCE = 4;
+const ROWS_AT_ONCE = 500;
+
+/** Carries staged work out. What fails stays listed, and stops nothing else. */
+export async function resumeAll({ engine, fail, progress }: Context, staged: Work[]): Promise<void> {
+  const due = staged.filter(({ datasets }) => datasets.length > 0);
+  let done = 0;
+  const resume = async (work: Work): Promise<void> => {
+    await engine.resume(work).catch((error: unknown) => {
+      if (error instanceof Unavailable) throw error;
+      fail(work.subject, error);
+    });
+    progress(++done, due.length);
+  };
+  await pMap(due, resume, { concurrency: AT_ONCE });
+}
+
+/** Forgets each claim that passes the test, with the checkpoint and problems of its name and its datasets' profiles. */
+export async function forgetClaims(
+  { clients: { ledger }, engine }: Context,
+  prefix: string,
+  test: (claim: StoredClaim) => boolean,
+): Promise<Work[]> {
+  const staged: Work[] = [];
+  for await (const claim of ledger.scan(claims, prefix)) {
+    if (!test(claim)) continue;
+    const { scope, source, facts } = claim;
+    const measured = source === 'storage' ? unique(facts.map(({ dataset }) => dataset)) : [];
+    const find = async (): Promise<Findings> => ({
+      claims: [{ scope, source, facts: [], erases: true }],
+      checkpoints: [{ key: scope, state: undefined }],
+      problems: [],
+      erased: (await ledger.inGroups(records, measured))
+        .filter(({ kind }) => kind === 'profile')
+        .map((one) => records.remove(one)),
+      withdrawn: 'forgotten',
+    });
+    staged.push(await engine.stage(scope, find));
+  }
+  return staged;
+}
+
+/** Deletes the rows that pass the test. `datasetOf` names what has to be applied again without a row. */
+export async function forgetRows<Value>(
+  { clients: { ledger }, engine }: Context,
+  shelf: Shelf<Value>,
+  prefix: string,
+  test: (value: Value) => boolean = (): boolean => true,
+  datasetOf?: (value: Value) => Dataset,
+): Promise<Work[]> {
+  const rows: Value[] = [];
+  for await (const value of ledger.scan(shelf, prefix)) if (test(value)) rows.push(value);
+  const staged: Work[] = [];
+  for (const [index, some] of chunksOf(rows, ROWS_AT_ONCE).entries()) {
+    const erased = some.map((value) => shelf.remove(value));
+    const find = async (): Promise<Findings> => ({
+      erased,
+      datasets: datasetOf && some.map(datasetOf),
+      withdrawn: 'forgotten',
+    });
+    staged.push(await engine.stage(`forget ${shelf.name} ${prefix} ${index}`, find));
+  }
+  return staged;
+}
+
+/** A parked event would bring back what is forgotten. */
+export function forgetLetters<Data>(
+  context: Context,
+  functionName: string,
+  test: (data: Data) => boolean,
+): Promise<Work[]> {
+  return forgetRows(
+    context,
+    deadLetters,
+    '',
+    (letter) => letter.functionName === functionName && !letter.invalid && test(letter.event.data as Data),
+  );
+}
