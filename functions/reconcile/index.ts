@@ -12,7 +12,7 @@ const input = z.preprocess(
   z.object({
     /** Also reads every source again, and compares every claim with the catalog. */
     all: z.boolean().optional(),
-    /** As `all`, and also puts back what looks removed by a person. */
+    /** As `all`, and also puts back what looks removed by a person, and takes back what we wrote after a backup. */
     reassert: z.boolean().optional(),
   }),
 );
@@ -38,6 +38,7 @@ export const reconcile: LakeFunction<Data> = {
         ? { sources: await readSources(context, local === true), datasets: await compareClaims(context) }
         : undefined;
     for (const fn of reassert ? context.functions : []) await resumeAll(context, (await fn.reassert?.(context)) ?? []);
+    if (reassert) await engine.takeover.reclaim();
     const rota = await Rota.open(context, manual || read !== undefined);
     const tried = await retry(context, rota);
     await engine.takeover.settle(fail, () => rota.takes('adopted'));

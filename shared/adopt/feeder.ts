@@ -9,15 +9,13 @@ import { joinFqn, parentFqn, splitFqn } from '../catalog/fqn.ts';
 import { plainLocation } from '../resolver/plain-location.ts';
 import type { AdoptedEntity } from './adoption.ts';
 
-const FIRST_VERSION = 0.1;
+export const FIRST_VERSION = 0.1;
 
 /** The catalog runs its own crawlers as this bot. */
-const CRAWLERS_BOT = 'ingestion-bot';
+export const CRAWLERS_BOT = 'ingestion-bot';
 
 /** A pipeline in a service of another type is its orchestrator's connector's. */
 const FED_SERVICES = ['OpenLineage', 'Spark', 'CustomPipeline'];
-
-type Version = Entity & { updatedBy?: string };
 
 /** An earlier feeder, known by the users that it wrote as. */
 export class Feeder {
@@ -43,7 +41,7 @@ export class Feeder {
   }
 
   /** Undefined unless the feeder created it, and no connector or dbt has taken it over. */
-  async adoptionOf(type: 'table' | 'pipeline', held: Version): Promise<AdoptedEntity | undefined> {
+  async adoptionOf(type: 'table' | 'pipeline', held: Entity): Promise<AdoptedEntity | undefined> {
     const { id, fullyQualifiedName: fqn, locationPath } = held;
     const isFed =
       type === 'table'
@@ -53,7 +51,7 @@ export class Feeder {
     const first =
       held.version === FIRST_VERSION
         ? held
-        : await this.session.catalog.get<Version>(url`/${`${type}s`}/${id}/versions/${FIRST_VERSION}`);
+        : await this.session.catalog.get<Entity>(url`/${`${type}s`}/${id}/versions/${FIRST_VERSION}`);
     if (!first || !this.is(first.updatedBy)) return undefined;
     const texts = Object.entries(readSlots(type, first)).filter(([slot]) => isText(slot));
     const doubtful = type === 'table' && first.updatedBy === CRAWLERS_BOT && !(await this.isStamped(parentFqn(fqn)));

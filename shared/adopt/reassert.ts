@@ -10,6 +10,7 @@ import { type Work, workItems } from '../apply/work.ts';
 import { endOf, type Present, type Written, writtenEntities } from '../apply/written.ts';
 import { currentMarks, edgeKey, edgeRecord, writtenEdges } from '../apply/written-edge.ts';
 import { type EntityName, type EntityType, entityKey } from '../catalog/entities.ts';
+import { isLocation } from '../claims/dataset.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
 import { bindings } from '../resolver/binding.ts';
@@ -96,10 +97,16 @@ async function receiptWrites({ ledger }: Session, { held, written }: Present): P
   return writes;
 }
 
-/** The backup is from before a move, though an edit since has hidden that: the old name is live again. */
+/**
+ * The backup is from before a move, though the old entity's time does not show that: an edit since has hidden it, or
+ * it was deleted already.
+ */
 async function moveAgain(session: Session, lock: Lock, present: Present): Promise<Write[]> {
   const { movedTo, live, redo } = present.written;
-  if (!movedTo || !live || redo) return [];
+  if (!movedTo || redo) return [];
   await lock.extend([entityKey(movedTo)]);
-  return startMerge(session, lock, present, movedTo);
+  const isAwaited = async (): Promise<boolean> =>
+    (await session.ledger.inGroups(bindings, [entityKey(movedTo)])).some(({ dataset }) => isLocation(dataset)) &&
+    !(await session.catalog.read(movedTo));
+  return live || (await isAwaited()) ? startMerge(session, lock, present, movedTo) : [];
 }

@@ -9,6 +9,7 @@ import { Feeder } from './feeder.ts';
 import { Jobs } from './jobs.ts';
 import { judge } from './judge.ts';
 import { reassert } from './reassert.ts';
+import { reclaim } from './reclaim.ts';
 import { seizeEdges } from './seize-edges.ts';
 import { forgetHold, outcomeOf, seizeEntity } from './seize-entity.ts';
 import { type Survey, survey } from './survey.ts';
@@ -79,6 +80,15 @@ export class Takeover {
         return reassert(session, entity);
       });
     }
+  }
+
+  /** For a ledger that was restored from a backup. Every dataset has to be visited first. */
+  async reclaim(): Promise<void> {
+    const { session } = this;
+
+    await pMap(session.ledger.scan(writtenEntities), ({ entity }) => reclaim(session, entity), {
+      concurrency: AT_ONCE,
+    });
   }
 
   /** A duplicate stays for as long as an edge that may be true leads to it, or names it. */

@@ -15,6 +15,7 @@ import { parseOrUndefined } from '../delta/json.ts';
 import { withEvent } from './column-history.ts';
 import type { Layout } from './column-ref.ts';
 import { idOf, movesBetween } from './column-ref.ts';
+import type { Origin } from './luggage.ts';
 import { moveSlots } from './slots.ts';
 import type { KnownColumn, Written } from './written.ts';
 import { propertiesShown } from './written.ts';
@@ -35,7 +36,7 @@ export function hasIds({ columns }: Layout): boolean {
 }
 
 /** Notes the names that change hands between two layouts. */
-export function trackedIds(before: Written, after: Layout): ColumnIds | undefined {
+export function trackedIds(before: Layout & Pick<Written, 'columnIds'>, after: Layout): ColumnIds | undefined {
   if (before.identity !== undefined && before.identity !== after.identity) return undefined;
   if (before.identity === undefined || !hasIds(after)) return before.columnIds;
   const first = { ...before.columnIds?.first };
@@ -46,6 +47,15 @@ export function trackedIds(before: Written, after: Layout): ColumnIds | undefine
     }
   }
   return Object.keys(first).length > 0 ? { ...before.columnIds, first } : before.columnIds;
+}
+
+/** A table that moves takes this account along, so that the property means the same wherever it is. */
+export function broughtIds(origins: Origin[], after: Written): ColumnIds | undefined {
+  const origin = origins.find(({ identity }) => identity !== undefined && identity === after.identity);
+  const first = origin && trackedIds(origin, after)?.first;
+  return first && Object.keys(first).length > 0
+    ? { ...after.columnIds, first: { ...first, ...after.columnIds?.first } }
+    : after.columnIds;
 }
 
 /** The custom property's value: the id behind each name that is not with its first column. */

@@ -1,13 +1,21 @@
+import { url } from '../catalog/api.ts';
 import type { Entity, EntityName } from '../catalog/entities.ts';
 import { entityKey } from '../catalog/entities.ts';
+import type { PropertyName } from '../catalog/properties.ts';
 import { checkpoints, readCheckpoint } from '../claims/checkpoint.ts';
 import type { Dataset } from '../claims/dataset.ts';
+import type { Config } from '../config/schema.ts';
+import { propertyNameIn } from '../config/schema.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
 import { plainLocation } from '../resolver/plain-location.ts';
 import type { Hop } from './hops.ts';
+import { othersCuration } from './kept.ts';
 import { ourEdgesAt } from './others-edges.ts';
-import type { Written } from './written.ts';
+import type { Session } from './session.ts';
+import { ownAccount } from './session.ts';
+import type { Present, Written } from './written.ts';
+import { propertiesShown } from './written.ts';
 import type { WrittenEdge } from './written-edge.ts';
 
 // A catalog that is restored from before a move shows a table, and what people wrote on it, under its old name again.
@@ -36,27 +44,66 @@ export async function departureWrite(
 }
 
 /** The account that fits the entity as the catalog shows it: an earlier one, if it has gone back to before a move. */
-export async function accountAsOf(ledger: LedgerReader, stored: Written, held: Entity): Promise<Written> {
+export async function accountAsOf(session: Session, stored: Written, held: Entity): Promise<Written> {
   const shown = held.locationPath && plainLocation(held.locationPath);
   const isOlder = held.updatedAt < (stored.seen?.updatedAt ?? 0);
   // An edit since the restore hides the time.
   const isElsewhere = shown && stored.location && shown !== stored.location && held.sourceHash === stored.sourceHash;
-  if (held.deleted || stored.redo || !(isOlder || (isElsewhere && held.updatedAt !== stored.seen?.updatedAt)))
-    return stored;
-  const all = (await readCheckpoint<Departed[]>(ledger, keyOf(stored.entity))) ?? [];
+  if (stored.redo || !(isOlder || (isElsewhere && held.updatedAt !== stored.seen?.updatedAt))) return stored;
+  const all = (await readCheckpoint<Departed[]>(session.ledger, keyOf(stored.entity))) ?? [];
+  const since = all.filter(({ written }) => held.updatedAt <= (written.seen?.updatedAt ?? 0));
   const departed = isOlder
-    ? all.find(({ written }) => held.updatedAt <= (written.seen?.updatedAt ?? 0))
+    ? (since.find(({ dataset }) => dataset !== undefined) ?? since[0])
     : all.findLast(({ written }) => written.location === shown);
-  if (departed?.written.id !== held.id) return stored;
+  if (held.deleted && held.updatedAt <= ((departed?.written ?? stored).enteredAt ?? 0)) {
+    // It stood empty then, with what its last table had left behind.
+    const last = all.findLast((one) => !since.includes(one))?.written;
+    return last?.id === held.id ? { ...last, former: stored.former, retired: true, kept: undefined } : stored;
+  }
+  if (departed?.written.id !== held.id || (held.deleted && !isOlder)) return stored;
+  if (!isOlder && (await isLedgerBehind(session, stored, held))) return stored;
   const { dataset, written, ...rest } = departed;
   return {
     ...written,
     former: stored.former,
     retiredFor: undefined,
+    ...(held.deleted && { retired: true }),
     redo: dataset === undefined ? undefined : { dataset, ...rest },
   };
 }
 
+/** An entity also shows an earlier table if that has come back, and it is the ledger that was restored. */
+async function isLedgerBehind(session: Session, { seen, location }: Written, held: Entity): Promise<boolean> {
+  const account = await ownAccount(session);
+  if (!seen || held.updatedBy === account) return true;
+  const then = await session.catalog.get<Entity>(url`/tables/${held.id}/versions/${seen.version}`);
+  if (!then) return held.version > seen.version;
+  return then.updatedBy === account || plainLocation(then.locationPath ?? '') === location;
+}
+
 function keyOf(entity: EntityName): string {
   return `departures ${entityKey(entity)}`;
+}
+
+/** Our account, given what the entity shows of writes that a ledger from a backup does not know. */
+export function withUnknownWrites(stored: Written, { held, written }: Present): Written {
+  const { seen } = stored;
+  if (!seen || held.extensionHidden) return written;
+  const isStrange = seen.properties !== propertiesShown(stored, held);
+  const account = isStrange ? { ...written, unknownUntil: held.updatedAt } : written;
+  const { leftBehind } = written;
+  if (!leftBehind || stored.live || written.redo || held.updatedAt <= seen.updatedAt) return account;
+  // A table has moved in since. If it has left again, what it left behind is no late edit.
+  if (held.deleted)
+    return { ...account, leftBehind: { ...leftBehind, slots: othersCuration({ doc: held, written }).slots } };
+  return isStrange ? { ...account, leftBehind: undefined, movedTo: undefined } : account;
+}
+
+/** A deleted entity that shows our properties, and of which the ledger has no account, may be one that a table has left. */
+export function withUnknownPast(config: Config, { held, written }: Present): Written {
+  const shows = (property: PropertyName): boolean =>
+    held.extension?.[propertyNameIn(config, property) ?? ''] !== undefined;
+  if (!held.deleted || held.sourceHash || !(shows('deltaVersion') || shows('nessieRef'))) return written;
+  const { slots } = othersCuration({ doc: held, written });
+  return { ...written, created: true, ownsStructure: true, leftBehind: { slots, properties: {}, outdated: false } };
 }

@@ -4,7 +4,7 @@ import { sameJson } from '../collections.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import { outbox } from '../notices/outbox.ts';
 import { withShownIds } from './column-ids.ts';
-import { accountAsOf } from './departures.ts';
+import { accountAsOf, withUnknownPast, withUnknownWrites } from './departures.ts';
 import { describeEntity } from './describe.ts';
 import { formerEntityWrite } from './former.ts';
 import { patchBetween } from './patch.ts';
@@ -43,13 +43,16 @@ export async function look(
 
 /** Either the catalog or the ledger may have been restored from a backup since we last looked. */
 async function accountOf(
-  { ledger, config }: Session,
+  session: Session,
   entity: EntityName,
   stored: Written | undefined,
   held: Held,
 ): Promise<Written> {
-  if (stored?.id !== held.id) return withShownIds(config, observe(entity, stored, held), held);
-  return observe(entity, withShownIds(config, await accountAsOf(ledger, stored, held), held), held);
+  const { config } = session;
+  if (stored?.id !== held.id)
+    return withUnknownPast(config, { held, written: withShownIds(config, observe(entity, stored, held), held) });
+  const written = observe(entity, withShownIds(config, await accountAsOf(session, stored, held), held), held);
+  return withUnknownWrites(stored, { held, written });
 }
 
 /** Puts back what the server destroyed along with a write that landed. Every step can be done twice. */

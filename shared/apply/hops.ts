@@ -2,8 +2,8 @@ import type { EntityName } from '../catalog/entities.ts';
 import { entityKey } from '../catalog/entities.ts';
 import { splitFqn } from '../catalog/fqn.ts';
 import type { Dataset } from '../claims/dataset.ts';
-import { baseOf, isLocation, parseDataset } from '../claims/dataset.ts';
-import { gather } from '../claims/gather.ts';
+import { baseOf, formerDataset, isLocation, parseDataset } from '../claims/dataset.ts';
+import { gather, renamesOf } from '../claims/gather.ts';
 import { existenceOf } from '../claims/merge.ts';
 import { claimsMentioning } from '../claims/store.ts';
 import { sameJson } from '../collections.ts';
@@ -33,6 +33,8 @@ export interface Hop {
   lasting: boolean;
   /** Set when only the evidence has changed, and the table itself is where it was. */
   correction?: Correction;
+  /** The catalog shows the move as made, so only what the ledger holds goes along. Another table may have its place. */
+  made?: { isReplaced: boolean };
 }
 
 export interface Correction {
@@ -76,12 +78,15 @@ export async function hopFor(
     group.every((departure) => departure.to.renamedAt !== undefined) ||
     group.some(isRenamedInMetastore);
   if (isTableMoved && !renamed && !isLeftEmpty) return undefined;
+  // A folder that had only pointed here has a log again, and has left nothing here.
+  if (!isTableMoved && group.every((departure) => departure.from.evidence === 'moved')) return undefined;
 
   const origin = await look(session, lock, from.entity);
+  if (origin && (await areOfAnotherTable(ledger, datasets, origin.written))) return undefined;
   const newcomers = arriving.filter(({ entity }) => entityKey(entity) === key).map(({ dataset }) => dataset);
   const hop = { from: from.entity, to: to.entity, datasets, origin, copy, lasting: copy };
-  if (origin && (await isMovedAlready(ledger, origin, [...staying.map(({ dataset }) => dataset), ...newcomers])))
-    return undefined;
+  const made = origin && (await madeAlready(session, lock, { ...hop, origin }, arriving));
+  if (made) return { ...hop, made };
   if (!isTableMoved) {
     const correction = origin && correctionOf(group, origin.written, { staying, newcomers, isLeftEmpty });
     return origin || isLeftEmpty ? { ...hop, correction } : undefined;
@@ -128,12 +133,46 @@ function isAsFound({ found, columns }: Written): boolean {
   return isPlaceholder(found.columns) || indexColumns(found.columns).every(({ key }) => stated.has(key));
 }
 
-/** With a ledger from a backup, a move comes up again that the catalog shows as made: the next table is in place. */
-async function isMovedAlready(ledger: LedgerReader, { held, written }: Present, next: Dataset[]): Promise<boolean> {
-  const shown = held.locationPath && plainLocation(held.locationPath);
-  if (!shown || written.location === undefined || shown === written.location) return false;
-  const existence = existenceOf(await gather(ledger, next));
-  return existence?.state === 'exists' && existence.location === shown;
+/** With a ledger from a backup, a move comes up again that the catalog has long seen. */
+async function madeAlready(
+  session: Session,
+  lock: Lock,
+  { from, to, origin }: Hop & { origin: Present },
+  arriving: Binding[],
+): Promise<Hop['made']> {
+  const { ledger } = session;
+  /** Whether the entity shows the table that is to have it, by a write of ours that the ledger does not know. */
+  const isInPlace = async (entity: EntityName, present: Present | undefined): Promise<boolean> => {
+    const shown = present?.held.locationPath && plainLocation(present.held.locationPath);
+    if (!shown || shown === present.written.location) return false;
+    const key = entityKey(entity);
+    const leaving = new Set(arriving.map(({ dataset }) => dataset));
+    const next = [
+      ...(await ledger.inGroups(bindings, [key])).filter(({ dataset }) => !leaving.has(dataset)),
+      ...arriving.filter((binding) => entityKey(binding.entity) === key),
+    ];
+    const existence = existenceOf(
+      await gather(
+        ledger,
+        next.map(({ dataset }) => dataset),
+      ),
+    );
+    return existence?.state === 'exists' && existence.location === shown;
+  };
+  if (origin.written.location === undefined) return undefined;
+  const isReplaced = plainLocation(origin.held.locationPath ?? origin.written.location) !== origin.written.location;
+  if (!isReplaced && origin.written.live) return undefined;
+  const destination = await look(session, lock, to);
+  const isMade = (await isInPlace(from, origin)) || (!destination?.held.deleted && (await isInPlace(to, destination)));
+  return isMade ? { isReplaced: isReplaced && origin.written.live } : undefined;
+}
+
+/** Former names of a table that lost this entity to another, while it was dropped. */
+async function areOfAnotherTable(ledger: LedgerReader, datasets: Dataset[], { identity }: Written): Promise<boolean> {
+  if (identity === undefined || !datasets.every(isFormer)) return false;
+  const renames = await renamesOf(ledger, datasets.map(baseOf));
+  const own = renames.filter((rename) => datasets.includes(formerDataset(rename)));
+  return own.length > 0 && own.every((rename) => rename.identity !== undefined && rename.identity !== identity);
 }
 
 function isRenamedInMetastore({ from, to }: Departure): boolean {

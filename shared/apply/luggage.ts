@@ -12,7 +12,7 @@ import type { Draft } from './plan-structure.ts';
 import { moveSlots, readSlots, type Slots, writeSlots } from './slots.ts';
 import type { Present, Written } from './written.ts';
 
-export type Origin = Pick<Written, 'identity' | 'columns' | 'history'>;
+export type Origin = Pick<Written, 'identity' | 'columns' | 'history' | 'columnIds'>;
 
 /** What other people put on an entity, packed for its move. What we wrote follows from the claims. */
 export interface Luggage {
@@ -54,8 +54,8 @@ export function othersProperties(config: Config, { extension }: Entity, written:
   return Object.fromEntries(Object.entries(extension ?? {}).filter(([name]) => !isOurs(name)));
 }
 
-export function originOf({ identity, columns, history }: Written): Origin {
-  return { identity, columns, history };
+export function originOf({ identity, columns, history, columnIds }: Written): Origin {
+  return { identity, columns, history, columnIds };
 }
 
 /**

@@ -5,6 +5,8 @@ import type { Slot, Slots } from './slots.ts';
 export interface Mark {
   digest: string;
   ours: boolean;
+  /** It is not ours, but is the very value that we want. */
+  same?: true;
 }
 
 export type Marks = Record<Slot, Mark>;
@@ -57,7 +59,7 @@ export function own(held: Owned, wanted: Slots, groupOf: GroupOf = (): undefined
     if (found === value && mark?.ours && !isOurs(held, slot)) {
       marks[slot] = { digest: digestOf(value), ours: true };
     } else if (found !== undefined && !isOurs(held, slot)) {
-      marks[slot] = { digest: digestOf(found), ours: false };
+      marks[slot] = { digest: digestOf(found), ours: false, ...(found === value && { same: true }) };
     } else if (found === undefined && mark) {
       marks[slot] = mark;
     } else if (!group || !closed.has(group.name) || (found !== undefined && !group.single)) {

@@ -4,7 +4,7 @@ import type { Wanted } from '../claims/merge.ts';
 import { canonicalJson, isPartOf, sameJson, unique, uniqueBy } from '../collections.ts';
 import type { ColumnMoves } from '../columns/column-index.ts';
 import type { Problem } from '../problems.ts';
-import { idsToShow } from './column-ids.ts';
+import { broughtIds, idsToShow } from './column-ids.ts';
 import { dueIn, keptAfter, slotsOfKept, withReturned, withTableKept } from './kept.ts';
 import { arrive, cleared, type Luggage } from './luggage.ts';
 import type { Marks } from './ownership.ts';
@@ -51,8 +51,10 @@ export function planUpdate(goal: Goal, held: Partial<Held>, written: Written): T
 
   const own = keptAfter(start, shaped.written, shaped.moves);
   const isTaken = written.identity !== shaped.written.identity && luggage.some(({ outranks }) => outranks);
-  const kept = uniqueBy([...(isTaken ? withTableKept(own, start) : own), ...carried], ({ returned, ...one }) =>
-    canonicalJson(one),
+  const here = isTaken ? withTableKept(own, start) : own;
+  const kept = uniqueBy(
+    written.leftBehind?.outdated ? [...carried, ...here] : [...here, ...carried],
+    ({ returned, ...one }) => canonicalJson(one),
   );
   const keptEdges = uniqueBy(
     [...(written.keptEdges ?? []), ...luggage.flatMap((piece) => piece.keptEdges ?? [])],
@@ -66,11 +68,19 @@ export function planUpdate(goal: Goal, held: Partial<Held>, written: Written): T
       ...shaped.written,
       marks: marksBefore,
       history,
+      columnIds: broughtIds(
+        luggage.map(({ origin }) => origin),
+        shaped.written,
+      ),
       replaced: replaced?.slots ? { ...replaced, slots: moveSlots(replaced.slots, shaped.moves) } : replaced,
       kept: orNone(kept),
       keptEdges: orNone(keptEdges),
     },
   };
+
+  const { leftBehind, identity } = written;
+  const { identity: present } = shaped.written;
+  const isBack = leftBehind && !leftBehind.outdated && present !== undefined && (identity ?? present) === present;
 
   const isUsable = (slot: Slot): boolean =>
     goal.curation.textOnly ? isText(slot) : !goal.vanishedTags.includes(partsOf(slot).member);
@@ -91,6 +101,9 @@ export function planUpdate(goal: Goal, held: Partial<Held>, written: Written): T
       reached: undefined,
       retiredFor: undefined,
       movedTo: undefined,
+      // A table may be back before it is seen to have left its other place, whose newer curation then follows.
+      leftBehind: isBack ? { ...leftBehind, slots: moveSlots(leftBehind.slots, shaped.moves) } : undefined,
+      enteredAt: written.movedTo || leftBehind?.outdated ? held.updatedAt : written.enteredAt,
       withdrawn: existence?.state === 'exists' ? undefined : written.withdrawn,
       source: existence?.state === 'exists' ? existence.source : written.source,
       commit: existence?.state === 'exists' ? existence.commit : undefined,

@@ -109,7 +109,9 @@ function withLocation({ doc, written }: Draft, location: string | undefined): Dr
   }
   if (!location && written.withdrawn && doc.locationPath === written.location)
     return { doc: { ...doc, locationPath: written.found?.locationPath }, written: { ...written, location: undefined } };
-  if (!location || (doc.locationPath && plainLocation(doc.locationPath) === location)) return { doc, written };
+  if (!location) return { doc, written };
+  if (doc.locationPath && plainLocation(doc.locationPath) === location)
+    return { doc, written: written.location === undefined ? written : { ...written, location } };
   return { doc: { ...doc, locationPath: location }, written: { ...written, location } };
 }
 

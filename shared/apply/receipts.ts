@@ -44,7 +44,7 @@ export async function insertOnce(
   const { session, lock, key, receipt } = target;
   if (receipt?.sent === timestamp) return;
   const range = url`?startTs=${timestamp - 1}&endTs=${timestamp + 1}`;
-  const certainlyNew = receipt ? timestamp > receipt.tried : target.isNew;
+  const certainlyNew = receipt ? timestamp > Math.max(receipt.tried, target.written.unknownUntil ?? 0) : target.isNew;
   const rows = certainlyNew
     ? undefined
     : await session.catalog.get<{ data: { timestamp: number }[] }>(listPath + range);

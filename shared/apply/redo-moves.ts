@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { entityKey } from '../catalog/entities.ts';
 import type { Lock } from '../ledger/ledger.ts';
-import type { Write } from '../ledger/store.ts';
 import { bindings } from '../resolver/binding.ts';
 import { look } from './finish.ts';
 import type { Hop } from './hops.ts';
@@ -17,16 +16,15 @@ export async function redoMoves(session: Session, lock: Lock, first: Present): P
   const { ledger } = session;
   const met = new Map<string, Present | undefined>([[entityKey(first.written.entity), first]]);
   const hops: Hop[] = [];
-  const writes: Write[] = [];
+
   for (const origin of met.values()) {
     if (!origin?.written.redo) continue;
     const { entity: from, redo } = origin.written;
     const to = (await ledger.get(bindings, redo.dataset))?.entity;
     if (!to || entityKey(to) === entityKey(from)) {
       // The table has come back here since.
-      writes.push(
-        writtenEntities.put({ ...origin.written, redo: undefined, movedTo: undefined, leftBehind: undefined }),
-      );
+      const leftBehind = origin.written.leftBehind?.outdated ? undefined : origin.written.leftBehind;
+      await lock.commit([writtenEntities.put({ ...origin.written, redo: undefined, movedTo: undefined, leftBehind })]);
       continue;
     }
     await lock.extend([entityKey(to)]);
@@ -41,5 +39,5 @@ export async function redoMoves(session: Session, lock: Lock, first: Present): P
     datasets: [],
     entities: hops.map(({ to }) => to),
   };
-  await lock.commit([...writes, ...(await hopWrites(session, lock, hops)), workItems.put(work)]);
+  await lock.commit([...(await hopWrites(session, lock, hops)), workItems.put(work)]);
 }

@@ -47,3 +47,10 @@ export function remember<Value>(session: Session, key: string, load: () => Promi
   loading.then((value) => value === undefined && forget(), forget);
   return loading;
 }
+
+/** The user or bot that we write as. */
+export function ownAccount(session: Session): Promise<string> {
+  const ask = async (): Promise<string> =>
+    (await session.catalog.get<{ name: string }>('/users/loggedInUser'))?.name ?? '';
+  return remember(session, 'own account', ask);
+}

@@ -16,6 +16,8 @@ import { othersEdges, removedFromEdges } from './others-edges.ts';
 import type { Session } from './session.ts';
 import { endOf, type Present, writtenEntities } from './written.ts';
 
+const NOTHING = { slots: {}, removed: {}, properties: {} };
+
 /** The writes that note what moves with these datasets. Every entity concerned must be locked. */
 export async function startMoves(
   session: Session,
@@ -61,18 +63,21 @@ export async function hopWrites(session: Session, lock: Lock, hops: Hop[]): Prom
       ? [...(origin.written.staleRecords ?? []), ...hop.datasets]
       : origin.written.staleRecords;
     const written = { ...parting.written, staleRecords, redo: undefined };
-    writes.push(writtenEntities.put(written), await departureWrite(ledger, hop, written));
+    writes.push(
+      writtenEntities.put(written),
+      await departureWrite(ledger, hop, { ...written, kept: origin.written.kept, keptEdges: origin.written.keptEdges }),
+    );
     writes.push(...(await outdatedByReturn(session, hop, hops)));
     detach.push(...parting.detach.map((edge) => ({ from: edge.from, to: edge.to })));
 
     const along = [hop, ...whole(hops)];
-    const removals = shown && (await removedFromEdges(ledger, origin.written, shown));
+    const removals = hop.made ? undefined : shown && (await removedFromEdges(ledger, origin.written, shown));
     started.push([
       hop,
       {
         from,
         to,
-        luggage: { ...parting.luggage, tentative: correction && true },
+        luggage: { ...parting.luggage, ...(correction && { tentative: true }) },
         origin: originOf(origin.written),
         edges: parting.edges.map((edge) => carriedEdge(edge, along)),
         removals: removals?.map((removal) => withEnds(removal, along)),
@@ -115,14 +120,14 @@ function leave(
     keptEdges: keptEdges?.map((edge) => withEnds(edge, whole(hops))),
   };
   const outdated = !lasting || hops.some((other) => entityKey(other.to) === entityKey(from));
+  const { slots, properties } = luggage;
   return {
-    luggage,
-    edges: edges.others,
-    detach: copy ? [] : edges.all,
+    ...(hop.made
+      ? { luggage: { ...luggage, ...NOTHING, tentative: true }, edges: [], detach: [] }
+      : { luggage, edges: edges.others, detach: copy ? [] : edges.all }),
     written: {
       ...origin.written,
-      movedTo: to,
-      leftBehind: { slots: luggage.slots, properties: luggage.properties, outdated },
+      ...(!hop.made?.isReplaced && { movedTo: to, leftBehind: { slots, properties, outdated } }),
       kept: outdated ? kept?.filter(({ strict }) => strict) : kept,
       keptEdges: copy ? keptEdges : undefined,
       curatedFor: undefined,
@@ -141,10 +146,11 @@ async function redirected({ ledger }: Session, { from, to }: Hop, hops: Hop[]): 
 }
 
 /** A table that returns to its old name brings newer curation than it left there. */
-async function outdatedByReturn({ ledger }: Session, { from, to }: Hop, hops: Hop[]): Promise<Write[]> {
+async function outdatedByReturn({ ledger }: Session, { from, to, origin }: Hop, hops: Hop[]): Promise<Write[]> {
   if (hops.some((hop) => entityKey(hop.from) === entityKey(to))) return [];
   const home = await ledger.get(writtenEntities, entityKey(to));
-  if (!home?.leftBehind || !sameJson(home.movedTo, from)) return [];
+  const isSameTable = home?.identity !== undefined && home.identity === origin?.written.identity;
+  if (!home?.leftBehind || !(isSameTable || sameJson(home.movedTo, from))) return [];
   const leftBehind = { ...home.leftBehind, outdated: true };
   return [writtenEntities.put({ ...home, leftBehind, movedTo: undefined, withdrawn: home.withdrawn ?? 'corrected' })];
 }

@@ -92,6 +92,10 @@ export interface Written {
   staleRecords?: Dataset[];
   /** The entity when we last saw it, by which to tell that one of the two was restored from a backup. */
   seen?: { updatedAt: number; version: number; properties: string };
+  /** Its `updatedAt` just before a table moved into the place that another had left. */
+  enteredAt?: number;
+  /** Our properties were changed without the ledger, which may be from a backup and not know of records up to then. */
+  unknownUntil?: number;
   columnIds?: ColumnIds;
   /** After a restore: the columns as the history left them. */
   claimed?: Record<ColumnKey, KnownColumn>;

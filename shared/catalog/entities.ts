@@ -82,6 +82,7 @@ export interface Entity extends Curated {
   fullyQualifiedName: string;
   version: number;
   updatedAt: number;
+  updatedBy?: string;
   deleted?: boolean;
   serviceType?: string;
   sourceHash?: string;

@@ -16,9 +16,14 @@ export class CatalogNames {
   constructor(private readonly catalog: NameSource) {}
 
   async live(kind: Kind, fqn: string): Promise<Entity | undefined> {
+    const entity = await this.named(kind, fqn);
+    return entity?.deleted ? undefined : entity;
+  }
+
+  async named(kind: Kind, fqn: string): Promise<Entity | undefined> {
     const entity = await this.once(`${kind} ${fqn}`, () => this.catalog.named(kind, fqn));
     this.found.set(`${kind} ${fqn}`, entity !== undefined);
-    return entity?.deleted ? undefined : entity;
+    return entity;
   }
 
   /** Whether the catalog held it, live or not; undefined if we have not asked. */

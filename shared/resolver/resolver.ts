@@ -107,6 +107,8 @@ export class Resolver {
         : { forgets: true };
     }
     const [present, rival] = await mentionsOf(this.ledger, 'live', rename.identity ? [rename.identity] : []);
+    // A table that was dropped stays where it was, whatever becomes of that name.
+    if (rename.identity && !present && bound?.renamedAt === rename.at) return { binding: bound };
     const { binding, ...rest } =
       present && !rival ? await this.resolve(present.dataset, decided) : await inquiry.follow(rename.to, rename.at + 1);
     const because = `it was renamed to ${describeDataset(rename.to)}`;

@@ -3,13 +3,16 @@ import { entityKey } from '../catalog/entities.ts';
 import type { Dataset } from '../claims/dataset.ts';
 import { isOnNessie } from '../claims/dataset.ts';
 import { gather, ofKind } from '../claims/gather.ts';
+import { sameJson } from '../collections.ts';
+import { looksLikeCopy } from '../copies.ts';
 import type { Problem } from '../problems.ts';
 import type { Binding } from './binding.ts';
 import { EVIDENCE } from './binding.ts';
 import { candidatesAt } from './by-location.ts';
+import { tableByConvention } from './convention.ts';
 import type { Inquiry } from './inquiry.ts';
 import type { Resolution } from './resolver.ts';
-import { successorOf } from './successors.ts';
+import { locationsOf, successorOf } from './successors.ts';
 import type { Remedy } from './suggested-rules.ts';
 import { remedyFor } from './suggested-rules.ts';
 import { isAnotherTable, isCopyOf, tableLocationOf } from './table-location.ts';
@@ -72,6 +75,8 @@ async function obstacleTo(
 ): Promise<string | undefined> {
   const { bound, facts, ledger } = inquiry;
   if (ofKind(facts, 'alias').some(({ name }) => isOnNessie(name))) return undefined;
+  const original = evidence === 'convention' && (await originalOf(inquiry, location));
+  if (original) return `this is a copy of the table at ${original}`;
   const known = await tableLocationOf(inquiry, entity, location);
   if (!known || known.location === location) return undefined;
   if (!known.gone) {
@@ -87,6 +92,15 @@ async function obstacleTo(
   return isOldCopy || wasBeside || isAnotherTable(known, location)
     ? `that was the table at ${known.location}, and this is a copy or another`
     : undefined;
+}
+
+/** Where the same log is or was, in a folder that gives the same name, if this one calls itself a copy of that. */
+async function originalOf({ facts, ledger }: Inquiry, location: string): Promise<string | undefined> {
+  const identity = ofKind(facts, 'exists').find((fact) => fact.identity)?.identity;
+  if (identity === undefined || !looksLikeCopy(location)) return undefined;
+  return (await locationsOf(ledger, identity)).find(
+    (other) => isCopyOf(location, other) && sameJson(tableByConvention(other), tableByConvention(location)),
+  );
 }
 
 /** The rule that named it has gone, and nothing else names it. */

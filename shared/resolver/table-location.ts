@@ -54,10 +54,14 @@ export async function tableLocationOf(
   if (existence?.state === 'gone' && !existence.unseen)
     return last ? { location: last, inStorage: log !== undefined, gone: true } : undefined;
 
-  const recorded = (await catalog.live('table', entity.fqn))?.locationPath;
-  const location = recorded && plainLocation(recorded);
-  if (location && location !== written?.location) return { location, inStorage: false, gone: await isGone(location) };
-  return undefined;
+  const held = await catalog.named('table', entity.fqn);
+  const location = held?.locationPath && plainLocation(held.locationPath);
+  if (!location) return undefined;
+  if (!held.deleted && location !== written?.location)
+    return { location, inStorage: false, gone: await isGone(location) };
+  // A copy does not inherit the name, even where the ledger has no account of the original's end.
+  const isOriginal = asker !== undefined && isCopyOf(asker, location) && (held.deleted || (await isGone(location)));
+  return isOriginal ? { location, inStorage: false, gone: true } : undefined;
 }
 
 /** A table that only engines know may get a new folder beside its last at each rewrite. */

@@ -1,7 +1,7 @@
 import type { Admin } from 'kafkajs';
 import { kafkajs } from '../../runtime/kafka/patched-kafkajs.ts';
 
-const CHANNELS = ['delta', 'lineage', 'dbt', 'govern'];
+const CHANNELS = ['delta', 'lineage', 'dbt', 'govern', 'nessie'];
 
 /** Asks the broker how many events the workers have yet to commit. */
 export class Backlog {

@@ -1,5 +1,6 @@
 import { groupBy, uniqueBy } from '../../shared/collections.ts';
-import { startKafka, startMinio, startPostgres } from '../stack/servers.ts';
+import { nessieClient } from '../stack/nessie-client.ts';
+import { runNessie, startKafka, startMinio, startPostgres } from '../stack/servers.ts';
 import { builtCli } from '../support/build.ts';
 import type { Json } from '../support/catalog.ts';
 import { Dice } from '../unit/lineage/histories.ts';
@@ -8,7 +9,7 @@ import { type Difference, differences } from './facts.ts';
 import { faultyRun } from './faulty-run.ts';
 import { quietRun } from './quiet-run.ts';
 import { scriptOf } from './script.ts';
-import { Site } from './site.ts';
+import { Site, s3EnvOf } from './site.ts';
 import { snapshotOf } from './snapshot.ts';
 import { Watch } from './watch.ts';
 
@@ -22,10 +23,11 @@ export interface Outcome {
   seed: number;
   seconds: number;
   events: Record<string, number>;
+  changes: Record<string, number>;
   faults: Record<string, number>;
   edits: { made: number; interposed: number };
-  /** How many facts were compared with each. */
-  facts: { truth: number; quiet: number };
+  /** How many facts were compared with each, and how many of the truth's a person wrote. */
+  facts: { truth: number; quiet: number; persons: number };
   lost: number;
   wrong: number;
   differences: Difference[];
@@ -42,15 +44,20 @@ export async function campaign({ seed, events, report = () => {} }: Options): Pr
   };
   try {
     builtCli();
-    const [minio, kafka, postgres, catalog] = await Promise.all([
+    const [minio, kafka, postgres] = await Promise.all([
       started(startMinio()),
       started(startKafka()),
       started(startPostgres()),
-      openCatalog(),
     ]);
-    const [quiet, faulty, watch] = [new Site(minio, catalog), new Site(minio, catalog), new Watch(report)];
+    const nessie = nessieClient((await started(runNessie('s3://warehouse/', s3EnvOf(minio)))).url);
+    const [quiet, faulty] = [
+      new Site(minio, nessie, await openCatalog()),
+      new Site(minio, nessie, await openCatalog()),
+    ];
+    const watch = new Watch(report);
     closers.push(
-      catalog.close,
+      quiet.catalog.close,
+      faulty.catalog.close,
       () => quiet.close(),
       () => faulty.close(),
       () => watch.end(),
@@ -59,13 +66,13 @@ export async function campaign({ seed, events, report = () => {} }: Options): Pr
 
     const scriptFor = ({ name }: Site) => scriptOf(name, { seed, events, endsAt: startedAt });
     const { steps, truth } = scriptFor(faulty);
-    const setting = { site: faulty, kafka, postgres, backend: catalog.backend, dice: new Dice(seed), watch };
+    const setting = { site: faulty, kafka, postgres, backend: faulty.catalog.backend, dice: new Dice(seed), watch };
     const runs = Promise.all([quietRun(quiet, scriptFor(quiet).steps, watch), faultyRun(setting, steps)]);
     const [quietProblems, { faults, problems }] = await Promise.race([runs, watch.stalled]);
 
     const [calm, shaken] = [
-      await snapshotOf(catalog.person, quiet.name),
-      await snapshotOf(catalog.person, faulty.name),
+      await snapshotOf(quiet.catalog.person, quiet.name),
+      await snapshotOf(faulty.catalog.person, faulty.name),
     ];
     const all = [
       ...differences(truth, shaken.foreseen(), 'the truth and the faulty run'),
@@ -80,10 +87,11 @@ export async function campaign({ seed, events, report = () => {} }: Options): Pr
     return {
       seed,
       seconds: Math.round((Date.now() - startedAt) / 1000),
-      events: Object.fromEntries([...groupBy(steps, ({ kind }) => kind)].map(([kind, own]) => [kind, own.length])),
+      events: counted(steps.map(({ kind }) => kind)),
+      changes: counted(steps.flatMap(({ change }) => change ?? [])),
       faults,
       edits: { made: faulty.person.made, interposed: faulty.person.interposed },
-      facts: { truth: truth.size, quiet: calm.size },
+      facts: { truth: truth.size, quiet: calm.size, persons: truth.persons.size },
       lost: found.filter(({ verdict }) => verdict === 'lost').length,
       wrong: found.filter(({ verdict }) => verdict === 'wrong').length,
       differences: found,
@@ -99,3 +107,6 @@ function unapplied(problems: Json[], run: string): Difference[] {
     .filter(({ cause }) => ['parked', 'invalid', 'refused', 'held'].includes(cause))
     .map(({ cause, message }) => ({ fact: message, verdict: 'lost', found: cause, between: `the script and ${run}` }));
 }
+
+const counted = (names: string[]) =>
+  Object.fromEntries([...groupBy(names, (name) => name)].map(([name, own]) => [name, own.length]));

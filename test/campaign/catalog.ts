@@ -8,6 +8,8 @@ export interface Catalog {
   person: CatalogClient;
   /** How the fault proxy reaches it. */
   backend: Backend;
+  /** Gives the function that restores it. Only the sandbox can. */
+  backUp?(): () => void;
   close(): Promise<void>;
 }
 
@@ -16,7 +18,7 @@ export async function openCatalog(patchWindowMs = 0): Promise<Catalog> {
   if (!process.env.OPENMETADATA_URL) {
     const { url, sandbox, close } = await startSandbox(0, { patchWindowMs });
     const person = new CatalogClient(url, sandbox.tokens.admin);
-    return { url, botToken: sandbox.tokens.bot, person, backend: sandbox.handleInTime, close };
+    return { url, botToken: sandbox.tokens.bot, person, backend: sandbox.handleInTime, backUp: sandbox.backUp, close };
   }
   const { url, botToken, person, close } = await openTestCatalog();
   const backend: Backend = async ({ method, path, headers, body }) => {

@@ -39,6 +39,10 @@ export class Cluster {
   async start(): Promise<void> {
     await this.proxy.listen();
     this.setting.watch.explain = () => this.workers.map((worker) => worker.stderr().slice(-2000)).join('\n');
+    await this.startWorkers();
+  }
+
+  private async startWorkers(): Promise<void> {
     await Promise.all(WORKERS.map((worker) => this.startWorker(worker)));
     for (const worker of this.workers) {
       while ((await worker.get('/health/readiness')).status !== 200) await this.setting.watch.pause();
@@ -75,10 +79,16 @@ export class Cluster {
     this.proxy.isDown = false;
   }
 
+  async whileStopped(task: () => unknown): Promise<void> {
+    await Promise.all(WORKERS.map((worker) => this.kill(worker)));
+    await task();
+    await this.startWorkers();
+  }
+
   /** What `serve` does by itself each minute. Tells whether it found nothing left half done. */
-  async reconcile(): Promise<boolean> {
-    const reply = await (this.workers[0] as Server).post('/functions/reconcile', {});
-    return reply.status === 200 && reply.json().unfinished === 0;
+  async reconcile(flags: object = {}): Promise<boolean> {
+    const reply = await (this.workers[0] as Server).post('/functions/reconcile', flags);
+    return reply.status === 200 && reply.json().unfinished === 0 && reply.json().failures.length === 0;
   }
 
   async problems(): Promise<Json[]> {
@@ -104,7 +114,7 @@ export class Cluster {
       KAFKA_BROKERS: kafka.brokers,
       KAFKA_TOPIC_PREFIX: site.name,
       KAFKA_TOPIC_PARTITIONS: `${WORKERS.length}`,
-      LAKELINE_FUNCTIONS: 'delta,lineage,dbt,govern,reconcile',
+      LAKELINE_FUNCTIONS: 'delta,lineage,dbt,govern,nessie,reconcile',
     });
   }
 }

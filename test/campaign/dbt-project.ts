@@ -15,10 +15,10 @@ export class DbtProject {
 
   constructor(private readonly site: string) {}
 
-  next(dice: Dice): Step {
-    const day = ++this.day;
+  next(dice: Dice, mayDrop = true): Step {
+    const [day, before] = [++this.day, this.models];
     this.models = Object.fromEntries(SOURCES.map((name) => [name, { built: ['id'] }]));
-    for (const name of MODELS.filter((one) => one === 'kept' || !dice.oneIn(4))) {
+    for (const name of MODELS.filter((one) => one === 'kept' || !dice.oneIn(4) || (!mayDrop && one in before))) {
       const parent = dice.pick(Object.keys(this.models));
       this.models[name] = { parent, sql: `select id from {${parent}}`, built: ['id'], description: `As of run ${day}` };
     }

@@ -35,9 +35,9 @@ export class DeltaTable {
     return this.columns[2]?.name ?? '';
   }
 
-  next(dice: Dice, at: number): Step {
+  next(dice: Dice, at: number, mayDrop = true): Step {
     if (!this.isLive) return this.create(at);
-    if (!this.evolves && dice.oneIn(6)) return this.drop();
+    if (!this.evolves && dice.oneIn(6) && mayDrop) return this.drop();
     if (dice.oneIn(3)) return this.alter(dice, at);
     const numRecords = 1 + dice.below(1000);
     this.rows += numRecords;

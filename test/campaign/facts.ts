@@ -4,6 +4,13 @@
 const FORESEEN = ['exists', 'columns', 'description', 'tag', 'version', 'rows', 'edge', 'run', 'result', 'doubled'];
 
 export class Facts extends Map<string, string> {
+  /** Those that a person wrote. */
+  readonly persons = new Set<string>();
+
+  stateAsPersons(entity: string, kind: string, detail: string, value: string): void {
+    this.state(entity, kind, detail, value);
+    this.persons.add([entity, kind, detail].join(' | '));
+  }
   /** An empty value is no fact. */
   state(entity: string, kind: string, detail: string, value: unknown): void {
     const key = [entity, kind, detail].join(' | ');

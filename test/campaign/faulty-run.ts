@@ -1,5 +1,6 @@
 import type { Json } from '../support/catalog.ts';
 import { Backlog } from './backlog.ts';
+import { Backups } from './backups.ts';
 import { type Blow, Cluster, type Setting } from './cluster.ts';
 import type { Step } from './steps.ts';
 
@@ -18,6 +19,14 @@ export async function faultyRun(
   const blows = blowsFor(steps.length, setting);
   let queued = 0;
   let isSending = true;
+  /** When the count began that last found Kafka drained. */
+  let drainedAt = 0;
+
+  async function untilIdle(): Promise<void> {
+    for (const since = Date.now(); drainedAt <= since; ) await watch.pause();
+    while (!(await cluster.reconcile())) await watch.pause(1000);
+  }
+  const backups = new Backups(setting, cluster, untilIdle);
 
   async function sendAll(): Promise<void> {
     const sending = new Set<Promise<unknown>>();
@@ -29,7 +38,15 @@ export async function faultyRun(
     };
     let striking = Promise.resolve();
     for (let turn = 0; turn < steps.length + LONGEST_DELAY; turn++) {
-      const [step, blow, due] = [steps[turn], blows.get(turn), later.get(turn) ?? []];
+      const [step, blow] = [steps[turn], blows.get(turn)];
+      if (step?.after) {
+        const postponed = [...later].flatMap(([due, own]) => (due >= turn ? own : []));
+        later.clear();
+        await Promise.all([striking, ...sending, ...postponed.map((one) => cluster.send(one))]);
+        await untilIdle();
+        await backups.act(step.after);
+      }
+      const due = later.get(turn) ?? [];
       if (blow) {
         await striking;
         striking = cluster.strike(blow);
@@ -39,6 +56,7 @@ export async function faultyRun(
       while (queued > 40 + steps.length / 50) await watch.pause();
       if (step) {
         await site.prepare(step);
+        backups.sent(step);
         if (dice.oneIn(5)) postpone(step, turn, 'delayed event');
         else due.push(step);
         if (dice.oneIn(10)) postpone(step, turn, 'duplicated event');
@@ -57,9 +75,10 @@ export async function faultyRun(
 
   async function untilApplied(): Promise<void> {
     for (; ; await watch.pause(400)) {
-      const hadAll = !isSending;
+      const [hadAll, countedAt] = [!isSending, Date.now()];
       const size = await backlog.size();
       if (typeof size === 'number') queued = size;
+      if (size === 0) drainedAt = countedAt;
       watch.note('in Kafka', typeof size === 'number' ? `${size}` : size.message);
       watch.note('writes', `${cluster.proxy.writes}`);
       await site.person.editSome();

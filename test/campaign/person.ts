@@ -1,6 +1,6 @@
 import type { CatalogClient, Json } from '../support/catalog.ts';
 import type { Difference } from './facts.ts';
-import { type Edit, inMetastore, PERSONS_TABLE, PERSONS_TAG } from './steps.ts';
+import { type ColumnEdit, type Edit, inMetastore, PERSONS_TABLE, PERSONS_TAG } from './steps.ts';
 
 /** Edits tables as the UI would. An edit waits until its table is there, and counts once the catalog has accepted it. */
 export class Person {
@@ -9,7 +9,8 @@ export class Person {
   interposed = 0;
   /** Text that was gone when the person came back to replace it. */
   readonly losses: Difference[] = [];
-  private readonly waiting = new Map<string, Edit[]>();
+  private isAway = false;
+  private readonly waiting = new Map<string, (Edit | ColumnEdit)[]>();
   private readonly busy = new Set<string>();
   private readonly tablesById = new Map<string, string>();
   private readonly written = new Map<string, string>();
@@ -23,10 +24,19 @@ export class Person {
     await this.catalog.createTable(this.fqnOf(PERSONS_TABLE).split('.'), [{ name: 'id', dataType: 'BIGINT' }]);
   }
 
-  intend(edit: Edit): void {
+  intend(edit: Edit | ColumnEdit): void {
     const own = this.waiting.get(edit.table) ?? [];
     own.push(edit);
     this.waiting.set(edit.table, own);
+  }
+
+  /** Makes no edit until the function that it gives is called. */
+  async leave(pause: () => Promise<void>): Promise<() => void> {
+    this.isAway = true;
+    while (this.busy.size > 0) await pause();
+    return () => {
+      this.isAway = false;
+    };
   }
 
   /** Turns to the table that has waited longest. */
@@ -47,7 +57,7 @@ export class Person {
   }
 
   private async editAll(table: string): Promise<number> {
-    if (this.busy.has(table) || !this.waiting.has(table)) return 0;
+    if (this.isAway || this.busy.has(table) || !this.waiting.has(table)) return 0;
     this.busy.add(table);
     let made = 0;
     const left = this.waiting.get(table) ?? [];
@@ -59,7 +69,9 @@ export class Person {
     return made;
   }
 
-  private async attempt({ table, what, text }: Edit): Promise<boolean> {
+  private async attempt(edit: Edit | ColumnEdit): Promise<boolean> {
+    if (edit.what === 'column') return this.curate(edit);
+    const { table, what, text } = edit;
     const entity = await this.catalog.table(this.fqnOf(inMetastore(table)));
     const columns: Json[] = entity?.columns ?? [];
     const label = columns.findIndex(({ name }) => name.startsWith('label'));
@@ -84,6 +96,33 @@ export class Person {
       this.losses.push({ fact, verdict: 'lost', expected, found, between: "a person's edit and their next visit" });
     }
     this.written.set(fact, what === 'label tag' ? PERSONS_TAG : text);
+    return true;
+  }
+
+  private async curate({ schema, table, dataType, text, tag }: ColumnEdit): Promise<boolean> {
+    const within = encodeURIComponent(this.fqnOf(schema.replace('.site.', `.${this.site}.`)));
+    const all: Json[] =
+      (await this.catalog.get(`/tables?databaseSchema=${within}&fields=columns,tags&limit=1000`))?.data ?? [];
+    const [entity, twin] = all.filter(({ description }) => description === table);
+    const index = entity?.columns.findIndex((column: Json) => column.dataType === dataType) ?? -1;
+    // While a table has two names, nobody could say which text is the later.
+    if (twin || index < 0) return false;
+    this.tablesById.set(entity.id, table);
+    const label = { tagFQN: tag, source: 'Classification', labelType: 'Manual', state: 'Confirmed' };
+    const patch = [
+      { op: 'test', path: '/updatedAt', value: entity.updatedAt },
+      { op: 'add', path: `/columns/${index}/description`, value: text },
+      { op: 'add', path: `/columns/${index}/tags`, value: [label] },
+    ];
+    if ((await this.catalog.send('PATCH', `/tables/${entity.id}`, patch)).status >= 400) return false;
+
+    const [fact, found] = [`${table} | ${dataType}`, entity.columns[index].description];
+    const expected = this.written.get(fact);
+    if (found !== expected) {
+      const verdict = found ? 'wrong' : 'lost';
+      this.losses.push({ fact, verdict, expected, found, between: "a person's edit and their next visit" });
+    }
+    this.written.set(fact, text);
     return true;
   }
 

@@ -6,7 +6,7 @@ import type { Site } from './site.ts';
 import { offer, type Step } from './steps.ts';
 import type { Watch } from './watch.ts';
 
-/** Each event once and in order, applied before the next by one process with no queue. Gives the problems left. */
+/** Each event once and in order, with no restore, applied before the next by one process with no queue. Gives the problems left. */
 export async function quietRun(site: Site, steps: Step[], watch: Watch): Promise<Json[]> {
   // In memory where the system offers it: waiting for the disk at every commit would be most of the run.
   const folder = existsSync('/dev/shm') ? mkdtempSync('/dev/shm/lakeline-') : tempFolder();

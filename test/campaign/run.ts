@@ -32,7 +32,18 @@ const options = new Command('npm run campaign --')
   .parse()
   .opts<{ events: number; seed: number; window?: true; trials: number; patchWindowMs: number; json?: true }>();
 
-function linesOf({ seed, seconds, events, faults, edits, facts, lost, wrong, differences }: Outcome): string[] {
+function linesOf({
+  seed,
+  seconds,
+  events,
+  changes,
+  faults,
+  edits,
+  facts,
+  lost,
+  wrong,
+  differences,
+}: Outcome): string[] {
   const section = (title: string, counts: Record<string, number>) => [
     `${title}: ${Object.values(counts).reduce((sum, count) => sum + count, 0)}`,
     ...Object.entries(counts)
@@ -45,9 +56,10 @@ function linesOf({ seed, seconds, events, faults, edits, facts, lost, wrong, dif
     }),
     `Seed ${seed}, ${seconds} s`,
     ...section('Events', events),
+    ...section('Changes to curated tables', changes),
     ...section('Faults', faults),
     `A person's edits: ${edits.made}, of which ${edits.interposed} between a worker's read and its patch`,
-    `Facts compared: ${facts.quiet} with the quiet run, ${facts.truth} with the truth`,
+    `Facts compared: ${facts.quiet} with the quiet run, ${facts.truth} with the truth, of which a person wrote ${facts.persons}`,
     `Lost: ${lost}`,
     `Wrong: ${wrong}`,
   ];

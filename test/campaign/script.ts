@@ -4,11 +4,15 @@ import { Dice } from '../unit/lineage/histories.ts';
 import { DbtProject } from './dbt-project.ts';
 import { DeltaTable } from './delta-tables.ts';
 import { Facts } from './facts.ts';
+import { IcebergTables } from './iceberg-tables.ts';
 import { Job } from './jobs.ts';
-import { type Edit, inMetastore, PERSONS_TABLE, PERSONS_TAG, type Step } from './steps.ts';
+import { MovingTable } from './moving-table.ts';
+import { type Edit, inMetastore, type Pause, PERSONS_TABLE, PERSONS_TAG, type Step } from './steps.ts';
 
 const EDITS: Edit['what'][] = ['table', 'id', 'label', 'label', 'label tag', 'edge'];
 const STEPS_APART_MS = 100;
+const PAUSES: Pause[] = ['idle', 'catalog backup', 'catalog restore', 'ledger backup', 'ledger restore'];
+const EVENTS_FOR_ALL_PAUSES = 2500;
 
 export interface Script {
   steps: Step[];
@@ -33,7 +37,12 @@ export function scriptOf(
   const jobs = many(3 + events / 200, (index) => new Job(site, index));
   const project = new DbtProject(site);
   const declared = new Map<string, Declared>();
+  const moving = many(2 + events / 400, (index) => new MovingTable(site, index));
+  const iceberg = new IcebergTables(site, 2 + events / 400);
+  const pauses = many(events / EVENTS_FOR_ALL_PAUSES, () => PAUSES).flat();
   const steps: Step[] = [];
+  const now = () => endsAt - (events - steps.length) * STEPS_APART_MS;
+  let paused = 0;
 
   function govern(at: number): Step {
     const table = dice.pick([...tables.map(({ name }) => name), ...jobs.map(({ output }) => output)]);
@@ -48,22 +57,36 @@ export function scriptOf(
     return { kind: 'govern', path: '/', body: { ...attributes, type: GOVERNANCE_DECLARED, data } };
   }
 
-  while (steps.length < events) {
-    const at = endsAt - (events - steps.length) * STEPS_APART_MS;
-    const live = tables.filter(({ isLive }) => isLive);
-    const throwOf100 = live.length === 0 ? 99 : dice.below(100);
-    if (throwOf100 < 20) steps.push(...dice.pick(jobs).next(dice, at, live));
-    else if (throwOf100 < 23) steps.push(project.next(dice));
-    else if (throwOf100 < 35) steps.push(govern(at));
-    else steps.push(dice.pick(tables).next(dice, at));
-    if (live.length === 0 || !dice.oneIn(4)) continue;
-    const edit = {
-      table: dice.pick(live).name,
-      what: dice.pick(EDITS),
-      text: `Written by a person at ${steps.length}`,
-    };
-    Object.assign(steps.at(-1) as Step, { edit });
+  function someSteps(live: DeltaTable[]): Step[] {
+    const [at, throwOf100] = [now(), live.length === 0 ? 99 : dice.below(100)];
+    const moment = { at, mayDrop: pauses[paused - 1] !== 'ledger backup' };
+    if (throwOf100 < 14) return dice.pick(jobs).next(dice, at, live);
+    if (throwOf100 < 17) return [project.next(dice, moment.mayDrop)];
+    if (throwOf100 < 25) return [govern(at)];
+    if (throwOf100 < 43) return dice.pick(moving).next(dice, moment);
+    if (throwOf100 < 58) return iceberg.next(dice, moment);
+    return [dice.pick(tables).next(dice, at, moment.mayDrop)];
   }
+
+  function someEdit(live: DeltaTable[]): Step['edit'] {
+    const text = `Written by a person at ${steps.length}`;
+    if (dice.oneIn(2)) return { table: dice.pick(live).name, what: dice.pick(EDITS), text };
+    return (dice.oneIn(2) ? iceberg : dice.pick(moving)).edit(dice, text);
+  }
+
+  steps.push(...moving.flatMap((table) => table.create(now())), ...iceberg.create());
+  while (steps.length < events) {
+    const live = tables.filter(({ isLive }) => isLive);
+    const isDue = steps.length >= (events * (paused + 1)) / (pauses.length + 1);
+    const after = isDue ? pauses[paused++] : undefined;
+    if (after) iceberg.noteIdle();
+    const copies = after ? dice.pick(moving).copyForDeveloper(now()) : [];
+    const first = steps.push(...copies) - copies.length;
+    steps.push(...someSteps(live));
+    Object.assign(steps[first] as Step, { after });
+    if (live.length > 0 && dice.oneIn(2)) Object.assign(steps.at(-1) as Step, { edit: someEdit(live) });
+  }
+  steps.push(...moving.flatMap((table) => table.end(now())), ...iceberg.end());
 
   const truth = new Facts();
   for (const source of [...tables, ...jobs, project]) source.foresee(truth);
@@ -73,16 +96,19 @@ export function scriptOf(
     truth.state(inMetastore(table), 'tag', `qty ${pii ? 'PII.Sensitive' : 'PII.None'}`, 'on');
     truth.state(inMetastore(table), 'description', 'qty', description);
   }
-  for (const { edit } of steps) {
-    const table = edit && tables.find(({ name, isLive }) => isLive && name === edit.table);
+  const edits = steps.flatMap(({ edit }) => edit ?? []);
+  for (const edit of edits.filter((one) => one.what !== 'column')) {
+    const table = tables.find(({ name, isLive }) => isLive && name === edit.table);
     if (table) foreseeEdit(truth, edit, table.label);
   }
+  const columnEdits = edits.filter((edit) => edit.what === 'column');
+  for (const source of [...moving, iceberg]) source.foresee(truth, columnEdits);
   return { steps, truth };
 }
 
 function foreseeEdit(truth: Facts, { table, what, text }: Edit, label: string): void {
   const entity = inMetastore(table);
-  if (what === 'edge') truth.state(entity, 'edge', PERSONS_TABLE, 'id > id');
-  else if (what === 'label tag') truth.state(entity, 'tag', `${label} ${PERSONS_TAG}`, 'on');
-  else truth.state(entity, 'description', { table: '', id: 'id', label }[what], text);
+  if (what === 'edge') truth.stateAsPersons(entity, 'edge', PERSONS_TABLE, 'id > id');
+  else if (what === 'label tag') truth.stateAsPersons(entity, 'tag', `${label} ${PERSONS_TAG}`, 'on');
+  else truth.stateAsPersons(entity, 'description', { table: '', id: 'id', label }[what], text);
 }

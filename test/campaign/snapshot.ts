@@ -33,15 +33,16 @@ export async function snapshotOf(catalog: CatalogClient, site: string): Promise<
       state('description', name, description);
       for (const { tagFQN } of tags) state('tag', `${name} ${tagFQN}`.trim(), 'on');
     }
-    // How often a patch had to be forced depends on how commits were batched.
-    const { lakelineRevision, lakelineColumnIds, deltaVersion, ...properties } = table.extension ?? {};
+    // How often a patch had to be forced depends on how commits were batched, and each branch has its own hashes.
+    const { lakelineRevision, lakelineColumnIds, nessieCommit, deltaVersion, ...properties } = table.extension ?? {};
     state('version', '', deltaVersion);
     for (const [name, value] of Object.entries(properties)) state('property', name, value);
     state('location', '', table.locationPath);
     state('model', '', table.dataModel?.sql);
     const profile = await catalog.latestProfile(fqn);
     state('rows', '', profile?.rowCount);
-    state('profile', '', profile);
+    // A table that was never written is profiled when it is read.
+    state('profile', '', table.extension?.nessieRef ? undefined : profile);
     state('doubled', 'profile', repeatedTimes(await list(`/tables/${path}/tableProfile?${ALL_TIME}`)));
     const link = encodeURIComponent(`<#E::table::${fqn}>`);
     for (const { fullyQualifiedName: name } of await list(`/dataQuality/testCases?entityLink=${link}`)) {
@@ -65,7 +66,7 @@ export async function snapshotOf(catalog: CatalogClient, site: string): Promise<
     await readEdges('pipeline', fqn);
   }
 
-  for (const service of ['hive', 'delta', 'dbt']) {
+  for (const service of ['hive', 'nessie', 'dbt']) {
     for (const { fullyQualifiedName: database } of await list(`/databases?service=${site}_${service}`)) {
       const tables = await list(`/tables?database=${encodeURIComponent(database)}&limit=10000`);
       await pMap(tables, ({ fullyQualifiedName }) => readTable(fullyQualifiedName), { concurrency: 4 });

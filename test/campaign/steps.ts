@@ -3,13 +3,44 @@ import type { Server } from '../support/lakeline.ts';
 
 /** One event, after the changes to storage that it tells of. */
 export interface Step {
-  kind: 'delta' | 'lineage' | 'dbt' | 'govern';
+  kind: 'delta' | 'lineage' | 'dbt' | 'govern' | 'nessie';
   put?: Record<string, string>;
   remove?: string[];
   path: string;
   body: Json;
   /** What the person sets out to do at this point. */
-  edit?: Edit;
+  edit?: Edit | ColumnEdit;
+  branch?: BranchChange;
+  /** What it does to a table that a person has curated, for the report. */
+  change?: string;
+  /** What the faulty run does first, once its workers are idle. */
+  after?: Pause;
+}
+
+export type Pause = 'idle' | `${'catalog' | 'ledger'} ${'backup' | 'restore'}`;
+
+export interface Moment {
+  at: number;
+  /** False between a backup of the ledger and its restore: only the ledger knows what was on a table that went. */
+  mayDrop: boolean;
+}
+
+/** One commit on Nessie, or a reset that undoes the last. */
+export interface BranchChange {
+  put?: { description: string; name: string; file: string };
+  remove?: string;
+  undoes?: true;
+}
+
+/** Describes and tags a column, whatever it and its table are called by then. */
+export interface ColumnEdit {
+  what: 'column';
+  schema: string;
+  /** The table's description. */
+  table: string;
+  dataType: string;
+  text: string;
+  tag: string;
 }
 
 export interface Edit {

@@ -71,3 +71,19 @@ export async function startPostgres(): Promise<Postgres> {
   });
   return { ...control, url: `postgres://postgres@127.0.0.1:${port}/postgres` };
 }
+
+export async function runNessie(
+  warehouse: string,
+  s3Env: Record<string, string>,
+  settings: Record<string, string> = {},
+): Promise<ServerControl & { url: string }> {
+  const [port, managementPort] = [await freePort(), await freePort()];
+  const overrides = Object.entries(settings).map(([name, value]) => `${name}=${value}`);
+  const control = await runServer({
+    script: 'nessie',
+    args: [String(port), String(managementPort), warehouse, ...overrides],
+    env: s3Env,
+    isReady: (log) => log.includes('Listening on'),
+  });
+  return { ...control, url: `http://127.0.0.1:${port}` };
+}

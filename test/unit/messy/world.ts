@@ -1,6 +1,7 @@
 // Lakeline, a lake on disk and the sandbox in one process, with a config that changes and backups of both stores.
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { call } from '../../../runtime/call.ts';
 import { listProblems } from '../../../runtime/listings.ts';
 import { configSchema } from '../../../shared/config/schema.ts';
 import { MemoryStore } from '../../../shared/ledger/memory-store.ts';
@@ -53,6 +54,13 @@ export function messyWorld(root = tempFolder(), env: Record<string, string> = {}
     heal: (flags: object = {}) => command('reconcile', { all: true, local: true, ...flags }),
     async send(events: Json[]): Promise<void> {
       for (const event of events) await command('lineage', event);
+    },
+    /** As an event, where a command would be a call by hand. */
+    async deliver(name: string, data: object): Promise<void> {
+      const { event } = worker.jobFor(name, data);
+      const sender = { name: 'sender', run: (_: unknown, { emit }: Json) => emit(event) };
+      const outcome = await call(worker.services, sender as Json, {});
+      expect(outcome.failures).toEqual([]);
     },
     configure(next: object): void {
       config = next;
