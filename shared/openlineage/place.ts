@@ -159,39 +159,34 @@ async function learn(
   const [host, kind] = [hostOf(address), kindOfAddress(address, namespaceOf(own[0].dataset))];
   const hosts = ourHosts(config, environments, kind);
   if (hosts.some((ours) => ours === host || ours.startsWith(`${host}.`))) return;
-  const isExcludedPlace = (index: number): boolean =>
-    coveringLocation(config.exclude, own[index]?.location) !== undefined;
-  if (
-    verdicts.includes('other') &&
-    !verdicts.includes('same') &&
-    verdicts.some((verdict, index) => verdict === 'other' && (!isExcludedPlace(index) || hosts.length === 0))
-  ) {
+  const isProven = verdicts.includes('same');
+  // An excluded place says nothing of an address, unless there is no other to compare it with.
+  const hasOurTablesElsewhere = own.some(
+    ({ location }, index) =>
+      verdicts[index] === 'other' && (hosts.length === 0 || coveringLocation(config.exclude, location) === undefined),
+  );
+  if (hasOurTablesElsewhere && !isProven) {
     environments.others[address] = { kind, home: namespaceOf(own[0].dataset).split('@')[0] ?? HIVE, differs: true };
     return;
   }
 
   const learnt = environments.ours[kind] ?? [];
-  const differs = environments.others[address]?.differs;
-  const isCopy = looksLikeCopy(host, hosts.join());
-  if (isOurAddress(config, environments, address, kind)) {
-    // The longer name says more: a third with another suffix is not the same.
-    environments.ours[kind] = [...learnt.filter((ours) => !host.startsWith(`${ours}.`)), host];
-  } else if (
-    !isCopy &&
-    !differs &&
-    hosts.length > 0 &&
-    hosts.length === learnt.length &&
-    learnt.every((ours) => isCopyOf(ours, host))
-  ) {
-    // Another environment was only heard from first.
-    environments.ours[kind] = [host];
-  } else if (
-    verdicts.includes('same')
-      ? !isCopy || (hosts.length === 0 && own.some(({ location = '' }) => looksLikeCopy(location)))
-      : hosts.length === 0 && !differs && (!isCopy || (await isEmpty(sources, kind)))
-  ) {
-    if (!differs || hosts.length === 0) environments.ours[kind] = [...learnt, host];
+  const [differs, isCopy] = [environments.others[address]?.differs, looksLikeCopy(host, hosts.join())];
+  const admit = (others: string[]): void => {
+    environments.ours[kind] = [...others, host];
+  };
+  // The longer name says more: a third with another suffix is not the same.
+  if (isOurAddress(config, environments, address, kind))
+    return admit(learnt.filter((ours) => !host.startsWith(`${ours}.`)));
+  if (hosts.length === 0) {
+    const isLakeOfCopies = own.some(({ location = '' }) => looksLikeCopy(location));
+    if (isProven ? !isCopy || isLakeOfCopies : !differs && (!isCopy || (await isEmpty(sources, kind)))) admit([]);
+    return;
   }
+  if (isCopy || differs) return;
+  // Another environment was only heard from first.
+  if (hosts.length === learnt.length && learnt.every((ours) => isCopyOf(ours, host))) return admit([]);
+  if (isProven) admit(learnt);
 }
 
 /** An address that named this location before ours did is the same metastore. */

@@ -36,6 +36,7 @@ export async function realLake(target: 'webhook' | 'kafka') {
     locationOf,
     fqnOf,
     entityOf,
+    env,
     /** Starts a Lakeline, and waits until it is ready. */
     async serve(overrides: Env = {}): Promise<Server> {
       const server = await startServer({ ...env, ...overrides });

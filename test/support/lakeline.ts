@@ -42,7 +42,8 @@ export interface Server {
 
 /** A name that no other test uses, even on a shared catalog. */
 export function uniqueName(prefix = 't'): string {
-  return `${prefix}${randomBytes(5).toString('hex')}`;
+  // It ends in a letter, or a job's name could be taken for one with a number in it.
+  return `${prefix}${randomBytes(5).toString('hex').slice(1)}x`;
 }
 
 /** Settings that reach this catalog through its proxy as the ingestion bot, with a new ledger. */

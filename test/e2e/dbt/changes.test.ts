@@ -160,6 +160,15 @@ vars:
   expect(await project.table('c')).toMatchObject({ description: 'By dbt', owners: [{ id: ours.id }] });
   expect(tagsOf(await project.table('c'))).toEqual([`${project.name}.nightly`]);
   expect(await project.table('a')).toMatchObject(curated);
+
+  // What was overwritten returns once dbt has nothing to say there.
+  const silent = { a: documented, c: { built, sql: 'select id from {a}' } };
+  writeFiles(project.folder('last'), {
+    ...artifactsOf(project.name, { day: 3, models: silent }),
+    'dbt_project.yml': vars,
+  });
+  await project.call('last');
+  expect(await project.table('c')).toMatchObject(curated);
 });
 
 it('draws and withdraws the edges of an exposure, and lists one that names no entity', async () => {

@@ -202,3 +202,17 @@ it.each([
     `    column ${kept.table.fqn}.email, with people's work`,
   ]);
 });
+
+it('keeps a task that a person has described when its job is forgotten', async () => {
+  const { site, person, command } = await messySite();
+  const root = new Run('etl');
+  const tasks = ['described', 'bare'].flatMap((name) => new Run(`etl.${name}`, { parent: root }).succeeds(1, {}));
+  await site.send([root.event('START', 0), ...tasks, root.event('COMPLETE', 5)]);
+  const { id, tasks: shown } = await site.pipeline('etl');
+  const index = shown.findIndex(({ name }) => name.includes('described'));
+  await person.patch(`/pipelines/${id}`, [{ op: 'add', path: `/tasks/${index}/description`, value: 'By a person' }]);
+
+  await command('forget', '--job', 'etl', '--yes');
+
+  expect((await site.pipeline('etl')).tasks).toMatchObject([{ description: 'By a person' }]);
+});

@@ -193,3 +193,38 @@ it.each(['before', 'after', 'between'])('swaps once when runs report the renames
   await one.expectAt(other.table);
   await other.expectAt(one.table);
 });
+
+it("keeps a run's edge with its table through more swaps than the ledger keeps renames for", async () => {
+  const [source, one, other] = [newKey(), newKey(), newKey()] as const;
+  for (const key of [source, one, other]) lake.create(key);
+  await lake.sync();
+  await lake.send(completedRun([byName(source)], [byName(one)]));
+
+  for (let night = 0; night < 25; night++) {
+    lake.swap(one, other);
+    await lake.sync();
+  }
+
+  const upstream = (key: Key) => lake.person.upstream(lake.table(key).fqn);
+  expect([await upstream(one), await upstream(other)]).toEqual([[], [lake.table(source).fqn]]);
+});
+
+it('gives each table its own curation back when a reset undoes a replacement', async () => {
+  const [old, next] = [newKey(), newKey()];
+  for (const key of [old, next]) lake.create(key);
+  await lake.sync();
+  await lake.table(old).curate('id', { description: 'Old', tags: ['PII.Sensitive'] });
+  await lake.table(next).curate('id', { description: 'Next', tags: ['PII.None'] });
+  const before = lake.nessie.head();
+  lake.drop(old);
+  lake.rename(next, old);
+  await lake.sync();
+
+  lake.nessie.refs.set('main', before);
+  await lake.sync();
+
+  expect([await lake.table(old).curation('id'), await lake.table(next).curation('id')]).toEqual([
+    { description: 'Old', tags: ['PII.Sensitive'] },
+    { description: 'Next', tags: ['PII.None'] },
+  ]);
+});

@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import Database from 'libsql';
 import { expect, it, onTestFinished } from 'vitest';
 import type { Json } from '../../support/catalog.ts';
-import { DAY, hiveTable, lifecycle, Run, runsOf, withFacets } from '../../support/openlineage.ts';
+import { lakeline } from '../../support/lakeline.ts';
+import { catalogState, DAY, hiveTable, lifecycle, Run, runsOf, withFacets } from '../../support/openlineage.ts';
 import { startReleasedSite } from './released-site.ts';
 
 const fixture = (name: string) => readFileSync(new URL(`../../fixtures/ledger/${name}`, import.meta.url), 'utf8');
@@ -12,10 +13,10 @@ const linesOf = (name: string): Json[] =>
     .split('\n')
     .map((line) => JSON.parse(line));
 
-it('opens a ledger of the first release whole, and goes on where that left off', async () => {
+async function leftBy(release: string) {
   const site = await startReleasedSite();
   onTestFinished(site.close);
-  for (const { method, path, headers, body } of linesOf('catalog-writes.ndjson')) {
+  for (const { method, path, headers, body } of linesOf(`${release}/catalog-writes.ndjson`)) {
     // The times that its patches tested for were those of that day.
     const sent = method === 'PATCH' ? JSON.stringify(JSON.parse(body).filter(({ op }: Json) => op !== 'test')) : body;
     site.sandbox.handle({
@@ -26,7 +27,15 @@ it('opens a ledger of the first release whole, and goes on where that left off',
     });
   }
   const file = new Database(site.ledger);
-  file.exec(fixture('ledger.sql'));
+  file.exec(fixture(`${release}/ledger.sql`));
+  return { site, file, steps: linesOf(`${release}/events.ndjson`) };
+}
+
+it.each([
+  ['59b2f7f', ['invalid', 'waiting']],
+  ['91add70', ['clash', 'invalid', 'waiting']],
+])('opens a ledger of %s whole, and goes on where that left off', async (release, causes) => {
+  const { site, file, steps } = await leftBy(release);
   const all = (query: string): Json[] => file.prepare(query).all();
   const shelves = all("select name from sqlite_master where type = 'table' and sql like '%updated_at%'");
   const contents = () => shelves.map(({ name }) => all(`select * from ${name} order by key`));
@@ -34,7 +43,7 @@ it('opens a ledger of the first release whole, and goes on where that left off',
 
   const server = await site.serve();
   const problems: Json[] = (await server.get('/problems')).json();
-  expect(problems.map(({ cause }) => cause).sort()).toEqual(['invalid', 'waiting']);
+  expect(problems.map(({ cause }) => cause).sort()).toEqual(causes);
   const [letter] = (await server.get('/dead-letters')).json();
   expect((await server.get(`/dead-letters/${letter.id}`)).json().event.data).toBe('no notification');
   expect(all('select name from lakeline_migrations').map(({ name }) => name)).toContain(
@@ -42,9 +51,8 @@ it('opens a ledger of the first release whole, and goes on where that left off',
   );
   expect(contents()).toEqual(released);
 
-  const steps = linesOf('events.ndjson');
   site.store(steps);
-  await site.play(steps);
+  await site.play(steps.map(({ put, remove, ...step }) => step));
   expect(site.proxy.writes()).toEqual([]);
 
   // What the release wrote is still ours to retract, and what waited still does.
@@ -55,4 +63,33 @@ it('opens a ledger of the first release whole, and goes on where that left off',
   expect(await site.person.upstream('hive.default.mart.m1')).toEqual(['hive.default.raw.later']);
   expect((await site.person.table('hive.default.raw.later')).description).toBe('Waits');
   expect(await runsOf((path) => site.person.get(path), 'openlineage.jobs-job1')).toHaveLength(2);
+});
+
+it.each(['59b2f7f', '91add70'])(
+  'moves and deletes nothing of what %s left, when it reads all again',
+  async (release) => {
+    const { site, steps } = await leftBy(release);
+    site.store(steps);
+    const state = () => catalogState((path) => site.person.get(path), ['hive', 'delta', 'warehouse', 'openlineage']);
+    const before = await state();
+
+    for (const command of [
+      ['sync', 's3://lake'],
+      ['reconcile', '--all'],
+    ]) {
+      const { code, stderr } = await lakeline(command, site.env);
+      expect(code, stderr).toBe(0);
+    }
+
+    expect(Object.keys(before)).toContain('hive.default.raw.t0');
+    expect(await state()).toEqual(before);
+    expect(site.proxy.writes()).toEqual([]);
+  },
+);
+
+it("refuses to write to a release's ledger without the config file whose rules it shows", async () => {
+  const { site } = await leftBy('91add70');
+  const { code, stderr } = await lakeline(['reconcile', '--all'], { ...site.env, LAKELINE_CONFIG: undefined });
+  expect([code, stderr]).toEqual([2, expect.stringContaining('LAKELINE_CONFIG is not set')]);
+  expect(site.proxy.writes()).toEqual([]);
 });

@@ -109,6 +109,17 @@ it('writes nothing for any event of a forgotten run, and lists that it skipped t
   expect(await world.problems()).toEqual([]);
 });
 
+it('gives jobs of one name in two namespaces a horizon each', async () => {
+  const world = await newWorld();
+  await world.send(new Run('job').succeeds(0, rewriteFrom('old')));
+  await world.ageTo(31);
+
+  await world.send(new Run('job', { namespace: 'others' }).succeeds(-DAY, { outputs: [hiveTable('db.other')] }));
+
+  expect(await runsOf((path) => world.person.get(path), 'openlineage.others-job')).toHaveLength(1);
+  expect(await world.problems()).toEqual([]);
+});
+
 it('keeps a run that has not ended, so that its end changes the status that it has', async () => {
   const world = await newWorld();
   const [slow, abandoned] = [new Run('job'), new Run('job')];
