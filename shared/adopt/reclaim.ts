@@ -1,4 +1,5 @@
 import { EDGE } from '../apply/edge-slots.ts';
+import { settledAccount } from '../apply/finish.ts';
 import type { Marks } from '../apply/ownership.ts';
 import type { Session } from '../apply/session.ts';
 import { ownAccount } from '../apply/session.ts';
@@ -20,7 +21,10 @@ export function reclaim(session: Session, entity: EntityName): Promise<void> {
   const { ledger } = session;
   const key = entityKey(entity);
   return ledger.withLocks([key], async (lock) => {
-    const [stored, edges] = await Promise.all([ledger.get(writtenEntities, key), ledger.inGroups(writtenEdges, [key])]);
+    const [stored, edges] = await Promise.all([
+      settledAccount(session, lock, entity),
+      ledger.inGroups(writtenEdges, [key]),
+    ]);
     const account = await ownAccount(session);
     const written = stored && (await withCreator(session, stored, account));
     const marks = written && (taken(written.marks, written.foundCuration) ?? written.marks);

@@ -72,13 +72,20 @@ export async function accountAsOf(session: Session, stored: Written, held: Entit
   };
 }
 
-/** An entity also shows an earlier table if that has come back, and it is the ledger that was restored. */
-async function isLedgerBehind(session: Session, { seen, location }: Written, held: Entity): Promise<boolean> {
+/**
+ * An entity also shows an earlier table if that has come back, and it is the ledger that was restored. Then we
+ * have written to it since we last saw it.
+ */
+async function isLedgerBehind(session: Session, { seen }: Written, held: Entity): Promise<boolean> {
   const account = await ownAccount(session);
-  if (!seen || held.updatedBy === account) return true;
-  const then = await session.catalog.get<Entity>(url`/tables/${held.id}/versions/${seen.version}`);
-  if (!then) return held.version > seen.version;
-  return then.updatedBy === account || plainLocation(then.locationPath ?? '') === location;
+  let version: Entity | undefined = held;
+  while (version && version.updatedAt > (seen?.updatedAt ?? 0)) {
+    if (version.updatedBy === account) return true;
+    const previous: number = version.changeDescription?.previousVersion ?? version.version;
+    version =
+      previous < version.version ? await session.catalog.get(url`/tables/${held.id}/versions/${previous}`) : undefined;
+  }
+  return false;
 }
 
 function keyOf(entity: EntityName): string {

@@ -93,3 +93,10 @@ async function repairCuration(session: Session, plan: Plan, held: Held): Promise
 export function afterReply({ schemaDefinition, extensionHidden }: Partial<Held>, reply: Held): Held {
   return { schemaDefinition, extensionHidden, ...reply };
 }
+
+/** Our account of a locked entity, for changing it. A plan that was left would overwrite the change. */
+export async function settledAccount(session: Session, lock: Lock, entity: EntityName): Promise<Written | undefined> {
+  const key = entityKey(entity);
+  if (await session.ledger.get(plans, key)) await look(session, lock, entity);
+  return session.ledger.get(writtenEntities, key);
+}

@@ -16,6 +16,7 @@ import { plainLocation } from '../resolver/plain-location.ts';
 import { look } from './finish.ts';
 import { isOnlyOurs, isPlaceholder } from './found.ts';
 import type { Departure } from './move.ts';
+import { moves } from './move.ts';
 import type { Session } from './session.ts';
 import type { Present, Written } from './written.ts';
 
@@ -31,6 +32,8 @@ export interface Hop {
   copy: boolean;
   /** What people wrote stays good for the name's next table, as when a job swaps a fresh one in every night. */
   lasting: boolean;
+  /** It may have been made before, so what is noted as left behind is this table's own. */
+  isRepeated?: true;
   /** Set when only the evidence has changed, and the table itself is where it was. */
   correction?: Correction;
   /** The catalog shows the move as made, so only what the ledger holds goes along. Another table may have its place. */
@@ -79,12 +82,18 @@ export async function hopFor(
     group.some(isRenamedInMetastore);
   if (isTableMoved && !renamed && !isLeftEmpty) return undefined;
   // A folder that had only pointed here has a log again, and has left nothing here.
-  if (!isTableMoved && group.every((departure) => departure.from.evidence === 'moved')) return undefined;
+  const folders = group.filter((departure) => isLocation(departure.from.dataset));
+  if (!isTableMoved && folders.length > 0 && folders.every((one) => one.from.evidence === 'moved')) return undefined;
 
   const origin = await look(session, lock, from.entity);
-  if (origin && (await areOfAnotherTable(ledger, datasets, origin.written))) return undefined;
   const newcomers = arriving.filter(({ entity }) => entityKey(entity) === key).map(({ dataset }) => dataset);
   const hop = { from: from.entity, to: to.entity, datasets, origin, copy, lasting: copy };
+  const absent = origin && (await absentTable(ledger, datasets, origin.written));
+  if (absent) {
+    // What is still on its way here goes on.
+    const isAwaited = (await ledger.inGroups(moves, [key])).some((move) => move.origin.identity === absent);
+    return isAwaited ? { ...hop, origin: undefined } : undefined;
+  }
   const made = origin && (await madeAlready(session, lock, { ...hop, origin }, arriving));
   if (made) return { ...hop, made };
   if (!isTableMoved) {
@@ -167,12 +176,16 @@ async function madeAlready(
   return isMade ? { isReplaced: isReplaced && origin.written.live } : undefined;
 }
 
-/** Former names of a table that lost this entity to another, while it was dropped. */
-async function areOfAnotherTable(ledger: LedgerReader, datasets: Dataset[], { identity }: Written): Promise<boolean> {
-  if (identity === undefined || !datasets.every(isFormer)) return false;
+/** The id of the table whose former names these are, if the entity shows another: it was dropped, or has yet to arrive. */
+async function absentTable(
+  ledger: LedgerReader,
+  datasets: Dataset[],
+  { identity }: Written,
+): Promise<string | undefined> {
+  if (identity === undefined || !datasets.every(isFormer)) return undefined;
   const renames = await renamesOf(ledger, datasets.map(baseOf));
   const own = renames.filter((rename) => datasets.includes(formerDataset(rename)));
-  return own.length > 0 && own.every((rename) => rename.identity !== undefined && rename.identity !== identity);
+  return own.some((rename) => (rename.identity ?? identity) === identity) ? undefined : own.at(-1)?.identity;
 }
 
 function isRenamedInMetastore({ from, to }: Departure): boolean {

@@ -1,13 +1,15 @@
 import { randomUUID } from 'node:crypto';
+import type { EntityName } from '../catalog/entities.ts';
 import { entityKey } from '../catalog/entities.ts';
-import type { Lock } from '../ledger/ledger.ts';
+import { sameJson } from '../collections.ts';
+import type { LedgerReader, Lock } from '../ledger/ledger.ts';
 import { othersCuration } from './kept.ts';
 import type { Luggage } from './luggage.ts';
 import { originOf } from './luggage.ts';
 import { moveKey, moves } from './move.ts';
 import type { Session } from './session.ts';
 import { workItems } from './work.ts';
-import type { Present } from './written.ts';
+import type { Present, Written } from './written.ts';
 import { writtenEntities } from './written.ts';
 
 /**
@@ -16,13 +18,14 @@ import { writtenEntities } from './written.ts';
  */
 export async function forwardLateEdits(session: Session, lock: Lock, present: Present): Promise<Present> {
   const { held, written } = present;
-  const { entity: from, movedTo: to, leftBehind, live, retiredFor } = written;
+  const { entity: from, movedTo, leftBehind, live, retiredFor } = written;
   // Somebody has restored the old entity, and means it.
-  if (!to || !leftBehind || (live && retiredFor)) return present;
+  if (!movedTo || !leftBehind || (live && retiredFor)) return present;
   const { slots } = othersCuration({ doc: held, written });
   const late = Object.fromEntries(Object.entries(slots).filter(([slot, value]) => leftBehind.slots[slot] !== value));
   if (Object.keys(late).length === 0) return present;
 
+  const to = await destinationOf(session.ledger, written, movedTo);
   await lock.extend([entityKey(to)]);
   const [origin, key] = [originOf(written), moveKey({ from, to })];
   const pending = await session.ledger.get(moves, key);
@@ -36,4 +39,16 @@ export async function forwardLateEdits(session: Session, lock: Lock, present: Pr
     writtenEntities.put(noted),
   ]);
   return { held, written: noted };
+}
+
+/** The table may have moved on meanwhile. */
+async function destinationOf(
+  ledger: LedgerReader,
+  { entity, identity }: Written,
+  movedTo: EntityName,
+): Promise<EntityName> {
+  for await (const { to, origin } of ledger.scan(moves, `${entityKey(entity)}\n`))
+    if (origin.identity === identity) return to;
+  const next = await ledger.get(writtenEntities, entityKey(movedTo));
+  return (next?.identity === identity && !sameJson(next?.movedTo, entity) && next?.movedTo) || movedTo;
 }

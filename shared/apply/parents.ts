@@ -5,13 +5,13 @@ import { joinFqn, lastName, splitFqn } from '../catalog/fqn.ts';
 import { remember, type Session } from './session.ts';
 
 /** Finds an entity that others hang from, or creates it. One that exists is never changed. */
-export function ensure(
+export async function ensure(
   session: Session,
   kind: Kind,
   fqn: string,
   body: object | (() => Promise<object>),
 ): Promise<Entity> {
-  return remember(session, entityKey({ type: kind, fqn }), async () => {
+  const ensured = await remember<Entity | undefined>(session, entityKey({ type: kind, fqn }), async () => {
     const found = await session.catalog.named(kind, fqn);
     if (found) return found;
     const fields = typeof body === 'function' ? await body() : body;
@@ -21,6 +21,8 @@ export function ensure(
     if (!entity) throw new Error(`The catalog neither has nor takes the ${kind} ${fqn}`);
     return entity;
   });
+  // A mere look-up of that name was under way, and found nothing.
+  return ensured ?? ensure(session, kind, fqn, body);
 }
 
 /** Makes what the entity lies in. Gives the fields that put it there, and any ancestor that is soft-deleted. */

@@ -31,7 +31,7 @@ export async function redoMoves(session: Session, lock: Lock, first: Present): P
     if (!met.has(entityKey(to))) met.set(entityKey(to), await look(session, lock, to));
     // Or the edges that we had drawn there would be carried as somebody else's.
     await lock.commit(redo.edges.map((edge) => writtenEdges.put(edge)));
-    hops.push({ from, to, datasets: [redo.dataset], origin, copy: redo.copy, lasting: redo.lasting });
+    hops.push({ from, to, datasets: [redo.dataset], origin, copy: redo.copy, lasting: redo.lasting, isRepeated: true });
   }
   const work = {
     id: randomUUID(),

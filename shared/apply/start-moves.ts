@@ -6,9 +6,10 @@ import type { Binding } from '../resolver/binding.ts';
 import type { Parting } from './corrections.ts';
 import { BroughtNotes, broughtBy, part } from './corrections.ts';
 import { departureWrite } from './departures.ts';
+import { settledAccount } from './finish.ts';
 import type { Hop } from './hops.ts';
 import { hopFor } from './hops.ts';
-import { originOf, pack } from './luggage.ts';
+import { cleared, originOf, pack } from './luggage.ts';
 import { mappingsOf } from './mappings.ts';
 import type { Departure } from './move.ts';
 import { type CarriedEdge, type Move, moveKey, moves } from './move.ts';
@@ -37,7 +38,7 @@ export async function startMoves(
 /** The same for a duplicate, which no dataset leads to. Both entities must be locked. */
 export function startMerge(session: Session, lock: Lock, origin: Present, to: EntityName): Promise<Write[]> {
   return hopWrites(session, lock, [
-    { from: origin.written.entity, to, datasets: [], origin, copy: false, lasting: false },
+    { from: origin.written.entity, to, datasets: [], origin, copy: false, lasting: false, isRepeated: true },
   ]);
 }
 
@@ -67,7 +68,7 @@ export async function hopWrites(session: Session, lock: Lock, hops: Hop[]): Prom
       writtenEntities.put(written),
       await departureWrite(ledger, hop, { ...written, kept: origin.written.kept, keptEdges: origin.written.keptEdges }),
     );
-    writes.push(...(await outdatedByReturn(session, hop, hops)));
+    writes.push(...(await outdatedByReturn(session, lock, hop, hops)));
     detach.push(...parting.detach.map((edge) => ({ from: edge.from, to: edge.to })));
 
     const along = [hop, ...whole(hops)];
@@ -115,12 +116,14 @@ function leave(
 ): Parting {
   const { from, to, copy, lasting } = hop;
   const { kept, keptEdges } = origin.written;
+  // A table that leaves before it has been written here takes nothing of what the last one left.
+  const { doc } = hop.isRepeated ? { doc: {} } : cleared({ doc: origin.held, written: origin.written });
   const luggage = {
-    ...pack(config, origin, to.type),
+    ...pack(config, { held: { ...origin.held, ...doc }, written: origin.written }, to.type),
     keptEdges: keptEdges?.map((edge) => withEnds(edge, whole(hops))),
   };
   const outdated = !lasting || hops.some((other) => entityKey(other.to) === entityKey(from));
-  const { slots, properties } = luggage;
+  const { slots, properties } = pack(config, origin, to.type);
   return {
     ...(hop.made
       ? { luggage: { ...luggage, ...NOTHING, tentative: true }, edges: [], detach: [] }
@@ -146,9 +149,14 @@ async function redirected({ ledger }: Session, { from, to }: Hop, hops: Hop[]): 
 }
 
 /** A table that returns to its old name brings newer curation than it left there. */
-async function outdatedByReturn({ ledger }: Session, { from, to, origin }: Hop, hops: Hop[]): Promise<Write[]> {
+async function outdatedByReturn(
+  session: Session,
+  lock: Lock,
+  { from, to, origin }: Hop,
+  hops: Hop[],
+): Promise<Write[]> {
   if (hops.some((hop) => entityKey(hop.from) === entityKey(to))) return [];
-  const home = await ledger.get(writtenEntities, entityKey(to));
+  const home = await settledAccount(session, lock, to);
   const isSameTable = home?.identity !== undefined && home.identity === origin?.written.identity;
   if (!home?.leftBehind || !(isSameTable || sameJson(home.movedTo, from))) return [];
   const leftBehind = { ...home.leftBehind, outdated: true };

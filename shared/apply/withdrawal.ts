@@ -1,11 +1,9 @@
 import type { EntityName } from '../catalog/entities.ts';
-import { entityKey } from '../catalog/entities.ts';
 import type { Dataset } from '../claims/dataset.ts';
 import { unique } from '../collections.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
-import { look } from './finish.ts';
-import { plans } from './plan.ts';
+import { settledAccount } from './finish.ts';
 import type { Session } from './session.ts';
 import type { Withdrawal } from './written.ts';
 import { writtenEntities } from './written.ts';
@@ -18,9 +16,7 @@ export async function withdrawalWrites(
   withdrawn: Withdrawal,
   stale: Dataset[],
 ): Promise<Write[]> {
-  const key = entityKey(entity);
-  if (await session.ledger.get(plans, key)) await look(session, lock, entity);
-  const written = await session.ledger.get(writtenEntities, key);
+  const written = await settledAccount(session, lock, entity);
   if (!written) return [];
   const staleRecords = unique([...(written.staleRecords ?? []), ...stale]);
   return [writtenEntities.put({ ...written, withdrawn, staleRecords, reached: undefined })];

@@ -83,6 +83,7 @@ export interface Entity extends Curated {
   version: number;
   updatedAt: number;
   updatedBy?: string;
+  changeDescription?: { previousVersion?: number };
   deleted?: boolean;
   serviceType?: string;
   sourceHash?: string;

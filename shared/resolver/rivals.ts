@@ -39,7 +39,7 @@ export async function firstFree(inquiry: Inquiry, location: string, rivalsFor: R
       isNew && (binding.evidence === 'symlink' || binding.evidence === 'convention') && binding.entity.type === 'table';
     const obstacle = holder
       ? `that is the table at ${holder}`
-      : isWeak && rivals.length === 0
+      : isWeak && (rivals.length === 0 || binding.evidence === 'convention')
         ? await obstacleTo(inquiry, binding)
         : undefined;
     if (obstacle) {

@@ -48,7 +48,7 @@ export class MovingTable {
     const throwOf10 = dice.below(10);
     if (throwOf10 < 2) return this.move(dice);
     if (throwOf10 < 3 && moment.mayDrop) return [{ ...this.leave(), change: 'table dropped' }];
-    if (throwOf10 < 5) return [this.developersRun(dice, moment.at)];
+    if (throwOf10 < 5 && moment.isUnderWay) return [this.developersRun(dice, moment.at)];
     const { columns, change } = changeColumns(this.columns, dice, { ...moment, at: this.commits.length });
     return [{ ...this.alter(columns, moment.at), change }];
   }

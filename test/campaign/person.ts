@@ -10,6 +10,7 @@ export class Person {
   /** Text that was gone when the person came back to replace it. */
   readonly losses: Difference[] = [];
   private isAway = false;
+  private isFinishing = false;
   private readonly waiting = new Map<string, (Edit | ColumnEdit)[]>();
   private readonly busy = new Set<string>();
   private readonly tablesById = new Map<string, string>();
@@ -46,6 +47,7 @@ export class Person {
   }
 
   async finish(): Promise<void> {
+    this.isFinishing = true;
     for (const table of [...this.waiting.keys()]) await this.editAll(table);
   }
 
@@ -107,6 +109,10 @@ export class Person {
     const index = entity?.columns.findIndex((column: Json) => column.dataType === dataType) ?? -1;
     // While a table has two names, nobody could say which text is the later.
     if (twin || index < 0) return false;
+    const [fact, found] = [`${table} | ${dataType}`, entity.columns[index].description];
+    const expected = this.written.get(fact);
+    // It may be on its way. If it is lost, it is still missing at the end.
+    if (found !== expected && !this.isFinishing) return false;
     this.tablesById.set(entity.id, table);
     const label = { tagFQN: tag, source: 'Classification', labelType: 'Manual', state: 'Confirmed' };
     const patch = [
@@ -116,8 +122,6 @@ export class Person {
     ];
     if ((await this.catalog.send('PATCH', `/tables/${entity.id}`, patch)).status >= 400) return false;
 
-    const [fact, found] = [`${table} | ${dataType}`, entity.columns[index].description];
-    const expected = this.written.get(fact);
     if (found !== expected) {
       const verdict = found ? 'wrong' : 'lost';
       this.losses.push({ fact, verdict, expected, found, between: "a person's edit and their next visit" });

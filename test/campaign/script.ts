@@ -59,7 +59,7 @@ export function scriptOf(
 
   function someSteps(live: DeltaTable[]): Step[] {
     const [at, throwOf100] = [now(), live.length === 0 ? 99 : dice.below(100)];
-    const moment = { at, mayDrop: pauses[paused - 1] !== 'ledger backup' };
+    const moment = { at, isUnderWay: paused > 0, mayDrop: pauses[paused - 1] !== 'ledger backup' };
     if (throwOf100 < 14) return dice.pick(jobs).next(dice, at, live);
     if (throwOf100 < 17) return [project.next(dice, moment.mayDrop)];
     if (throwOf100 < 25) return [govern(at)];

@@ -23,6 +23,8 @@ export interface Moment {
   at: number;
   /** False between a backup of the ledger and its restore: only the ledger knows what was on a table that went. */
   mayDrop: boolean;
+  /** The workers have caught up at least once, so production is known. */
+  isUnderWay: boolean;
 }
 
 /** One commit on Nessie, or a reset that undoes the last. */

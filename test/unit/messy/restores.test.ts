@@ -1,94 +1,91 @@
-// The fault campaign's script in one process: events come late, and each backup is restored, but nothing fails.
-import { rmSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
-import { expect, it, onTestFinished, vi } from 'vitest';
-import { openStorage } from '../../../shared/storage/storage.ts';
+// The fault campaign's script in one process: events come late and overlap, calls fail, and each backup is restored.
+import { setImmediate as tick } from 'node:timers/promises';
+import { describe, expect, it } from 'vitest';
+import type { Transport } from '../../../shared/catalog/transport.ts';
+import { Unavailable } from '../../../shared/errors.ts';
 import { differences } from '../../campaign/facts.ts';
 import { Person } from '../../campaign/person.ts';
 import { scriptOf } from '../../campaign/script.ts';
-import { configOf } from '../../campaign/site.ts';
 import { snapshotOf } from '../../campaign/snapshot.ts';
 import type { Step } from '../../campaign/steps.ts';
-import { writeFiles } from '../../e2e/dbt/artifacts.ts';
-import { tablePointer } from '../../support/nessie-metadata.ts';
-import { NessieStandIn } from '../../support/nessie-stand-in.ts';
-import { S3StandIn } from '../../support/s3-stand-in.ts';
 import { seeds } from '../../support/seeds.ts';
 import { Dice } from '../lineage/histories.ts';
-import { messyWorld } from './world.ts';
+import { openSite, SITE } from './scripted-site.ts';
 
-const SITE = 'lake1';
+describe.each([
+  ['one at a time', 1],
+  ['three at a time, with failing calls', 3],
+])('events that are applied %s', (_, atOnce) => {
+  it.each(seeds(2))(
+    'end as the truth says after a restore of each backup, seed %i',
+    { timeout: 300_000 },
+    async (seed) => {
+      const dice = new Dice(seed);
+      let isCalm = atOnce === 1;
+      const transport = ({ send, close }: Transport): Transport => ({
+        close,
+        async send(call) {
+          if (isCalm) return send(call);
+          for (let ticks = dice.below(4); ticks > 0; ticks--) await tick();
+          if (dice.oneIn(8)) await person.editSome();
+          if (dice.oneIn(100)) throw new Unavailable('A call was refused');
+          const reply = await send(call);
+          if (call.method !== 'GET' && dice.oneIn(30)) throw new Unavailable('A reply was lost');
+          return reply;
+        },
+      });
+      const { world, prepare, send } = await openSite({ transport });
+      const person = new Person(world.person, SITE);
+      const { steps, truth } = scriptOf(SITE, { seed, events: 200, endsAt: Date.now() });
+      await person.createOwnTable();
 
-async function openSite() {
-  const [s3, nessie] = [await S3StandIn.start(), await NessieStandIn.start()];
-  for (const [name, value] of Object.entries(s3.env)) vi.stubEnv(name, value);
-  onTestFinished(async () => void (await Promise.all([s3.close(), nessie.close(), vi.unstubAllEnvs()])));
-  const storage = openStorage({ endpoint: s3.env.AWS_ENDPOINT_URL, region: 'us-east-1' });
-  const world = messyWorld(undefined, { NESSIE_URL: nessie.url }, { storage });
-  world.configure(configOf(SITE));
-  nessie.refs.set(SITE, nessie.head());
-
-  function prepare({ put = {}, remove = [], branch }: Step): void {
-    for (const [key, text] of Object.entries(put))
-      writeFiles(join(s3.root, SITE, dirname(key)), { [basename(key)]: text });
-    for (const key of remove) rmSync(join(s3.root, SITE, key));
-    if (branch?.undoes) nessie.refs.set(SITE, nessie.commits.get(nessie.head(SITE))?.parent as string);
-    else if (branch) {
-      const { put: table, remove: name } = branch;
-      const content = table && tablePointer(table.description, `s3://${SITE}/${table.file}`);
-      const added = table ? [{ key: ['iceberg', table.name], content }] : [];
-      nessie.commit([...(name ? [{ key: ['iceberg', name] }] : []), ...added], SITE);
-    }
-  }
-
-  function send({ kind, body }: Step): Promise<unknown> {
-    if (kind === 'lineage') return world.command(kind, body);
-    if (kind === 'govern' || kind === 'nessie') return world.command(kind, body.data);
-    const key = decodeURIComponent(body.Records[0].s3.object.key);
-    return world.deliver(kind, { location: `s3://${SITE}/${key.replace(/\/(_delta_log\/.*|manifest.json)/, '')}` });
-  }
-  return { world, prepare, send };
-}
-
-it.each(seeds(3))(
-  'ends as the truth says after a restore of each backup, seed %i',
-  { timeout: 120_000 },
-  async (seed) => {
-    const { world, prepare, send } = await openSite();
-    const [dice, person] = [new Dice(seed), new Person(world.person, SITE)];
-    const { steps, truth } = scriptOf(SITE, { seed, events: 200, endsAt: Date.now() });
-    await person.createOwnTable();
-    const late: Step[] = [];
-    const sendLate = async () => {
-      for (const step of dice.shuffled(late.splice(0))) await send(step);
-    };
-    let [restore, comeBack, backedUpAt] = [() => {}, () => {}, 0];
-
-    for (const [index, step] of steps.entries()) {
-      if (step.after || dice.oneIn(12)) await sendLate();
-      if (step.after) await world.command('reconcile');
-      if (step.after === 'catalog backup')
-        [restore, comeBack] = [world.sandbox.backUp(), await person.leave(async () => {})];
-      if (step.after === 'ledger backup') [restore, backedUpAt] = [world.backUpLedger(), index];
-
-      if (step.after?.endsWith('restore')) {
-        restore();
-        if (step.after === 'ledger restore') for (const again of steps.slice(backedUpAt, index)) await send(again);
-        await world.heal({ reassert: true });
-        comeBack();
+      const [late, running] = [[] as Step[], new Set<Promise<unknown>>()];
+      async function start(step: Step): Promise<void> {
+        // A declaration that is called for by hand counts from then, so those stay in order.
+        if (step.kind === 'govern') return void (await calmly(() => send(step)));
+        const sent: Promise<unknown> = send(step)
+          .catch((error) => (error instanceof Unavailable ? late.push(step) : Promise.reject(error)))
+          .finally(() => running.delete(sent));
+        running.add(sent);
+        while (running.size >= atOnce) await Promise.race(running);
       }
-      prepare(step);
-      // A declaration that is called for by hand counts from then.
-      if (step.kind !== 'govern' && dice.oneIn(2)) late.push(step);
-      else await send(step);
-      if (step.edit) person.intend(step.edit);
-      await person.editSome();
-    }
-    await sendLate();
-    await world.command('reconcile');
-    await person.finish();
+      async function calmly(task: () => Promise<unknown>): Promise<void> {
+        isCalm = true;
+        await task();
+        isCalm = atOnce === 1;
+      }
+      async function startLate(): Promise<void> {
+        for (const step of dice.shuffled(late.splice(0))) await start(step);
+      }
+      async function untilIdle(): Promise<void> {
+        while (late.length + running.size > 0) await startLate().then(() => Promise.all(running));
+        await calmly(() => world.command('reconcile'));
+      }
 
-    const found = (await snapshotOf(world.person, SITE)).foreseen();
-    expect([...differences(truth, found, 'the truth and the catalog'), ...person.losses]).toEqual([]);
-  },
-);
+      let [restore, comeBack, backedUpAt] = [() => {}, () => {}, 0];
+      for (const [index, step] of steps.entries()) {
+        if (step.after) await untilIdle();
+        else if (dice.oneIn(12)) await startLate();
+        if (step.after === 'catalog backup') [comeBack, restore] = [await person.leave(tick), world.sandbox.backUp()];
+        if (step.after === 'ledger backup') [restore, backedUpAt] = [world.backUpLedger(), index];
+        if (step.after?.endsWith('restore')) {
+          restore();
+          if (step.after === 'ledger restore') for (const again of steps.slice(backedUpAt, index)) await start(again);
+          await untilIdle();
+          await calmly(() => world.heal({ reassert: true }));
+        }
+        if (step.after === 'catalog restore') comeBack();
+        prepare(step);
+        if (step.kind !== 'govern' && dice.oneIn(2)) late.push(step);
+        else await start(step);
+        if (step.edit) person.intend(step.edit);
+        await person.editSome();
+      }
+      await untilIdle();
+      await person.finish();
+
+      const found = (await snapshotOf(world.person, SITE)).foreseen();
+      expect([...differences(truth, found, 'the truth and the catalog'), ...person.losses]).toEqual([]);
+    },
+  );
+});
