@@ -1,47 +1,63 @@
 import type { Admin } from 'kafkajs';
-import { kafkajs } from '../../runtime/kafka/patched-kafkajs.ts';
+import pg from 'pg';
+import { groupBy } from '../../shared/collections.ts';
+import { connectAdmin, type Subscription } from '../knative/consumer-groups.ts';
 
-const CHANNELS = ['delta', 'lineage', 'dbt', 'govern', 'nessie'];
-
-/** Asks the broker how many events the workers have yet to commit. */
+/** Counts the events that are acknowledged and not yet applied: those in Kafka, and those in the ledger. */
 export class Backlog {
   private admin?: Admin;
+  private readonly ledger: pg.Pool;
 
   constructor(
-    private readonly brokers: string,
-    private readonly prefix: string,
-  ) {}
+    ledgerUrl: string,
+    private readonly brokers: string | undefined,
+    private readonly subscriptions: Subscription[],
+  ) {
+    this.ledger = new pg.Pool({ connectionString: ledgerUrl, max: 1 }).on('error', () => {});
+  }
 
-  /** An error while the broker cannot say. */
+  /** An error while the broker or the ledger cannot say. */
   async size(): Promise<number | Error> {
     try {
-      const admin = this.admin ?? (await this.connect());
-      let size = 0;
-      for (const topic of CHANNELS.map((channel) => `${this.prefix}.${channel}`)) {
-        const ends = await admin.fetchTopicOffsets(topic);
-        const [committed] = await admin.fetchOffsets({ groupId: topic, topics: [topic] });
-        for (const { partition, high } of ends) {
-          const offset = committed?.partitions.find((one) => one.partition === partition)?.offset;
-          size += Number(high) - Math.max(0, Number(offset ?? 0));
+      if (!this.brokers) return await this.stored();
+      this.admin ??= await connectAdmin(this.brokers);
+      // Commits first and the topics' ends last, so that an event that moves between Kafka and the ledger is counted.
+      const commits = await this.commits(this.admin);
+      let size = await this.stored();
+      for (const [topic, own] of groupBy(commits, (commit) => commit.topic)) {
+        for (const { partition, high } of await this.admin.fetchTopicOffsets(topic)) {
+          const offsets = own.map(({ partitions }) => partitions.find((one) => one.partition === partition)?.offset);
+          size += Number(high) - Math.max(0, Math.min(...offsets.map((offset) => Number(offset ?? 0))));
         }
       }
       return size;
     } catch (error) {
-      await this.close();
+      await this.disconnect();
       return error as Error;
     }
   }
 
+  async stored(): Promise<number> {
+    if (!(await this.ledger.query("select to_regclass('lakeline_backlog') as t")).rows[0].t) return 0; // UNTIL-MERGE
+    return Number((await this.ledger.query('select count(*) from lakeline_backlog')).rows[0].count);
+  }
+
   async close(): Promise<void> {
+    await Promise.all([this.disconnect(), this.ledger.end()]);
+  }
+
+  private async commits(admin: Admin) {
+    const commits = [];
+    for (const { group, topic } of this.subscriptions) {
+      const [committed] = await admin.fetchOffsets({ groupId: group, topics: [topic] });
+      commits.push({ topic, partitions: committed?.partitions ?? [] });
+    }
+    return commits;
+  }
+
+  private async disconnect(): Promise<void> {
     const { admin } = this;
     this.admin = undefined;
     await admin?.disconnect().catch(() => {});
-  }
-
-  private async connect(): Promise<Admin> {
-    const settings = { brokers: [this.brokers], logLevel: kafkajs.logLevel.NOTHING, retry: { retries: 0 } };
-    this.admin = new kafkajs.Kafka(settings).admin();
-    await this.admin.connect();
-    return this.admin;
   }
 }

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
-import type { Cluster, Setting } from './cluster.ts';
+import type { Cluster } from './cluster.ts';
 import type { Pause, Step } from './steps.ts';
+import type { Setting } from './workers.ts';
 
 /** Backs up and restores the catalog or the ledger, by the steps in docs/ledger.md. */
 export class Backups {

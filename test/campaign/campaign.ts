@@ -1,6 +1,9 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { groupBy, uniqueBy } from '../../shared/collections.ts';
 import { nessieClient } from '../stack/nessie-client.ts';
-import { runNessie, startKafka, startMinio, startPostgres } from '../stack/servers.ts';
+import { buildKnative, runNessie, startKafka, startMinio, startPostgres } from '../stack/servers.ts';
 import { builtCli } from '../support/build.ts';
 import type { Json } from '../support/catalog.ts';
 import { Dice } from '../unit/lineage/histories.ts';
@@ -12,29 +15,50 @@ import { scriptOf } from './script.ts';
 import { Site, s3EnvOf } from './site.ts';
 import { snapshotOf } from './snapshot.ts';
 import { Watch } from './watch.ts';
+import type { Mode } from './workers.ts';
 
 export interface Options {
   seed: number;
   events: number;
+  mode?: Mode;
+  /** For Knative: a checkout of its Kafka Broker. */
+  source?: string;
   report?(line: string): void;
 }
 
 export interface Outcome {
+  mode: Mode;
   seed: number;
   seconds: number;
   events: Record<string, number>;
   changes: Record<string, number>;
   faults: Record<string, number>;
+  /** How many events were acknowledged during each kind of outage, and how many were in the ledger at each kind of kill. */
+  exposed: Record<string, number>;
   edits: { made: number; interposed: number };
   /** How many facts were compared with each, and how many of the truth's a person wrote. */
   facts: { truth: number; quiet: number; persons: number };
   lost: number;
   wrong: number;
   differences: Difference[];
+  /** The folder with every process's log. It is kept only if there are differences. */
+  logs?: string;
 }
 
 /** Plays one script twice, quietly and under faults, and compares the catalogs with each other and with the truth. */
-export async function campaign({ seed, events, report = () => {} }: Options): Promise<Outcome> {
+export async function campaign(options: Options): Promise<Outcome> {
+  if (options.mode === 'knative') await buildKnative(options.source ?? '');
+  const logs = mkdtempSync(join(tmpdir(), 'lakeline-campaign-'));
+  const outcome = await play(options, logs).catch((cause: unknown) => {
+    throw new Error(`The campaign broke off. Its logs are in ${logs}`, { cause });
+  });
+  if (outcome.differences.length > 0) return { ...outcome, logs };
+  rmSync(logs, { recursive: true });
+  return outcome;
+}
+
+async function play(options: Options, logs: string): Promise<Outcome> {
+  const { seed, events, mode = 'kafka', source, report = () => {} } = options;
   const startedAt = Date.now();
   const closers: (() => unknown)[] = [];
   const started = async <Server extends { stop(): unknown }>(starting: Promise<Server>): Promise<Server> => {
@@ -44,15 +68,16 @@ export async function campaign({ seed, events, report = () => {} }: Options): Pr
   };
   try {
     builtCli();
-    const [minio, kafka, postgres] = await Promise.all([
+    const [minio, failingMinio, kafka, postgres] = await Promise.all([
       started(startMinio()),
-      started(startKafka()),
+      started(startMinio()),
+      mode === 'direct' ? undefined : started(startKafka()),
       started(startPostgres()),
     ]);
     const nessie = nessieClient((await started(runNessie('s3://warehouse/', s3EnvOf(minio)))).url);
     const [quiet, faulty] = [
       new Site(minio, nessie, await openCatalog()),
-      new Site(minio, nessie, await openCatalog()),
+      new Site(failingMinio, nessie, await openCatalog()),
     ];
     const watch = new Watch(report);
     closers.push(
@@ -66,15 +91,16 @@ export async function campaign({ seed, events, report = () => {} }: Options): Pr
 
     const scriptFor = ({ name }: Site) => scriptOf(name, { seed, events, endsAt: startedAt });
     const { steps, truth } = scriptFor(faulty);
-    const setting = { site: faulty, kafka, postgres, backend: faulty.catalog.backend, dice: new Dice(seed), watch };
+    const setting = { mode, source, site: faulty, kafka, postgres, dice: new Dice(seed), watch, logs };
     const runs = Promise.all([quietRun(quiet, scriptFor(quiet).steps, watch), faultyRun(setting, steps)]);
-    const [quietProblems, { faults, problems }] = await Promise.race([runs, watch.stalled]);
+    const [quietProblems, { faults, exposed, unacknowledged, problems }] = await Promise.race([runs, watch.stalled]);
 
     const [calm, shaken] = [
       await snapshotOf(quiet.catalog.person, quiet.name),
       await snapshotOf(faulty.catalog.person, faulty.name),
     ];
     const all = [
+      ...unacknowledged,
       ...differences(truth, shaken.foreseen(), 'the truth and the faulty run'),
       ...differences(truth, calm.foreseen(), 'the truth and the quiet run'),
       ...differences(calm, shaken, 'the quiet and the faulty run'),
@@ -85,11 +111,13 @@ export async function campaign({ seed, events, report = () => {} }: Options): Pr
     ];
     const found = uniqueBy(all, ({ fact }) => fact);
     return {
+      mode,
       seed,
       seconds: Math.round((Date.now() - startedAt) / 1000),
       events: counted(steps.map(({ kind }) => kind)),
       changes: counted(steps.flatMap(({ change }) => change ?? [])),
       faults,
+      exposed,
       edits: { made: faulty.person.made, interposed: faulty.person.interposed },
       facts: { truth: truth.size, quiet: calm.size, persons: truth.persons.size },
       lost: found.filter(({ verdict }) => verdict === 'lost').length,

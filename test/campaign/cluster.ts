@@ -1,35 +1,35 @@
-import type { Kafka, Postgres } from '../stack/servers.ts';
 import type { Json } from '../support/catalog.ts';
-import { type Server, startServer } from '../support/lakeline.ts';
-import type { Dice } from '../unit/lineage/histories.ts';
-import { type Backend, FaultProxy } from './fault-proxy.ts';
-import type { Site } from './site.ts';
-import { offer, type Step } from './steps.ts';
-import type { Watch } from './watch.ts';
+import { Backlog } from './backlog.ts';
+import type { Blow } from './blows.ts';
+import { FaultProxy, type Outage } from './fault-proxy.ts';
+import { startKnativeWorkers } from './knative-workers.ts';
+import { startPlainWorkers } from './plain-workers.ts';
+import { Sender } from './sender.ts';
+import type { Step } from './steps.ts';
+import type { Setting, Victim, Workers } from './workers.ts';
 
-const WORKERS = [0, 1, 2];
-const OUTAGE_MS = 1000;
+const SHORT_OUTAGE_MS = 1000;
+/** Longer than Spark waits for an answer. */
+const LONG_OUTAGE_MS = 7000;
+const LONGEST_WAIT_FOR_WRITE_MS = 3000;
 
-export type Blow = 'worker killed' | 'broker restart' | 'ledger restart' | 'catalog outage';
-
-export interface Setting {
-  site: Site;
-  kafka: Kafka;
-  postgres: Postgres;
-  backend: Backend;
-  dice: Dice;
-  watch: Watch;
-}
-
-/** Three workers on one broker and one ledger, behind a fault proxy. */
+/** The workers of one mode, behind a fault proxy, and the blows that strike them. */
 export class Cluster {
   readonly faults: Record<string, number> = {};
+  readonly exposed: Record<string, number> = {};
+  readonly sender: Sender;
+  /** The one under way. */
+  blow?: Blow;
+  /** The catalog or storage is out. */
+  isInOutage = false;
+  private atNextWrite?: (worker: string) => Promise<void>;
+  private workers!: Workers;
+  private backlog!: Backlog;
   readonly proxy: FaultProxy;
-  private readonly workers: Server[] = [];
-  private atNextWrite?: (worker: number) => Promise<void>;
 
   constructor(private readonly setting: Setting) {
-    this.proxy = new FaultProxy(setting.backend, setting.dice, {
+    this.sender = new Sender(setting, () => this.workers.entry());
+    this.proxy = new FaultProxy(setting.site.catalog.backend, setting.dice, {
       count: (fault) => this.count(fault),
       beforeWrite: ({ path }) => setting.site.person.interpose(path.replace('/api/v1/tables/', '').split('?')[0] ?? ''),
       afterWrite: async (worker) => this.atNextWrite?.(worker),
@@ -37,84 +37,112 @@ export class Cluster {
   }
 
   async start(): Promise<void> {
+    const { mode, postgres, kafka } = this.setting;
     await this.proxy.listen();
-    this.setting.watch.explain = () => this.workers.map((worker) => worker.stderr().slice(-2000)).join('\n');
-    await this.startWorkers();
-  }
-
-  private async startWorkers(): Promise<void> {
-    await Promise.all(WORKERS.map((worker) => this.startWorker(worker)));
-    for (const worker of this.workers) {
-      while ((await worker.get('/health/readiness')).status !== 200) await this.setting.watch.pause();
-    }
+    this.workers = await (mode === 'knative' ? startKnativeWorkers : startPlainWorkers)(this.setting, this.proxy);
+    this.backlog = new Backlog(postgres.url, kafka?.brokers, this.workers.subscriptions);
   }
 
   count(fault: string): void {
     this.faults[fault] = (this.faults[fault] ?? 0) + 1;
   }
 
-  /** Offers the event to one worker after another, until one acknowledges it. */
   async send(step: Step): Promise<void> {
-    while (!(await offer(this.setting.dice.pick(this.workers), step))) await this.setting.watch.pause(250);
+    const outage = this.isInOutage && this.blow?.endsWith('outage') && this.blow;
+    if ((await this.sender.send(step)) && outage) this.expose(`sent during a ${outage}`, 1);
   }
 
-  /** Strikes when the catalog has applied a write whose worker has not heard so, and resolves once all is up again. */
+  waiting(): Promise<number | Error> {
+    return this.backlog.size();
+  }
+
+  /** Resolves once all is up again. */
   async strike(blow: Blow): Promise<void> {
-    const { kafka, postgres, dice, watch } = this.setting;
-    const server = { 'broker restart': kafka, 'ledger restart': postgres }[blow as string];
-    const victim = await new Promise<number>((resolve, reject) => {
-      const hit = async (worker: number) => {
-        this.atNextWrite = undefined;
-        clearTimeout(idle);
-        this.proxy.isDown = blow === 'catalog outage';
-        await (blow === 'worker killed' ? this.kill(worker) : server?.kill())?.catch(reject);
-        resolve(worker);
-      };
-      const idle = setTimeout(() => hit(dice.pick(WORKERS)), 3000);
-      this.atNextWrite = hit;
-    });
+    this.blow = blow;
+    if (blow === 'catalog outage') await this.catalogOutage('503', SHORT_OUTAGE_MS);
+    else if (blow === 'long catalog outage') await this.catalogOutage('503 or hang', LONG_OUTAGE_MS);
+    else if (blow === 'storage outage') await this.storageOutage();
+    else if (this.setting.mode === 'direct') await this.killWhileEventsWait(blow);
+    else await this.kill(blow);
     this.count(blow);
-    if (blow === 'worker killed') return this.startWorker(victim);
-    await (server ? server.restart() : watch.pause(OUTAGE_MS));
-    this.proxy.isDown = false;
+    this.blow = undefined;
   }
 
-  async whileStopped(task: () => unknown): Promise<void> {
-    await Promise.all(WORKERS.map((worker) => this.kill(worker)));
-    await task();
-    await this.startWorkers();
+  whileStopped(task: () => unknown): Promise<void> {
+    return this.workers.whileStopped(task);
   }
 
   /** What `serve` does by itself each minute. Tells whether it found nothing left half done. */
   async reconcile(flags: object = {}): Promise<boolean> {
-    const reply = await (this.workers[0] as Server).post('/functions/reconcile', flags);
+    const reply = await this.workers.reconciler().post('/functions/reconcile', flags);
     return reply.status === 200 && reply.json().unfinished === 0 && reply.json().failures.length === 0;
   }
 
   async problems(): Promise<Json[]> {
-    return (await (this.workers[0] as Server).get('/problems')).json();
+    return (await this.workers.entry().get('/problems')).json();
   }
 
   async stop(): Promise<void> {
     this.proxy.close();
-    await Promise.all(this.workers.map((_, worker) => this.kill(worker)));
+    await Promise.all([this.backlog?.close(), this.workers?.stop()]);
   }
 
-  private async kill(worker: number): Promise<void> {
-    const { code, stderr } = await (this.workers[worker] as Server).kill();
-    if (code !== null) throw new Error(`A worker had exited by itself, with ${code}:\n${stderr.slice(-3000)}`);
+  private expose(how: string, events: number): void {
+    this.exposed[how] = (this.exposed[how] ?? 0) + events;
   }
 
-  private async startWorker(worker: number): Promise<void> {
-    const { site, kafka, postgres } = this.setting;
-    this.workers[worker] = await startServer({
-      ...site.env,
-      OPENMETADATA_URL: this.proxy.urlFor(worker),
-      LAKELINE_LEDGER: postgres.url,
-      KAFKA_BROKERS: kafka.brokers,
-      KAFKA_TOPIC_PREFIX: site.name,
-      KAFKA_TOPIC_PARTITIONS: `${WORKERS.length}`,
-      LAKELINE_FUNCTIONS: 'delta,lineage,dbt,govern,nessie,reconcile',
+  private async catalogOutage(outage: Outage, ms: number): Promise<void> {
+    this.isInOutage = true;
+    await this.duringWrite(async () => this.proxy.goDown(outage));
+    await this.setting.watch.pause(ms);
+    this.proxy.comeUp();
+    this.isInOutage = false;
+  }
+
+  private async storageOutage(): Promise<void> {
+    const { site, watch } = this.setting;
+    this.isInOutage = true;
+    await site.minio.kill();
+    await watch.pause(LONG_OUTAGE_MS);
+    await site.minio.restart();
+    this.isInOutage = false;
+  }
+
+  private async kill(blow: Blow): Promise<void> {
+    const { kafka, postgres } = this.setting;
+    const server = { 'broker restart': kafka, 'ledger restart': postgres }[blow as string];
+    const victim = await this.duringWrite(async (writer) => {
+      const chosen = server ?? (this.workers.victimOf(blow, writer) as Victim);
+      this.expose('in the ledger at a kill', await this.backlog.stored());
+      await chosen.kill();
+      return chosen;
+    });
+    await victim.restart();
+  }
+
+  /** A sender that never retries cannot reach a dead process. So events pile up behind a catalog that is out, and it pauses. */
+  private async killWhileEventsWait(blow: Blow): Promise<void> {
+    this.proxy.goDown('503');
+    this.isInOutage = true;
+    await this.setting.watch.pause(2 * SHORT_OUTAGE_MS);
+    await this.sender.whileHeld(async () => {
+      this.proxy.comeUp();
+      await this.kill(blow);
+      await this.workers.untilReady();
+    });
+    this.isInOutage = false;
+  }
+
+  /** Acts when the catalog has applied a write whose worker has not heard so, or after a while without any. */
+  private duringWrite<Result>(act: (writer?: string) => Promise<Result>): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      const hit = (writer?: string) => {
+        this.atNextWrite = undefined;
+        clearTimeout(idle);
+        return act(writer).then(resolve, reject);
+      };
+      const idle = setTimeout(hit, LONGEST_WAIT_FOR_WRITE_MS);
+      this.atNextWrite = hit;
     });
   }
 }

@@ -10,21 +10,24 @@ export type Backend = (request: SandboxRequest) => SandboxResponse | Promise<San
 const REFUSALS = ['catalog 429', 'catalog 503', 'dropped connection'] as const;
 const FORWARDED = ['authorization', 'content-type', 'accept', 'if-match'];
 
+/** What becomes of every call meanwhile. One that hangs is reset when the outage ends. */
+export type Outage = '503' | '503 or hang';
+
 export interface Hooks {
   count(fault: string): void;
   /** Before a write goes to the catalog. */
   beforeWrite(request: SandboxRequest): Promise<void>;
   /** The catalog has applied a write, and the worker has not heard so yet. */
-  afterWrite(worker: number): Promise<void>;
+  afterWrite(worker: string): Promise<void>;
 }
 
 /** Stands before the catalog and breaks a share of the calls. Each worker has a path of its own in it. */
 export class FaultProxy {
   /** How many writes the catalog has applied. */
   writes = 0;
-  /** While it is true, every call is answered 503. */
-  isDown = false;
   isCalm = false;
+  private outage?: Outage;
+  private readonly unanswered: IncomingMessage[] = [];
   private untilRefusal = 20;
   private untilLostReply = 10;
   private refusals = 0;
@@ -42,8 +45,17 @@ export class FaultProxy {
     await once(this.server.listen(0, '127.0.0.1'), 'listening');
   }
 
-  urlFor(worker: number): string {
+  urlFor(worker: string): string {
     return `http://127.0.0.1:${(this.server.address() as AddressInfo).port}/${worker}`;
+  }
+
+  goDown(outage: Outage): void {
+    this.outage = outage;
+  }
+
+  comeUp(): void {
+    this.outage = undefined;
+    for (const { socket } of this.unanswered.splice(0)) if (!socket.destroyed) socket.resetAndDestroy();
   }
 
   close(): void {
@@ -52,7 +64,7 @@ export class FaultProxy {
   }
 
   private async relay(incoming: IncomingMessage, response: ServerResponse): Promise<unknown> {
-    const [, worker, path = ''] = /^\/(\d+)(.*)$/.exec(incoming.url ?? '') ?? [];
+    const [, worker = '', path = ''] = /^\/([\w-]+)(.*)$/.exec(incoming.url ?? '') ?? [];
     const headers = FORWARDED.flatMap((name) => (incoming.headers[name] ? [[name, `${incoming.headers[name]}`]] : []));
     const request = {
       method: `${incoming.method}`,
@@ -60,7 +72,10 @@ export class FaultProxy {
       headers: Object.fromEntries(headers),
       body: await text(incoming),
     };
-    const refusal = this.isDown ? 'catalog 503' : this.nextRefusal();
+    if (this.outage === '503 or hang' && (this.unanswered.length === 0 || this.dice.oneIn(2))) {
+      return this.unanswered.push(incoming);
+    }
+    const refusal = this.outage ? 'catalog 503' : this.nextRefusal();
     if (refusal) this.hooks.count(refusal);
     if (refusal === 'dropped connection') return incoming.socket.resetAndDestroy();
     if (refusal) return response.writeHead(refusal === 'catalog 429' ? 429 : 503).end();
@@ -70,7 +85,7 @@ export class FaultProxy {
     const reply = await this.backend(request);
     if (isWrite && reply.status < 400) {
       this.writes++;
-      await this.hooks.afterWrite(Number(worker));
+      await this.hooks.afterWrite(worker);
       if (!this.isCalm && --this.untilLostReply === 0) {
         this.untilLostReply = 1 + this.dice.below(60);
         this.hooks.count('lost reply');

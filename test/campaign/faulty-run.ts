@@ -1,25 +1,32 @@
 import type { Json } from '../support/catalog.ts';
-import { Backlog } from './backlog.ts';
 import { Backups } from './backups.ts';
-import { type Blow, Cluster, type Setting } from './cluster.ts';
+import { blowsFor } from './blows.ts';
+import { Cluster } from './cluster.ts';
+import type { Difference } from './facts.ts';
 import type { Step } from './steps.ts';
+import type { Setting } from './workers.ts';
 
 const SENDS_AT_ONCE = 32;
 /** An event that is held back is overtaken by up to so many. */
 const LONGEST_DELAY = 50;
+/** At least so many events follow the start of a blow before the next backup or restore. */
+const EVENTS_PER_BLOW = 10;
+const SLOW_PACE_MS = 250;
 
-/** Plays the steps against three workers while everything around them fails. Gives the faults, and the problems left. */
-export async function faultyRun(
-  setting: Setting,
-  steps: Step[],
-): Promise<{ faults: Record<string, number>; problems: Json[] }> {
-  const { site, kafka, dice, watch } = setting;
+interface Result extends Pick<Cluster, 'faults' | 'exposed'> {
+  unacknowledged: Difference[];
+  problems: Json[];
+}
+
+/** Plays the steps against the workers while everything around them fails. */
+export async function faultyRun(setting: Setting, steps: Step[]): Promise<Result> {
+  const { mode, site, dice, watch } = setting;
   const cluster = new Cluster(setting);
-  const backlog = new Backlog(kafka.brokers, site.name);
   const blows = blowsFor(steps.length, setting);
   let queued = 0;
+  let prepared = 0;
   let isSending = true;
-  /** When the count began that last found Kafka drained. */
+  /** When the count began that last found no event waiting. */
   let drainedAt = 0;
 
   async function untilIdle(): Promise<void> {
@@ -27,6 +34,22 @@ export async function faultyRun(
     while (!(await cluster.reconcile())) await watch.pause(1000);
   }
   const backups = new Backups(setting, cluster, untilIdle);
+
+  async function prepareThrough(turn: number): Promise<void> {
+    for (const step of steps.slice(prepared, turn + 1)) {
+      while (cluster.blow === 'storage outage') await watch.pause();
+      await site.prepare(step);
+      prepared++;
+    }
+  }
+
+  /** The workers stay near the sender, or most commits would be coalesced and no drop ever seen. */
+  async function keepPace(): Promise<void> {
+    const isAhead = () => queued > 40 + steps.length / 50;
+    // Events keep coming all through an outage. Without a queue, the sender never waits for the workers.
+    if (cluster.isInOutage || (mode === 'direct' && isAhead())) return watch.pause(SLOW_PACE_MS);
+    while (isAhead()) await watch.pause();
+  }
 
   async function sendAll(): Promise<void> {
     const sending = new Set<Promise<unknown>>();
@@ -38,7 +61,7 @@ export async function faultyRun(
     };
     let striking = Promise.resolve();
     for (let turn = 0; turn < steps.length + LONGEST_DELAY; turn++) {
-      const [step, blow] = [steps[turn], blows.get(turn)];
+      const step = steps[turn];
       if (step?.after) {
         const postponed = [...later].flatMap(([due, own]) => (due >= turn ? own : []));
         later.clear();
@@ -47,15 +70,18 @@ export async function faultyRun(
         await backups.act(step.after);
       }
       const due = later.get(turn) ?? [];
+      const isPauseNear = steps.slice(turn + 1, turn + EVENTS_PER_BLOW).some(({ after }) => after);
+      const blow = blows[0] && blows[0].turn <= turn && !isPauseNear && blows.shift()?.blow;
       if (blow) {
         await striking;
+        // Writers cannot commit while storage is out, so the events of that time tell of commits just before.
+        if (blow === 'storage outage') await prepareThrough(turn + EVENTS_PER_BLOW - 1);
         striking = cluster.strike(blow);
         striking.catch(() => {});
       }
-      // The workers stay near the sender, or most commits would be coalesced and no drop ever seen.
-      while (queued > 40 + steps.length / 50) await watch.pause();
+      await keepPace();
       if (step) {
-        await site.prepare(step);
+        await prepareThrough(turn);
         backups.sent(step);
         if (dice.oneIn(5)) postpone(step, turn, 'delayed event');
         else due.push(step);
@@ -76,10 +102,10 @@ export async function faultyRun(
   async function untilApplied(): Promise<void> {
     for (; ; await watch.pause(400)) {
       const [hadAll, countedAt] = [!isSending, Date.now()];
-      const size = await backlog.size();
+      const size = await cluster.waiting();
       if (typeof size === 'number') queued = size;
       if (size === 0) drainedAt = countedAt;
-      watch.note('in Kafka', typeof size === 'number' ? `${size}` : size.message);
+      watch.note('waiting', typeof size === 'number' ? `${size}` : size.message);
       watch.note('writes', `${cluster.proxy.writes}`);
       await site.person.editSome();
       if (hadAll && size === 0) return;
@@ -92,20 +118,9 @@ export async function faultyRun(
     cluster.proxy.isCalm = true;
     while (!(await cluster.reconcile())) await watch.pause(1000);
     await site.person.finish();
-    return { faults: cluster.faults, problems: await cluster.problems() };
+    const { faults, exposed, sender } = cluster;
+    return { faults, exposed, unacknowledged: sender.unacknowledged, problems: await cluster.problems() };
   } finally {
-    await Promise.all([backlog.close(), cluster.stop()]);
+    await cluster.stop();
   }
-}
-
-/** Evenly spread, in a seeded order. The shortest campaign has each kind once. */
-function blowsFor(events: number, { dice }: Setting): Map<number, Blow> {
-  const oneIn = (count: number, blow: Blow): Blow[] => Array(Math.ceil(events / count)).fill(blow);
-  const blows = dice.shuffled([
-    ...oneIn(1000, 'worker killed'),
-    ...oneIn(5000, 'broker restart'),
-    ...oneIn(3500, 'ledger restart'),
-    ...oneIn(3500, 'catalog outage'),
-  ]);
-  return new Map(blows.map((blow, index) => [Math.floor((events * (index + 1)) / (blows.length + 1)), blow]));
 }

@@ -1,7 +1,8 @@
 // The fault campaign's command line. docs/faults.md has the method.
-import { Command, InvalidArgumentError } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { campaign, type Outcome } from './campaign.ts';
 import { measureWindow } from './window.ts';
+import { MODES, type Mode } from './workers.ts';
 
 const MOST_DIFFERENCES_SHOWN = 40;
 
@@ -16,7 +17,9 @@ const atLeast = (least: number) => (text: string) => {
   return Number(text);
 };
 
-const options = new Command('npm run campaign --')
+const command = new Command('npm run campaign --')
+  .addOption(new Option('--mode <mode>', 'how events reach the functions').choices(MODES).default('kafka'))
+  .option('--source <folder>', 'for --mode knative: a checkout of knative-extensions/eventing-kafka-broker')
   .option('--events <count>', 'how many events to play', atLeast(100), 10_000)
   .option('--seed <number>', 'chooses the events, edits and faults', atLeast(0), 1)
   .option('--window', "measures the window in which a person's edit is lost, instead")
@@ -29,10 +32,25 @@ const options = new Command('npm run campaign --')
   )
   .option('--json', 'prints the outcome as JSON')
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
-  .parse()
-  .opts<{ events: number; seed: number; window?: true; trials: number; patchWindowMs: number; json?: true }>();
+  .parse();
+const options = command.opts<{
+  mode: Mode;
+  source?: string;
+  events: number;
+  seed: number;
+  window?: true;
+  trials: number;
+  patchWindowMs: number;
+  json?: true;
+}>();
+if ((options.mode === 'knative') !== (options.source !== undefined)) {
+  command.error('error: --mode knative and --source go together');
+}
 
 function linesOf({
+  mode,
+  exposed,
+  logs,
   seed,
   seconds,
   events,
@@ -54,14 +72,16 @@ function linesOf({
     ...differences.slice(0, MOST_DIFFERENCES_SHOWN).map(({ verdict, fact, between, expected, found }) => {
       return `${verdict}, between ${between}: ${fact}\n  expected ${expected ?? 'nothing'}\n  found    ${found ?? 'nothing'}`;
     }),
-    `Seed ${seed}, ${seconds} s`,
+    `Mode ${mode}, seed ${seed}, ${seconds} s`,
     ...section('Events', events),
     ...section('Changes to curated tables', changes),
     ...section('Faults', faults),
+    ...section('Events exposed', exposed),
     `A person's edits: ${edits.made}, of which ${edits.interposed} between a worker's read and its patch`,
     `Facts compared: ${facts.quiet} with the quiet run, ${facts.truth} with the truth, of which a person wrote ${facts.persons}`,
     `Lost: ${lost}`,
     `Wrong: ${wrong}`,
+    ...(logs ? [`Logs: ${logs}`] : []),
   ];
 }
 

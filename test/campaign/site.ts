@@ -23,7 +23,7 @@ export const configOf = (site: string) => ({
   dbt: { prefixes: [{ location: `s3://${site}/dbt`, service: `${site}_dbt` }] },
 });
 
-/** One run's share of the servers: a bucket, a branch, and services whose names start with the bucket's. */
+/** One run's share of the servers: a MinIO with one bucket, a branch, and services whose names start with the bucket's. */
 export class Site {
   readonly name = uniqueName('site');
   readonly person: Person;
@@ -33,8 +33,8 @@ export class Site {
   private readonly branch: Branch;
 
   constructor(
-    minio: Minio,
-    nessie: NessieClient,
+    readonly minio: Minio,
+    readonly nessie: NessieClient,
     readonly catalog: Catalog,
   ) {
     const [{ name }, { endpoint, accessKey, secretKey }] = [this, minio];

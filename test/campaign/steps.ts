@@ -59,11 +59,14 @@ export const PERSONS_TABLE = 'people.default.own.lookup';
 /** Facts name entities without the site, which starts the name of each of its services. */
 export const inMetastore = (table: string): string => `hive.default.${table}`;
 
-/** Tells whether the event was acknowledged. A sender tries again after a 503 or no answer. */
-export async function offer(server: Server, { path, body }: Step): Promise<boolean> {
-  const headers = path === '/' ? { 'content-type': 'application/cloudevents+json' } : undefined;
-  const reply = await server.post(path, body, headers).catch(() => undefined);
-  if (reply && reply.status >= 400 && reply.status !== 503)
+export const headersFor = (path: string) => ({
+  'content-type': path === '/' ? 'application/cloudevents+json' : 'application/json',
+});
+
+/** Tells whether the event was acknowledged. A sender tries again after a 503, a proxy's 502, or no answer. */
+export async function offer(server: Pick<Server, 'post'>, { path, body }: Step): Promise<boolean> {
+  const reply = await server.post(path, body, headersFor(path)).catch(() => undefined);
+  if (reply && reply.status >= 400 && ![502, 503].includes(reply.status))
     throw new Error(`${path} answered ${reply.status}: ${reply.text}`);
   return reply !== undefined && reply.status < 300;
 }

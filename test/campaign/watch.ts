@@ -8,8 +8,6 @@ const REPORTS_APART_MS = 10_000;
 export class Watch {
   /** Rejects on a standstill. */
   readonly stalled: Promise<never>;
-  /** What to show with it. */
-  explain = (): string => '';
   private readonly notes = new Map<string, string>();
   private readonly ending = new AbortController();
   private movedAt = Date.now();
@@ -21,8 +19,7 @@ export class Watch {
         await this.pause(REPORTS_APART_MS);
         const line = [...this.notes].map((note) => note.join(': ')).join(', ');
         report(line);
-        if (Date.now() - this.movedAt > LONGEST_STANDSTILL_MS)
-          throw new Error(`The campaign stands still at ${line}\n${this.explain()}`);
+        if (Date.now() - this.movedAt > LONGEST_STANDSTILL_MS) throw new Error(`The campaign stands still at ${line}`);
       }
     })();
     this.stalled.catch(() => {});

@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { randomInt } from 'node:crypto';
-import { closeSync, mkdtempSync, openSync, readFileSync } from 'node:fs';
+import { closeSync, fstatSync, mkdtempSync, openSync, readFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
@@ -49,13 +49,15 @@ interface ServerRecipe {
   args: string[];
   env?: Record<string, string>;
   killSignal?: NodeJS.Signals;
+  /** A log that outlasts the server. Each start adds to it. */
+  logFile?: string;
   isReady(log: string): boolean | Promise<boolean>;
 }
 
 /** Runs one of the scripts in `servers/` on a temporary folder, and resolves once it is ready. */
 export async function runServer(recipe: ServerRecipe): Promise<ServerControl> {
   const folder = mkdtempSync(join(tmpdir(), `lakeline-${recipe.script}-`));
-  const logFile = join(folder, 'server.log');
+  const logFile = recipe.logFile ?? join(folder, 'server.log');
   let child: ChildProcess | undefined;
   let ended = Promise.resolve();
 
@@ -70,7 +72,9 @@ export async function runServer(recipe: ServerRecipe): Promise<ServerControl> {
   }
 
   async function start() {
-    const output = openSync(logFile, 'w');
+    const output = openSync(logFile, 'a');
+    const earlier = fstatSync(output).size;
+    const log = () => readFileSync(logFile).subarray(earlier).toString();
     const command = [serverScript(recipe.script), folder, ...recipe.args];
     const started = spawn('bash', ['-c', SUPERVISE, recipe.killSignal ?? 'SIGKILL', ...command], {
       env: { ...process.env, ...recipe.env },
@@ -85,10 +89,10 @@ export async function runServer(recipe: ServerRecipe): Promise<ServerControl> {
 
     const deadline = Date.now() + START_LIMIT_MS;
     while (running && Date.now() < deadline) {
-      if (await recipe.isReady(readFileSync(logFile, 'utf8'))) return;
+      if (await recipe.isReady(log())) return;
       await sleep(100);
     }
-    const lastLines = readFileSync(logFile, 'utf8').slice(-3000);
+    const lastLines = log().slice(-3000);
     await stop();
     throw new Error(`${recipe.script} did not start:\n${lastLines}`);
   }

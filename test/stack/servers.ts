@@ -1,4 +1,6 @@
-import { freePort, runServer, type ServerControl } from './server-process.ts';
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { freePort, runServer, type ServerControl, serverScript } from './server-process.ts';
 
 export { freePort };
 
@@ -70,6 +72,33 @@ export async function startPostgres(): Promise<Postgres> {
     isReady: (log) => log.includes('ready to accept connections'),
   });
   return { ...control, url: `postgres://postgres@127.0.0.1:${port}/postgres` };
+}
+
+export type KnativePart = 'receiver' | 'dispatcher' | 'source';
+
+/** Compiles Knative's data plane from a checkout, unless that version is in the cache. */
+export async function buildKnative(source: string): Promise<void> {
+  await promisify(execFile)(serverScript('knative'), ['--build'], { env: { ...process.env, KNATIVE_SOURCE: source } });
+}
+
+/** `port` is the receiver's, whichever part this is. */
+export function runKnative(
+  part: KnativePart,
+  { source, port, contract, logFile }: { source: string; port: number; contract: string; logFile: string },
+): Promise<ServerControl> {
+  const receiverIsReady = () =>
+    fetch(`http://127.0.0.1:${port}/readyz`, { signal: AbortSignal.timeout(2000) }).then(
+      (response) => response.ok,
+      () => false,
+    );
+  return runServer({
+    script: 'knative',
+    args: [part, String(port), contract],
+    env: { KNATIVE_SOURCE: source },
+    logFile,
+    isReady: async (log) =>
+      log.includes('Reconciled contract generation') && (part !== 'receiver' || (await receiverIsReady())),
+  });
 }
 
 export async function runNessie(

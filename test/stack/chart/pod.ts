@@ -16,11 +16,14 @@ export interface Surroundings {
   urlOf(service: string): string;
   /** The variables that lead to the Kubernetes API as this account. */
   signIn?(account: string): Promise<Env>;
+  /** Takes what the containers print, as it comes. */
+  print?(text: string): void;
 }
 
 export class Pod {
   /** What its containers have printed. */
   log = '';
+  private isStopped = false;
   private readonly folder = tempFolder();
   private readonly running = new Map<ChildProcess, Promise<unknown>>();
 
@@ -37,10 +40,10 @@ export class Pod {
   }
 
   /** Starts a server, and resolves once its readiness probe passes. */
-  async serve(port: number): Promise<void> {
+  async serve(port: number, extra: Env = {}): Promise<void> {
     const [container] = this.spec.containers;
     let ended = false;
-    const ending = this.run(container, { PORT: String(port) }).finally(() => {
+    const ending = this.run(container, { ...extra, PORT: String(port) }).finally(() => {
       ended = true;
     });
     const probe = async () => {
@@ -52,8 +55,14 @@ export class Pod {
     if (ended) throw new Error(`The pod ended:\n${this.log}`);
   }
 
-  async stop(): Promise<void> {
-    for (const child of this.running.keys()) child.kill('SIGKILL');
+  async stop(signal: NodeJS.Signals = 'SIGKILL'): Promise<void> {
+    this.isStopped = true;
+    for (const child of this.running.keys()) child.kill(signal);
+    await this.ended();
+  }
+
+  /** Resolves once the containers that have started are gone. */
+  async ended(): Promise<void> {
     await Promise.all(this.running.values());
   }
 
@@ -82,13 +91,17 @@ export class Pod {
     const env = cleanEnv({ ...(await this.envOf(container)), ...extra });
     const [program, ...command] = container.command ?? ['node', builtCli()];
     if (program !== 'node') throw new Error(`The image has no ${program}`);
+    if (this.isStopped) return null;
     const child = spawn(process.execPath, [...command, ...container.args], { env, stdio: ['ignore', 'pipe', 'pipe'] });
     for (const stream of [child.stdout, child.stderr]) {
       stream.setEncoding('utf8').on('data', (text) => {
         this.log += text;
+        this.surroundings.print?.(text);
       });
     }
-    const closed = once(child, 'close');
+    const kill = () => child.kill('SIGKILL');
+    process.setMaxListeners(0).once('exit', kill);
+    const closed = once(child, 'close').finally(() => process.off('exit', kill));
     this.running.set(child, closed);
     return (await closed)[0];
   }
