@@ -47,6 +47,8 @@ export class Backlog {
   }
 
   private async commits(admin: Admin) {
+    // Without metadata, KafkaJS knows no broker to ask for a group.
+    await admin.describeCluster();
     const commits = [];
     for (const { group, topic } of this.subscriptions) {
       const [committed] = await admin.fetchOffsets({ groupId: group, topics: [topic] });
