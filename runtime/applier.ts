@@ -16,6 +16,12 @@ import { giveUp, holding, park } from './setbacks.ts';
 const EVENTS_AT_ONCE = 8;
 const EVENTS_IN_TURN = 100;
 
+/** Jobs that met an outage, and are neither applied nor parked. */
+export interface Postponed {
+  jobs: Job[];
+  error: Unavailable;
+}
+
 /** Runs functions on their events, in this process. */
 export class Applier {
   private readonly limits: Map<LakeFunction, LimitFunction> = new Map(
@@ -29,25 +35,29 @@ export class Applier {
   ) {}
 
   /** Jobs of one key go in order, and different keys side by side. */
-  async applyAll(jobs: Job[], holdUntil?: AbortSignal): Promise<void> {
+  async applyAll(jobs: Job[], holdUntil?: AbortSignal): Promise<Postponed[]> {
+    const postponed: Postponed[] = [];
     await allOf(groupBy(jobs, ({ fn, event }) => `${fn.name} ${event.partitionkey}`).values(), async (ofKey) => {
       const turns = turnsOf(ofKey);
       for (const [index, turn] of turns.entries()) {
         const [job, ...others] = turn;
         const isBatch = others.length > 0 && !job.fn.coalesces;
-        await (isBatch ? this.applyTogether(turn, holdUntil) : this.apply(job, holdUntil, false, others)).catch(
-          (error: unknown) => {
-            const behind = [...(isBatch ? [] : others), ...turns.slice(index + 1).flat()].map(({ event }) => event);
-            giveUp(this.host, job.fn.name, behind, error, holdUntil);
-          },
-        );
+        try {
+          await (isBatch ? this.applyTogether(turn, holdUntil) : this.apply(job, holdUntil, false, others));
+        } catch (error) {
+          const left = turns.slice(index).flat();
+          if (error instanceof Unavailable && !holdUntil?.aborted) return void postponed.push({ jobs: left, error });
+          giveUp(this.host, left, error, holdUntil);
+        }
       }
     });
+    for (const { jobs: left, error } of postponed) await this.host.outages.note(left[0]?.fn.name ?? '', error.message);
+    return postponed;
   }
 
   /** If they fail together, each is tried on its own, so that only those at fault are parked. */
   private async applyTogether(jobs: [Job, ...Job[]], holdUntil: AbortSignal | undefined): Promise<void> {
-    const { services, metrics } = this.host;
+    const { services, metrics, outages } = this.host;
     const [first, ...others] = jobs;
     const { fn } = first;
     const events = jobs.map(({ event }) => event);
@@ -68,15 +78,16 @@ export class Applier {
         return applied(first, { writes });
       });
     } catch (error) {
-      if (error instanceof Unavailable || holdUntil?.aborted) giveUp(this.host, fn.name, events, error, holdUntil);
+      if (error instanceof Unavailable || holdUntil?.aborted) throw error;
       for (const job of jobs) await this.apply(job, holdUntil, false);
       return;
     }
+    await outages.end(fn.name);
     for (const job of others) await this.traced(job, async () => applied(job, { writes: 0, with: first.event.id }));
   }
 
   /** `twins` say the same as the job, and are settled by it. */
-  apply(job: Job, holdUntil: AbortSignal | undefined, emitted: boolean, twins: Job[] = []): Promise<void> {
+  private apply(job: Job, holdUntil: AbortSignal | undefined, emitted: boolean, twins: Job[] = []): Promise<void> {
     return this.traced(job, async () => {
       const outcome = await this.applyOrPark(job, holdUntil, emitted);
       for (const twin of twins) {
@@ -95,7 +106,7 @@ export class Applier {
   }
 
   private async applyOrPark(job: Job, holdUntil: AbortSignal | undefined, emitted: boolean): Promise<EventOutcome> {
-    const { services, metrics } = this.host;
+    const { services, metrics, outages } = this.host;
     const { fn, event } = job;
     const limit = this.limits.get(fn) as LimitFunction;
     let writes = 0;
@@ -109,10 +120,12 @@ export class Applier {
       // The function that emitted an event keeps its own turn meanwhile, and might otherwise wait for itself.
       await holding(this.host, fn.name, [event], emitted ? attempt : (): Promise<void> => limit(attempt), holdUntil);
     } catch (error) {
-      if (error instanceof Unavailable || holdUntil?.aborted) giveUp(this.host, fn.name, [event], error, holdUntil);
+      if (error instanceof Unavailable || holdUntil?.aborted) throw error;
       await park(this.host, fn, event, error, holdUntil);
+      await outages.end(fn.name);
       return 'parked';
     }
+    await outages.end(fn.name);
     metrics.applied(fn.name, event.time);
     const isIdlePoll = writes === 0 && fn.timers !== undefined && event.source === MANUAL_SOURCE;
     noteEvent(this.host, 'applied', fn.name, event, { writes }, isIdlePoll ? 'debug' : 'info');

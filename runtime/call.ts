@@ -62,14 +62,14 @@ export function callAll(services: Services, fn: LakeFunction, [first, ...others]
 export const LETTER_ACTIONS = { replay: replayLetters, discard: discardLetters };
 export type LetterAction = keyof typeof LETTER_ACTIONS;
 
-/** Tries these dead letters again, or all that reached a function. */
+/** Tries these dead letters again, or all that reached a function and are known to be genuine. */
 function replayLetters(services: Services, ids: string[]): Promise<Outcome> {
   const { ledger } = services;
   return collect(services, {}, async (hooks) => {
     const named = await lettersNamed(services, ids);
     let replayed = 0;
     for await (const letter of ids.length > 0 ? named : ledger.scan(deadLetters)) {
-      if (ids.length === 0 && letter.functionName === undefined) continue;
+      if (ids.length === 0 && (letter.functionName === undefined || letter.unsigned)) continue;
       if (await hooks.replay(letter)) replayed++;
       else hooks.fail(letter.id, (await ledger.get(deadLetters, letter.id))?.reason);
     }

@@ -1,67 +1,87 @@
 import { createEvent, type LakeEvent } from '../events/envelope.ts';
-import { InvalidInput, TooLarge } from '../events/errors.ts';
+import { InvalidInput } from '../events/errors.ts';
 import { hasSendersId } from '../events/origin.ts';
 import { allOf, groupBy } from '../shared/collections.ts';
+import { stopsEverything } from '../shared/errors.ts';
 import type { LakeFunction } from '../shared/function.ts';
 import { Applier } from './applier.ts';
+import { Backlog } from './backlog/backlog.ts';
+import { NewTriggers } from './knative/new-triggers.ts';
+import { envelopeWithoutSecrets } from './letter-contents.ts';
 import { NO_FUNCTION } from './metrics.ts';
 import { noteEvent, type Observers } from './monitoring/event-log.ts';
+import type { Outages } from './outages.ts';
 import { UNREADABLE } from './parking.ts';
 import type { Mode, Queue } from './queue.ts';
 import { type Job, jobsFor } from './routing.ts';
 import type { Services } from './services.ts';
 import { giveUp, holding, park } from './setbacks.ts';
+import { StaleHints } from './stale-hints.ts';
 
 export interface Host extends Observers {
   services: Services;
   /** The functions that run in this process. */
   functions: LakeFunction[];
+  /** Those that run in no process. */
+  switchedOff: LakeFunction[];
   mode: Mode;
+  outages: Outages;
 }
 
 /**
- * Turns outcomes into delivery. Its methods resolve once an event may be acknowledged: it is queued, applied
- * or parked. In an outage they wait, if given a signal to wait until, and otherwise throw `Unavailable`.
+ * Turns outcomes into delivery. Its methods resolve once an event may be acknowledged: it is queued, in the backlog,
+ * applied or parked. If none of that can be done they wait, given a signal to wait until, or else throw `Unavailable`.
  */
 export class Delivery {
+  readonly backlog: Backlog;
+  readonly newTriggers: NewTriggers;
+  /** The functions that events have been queued for. */
+  readonly queuedFor: Set<string> = new Set();
   private readonly applier: Applier;
+  private readonly staleHints: StaleHints;
 
   constructor(private readonly host: Host) {
     this.applier = new Applier(host, (jobs, holdUntil) => this.submit(jobs, holdUntil));
+    this.backlog = new Backlog(host, this.applier);
+    this.newTriggers = new NewTriggers(host.services.ledger, this.backlog);
+    this.staleHints = new StaleHints(host, this.backlog);
   }
 
   /** The jobs in an event from outside. One that holds none, such as the notice of a data file, is noted. */
   jobsFor(event: LakeEvent): Job[] {
-    const jobs = jobsFor(event, this.host.services);
+    const jobs = jobsFor({ ...envelopeWithoutSecrets(event), data: event.data }, this.host.services);
     if (jobs.length === 0)
       noteEvent(this.host, 'ignored', NO_FUNCTION, event, {}, hasSendersId(event) ? 'info' : 'debug');
     return jobs;
   }
 
-  /** Queues the jobs if there is a queue, and else applies them. */
-  async submit(jobs: Job[], holdUntil?: AbortSignal): Promise<void> {
-    const { functions, mode } = this.host;
-    if (mode.queue) {
-      const { queue } = mode;
-      return allOf(groupBy(jobs, ({ fn }) => fn.name).values(), (own) => this.enqueue(queue, own, holdUntil));
-    }
-    for (const { fn, event } of jobs.filter((job) => !functions.includes(job.fn))) {
-      await this.park(
-        fn,
-        event,
-        new InvalidInput(`LAKELINE_FUNCTIONS leaves ${fn.name} out, and there is no queue`),
-        holdUntil,
-      );
-    }
-    await this.applyAll(
-      jobs.filter(({ fn }) => functions.includes(fn)),
-      holdUntil,
-    );
+  /** Takes new jobs into the queue, or without one into the backlog. */
+  submit(jobs: Job[], holdUntil?: AbortSignal): Promise<void> {
+    const { switchedOff, mode } = this.host;
+    return allOf(groupBy(jobs, ({ fn }) => fn.name).values(), async (own) => {
+      const [{ fn }] = own;
+      if (!switchedOff.includes(fn)) return mode.queue ? this.enqueue(mode.queue, own, holdUntil) : this.applyHere(own);
+      const reason = new InvalidInput(`The function ${fn.name} is switched off. Switch it on, and replay this`);
+      for (const { event } of own) await this.park(fn, event, reason, holdUntil);
+    });
   }
 
-  /** Applies the jobs here, whether or not there is a queue. */
-  applyAll(jobs: Job[], holdUntil?: AbortSignal): Promise<void> {
-    return this.applier.applyAll(jobs, holdUntil);
+  /** Applies what a queue or a timer hands over. What waits for a source or a lock goes to the backlog, and holds up no other. */
+  async applyAll(jobs: Job[], holdUntil?: AbortSignal): Promise<void> {
+    const [startedAt, due] = [Date.now(), await this.staleHints.without(jobs)];
+    const postponed = await this.applier.applyAll(due, holdUntil);
+    const left = new Set(postponed.flatMap((one) => one.jobs));
+    this.staleHints.noteRead(
+      due.filter((job) => !left.has(job)),
+      startedAt,
+    );
+    const outage = postponed.find(({ error }) => stopsEverything(error));
+    if (outage) giveUp(this.host, [...left], outage.error, holdUntil);
+    for (const { jobs: own, error } of postponed) {
+      await this.backlog
+        .setAside(own, error.message)
+        .catch((failure: unknown) => giveUp(this.host, own, failure, holdUntil));
+    }
   }
 
   park(fn: LakeFunction | undefined, event: LakeEvent, error: unknown, holdUntil?: AbortSignal): Promise<void> {
@@ -79,11 +99,16 @@ export class Delivery {
     await this.park(undefined, event, error, holdUntil);
   }
 
-  /** An event that is too large for the queue is applied here and now. */
+  private applyHere(jobs: [Job, ...Job[]]): Promise<void> {
+    return this.backlog.submit(jobs).catch((error: unknown) => giveUp(this.host, jobs, error, undefined));
+  }
+
+  /** An event that the queue will never take, such as a large one, goes by way of the backlog. */
   private async enqueue(queue: Queue, jobs: [Job, ...Job[]], holdUntil: AbortSignal | undefined): Promise<void> {
-    const { tracing } = this.host;
+    const { tracing, mode } = this.host;
     const { name } = jobs[0].fn;
-    const events = jobs.map(({ event }) => event);
+    const sent = mode.name === 'knative' ? await this.newTriggers.withCopies(name, jobs) : jobs;
+    const events = sent.map(({ event }) => event);
     const send = async (marked: LakeEvent[]): Promise<void> => {
       const publish = (): Promise<void> => queue.publish(name, marked);
       // The queue has its own deadline, and a sender waits no longer than that.
@@ -92,9 +117,11 @@ export class Delivery {
     };
     try {
       await (tracing ? tracing.publish(name, events, send) : send(events));
+      this.queuedFor.add(name);
     } catch (error) {
-      if (!(error instanceof TooLarge)) giveUp(this.host, name, events, error, holdUntil);
-      if (jobs.length === 1) return this.applier.apply(jobs[0], holdUntil, true);
+      if (!(error instanceof InvalidInput)) giveUp(this.host, jobs, error, holdUntil);
+      await this.newTriggers.dropCopies(sent);
+      if (jobs.length === 1) return this.applyHere(jobs);
       for (const job of jobs) await this.enqueue(queue, [job], holdUntil);
     }
   }

@@ -6,7 +6,16 @@ import { Engine } from '../shared/apply/engine.ts';
 import type { Change } from '../shared/apply/session.ts';
 import { noteConfig, requireConfig } from '../shared/config/in-use.ts';
 import type { Config } from '../shared/config/schema.ts';
-import { messageOf, SettingsError, Throttled, Unavailable } from '../shared/errors.ts';
+import {
+  LockBusy,
+  messageOf,
+  SettingsError,
+  Stuck,
+  Suspect,
+  stopsEverything,
+  Throttled,
+  Unavailable,
+} from '../shared/errors.ts';
 import type { Context, LakeFunction, Operation } from '../shared/function.ts';
 import { noteInJournal } from '../shared/journal/note.ts';
 import type { Ledger } from '../shared/ledger/ledger.ts';
@@ -91,14 +100,15 @@ async function prepare(services: Services, context: Context): Promise<void> {
 }
 
 export interface Patience {
-  /** Waits out an outage until this is aborted. Without it, an outage gets three tries like any other failure. */
+  /** Waits out an outage of the catalog or ledger until this is aborted. Any other outage gets three tries. */
   holdUntil?: AbortSignal;
-  onWait?: (error: Unavailable) => void;
-  /** For a person's call, which nobody repeats: how long it waits in all for a catalog that says to slow down. */
+  /** Called before each pause of such a wait. */
+  onWait?: (error: Unavailable, isFirst: boolean) => void;
+  /** For a person's call, which nobody repeats: how long it waits in all for a system that is up, and busy. */
   throttledMs?: number;
 }
 
-/** Invalid input gets one try, and other failures three. No lock is held during a pause. */
+/** Invalid input and a stuck call get one try, and other failures three. No lock is held during a pause. */
 export async function persist<Result>(
   task: () => Promise<Result>,
   { holdUntil, onWait, throttledMs = 0 }: Patience = {},
@@ -110,11 +120,13 @@ export async function persist<Result>(
       return await task();
     } catch (error) {
       const askedMs = error instanceof Throttled ? error.retryAfterMs : 0;
-      const waiting =
-        error instanceof Unavailable && (holdUntil !== undefined || (error instanceof Throttled && askedMs < spareMs));
-      if (waiting && waits === 0) onWait?.(error);
+      const isFinal =
+        error instanceof InvalidInput || error instanceof Stuck || (error instanceof LockBusy && !throttledMs);
+      const isPassing = (error instanceof Throttled || error instanceof Suspect) && askedMs < spareMs;
+      const waiting = stopsEverything(error) && (holdUntil !== undefined || isPassing);
+      if (waiting) onWait?.(error, waits === 0);
       const pauseMs = waiting ? Math.min(100 * 2 ** waits++, LONGEST_WAIT_MS) : PAUSES_MS[failures++];
-      if (pauseMs === undefined || error instanceof InvalidInput) throw error;
+      if (pauseMs === undefined || isFinal) throw error;
       const napMs = (waiting ? askedMs : 0) + pauseMs * (0.75 + Math.random() / 2);
       spareMs -= napMs;
       await sleep(napMs, undefined, { signal: holdUntil });

@@ -1,5 +1,4 @@
 import type { LakeEvent } from '../events/envelope.ts';
-import { OPENLINEAGE_FORWARD } from '../events/openlineage.ts';
 import { jsonWithoutSecrets, withoutSecrets } from '../events/secrets.ts';
 import type { LakeFunction } from '../shared/function.ts';
 
@@ -9,10 +8,14 @@ export const LONGEST_EXCERPT = 16 * 1024;
 const MARGIN = 1024;
 
 /** What the ledger may keep of an event. Data that a function has checked holds no credentials, and stays whole. */
-export function keptOf(fn: LakeFunction | undefined, { data, ...envelope }: LakeEvent): LakeEvent {
-  const attributes = jsonWithoutSecrets(envelope) as typeof envelope;
-  if (!fn) return { ...attributes, extensions: fewOf(attributes.extensions), data: excerptOf(data) };
-  return { ...attributes, data: fn.eventType === OPENLINEAGE_FORWARD ? jsonWithoutSecrets(data) : data };
+export function keptOf(fn: LakeFunction | undefined, event: LakeEvent): LakeEvent {
+  const attributes = envelopeWithoutSecrets(event);
+  if (!fn) return { ...attributes, extensions: fewOf(attributes.extensions), data: excerptOf(event.data) };
+  return { ...attributes, data: event.data };
+}
+
+export function envelopeWithoutSecrets({ data: _, ...envelope }: LakeEvent): Omit<LakeEvent, 'data'> {
+  return jsonWithoutSecrets(envelope) as typeof envelope;
 }
 
 function excerptOf(data: unknown): unknown {

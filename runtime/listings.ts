@@ -4,12 +4,15 @@ import { type Hold, holds } from '../shared/brake/holds.ts';
 import { describeDataset } from '../shared/claims/dataset.ts';
 import { byText } from '../shared/collections.ts';
 import { type DeadLetter, deadLetters } from '../shared/dead-letters.ts';
-import type { LedgerReader } from '../shared/ledger/ledger.ts';
+import type { Ledger, LedgerReader } from '../shared/ledger/ledger.ts';
 import { problems } from '../shared/problems.ts';
+import { entries as backlog, prefixOf } from './backlog/entries.ts';
 import { canReplay } from './parking.ts';
 import { functionNamed } from './routing.ts';
 
 const PIPELINES_NAMED = 5;
+/** A younger event in the backlog is most likely being applied. */
+const BEHIND_MS = 30_000;
 
 export interface ProblemEntry {
   cause: string;
@@ -51,11 +54,27 @@ async function adoptionEntries(ledger: LedgerReader): Promise<ProblemEntry[]> {
   return count > 0 ? [{ cause: 'waiting', message, fix }] : [];
 }
 
+async function backlogEntries(ledger: Ledger): Promise<ProblemEntry[]> {
+  const found: ProblemEntry[] = [];
+  for (const { group: name, rows } of await ledger.sizes(backlog)) {
+    for await (const { storedAt, dueAt } of ledger.scan(backlog, prefixOf(name))) {
+      const message = `Events for ${name} wait in the ledger's backlog: ${rows}`;
+      const fix = `A lakeline serve that runs ${name} applies them as soon as it can`;
+      if (dueAt <= storedAt || storedAt < Date.now() - BEHIND_MS) {
+        found.push({ cause: 'waiting', message, fix, since: new Date(storedAt).toISOString() });
+      }
+      break;
+    }
+  }
+  return found;
+}
+
 /** Everything that was skipped, refused or left unresolved, parked events included, by cause. */
-export async function listProblems(ledger: LedgerReader): Promise<ProblemEntry[]> {
+export async function listProblems(ledger: Ledger): Promise<ProblemEntry[]> {
   const entries: ProblemEntry[] = [];
   const ofDatasets = new Set<string>();
-  for await (const { cause, message, subject, fix, rule, since } of ledger.scan(problems)) {
+  for await (const { cause, message, subject, fix, rule, since, until = Infinity } of ledger.scan(problems)) {
+    if (until < Date.now()) continue;
     const entity = /^(?:table|container|topic|pipeline|databaseSchema) (.+)$/.exec(subject)?.[1];
     const about = entity && !message.includes(entity) ? entity : undefined;
     // Several datasets may have one problem, as the locations in a tie do.
@@ -65,7 +84,7 @@ export async function listProblems(ledger: LedgerReader): Promise<ProblemEntry[]
   for await (const hold of ledger.scan(holds)) {
     if (!hold.approved) entries.push(heldEntry(hold));
   }
-  entries.push(...(await adoptionEntries(ledger)));
+  entries.push(...(await adoptionEntries(ledger)), ...(await backlogEntries(ledger)));
   const letters = await listLetters(ledger);
   const told = new Set(letters.map(({ reason }) => reason));
   for await (const { datasets, failure } of ledger.scan(workItems)) {

@@ -3,9 +3,10 @@ import { InvalidInput } from '../events/errors.ts';
 import { withoutSecrets } from '../events/secrets.ts';
 import { digest } from '../shared/collections.ts';
 import { type DeadLetter, deadLetters } from '../shared/dead-letters.ts';
-import { messageOf, Unavailable } from '../shared/errors.ts';
+import { messageOf, stopsEverything } from '../shared/errors.ts';
 import type { LakeFunction } from '../shared/function.ts';
 import { type Hooks, invoke } from './invoke.ts';
+import { Unsigned } from './knative/signature.ts';
 import { keptOf } from './letter-contents.ts';
 import { functionNamed, type Job } from './routing.ts';
 import type { Services } from './services.ts';
@@ -20,11 +21,13 @@ export function letterIdOf(fn: LakeFunction | undefined, event: LakeEvent): stri
 
 export function letterFor(fn: LakeFunction | undefined, event: LakeEvent, error: unknown): DeadLetter {
   return {
-    id: letterIdOf(fn, event),
+    // A forged copy must not take the place of the true event's letter.
+    id: (error instanceof Unsigned ? 'u' : '') + letterIdOf(fn, event),
     functionName: fn?.name,
     event: keptOf(fn, event),
     reason: withoutSecrets(messageOf(error)),
     invalid: error instanceof InvalidInput,
+    ...(error instanceof Unsigned && { unsigned: true }),
     parkedAt: new Date().toISOString(),
   };
 }
@@ -54,7 +57,7 @@ export async function replay(services: Services, letter: DeadLetter, hooks: Hook
   try {
     await invoke(services, { fn, event: letter.event }, { ...hooks, manual: false });
   } catch (error) {
-    if (error instanceof Unavailable) throw error;
+    if (stopsEverything(error)) throw error;
     failure = { ...letterFor(fn, letter.event, error), id: letter.id, parkedAt: letter.parkedAt };
   }
   // A letter that was parked again meanwhile is a newer one.

@@ -7,7 +7,7 @@ import { type Env, setting } from './settings.ts';
 
 /** Where events wait for their function. */
 export interface Queue {
-  /** Resolves once they are safe. Rejects with `Unavailable` or `TooLarge`. */
+  /** Resolves once they are safe. Rejects with `Unavailable`, or with `InvalidInput` for an event that it will never take. */
   publish(functionName: string, events: LakeEvent[]): Promise<void>;
   close(): Promise<void>;
 }

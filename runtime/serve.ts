@@ -6,13 +6,16 @@ import { requireConfig } from '../shared/config/in-use.ts';
 import { messageOf, SettingsError, Unavailable } from '../shared/errors.ts';
 import type { LakeFunction } from '../shared/function.ts';
 import { isPostgresUrl } from '../shared/ledger/open.ts';
+import { drain } from './backlog/drain.ts';
 import { Delivery, type Host } from './delivery.ts';
 import { openAccess } from './http/access.ts';
 import { createServer } from './http/server.ts';
+import { readSourceTopics } from './knative/sources.ts';
 import { openLog } from './log.ts';
 import { Metrics } from './metrics.ts';
 import { addGauges } from './monitoring/gauges.ts';
 import { openTracing } from './monitoring/tracing.ts';
+import { Outages } from './outages.ts';
 import { openMode } from './queue.ts';
 import { functionNamed } from './routing.ts';
 import type { Services } from './services.ts';
@@ -34,6 +37,7 @@ export interface Running {
 export async function serve(env: Env, allowAnonymous = false): Promise<Running> {
   const settings = readSettings(env);
   const functions = functionsIn(env);
+  const deployed = functionsNamedBy(env, 'LAKELINE_FUNCTIONS_DEPLOYED') ?? FUNCTIONS;
   const [hostname, port] = [setting(env, 'HOST') ?? '127.0.0.1', portIn(env)];
   if (setting(env, 'K_SINK') && !isPostgresUrl(settings.ledger)) {
     throw new SettingsError('Under Knative every pod must share one ledger: set LAKELINE_LEDGER to a postgres:// URL');
@@ -52,7 +56,11 @@ export async function serve(env: Env, allowAnonymous = false): Promise<Running> 
       throw error;
     });
   const mode = await openMode(env, log);
-  const host: Host = { services, functions, log, metrics, tracing, mode };
+  const host: Host = {
+    ...{ services, functions, log, metrics, tracing, mode },
+    switchedOff: FUNCTIONS.filter((fn) => !functions.includes(fn) && !(mode.queue && deployed.includes(fn))),
+    outages: new Outages(services.ledger),
+  };
   const stopping = new AbortController();
   addGauges(host, stopping.signal);
   const delivery = new Delivery(host);
@@ -66,7 +74,12 @@ export async function serve(env: Env, allowAnonymous = false): Promise<Running> 
     await release();
     throw new SettingsError(`Cannot listen on ${hostname}:${port}: ${messageOf(error)}`);
   });
-  if (mode.name === 'kafka') startWorker(host, mode.bus, delivery, mode.sourceTopics);
+  if (mode.name === 'kafka') {
+    startWorker(host, mode.bus, delivery, mode.sourceTopics);
+    void (await import('./kafka/unread.ts')).listUnread(host, delivery.queuedFor, stopping.signal);
+  }
+  const sources = mode.name === 'knative' ? await readSourceTopics(host, delivery) : undefined;
+  const draining = drain(host, delivery.backlog, stopping.signal);
   // Under Knative a pod may be gone by its next turn, so PingSources keep the time.
   const timers = mode.name === 'knative' ? undefined : runTimers(host, delivery, stopping.signal);
   const url = `http://${hostname.includes(':') ? `[${hostname}]` : hostname}:${(server.address() as AddressInfo).port}`;
@@ -77,7 +90,8 @@ export async function serve(env: Env, allowAnonymous = false): Promise<Running> 
     const closed = new Promise((resolve) => server.close(resolve));
     // A connection that is busy now would otherwise stay open once it has its answer.
     const closing = setInterval(() => server.closeIdleConnections(), 50);
-    await Promise.race([Promise.all([closed, timers]), sleep(DRAIN_MS, undefined, { ref: false })]);
+    const ended = Promise.all([closed, timers, draining, sources?.close()]).then(() => delivery.backlog.idle());
+    await Promise.race([ended, sleep(DRAIN_MS, undefined, { ref: false })]);
     clearInterval(closing);
     server.closeAllConnections();
     await release();
@@ -95,14 +109,16 @@ async function checkConfig(services: Services): Promise<void> {
 }
 
 export function functionsIn(env: Env): LakeFunction[] {
-  const names = setting(env, 'LAKELINE_FUNCTIONS')?.toLowerCase();
-  if (names === undefined) return FUNCTIONS;
+  return functionsNamedBy(env, 'LAKELINE_FUNCTIONS') ?? FUNCTIONS;
+}
+
+function functionsNamedBy(env: Env, variable: string): LakeFunction[] | undefined {
+  const names = setting(env, variable)?.toLowerCase();
+  if (names === undefined) return undefined;
   const wanted = names.split(/[\s,]+/).filter((name) => name !== '' && name !== 'none');
   const unknown = wanted.find((name) => !functionNamed(name));
   if (unknown === undefined) return FUNCTIONS.filter(({ name }) => wanted.includes(name));
-  throw new SettingsError(
-    `LAKELINE_FUNCTIONS names ${unknown}. There are: ${FUNCTIONS.map(({ name }) => name).join(', ')}`,
-  );
+  throw new SettingsError(`${variable} names ${unknown}. There are: ${FUNCTIONS.map(({ name }) => name).join(', ')}`);
 }
 
 export function portIn(env: Env): number {

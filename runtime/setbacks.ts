@@ -8,6 +8,7 @@ import { persist } from './invoke.ts';
 import { NO_FUNCTION } from './metrics.ts';
 import { noteEvent } from './monitoring/event-log.ts';
 import { letterFor } from './parking.ts';
+import type { Job } from './routing.ts';
 
 /** Stores an event as a dead letter. */
 export async function park(
@@ -22,14 +23,14 @@ export async function park(
   const functionName = fn?.name ?? NO_FUNCTION;
   const store = async (): Promise<void> => {
     await services.ledger.commit([deadLetters.put(letter)]);
-    await mode.bus?.publishDeadLetter({ event, reason: letter.reason, functionName }).catch((refusal: unknown) => {
-      // The ledger has the letter, and the topic only a copy.
-      if (!(refusal instanceof TooLarge)) throw refusal;
-    });
+    await mode.bus
+      ?.publishDeadLetter({ event: letter.event, reason: letter.reason, functionName })
+      .catch((refusal: unknown) => {
+        // The ledger has the letter, and the topic only a copy.
+        if (!(refusal instanceof TooLarge)) throw refusal;
+      });
   };
-  await holding(host, functionName, [event], store, holdUntil).catch((failure: unknown) =>
-    giveUp(host, functionName, [event], failure, holdUntil),
-  );
+  await holding(host, functionName, [event], store, holdUntil);
   noteEvent(host, 'parked', functionName, event, { deadLetter: letter.id, reason: letter.reason });
 }
 
@@ -43,27 +44,24 @@ export async function holding(
 ): Promise<void> {
   const { waiting } = host.metrics;
   let held = 0;
-  const onWait = ({ message }: Unavailable): void => {
+  const onWait = ({ message }: Unavailable, isFirst: boolean): void => {
+    void host.outages.note(name, message);
+    if (!isFirst) return;
     held = events.length;
     waiting.inc({ function: name }, held);
     for (const event of events) noteEvent(host, 'waiting', name, event, { reason: message });
   };
   try {
     await persist(task, { holdUntil, onWait });
+    if (held > 0) await host.outages.end(name);
   } finally {
     if (held > 0) waiting.dec({ function: name }, held);
   }
 }
 
 /** The events are not acknowledged, so their sender or the queue hands them over again. */
-export function giveUp(
-  host: Host,
-  name: string,
-  events: LakeEvent[],
-  error: unknown,
-  holdUntil: AbortSignal | undefined,
-): never {
+export function giveUp(host: Host, jobs: Job[], error: unknown, holdUntil: AbortSignal | undefined): never {
   const outcome = holdUntil?.aborted ? 'interrupted' : 'refused';
-  for (const event of events) noteEvent(host, outcome, name, event, { reason: messageOf(error) });
+  for (const { fn, event } of jobs) noteEvent(host, outcome, fn.name, event, { reason: messageOf(error) });
   throw error;
 }

@@ -1,7 +1,7 @@
 import { InvalidInput } from '../events/errors.ts';
 import { giveWay, standBack } from '../shared/give-way.ts';
 import type { Delivery, Host } from './delivery.ts';
-import type { Bus, Received } from './kafka/bus.ts';
+import type { BatchHandler, Bus, Received } from './kafka/bus.ts';
 import type { Job } from './routing.ts';
 
 /** The topic for senders that write to Kafka themselves, such as MinIO and OpenLineage producers. */
@@ -10,25 +10,12 @@ const RECORDS_PER_TURN = 4;
 
 /** Consumes the topic of each function that runs here, and hands what others wrote on to those topics. */
 export function startWorker(host: Host, bus: Bus, delivery: Delivery, sourceTopics: string[]): void {
-  const handlerFor =
-    (channel: string) =>
-    async (records: Received[], signal: AbortSignal): Promise<void> => {
-      const jobs: Job[] = [];
-      for (const [index, record] of records.entries()) {
-        // Checking a large batch would otherwise hold up every other function.
-        if (index % RECORDS_PER_TURN === RECORDS_PER_TURN - 1) await (jobs.at(-1)?.fn.runAll ? standBack() : giveWay());
-        jobs.push(...(await jobsIn(record, signal)));
-      }
-      await delivery.submit(
-        jobs.filter(({ fn }) => fn.name !== channel),
-        signal,
-      );
-      await delivery.applyAll(
-        jobs.filter(({ fn }) => fn.name === channel),
-        signal,
-      );
-    };
+  for (const { name } of host.functions) bus.consume({ channel: name, onBatch: handlerFor(host, delivery, name) });
+  bus.consume({ channel: INBOX, topics: sourceTopics, onBatch: handlerFor(host, delivery, INBOX) });
+}
 
+/** Applies the events of the function that the channel is named for, and queues any other. */
+export function handlerFor(host: Host, delivery: Delivery, channel: string): BatchHandler {
   async function jobsIn(record: Received, signal: AbortSignal): Promise<Job[]> {
     if ('invalid' in record) {
       await delivery.refuse({ source: `/kafka/${record.origin}`, text: record.raw }, record.invalid, signal);
@@ -43,6 +30,20 @@ export function startWorker(host: Host, bus: Bus, delivery: Delivery, sourceTopi
     }
   }
 
-  for (const { name } of host.functions) bus.consume({ channel: name, onBatch: handlerFor(name) });
-  bus.consume({ channel: INBOX, topics: sourceTopics, onBatch: handlerFor(INBOX) });
+  return async (records, signal): Promise<void> => {
+    const jobs: Job[] = [];
+    for (const [index, record] of records.entries()) {
+      // Checking a large batch would otherwise hold up every other function.
+      if (index % RECORDS_PER_TURN === RECORDS_PER_TURN - 1) await (jobs.at(-1)?.fn.runAll ? standBack() : giveWay());
+      jobs.push(...(await jobsIn(record, signal)));
+    }
+    await delivery.submit(
+      jobs.filter(({ fn }) => fn.name !== channel),
+      signal,
+    );
+    await delivery.applyAll(
+      jobs.filter(({ fn }) => fn.name === channel),
+      signal,
+    );
+  };
 }

@@ -10,6 +10,8 @@ export interface DeadLetter {
   reason: string;
   /** It can never succeed, so `reconcile` leaves it alone. */
   invalid: boolean;
+  /** Nothing shows that it came through the gateway, so it is replayed only when a person names it. */
+  unsigned?: true;
   parkedAt: string;
 }
 

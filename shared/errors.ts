@@ -13,9 +13,26 @@ export class Throttled extends Unavailable {
   }
 }
 
+/** A source is down, or a lock is busy. Events that need neither go on, so this one waits in the backlog. */
+export class PartlyUnavailable extends Unavailable {}
+
+export class LockBusy extends PartlyUnavailable {}
+
+/** A call failed while its system answered another. A few more tries tell a hiccup from a call that is stuck. */
+export class Suspect extends Unavailable {}
+
+/** One call keeps failing while its system answers others. Its event is parked with no further try. */
+export class Stuck extends Error {
+  override readonly name: string = 'Stuck';
+}
+
 /** A setting, flag or config file is wrong. Commands exit with 2. */
 export class SettingsError extends Error {
   override readonly name: string = 'SettingsError';
+}
+
+export function stopsEverything(error: unknown): error is Unavailable {
+  return error instanceof Unavailable && !(error instanceof PartlyUnavailable);
 }
 
 /** The text of anything thrown. Node leaves it empty when every address of a host refuses. */

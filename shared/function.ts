@@ -92,6 +92,10 @@ export interface LakeFunction<Data = unknown> extends Operation<Data>, Retractor
   keyOf(data: Data): string;
   /** Its events only say "look again", so equal ones in a batch count as one. */
   coalesces?: true;
+  /** Whether this input only makes us read a source again, and so states nothing: it needs no signature. */
+  isHint?(data: Data, config: Config): boolean;
+  /** It needs secrets that only its own process has. */
+  privileged?: true;
   /** Its events are due within a second, so a backlog of lineage in the same process stands back for them. */
   urgent?: true;
   /** The events for this function that an event of another type holds; undefined if it is not of its kind. */

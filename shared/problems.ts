@@ -28,7 +28,12 @@ export interface ListedProblem extends Problem {
   /** What found it. Each look at a subject replaces that subject's problems. */
   subject: string;
   since: string;
+  /** For what no later look would settle: it is listed up to this time, in epoch ms. */
+  until?: number;
 }
+
+/** The subject of the problem that says that the ledger has lost its contents. */
+export const LEDGER_EMPTIED = 'ledger';
 
 export const problems: Shelf<ListedProblem> = new Shelf<ListedProblem>(
   'problems',

@@ -35,6 +35,16 @@ groups:
           summary: Events for {{ $labels.function }} are waiting out an outage
           description: Nothing is lost. The log lines that say waiting give the reason.
 
+      - alert: LakelineBacklogStands
+        expr: >-
+          max by (namespace, function) (lakeline_backlog) > 0
+          unless sum by (namespace, function) (rate(lakeline_events_total{outcome="applied"}[5m])) > 0
+        for: 10m
+        labels: { severity: critical }
+        annotations:
+          summary: Events for {{ $labels.function }} wait in the ledger, and none is applied
+          description: Nothing is lost until the backlog is full. lakeline problems gives the reason.
+
       - alert: LakelineEventsRefused
         expr: sum by (namespace, function) (rate(lakeline_events_total{outcome="refused"}[5m])) > 0
         for: 10m

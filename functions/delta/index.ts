@@ -32,6 +32,7 @@ export const delta: LakeFunction<Data> = {
   input,
   keyOf: ({ location }): string => location,
   coalesces: true,
+  isHint: (): boolean => true,
   urgent: true,
   adapt(event): LakeEvent[] | undefined {
     const changes = objectChangesIn(event);

@@ -2,15 +2,18 @@ import * as z from 'zod';
 import type { LakeEvent } from '../../events/envelope.ts';
 import { isJsonObject } from '../../events/json.ts';
 import { isOpenLineage, OPENLINEAGE_FORWARD } from '../../events/openlineage.ts';
-import { withoutSecrets } from '../../events/secrets.ts';
+import { jsonWithoutSecrets, withoutSecrets } from '../../events/secrets.ts';
 import type { LakeFunction } from '../../shared/function.ts';
 
-const input = z.record(z.string(), z.unknown());
+type Data = Record<string, unknown>;
+
+/** Credentials go on arrival, so that no topic, backlog or dead letter holds them. */
+const input = z.record(z.string(), z.unknown()).transform((event) => jsonWithoutSecrets(event) as Data);
 
 /** A function of its own, so that an outage of Marquez holds up no lineage. */
-export const marquez: LakeFunction<z.output<typeof input>> = {
+export const marquez: LakeFunction<Data> = {
   name: 'marquez',
-  summary: 'Forwards one OpenLineage event to Marquez, as it came',
+  summary: 'Forwards one OpenLineage event to Marquez, without its credentials',
   eventType: OPENLINEAGE_FORWARD,
   input,
   keyOf: ({ job }): string =>

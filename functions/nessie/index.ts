@@ -32,6 +32,7 @@ export const nessie: LakeFunction<Data> = {
   input,
   keyOf: (): string => NESSIE_KEY,
   coalesces: true,
+  isHint: (): boolean => true,
   urgent: true,
   adapt: ({ data }): LakeEvent[] | undefined => (isNessieEvent(data) ? [pollRequest('/lakeline/nessie')] : undefined),
   timers: ({ env, config }): Timer<Data>[] =>

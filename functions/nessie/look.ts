@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import type { Fact } from '../../shared/claims/claim.ts';
 import { claims } from '../../shared/claims/store.ts';
 import { sameJson } from '../../shared/collections.ts';
-import { messageOf } from '../../shared/errors.ts';
+import { messageOf, Unavailable } from '../../shared/errors.ts';
 import type { Clients } from '../../shared/function.ts';
 import type { Commit, History } from '../../shared/nessie/history.ts';
 import { byRightToSeat, type Ref } from '../../shared/nessie/names.ts';
@@ -39,6 +39,7 @@ export function lookAt(clients: Clients, ref: Ref, history: History | undefined,
     try {
       return { standing: 'claimed', described: await readContent(clients, entry.content) };
     } catch (error) {
+      if (error instanceof Unavailable) throw error;
       const facts = (await clients.ledger.get(claims, contentKey(ref, id)))?.facts ?? [];
       return { standing: 'unread', reason: messageOf(error), stale: facts.filter(({ kind }) => kind !== 'gone') };
     }

@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import { type Dataset, describeDataset } from '../../shared/claims/dataset.ts';
-import { Unavailable } from '../../shared/errors.ts';
+import { stopsEverything } from '../../shared/errors.ts';
 import type { Context } from '../../shared/function.ts';
 
 const AT_ONCE = 4;
@@ -12,10 +12,10 @@ export async function each<Item>(
   await pMap(items, task, { concurrency: AT_ONCE });
 }
 
-/** What fails stops nothing else, but an outage does. */
-export function attempt({ fail }: Context, datasets: Dataset[], task: Promise<void>): Promise<void> {
+/** What fails stops nothing else, but an outage of the catalog or the ledger does. */
+export function attempt({ fail }: Context, datasets: Dataset[], task: Promise<unknown>): Promise<unknown> {
   return task.catch((error: unknown) => {
-    if (error instanceof Unavailable) throw error;
+    if (stopsEverything(error)) throw error;
     fail(datasets.slice(0, 3).map(describeDataset).join(', '), error);
   });
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { RECONCILE_REQUESTED } from '../../events/reconcile.ts';
 import type { LakeFunction, Timer } from '../../shared/function.ts';
+import { LEDGER_EMPTIED } from '../../shared/problems.ts';
 import { applyRules } from '../../shared/withdrawal/apply-rules.ts';
 import { resumeAll } from '../../shared/withdrawal/staging.ts';
 import { compareClaims, readSources } from './read-again.ts';
@@ -27,6 +28,7 @@ export const reconcile: LakeFunction<Data> = {
   input,
   keyOf: (data): string => (data?.reassert ? 'reconcile reassert' : data?.all ? 'reconcile all' : 'reconcile'),
   coalesces: true,
+  isHint: (data): boolean => !data?.all && !data?.reassert,
   // At start, for what a crash left behind.
   timers: (): Timer<Data>[] => [{ everyMs: 60_000, data: {}, alsoAtStart: true }],
   async run({ all, reassert, local }, context): Promise<object> {
@@ -39,6 +41,7 @@ export const reconcile: LakeFunction<Data> = {
         : undefined;
     for (const fn of reassert ? context.functions : []) await resumeAll(context, (await fn.reassert?.(context)) ?? []);
     if (reassert) await engine.takeover.reclaim();
+    if (read) await engine.apply(LEDGER_EMPTIED, async () => ({ problems: [] }));
     const rota = await Rota.open(context, manual || read !== undefined);
     const tried = await retry(context, rota);
     await engine.takeover.settle(fail, () => rota.takes('adopted'));

@@ -11,20 +11,20 @@ import type { Rota } from './rota.ts';
 
 /** A new problem is the likeliest to be settled soon, so it does not queue behind the old ones. */
 const FRESH_MS = 15 * 60_000;
+const FAILURES_PER_SUCCESS = 20;
 
 export type Tried = Record<'unfinished' | 'waiting' | 'parked' | 'replayed', number>;
 
 /** Tries again whatever waits in the ledger and has its turn. */
 export async function retry(context: Context, rota: Rota): Promise<Tried> {
-  const { clients, engine, replay } = context;
-  const tried = { unfinished: 0, waiting: 0, parked: 0, replayed: 0 };
+  const { clients, engine } = context;
+  const tried = { unfinished: 0, waiting: 0 };
   const freshSince = new Date(Date.now() - FRESH_MS).toISOString();
   const hasTurn = (since: string): boolean => rota.takes(since > freshSince ? 'fresh' : 'standing');
 
   await each(clients.ledger.scan(workItems), async (work) => {
     if (work.failure && !rota.takes('failed')) return;
-    tried.unfinished++;
-    await attempt(context, work.datasets, engine.resume(work));
+    if ((await attempt(context, work.datasets, engine.resumeIfLeft(work))) !== false) tried.unfinished++;
   });
   const listed = new Set<Dataset>();
   await each(clients.ledger.scan(problems), async ({ retry: datasets = [], entity, log, since }) => {
@@ -34,9 +34,9 @@ export async function retry(context: Context, rota: Rota): Promise<Tried> {
     tried.waiting++;
     // A local folder may be another machine's.
     if (log?.startsWith('s3://')) {
-      await context.emit(
-        createEvent({ type: DELTA_LOG_CHANGED, source: '/lakeline/reconcile', key: log, data: { location: log } }),
-      );
+      const data = { location: log };
+      const event = createEvent({ type: DELTA_LOG_CHANGED, source: '/lakeline/reconcile', key: log, data });
+      await attempt(context, [log], context.emit(event));
     } else if (entity || datasets.length > 0)
       await attempt(context, datasets, engine.revisit(datasets, entity && [entity]));
   });
@@ -46,10 +46,21 @@ export async function retry(context: Context, rota: Rota): Promise<Tried> {
     tried.waiting++;
     await attempt(context, datasets.length > 0 ? datasets : [entity.fqn], engine.revisit(datasets, [entity]));
   });
-  await each(clients.ledger.scan(deadLetters), async (letter) => {
-    if (letter.invalid || !rota.takes('parked')) return;
-    tried.parked++;
-    if (await replay(letter)) tried.replayed++;
-  });
-  return tried;
+  return { ...tried, ...(await replayParked(context, rota)) };
+}
+
+/** The rota's share bounds what keeps failing. Once letters go through, all the rest follow. */
+async function replayParked({ clients, replay }: Context, rota: Rota): Promise<Pick<Tried, 'parked' | 'replayed'>> {
+  const seen = new Set<string>();
+  let [failed, replayed] = [0, 0];
+  const replayIf = (hasTurn: () => boolean): Promise<void> =>
+    each(clients.ledger.scan(deadLetters), async (letter) => {
+      if (letter.invalid || seen.has(letter.id) || !hasTurn()) return;
+      seen.add(letter.id);
+      if (await replay(letter)) replayed++;
+      else failed++;
+    });
+  await replayIf(() => rota.takes('parked'));
+  if (replayed > 0) await replayIf(() => failed < replayed * FAILURES_PER_SUCCESS);
+  return { parked: seen.size, replayed };
 }

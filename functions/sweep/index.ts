@@ -31,6 +31,7 @@ export const sweep: LakeFunction<z.output<typeof input>> = {
   input,
   keyOf: ({ root }): string => root,
   coalesces: true,
+  isHint: (): boolean => true,
   timers: ({ config: { schedule } }): Timer<{ root: string }>[] =>
     schedule.sweep.roots.map((root) => ({
       everyMs: schedule.sweep.everyMinutes * 60_000,

@@ -27,6 +27,17 @@ export class Forbidden extends Error {
   override readonly name: string = 'Forbidden';
 }
 
+export class Unauthenticated extends Error {
+  override readonly name: string = 'Unauthenticated';
+
+  constructor() {
+    super('Send LAKELINE_TOKEN, or another valid token, as a bearer token');
+  }
+}
+
+/** Stands for a Knative Trigger or ping, which shows no token. */
+export const NOBODY: Caller = { name: 'nobody', may: (): boolean => false };
+
 export function callerWith(name: string, rights: string[] = [EVERYTHING]): Caller {
   const unknown = rights.find((right) => right !== EVERYTHING && !RIGHTS.includes(right));
   if (unknown !== undefined) {

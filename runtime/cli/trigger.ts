@@ -25,7 +25,7 @@ export async function trigger(env: Env, name: string, flags: WriteFlags & { data
   }
   const patience = {
     holdUntil: AbortSignal.timeout(PATIENCE_MS),
-    onWait: (error: Error): void => warn(`waiting: ${error.message}`),
+    onWait: (error: Error, isFirst: boolean): unknown => isFirst && warn(`waiting: ${error.message}`),
   };
   await persist(() => queue.publish(name, [event]), patience).finally(() => queue.close());
   if (flags.json) printJson({ queued: event });

@@ -3,7 +3,7 @@ import type { MiddlewareHandler } from 'hono';
 import type { Logger } from 'pino';
 import type { Config } from '../../shared/config/schema.ts';
 import { SettingsError } from '../../shared/errors.ts';
-import { type Caller, callerWith, Forbidden } from '../access/caller.ts';
+import { type Caller, callerWith, Forbidden, NOBODY, Unauthenticated } from '../access/caller.ts';
 import { holderOf, holderOfSetting, namedHolders } from '../access/tokens.ts';
 import { type Env, setting } from '../settings.ts';
 import { LINEAGE_PATHS } from './lineage.ts';
@@ -12,6 +12,8 @@ import { LINEAGE_PATHS } from './lineage.ts';
 export interface Access {
   /** No token is set, so anyone may do anything. */
   open: boolean;
+  /** A request with no token may bring what a Knative Trigger or ping does: signed events, and hints. */
+  takesDeliveries: boolean;
   /** Whose token this is. The path matters to the one token that is valid only on the OpenLineage routes. */
   identify(token: string, path?: string): Promise<Caller | undefined>;
   /** Whether a person's login token lets them through the gate to the catalog's UI. */
@@ -35,11 +37,14 @@ export async function openAccess(env: Env, config: Config, listening: Listening)
       : async (): Promise<boolean> => false;
   const bySignature =
     access.oidc.length > 0 ? (await import('../access/oidc.ts')).oidcCallers(env, access.oidc, log) : undefined;
+  const anonymous = setting(env, 'LAKELINE_ALLOW_ANONYMOUS')?.toLowerCase();
   const holders = [...holderOfSetting(env, 'LAKELINE_TOKEN'), ...namedHolders(env, config)];
   if (holders.length === 0 && !bySignature) {
-    const allowed = allowAnonymous || setting(env, 'LAKELINE_ALLOW_ANONYMOUS')?.toLowerCase() === 'true';
+    const allowed = allowAnonymous || anonymous === 'true';
     const anyone = callerWith('anyone');
-    if (allowed || isLoopback(hostname)) return { open: true, admits, identify: async (): Promise<Caller> => anyone };
+    if (allowed || isLoopback(hostname)) {
+      return { open: true, takesDeliveries: false, admits, identify: async (): Promise<Caller> => anyone };
+    }
     throw new SettingsError(
       `Anyone who can reach ${hostname} could write to the catalog. Set LAKELINE_TOKEN, or LAKELINE_ALLOW_ANONYMOUS=true`,
     );
@@ -48,6 +53,7 @@ export async function openAccess(env: Env, config: Config, listening: Listening)
   const withProducers = [...holders, ...holderOfSetting(env, 'OPENMETADATA_TOKEN_LINEAGE', ['lineage'])];
   return {
     open: false,
+    takesDeliveries: anonymous === 'deliveries',
     admits,
     identify: async (token, path = ''): Promise<Caller | undefined> =>
       (await holderOf(LINEAGE_PATHS.includes(path) ? withProducers : holders, token)) ?? bySignature?.(token),
@@ -56,21 +62,18 @@ export async function openAccess(env: Env, config: Config, listening: Listening)
 
 /** Lets only known callers by, and tells the routes who each is. */
 export function guard(access: Access): MiddlewareHandler {
-  return async (context, next): Promise<Response | undefined> => {
+  return async (context, next): Promise<void> => {
     const token = /^bearer +(\S+)$/i.exec(context.req.header('authorization')?.trim() ?? '')?.[1] ?? '';
-    const caller = await access.identify(token, context.req.path);
-    if (!caller) {
-      return context.json({ error: 'Send LAKELINE_TOKEN, or another valid token, as a bearer token' }, 401, {
-        'www-authenticate': 'Bearer',
-      });
-    }
+    const { method, path } = context.req;
+    const isDelivery = access.takesDeliveries && token === '' && method === 'POST' && path === '/';
+    const caller = isDelivery ? NOBODY : await access.identify(token, path);
+    if (!caller) throw new Unauthenticated();
     // With no token to lack, a page of any site could have a browser post here.
     if (access.open && context.req.method === 'POST' && /-site$/.test(context.req.header('sec-fetch-site') ?? '')) {
       throw new Forbidden('A page of another site may not post to Lakeline');
     }
     context.set('caller', caller);
     await next();
-    return undefined;
   };
 }
 

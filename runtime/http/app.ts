@@ -2,11 +2,13 @@ import { Hono } from 'hono';
 import { InvalidInput, TooLarge } from '../../events/errors.ts';
 import { InvalidLog } from '../../shared/delta/errors.ts';
 import { messageOf, Unavailable } from '../../shared/errors.ts';
-import { Forbidden, needs } from '../access/caller.ts';
+import { Forbidden, needs, Unauthenticated } from '../access/caller.ts';
+import { entries } from '../backlog/entries.ts';
 import { consoleRoutes } from '../console/routes.ts';
 import type { Delivery, Host } from '../delivery.ts';
 import { doctorRoutes } from '../doctor/routes.ts';
 import { observeRequests } from '../monitoring/requests.ts';
+import { sampler } from '../monitoring/sample.ts';
 import { type Access, guard } from './access.ts';
 import { gate } from './gate.ts';
 import { limitInFlight } from './in-flight.ts';
@@ -17,16 +19,24 @@ import { documentRoutes } from './openapi.ts';
 import { operationRoutes } from './operations.ts';
 import { Reception } from './reception.ts';
 
+const HEADERS: Record<number, Record<string, string>> = {
+  401: { 'www-authenticate': 'Bearer' },
+  503: { 'retry-after': '1' },
+};
+
 export function createApp(host: Host, delivery: Delivery, access: Access): Hono {
   const { services, mode, metrics, log } = host;
   const reception = new Reception(delivery);
+  const ledger = sampler(() => services.ledger.get(entries, ''));
   const health = (healthy: boolean): Response =>
     Response.json({ status: healthy ? 'UP' : 'DOWN' }, { status: healthy ? 200 : 503 });
   const app = new Hono()
     .use(observeRequests(host))
     .get('/health/liveness', () => health(mode.bus?.alive() ?? true))
-    // Never the catalog or its token: events are taken, and wait, while those are down.
-    .get('/health/readiness', () => health(mode.bus?.ready() ?? true))
+    // Whether events can be taken. Never the catalog or its token: events wait while those are down.
+    .get('/health/readiness', async () =>
+      health(mode.queue ? (mode.bus?.ready() ?? true) : (await ledger()).up !== false),
+    )
     .get('/gate', gate(access, services.config.gate.cookie));
   app.route('/', consoleRoutes(host, access));
   app.use(guard(access), limitInFlight());
@@ -45,14 +55,12 @@ export function createApp(host: Host, delivery: Delivery, access: Access): Hono 
     .onError((error, { req }) => {
       const status = statusFor(error);
       if (status >= 500 || status === 403) log.warn({ path: req.path, status, reason: messageOf(error) }, 'refused');
-      return Response.json(
-        { error: messageOf(error) },
-        { status, headers: status === 503 ? { 'retry-after': '1' } : {} },
-      );
+      return Response.json({ error: messageOf(error) }, { status, headers: HEADERS[status] });
     });
 }
 
 function statusFor(error: unknown): number {
+  if (error instanceof Unauthenticated) return 401;
   if (error instanceof Forbidden) return 403;
   if (error instanceof TooLarge) return 413;
   if (error instanceof InvalidInput) return 400;

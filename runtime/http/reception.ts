@@ -2,8 +2,10 @@ import type { Context } from 'hono';
 import type { LakeEvent } from '../../events/envelope.ts';
 import { InvalidInput } from '../../events/errors.ts';
 import { FUNCTIONS } from '../../functions/index.ts';
+import { Unavailable } from '../../shared/errors.ts';
 import { type Caller, demand } from '../access/caller.ts';
 import type { Delivery } from '../delivery.ts';
+import { Unsigned } from '../knative/signature.ts';
 import type { Job } from '../routing.ts';
 import { readBody } from './body.ts';
 
@@ -48,13 +50,27 @@ export class Reception {
     return jobs;
   }
 
+  /** Past the hour's limit the Broker is told to try again, so that a flood fills no ledger and loses nothing. */
+  async keepUnsigned({ fn, event }: Job): Promise<void> {
+    if (this.countRefusal() > MOST_REFUSALS_AN_HOUR) {
+      throw new Unavailable(`At most ${MOST_REFUSALS_AN_HOUR} unsigned events are kept in an hour`);
+    }
+    const reason =
+      'It reached the Broker without the signature of this LAKELINE_TOKEN. If it is genuine, replay it by its id';
+    await this.delivery.park(fn, event, new Unsigned(reason));
+  }
+
   /** A flood leaves one letter that says so, in place of one for each input. */
   async refuse(input: Refused, error: InvalidInput): Promise<void> {
-    if (Date.now() - this.hour.startedAt > HOUR_MS) this.hour = { startedAt: Date.now(), refusals: 0 };
-    const count = ++this.hour.refusals;
+    const count = this.countRefusal();
     if (count <= MOST_REFUSALS_AN_HOUR) return this.delivery.refuse(input, error);
     if (count > MOST_REFUSALS_AN_HOUR + 1) return;
     const text = `More than ${MOST_REFUSALS_AN_HOUR} inputs were refused within an hour, and the rest were not kept`;
     await this.delivery.refuse({ source: input.source, text }, new InvalidInput(text));
+  }
+
+  private countRefusal(): number {
+    if (Date.now() - this.hour.startedAt > HOUR_MS) this.hour = { startedAt: Date.now(), refusals: 0 };
+    return ++this.hour.refusals;
   }
 }

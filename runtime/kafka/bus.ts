@@ -14,6 +14,8 @@ export interface ConsumeOptions {
   channel: string;
   /** Further topics, by their full names. They are created if missing. */
   topics?: string[];
+  /** The channel only names the group. */
+  withoutOwnTopic?: true;
   onBatch: BatchHandler;
 }
 
@@ -60,10 +62,11 @@ export function openBus(settings: KafkaSettings, log: Logger): Bus {
       const cause = { deadletterreason: reason.slice(0, MAX_REASON_LENGTH), deadletterfunction: functionName };
       return publish(DEAD_LETTER_CHANNEL, [{ ...event, extensions: { ...event.extensions, ...cause } }]);
     },
-    consume({ channel, topics = [], onBatch }: ConsumeOptions): void {
+    consume({ channel, topics = [], withoutOwnTopic, onBatch }: ConsumeOptions): void {
       if (closed) throw new Error('The connection to Kafka is closed');
       const groupId = `${settings.topicPrefix}.${channel}`;
-      subscribers.push(new Subscriber(settings, { groupId, topics: [...new Set([groupId, ...topics])], onBatch }, log));
+      const all = withoutOwnTopic ? topics : [...new Set([groupId, ...topics])];
+      subscribers.push(new Subscriber(settings, { groupId, topics: all, onBatch }, log));
     },
     ready(): boolean {
       return !closed && publisher.connected && subscribers.every((subscriber) => subscriber.joined);

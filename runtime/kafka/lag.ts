@@ -7,6 +7,8 @@ export interface Channel {
   channel: string;
   /** Further topics that its group reads, by their full names. */
   topics?: string[];
+  /** Counts only while its group has no member. */
+  ifUnread?: true;
 }
 
 /**
@@ -28,9 +30,10 @@ export async function readLag(
     await admin.connect();
     const existing = new Set(await admin.listTopics());
     const lags = new Map<string, number>();
-    for (const { channel, topics = [] } of channels) {
+    for (const { channel, topics = [], ifUnread } of channels) {
       const groupId = `${settings.topicPrefix}.${channel}`;
       const read = [...new Set([groupId, ...topics])].filter((topic) => existing.has(topic));
+      if (ifUnread && (await admin.describeGroups([groupId])).groups[0]?.members.length) continue;
       if (read.length > 0) lags.set(channel, await lagOf(admin, groupId, read));
     }
     await admin.disconnect();

@@ -21,7 +21,16 @@ export function unwrapPing(event: LakeEvent): LakeEvent {
 /** Why the Broker gave this event up, if it comes back from the dead-letter topic. */
 export function givenUpBecause({ extensions = {} }: LakeEvent): string | undefined {
   // The code is missing when there was no answer at all.
-  const { knativeerrordest: destination, knativeerrorcode: code } = extensions;
+  const { knativeerrordest: destination, knativeerrorcode: code, knativeerrordata: answer } = extensions;
   if (destination === undefined && code === undefined) return undefined;
-  return `The Broker gave up delivering it, ${code === undefined ? 'with no answer' : `at status ${code}`}`;
+  const cause = causeIn(Buffer.from(answer ?? '', 'base64').toString());
+  return `The Broker gave up delivering it, ${code === undefined ? 'with no answer' : `at status ${code}`}${cause && `: ${cause}`}`;
+}
+
+/** Knative keeps the first 1,024 bytes of the last answer, so our JSON may be cut short. */
+function causeIn(answer: string): string {
+  const quoted = /^\{"error":"((?:[^"\\]|\\["\\/bfnrt]|\\u[\da-f]{4})*)/.exec(answer)?.[1];
+  return (quoted === undefined ? answer : (JSON.parse(`"${quoted.replace(/\p{Cc}/gu, ' ')}"`) as string))
+    .replace(/\p{Cc}/gu, ' ')
+    .trim();
 }

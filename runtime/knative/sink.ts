@@ -4,15 +4,20 @@ import { Agent, request } from 'undici';
 import * as z from 'zod';
 import { attributesOf } from '../../events/content-modes.ts';
 import { headerSafeKey, type LakeEvent } from '../../events/envelope.ts';
-import { TooLarge } from '../../events/errors.ts';
+import { InvalidInput, TooLarge } from '../../events/errors.ts';
 import { groupBy } from '../../shared/collections.ts';
 import { messageOf, SettingsError, Unavailable } from '../../shared/errors.ts';
 import { secretIn } from '../../shared/secret-file.ts';
 import type { Queue } from '../queue.ts';
 import { type Env, setting } from '../settings.ts';
+import { SIGNATURE, signerFor } from './signature.ts';
 
 /** The Broker's ingress produces records of 1 MiB at most, and answers 503 to a larger one for ever. */
 const LARGEST_DATA = 1_000_000;
+/** The ingress takes 8 kB of headers, and a dead letter gains some. */
+const LARGEST_ATTRIBUTES = 4096;
+/** What Knative says of a record or a delivery. It is not true of the event that we publish. */
+const OF_THE_LAST_HOP = /^(knative|kafkaheader|key$)/;
 /** Spark gives up after 5 s. */
 const DEADLINE_MS = 4000;
 const KEYS_AT_ONCE = 16;
@@ -24,6 +29,7 @@ const overridesSchema = z.object({ extensions: z.record(z.string(), z.string()).
 /** Publishes to a Knative Broker, which answers once Kafka has the event. */
 export function openSink(env: Env, url: string): Queue {
   const overrides = overridesIn(env);
+  const signer = signerFor(env);
   const authority = setting(env, 'K_CA_CERTS');
   const ownToken = secretIn(setting(env, 'K_SINK_TOKEN_FILE') ?? SINK_BINDING_TOKEN);
   const dispatcher = new Agent({ connect: { ca: authority && [authority, ...rootCertificates] } });
@@ -31,10 +37,16 @@ export function openSink(env: Env, url: string): Queue {
   async function send(event: LakeEvent): Promise<void> {
     const body = Buffer.from(JSON.stringify(event.data ?? null));
     if (body.length > LARGEST_DATA) throw new TooLarge(`The Broker takes no event of more than ${LARGEST_DATA} bytes`);
-    const attributes = attributesOf({ ...event, extensions: { ...event.extensions, ...overrides } });
+    const own = Object.entries(event.extensions ?? {}).filter(([name]) => !OF_THE_LAST_HOP.test(name));
+    const signature = await signer.sign(event);
+    const extensions = { ...Object.fromEntries(own), ...overrides, ...(signature && { [SIGNATURE]: signature }) };
+    const attributes = attributesOf({ ...event, extensions });
     const headers = Object.fromEntries(
       attributes.map(([name, value]) => [`ce-${name}`, /^[ -~]*$/.test(value) ? value : headerSafeKey(value)]),
     );
+    if (JSON.stringify(headers).length > LARGEST_ATTRIBUTES) {
+      throw new TooLarge(`The Broker takes no event with more than ${LARGEST_ATTRIBUTES} bytes of attributes`);
+    }
     // Knative's own spans follow the plain header.
     if (headers['ce-traceparent']) headers.traceparent = headers['ce-traceparent'];
     const token = await ownToken();
@@ -49,7 +61,7 @@ export function openSink(env: Env, url: string): Queue {
       (response) => response.body.dump().then(() => response.statusCode),
       (error: unknown) => Promise.reject(new Unavailable(`The Broker is unreachable: ${messageOf(error)}`)),
     );
-    if (status === 413) throw new TooLarge('The Broker refuses the event as too large');
+    if ([400, 413, 431].includes(status)) throw new InvalidInput(`The Broker refuses this event (${status})`);
     if (status >= 300) throw new Unavailable(`The Broker answers ${status}`);
   }
 

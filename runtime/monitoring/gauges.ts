@@ -2,7 +2,8 @@
 import { Counter, Gauge, type Registry } from 'prom-client';
 import { FUNCTIONS } from '../../functions/index.ts';
 import { groupBy } from '../../shared/collections.ts';
-import type { LedgerReader } from '../../shared/ledger/ledger.ts';
+import type { Ledger } from '../../shared/ledger/ledger.ts';
+import { entries } from '../backlog/entries.ts';
 import type { Host } from '../delivery.ts';
 import { readKafkaSettings } from '../kafka/settings.ts';
 import { listLetters, listProblems } from '../listings.ts';
@@ -56,11 +57,15 @@ function watchProcess(registry: Registry): void {
   });
 }
 
-function watchLedger(registry: Registry, ledger: LedgerReader): void {
+function watchLedger(registry: Registry, ledger: Ledger): void {
   const sample = sampler(
     async () => ({
       problems: tally(await listProblems(ledger), ({ cause }) => cause, CAUSES),
       letters: tally(await listLetters(ledger), ({ functionName }) => functionName ?? NO_FUNCTION, [NO_FUNCTION]),
+      backlog: new Map([
+        [NO_FUNCTION, 0],
+        ...(await ledger.sizes(entries)).map(({ group, rows }) => [group, rows] as const),
+      ]),
     }),
     LONGEST_KEEP_MS,
   );
@@ -69,6 +74,8 @@ function watchLedger(registry: Registry, ledger: LedgerReader): void {
   countsGauge(registry, problems, async () => (await sample()).value?.problems);
   const letters = { name: 'lakeline_dead_letters', help: 'Parked events in the whole ledger', label: 'function' };
   countsGauge(registry, letters, async () => (await sample()).value?.letters);
+  const backlog = { name: 'lakeline_backlog', help: 'Events that wait in the whole ledger', label: 'function' };
+  countsGauge(registry, backlog, async () => (await sample()).value?.backlog);
 }
 
 function watchLag(registry: Registry, readLag: () => Promise<Counts>): void {

@@ -92,6 +92,18 @@ export class Engine {
     if (left.repeatUntil < Date.now()) await this.session.ledger.commit([workItems.remove(left)]);
   }
 
+  /** The same for work that is merely found in the ledger: what a live process is doing is left to it. Tells whether it was left behind. */
+  async resumeIfLeft(found: Work): Promise<boolean> {
+    const { ledger } = this.session;
+    if (found.repeatUntil !== undefined) return this.resume(found).then(() => true);
+    let left: Work | undefined;
+    await ledger.unlessHeld(lockOf(found), async () => {
+      left = await ledger.get(workItems, found.id);
+      if (left) await this.settleLocked(left, [left], true);
+    });
+    return left !== undefined;
+  }
+
   /** Adopts what an earlier feeder wrote, and mends a catalog that was restored from a backup. */
   get takeover(): Takeover {
     return new Takeover(this.session, (work) => this.resume(work));
@@ -147,7 +159,11 @@ export class Engine {
     return shared.length > 0 ? ledger.withLocks(shared, commit) : commit();
   }
 
-  private async settle(own: Work, leftover: Work[], askAgain: boolean, focus?: Focus): Promise<void> {
+  private settle(own: Work, leftover: Work[], askAgain: boolean, focus?: Focus): Promise<void> {
+    return this.session.ledger.withLocks([lockOf(own)], () => this.settleLocked(own, leftover, askAgain, focus));
+  }
+
+  private async settleLocked(own: Work, leftover: Work[], askAgain: boolean, focus?: Focus): Promise<void> {
     const { ledger } = this.session;
     const all = [own, ...leftover];
     const work: Work = {
@@ -174,4 +190,9 @@ export class Engine {
     }
     await ledger.commit([workItems.remove(work)]);
   }
+}
+
+/** It is held while the work is in flight. */
+function lockOf({ id }: Work): string {
+  return `work ${id}`;
 }

@@ -1,6 +1,7 @@
 import { Agent, request } from 'undici';
 import { messageOf, Throttled, Unavailable } from '../errors.ts';
 import { secretIn } from '../secret-file.ts';
+import { SHORT_TIMEOUT_MS, Triage } from '../triage.ts';
 import { Throttle } from './throttle.ts';
 
 export interface Call {
@@ -37,10 +38,13 @@ const CALLS_IN_FLIGHT = 16;
 const LONGEST_PAUSE_MS = 60_000;
 const TIMEOUT_MS = 30_000;
 const TRY_LATER: ReadonlySet<number> = new Set([408, 429, 502, 503, 504]);
+/** A name that nobody has. Unlike the server's version, the answer needs its database. */
+const PROBE: Call = { method: 'GET', path: '/tables/name/lakeline.probe.no.table' };
 
 export class HttpTransport implements Transport {
-  private readonly agent: Agent = new Agent({ headersTimeout: TIMEOUT_MS, bodyTimeout: TIMEOUT_MS });
+  private readonly agent: Agent = new Agent();
   private readonly throttle: Throttle;
+  private readonly triage: Triage = new Triage(Unavailable);
   /** The time that the catalog last named in `Retry-After`. */
   private pausedUntil = 0;
   private readonly tokenInFile?: () => Promise<string | undefined>;
@@ -101,15 +105,28 @@ export class HttpTransport implements Transport {
     // Failing, and not waiting, lets the caller give its locks up.
     const pauseMs = this.pausedUntil - Date.now();
     if (pauseMs > 0) throw new Throttled('The catalog has asked for a pause', pauseMs);
-    const isBusy = ({ status }: Reply): boolean => TRY_LATER.has(status);
-    const reply = await this.throttle
-      .run(() => this.roundTrip(call, token), isBusy)
-      .catch((error: unknown) => {
-        this.onCall(call.method, 0);
-        throw new Unavailable(`The catalog at ${this.settings.url} is unreachable: ${messageOf(error)}`);
+    const name = nameOf(call);
+    const failed = (message: string): Promise<Error> =>
+      this.triage.failed(name, message, async () => {
+        const { status, body } = await this.roundTrip(PROBE, token, SHORT_TIMEOUT_MS);
+        return status === 404 && body.startsWith('{');
       });
+    const isBusy = ({ status }: Reply): boolean => TRY_LATER.has(status);
+    // A stuck call says nothing of the catalog's load, and must not take another call's place.
+    const sent = this.triage.isStuck(name)
+      ? this.roundTrip(call, token, SHORT_TIMEOUT_MS)
+      : this.throttle.run(() => this.roundTrip(call, token), isBusy);
+    const what = (): string => `${call.method} ${call.path.split('?')[0]}`;
+    const reply = await sent.catch(async (error: unknown) => {
+      this.onCall(call.method, 0);
+      throw await failed(`The catalog at ${this.settings.url} is unreachable: ${messageOf(error)} (${what()})`);
+    });
     this.onCall(call.method, reply.status);
-    if (isBusy(reply)) throw this.busyError(reply);
+    if (isBusy(reply)) {
+      const throttled = this.throttled(reply);
+      throw throttled ?? (await failed(`The catalog answers ${reply.status} (${what()})`));
+    }
+    this.triage.succeeded(name);
     // A proxy's own page says nothing about the entity that we asked for.
     const notTheApi =
       reply.status === 404 ? !reply.body.startsWith('{') : reply.status < 400 && /^\s*</.test(reply.body);
@@ -119,20 +136,25 @@ export class HttpTransport implements Transport {
     return reply;
   }
 
-  private busyError({ status, retryAfter }: Reply): Unavailable {
-    const message = `The catalog answers ${status}`;
-    if (status !== 429 && retryAfter === undefined) return new Unavailable(message);
+  private throttled({ status, retryAfter }: Reply): Throttled | undefined {
+    if (status !== 429 && retryAfter === undefined) return undefined;
     const askedMs = /^\d+$/.test(retryAfter ?? '')
       ? Number(retryAfter) * 1000
       : Date.parse(retryAfter ?? '') - Date.now();
     const pauseMs = askedMs > 0 ? Math.min(askedMs, LONGEST_PAUSE_MS) : 0;
     this.pausedUntil = Math.max(this.pausedUntil, Date.now() + pauseMs);
-    return new Throttled(message, pauseMs);
+    return new Throttled(`The catalog answers ${status}`, pauseMs);
   }
 
-  private async roundTrip({ method, path, body, headers }: Call, token?: string): Promise<Reply> {
+  private async roundTrip(
+    { method, path, body, headers }: Call,
+    token?: string,
+    timeoutMs = TIMEOUT_MS,
+  ): Promise<Reply> {
     const response = await request(this.settings.url + path, {
       dispatcher: this.agent,
+      headersTimeout: timeoutMs,
+      bodyTimeout: timeoutMs,
       method,
       body: body === undefined ? undefined : JSON.stringify(body),
       headers: {
@@ -148,4 +170,12 @@ export class HttpTransport implements Transport {
       retryAfter: response.headers['retry-after']?.toString(),
     };
   }
+}
+
+/** The same for each try of one call. A new entity or edge has no path of its own, and is named by its body. */
+function nameOf({ method, path, body }: Call): string {
+  if (method !== 'POST' && method !== 'PUT') return `${method} ${path}`;
+  const { id, name, databaseSchema, service, edge } = (body ?? {}) as Record<string, unknown>;
+  const { fromEntity, toEntity } = (edge ?? {}) as Record<string, unknown>;
+  return `${method} ${path} ${JSON.stringify([id, name, databaseSchema, service, fromEntity, toEntity])}`;
 }

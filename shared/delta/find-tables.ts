@@ -1,5 +1,6 @@
 import { pMapIterable } from 'p-map';
 import { InvalidInput } from '../../events/errors.ts';
+import { Unavailable } from '../errors.ts';
 import { joinLocation } from '../storage/location.ts';
 import type { Storage } from '../storage/storage.ts';
 import { logFileOf, logFolderOf, versionPrefix } from './log-files.ts';
@@ -45,7 +46,7 @@ export async function* findDeltaTables(
     try {
       return await look(storage, folder);
     } catch (error) {
-      if (!onError || folder.location === root) throw error;
+      if (!onError || folder.location === root || error instanceof Unavailable) throw error;
       onError(folder.location, error);
       return { children: [] };
     }

@@ -1,12 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import { unique } from '../collections.ts';
+import { LockBusy } from '../errors.ts';
 import { type Shelf, storedKey } from './shelf.ts';
-import type { Lease, Row, Store, Write } from './store.ts';
+import type { GroupSize, Lease, Row, Store, Write } from './store.ts';
 
 const PAGE_SIZE = 500;
 const DEFAULT_LEASE_MS = 10_000;
 const LONGEST_POLL_MS = 200;
+/** Longer than a holder waits for one call to the catalog. */
+const LONGEST_WAIT_MS = 45_000;
 
 /** Locks held for the length of a callback. */
 export interface Lock {
@@ -31,6 +34,7 @@ export type LedgerReader = Pick<Ledger, 'get' | 'getAll' | 'inGroups' | 'scan'>;
 /** What the catalog has no room for, and the locks that it lacks. */
 export class Ledger {
   private readonly releases: EventEmitter = new EventEmitter().setMaxListeners(0);
+  private readonly held: Set<Lease> = new Set();
 
   constructor(
     readonly store: Store,
@@ -64,19 +68,35 @@ export class Ledger {
     }
   }
 
+  sizes<Value>(shelf: Shelf<Value>): Promise<GroupSize[]> {
+    return this.store.sizes(shelf.name);
+  }
+
   /** All or none. Of two writes to one row, the later counts. */
   async commit(writes: Write[], lease?: Lease): Promise<void> {
     const last = new Map(writes.map((write) => [`${write.shelf} ${write.key}`, write]));
     if (last.size > 0) await this.store.commit([...last.values()], lease);
   }
 
-  /** Takes all keys at once, so waiting never holds one and cannot deadlock. See `Lock.extend` for a second run. */
-  async withLocks<Result>(keys: string[], task: (lock: Lock) => Promise<Result>): Promise<Result> {
+  /**
+   * Takes all keys at once, so waiting never holds one and cannot deadlock. Throws `LockBusy` once it has waited
+   * for `waitMs`. See `Lock.extend` for a second run.
+   */
+  async withLocks<Result>(
+    keys: string[],
+    task: (lock: Lock) => Promise<Result>,
+    waitMs: number = LONGEST_WAIT_MS,
+  ): Promise<Result> {
     const lease: Lease = { holder: randomUUID(), keys: unique(keys.map(storedKey)).sort() };
+    const deadline = performance.now() + waitMs;
     for (let pauseMs = 10; !(await this.store.acquire(lease, this.leaseMs)); ) {
+      if (performance.now() >= deadline) {
+        throw new LockBusy(`Other work has held a lock for over ${waitMs / 1000} s: ${keys.slice(0, 3).join(', ')}`);
+      }
       await this.nextRelease(lease, pauseMs);
       pauseMs = Math.min(pauseMs * 2, LONGEST_POLL_MS);
     }
+    this.held.add(lease);
     // A failed renewal or release needs no handling: commits are fenced, and leases expire.
     const renewal = setInterval(() => this.store.renew(lease, this.leaseMs).catch(() => {}), this.leaseMs / 4);
     let wider: string[];
@@ -88,9 +108,23 @@ export class Ledger {
     } finally {
       clearInterval(renewal);
       await this.store.release(lease).catch(() => {});
+      this.held.delete(lease);
       for (const key of lease.keys) this.releases.emit(`key ${key}`);
     }
-    return this.withLocks(wider, task);
+    return this.withLocks(wider, task, waitMs);
+  }
+
+  /** Runs the task under this lock, unless a live holder has it. It outwaits the lease of one that has died. */
+  async unlessHeld(key: string, task: () => Promise<void>, waitMs: number = this.leaseMs * 1.1): Promise<void> {
+    if ([...this.held].some(({ keys }) => keys.includes(storedKey(key)))) return;
+    let isOurs = false;
+    const run = (): Promise<void> => {
+      isOurs = true;
+      return task();
+    };
+    await this.withLocks([key], run, waitMs).catch((error: unknown) => {
+      if (isOurs || !(error instanceof LockBusy)) throw error;
+    });
   }
 
   close(): Promise<void> {

@@ -1,4 +1,5 @@
-import type { Lease, Row, ShelfName, Store, Write } from './store.ts';
+import { groupBy } from '../collections.ts';
+import type { GroupSize, Lease, Row, ShelfName, Store, Write } from './store.ts';
 
 /**
  * Keeps every write in memory. Laid over a real store, it lets a dry run read the ledger and its own
@@ -30,6 +31,18 @@ export class MemoryStore implements Store {
     return [...below.filter((row) => !own.has(row.key)), ...above]
       .sort((one, other) => byBytes(one.key, other.key))
       .slice(0, limit);
+  }
+
+  /** Nothing that is laid over a real store writes to a shelf that is measured. */
+  async sizes(shelf: ShelfName): Promise<GroupSize[]> {
+    if (this.base) return this.base.sizes(shelf);
+    return [...groupBy(rowsOf([...this.shelf(shelf).values()]), ({ group }) => group ?? '')]
+      .filter(([group]) => group !== '')
+      .map(([group, rows]) => ({
+        group,
+        rows: rows.length,
+        bytes: rows.reduce((sum, { json }) => sum + json.length, 0),
+      }));
   }
 
   async commit(writes: Write[]): Promise<void> {

@@ -52,6 +52,7 @@ function migrations(flavour: Flavour): Record<string, Migration> {
     '0002-changes-holds-and-notices': {
       up: (db): Promise<void> => createShelves(db, ['changes', 'freshness', 'holds', 'notices']),
     },
+    '0003-backlog': { up: (db): Promise<void> => createShelves(db, ['backlog']) },
   };
 }
 

@@ -1,14 +1,17 @@
-import { type Dialect, Kysely } from 'kysely';
+import { type Dialect, Kysely, sql } from 'kysely';
 import { chunksOf } from '../collections.ts';
 import { messageOf, Unavailable } from '../errors.ts';
+import { LEDGER_EMPTIED, problems } from '../problems.ts';
 import { type Flavour, migrate } from './migrations.ts';
 import { nowPlus } from './postgres-rows.ts';
 import type { Rows, Tables } from './rows.ts';
-import { type Lease, LeaseLost, type Row, type ShelfName, type Store, type Write } from './store.ts';
+import { type GroupSize, type Lease, LeaseLost, type Row, type ShelfName, type Store, type Write } from './store.ts';
 
 const KEYS_PER_STATEMENT = 500;
+const UNDEFINED_TABLE = '42P01';
+const EMPTY_LISTED_MS = 7 * 24 * 3_600_000;
 
-/** The ledger in PostgreSQL or SQLite. It connects and migrates on first use. */
+/** The ledger in PostgreSQL or SQLite. It connects and migrates on first use, and again if its tables go. */
 export class SqlStore implements Store {
   private readonly db: Kysely<Tables>;
   private readonly rows: Rows;
@@ -38,6 +41,13 @@ export class SqlStore implements Store {
         .limit(limit)
         .execute(),
     );
+  }
+
+  async sizes(shelf: ShelfName): Promise<GroupSize[]> {
+    const query = sql<GroupSize>`select "group", count(*) as "rows", sum(octet_length(json)) as bytes
+      from ${sql.table(`lakeline_${shelf}`)} where "group" is not null group by "group"`;
+    const { rows } = await this.run(() => query.execute(this.db));
+    return rows.map((one) => ({ group: one.group, rows: Number(one.rows), bytes: Number(one.bytes) }));
   }
 
   async commit(writes: Write[], lease?: Lease): Promise<void> {
@@ -78,14 +88,39 @@ export class SqlStore implements Store {
     return this.db.destroy();
   }
 
-  private async run<Result>(query: () => Promise<Result>): Promise<Result> {
-    try {
-      this.migrated ??= migrate(this.db, this.flavour).catch((error: unknown) => {
+  private setUp(then?: () => Promise<void>): Promise<void> {
+    this.migrated = migrate(this.db, this.flavour)
+      .then(then)
+      .catch((error: unknown) => {
         this.migrated = undefined;
         throw error;
       });
-      await this.migrated;
-      return await query();
+    return this.migrated;
+  }
+
+  private async listAsEmptied(): Promise<void> {
+    const problem = problems.put({
+      subject: LEDGER_EMPTIED,
+      cause: 'waiting',
+      message:
+        "The ledger's tables were gone, and have been made again. It no longer knows which values are Lakeline's",
+      fix: 'Restore its backup, as docs/ledger.md says. Without one, run lakeline reconcile --all',
+      since: new Date().toISOString(),
+      until: Date.now() + EMPTY_LISTED_MS,
+    });
+    await this.rows.commit([problem]);
+  }
+
+  private async run<Result>(query: () => Promise<Result>): Promise<Result> {
+    try {
+      const migrated = this.migrated ?? this.setUp();
+      await migrated;
+      return await query().catch(async (error: { code?: unknown }) => {
+        if (error.code !== UNDEFINED_TABLE) throw error;
+        if (this.migrated === migrated) await this.setUp(() => this.listAsEmptied());
+        // What the caller has read so far came from the ledger that is gone, so it has to start again.
+        throw error;
+      });
     } catch (error) {
       if (error instanceof Unavailable) throw error;
       // PostgreSQL's classes for faults in the data itself. Waiting would never end.

@@ -16,7 +16,8 @@ export type ShelfName =
   | 'changes'
   | 'freshness'
   | 'holds'
-  | 'notices';
+  | 'notices'
+  | 'backlog';
 
 export interface Row {
   key: string;
@@ -30,6 +31,12 @@ export interface Write {
   key: string;
   group: string | null;
   json: string | null;
+}
+
+export interface GroupSize {
+  group: string;
+  rows: number;
+  bytes: number;
 }
 
 export interface Lease {
@@ -47,6 +54,8 @@ export interface Store {
   read(shelf: ShelfName, by: 'key' | 'group', values: string[]): Promise<Row[]>;
   /** Rows in key order, after the given key; if a time is given, only those last written before it. */
   page(shelf: ShelfName, after: string, limit: number, writtenBefore?: number): Promise<Row[]>;
+  /** How much each group of a shelf holds. */
+  sizes(shelf: ShelfName): Promise<GroupSize[]>;
   /** All writes or none, and none unless `lease` is still held. No key may be written twice. */
   commit(writes: Write[], lease?: Lease): Promise<void>;
   /** Deletes these rows, but none that has been written since the given time. It therefore needs no lock. */

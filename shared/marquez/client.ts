@@ -3,7 +3,9 @@ import type { Readable } from 'node:stream';
 import { Agent, type Dispatcher, request } from 'undici';
 import { InvalidInput } from '../../events/errors.ts';
 import { withoutSecrets } from '../../events/secrets.ts';
-import { messageOf, SettingsError } from '../errors.ts';
+import { digest } from '../collections.ts';
+import { messageOf, PartlyUnavailable, SettingsError } from '../errors.ts';
+import { SHORT_TIMEOUT_MS, Triage } from '../triage.ts';
 import { type EventPage, type EventQuery, type PageRange, readPages } from './pages.ts';
 
 export interface MarquezSettings {
@@ -24,6 +26,7 @@ const FORWARD_TIMEOUT_MS = 10_000;
 // Marquez counts every event in the range before it answers.
 const LIST_TIMEOUT_MS = 120_000;
 const REFUSED_EVENT_STATUSES = [400, 422];
+const NO_EVENTS: EventQuery = { since: 0, until: 1, limit: 1 };
 const LONGEST_REASON = 300;
 
 export function openMarquez(settings: MarquezSettings): Marquez {
@@ -32,12 +35,29 @@ export function openMarquez(settings: MarquezSettings): Marquez {
   const { headers, secrets } = credentialsOf(url, settings.token);
   const dispatcher = new Agent({ headersTimeout: LIST_TIMEOUT_MS, bodyTimeout: LIST_TIMEOUT_MS });
 
+  const triage = new Triage(PartlyUnavailable);
+
+  /** Gives a 2xx answer. */
   async function send(path: string, options: Partial<Dispatcher.RequestOptions>): Promise<Dispatcher.ResponseData> {
-    try {
-      return await request(api + path, { headers, dispatcher, ...options });
-    } catch (error) {
-      throw new Error(`Marquez at ${url.origin} did not answer: ${messageOf(error)}`);
-    }
+    const call = (): string => digest([path, options.body, options.query]);
+    const response = await request(api + path, { headers, dispatcher, ...options }).catch(async (error: unknown) => {
+      throw await triage.failed(call(), `Marquez at ${url.origin} did not answer: ${messageOf(error)}`, answers);
+    });
+    if (response.statusCode < 300) return response;
+    const refusal = await describeRefusal(response);
+    if (options.method === 'POST' && REFUSED_EVENT_STATUSES.includes(response.statusCode))
+      throw new InvalidInput(refusal);
+    if (response.statusCode === 429) throw new PartlyUnavailable(refusal);
+    const error = await triage.failed(call(), refusal, answers);
+    // Marquez is up, and has itself given this answer.
+    throw response.statusCode <= 500 && !(error instanceof PartlyUnavailable) ? new Error(refusal) : error;
+  }
+
+  async function answers(): Promise<boolean> {
+    const signal = AbortSignal.timeout(SHORT_TIMEOUT_MS);
+    const response = await request(`${api}/events/lineage`, { headers, dispatcher, query: queryOf(NO_EVENTS), signal });
+    await response.body.dump();
+    return response.statusCode === 200;
   }
 
   async function describeRefusal({ statusCode, body }: Dispatcher.ResponseData): Promise<string> {
@@ -54,17 +74,11 @@ export function openMarquez(settings: MarquezSettings): Marquez {
       body: JSON.stringify(rawEvent),
       signal: AbortSignal.timeout(FORWARD_TIMEOUT_MS),
     });
-    if (response.statusCode < 300) return await response.body.dump();
-    const refusal = await describeRefusal(response);
-    throw REFUSED_EVENT_STATUSES.includes(response.statusCode) ? new InvalidInput(refusal) : new Error(refusal);
+    await response.body.dump();
   }
 
-  async function list({ since, until, limit }: EventQuery): Promise<Readable> {
-    const after = new Date(since).toISOString();
-    const before = new Date(until).toISOString();
-    const response = await send('/events/lineage', { query: { sortDirection: 'asc', after, before, limit } });
-    if (response.statusCode !== 200) throw new Error(await describeRefusal(response));
-    return response.body;
+  async function list(query: EventQuery): Promise<Readable> {
+    return (await send('/events/lineage', { query: queryOf(query) })).body;
   }
 
   return {
@@ -72,6 +86,10 @@ export function openMarquez(settings: MarquezSettings): Marquez {
     pages: (range: PageRange): AsyncIterable<EventPage> => readPages(list, range),
     close: (): Promise<void> => dispatcher.destroy(),
   };
+}
+
+function queryOf({ since, until, limit }: EventQuery): Record<string, unknown> {
+  return { sortDirection: 'asc', after: new Date(since).toISOString(), before: new Date(until).toISOString(), limit };
 }
 
 function parseUrl(text: string): URL {

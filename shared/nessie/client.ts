@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { messageOf, PartlyUnavailable } from '../errors.ts';
+import { SHORT_TIMEOUT_MS, Triage } from '../triage.ts';
 import { exchange, type Reply } from './http.ts';
 import { Login } from './login.ts';
 import type { Ancestor, Content, Difference, Key, LogEntry, Reference } from './model.ts';
@@ -22,6 +24,7 @@ export class Forbidden extends Error {
 /** Reads Nessie's REST API v2. Lists silently leave out whatever access rules forbid. */
 export class Nessie {
   private readonly login?: Login;
+  private readonly triage: Triage = new Triage(PartlyUnavailable);
 
   constructor(private readonly settings: NessieSettings) {
     this.login = settings.oauth && new Login(settings.oauth);
@@ -97,20 +100,26 @@ export class Nessie {
   }
 
   private async read<Value>(path: string, schema: z.ZodType<Value>, body?: object): Promise<Value> {
-    const send = (token: string | undefined): Promise<Reply> => {
-      const headers = {
-        ...(token && { authorization: `Bearer ${token}` }),
-        ...(body && { 'content-type': 'application/json' }),
-      };
-      return exchange('Nessie', this.settings.api + path, headers, body && JSON.stringify(body));
-    };
     let token = (await this.login?.token()) ?? this.settings.token;
-    let reply = await send(token);
+    const headers = (): Record<string, string> => ({
+      ...(token && { authorization: `Bearer ${token}` }),
+      ...(body && { 'content-type': 'application/json' }),
+    });
+    const failed = async (error: unknown): Promise<never> => {
+      const probe = (): Promise<Reply> =>
+        exchange('Nessie', `${this.settings.api}/config`, headers(), undefined, SHORT_TIMEOUT_MS);
+      throw await this.triage.failed(path, messageOf(error), async () => (await probe()).status === 200);
+    };
+    const send = (): Promise<Reply> =>
+      exchange('Nessie', this.settings.api + path, headers(), body && JSON.stringify(body)).catch(failed);
+    let reply = await send();
     if (reply.status === 401 && this.login) {
       token = await this.login.token(token);
-      reply = await send(token);
+      reply = await send();
     }
+    if (reply.status >= 500) return failed(this.refusal(reply, token));
     if (reply.status !== 200) throw this.refusal(reply, token);
+    this.triage.succeeded(path);
     return this.checked(reply.json, schema);
   }
 
@@ -127,7 +136,8 @@ export class Nessie {
     const text = `${this.name} answered ${status}${reason && ` ${reason}`}`;
     if (errorCode === 'REFERENCE_NOT_FOUND') return new UnknownReference(text);
     if (errorCode === 'FORBIDDEN') return new Forbidden(text);
-    if (status === 401) return new Error(`${text}. Check NESSIE_TOKEN or the NESSIE_OAUTH2 settings`);
+    if (status === 401) return new PartlyUnavailable(`${text}. Check NESSIE_TOKEN or the NESSIE_OAUTH2 settings`);
+    if (status === 429) return new PartlyUnavailable(text);
     return new Error(status === 404 ? `${text}. Check NESSIE_URL` : text);
   }
 

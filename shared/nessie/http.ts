@@ -1,5 +1,5 @@
 import { request } from 'undici';
-import { messageOf } from '../errors.ts';
+import { messageOf, PartlyUnavailable } from '../errors.ts';
 import { parseExactJson } from '../iceberg/exact-json.ts';
 
 const TIMEOUT_MS = 60_000;
@@ -16,17 +16,18 @@ export async function exchange(
   url: string,
   headers: Record<string, string>,
   body?: string,
+  timeoutMs = TIMEOUT_MS,
 ): Promise<Reply> {
   try {
     const response = await request(url, {
       method: body === undefined ? 'GET' : 'POST',
       headers: { accept: 'application/json', ...headers },
       body,
-      headersTimeout: TIMEOUT_MS,
-      bodyTimeout: TIMEOUT_MS,
+      headersTimeout: timeoutMs,
+      bodyTimeout: timeoutMs,
     });
     return { status: response.statusCode, json: parseExactJson(await response.body.text()) };
   } catch (error) {
-    throw new Error(`${server} at ${new URL(url).origin} did not answer: ${messageOf(error)}`);
+    throw new PartlyUnavailable(`${server} at ${new URL(url).origin} did not answer: ${messageOf(error)}`);
   }
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { PartlyUnavailable } from '../errors.ts';
 import { exchange } from './http.ts';
 import type { OAuthSettings } from './settings.ts';
 
@@ -40,7 +41,7 @@ export class Login {
     const granted = grant.safeParse(json).data;
     if (status !== 200 || !granted) {
       const reason = refusal.safeParse(json).data?.error ?? 'and no token';
-      throw new Error(`${SERVER} at ${new URL(tokenUrl).origin} answered ${status} ${reason}`);
+      throw new PartlyUnavailable(`${SERVER} at ${new URL(tokenUrl).origin} answered ${status} ${reason}`);
     }
     const lifeMs = (granted.expires_in || Number.POSITIVE_INFINITY) * 1000;
     return { token: granted.access_token, renewAt: Date.now() + lifeMs * RENEW_AFTER_SHARE };

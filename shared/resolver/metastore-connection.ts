@@ -1,5 +1,6 @@
 import { unescape as percentDecoded } from 'node:querystring';
-import { messageOf, SettingsError } from '../errors.ts';
+import { messageOf, PartlyUnavailable, SettingsError } from '../errors.ts';
+import { Triage } from '../triage.ts';
 import { type MetastoreConnection, openMysql, openPostgres } from './metastore-drivers.ts';
 
 const DRIVERS = new Map([
@@ -7,6 +8,9 @@ const DRIVERS = new Map([
   ['postgresql:', openPostgres],
   ['mysql:', openMysql],
 ]);
+
+/** It also fails on a database that is not the metastore's, or that our user may not read. */
+const PROBE = 'select "DB_ID" from "DBS" limit 1';
 
 /** Checks the URL now, and loads its driver on the first query. */
 export function connectTo(text: string): MetastoreConnection {
@@ -19,17 +23,22 @@ export function connectTo(text: string): MetastoreConnection {
   const password = url.searchParams.get('password') ?? percentDecoded(url.password);
   let opened: Promise<MetastoreConnection> | undefined;
   let closed: Promise<void> | undefined;
+  const triage = new Triage(PartlyUnavailable);
 
   return {
     async select<Row>(query: string, values: string[]): Promise<Row[]> {
       if (closed) throw new Error("The connection to the metastore's database is closed");
+      opened ??= open(url);
+      const [connection, call] = [opened, values.join('\n')];
       try {
-        opened ??= open(url);
-        return await (await opened).select<Row>(query, values);
+        const rows = await (await connection).select<Row>(query, values);
+        triage.succeeded(call);
+        return rows;
       } catch (error) {
         // The driver's error is not kept as the cause: it may carry the connection's settings.
         const reason = password ? messageOf(error).replaceAll(password, '***') : messageOf(error);
-        throw new Error(`The metastore's database at ${url.host} could not be read: ${reason}`);
+        const message = `The metastore's database at ${url.host} could not be read: ${reason}`;
+        throw await triage.failed(call, message, async () => Array.isArray(await (await connection).select(PROBE, [])));
       }
     },
     async close(): Promise<void> {

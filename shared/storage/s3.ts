@@ -1,7 +1,8 @@
 import type { Readable } from 'node:stream';
 import type { ListObjectsV2CommandInput, ListObjectsV2Output, S3 } from '@aws-sdk/client-s3';
 import type { Credentials } from 'aws4';
-import { messageOf } from '../errors.ts';
+import { messageOf, PartlyUnavailable } from '../errors.ts';
+import { SHORT_TIMEOUT_MS, Triage } from '../triage.ts';
 import { ObjectNotFound } from './errors.ts';
 import { splitLocation } from './location.ts';
 import { CONNECT_TIMEOUT_MS, joined, SILENCE_TIMEOUT_MS, untilSilent } from './s3-body.ts';
@@ -9,9 +10,14 @@ import { S3Shortcut } from './s3-shortcut.ts';
 import type { ByteRange, ListOptions, Storage, StorageEntry, StorageOptions } from './types.ts';
 
 const DEFAULT_REGION = 'us-east-1';
+/** These refuse our login, whatever we ask for. */
+const LOGIN_FAULTS = /^(CredentialsProviderError|InvalidAccessKeyId|SignatureDoesNotMatch|ExpiredToken)$/;
+
+type Failure = NodeJS.ErrnoException & { $metadata?: { httpStatusCode?: number } };
 
 export class S3Storage implements Storage {
   readonly #options: StorageOptions;
+  readonly #triage = new Triage(PartlyUnavailable);
   #shortcut: S3Shortcut | undefined;
   #client: Promise<S3> | undefined;
 
@@ -49,9 +55,10 @@ export class S3Storage implements Storage {
         (await this.#openShortcut()?.object(Bucket, Key, Range)) ??
         (await (await this.#connect()).getObject({ Bucket, Key, Range })).Body;
       yield* untilSilent(body as Readable);
+      this.#triage.succeeded(location);
     } catch (error) {
       const isMissing = error instanceof Error && error.name === 'NoSuchKey';
-      throw isMissing ? new ObjectNotFound(location) : this.#explain(location, error);
+      throw isMissing ? new ObjectNotFound(location) : await this.#explain(location, error);
     }
   }
 
@@ -96,12 +103,13 @@ export class S3Storage implements Storage {
           (await this.#openShortcut()?.list(request)) ?? (await (await this.#connect()).listObjectsV2(request));
         // A proxy's page of HTML parses as an empty listing, which would pass for a dropped table.
         if (page.Name === undefined && page.IsTruncated === undefined) throw new Error('the answer is no S3 listing');
+        if (!page.IsTruncated) this.#triage.succeeded(folder);
         yield page;
         ContinuationToken = page.IsTruncated ? page.NextContinuationToken : undefined;
         if (page.IsTruncated && !ContinuationToken) throw new Error('the listing was cut short');
       } while (ContinuationToken);
     } catch (error) {
-      throw this.#explain(folder, error);
+      throw await this.#explain(folder, error);
     }
   }
 
@@ -137,12 +145,27 @@ export class S3Storage implements Storage {
     return this.#client;
   }
 
-  #explain(location: string, error: unknown): Error {
-    return new Error(`Cannot read ${location}: ${this.#causeOf(location, error)}`, { cause: error });
+  async #explain(location: string, error: unknown): Promise<Error> {
+    const message = `Cannot read ${location}: ${this.#causeOf(location, error)}`;
+    const { name, $metadata: { httpStatusCode: status = 0 } = {} } = error as Failure;
+    if (LOGIN_FAULTS.test(name)) return new PartlyUnavailable(message);
+    if (isRefusal(status)) return new Error(message, { cause: error });
+    return this.#triage.failed(location, message, () => this.#answers(splitLocation(location).authority));
+  }
+
+  /** A refusal is an answer too. */
+  async #answers(Bucket: string): Promise<boolean> {
+    const abortSignal = AbortSignal.timeout(SHORT_TIMEOUT_MS);
+    return (await this.#connect())
+      .listObjectsV2({ Bucket, Prefix: 'lakeline-probe/', MaxKeys: 1 }, { abortSignal })
+      .then(
+        (page) => page.Name !== undefined || page.IsTruncated !== undefined,
+        ({ $metadata }: Failure) => isRefusal($metadata?.httpStatusCode ?? 0),
+      );
   }
 
   #causeOf(location: string, error: unknown): string {
-    const { name, code, $metadata } = error as NodeJS.ErrnoException & { $metadata?: { httpStatusCode?: number } };
+    const { name, code, $metadata } = error as Failure;
     const store = this.#options.endpoint ?? 'S3';
     const status = $metadata?.httpStatusCode;
     if (name === 'NoSuchBucket') return `the bucket ${splitLocation(location).authority} does not exist`;
@@ -152,6 +175,11 @@ export class S3Storage implements Storage {
     if (code !== undefined || name === 'TimeoutError') return `${store} is unreachable (${messageOf(error)})`;
     return messageOf(error);
   }
+}
+
+/** The store has understood the request, and will say the same again. */
+function isRefusal(status: number): boolean {
+  return status >= 300 && status < 500 && status !== 408 && status !== 429;
 }
 
 function prefixOf(folder: string): string {

@@ -2,14 +2,16 @@
 import { once } from 'node:events';
 import { createServer as createPlainServer, type RequestListener, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { pino } from 'pino';
+import { type Logger, pino } from 'pino';
 import { onTestFinished } from 'vitest';
 import { FUNCTIONS } from '../../functions/index.ts';
 import { Delivery, type Host } from '../../runtime/delivery.ts';
 import { openAccess } from '../../runtime/http/access.ts';
 import { createServer } from '../../runtime/http/server.ts';
 import { Metrics } from '../../runtime/metrics.ts';
+import { Outages } from '../../runtime/outages.ts';
 import type { Mode } from '../../runtime/queue.ts';
+import type { Services } from '../../runtime/services.ts';
 import { deadLetters } from '../../shared/dead-letters.ts';
 import type { Json } from './catalog.ts';
 import { inProcess, type WorkerOptions } from './in-process.ts';
@@ -35,6 +37,11 @@ export async function listening(given: Server | RequestListener): Promise<string
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }
 
+export function hostOf(services: Services, log: Logger, mode: Mode = { name: 'direct' }): Host {
+  const outages = new Outages(services.ledger);
+  return { services, functions: FUNCTIONS, switchedOff: [], log, metrics: new Metrics(), mode, outages };
+}
+
 /** It lasts until the test ends. */
 export async function gateway(config: object = {}, { mode, ...clients }: WorkerOptions & { mode?: Mode } = {}) {
   const site = inProcess(config);
@@ -49,7 +56,7 @@ export async function gateway(config: object = {}, { mode, ...clients }: WorkerO
   };
   const logged: string[] = [];
   const log = pino({ level: 'trace' }, { write: (line) => void logged.push(line) });
-  const host: Host = { services, functions: FUNCTIONS, log, metrics: new Metrics(), mode: mode ?? { name: 'direct' } };
+  const host = hostOf(services, log, mode);
   const access = await openAccess(services.env, services.config, { hostname: '127.0.0.1', allowAnonymous: false, log });
   const url = await listening(createServer(host, new Delivery(host), access));
 

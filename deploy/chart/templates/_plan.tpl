@@ -58,6 +58,9 @@ Anything else is queued, and is also asked for at the end of an install.
 {{- end -}}
 {{- $_ := set $config "schedule" $schedule -}}
 {{- end -}}
+{{- if not (include "lakeline.functions" . | fromYaml).marquez -}}
+{{- $_ := set $config "marquez" (dict "forward" false) -}}
+{{- end -}}
 {{- range list "access" "gate" -}}
 {{- $section := include (print "lakeline." .) $ | fromYaml -}}
 {{- if $section }}{{ $_ := set $config . $section }}{{ end -}}

@@ -122,7 +122,6 @@ volumes:
 {{- $values := (index . 0).Values -}}
 {{- $component := index . 1 -}}
 {{- $knative := eq $values.mode "knative" -}}
-{{- $anonymous := and $knative (ne $component "gateway") (not (include "lakeline.oidc" (first .))) -}}
 {{- $admin := and (eq $component "bootstrap") $values.bootstrap.enabled -}}
 component: {{ $component }}
 account: {{ ternary "bootstrap" "null" $admin }}
@@ -130,10 +129,11 @@ needs:
   - lakehouse
   - catalog-token
   - {{ ternary "broker" "kafka" $knative }}
-  {{- if not $anonymous }}
+  {{- if and $knative (eq $component "inbox") $values.kafka.sourceTopics }}
+  - kafka
+  {{- end }}
   - gateway-token
   - callers
-  {{- end }}
   {{- if eq $component "gateway" }}
   - lineage-token
   - gate
@@ -146,12 +146,10 @@ container:
   resources: {{ (get $values.functions $component | default dict).resources | toJson }}
   env:
     LAKELINE_FUNCTIONS: {{ index . 2 | quote }}
-    {{- if $anonymous }}
-    {{- /* Triggers and sources send no token. */}}
-    LAKELINE_ALLOW_ANONYMOUS: "true"
-    {{- if include "lakeline.access" (first .) | fromYaml }}
-    LAKELINE_CONFIG: /etc/lakeline/config/anonymous.yaml
-    {{- end }}
+    LAKELINE_FUNCTIONS_DEPLOYED: {{ include "lakeline.functions" (first .) | fromYaml | keys | sortAlpha | join "," | quote }}
+    {{- if and $knative (ne $component "gateway") (not (include "lakeline.oidc" (first .))) }}
+    {{- /* Triggers and pings send no token. What they may bring is signed, or only a hint. */}}
+    LAKELINE_ALLOW_ANONYMOUS: deliveries
     {{- end }}
 {{- end }}
 

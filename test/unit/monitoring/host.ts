@@ -1,11 +1,10 @@
 import { pino } from 'pino';
-import { FUNCTIONS } from '../../../functions/index.ts';
-import { Delivery, type Host } from '../../../runtime/delivery.ts';
+import { Delivery } from '../../../runtime/delivery.ts';
 import { openAccess } from '../../../runtime/http/access.ts';
 import { createApp } from '../../../runtime/http/app.ts';
-import { Metrics } from '../../../runtime/metrics.ts';
 import { addGauges } from '../../../runtime/monitoring/gauges.ts';
 import type { Json } from '../../support/catalog.ts';
+import { hostOf } from '../../support/gateway.ts';
 import { inProcess, type WorkerOptions } from '../../support/in-process.ts';
 import { seriesIn } from '../../support/metrics.ts';
 
@@ -14,7 +13,7 @@ export async function openHost(options?: WorkerOptions) {
   const { services } = inProcess().worker(options);
   const lines: Json[] = [];
   const log = pino({}, { write: (line) => lines.push(JSON.parse(line)) });
-  const host: Host = { services, functions: FUNCTIONS, log, metrics: new Metrics(), mode: { name: 'direct' } };
+  const host = hostOf(services, log);
   addGauges(host, new AbortController().signal);
   const access = await openAccess({}, services.config, { hostname: '127.0.0.1', allowAnonymous: false });
   const delivery = new Delivery(host);

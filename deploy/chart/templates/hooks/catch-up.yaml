@@ -5,22 +5,7 @@
 {{- if not .poll }}{{ $pings = append $pings . }}{{ end }}
 {{- end }}
 {{- if $pings }}
-{{- $triggers := list }}
-{{- if eq .Values.mode "knative" }}
-{{- range $name, $_ := include "lakeline.functions" . | fromYaml }}
-{{- $triggers = append $triggers (printf "%s-%s" (include "lakeline.name" $) $name) }}
-{{- end }}
-{{- $_ := set $pod "account" "catch-up" }}
-{{- $rule := dict "apiGroups" (list "eventing.knative.dev") "resources" (list "triggers") "resourceNames" $triggers "verbs" (list "get") }}
-{{ include "lakeline.account" (list . "catch-up" (list $rule)) }}
-{{- end }}
----
 {{ include "lakeline.job" $pod }}
-      {{- with $triggers }}
-      {{- $command := list "node" "--input-type=module" "--eval" ($.Files.Get "files/await-triggers.js") }}
-      initContainers:
-        {{- include "lakeline.jobContainer" (list $pod (dict "name" "await-triggers" "command" $command "args" .)) | nindent 8 }}
-      {{- end }}
       containers:
         {{- range $pings }}
         {{- $args := list "trigger" .function "--data" (toJson .data) }}

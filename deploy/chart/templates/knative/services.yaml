@@ -1,7 +1,7 @@
 {{- if eq .Values.mode "knative" }}
 {{- $knative := .Values.knative }}
-{{- /* The inbox is the gateway of those that cannot send its token: Kafka sources and pings. */}}
-{{- $servers := dict "gateway" (dict "minScale" .Values.gateway.replicas) "inbox" dict }}
+{{- /* The inbox is the gateway of those that cannot send its token: pings, dead letters, and the topics that it reads. */}}
+{{- $servers := dict "gateway" (dict "minScale" .Values.gateway.replicas) "inbox" (dict "minScale" (min 1 (len .Values.kafka.sourceTopics))) }}
 {{- $functions := include "lakeline.functions" . | fromYaml }}
 {{- range $component, $settings := merge $servers $functions }}
 {{- $isFunction := hasKey $functions $component }}

@@ -1,27 +1,21 @@
 {{- if eq .Values.mode "knative" }}
 {{- $kafka := .Values.kafka }}
 {{- $prefix := include "lakeline.topicPrefix" . }}
-{{- range $name, $topics := dict "undelivered" (list (print $prefix ".undelivered")) "sources" $kafka.sourceTopics }}
-{{- if $topics }}
----
 apiVersion: sources.knative.dev/v1
 kind: KafkaSource
 metadata:
-  {{- include "lakeline.metadata" (list $ $name) | nindent 2 }}
+  {{- include "lakeline.metadata" (list $ "undelivered") | nindent 2 }}
 spec:
   bootstrapServers: {{ toJson $kafka.brokers }}
-  topics: {{ toJson $topics }}
-  consumerGroup: {{ $prefix }}.{{ $name }}
+  topics: [{{ $prefix }}.undelivered]
+  consumerGroup: {{ $prefix }}.undelivered
   initialOffset: earliest
   ordering: ordered
   sink: {{ include "lakeline.toService" (list $ "inbox") }}
   delivery:
     {{- /* 420 retries span a day, so these never run out before the record does. */}}
     {{- include "lakeline.retries" (mul 420 $kafka.retentionDays) | nindent 4 }}
-    {{- /* Dead letters have no sink of their own: one that is refused would circle for ever. */}}
-    {{- if eq $name "sources" }}
-    deadLetterSink: {{ include "lakeline.toUndelivered" $ }}
-    {{- end }}
+    {{- /* It has no dead-letter sink: a letter that is refused would circle for ever. */}}
   {{- with $kafka.auth }}
   {{- if or .tls .sasl }}
   net:
@@ -43,6 +37,4 @@ spec:
       {{- end }}
   {{- end }}
   {{- end }}
-{{- end }}
-{{- end }}
 {{- end }}

@@ -1,0 +1,42 @@
+import { createHmac, timingSafeEqual } from 'node:crypto';
+import type { LakeEvent } from '../../events/envelope.ts';
+import { InvalidInput } from '../../events/errors.ts';
+import { holderOfSetting } from '../access/tokens.ts';
+import type { Env } from '../settings.ts';
+
+// Any pod can write to a Broker, and a Trigger presents no token. So what we publish is signed.
+
+export const SIGNATURE = 'lakelinesignature';
+/** The key of the event's copy in the backlog. */
+export const COPY = 'lakelinecopy';
+
+/** An event that states something, and that nothing shows to be ours. */
+export class Unsigned extends InvalidInput {}
+
+export interface Signer {
+  /** Undefined where no token is set. */
+  sign(event: LakeEvent): Promise<string | undefined>;
+  verifies(event: LakeEvent): Promise<boolean>;
+}
+
+/** The key comes from `LAKELINE_TOKEN`. Of several in its file the first signs, and all verify. */
+export function signerFor(env: Env): Signer {
+  const [holder] = holderOfSetting(env, 'LAKELINE_TOKEN');
+  const keys = async (): Promise<Buffer[]> => (await holder?.hashes()) ?? [];
+  return {
+    async sign(event): Promise<string | undefined> {
+      const [key] = await keys();
+      return key && signatureOf(event, key).toString('base64url');
+    },
+    async verifies(event): Promise<boolean> {
+      const given = Buffer.from(event.extensions?.[SIGNATURE] ?? '', 'base64url');
+      return given.length === 32 && (await keys()).some((key) => timingSafeEqual(given, signatureOf(event, key)));
+    },
+  };
+}
+
+/** Knative spells the time anew. */
+function signatureOf({ type, time = '', extensions, data }: LakeEvent, key: Buffer): Buffer {
+  const signed = ['lakeline event', type, Date.parse(time), extensions?.[COPY], data ?? null];
+  return createHmac('sha256', key).update(JSON.stringify(signed)).digest();
+}
