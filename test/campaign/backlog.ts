@@ -38,7 +38,6 @@ export class Backlog {
   }
 
   async stored(): Promise<number> {
-    if (!(await this.ledger.query("select to_regclass('lakeline_backlog') as t")).rows[0].t) return 0; // UNTIL-MERGE
     return Number((await this.ledger.query('select count(*) from lakeline_backlog')).rows[0].count);
   }
 

@@ -33,7 +33,7 @@ export interface Outcome {
   events: Record<string, number>;
   changes: Record<string, number>;
   faults: Record<string, number>;
-  /** How many events were acknowledged during each kind of outage, and how many were in the ledger at each kind of kill. */
+  /** How many events were sent during each kind of outage, and how many waited in the ledger at a kill. */
   exposed: Record<string, number>;
   edits: { made: number; interposed: number };
   /** How many facts were compared with each, and how many of the truth's a person wrote. */
@@ -92,7 +92,7 @@ async function play(options: Options, logs: string): Promise<Outcome> {
     const scriptFor = ({ name }: Site) => scriptOf(name, { seed, events, endsAt: startedAt });
     const { steps, truth } = scriptFor(faulty);
     const setting = { mode, source, site: faulty, kafka, postgres, dice: new Dice(seed), watch, logs };
-    const runs = Promise.all([quietRun(quiet, scriptFor(quiet).steps, watch), faultyRun(setting, steps)]);
+    const runs = Promise.all([quietRun(quiet, scriptFor(quiet).steps, watch, logs), faultyRun(setting, steps)]);
     const [quietProblems, { faults, exposed, unacknowledged, problems }] = await Promise.race([runs, watch.stalled]);
 
     const [calm, shaken] = [

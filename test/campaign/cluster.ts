@@ -1,3 +1,5 @@
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Json } from '../support/catalog.ts';
 import { Backlog } from './backlog.ts';
 import type { Blow } from './blows.ts';
@@ -75,7 +77,9 @@ export class Cluster {
   /** What `serve` does by itself each minute. Tells whether it found nothing left half done. */
   async reconcile(flags: object = {}): Promise<boolean> {
     const reply = await this.workers.reconciler().post('/functions/reconcile', flags);
-    return reply.status === 200 && reply.json().unfinished === 0 && reply.json().failures.length === 0;
+    const isDone = reply.status === 200 && reply.json().unfinished === 0 && reply.json().failures.length === 0;
+    if (!isDone) appendFileSync(join(this.setting.logs, 'reconcile-answers.log'), `${reply.status} ${reply.text}\n`);
+    return isDone;
   }
 
   async problems(): Promise<Json[]> {

@@ -39,7 +39,7 @@ export interface Release {
   /** The gateway's. */
   token: string;
   receiverUrl: string;
-  /** The consumer groups of the Triggers and KafkaSources. */
+  /** The consumer groups of the Triggers and KafkaSources, and Lakeline's own on the source topics. */
   subscriptions: Subscription[];
   /** One message for each pod that exited by itself. */
   crashes: string[];
@@ -136,7 +136,10 @@ export async function installChart(options: InstallOptions): Promise<Release> {
     objects,
     token,
     receiverUrl,
-    subscriptions: [...contracts.triggers(), ...contracts.sources()].flatMap(subscriptionsOf),
+    subscriptions: [
+      ...[...contracts.triggers(), ...contracts.sources()].flatMap(subscriptionsOf),
+      ...ofKind(objects, 'KnativeService').flatMap(ownSubscriptionsOf),
+    ],
     crashes,
     service,
     part: (name) => parts.get(name) ?? missing(`running ${name}`),
@@ -162,6 +165,11 @@ function subscriptionsOf({ topics, egresses }: Json): Subscription[] {
   return topics.flatMap((topic: string) =>
     egresses.map(({ consumerGroup }: Json) => ({ group: consumerGroup, topic })),
   );
+}
+
+function ownSubscriptionsOf(service: Json): Subscription[] {
+  const { KAFKA_SOURCE_TOPICS: topics, KAFKA_TOPIC_PREFIX: prefix } = mainEnvOf(service);
+  return (topics?.split(',') ?? []).map((topic: string) => ({ group: `${prefix}.sources`, topic }));
 }
 
 /** Fails only once all have ended, so that nothing starts after the clean-up. */

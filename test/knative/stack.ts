@@ -26,7 +26,7 @@ export interface KnativeStack extends Release, Servers {
   bucket: string;
   /** The folder of logs. It outlasts `stop`. */
   logs: string;
-  /** Resolves once no Trigger or KafkaSource lags, and no event waits in the ledger. */
+  /** Resolves once no consumer group lags, and no event waits in the ledger. */
   untilIdle(limitMs?: number): Promise<void>;
 }
 
