@@ -120,7 +120,7 @@ function program(env: Env, exit: (result: Promise<number>) => Promise<void>): Co
     .argument('<id>')
     .action(async (id) => exit((await ledgerCommands()).showLetter(env, id)));
   writing(letters, 'replay', 'try parked events again')
-    .argument('[id...]', 'all, if none is given')
+    .argument('[id...]', 'all but the unsigned, if none is given')
     .action(async (ids, flags) => exit((await ledgerCommands()).replayLetters(env, ids, flags)));
   writing(letters, 'discard', 'forget parked events for good')
     .argument('<id...>')

@@ -11,7 +11,7 @@ import { type Finding, findingsOf } from './finding.ts';
 /** Left unset, each of these silently switches something off. */
 const OPTIONAL_SETTINGS = `OPENMETADATA_URL OPENMETADATA_TOKEN OPENMETADATA_TOKEN_FILE AWS_ENDPOINT_URL KAFKA_BROKERS
   HIVE_METASTORE_DATABASE_URL NESSIE_URL NESSIE_TOKEN MARQUEZ_URL MARQUEZ_TOKEN LAKELINE_LEDGER LAKELINE_CONFIG
-  LAKELINE_TOKEN LAKELINE_FUNCTIONS LAKELINE_URL`.split(/\s+/);
+  LAKELINE_TOKEN LAKELINE_FUNCTIONS LAKELINE_FUNCTIONS_DEPLOYED LAKELINE_URL`.split(/\s+/);
 const MOST_TYPOS = 2;
 
 /** The catalog's and the default ledger's settings alone, so that a fault in another fails only its own check. */

@@ -47,7 +47,8 @@ const letter = z.object({
   functionName: text.optional().describe('Absent when the input reached no function'),
   reason: text,
   invalid: z.boolean().describe('It can never succeed'),
-  parkedAt: time,
+  unsigned: z.literal(true).optional(),
+    parkedAt: time,
 });
 
 const storedEvent = z.object({

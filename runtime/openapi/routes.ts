@@ -24,7 +24,7 @@ const DRY_RUN = { dryRun: 'Tells the changes, and makes none' };
 const CLOUD_EVENTS = { [STRUCTURED_MEDIA_TYPE]: ['CloudEvent'], [BATCH_MEDIA_TYPE]: ['CloudEventBatch'] };
 const PAGE = { 'text/html': ['Text'] };
 const FORM = { 'application/x-www-form-urlencoded': ['Form'] };
-const TAKEN: Route['answers'] = { 202: ['Queued, applied or parked'], 204: ['Nothing is left to do'] };
+const TAKEN: Route['answers'] = { 202: ['Queued, stored, applied or parked'], 204: ['Nothing is left to do'] };
 const HEALTH: Route['answers'] = { 200: ['Yes', json('Health')], 503: ['No', json('Health')] };
 
 const get = (path: string, summary: string, content: Content): Route => ({
@@ -58,7 +58,7 @@ export function routesFor(operations: Operation[]): Route[] {
         path,
         'OpenLineage events, as sent to Marquez or OpenMetadata',
         path.endsWith('/batch') ? json('OpenLineageBatch') : json('OpenLineageEvent', 'OpenLineageBatch'),
-        { 200: ['Queued, applied or parked', json('OpenLineageReceipt')] },
+        { 200: ['Queued, stored, applied or parked', json('OpenLineageReceipt')] },
       ),
     ),
     post(

@@ -2,9 +2,9 @@ import { readFile } from 'node:fs/promises';
 import pg from 'pg';
 import { createDatabase } from './stack.ts';
 
-/** Gives the URL of a new database that holds the metastore described in test/fixtures/metastore/README.md. */
-export async function loadMetastoreDump(): Promise<string> {
-  const url = await createDatabase();
+/** Gives the URL of a database, by default a new one, that holds the metastore described in test/fixtures/metastore/README.md. */
+export async function loadMetastoreDump(into?: string): Promise<string> {
+  const url = into ?? (await createDatabase());
   await runSql(url, await readFile(new URL('../fixtures/metastore/postgres.sql', import.meta.url), 'utf8'));
   return url;
 }

@@ -5,6 +5,8 @@ import type { AddressInfo } from 'node:net';
 import { type Logger, pino } from 'pino';
 import { onTestFinished } from 'vitest';
 import { FUNCTIONS } from '../../functions/index.ts';
+import { drain } from '../../runtime/backlog/drain.ts';
+import { entries } from '../../runtime/backlog/entries.ts';
 import { Delivery, type Host } from '../../runtime/delivery.ts';
 import { openAccess } from '../../runtime/http/access.ts';
 import { createServer } from '../../runtime/http/server.ts';
@@ -43,7 +45,10 @@ export function hostOf(services: Services, log: Logger, mode: Mode = { name: 'di
 }
 
 /** It lasts until the test ends. */
-export async function gateway(config: object = {}, { mode, ...clients }: WorkerOptions & { mode?: Mode } = {}) {
+export async function gateway(
+  config: object = {},
+  { mode, switchedOff = [], ...clients }: WorkerOptions & Partial<Pick<Host, 'mode' | 'switchedOff'>> = {},
+) {
   const site = inProcess(config);
   /** Every row that was ever written to the ledger, as text. */
   const stored: string[] = [];
@@ -56,9 +61,10 @@ export async function gateway(config: object = {}, { mode, ...clients }: WorkerO
   };
   const logged: string[] = [];
   const log = pino({ level: 'trace' }, { write: (line) => void logged.push(line) });
-  const host = hostOf(services, log, mode);
+  const host = { ...hostOf(services, log, mode), switchedOff };
   const access = await openAccess(services.env, services.config, { hostname: '127.0.0.1', allowAnonymous: false, log });
-  const url = await listening(createServer(host, new Delivery(host), access));
+  const delivery = new Delivery(host);
+  const url = await listening(createServer(host, delivery, access));
 
   async function ask(path: string, init: RequestInit) {
     const response = await fetch(url + path, init);
@@ -71,6 +77,15 @@ export async function gateway(config: object = {}, { mode, ...clients }: WorkerO
     url,
     stored,
     logged,
+    delivery,
+    /** Applies the backlog in the background, as `serve` does. */
+    drain() {
+      const stopping = new AbortController();
+      const draining = drain(host, delivery.backlog, stopping.signal);
+      onTestFinished(() => Promise.all([stopping.abort(), draining]).then(() => {}));
+    },
+    /** How many events it holds, by function. */
+    backlog: async () => Object.fromEntries((await site.ledger.sizes(entries)).map(({ group, rows }) => [group, rows])),
     get: (path: string, headers = {}) => ask(path, { headers }),
     /** Text, bytes and streams are sent as they are, and anything else as JSON. */
     post(path: string, body: unknown = {}, headers = {}) {

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { LockBusy } from '../../shared/errors.ts';
 import type { Ledger } from '../../shared/ledger/ledger.ts';
 import { type LedgerOptions, openLedger } from '../../shared/ledger/open.ts';
 import { Shelf } from '../../shared/ledger/shelf.ts';
@@ -146,6 +147,15 @@ export function ledgerContract(newAddress: () => string | Promise<string>): void
       });
       await expect(failing).rejects.toThrow('The task failed');
       expect(await areFree(other, 'b')).toBe(true);
+    });
+
+    it('are waited for only until a deadline', async () => {
+      const [one, other] = await openTwo();
+      await one.withLocks(['a'], async () => {
+        await expect(other.withLocks(['a'], async () => {}, 50)).rejects.toThrow(LockBusy);
+        await other.unlessHeld('a', () => expect.unreachable(), 50);
+      });
+      await expect(other.unlessHeld('a', () => Promise.reject(new LockBusy('of its own')))).rejects.toThrow('its own');
     });
 
     it('extend to free keys without a second run', async () => {

@@ -98,7 +98,7 @@ it('finishes a swap that an outage of the catalog interrupted', async () => {
   for (const key of [ORDERS, REFUNDS]) await lake.table(key).curate('id', { description: key[1] });
   lake.swap(ORDERS, REFUNDS);
   let patches = 0;
-  proxy.intercept(({ method }) => (method === 'PATCH' && ++patches > 1 ? 503 : undefined));
+  proxy.intercept(({ method }) => ((method === 'PATCH' ? ++patches : patches) > 1 ? 503 : undefined));
   expect((await (await lake.base.server()).post('/functions/nessie', {})).status).toBe(503);
   proxy.intercept();
 

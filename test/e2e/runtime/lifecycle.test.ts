@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { ownLake } from '../../support/lake.ts';
-import { eventually } from '../../support/lakeline.ts';
+import { eventually, uniqueName } from '../../support/lakeline.ts';
+import { Run } from '../../support/openlineage.ts';
 
 it.each(['SIGTERM', 'SIGINT'] as const)('on %s, finishes the event under way and exits with 0', async (signal) => {
   const lake = await ownLake();
@@ -23,7 +24,7 @@ it('starts, and stops cleanly, while the catalog is down', async () => {
   const lake = await ownLake();
   lake.catalog.proxy.down();
   const server = await lake.server();
-  expect((await lake.create().table.notify()).status).toBe(503);
+  expect((await lake.create().table.notify()).status).toBe(202);
   expect((await server.stop()).code).toBe(0);
 });
 
@@ -37,6 +38,29 @@ it('finishes at start what an outage cut short, without being told again', async
   lake.catalog.proxy.up();
   await lake.server();
   await eventually(async () => expect((await table.entity()).extension.deltaRowCount).toBe(3));
+});
+
+it('answers while the catalog hangs, and applies the run after a kill', async () => {
+  const lake = await ownLake();
+  const [input, output] = [(await lake.published()).table, (await lake.published()).table];
+  const server = await lake.server();
+  const datasetOf = ({ location }: { location: string }) => ({
+    namespace: lake.root,
+    name: location.slice(lake.root.length + 1),
+  });
+  lake.catalog.proxy.intercept(() => new Promise(() => {}));
+  const event = new Run(uniqueName()).event('COMPLETE', 1, {
+    inputs: [datasetOf(input)],
+    outputs: [datasetOf(output)],
+  });
+
+  expect((await server.post('/api/v1/lineage', event)).status).toBe(200);
+  await server.kill();
+  await lake.stopServer();
+  lake.catalog.proxy.intercept();
+  await lake.server();
+
+  await eventually(async () => expect(await lake.catalog.person.upstream(output.fqn)).toEqual([input.fqn]));
 });
 
 it('runs only the functions that LAKELINE_FUNCTIONS names', async () => {

@@ -48,6 +48,7 @@ it.each([
   expect((await server.get(`/dead-letters/${letter.id}`)).json().event.data).toBe('no notification');
   expect(all('select name from lakeline_migrations').map(({ name }) => name)).toContain(
     '0002-changes-holds-and-notices',
+    '0003-backlog',
   );
   expect(contents()).toEqual(released);
 

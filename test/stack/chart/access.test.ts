@@ -1,11 +1,10 @@
 import { expect, test } from 'vitest';
-import { parse } from 'yaml';
 import { configSchema } from '../../../shared/config/schema.ts';
 import type { Json } from '../../support/catalog.ts';
 import { render } from './helm.ts';
 import { KNATIVE_SCHEMAS } from './knative-schemas.ts';
 import { KUBERNETES_SCHEMAS } from './kubernetes-schemas.ts';
-import { configIn, kindOf, mainEnvOf, named, ofKind, shortName, targetOf, workloadsIn } from './objects.ts';
+import { configIn, kindOf, mainEnvOf, named, ofKind, targetOf, workloadsIn } from './objects.ts';
 
 const VALUES = {
   ledger: { secret: 'ledger' },
@@ -53,15 +52,6 @@ test("in plain mode every server has the named tokens, and only the gateway the 
       OTEL_TRACES_SAMPLER_ARG: '0.1',
     });
   }
-});
-
-test('under Knative without OIDC, named tokens guard the gateway and shut no Trigger out', async () => {
-  const objects = await checked({});
-  const files = named(objects, 'ConfigMap', 'config').data;
-  const guarded = serversIn(objects).filter(
-    (one) => parse(files[mainEnvOf(one).LAKELINE_CONFIG.split('/').at(-1)]).access,
-  );
-  expect(guarded.map(shortName)).toEqual(['gateway']);
 });
 
 test('with OIDC no Service is anonymous, and every sender has a token for its target', async () => {

@@ -4,7 +4,7 @@ import type { Json } from '../../support/catalog.ts';
 import { type DataPlane, startDataPlane } from '../knative/data-plane.ts';
 import { freePort } from '../server-process.ts';
 import type { Namespace } from './api-server.ts';
-import { shortName } from './objects.ts';
+import { ofKind, shortName } from './objects.ts';
 import { Pod, type Surroundings } from './pod.ts';
 
 export const KNATIVE_COLLECTIONS = [
@@ -59,11 +59,11 @@ export class Controllers {
     for (; !this.stopping.signal.aborted; await sleep(250)) {
       try {
         await Promise.all((await this.changed('deployments')).map((deployment) => this.rollOut(deployment)));
-        for (const job of await this.changed('jobs')) this.runJob(job).catch(note);
+        for (const job of await this.changed('jobs')) {
+          if (shortName(job) === 'bootstrap-hook' && !this.knative) await this.startKnative();
+          this.runJob(job).catch(note);
+        }
         for (const { pod } of this.deployed.values()) await pod.syncVolumes().catch(() => {});
-        // As late as it can be, so that an event sent without waiting would be lost.
-        const isAwaited = this.jobs.at(-1)?.pod.log.includes('Waiting for Trigger');
-        if (isAwaited && !this.knative) await this.startKnative();
       } catch (failure) {
         note(failure);
       }
@@ -109,10 +109,6 @@ export class Controllers {
 
   private async startKnative(): Promise<void> {
     const objects = (await Promise.all(KNATIVE_COLLECTIONS.map((one) => this.namespace.list(one)))).flat();
-    this.knative = await startDataPlane(objects, this.surroundings);
-    for (const { metadata } of await this.namespace.list('triggers')) {
-      const status = { observedGeneration: metadata.generation, conditions: met('Ready') };
-      await this.namespace.setStatus('triggers', metadata.name, status);
-    }
+    if (ofKind(objects, 'Broker').length > 0) this.knative = await startDataPlane(objects, this.surroundings);
   }
 }

@@ -137,10 +137,10 @@ describe('under Knative', () => {
     expect(routes.sort()).toEqual(FUNCTIONS.map(({ eventType, name }) => [eventType, name]).sort());
   });
 
-  test('every sender points at a Service that needs no token, or at the dead-letter sink', () => {
+  test('every sender points at a Service that takes deliveries and guards all else, or at the dead-letter sink', () => {
     for (const { spec } of ['Trigger', 'KafkaSource', 'PingSource'].flatMap((kind) => ofKind(objects, kind))) {
       const env = mainEnvOf(targetOf(objects, spec.subscriber ?? spec.sink));
-      expect([env.LAKELINE_ALLOW_ANONYMOUS, env.LAKELINE_TOKEN]).toEqual(['true', undefined]);
+      expect([env.LAKELINE_ALLOW_ANONYMOUS, env.LAKELINE_TOKEN.key]).toEqual(['deliveries', 'LAKELINE_TOKEN']);
       if (spec.delivery?.deadLetterSink) expect(targetOf(objects, spec.delivery.deadLetterSink)).toBeDefined();
     }
   });
@@ -182,10 +182,17 @@ describe('under Knative', () => {
     const used = [
       ofKind(objects, 'Broker')[0].metadata.annotations['kafka.eventing.knative.dev/external.topic'],
       ...ofKind(objects, 'KafkaSource').flatMap(({ spec }) => spec.topics),
+      ...mainEnvOf(named(objects, 'KnativeService', 'inbox')).KAFKA_SOURCE_TOPICS.split(','),
     ];
     expect(containersOf(job)[0].args.slice(1).sort()).toEqual(used.sort());
     expect(job.metadata.annotations['helm.sh/hook']).toBe('pre-install,pre-upgrade');
     expect(mainEnvOf(job).KAFKA_TOPIC_RETENTION_MS).toBe(String(30 * 24 * HOUR * 1000));
+  });
+
+  test('the inbox stays up while it has topics to read', async () => {
+    const minScaleIn = (all: Json[]) =>
+      named(all, 'KnativeService', 'inbox').spec.template.metadata.annotations['autoscaling.knative.dev/min-scale'];
+    expect([minScaleIn(objects), minScaleIn(await render(LEAST))]).toEqual(['1', '0']);
   });
 
   test('pings ask for each scheduled function, and polls skip the queue', () => {
@@ -236,6 +243,14 @@ describe.each(MODES)('in %s mode', (mode) => {
     const before = await checksums({});
     expect(await checksums({ gateway: { replicas: 3 } })).toEqual(before);
     expect(await checksums({ createPathTables: false })).not.toContain(before[0]);
+  });
+
+  test('the gateway knows which functions are switched off, and makes no copies for Marquez without its function', async () => {
+    const objects = await render(LEAST, { mode, functions: { govern: { enabled: false }, marquez: null } });
+    const gateway = workloadsIn(objects).find((workload) => shortName(workload) === 'gateway');
+    const deployed = mainEnvOf(gateway).LAKELINE_FUNCTIONS_DEPLOYED.split(',');
+    expect(FUNCTIONS.map(({ name }) => name).filter((name) => !deployed.includes(name))).toEqual(['marquez', 'govern']);
+    expect(configIn(objects).marquez).toEqual({ forward: false });
   });
 
   test('an install ends with one sweep and one backfill, after bootstrap', async () => {

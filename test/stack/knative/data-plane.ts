@@ -107,6 +107,9 @@ export async function startDataPlane(objects: Json[], cluster: Omit<Surroundings
     ...ofKind(objects, 'KafkaSource').map((one) => subscribe(one, one.spec.topics, one.spec.initialOffset)),
   ]);
 
+  const staysUp = ({ spec }: Json) => spec.template.metadata.annotations['autoscaling.knative.dev/min-scale'] !== '0';
+  await Promise.all(ofKind(objects, 'KnativeService').filter(staysUp).map(activate));
+
   return {
     deliveries,
     unreachable,

@@ -1,3 +1,4 @@
+import type { Message } from 'kafkajs';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import type { Json } from '../../support/catalog.ts';
 import { eventually } from '../../support/lakeline.ts';
@@ -43,7 +44,7 @@ afterEach(async ({ task }) => {
   if (task.result?.state === 'fail') console.error(knative.logs());
   await eventually(() => expect(knative.deliveries.filter(({ fate }) => !fate)).toEqual([]));
   const dropped = knative.deliveries.splice(0).filter(({ fate }) => fate === 'dropped');
-  expect(dropped.filter(({ statuses }) => statuses.at(-1) !== 400)).toEqual([]);
+  expect(dropped).toEqual([]);
 });
 
 afterAll(async () => {
@@ -65,9 +66,9 @@ async function commit(): Promise<{ location: string; fqn: string }> {
   return table;
 }
 
-async function produce(...values: string[]): Promise<void> {
+async function produce(...messages: Message[]): Promise<void> {
   const producer = await openProducer();
-  await producer.send({ topic: rawTopic, messages: values.map((value) => ({ key: 'one', value })) });
+  await producer.send({ topic: rawTopic, messages: messages.map((message) => ({ partition: 0, ...message })) });
   await producer.disconnect();
 }
 
@@ -125,7 +126,7 @@ test("a run event past the Broker's limit is applied all the same", async () => 
   expect((await askGateway('/api/v1/lineage', event)).ok).toBe(true);
 
   await linked(input, output);
-  expect(lake.marquez.events()).toContainEqual(event);
+  await eventually(() => expect(lake.marquez.events()).toContainEqual(event));
 });
 
 test('raw records from MinIO and OpenLineage go through the inbox to their functions', async () => {
@@ -136,11 +137,10 @@ test('raw records from MinIO and OpenLineage go through the inbox to their funct
     lake.runEvent(input, output),
   ];
 
-  await produce(...records.map((record) => JSON.stringify(record)));
+  await produce(...records.map((record) => ({ value: JSON.stringify(record) })));
 
   await linked(input, output);
   await eventually(() => expect(deliveriesBy('delta').map(({ fate }) => fate)).toEqual(['delivered', 'delivered']));
-  expect(deliveriesBy('sources').map(({ statuses }) => statuses)).toEqual([[202], [202], [202]]);
 });
 
 test("the sweep's ping finds a table whose notification was missed", async () => {
@@ -173,7 +173,9 @@ test('in a long outage an event is dead-lettered, fed back and parked, and is ap
     fate: 'delivered',
   });
   await knative.ping('reconcile');
-  expect(await parked()).toMatchObject([{ functionName: 'delta', about: location, invalid: false }]);
+  expect(await parked()).toMatchObject([
+    { functionName: 'delta', about: location, invalid: false, reason: expect.stringContaining('catalog') },
+  ]);
 
   lake.catalog.proxy.up();
   expect(await lake.catalog.person.table(fqn)).toBeUndefined();
@@ -196,13 +198,26 @@ test('a dead letter with no status waits for the inbox, and is parked too', asyn
   expect(await lake.catalog.person.table(fqn)).toBeDefined();
 });
 
-test('a record that is no JSON is listed, and holds up no other', async () => {
-  const { location, fqn } = await lake.addTable();
+test('odd records are applied or listed, and hold up no other', async () => {
+  const tables = await Promise.all(Array.from({ length: 4 }, () => lake.addTable()));
+  const [first, second, third, last] = tables.map(({ location }) => JSON.stringify(commitNotification(location)));
+  const asEvent = {
+    ce_specversion: '1.0',
+    ce_id: '1',
+    ce_type: 's3',
+    ce_source: 'my job',
+    'content-type': 'application/json',
+  };
 
-  await produce('no JSON', JSON.stringify(commitNotification(location)));
+  await produce(
+    { value: 'no JSON' },
+    { value: JSON.stringify({ foreign: 'x'.repeat(1_200_000) }) },
+    { value: first as string, key: 'a\u0001b', headers: { note: 'a\nb' } },
+    { value: second as string, headers: { note: 'x'.repeat(9000) } },
+    { value: third as string, headers: asEvent },
+    { value: last as string },
+  );
 
-  await appears(fqn);
-  // The 400 says that it is in the ledger. Fed back, it is refused once more and goes no further.
-  expect(await settled('undelivered')).toMatchObject({ statuses: [400], fate: 'dropped' });
-  expect(await parked()).toMatchObject([{ invalid: true }]);
+  for (const { fqn } of tables) await appears(fqn);
+  expect(await parked()).toMatchObject([{ invalid: true }, { invalid: true }]);
 });

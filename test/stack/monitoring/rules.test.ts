@@ -8,6 +8,7 @@ const bucket = (le: string) => `lakeline_event_delay_seconds_bucket{function="de
 const lag = (instance: string) => `lakeline_consumer_lag{function="delta",instance="${instance}"}`;
 const problems = (cause: string, instance = 'a') => `lakeline_problems{cause="${cause}",instance="${instance}"}`;
 const WAITING = 'lakeline_events_waiting{function="delta"}';
+const BACKLOG = 'lakeline_backlog{function="delta"}';
 const [ALWAYS, RISING, BRIEFLY_DOWN] = ['1x30', '0+60x30', '1x27 0 0 0'];
 
 /** For each alert: half an hour that fires it once, with these labels, and half an hour that does not. */
@@ -24,6 +25,11 @@ const CASES: Record<string, [fires: Series, labels: Record<string, string>, quie
   ],
   LakelineKafkaDown: [{ lakeline_kafka_up: '0x30' }, {}, { lakeline_kafka_up: BRIEFLY_DOWN }],
   LakelineEventsWaiting: [{ [WAITING]: ALWAYS }, { function: 'delta' }, { [WAITING]: '0x25 3x4' }],
+  LakelineBacklogStands: [
+    { [BACKLOG]: ALWAYS, [events('applied')]: '5x30' },
+    { function: 'delta' },
+    { [BACKLOG]: ALWAYS, [events('applied')]: RISING },
+  ],
   LakelineEventsRefused: [
     { [events('refused')]: RISING },
     { function: 'delta' },

@@ -55,7 +55,7 @@ it("counts a Delta table's nested columns", async () => {
   expect(site.writes).toEqual([]);
 });
 
-it('applies an event that is too large for the queue before it answers, or else answers 503', async () => {
+it('takes an event that is too large for the queue into the backlog, and applies it once it can', async () => {
   const queue = { publish: () => Promise.reject(new TooLarge('too large')), close: async () => {} };
   let down = true;
   const site = await gateway(
@@ -68,8 +68,8 @@ it('applies an event that is too large for the queue before it answers, or else 
       }),
     },
   );
-  expect((await site.post('/api/v1/lineage', EVENT)).status).toBe(503);
-  down = false;
   expect((await site.post('/api/v1/lineage', EVENT)).status).toBe(200);
-  expect(await site.person.get('/tables/name/hive.default.sales.orders')).toMatchObject({ name: 'orders' });
+  down = false;
+  site.drain();
+  await eventually(async () => expect(await site.person.table('hive.default.sales.orders')).toBeDefined());
 });

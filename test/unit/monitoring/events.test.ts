@@ -35,8 +35,17 @@ it('gives each event one line and one count, whatever becomes of it', async () =
   });
 });
 
-it('notes every event that is refused in an outage, also those that were never tried', async () => {
+it('notes every event that waits in the backlog, also those that were never tried', async () => {
   const { post, lines, scrape } = await openHost(catalogDown);
+  const events = runEvents();
+  expect((await post('/', events, BATCH)).status).toBe(202);
+  expect(told(lines)).toEqual(events.map(({ id }) => `${id} waiting`));
+  expect(await scrape()).toMatchObject({ 'lakeline_backlog{function="lineage"}': events.length });
+});
+
+it('notes every event that is refused while the ledger is down', async () => {
+  const { host, post, lines, scrape } = await openHost();
+  vi.spyOn(host.services.ledger.store, 'commit').mockImplementation(down);
   const events = runEvents();
   expect((await post('/', events, BATCH)).status).toBe(503);
   expect(events.length).toBeGreaterThan(1);

@@ -3,6 +3,7 @@ import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { readDeltaTable } from '../../../shared/delta/read-table.ts';
+import { ObjectNotFound } from '../../../shared/storage/errors.ts';
 import { openStorage } from '../../../shared/storage/storage.ts';
 
 beforeEach(() => {
@@ -48,7 +49,8 @@ describe('a failure of S3 is never taken for a table that is gone', () => {
   ])('%s', async (cause, listener) => {
     const reading = readDeltaTable(await storageServedBy(listener), 's3://lake/t', { stats: 'none' });
     await expect(reading).rejects.toThrow(cause);
-    await expect(reading).rejects.toMatchObject({ name: 'Error', message: expect.stringContaining('s3://lake/t') });
+    await expect(reading).rejects.toThrow('s3://lake/t');
+    await expect(reading).rejects.not.toBeInstanceOf(ObjectNotFound);
   });
 });
 
