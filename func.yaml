@@ -14,8 +14,23 @@ run:
   envs:
     - name: HOST
       value: 0.0.0.0
-    # Every key of this Secret: OPENMETADATA_URL, OPENMETADATA_TOKEN, LAKELINE_LEDGER, LAKELINE_TOKEN and AWS_*.
-    - value: "{{ secret:lakeline }}"
+    # `func run` refuses an entry without a name, so each key of the Secret has its own. All must exist; AWS_* may be empty.
+    - name: OPENMETADATA_URL
+      value: "{{ secret:lakeline:OPENMETADATA_URL }}"
+    - name: OPENMETADATA_TOKEN
+      value: "{{ secret:lakeline:OPENMETADATA_TOKEN }}"
+    - name: LAKELINE_LEDGER
+      value: "{{ secret:lakeline:LAKELINE_LEDGER }}"
+    - name: LAKELINE_TOKEN
+      value: "{{ secret:lakeline:LAKELINE_TOKEN }}"
+    - name: AWS_ENDPOINT_URL
+      value: "{{ secret:lakeline:AWS_ENDPOINT_URL }}"
+    - name: AWS_REGION
+      value: "{{ secret:lakeline:AWS_REGION }}"
+    - name: AWS_ACCESS_KEY_ID
+      value: "{{ secret:lakeline:AWS_ACCESS_KEY_ID }}"
+    - name: AWS_SECRET_ACCESS_KEY
+      value: "{{ secret:lakeline:AWS_SECRET_ACCESS_KEY }}"
 deploy:
   healthEndpoints:
     liveness: /health/liveness
