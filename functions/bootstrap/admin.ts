@@ -14,6 +14,7 @@ export class Refused extends InvalidInput {}
 
 export interface Admin {
   api: Api;
+  name: string;
   /** The server may admit only users of its own mail domain. */
   mailDomain: string;
   /** Differs from one installation of the catalog to the next. */
@@ -55,7 +56,7 @@ export async function asAdmin<Result>(
       throw new Refused(`${user.name} is no admin. ${HOW_TO_LOG_IN}`);
     }
     const seeded = await api.get<{ id: string }>('/bots/name/ingestion-bot');
-    return await task({ api, mailDomain: user.email.replace(/.*@/, ''), install: seeded?.id ?? url });
+    return await task({ api, name: user.name, mailDomain: user.email.replace(/.*@/, ''), install: seeded?.id ?? url });
   } finally {
     await transport.close();
   }

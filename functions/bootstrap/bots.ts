@@ -36,6 +36,25 @@ export async function setUpBot(run: Run, name: string, rights: Rule[]): Promise<
   return user.id;
 }
 
+/** Empty if it was revoked, which is an operator's choice too. */
+export async function tokenToHandOut(run: Run, name: string, userId: string): Promise<string> {
+  const token = await tokenOfUser(run, userId);
+  if (token === undefined && run.context.dryRun) return 'not issued yet';
+  if (!token) warn(run, `The bot ${name} has no token. Generate one in Settings > Bots, and run this again`);
+  return token ?? '';
+}
+
+/** Empty if there is no such bot, or it has no token. */
+export async function tokenOfBot(run: Run, name: string): Promise<string> {
+  const bot = await run.entities.named<{ botUser?: { id: string } }>('bot', name);
+  return (bot?.botUser?.id && !bot.deleted && (await tokenOfUser(run, bot.botUser.id))) || '';
+}
+
+async function tokenOfUser({ admin }: Run, id: string): Promise<string | undefined> {
+  const reply = await admin.api.get<{ JWTToken?: string }>(`/users/token/${id}`);
+  return reply && (reply.JWTToken ?? '');
+}
+
 async function setUpPolicy(run: Run, name: string, rules: Rule[], isNeeded: boolean): Promise<void> {
   const { entities, memory } = run;
   const key = `policy ${name}`;

@@ -26,6 +26,15 @@ export interface Entity {
   deleted?: boolean;
 }
 
+export function pathOf(kind: Kind, fqn: string, fields?: string): string {
+  // These two are never soft-deleted, and their routes do not take `include`.
+  const query = new URLSearchParams({
+    ...(kind !== 'domain' && kind !== 'dataProduct' && { include: 'all' }),
+    ...(fields && { fields }),
+  });
+  return COLLECTIONS[kind] + url`/name/${fqn}` + (query.size > 0 ? `?${query}` : '');
+}
+
 /** Reads and writes as the admin, and reports each write. A dry run sends none. */
 export class Entities {
   private readonly invented: Map<string, Entity> = new Map();
@@ -37,12 +46,7 @@ export class Entities {
 
   /** Soft-deleted entities are found too. */
   async named<Extra = unknown>(kind: Kind, fqn: string, fields?: string): Promise<(Entity & Extra) | undefined> {
-    // These two are never soft-deleted, and their routes do not take `include`.
-    const query = new URLSearchParams({
-      ...(kind !== 'domain' && kind !== 'dataProduct' && { include: 'all' }),
-      ...(fields && { fields }),
-    });
-    const path = COLLECTIONS[kind] + url`/name/${fqn}` + (query.size > 0 ? `?${query}` : '');
+    const path = pathOf(kind, fqn, fields);
     return (this.invented.get(`${kind} ${fqn}`) as (Entity & Extra) | undefined) ?? this.admin.api.get(path);
   }
 

@@ -12,6 +12,10 @@ export interface Note {
   fingerprints: Fingerprints;
   /** A pipeline of ours that is still to be deployed and run. */
   unstarted?: boolean;
+  /** Of a login: the fingerprints of secrets that we wrote, and that may still be there. */
+  stored?: string[];
+  /** Of a login: it had no secret when we last knew. */
+  withheld?: boolean;
 }
 
 interface State {

@@ -1,6 +1,9 @@
-import { CatalogError } from '../../shared/catalog/api.ts';
+import type { Operation } from 'fast-json-patch';
+import { CatalogError, url } from '../../shared/catalog/api.ts';
 import { joinFqn } from '../../shared/catalog/fqn.ts';
 import { sameJson } from '../../shared/collections.ts';
+import { COLLECTIONS } from './entities.ts';
+import { firstLogin } from './login.ts';
 import type { Pipeline, Slot } from './match-pipelines.ts';
 import { withoutSecrets } from './options.ts';
 import { noteOverrides, pathsOf, type Run, warn } from './run.ts';
@@ -8,6 +11,7 @@ import type { Service } from './services.ts';
 import { documentOf, operationsFor, type Setting, settingsIn } from './setting.ts';
 import { compare, fingerprintsOf } from './three-way.ts';
 import type { WantedService } from './wanted.ts';
+import { loginFor } from './wanted-logins.ts';
 
 interface Place {
   kind: WantedService['kind'];
@@ -15,13 +19,40 @@ interface Place {
   slot: Slot;
 }
 
-export async function setUpPipeline(run: Run, place: Place, held: Pipeline | undefined): Promise<void> {
+export async function pipelinesOf({ admin }: Run, service: Service): Promise<Pipeline[]> {
+  const query = url`?service=${service.fullyQualifiedName}&include=all&limit=1000`;
+  const page = await admin.api.get<{ data: Pipeline[] }>(COLLECTIONS.ingestionPipeline + query);
+  // Services of different kinds may share a name.
+  return (page?.data ?? []).filter((pipeline) => pipeline.service.id === service.id);
+}
+
+/** Gives the pipeline, if it is now as it should be. */
+export async function setUpPipeline(run: Run, place: Place, held: Pipeline | undefined): Promise<Pipeline | undefined> {
   const { slot } = place;
-  if (held?.deleted) return noteOverrides(run, held.fullyQualifiedName, slot.schedule === '' ? [] : ['deleted']);
-  const pipeline = held ? await update(run, slot, held) : await create(run, place);
-  if (!pipeline || pipeline.enabled === false || slot.schedule === '') return;
+  if (!held) return create(run, place);
+  if (!held.deleted) return update(run, slot, held);
+  noteOverrides(run, held.fullyQualifiedName, slot.schedule === '' ? [] : ['deleted']);
+  return undefined;
+}
+
+export async function startPipeline(run: Run, slot: Slot, pipeline: Pipeline): Promise<void> {
+  if (pipeline.enabled === false || slot.schedule === '') return;
   if (run.memory.get(slot.key)?.unstarted) await start(run, slot, pipeline);
   else if (!pipeline.deployed) warn(run, `The pipeline ${pipeline.fullyQualifiedName} is not deployed`);
+}
+
+/** Leaves it enabled or disabled as it was, and tells whether the patch was stored. */
+export async function patchPipeline(
+  run: Run,
+  held: Pipeline,
+  operations: Operation[],
+  details: string[],
+): Promise<boolean> {
+  const refusal = await edit(run, held, operations, details);
+  const hindrance =
+    refusal ?? (run.context.dryRun ? undefined : await setEnabled(run, held, held.enabled !== false, true));
+  if (hindrance !== undefined) warnOfRunner(run, `${held.fullyQualifiedName} could not be changed`, hindrance);
+  return refusal === undefined;
 }
 
 /** An empty schedule says only that the pipeline is off. */
@@ -49,7 +80,11 @@ async function create(run: Run, { kind, service, slot }: Place): Promise<Pipelin
   }
   await memory.set(slot.key, { fingerprints, unstarted: true });
   const body = { name: slot.name, service: { id: service.id, type: kind }, pipelineType: slot.type };
-  const created = await entities.create<Pipeline>('ingestionPipeline', fqn, { ...body, ...documentOf(content) });
+  const document = documentOf([
+    ...content,
+    ...(await firstLogin(run, slot.key, loginFor(run.options, slot.type), true)),
+  ]);
+  const created = await entities.create<Pipeline>('ingestionPipeline', fqn, { ...body, ...document });
   await memory.set(slot.key, { id: created.id, fingerprints, unstarted: true });
   return created;
 }
@@ -65,7 +100,9 @@ async function update(run: Run, slot: Slot, held: Pipeline): Promise<Pipeline | 
 
   const edits = verdict.apply.filter((setting) => setting !== enabled);
   const shouldRun = verdict.apply.includes(enabled) ? !wasEnabled : wasEnabled;
-  const hindrance = (await edit(run, held, edits)) ?? (await setEnabled(run, held, shouldRun, edits.length > 0));
+  const hindrance =
+    (await edit(run, held, operationsFor(held, edits), pathsOf(edits))) ??
+    (await setEnabled(run, held, shouldRun, edits.length > 0));
   if (hindrance !== undefined) {
     warnOfRunner(run, `${held.fullyQualifiedName} could not be changed`, hindrance);
     return undefined;
@@ -77,9 +114,14 @@ async function update(run: Run, slot: Slot, held: Pipeline): Promise<Pipeline | 
 }
 
 /** The server redeploys a pipeline that changes, and stores nothing if it cannot. */
-async function edit({ entities, runner }: Run, held: Pipeline, edits: Setting[]): Promise<string | undefined> {
+async function edit(
+  { entities, runner }: Run,
+  held: Pipeline,
+  operations: Operation[],
+  details: string[],
+): Promise<string | undefined> {
   try {
-    await entities.patch('ingestionPipeline', held, operationsFor(held, edits), pathsOf(edits));
+    await entities.patch('ingestionPipeline', held, operations, details);
     return undefined;
   } catch (error) {
     const missing = error instanceof CatalogError && held.deployed ? await runner.whyMissing() : undefined;

@@ -1,8 +1,7 @@
-import { url } from '../../shared/catalog/api.ts';
 import { digest } from '../../shared/collections.ts';
-import { COLLECTIONS } from './entities.ts';
+import { settleLogins } from './logins.ts';
 import { matchPipelines, type Pipeline, type Slot } from './match-pipelines.ts';
-import { setUpPipeline } from './pipeline.ts';
+import { pipelinesOf, setUpPipeline, startPipeline } from './pipeline.ts';
 import { type Run, step, warn } from './run.ts';
 import type { Service } from './services.ts';
 import { valueAt } from './setting.ts';
@@ -23,13 +22,19 @@ export async function setUpPipelines(run: Run, wanted: WantedService, service: S
       const key = prefix + parts.join(' ');
       return { ...pipeline, key, name: dagName([service.name, ...parts]), knownId: memory.get(key)?.id };
     });
-  if (slots.length === 0) return;
   const held = await pipelinesOf(run, service);
   const matches = matchPipelines(slots, held, memory.keysAfter(prefix).length === 0);
+  const ready = new Map<Slot, Pipeline>();
   for (const slot of slots) {
-    await step(run, slot.name, () => setUpPipeline(run, { kind: wanted.kind, service, slot }, matches.get(slot)));
+    const place = { kind: wanted.kind, service, slot };
+    const pipeline = await step(run, slot.name, () => setUpPipeline(run, place, matches.get(slot)));
+    if (pipeline) ready.set(slot, pipeline);
   }
-  if (!run.context.dryRun) warnOfHarm(run, wanted, await pipelinesOf(run, service));
+  // Which secrets are needed is known only now, and a pipeline's first run must find its own.
+  const current = new Map([...held, ...ready.values()].map((pipeline) => [pipeline.id, pipeline]));
+  await settleLogins(run, wanted.kind, service, [...current.values()], wanted);
+  for (const [slot, pipeline] of ready) await step(run, slot.name, () => startPipeline(run, slot, pipeline));
+  if (!run.context.dryRun && slots.length > 0) warnOfHarm(run, wanted, await pipelinesOf(run, service));
 }
 
 /** The name is also the id of an Airflow DAG, which is unique across services and takes few characters. */
@@ -38,13 +43,6 @@ function dagName(parts: string[]): string {
   return /^[\w-]{1,200}$/.test(name)
     ? name
     : `${name.replace(/[^\w-]/g, '_').slice(0, 200)}_${digest(name).slice(0, 6)}`;
-}
-
-async function pipelinesOf({ admin }: Run, service: Service): Promise<Pipeline[]> {
-  const query = url`?service=${service.fullyQualifiedName}&include=all&limit=1000`;
-  const page = await admin.api.get<{ data: Pipeline[] }>(COLLECTIONS.ingestionPipeline + query);
-  // Services of different kinds may share a name.
-  return (page?.data ?? []).filter((pipeline) => pipeline.service.id === service.id);
 }
 
 function warnOfHarm(run: Run, { kind, fedBy }: WantedService, held: Pipeline[]): void {

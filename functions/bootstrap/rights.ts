@@ -22,7 +22,7 @@ export const FUNCTION_RIGHTS: Rule[] = [
   allow('WithdrawnTests', ['testCase'], ['Delete']),
 ];
 
-export const PRODUCER_RIGHTS: Rule[] = [VIEW, LINEAGE];
+export const NO_RIGHTS: Rule[] = [{ name: 'Nothing', effect: 'deny', resources: ['All'], operations: ['All'] }];
 
 /** The server sorts rules and their lists, and adds defaults. */
 export function comparable(rules: Rule[]): Rule[] {

@@ -1,10 +1,12 @@
 import { joinFqn } from '../../shared/catalog/fqn.ts';
 import { domainFor, domainNamed } from './domains.ts';
 import type { Entity } from './entities.ts';
+import { firstLogin } from './login.ts';
 import { noteOverrides, pathsOf, type Run, warn } from './run.ts';
 import { documentOf, operationsFor, type Setting, settingsIn, valueAt } from './setting.ts';
 import { compare, fingerprintsOf } from './three-way.ts';
 import type { WantedService } from './wanted.ts';
+import { loginFor } from './wanted-logins.ts';
 
 export interface Service extends Entity {
   serviceType: string;
@@ -24,28 +26,33 @@ export async function setUpService(run: Run, wanted: WantedService): Promise<Ser
     warn(run, `The service ${name} is soft-deleted, and stays so. Restore it, or switch it off in the config`);
     return undefined;
   }
-  if (held.serviceType === serviceType) await update(run, wanted, held, settings);
-  else warn(run, `The service ${name} is of type ${held.serviceType}, not ${serviceType}, and keeps its connection`);
+  const isOurType = held.serviceType === serviceType;
+  const service = isOurType ? await update(run, wanted, held, settings) : held;
+  if (!isOurType)
+    warn(run, `The service ${name} is of type ${held.serviceType}, not ${serviceType}, and keeps its connection`);
   if (held.serviceType === 'Hive' && Object.keys(valueAt(held, 'connection.config.metastoreConnection') ?? {}).length) {
     warn(
       run,
       `The service ${name} has a metastoreConnection, which makes Spark tables show one stub column. Remove it`,
     );
   }
-  return held;
+  return service;
 }
 
-async function create(run: Run, { kind, name, serviceType }: WantedService, settings: Setting[]): Promise<Service> {
+async function create(run: Run, wanted: WantedService, settings: Setting[]): Promise<Service> {
+  const { kind, name, serviceType } = wanted;
   const { memory, entities } = run;
   const fingerprints = fingerprintsOf(settings, memory.salt);
   await memory.set(`${kind} ${name}`, { fingerprints });
-  const created = await entities.create<Service>(kind, joinFqn([name]), { name, serviceType, ...documentOf(settings) });
+  const document = await withLogin(run, wanted, settings);
+  const created = await entities.create<Service>(kind, joinFqn([name]), { name, serviceType, ...document });
   await memory.set(`${kind} ${name}`, { id: created.id, fingerprints });
-  warnOfFallbackSecret(run, name, settings);
   return created;
 }
 
-async function update(run: Run, { kind, name }: WantedService, held: Service, settings: Setting[]): Promise<void> {
+async function update(run: Run, wanted: WantedService, held: Service, settings: Setting[]): Promise<Service> {
+  const { kind, name } = wanted;
+  let { connection } = held;
   const { memory, entities } = run;
   const key = `${kind} ${name}`;
   const { apply, overridden, fingerprints } = compare(
@@ -54,22 +61,23 @@ async function update(run: Run, { kind, name }: WantedService, held: Service, se
     memory.fingerprintsFor(key, held.id),
     memory.salt,
   );
-  if (held.connection?.config) {
+  if (connection?.config) {
     await entities.patch(kind, held, operationsFor(held, apply), pathsOf(apply));
     noteOverrides(run, name, pathsOf(overridden));
   } else if (settings.length > 0) {
     // Our functions make services without a connection, and that is nobody's choice.
-    const value = valueAt(documentOf(settings), 'connection');
-    await entities.patch(kind, held, [{ op: 'add', path: '/connection', value }], ['connection']);
-    warnOfFallbackSecret(run, name, settings);
+    ({ connection } = await withLogin(run, wanted, settings));
+    await entities.patch(kind, held, [{ op: 'add', path: '/connection', value: connection }], ['connection']);
   }
   await memory.set(key, { id: held.id, fingerprints });
+  return { ...held, connection };
 }
 
-function warnOfFallbackSecret(run: Run, name: string, settings: Setting[]): void {
-  if (settings.some(({ secret, unstated, value }) => secret && unstated && value !== undefined)) {
-    warn(run, `No password was given for the service ${name}, so it has the default one`);
-  }
+async function withLogin(run: Run, wanted: WantedService, settings: Setting[]): Promise<Pick<Service, 'connection'>> {
+  const { kind, name, serviceType, pipelines } = wanted;
+  const isNeeded = pipelines.some(({ schedule }) => schedule !== '');
+  const login = await firstLogin(run, `${kind} ${name}`, loginFor(run.options, serviceType), isNeeded);
+  return documentOf([...settings, ...login]);
 }
 
 export async function assignDomain(run: Run, wanted: WantedService, service: Service): Promise<void> {

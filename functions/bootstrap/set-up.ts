@@ -6,13 +6,14 @@ import type { Problem } from '../../shared/problems.ts';
 import { type Admin, asAdmin, Refused } from './admin.ts';
 import { seedGovernance } from './domains.ts';
 import { Entities } from './entities.ts';
+import { settleOtherLogins } from './logins.ts';
 import { Memory } from './memory.ts';
 import type { Options } from './options.ts';
 import { setUpPipelines } from './pipelines.ts';
 import { registerProperties } from './properties.ts';
 import { noRemarks, type Remarks, type Run, step } from './run.ts';
 import { Runner } from './runner.ts';
-import { assignDomain, setUpService } from './services.ts';
+import { assignDomain, type Service, setUpService } from './services.ts';
 import { handOutTokens } from './tokens.ts';
 import { wantedServices } from './wanted.ts';
 
@@ -57,12 +58,15 @@ async function setUp(context: Context, options: Options, admin: Admin): Promise<
 /** The tokens come last: they set the functions going, which should find everything in place. */
 async function runSteps(run: Run): Promise<void> {
   await step(run, 'governance', () => seedGovernance(run));
+  const services: Service[] = [];
   for (const wanted of wantedServices(run.options)) {
     const service = await step(run, wanted.name, () => setUpService(run, wanted));
     if (!service) continue;
+    services.push(service);
     await step(run, `domain of ${wanted.name}`, () => assignDomain(run, wanted, service));
     await step(run, `pipelines of ${wanted.name}`, () => setUpPipelines(run, wanted, service));
   }
+  await settleOtherLogins(run, services);
   await step(run, 'custom properties', () => registerProperties(run));
   await handOutTokens(run);
 }

@@ -15,7 +15,7 @@ export interface Setting {
   login?: boolean;
 }
 
-type Traits = Pick<Setting, 'secret' | 'login'> & { fallback?: string };
+type Traits = Pick<Setting, 'secret'> & { fallback?: string };
 
 /** A value that may come from the environment, which not every caller of bootstrap has. */
 export class IfGiven {

@@ -3,7 +3,7 @@ import { canonicalJson, sameJson } from '../../shared/collections.ts';
 import { type Setting, valueAt } from './setting.ts';
 
 const ROUNDS_FOR_SECRETS = 100_000;
-const UNSTATED = 'unstated';
+export const UNSTATED = 'unstated';
 
 /** For each setting's path, a salted hash of the value that the config last gave it. */
 export type Fingerprints = Record<string, string>;
@@ -36,10 +36,14 @@ export function compare(settings: Setting[], held: object, last: Fingerprints, s
 }
 
 export function fingerprintsOf(settings: Setting[], salt: string, last: Fingerprints = {}): Fingerprints {
-  const current = settings.map(({ path, value, unstated, secret }) => {
-    if (unstated) return [path, last[path] ?? UNSTATED];
-    const rounds = secret ? ROUNDS_FOR_SECRETS : 1;
-    return [path, pbkdf2Sync(canonicalJson(value), salt + path, rounds, 16, 'sha256').toString('base64url')];
-  });
+  const current = settings.map((setting) => [
+    setting.path,
+    setting.unstated ? (last[setting.path] ?? UNSTATED) : fingerprintOf(setting, salt),
+  ]);
   return { ...last, ...Object.fromEntries(current) };
+}
+
+export function fingerprintOf({ path, value, secret }: Setting, salt: string): string {
+  const rounds = secret ? ROUNDS_FOR_SECRETS : 1;
+  return pbkdf2Sync(canonicalJson(value), salt + path, rounds, 16, 'sha256').toString('base64url');
 }

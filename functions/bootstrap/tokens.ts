@@ -3,49 +3,48 @@ import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { sameJson } from '../../shared/collections.ts';
 import { applyObject } from '../../shared/kubernetes/cluster.ts';
-import { setUpBot } from './bots.ts';
-import { FUNCTION_RIGHTS, PRODUCER_RIGHTS } from './rights.ts';
+import { setUpBot, tokenToHandOut } from './bots.ts';
+import { producerToken } from './producer-token.ts';
+import { FUNCTION_RIGHTS } from './rights.ts';
 import { type Run, step, warn } from './run.ts';
 import { FIELD_MANAGER } from './summary.ts';
 import { fingerprintsOf } from './three-way.ts';
 
 const OWNER_ONLY = 0o600;
+const FORMER = 'OPENMETADATA_TOKEN_LINEAGE_FORMER';
 
 type Tokens = Record<string, string>;
 
 /** A bot has one valid token, so tokens are only ever read here: a new one would lock out whoever has the old. */
 export async function handOutTokens(run: Run): Promise<void> {
-  const { enabled, name, lineageName, secret, folder } = run.options.bot;
+  const { enabled, name, secret, folder } = run.options.bot;
   if (!enabled) return;
-  const bots = [
-    { key: 'OPENMETADATA_TOKEN', name, rights: FUNCTION_RIGHTS },
-    { key: 'OPENMETADATA_TOKEN_LINEAGE', name: lineageName, rights: PRODUCER_RIGHTS },
-  ];
-  const tokens: Tokens = {};
-  for (const bot of bots) {
-    await step(run, bot.name, async () => {
-      const userId = await setUpBot(run, bot.name, bot.rights);
-      if (userId !== undefined && (secret || folder)) tokens[bot.key] = await tokenOf(run, bot.name, userId);
-    });
-  }
+  const producers = await step(run, "the producers' token", () => producerToken(run));
+  const own = await step(run, name, async () => {
+    const userId = await setUpBot(run, name, FUNCTION_RIGHTS);
+    return userId !== undefined && (secret || folder) ? tokenToHandOut(run, name, userId) : undefined;
+  });
+  const tokens: Tokens = {
+    ...(own !== undefined && { OPENMETADATA_TOKEN: own }),
+    ...(producers && { OPENMETADATA_TOKEN_LINEAGE: producers.token }),
+  };
   if (!secret && !folder) {
     warn(run, `The token of ${name} is written nowhere. Set BOOTSTRAP_TOKEN_FOLDER, or copy it from Settings > Bots`);
   }
+  // First, so that the former token is never refused. With a manager of its own, the key outlasts a lost ledger.
+  const former = producers?.former;
+  if (former && secret && !run.context.dryRun) {
+    const manifest = { kind: 'Secret', name: secret, data: { [FORMER]: former } } as const;
+    await step(run, FORMER, () => applyObject(run.context.clients.env, `${FIELD_MANAGER}-former`, manifest));
+  }
+  if (former && folder) await step(run, FORMER, () => writeTokenFile(run, folder, FORMER, former));
   // An apply drops the keys that it leaves out, and a token that could not be read may still be good.
-  if (secret && Object.keys(tokens).length === bots.length) {
+  if (secret && producers && own !== undefined) {
     await step(run, `Secret ${secret}`, () => writeSecret(run, secret, tokens));
   }
   if (!folder) return;
   for (const [key, token] of Object.entries(tokens))
     await step(run, key, () => writeTokenFile(run, folder, key, token));
-}
-
-/** Empty if it was revoked, which is an operator's choice too. */
-async function tokenOf(run: Run, name: string, userId: string): Promise<string> {
-  const reply = await run.admin.api.get<{ JWTToken?: string }>(`/users/token/${userId}`);
-  if (!reply && run.context.dryRun) return 'not issued yet';
-  if (!reply?.JWTToken) warn(run, `The bot ${name} has no token. Generate one in Settings > Bots, and run this again`);
-  return reply?.JWTToken ?? '';
 }
 
 /** Always applied, in case the Secret was deleted: we have no right to read it, and equal data changes nothing. */

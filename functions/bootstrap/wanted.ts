@@ -19,6 +19,7 @@ export interface WantedService {
   serviceType: string;
   /** Its own, if the config names one. */
   domain?: string;
+  /** Without its login: see `loginFor`. */
   connection?: object;
   pipelines: WantedPipeline[];
   /** The function that a native metadata pipeline would fight with. */
@@ -66,7 +67,7 @@ function hiveService(options: Options): WantedService {
 function dbtPipeline(options: Options, project: Options['hive']['dbtProjects'][number]): WantedPipeline {
   const dbtConfigSource = {
     dbtConfigType: 's3',
-    dbtSecurityConfig: awsCredentials(options),
+    dbtSecurityConfig: awsConfig(options),
     dbtPrefixConfig: { dbtBucketName: project.bucket ?? options.bucket, dbtObjectPrefix: project.prefix || undefined },
   };
   return { type: 'dbt', project: project.name, schedule: project.schedule, config: { type: 'DBT', dbtConfigSource } };
@@ -74,7 +75,7 @@ function dbtPipeline(options: Options, project: Options['hive']['dbtProjects'][n
 
 function deltaService(options: Options): WantedService {
   const { domain, prefix, nativeIngestion, schedule } = options.delta;
-  const connection = { securityConfig: awsCredentials(options) };
+  const connection = { securityConfig: awsConfig(options) };
   return {
     kind: 'databaseService',
     name: options.services.delta,
@@ -86,19 +87,14 @@ function deltaService(options: Options): WantedService {
   };
 }
 
-function supersetService({ superset, supersetLogin, services }: Options): WantedService {
-  const connection = {
-    provider: superset.provider,
-    username: new IfGiven(supersetLogin.user, { fallback: 'admin', login: true }),
-    password: new IfGiven(supersetLogin.secret, { fallback: 'admin', login: true, secret: true }),
-  };
+function supersetService({ superset, services }: Options): WantedService {
   const config = { type: 'DashboardMetadata', lineageInformation: { dbServicePrefixes: [services.hive] } };
   return {
     kind: 'dashboardService',
     name: superset.name,
     serviceType: 'Superset',
     domain: superset.domain,
-    connection: { hostPort: superset.url, connection },
+    connection: { hostPort: superset.url, connection: { provider: superset.provider } },
     pipelines: [{ type: 'metadata', schedule: superset.schedule, config }],
   };
 }
@@ -114,7 +110,7 @@ function nessieService(options: Options): WantedService {
   const connection = {
     uri: restUri,
     token: new IfGiven(NESSIE_PLACEHOLDER_TOKEN, { secret: true }),
-    fileSystem: { type: awsCredentials(options) },
+    fileSystem: { type: awsConfig(options) },
   };
   return {
     kind: 'databaseService',
@@ -127,11 +123,9 @@ function nessieService(options: Options): WantedService {
   };
 }
 
-function awsCredentials({ s3, s3Login }: Options): object {
+function awsConfig({ s3 }: Options): object {
   return {
     awsRegion: new IfGiven(s3.region, { fallback: 'us-east-1' }),
     endPointURL: new IfGiven(s3.endpoint),
-    awsAccessKeyId: new IfGiven(s3Login.user, { login: true }),
-    awsSecretAccessKey: new IfGiven(s3Login.secret, { login: true, secret: true }),
   };
 }

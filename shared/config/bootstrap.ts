@@ -137,10 +137,12 @@ const bot = z
       .boolean()
       .default(true)
       .describe('False when the tokens come from elsewhere: no bot is made and no token written.'),
-    name: botName.default('lakeline-bot').describe('The bot whose token is OPENMETADATA_TOKEN.'),
+    name: botName
+      .default('lakeline-bot')
+      .describe('The bot whose token is OPENMETADATA_TOKEN. OPENMETADATA_TOKEN_LINEAGE comes from NAME-producers.'),
     lineageName: botName
       .default('lineage-bot')
-      .describe("The bot whose token is OPENMETADATA_TOKEN_LINEAGE. The default is OpenMetadata's own."),
+      .describe('The bot whose own token an earlier release gave to producers. Lakeline keeps taking that token.'),
     secret: objectName.optional().describe('The Kubernetes Secret that gets both tokens.'),
     folder: z
       .string()

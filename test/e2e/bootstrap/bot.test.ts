@@ -116,15 +116,3 @@ describe("the functions' bot", () => {
     expect([install.token(), proxy.writes()]).toEqual([JWTToken, []]);
   });
 });
-
-describe("the producers' token", () => {
-  it("is that of OpenMetadata's lineage bot, or of a new bot that cannot create", async () => {
-    const install = newInstall();
-    await install.run();
-    expect(install.token('OPENMETADATA_TOKEN_LINEAGE')).toBe(await person.botToken('lineage-bot'));
-
-    await install.run({ bot: { lineageName: uniqueName('lineage') } });
-    const producer = new CatalogClient(url, install.token('OPENMETADATA_TOKEN_LINEAGE'));
-    expect((await producer.send('POST', '/pipelines', { name: 'job', service: install.pipelines })).status).toBe(403);
-  });
-});

@@ -16,7 +16,7 @@ describe('in a cluster', () => {
 
     expect(objects.get('lake/secrets/tokens').data).toEqual({
       OPENMETADATA_TOKEN: btoa(await person.botToken(install.bot)),
-      OPENMETADATA_TOKEN_LINEAGE: btoa(await person.botToken('lineage-bot')),
+      OPENMETADATA_TOKEN_LINEAGE: btoa(install.token('OPENMETADATA_TOKEN_LINEAGE')),
     });
     const { data } = objects.get('lake/configmaps/status');
     expect([data.status, JSON.parse(data['summary.json'])]).toEqual(['ok', summary]);

@@ -14,6 +14,7 @@ const TOKEN = 'made-up-account-token';
 /** Stands in for the Kubernetes API, of which it knows only a forced server-side apply. */
 export async function startCluster({ allows = true, isTrusted = true } = {}) {
   const objects = new Map<string, Json>();
+  const fields = new Map<string, Json>();
   const identity = selfSigned();
   const server = createServer(identity, async (request, response) => {
     const { pathname, searchParams } = new URL(request.url ?? '', 'https://127.0.0.1');
@@ -26,7 +27,11 @@ export async function startCluster({ allows = true, isTrusted = true } = {}) {
     }
     const key = pathname.replace('/api/v1/namespaces/', '');
     const status = objects.has(key) ? 200 : 201;
-    objects.set(key, await json(request));
+    const sent: Json = await json(request);
+    // An apply replaces the keys of its own manager alone.
+    const managers = { ...(objects.has(key) && fields.get(key)), [searchParams.get('fieldManager') ?? '']: sent.data };
+    fields.set(key, managers);
+    objects.set(key, { ...sent, data: Object.assign({}, ...Object.values(managers)) });
     response.writeHead(status).end('{}');
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

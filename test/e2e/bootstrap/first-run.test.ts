@@ -37,7 +37,7 @@ describe('a first run', () => {
     expect((await install.pipeline('hive', 'autoClassification')).sourceConfig.config.storeSampleData).toBe(false);
     expect((await install.service('delta')).connection.config.configSource).toMatchObject({
       bucketName: 'lakehouse',
-      connection: { securityConfig: { awsSecretAccessKey: SECRETS.AWS_SECRET_ACCESS_KEY } },
+      connection: { securityConfig: { awsAccessKeyId: SECRETS.AWS_ACCESS_KEY_ID } },
     });
     expect(await install.pipelinesOf('delta')).toEqual([]);
     expect(await install.pipeline('superset', 'metadata')).toMatchObject({

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import Database from 'libsql';
 import { afterAll, beforeEach, expect } from 'vitest';
 import { type Json, openTestCatalog } from '../../support/catalog.ts';
 import {
@@ -96,6 +97,39 @@ export async function openInstalls() {
       pipeline: async (service: Service, type: string) =>
         (await pipelines(service)).find(({ pipelineType }) => pipelineType === type),
       token: (key = 'OPENMETADATA_TOKEN') => readFileSync(join(folder, key), 'utf8'),
+
+      /** Where a bot can read one of our secrets. */
+      async holders(): Promise<string[]> {
+        const places = {
+          delta: await bot.get(pathOf('delta')),
+          nessie: await bot.get(pathOf('nessie')),
+          superset: await bot.get(pathOf('superset')),
+          dbt: (await bot.get(pathOf('hive'))) && (await pipelines('hive')),
+        };
+        const secrets = [SECRETS.AWS_SECRET_ACCESS_KEY, SECRETS.SUPERSET_PASSWORD];
+        return Object.entries(places)
+          .filter(([, place]) => secrets.some((secret) => JSON.stringify(place ?? '').includes(secret)))
+          .map(([name]) => name);
+      },
+
+      /** The first release kept a login in its entity's note, and had no bot for producers. */
+      async asInFirstRelease(): Promise<void> {
+        const file = new Database(ledger);
+        const where = "where key = 'bootstrap memory'";
+        const checkpoint = JSON.parse(
+          (file.prepare(`select json from lakeline_checkpoints ${where}`).get() as Json).json,
+        );
+        const { notes } = checkpoint.state;
+        for (const key of Object.keys(notes).filter((one) => one.startsWith('login of '))) {
+          Object.assign(notes[key.replace('login of ', '')].fingerprints, notes[key].fingerprints);
+          delete notes[key];
+        }
+        delete notes.producers;
+        file.prepare(`update lakeline_checkpoints set json = ? ${where}`).run(JSON.stringify(checkpoint));
+        file.close();
+        const { id } = await person.get(`/bots/name/${all.bot}-producers`);
+        await person.delete(`/bots/${id}?hardDelete=true&recursive=true`);
+      },
 
       /** Runs bootstrap, which must succeed, and gives its summary. */
       async run(values?: Json, env?: Env): Promise<Json> {

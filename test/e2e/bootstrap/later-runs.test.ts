@@ -53,7 +53,7 @@ describe('a later run', () => {
     const values = { hive: { dbtProjects: [{ name: 'sales' }] } };
     await install.run(values);
     const rotated = { SUPERSET_PASSWORD: 'second-password', AWS_SECRET_ACCESS_KEY: 'second-key' };
-    expect((await install.run(values, rotated)).writes).toBe(3);
+    expect((await install.run(values, rotated)).writes).toBe(2);
     const unset = Object.fromEntries([...Object.keys(SECRETS), 'AWS_ENDPOINT_URL'].map((name) => [name, undefined]));
     expect((await install.run(values, unset)).writes).toBe(0);
     expect((await install.run(values, rotated)).writes).toBe(0);

@@ -1,0 +1,48 @@
+import type { Login, Options } from './options.ts';
+import type { Setting } from './setting.ts';
+
+/** A user name and its secret, where an entity keeps them. */
+export interface WantedLogin {
+  user: Setting;
+  secret: Setting;
+  /** The variable that gives the secret. */
+  variable: string;
+  /** For whichever of the two is not given. */
+  fallback?: string;
+  /** Stands in for a secret that the connection's schema requires. */
+  placeholder?: string;
+}
+
+/** By the type of a service or a pipeline. */
+export function loginFor({ s3Login, supersetLogin }: Options, type: string): WantedLogin | undefined {
+  switch (type) {
+    case 'DeltaLake':
+      return awsLogin('connection.config.configSource.connection.securityConfig', s3Login);
+    case 'Iceberg':
+      return awsLogin('connection.config.catalog.connection.fileSystem.type', s3Login);
+    case 'dbt':
+      return awsLogin('sourceConfig.config.dbtConfigSource.dbtSecurityConfig', s3Login);
+    case 'Superset':
+      return {
+        user: part('connection.config.connection.username', supersetLogin.user, 'admin'),
+        secret: { ...part('connection.config.connection.password', supersetLogin.secret, 'admin'), secret: true },
+        variable: 'SUPERSET_PASSWORD',
+        fallback: 'admin',
+        placeholder: 'withheld-by-lakeline',
+      };
+    default:
+      return undefined;
+  }
+}
+
+function awsLogin(path: string, { user, secret }: Login): WantedLogin {
+  return {
+    user: part(`${path}.awsAccessKeyId`, user),
+    secret: { ...part(`${path}.awsSecretAccessKey`, secret), secret: true },
+    variable: 'AWS_SECRET_ACCESS_KEY',
+  };
+}
+
+function part(path: string, given: string | undefined, fallback?: string): Setting {
+  return { path, value: given ?? fallback, unstated: given === undefined, login: true };
+}

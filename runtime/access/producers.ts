@@ -1,0 +1,26 @@
+import { followFile } from '../../shared/secret-file.ts';
+import { type Env, setting } from '../settings.ts';
+import { type Holder, holderOfSetting } from './tokens.ts';
+
+const SETTING = 'OPENMETADATA_TOKEN_LINEAGE';
+
+/**
+ * Producers of lineage. Beside their token's file, bootstrap may leave two hashes: that of the token which they were
+ * given before, and that of its successor. The former counts for as long as the successor does.
+ */
+export function producerHolders(env: Env): Holder[] {
+  const holders = holderOfSetting(env, SETTING, ['lineage']);
+  const file = setting(env, `${SETTING}_FILE`);
+  if (file === undefined) return holders;
+  const pair = followFile(`${file}_FORMER`, (text) =>
+    (text.match(/\b[\da-f]{64}\b/g) ?? []).map((hash) => Buffer.from(hash, 'hex')),
+  );
+  return holders.map((holder) => ({
+    caller: holder.caller,
+    async hashes(): Promise<Buffer[]> {
+      const current = (await holder.hashes()) ?? [];
+      const [former, successor] = (await pair()) ?? [];
+      return former && current.some((hash) => successor?.equals(hash)) ? [...current, former] : current;
+    },
+  }));
+}
