@@ -21,6 +21,7 @@ export const bootstrap: LakeFunction<BootstrapRequest> = {
   input: bootstrapRequest,
   keyOf: (): string => 'bootstrap',
   coalesces: true,
+  privileged: true,
   adapt(event): LakeEvent[] | undefined {
     const request = requestForRelease(event);
     return request && [request];

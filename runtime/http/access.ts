@@ -4,6 +4,7 @@ import type { Logger } from 'pino';
 import type { Config } from '../../shared/config/schema.ts';
 import { SettingsError } from '../../shared/errors.ts';
 import { type Caller, callerWith, Forbidden, NOBODY, Unauthenticated } from '../access/caller.ts';
+import { producerHolders } from '../access/producers.ts';
 import { holderOf, holderOfSetting, namedHolders } from '../access/tokens.ts';
 import { type Env, setting } from '../settings.ts';
 import { LINEAGE_PATHS } from './lineage.ts';
@@ -49,8 +50,7 @@ export async function openAccess(env: Env, config: Config, listening: Listening)
       `Anyone who can reach ${hostname} could write to the catalog. Set LAKELINE_TOKEN, or LAKELINE_ALLOW_ANONYMOUS=true`,
     );
   }
-  // Producers keep the token that they sent to OpenMetadata, and change only the URL.
-  const withProducers = [...holders, ...holderOfSetting(env, 'OPENMETADATA_TOKEN_LINEAGE', ['lineage'])];
+  const withProducers = [...holders, ...producerHolders(env)];
   return {
     open: false,
     takesDeliveries: anonymous === 'deliveries',

@@ -48,7 +48,7 @@ const letter = z.object({
   reason: text,
   invalid: z.boolean().describe('It can never succeed'),
   unsigned: z.literal(true).optional(),
-    parkedAt: time,
+  parkedAt: time,
 });
 
 const storedEvent = z.object({

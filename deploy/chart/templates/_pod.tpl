@@ -19,7 +19,7 @@ Security settings are on the container, since Knative refuses a pod's securityCo
 - name: {{ $need }}
   secret:
     secretName: {{ include "lakeline.catalogTokenSecret" $root | quote }}
-    items: [{ key: {{ $key }}, path: {{ $key }} }]
+    items: [{ key: {{ $key }}, path: {{ $key }} }{{ if eq $need "lineage-token" }}, { key: {{ $key }}_FORMER, path: {{ $key }}_FORMER }{{ end }}]
     {{- /* `helm install --wait` runs the hook that writes it only once the pods are ready. */}}
     optional: true
 {{- end }}

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { CatalogClient, type Json } from '../../support/catalog.ts';
-import { startServer, tempLedger } from '../../support/lakeline.ts';
+import { eventually, startServer, tempLedger } from '../../support/lakeline.ts';
 import { hiveTable, Run } from '../../support/openlineage.ts';
 import { startCluster } from './fake-cluster.ts';
 import { openInstalls } from './install.ts';
@@ -74,5 +74,12 @@ describe("the producers' token", () => {
       [KEY]: btoa(install.token(KEY)),
       [`${KEY}_FORMER`]: btoa(former),
     });
+
+    const send = await gatewayOf(install);
+    expect(await send(other.token())).toBeLessThan(300);
+    await rotate(`${install.bot}-producers`);
+    await install.run(values, env);
+    await eventually(async () => expect(await send(other.token())).toBe(401));
+    expect(await send(install.token(KEY))).toBeLessThan(300);
   });
 });

@@ -102,7 +102,7 @@ describe.each(MODES)('a release in %s mode', (mode) => {
     expect(notes).not.toContain(atob(firstTokens.LAKELINE_TOKEN));
   });
 
-  test("takes the gateway's token everywhere, and the lineage bot's for lineage alone", async () => {
+  test("takes the gateway's token everywhere, and the producers' for lineage alone", async () => {
     const { LAKELINE_TOKEN, OPENMETADATA_TOKEN_LINEAGE } = firstTokens;
     const [input, output] = [await lake.addTable(), await lake.addTable()];
     expect(await post('/s3', OPENMETADATA_TOKEN_LINEAGE, commitNotification(input.location))).toBe(401);
