@@ -10,6 +10,8 @@ const LISTED_MS = 3 * 60_000;
 export class Outages {
   private readonly noted: Map<string, { since: string; at: number; stored: Promise<unknown> }> = new Map();
 
+  private readonly cleared: Set<string> = new Set();
+
   constructor(private readonly ledger: Ledger) {}
 
   async note(functionName: string, reason: string): Promise<void> {
@@ -29,9 +31,11 @@ export class Outages {
     await stored;
   }
 
-  async end(functionName: string): Promise<void> {
+  /** It costs nothing unless this process has made a note, or may be the successor of one that has. */
+  async end(functionName: string, whoeverNoted = false): Promise<void> {
     const last = this.noted.get(functionName);
-    if (!this.noted.delete(functionName)) return;
+    if (!this.noted.delete(functionName) && !whoeverNoted && this.cleared.has(functionName)) return;
+    this.cleared.add(functionName);
     await last?.stored;
     await this.replace(functionName, []);
   }

@@ -14,18 +14,19 @@ export interface Queue {
 
 export type Mode =
   | { name: 'direct'; queue?: undefined; bus?: undefined }
-  | { name: 'knative'; queue: Queue; bus?: undefined }
+  /** It has a bus only to read source topics. */
+  | { name: 'knative'; queue: Queue; bus?: Bus; sourceTopics?: string[] }
   | { name: 'kafka'; queue: Queue; bus: Bus; sourceTopics: string[] };
 
 export async function openMode(env: Env, log: Logger): Promise<Mode> {
   const sink = setting(env, 'K_SINK');
-  if (sink !== undefined) {
-    if (!/^https?:\/\//i.test(sink) || !URL.canParse(sink))
-      throw new SettingsError('K_SINK must be an http:// or https:// URL');
-    return { name: 'knative', queue: (await import('./knative/sink.ts')).openSink(env, sink) };
-  }
-  const kafka = readKafkaSettings(env);
-  if (!kafka) return { name: 'direct' };
-  const bus = (await import('./kafka/bus.ts')).openBus(kafka, log);
-  return { name: 'kafka', queue: bus, bus, sourceTopics: kafka.sourceTopics };
+  if (sink !== undefined && !(/^https?:\/\//i.test(sink) && URL.canParse(sink)))
+    throw new SettingsError('K_SINK must be an http:// or https:// URL');
+  const broker = sink === undefined ? undefined : (await import('./knative/sink.ts')).openSink(env, sink);
+  const kafka = broker && !setting(env, 'KAFKA_SOURCE_TOPICS') ? undefined : readKafkaSettings(env);
+  if (!kafka) return broker ? { name: 'knative', queue: broker } : { name: 'direct' };
+  const [bus, { sourceTopics }] = [(await import('./kafka/bus.ts')).openBus(kafka, log), kafka];
+  if (!broker) return { name: 'kafka', queue: bus, bus, sourceTopics };
+  const queue = { publish: broker.publish, close: (): Promise<void> => bus.close().then(broker.close) };
+  return { name: 'knative', queue, bus, sourceTopics };
 }

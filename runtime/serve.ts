@@ -10,7 +10,6 @@ import { drain } from './backlog/drain.ts';
 import { Delivery, type Host } from './delivery.ts';
 import { openAccess } from './http/access.ts';
 import { createServer } from './http/server.ts';
-import { readSourceTopics } from './knative/sources.ts';
 import { openLog } from './log.ts';
 import { Metrics } from './metrics.ts';
 import { addGauges } from './monitoring/gauges.ts';
@@ -22,7 +21,7 @@ import type { Services } from './services.ts';
 import { openServices } from './services.ts';
 import { type Env, readSettings, setting } from './settings.ts';
 import { runTimers } from './timers.ts';
-import { startWorker } from './worker.ts';
+import { readSourceTopics, startWorker } from './worker.ts';
 
 const DRAIN_MS = 20_000;
 const CONFIG_CHECK_MS = 2000;
@@ -78,7 +77,7 @@ export async function serve(env: Env, allowAnonymous = false): Promise<Running> 
     startWorker(host, mode.bus, delivery, mode.sourceTopics);
     void (await import('./kafka/unread.ts')).listUnread(host, delivery.queuedFor, stopping.signal);
   }
-  const sources = mode.name === 'knative' ? await readSourceTopics(host, delivery) : undefined;
+  if (mode.name === 'knative' && mode.bus) readSourceTopics(host, mode.bus, delivery, mode.sourceTopics);
   const draining = drain(host, delivery.backlog, stopping.signal);
   // Under Knative a pod may be gone by its next turn, so PingSources keep the time.
   const timers = mode.name === 'knative' ? undefined : runTimers(host, delivery, stopping.signal);
@@ -90,7 +89,7 @@ export async function serve(env: Env, allowAnonymous = false): Promise<Running> 
     const closed = new Promise((resolve) => server.close(resolve));
     // A connection that is busy now would otherwise stay open once it has its answer.
     const closing = setInterval(() => server.closeIdleConnections(), 50);
-    const ended = Promise.all([closed, timers, draining, sources?.close()]).then(() => delivery.backlog.idle());
+    const ended = Promise.all([closed, timers, draining]).then(() => delivery.backlog.idle());
     await Promise.race([ended, sleep(DRAIN_MS, undefined, { ref: false })]);
     clearInterval(closing);
     server.closeAllConnections();

@@ -23,8 +23,9 @@ export async function park(
   const functionName = fn?.name ?? NO_FUNCTION;
   const store = async (): Promise<void> => {
     await services.ledger.commit([deadLetters.put(letter)]);
+    if (mode.name !== 'kafka') return;
     await mode.bus
-      ?.publishDeadLetter({ event: letter.event, reason: letter.reason, functionName })
+      .publishDeadLetter({ event: letter.event, reason: letter.reason, functionName })
       .catch((refusal: unknown) => {
         // The ledger has the letter, and the topic only a copy.
         if (!(refusal instanceof TooLarge)) throw refusal;

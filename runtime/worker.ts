@@ -6,6 +6,7 @@ import type { Job } from './routing.ts';
 
 /** The topic for senders that write to Kafka themselves, such as MinIO and OpenLineage producers. */
 export const INBOX = 'inbox';
+const SOURCES = 'sources';
 const RECORDS_PER_TURN = 4;
 
 /** Consumes the topic of each function that runs here, and hands what others wrote on to those topics. */
@@ -14,8 +15,16 @@ export function startWorker(host: Host, bus: Bus, delivery: Delivery, sourceTopi
   bus.consume({ channel: INBOX, topics: sourceTopics, onBatch: handlerFor(host, delivery, INBOX) });
 }
 
+/**
+ * Under Knative, hands what others wrote on to the Broker. A KafkaSource would not do: one record that it cannot
+ * turn into a request blocks its partition, and it can show no token.
+ */
+export function readSourceTopics(host: Host, bus: Bus, delivery: Delivery, topics?: string[]): void {
+  bus.consume({ channel: SOURCES, topics, withoutOwnTopic: true, onBatch: handlerFor(host, delivery, SOURCES) });
+}
+
 /** Applies the events of the function that the channel is named for, and queues any other. */
-export function handlerFor(host: Host, delivery: Delivery, channel: string): BatchHandler {
+function handlerFor(host: Host, delivery: Delivery, channel: string): BatchHandler {
   async function jobsIn(record: Received, signal: AbortSignal): Promise<Job[]> {
     if ('invalid' in record) {
       await delivery.refuse({ source: `/kafka/${record.origin}`, text: record.raw }, record.invalid, signal);

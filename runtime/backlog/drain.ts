@@ -48,10 +48,12 @@ function isDrainedHere({ functions, switchedOff, mode }: Host, { leftFor }: Back
 /** Batches double while all goes well. In an outage one event at a time asks whether it is over. */
 async function passOver(host: Host, backlog: Backlog, fn: LakeFunction, signal: AbortSignal): Promise<void> {
   const batch: Entry[] = [];
-  let [size, bytes] = [1, 0];
+  let [size, bytes, isWhole] = [1, 0, true];
   /** Tells whether the pass can go on. */
   const flush = async (): Promise<boolean> => {
+    if (batch.length === 0) return true;
     const errors = await applyBatch(host, backlog, fn, batch.splice(0));
+    isWhole &&= errors.length === 0;
     [size, bytes] = [errors.length > 0 ? 1 : Math.min(size * 2, BATCH_EVENTS), 0];
     if (errors.some(stopsEverything)) return false;
     if (errors.length > 0) await sleep(PAUSE_IN_OUTAGE_MS, undefined, { signal }).catch(() => {});
@@ -63,6 +65,7 @@ async function passOver(host: Host, backlog: Backlog, fn: LakeFunction, signal: 
     if ((batch.push(entry) >= size || bytes >= BATCH_BYTES || entry.deaths) && !(await flush())) return;
   }
   await flush();
+  if (isWhole && size > 1) await host.outages.end(fn.name, true);
 }
 
 /** Gives the outages that it met. An event that keeps ending its process is parked, or no start would get past it. */

@@ -5,13 +5,11 @@ import { isCloudEvent, readHttpEvents } from '../../events/http-binding.ts';
 import { parseJson } from '../../events/json.ts';
 import { readS3Notification } from '../../events/s3.ts';
 import { FUNCTIONS } from '../../functions/index.ts';
-import type { Clients } from '../../shared/function.ts';
-import { type Caller, callerWith, NOBODY, Unauthenticated } from '../access/caller.ts';
+import { type Caller, NOBODY } from '../access/caller.ts';
 import type { Delivery, Host } from '../delivery.ts';
 import { givenUpBecause, unwrapPing } from '../knative/deliveries.ts';
-import { signerFor } from '../knative/signature.ts';
-import { type Job, jobsFor } from '../routing.ts';
-import { readBody } from './body.ts';
+import type { Job } from '../routing.ts';
+import { isFromKafka, withoutToken } from './deliveries.ts';
 import type { Reception } from './reception.ts';
 
 /** The type of a notification as it was posted, before functions adapt it. */
@@ -19,12 +17,7 @@ const S3_NOTIFICATION = 'io.lakeline.s3.notification';
 
 const ANY_FUNCTION = FUNCTIONS.map(({ name }) => name);
 
-/** What a signature, or being a hint, allows. */
-const TRIGGER = callerWith('a Trigger', ANY_FUNCTION);
-
 export function intakeRoutes({ functions, mode, services }: Host, delivery: Delivery, reception: Reception): Hono {
-  const signer = signerFor(services.env);
-
   async function submit(events: LakeEvent[], caller: Caller): Promise<Response> {
     const [delivered, incoming]: [Job[], Job[]] = [[], []];
     const allowed = events.map(unwrapPing).map((event) => ({ event, jobs: reception.jobsFor(event, caller) }));
@@ -42,25 +35,7 @@ export function intakeRoutes({ functions, mode, services }: Host, delivery: Deli
     return new Response(null, { status: incoming.length > 0 ? 202 : 204 });
   }
 
-  /** Without a token: an event that we have signed, or a hint, of which only the data counts. */
-  async function takeDelivery(context: Context): Promise<Response> {
-    const event = await readDelivery(context);
-    if (await signer.verifies(event)) {
-      return submit([event], TRIGGER).catch(async (error: unknown) => {
-        if (error instanceof InvalidInput) await reception.refuse(event, error);
-        throw error;
-      });
-    }
-    const job = jobIn(event, services);
-    if (job?.fn.isHint?.(job.event.data, services.config)) {
-      return submit([{ ...job.event, extensions: undefined }], TRIGGER);
-    }
-    // It may have been queued before the token changed, so what the Broker gives up on is kept for a person to judge.
-    if (!job || !givenUpBecause(event)) throw new Unauthenticated();
-    await reception.keepUnsigned(job);
-    return new Response(null, { status: 204 });
-  }
-
+  const takeDelivery = withoutToken(services, reception, submit);
   const takeEvents = (context: Context): Promise<Response> =>
     context.var.caller === NOBODY
       ? takeDelivery(context)
@@ -72,8 +47,7 @@ export function intakeRoutes({ functions, mode, services }: Host, delivery: Deli
     .post('/', (context) =>
       takeEvents(context).catch((error: unknown) => {
         // It is parked. Refused, Knative would carry it to a dead-letter sink that may never take it.
-        const isFromKafka = context.req.header('ce-knativekafkaoffset') !== undefined;
-        if (error instanceof InvalidInput && isFromKafka) return new Response(null, { status: 204 });
+        if (error instanceof InvalidInput && isFromKafka(context)) return new Response(null, { status: 204 });
         throw error;
       }),
     )
@@ -89,28 +63,6 @@ export function intakeRoutes({ functions, mode, services }: Host, delivery: Deli
           throw error;
         }),
     );
-}
-
-/** Knative delivers one event at a time. Nothing else from a stranger is kept, or explained. */
-async function readDelivery({ req }: Context): Promise<LakeEvent> {
-  try {
-    const [event, another] = readHttpEvents(req.header(), await readBody(req.raw));
-    if (event && !another) return event;
-  } catch (error) {
-    if (!(error instanceof InvalidInput)) throw error;
-  }
-  throw new Unauthenticated();
-}
-
-/** Undefined unless it is a valid event of a function's own type, or a ping for one. */
-function jobIn(given: LakeEvent, clients: Clients): Job | undefined {
-  try {
-    const event = unwrapPing(given);
-    return FUNCTIONS.some(({ eventType }) => eventType === event.type) ? jobsFor(event, clients)[0] : undefined;
-  } catch (error) {
-    if (!(error instanceof InvalidInput)) throw error;
-    return undefined;
-  }
 }
 
 function notificationIn(body: string): LakeEvent {

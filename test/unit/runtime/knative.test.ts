@@ -75,11 +75,11 @@ it('lets a caller without a token read nothing and state nothing', async () => {
   expect((await site.post('/', ping, STRUCTURED)).status).toBe(204);
 });
 
-it('keeps an unsigned event that the Broker gave up on, and applies it only when a person names it', async () => {
+it('keeps an unsigned event that was queued, and applies it only when a person names it', async () => {
   const site = await behindBroker();
   const { headers, body } = await site.published();
   const { 'ce-lakelinesignature': _, ...unsigned } = headers;
-  expect((await site.post('/', body, { ...unsigned, ...GIVEN_UP })).status).toBe(204);
+  expect((await site.post('/', body, { ...unsigned, 'ce-knativekafkaoffset': '7' })).status).toBe(204);
   for (const path of ['/functions/reconcile', '/dead-letters/replay']) await site.post(path, {}, ROOT);
   expect(site.writes).toEqual([]);
 
