@@ -47,6 +47,7 @@ const letter = z.object({
   functionName: text.optional().describe('Absent when the input reached no function'),
   reason: text,
   invalid: z.boolean().describe('It can never succeed'),
+  unsigned: z.literal(true).optional(),
   parkedAt: time,
 });
 
