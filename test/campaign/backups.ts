@@ -46,11 +46,13 @@ export class Backups {
     cluster.count(fault);
     for (const step of again) await cluster.send(step);
     await this.untilIdle();
-    // A fault breaks the first attempt off, and the operator runs the command again.
+    // One fault breaks the first attempt off. More would only have the call start over, until its patience ends.
+    cluster.proxy.isCalming = true;
     await cluster.reconcile({ reassert: true });
     cluster.proxy.isCalm = true;
     while (!(await cluster.reconcile({ reassert: true }))) await setting.watch.pause(1000);
     cluster.proxy.isCalm = false;
+    cluster.proxy.isCalming = false;
     await this.untilIdle();
   }
 }

@@ -26,6 +26,8 @@ export class FaultProxy {
   /** How many writes the catalog has applied. */
   writes = 0;
   isCalm = false;
+  /** While it is true, the next refusal is the last. */
+  isCalming = false;
   private outage?: Outage;
   private readonly unanswered: IncomingMessage[] = [];
   private untilRefusal = 20;
@@ -98,6 +100,7 @@ export class FaultProxy {
   /** The kinds take turns, so that a short campaign meets them all. */
   private nextRefusal(): (typeof REFUSALS)[number] | undefined {
     if (this.isCalm || --this.untilRefusal > 0) return undefined;
+    this.isCalm = this.isCalming;
     this.untilRefusal = 1 + this.dice.below(200);
     return REFUSALS[this.refusals++ % REFUSALS.length];
   }
