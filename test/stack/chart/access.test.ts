@@ -4,7 +4,7 @@ import type { Json } from '../../support/catalog.ts';
 import { render } from './helm.ts';
 import { KNATIVE_SCHEMAS } from './knative-schemas.ts';
 import { KUBERNETES_SCHEMAS } from './kubernetes-schemas.ts';
-import { configIn, kindOf, mainEnvOf, ofKind, targetOf, workloadsIn } from './objects.ts';
+import { configIn, kindOf, mainEnvOf, ofKind, shortName, targetOf, workloadsIn } from './objects.ts';
 
 const VALUES = {
   ledger: { secret: 'ledger' },
