@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { arrivedAt } from './arrival.ts';
 import { mapOf } from './limits.ts';
 
 export const GOVERNANCE_DECLARED = 'io.lakeline.governance.declared';
@@ -39,6 +40,8 @@ export const declaration = z.strictObject({
   tables: z.array(table, 'Expected a list of tables. To withdraw all, write tables: []').max(10_000),
 });
 
-export type Declaration = z.output<typeof declaration>;
+export const receivedDeclaration = declaration.extend({ arrivedAt });
+
+export type Declaration = z.output<typeof receivedDeclaration>;
 export type TableDeclaration = z.output<typeof table>;
 export type Labels = Pick<TableDeclaration, keyof typeof labels>;

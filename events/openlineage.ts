@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { arrivedAt } from './arrival.ts';
 import { createEvent, type LakeEvent } from './envelope.ts';
 import { InvalidInput, TooLarge } from './errors.ts';
 import { isJsonObject, parseJson } from './json.ts';
@@ -60,6 +61,8 @@ export const lineageEvent = z
     dataset: maybe(lineageDataset),
     /** Set by a backfill: the event is history, and the present may have overtaken it. */
     replayed: maybe(z.boolean()),
+    /** Only on an event that is dated later than this. */
+    arrivedAt,
     /** Kept only on an event that we sent out ourselves. */
     producer: z
       .unknown()

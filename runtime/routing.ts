@@ -1,8 +1,11 @@
+import { isAhead } from '../events/arrival.ts';
 import { createEvent, headerSafeKey, type LakeEvent } from '../events/envelope.ts';
 import { InvalidInput } from '../events/errors.ts';
+import { GOVERNANCE_DECLARED } from '../events/governance.ts';
 import { parseWith } from '../events/json.ts';
 import { isOwnNotice } from '../events/notices.ts';
-import { foundIn } from '../events/origin.ts';
+import { type LineageEvent, OPENLINEAGE_RECEIVED } from '../events/openlineage.ts';
+import { foundIn, PLAIN_KAFKA_RECORD } from '../events/origin.ts';
 import { FUNCTIONS, OPERATIONS } from '../functions/index.ts';
 import type { Clients, LakeFunction, Operation } from '../shared/function.ts';
 
@@ -26,10 +29,10 @@ export function operationNamed(name: string): Operation | undefined {
 /** Checks an event from outside, and gives the jobs in it. A notification that is no commit has none. */
 export function jobsFor(event: LakeEvent, clients: Clients): Job[] {
   if (isOwnNotice(event)) return [];
-  if (FUNCTIONS.some((fn) => fn.eventType === event.type)) return [accepted(event)];
+  if (FUNCTIONS.some((fn) => fn.eventType === event.type)) return [accepted(event, event)];
   const adapted = FUNCTIONS.map((fn) => fn.adapt?.(event, clients)).filter((events) => events !== undefined);
   if (adapted.length === 0) throw new InvalidInput(`No function takes an event of type ${event.type} with such data`);
-  return adapted.flat().map((inner) => accepted(foundIn(event, inner)));
+  return adapted.flat().map((inner) => accepted(foundIn(event, inner), event));
 }
 
 /** For an event that one of our own functions made. */
@@ -48,7 +51,7 @@ export function acceptedData(fn: Operation, data: unknown): unknown {
   return parseWith(fn.input, data, `The input for ${fn.name}`);
 }
 
-function accepted(event: LakeEvent): Job {
+function accepted(event: LakeEvent, outer: LakeEvent): Job {
   const { fn } = jobOf(event);
   const data = acceptedData(fn, event.data);
   return {
@@ -56,8 +59,20 @@ function accepted(event: LakeEvent): Job {
     event: {
       ...event,
       time: event.time ?? new Date().toISOString(),
-      data,
+      data: withArrival(fn, data, outer),
       partitionkey: headerSafeKey(fn.keyOf(data)),
     },
   };
+}
+
+/** An event may wait for hours, and by then a wrong date can look right. So its arrival is noted where it first comes in. */
+function withArrival({ eventType }: LakeFunction, data: unknown, { type, source, time }: LakeEvent): unknown {
+  const now = Date.now();
+  const sentAt = Math.min(Date.parse(time ?? '') || now, now);
+  if (eventType === GOVERNANCE_DECLARED) return { arrivedAt: now, ...(data as object) };
+  if (eventType !== OPENLINEAGE_RECEIVED) return data;
+  const stated = Date.parse((data as LineageEvent).eventTime);
+  // A sender's own `time` may be any moment of the run, so it is no reason to doubt a date in the past.
+  const isTimedOnArrival = type === PLAIN_KAFKA_RECORD || /^\/(api\/v1|lakeline)\//.test(source);
+  return isAhead(stated, isTimedOnArrival ? sentAt : now) ? { arrivedAt: sentAt, ...(data as object) } : data;
 }

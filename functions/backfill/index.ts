@@ -1,16 +1,19 @@
 import pMap from 'p-map';
 import * as z from 'zod';
+import { isAhead } from '../../events/arrival.ts';
 import { createEvent } from '../../events/envelope.ts';
 import { InvalidInput } from '../../events/errors.ts';
 import { parseWith } from '../../events/json.ts';
 import { type LineageEvent, lineageEvent, OPENLINEAGE_RECEIVED, rootJobKey } from '../../events/openlineage.ts';
 import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import { digest, groupBy } from '../../shared/collections.ts';
+import { DAY_MS } from '../../shared/config/retention.ts';
 import { messageOf } from '../../shared/errors.ts';
 import type { Context, LakeFunction, Timer } from '../../shared/function.ts';
 
 const CHECKPOINT = 'backfill';
 const JOBS_AT_ONCE = 4;
+const END_OF_TIME = Date.UTC(9999, 11, 31);
 
 const input = z.object({
   /** Where to begin, in place of the checkpoint. */
@@ -38,17 +41,29 @@ export const backfill: LakeFunction<z.output<typeof input>> = {
   },
   async run({ since }, context): Promise<object> {
     const { clients, engine, progress } = context;
-    if (!clients.marquez) throw new InvalidInput('Set MARQUEZ_URL to backfill from Marquez');
-    const before = await readCheckpoint<Progress>(clients.ledger, CHECKPOINT);
-    const start = startOf(before, since, clients.config.marquez.overlapMinutes * 60_000);
+    const { marquez } = clients;
+    if (!marquez) throw new InvalidInput('Set MARQUEZ_URL to backfill from Marquez');
     const until = Date.now();
+    if (since !== undefined && isAhead(Date.parse(since), until))
+      throw new InvalidInput(`A backfill cannot begin at ${since}, which is in the future`);
+    const stored = await readCheckpoint<Progress>(clients.ledger, CHECKPOINT);
+    // A checkpoint from a clock that was ahead does not say what has been read.
+    const before = stored && isAhead(stored.through, until) ? undefined : stored;
+    const start = startOf(before, since, clients.config.marquez.overlapMinutes * 60_000);
     let events = 0;
-    for await (const page of clients.marquez.pages({ since: start, until })) {
-      const total = Math.max(page.total ?? 0, events + page.events.length);
-      await handOn(context, page.events, () => progress(++events, total));
-      const state: Progress = { through: page.through, since, finished: page.through >= until };
-      await engine.apply(CHECKPOINT, async () => ({ checkpoints: [{ key: CHECKPOINT, state }] }));
-    }
+    const play = async (from: number, to: number, isProgress = false): Promise<void> => {
+      const earlier = events;
+      for await (const page of marquez.pages({ since: from, until: to })) {
+        const total = Math.max(earlier + (page.total ?? 0), events + page.events.length);
+        await handOn(context, page.events, () => progress(++events, total));
+        const state: Progress = { through: page.through, since, finished: page.through >= until };
+        if (isProgress) await engine.apply(CHECKPOINT, async () => ({ checkpoints: [{ key: CHECKPOINT, state }] }));
+      }
+    };
+    // An event that is further ahead than any time zone may be of any age, so it goes first, where true ones outrank it.
+    await play(until + DAY_MS, END_OF_TIME);
+    await play(start, until, true);
+    await play(until, until + DAY_MS);
     progress(events, events);
     return { events, since: new Date(start).toISOString() };
   },

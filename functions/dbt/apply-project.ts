@@ -9,12 +9,14 @@ import type { Context } from '../../shared/function.ts';
 import type { Problem } from '../../shared/problems.ts';
 import type { Artifacts } from './artifacts.ts';
 import { claimOn, NodeFacts } from './claims.ts';
+import { type FileDate, listWrongDates, reconcileDates } from './dates.ts';
 import { elsewhereIn, elsewhereProblem } from './environment.ts';
 import { levelsOf } from './levels.ts';
 import { type Known, learn, type Memory, memoryWrites, onlyNodesOf, recall, withNodes } from './memory.ts';
 import { Naming } from './naming.ts';
 import type { Project, Setup } from './project.ts';
-import type { SqlParser } from './sql-parser.ts';
+import { ParserGaveUp, type SqlParser } from './sql-parser.ts';
+import type { Expression } from './sql-tree.ts';
 import { testsIn } from './test-records.ts';
 
 const NODES_IN_CHUNK = 25;
@@ -26,40 +28,48 @@ export interface Job {
   /** Whether every node is compared with the catalog, and not only those of which something new is known. */
   comparesAll: boolean;
   onFailure(subject: string, error: unknown): void;
+  /** The parser gave up on a model for a reason that may pass. */
+  onSetback(reason: string): void;
+}
+
+interface Applied {
+  memory: Memory;
+  superseded?: boolean;
+  refusal?: Problem;
 }
 
 /**
  * Adds one folder to what is known of its project, and makes the catalog agree. The project's lock is held to the
  * end, so a call that waited for another returns only when both are done. Another environment's run is only listed.
  */
-export async function applyRun(
-  job: Job,
-  artifacts: Artifacts,
-  { project, options }: Setup,
-): Promise<{ memory: Memory; refusal?: Problem }> {
+export async function applyRun(job: Job, read: Artifacts, { project, options }: Setup): Promise<Applied> {
   const { clients, engine } = job.context;
-  return engine.apply(project.key, async (): Promise<Findings & { memory: Memory; refusal?: Problem }> => {
+  return engine.apply(project.key, async (): Promise<Findings & Applied> => {
     const before = await recall(clients.ledger, project);
-    const elsewhere = elsewhereIn(before, artifacts);
+    const elsewhere = elsewhereIn(before, read);
     if (before && elsewhere && !elsewhere.takesOver) {
       const { subject, problem } = elsewhereProblem(project, elsewhere);
       await engine.apply(subject, async () => ({ problems: [problem] }));
       return { memory: before, refusal: problem };
     }
-    const memory = learn(before && elsewhere ? onlyNodesOf(before) : before, artifacts, options);
+    const { known, artifacts, dates } = reconcileDates(before && elsewhere ? onlyNodesOf(before) : before, read);
+    await listWrongDates(job.context, project, before, read);
+    const memory = { ...learn(known, artifacts, options), dates };
     // Stored before any claim, so that a crash leaves no claim of which the project does not know.
     await engine.apply(`${project.key}, memory`, async () => ({ checkpoints: memoryWrites(project, before, memory) }));
     const findings = await applyNodes(job, project, memory, artifacts);
     const forgotten = memoryWrites(project, memory, { ...memory, left: await withdraw(job, project, memory.left) });
-    return { ...findings, memory, checkpoints: [...(findings.checkpoints ?? []), ...forgotten] };
+    const superseded = artifacts.manifest.at < memory.at;
+    return { ...findings, memory, superseded, checkpoints: [...(findings.checkpoints ?? []), ...forgotten] };
   });
 }
 
-/** Takes back all that a project claims, unless it has had another manifest than the one of this time. */
-export async function withdrawProject(job: Job, project: Project, at: number): Promise<void> {
+/** Takes back all that a project claims, unless it has had another manifest than this one. */
+export async function withdrawProject(job: Job, project: Project, manifest: FileDate): Promise<void> {
   const { clients, engine } = job.context;
   await engine.apply(project.key, async (): Promise<Findings> => {
     const before = await recall(clients.ledger, project);
+    const at = before?.dates?.guesses.find(({ id }) => id === manifest.id)?.at ?? manifest.statedAt;
     if (before?.at !== at) return {};
     const emptied = withNodes(before, before, new Map());
     await engine.apply(`${project.key}, memory`, async () => ({ checkpoints: memoryWrites(project, before, emptied) }));
@@ -73,7 +83,12 @@ async function applyNodes(job: Job, project: Project, memory: Memory, artifacts:
   const naming = new Naming(clients.config, project.service);
   const relations = [...memory.nodes.values()].flatMap(({ node }) => node.relation ?? []);
   const doubtful = await naming.doubtfulDatabases(clients, relations);
-  const nodeFacts = new NodeFacts({ clients, parser: job.parser, project, memory, naming, doubtful });
+  const parse = (sql: string): Promise<Expression> =>
+    job.parser.parse(sql, memory.adapter, job.context.manual).catch((error: unknown) => {
+      if (error instanceof ParserGaveUp) job.onSetback(error.message);
+      throw error;
+    });
+  const nodeFacts = new NodeFacts({ clients, parse, project, memory, naming, doubtful });
   const tests = testsIn(artifacts, naming);
   // Of an older run only the results count, and only for tables that are still in the project.
   const isOlder = artifacts.manifest.at < memory.at;

@@ -5,7 +5,8 @@ import { byText } from '../../shared/collections.ts';
 import { messageOf } from '../../shared/errors.ts';
 import { joinLocation } from '../../shared/storage/location.ts';
 import type { Storage, StoredObject } from '../../shared/storage/storage.ts';
-import { readCatalogFile, type Sightings } from './catalog-file.ts';
+import { type CatalogFile, readCatalogFile, type Sightings } from './catalog-file.ts';
+import { dateOf, type FileDate } from './dates.ts';
 import type { RunFolder } from './folders.ts';
 import { type Manifest, readManifest } from './manifest.ts';
 import { type Result, readResults } from './results.ts';
@@ -18,7 +19,9 @@ export interface Artifacts {
   location: string;
   manifest: Manifest;
   sightings: Sightings | undefined;
-  results: Result[];
+  /** Each with the id of its file. */
+  results: (Result & { file: string })[];
+  dates: { manifest: FileDate; catalog: FileDate | undefined; results: FileDate[] };
 }
 
 /** A damaged file beside the manifest is handed to `onDamage`, and costs only what it would have told. */
@@ -35,12 +38,12 @@ export async function readArtifacts(
   async function readAll<Content>(
     kinds: ArtifactKind[],
     reader: (json: unknown, what: string) => Content,
-  ): Promise<Content[]> {
-    const contents: Content[] = [];
+  ): Promise<[Content, StoredObject][]> {
+    const contents: [Content, StoredObject][] = [];
     const wanted = files.filter(({ name }) => kinds.some((kind) => kind === artifactKindOf(name)));
     for (const file of wanted.sort((one, other) => byText(one.name, other.name))) {
       try {
-        contents.push(await read(file, reader));
+        contents.push([await read(file, reader), file]);
       } catch (error) {
         if (!(error instanceof InvalidInput) || kinds.includes('manifest')) throw error;
         onDamage(joinLocation(location, file.name), error);
@@ -48,9 +51,26 @@ export async function readArtifacts(
     }
     return contents;
   }
-  const [manifest] = (await readAll(['manifest'], readManifest)) as [Manifest];
-  const [sightings] = await readAll(['catalog'], readCatalogFile);
-  return { location, manifest, sightings, results: (await readAll(['results', 'freshness'], readResults)).flat() };
+  const [[manifest, manifestFile]] = (await readAll(['manifest'], readManifest)) as [[Manifest, StoredObject]];
+  const [catalog] = await readAll<CatalogFile>(['catalog'], readCatalogFile);
+  const runs = (await readAll(['results', 'freshness'], readResults)).map(([results, file]) => ({
+    results,
+    date: dateOf(
+      file,
+      results.reduce((newest, { at }) => Math.max(newest, at), 0),
+    ),
+  }));
+  return {
+    location,
+    manifest,
+    sightings: catalog?.[0].sightings,
+    results: runs.flatMap(({ results, date }) => results.map((result) => ({ ...result, file: date.id }))),
+    dates: {
+      manifest: dateOf(manifestFile, manifest.at),
+      catalog: catalog && dateOf(catalog[1], catalog[0].at),
+      results: runs.map(({ date }) => date),
+    },
+  };
 }
 
 function textOf(bytes: Buffer, path: string): string {

@@ -23,11 +23,23 @@ export interface Sighting {
 /** Finds a node's relation. The file may be of another run than the manifest, in which the node had another name. */
 export type Sightings = (id: string, relation: Relation) => Sighting | undefined;
 
-export function readCatalogFile(json: unknown, what: string): Sightings {
+export interface CatalogFile {
+  at: number;
+  sightings: Sightings;
+}
+
+export function sightingsAt(sightings: Sightings, at: number): Sightings {
+  return (id, wanted) => {
+    const found = sightings(id, wanted);
+    return found && { ...found, at };
+  };
+}
+
+export function readCatalogFile(json: unknown, what: string): CatalogFile {
   const { metadata, nodes, sources } = parseWith(schema, json, what);
   const byId = new Map(Object.entries({ ...sources, ...nodes }));
   const byName = new Map([...byId.values()].map((one) => [relationKey(one.metadata), one]));
-  return (id, wanted) => {
+  const sightings: Sightings = (id, wanted) => {
     // Some adapters give a database in only one of the two files.
     const own = byId.get(id);
     const database = own?.metadata.database && wanted.database ? own.metadata.database : wanted.database;
@@ -38,4 +50,5 @@ export function readCatalogFile(json: unknown, what: string): Sightings {
     const columns = Object.values(found.columns).sort((one, other) => one.index - other.index);
     return { at: metadata.generated_at, type, comment, owner, columns: columns.map(({ index, ...rest }) => rest) };
   };
+  return { at: metadata.generated_at, sightings };
 }

@@ -6,15 +6,15 @@ import { asBuilt } from './builds.ts';
 import { ColumnLineage } from './column-lineage.ts';
 import { curationOf } from './curation.ts';
 import { exposureFacts } from './exposures.ts';
-import { type Known, type Memory, sqlOf } from './memory.ts';
+import type { Known, Memory } from './memory.ts';
 import type { Naming } from './naming.ts';
 import type { Project } from './project.ts';
-import type { SqlParser } from './sql-parser.ts';
+import type { Expression } from './sql-tree.ts';
 import { modelColumns, structureFacts } from './structure.ts';
 
 export interface Setting {
   clients: Clients;
-  parser: SqlParser;
+  parse(sql: string): Promise<Expression>;
   project: Project;
   memory: Memory;
   naming: Naming;
@@ -33,7 +33,7 @@ export class NodeFacts {
   private readonly owners: Map<string, Promise<boolean>> = new Map();
 
   constructor(private readonly setting: Setting) {
-    this.lineage = new ColumnLineage(setting.clients, setting.parser, setting.naming, setting.memory);
+    this.lineage = new ColumnLineage(setting);
   }
 
   async of(stored: Known): Promise<{ facts: Fact[]; problems: Problem[] }> {
@@ -54,8 +54,7 @@ export class NodeFacts {
     if (node.path === undefined) return { facts: structure, problems: [] };
     const owner = sighting?.owner && (await this.isInCatalog(sighting.owner)) ? sighting.owner : undefined;
     const curation = curationOf(known, { dataset, at }, memory.options, owner);
-    const { mappings, problems } = await this.lineage.of(known, node.relation, parents);
-    const sql = sqlOf(known);
+    const { mappings, sql, problems } = await this.lineage.of(known, node.relation, parents);
     const model: Fact = {
       kind: 'model',
       dataset,

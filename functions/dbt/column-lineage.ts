@@ -2,14 +2,13 @@ import type { EdgeFact } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
 import { groupBy, unique } from '../../shared/collections.ts';
 import { messageOf } from '../../shared/errors.ts';
-import type { Clients } from '../../shared/function.ts';
 import type { Problem } from '../../shared/problems.ts';
 import { Resolver } from '../../shared/resolver/resolver.ts';
-import { type Known, type Memory, sqlOf } from './memory.ts';
-import type { Naming } from './naming.ts';
+import type { Setting } from './claims.ts';
+import { earlierLineage, withEarlier } from './earlier-lineage.ts';
+import { type Known, sqlOf } from './memory.ts';
 import type { Relation } from './relation.ts';
-import type { SqlParser } from './sql-parser.ts';
-import { tablesReadBy } from './sql-tables.ts';
+import { tablesReadBy, tablesSpelledIn } from './sql-tables.ts';
 import { type Field, type StoredTable, trace } from './sql-trace.ts';
 import { sameName } from './sql-tree.ts';
 import { columnsIn } from './structure.ts';
@@ -17,6 +16,7 @@ import { columnsIn } from './structure.ts';
 export interface Lineage {
   /** For each table that the model reads. */
   mappings: Map<Dataset, EdgeFact['mappings']>;
+  sql: string | undefined;
   problems: Problem[];
 }
 
@@ -26,12 +26,8 @@ export class ColumnLineage {
   private readonly sighted: Map<Dataset, Field[]> = new Map();
   private readonly traced: Map<Dataset, Field[] | undefined> = new Map();
 
-  constructor(
-    private readonly clients: Clients,
-    private readonly parser: SqlParser,
-    private readonly naming: Naming,
-    private readonly memory: Memory,
-  ) {
+  constructor(private readonly setting: Setting) {
+    const { memory, naming } = setting;
     for (const { node, sighting } of memory.nodes.values()) {
       if (node.relation && sighting) this.sighted.set(naming.datasetOf(node.relation), columnsIn(sighting));
     }
@@ -39,22 +35,28 @@ export class ColumnLineage {
 
   async of(known: Known, own: Relation, parents: Relation[]): Promise<Lineage> {
     const { node } = known;
-    const dataset = this.naming.datasetOf(own);
-    const mappings: Lineage['mappings'] = new Map(parents.map((parent) => [this.naming.datasetOf(parent), []]));
-    const lacking = (what: string, reason: string, fix?: string): Lineage => {
-      mappings.delete(dataset);
-      return { mappings, problems: [{ cause: 'unresolved', message: `${node.id} has ${what}: ${reason}`, fix }] };
-    };
-    if (parents.length === 0 && node.rawSql === undefined) return { mappings, problems: [] };
-    if (node.isPython) return lacking('no column lineage', 'it is written in Python');
+    const { clients, naming, parse, project } = this.setting;
+    const dataset = naming.datasetOf(own);
     const sql = sqlOf(known);
+    const mappings: Lineage['mappings'] = new Map(parents.map((parent) => [naming.datasetOf(parent), []]));
+    const lacking = async (what: string, reason: string, fix?: string): Promise<Lineage> => {
+      const earlier = await earlierLineage(clients.ledger, project, dataset);
+      const named = tablesSpelledIn(node.rawSql ?? '', own).map((relation) => naming.datasetOf(relation));
+      const isSameSql = sql === undefined || sql === earlier.sql;
+      const all = withEarlier(mappings, earlier.mappings, { named, isSameSql, outputs: this.traced.get(dataset) });
+      all.delete(dataset);
+      const problem: Problem = { cause: 'unresolved', message: `${node.id} has ${what}: ${reason}`, fix };
+      return { mappings: all, sql: sql ?? earlier.sql, problems: [problem] };
+    };
+    if (parents.length === 0 && node.rawSql === undefined) return { mappings, sql, problems: [] };
+    if (node.isPython) return lacking('no column lineage', 'it is written in Python');
     if (!sql) return lacking('no column lineage', 'no run has compiled it', 'Publish the manifest of dbt compile');
 
-    const query = await this.parser.parse(sql, this.memory.adapter).catch(messageOf);
+    const query = await parse(sql).catch(messageOf);
     if (typeof query === 'string') return lacking('no column lineage', `its SQL cannot be parsed: ${query}`);
     const tables = new Map<string, StoredTable>();
     for (const [name, relation] of tablesReadBy(query, own, parents, node.rawSql)) {
-      const id = this.naming.datasetOf(relation);
+      const id = naming.datasetOf(relation);
       // An incremental model reads itself, and is not in the catalog before it is applied.
       tables.set(name, { id, columns: id === dataset ? this.sighted.get(id) : await this.columnsOf(id) });
       mappings.set(id, []);
@@ -69,7 +71,7 @@ export class ColumnLineage {
         );
       }
       mappings.delete(dataset);
-      if (found.gaps.length === 0) return { mappings, problems: [] };
+      if (found.gaps.length === 0) return { mappings, sql, problems: [] };
       return lacking('only part of its column lineage', unique(found.gaps).slice(0, 3).join('; '));
     } catch (error) {
       return lacking('no column lineage', `its SQL cannot be followed: ${messageOf(error)}`);
@@ -87,8 +89,9 @@ export class ColumnLineage {
   }
 
   private async lookUp(dataset: Dataset): Promise<Field[] | undefined> {
-    const { binding } = await new Resolver(this.clients, false).resolve(dataset);
-    const table = binding && (await this.clients.catalog.named('table', binding.entity.fqn, 'columns'));
+    const { clients } = this.setting;
+    const { binding } = await new Resolver(clients, false).resolve(dataset);
+    const table = binding && (await clients.catalog.named('table', binding.entity.fqn, 'columns'));
     return table?.deleted ? undefined : table?.columns;
   }
 }

@@ -16,6 +16,7 @@ import { readArtifacts } from './artifacts.ts';
 import { type RunFolder, runFoldersAt } from './folders.ts';
 import { forgetProjects, withdrawProjects } from './forget.ts';
 import { setupFor } from './project.ts';
+import { parkForRetry } from './retry.ts';
 import { SqlParser } from './sql-parser.ts';
 
 export interface Answer {
@@ -96,19 +97,23 @@ export const dbt: LakeFunction<DbtArtifactsChanged> = {
 async function applyFolder(
   folder: RunFolder,
   service: string | undefined,
-  tools: Omit<Job, 'comparesAll'>,
+  tools: Omit<Job, 'comparesAll' | 'onSetback'>,
   projects: Map<string, number>,
 ): Promise<Answer['runs'][number]> {
   const { context, onFailure } = tools;
   const artifacts = await readArtifacts(context.clients.storage, folder, onFailure);
   const setup = await setupFor(context, artifacts, service);
   const { project, misplaced } = setup;
-  const job = { ...tools, comparesAll: context.manual && !projects.has(project.key) };
-  const { memory, refusal } = await applyRun(job, artifacts, setup);
+  let setback: string | undefined;
+  const onSetback = (reason: string): void => {
+    setback = reason;
+  };
+  const job = { ...tools, onSetback, comparesAll: context.manual && !projects.has(project.key) };
+  const { memory, refusal, superseded = false } = await applyRun(job, artifacts, setup);
+  if (setback) await parkForRetry(context, project, { location: folder.location, service }, setback);
   const run = { location: folder.location, project: project.name, service: project.service };
   if (refusal) return { ...run, superseded: false, refusal: `${refusal.message}. ${refusal.fix}` };
-  if (misplaced) await withdrawProject(job, misplaced, artifacts.manifest.at);
+  if (misplaced) await withdrawProject(job, misplaced, artifacts.dates.manifest);
   projects.set(project.key, memory.nodes.size);
-  const superseded = artifacts.manifest.at < memory.at;
   return { ...run, superseded };
 }

@@ -5,6 +5,7 @@ import type { Artifacts } from './artifacts.ts';
 import type { Attempts, EarlierCode } from './builds.ts';
 import { buildsOf } from './builds.ts';
 import type { Sighting } from './catalog-file.ts';
+import type { Dates } from './dates.ts';
 import { codeOf, type Node, nodesIn } from './node.ts';
 import type { Options, Project } from './project.ts';
 import { relationKey } from './relation.ts';
@@ -34,6 +35,7 @@ export interface Header {
   /** The folder of that manifest. */
   location?: string;
   options: Options;
+  dates?: Dates | undefined;
   /** Nodes that have left the project, and whose claims may still stand. */
   left: string[];
 }
@@ -80,7 +82,9 @@ export function learn(before: Memory | undefined, artifacts: Artifacts, options:
         : ownResults.flatMap(({ at, sql }) =>
             sql && sql !== stored?.sql ? [{ at: Math.min(at, manifest.at), sql }] : [],
           );
-    const sighting = newest([...namesakes.map((one) => one.sighting), relation && sightings?.(id, relation)]);
+    const sighted = [...namesakes.map((one) => one.sighting), relation && sightings?.(id, relation)];
+    // A relation is listed without columns when dbt could not read them.
+    const sighting = newest(sighted.filter((one) => one?.columns.length)) ?? newest(sighted);
     const last = before?.nodes.get(id);
     const isSameTable = (other: Node | undefined): other is Node => other !== undefined && keyOf(other) === keyOf(node);
     const versions = buildsOf(
@@ -116,7 +120,12 @@ export function learn(before: Memory | undefined, artifacts: Artifacts, options:
 
 /** What is left of a memory that was another environment's: which nodes have claims. */
 export function onlyNodesOf(memory: Memory): Memory {
-  return { ...memory, at: 0, nodes: new Map([...memory.nodes].map(([id, { node }]) => [id, { node }])) };
+  return {
+    ...memory,
+    at: 0,
+    dates: undefined,
+    nodes: new Map([...memory.nodes].map(([id, { node }]) => [id, { node }])),
+  };
 }
 
 export function withNodes(before: Memory | undefined, header: Omit<Header, 'left'>, nodes: Memory['nodes']): Memory {

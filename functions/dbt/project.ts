@@ -1,3 +1,4 @@
+import { isAhead } from '../../events/arrival.ts';
 import { isUnder, serviceName } from '../../events/dbt.ts';
 import { parseWith } from '../../events/json.ts';
 import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
@@ -47,7 +48,10 @@ export async function setupFor({ clients, engine }: Context, artifacts: Artifact
   const { state, read } = await engine.apply(key, async () => {
     const read = await readVars(clients, location, manifest.projectName, given === undefined);
     const before = (await readCheckpoint<Remembered>(clients.ledger, key)) ?? { at: 0 };
-    const state = read && manifest.at >= before.at ? { ...before, at: manifest.at, vars: read } : before;
+    const newest = isAhead(before.at, Date.now()) ? 0 : before.at;
+    const { isWrong, storedAt } = artifacts.dates.manifest;
+    const at = isWrong ? newest : manifest.at;
+    const state = read && (isWrong ? storedAt : at) >= newest ? { ...before, at, vars: read } : before;
     const guesses = given === undefined && (read ?? state.vars)?.openmetadata_service_name == null;
     if (guesses) state.guessedAt ??= manifest.at;
     return { state, read, checkpoints: [{ key, state }] };

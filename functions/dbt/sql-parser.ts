@@ -2,11 +2,15 @@ import { once } from 'node:events';
 import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import pLimit from 'p-limit';
+import { digest } from '../../shared/collections.ts';
+import { messageOf } from '../../shared/errors.ts';
 import type { Expression } from './sql-tree.ts';
 
 const LONGEST_PARSE_MS = 20_000;
 /** Long enough for the notifications of one run. The thread is large, so it is not kept until the next. */
 const IDLE_MS = 30_000;
+const FIRST_PAUSE_MS = 60_000;
+const LONGEST_PAUSE_MS = 3_600_000;
 
 /** dbt's adapters, where the library has another name for the dialect. */
 const DIALECTS = new Map([
@@ -34,25 +38,37 @@ interface Parsed {
   error?: string;
 }
 
+/** A time-out or a crash, which says nothing of the SQL: another try may succeed. */
+export class ParserGaveUp extends Error {}
+
 /** The SQL library, in a thread of its own so that SQL which crashes or hangs it can be given up. Loaded on first use. */
 export class SqlParser {
   private worker?: Worker;
   private idle?: NodeJS.Timeout;
   private readonly inTurn: ReturnType<typeof pLimit> = pLimit(1);
+  /** By SQL. One that fails every time must not take the thread for 20 s of every minute. */
+  private readonly setbacks: Map<string, { error: ParserGaveUp; pauseMs: number; until: number }> = new Map();
 
   constructor(
     private readonly longestMs: number = LONGEST_PARSE_MS,
     private readonly library?: string,
   ) {}
 
-  /** The last statement: a header may come before a model's query. */
-  parse(sql: string, adapter: string): Promise<Expression> {
+  /** The last statement: a header may come before a model's query. With `insists`, earlier setbacks do not count. */
+  parse(sql: string, adapter: string, insists = false): Promise<Expression> {
     return this.inTurn(async () => {
-      const { ast, error } = await this.ask(sql, DIALECTS.get(adapter) ?? adapter);
+      const key = digest([adapter, sql]);
+      const last = this.setbacks.get(key);
+      if (last && !insists && Date.now() < last.until) throw last.error;
+      const { ast, error } = await this.ask(sql, DIALECTS.get(adapter) ?? adapter).catch((cause: unknown) => {
+        const error = new ParserGaveUp(messageOf(cause));
+        const pauseMs = last ? Math.min(Math.max(last.pauseMs * 2, FIRST_PAUSE_MS), LONGEST_PAUSE_MS) : 0;
+        this.setbacks.set(key, { error, pauseMs, until: Date.now() + pauseMs });
+        throw error;
+      });
+      this.setbacks.delete(key);
       const query = ast?.at(-1);
       if (query) return query;
-      // After a trap, the library's memory cannot be trusted.
-      if (error?.startsWith('WASM')) await this.close();
       throw new Error(error ?? 'it holds no statement');
     });
   }
@@ -77,7 +93,10 @@ export class SqlParser {
     try {
       this.worker.ref();
       this.worker.postMessage({ sql, dialect });
-      return (await once(this.worker, 'message', { signal }))[0] as Parsed;
+      const parsed = (await once(this.worker, 'message', { signal }))[0] as Parsed;
+      // After a trap, the library's memory cannot be trusted.
+      if (parsed.error?.startsWith('WASM')) throw new Error(parsed.error);
+      return parsed;
     } catch (error) {
       await this.close();
       throw signal.aborted ? new Error(`the parser took longer than ${this.longestMs / 1000} s`) : error;

@@ -34,3 +34,12 @@ export function tablesReadBy(
   }
   return found;
 }
+
+/** What may be a table among the dotted names of raw code, for when the SQL cannot be parsed. */
+export function tablesSpelledIn(rawSql: string, own: Relation): Relation[] {
+  const names = rawSql.replace(/["`[\]]/g, '').split(/[^\p{L}\p{N}_$.-]+/u);
+  return names.flatMap((dotted) => {
+    const [name, schema, database = own.database] = dotted.split('.').reverse();
+    return name && schema ? [{ database, schema, name }] : [];
+  });
+}

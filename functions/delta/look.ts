@@ -1,3 +1,4 @@
+import { isAhead } from '../../events/arrival.ts';
 import { InvalidInput } from '../../events/errors.ts';
 import type { Findings } from '../../shared/apply/engine.ts';
 import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
@@ -6,6 +7,7 @@ import { type DeltaCheckpoint, deltaScope } from '../../shared/delta/checkpoint.
 import { factsOf } from '../../shared/delta/memo.ts';
 import { readDeltaTable } from '../../shared/delta/read-table.ts';
 import type { Clients } from '../../shared/function.ts';
+import { misdatedProblem } from '../../shared/misdated.ts';
 import { locationsOf } from '../../shared/resolver/successors.ts';
 import { factsAbout } from './facts.ts';
 import { isCatalogTime, profileOf } from './profile.ts';
@@ -53,7 +55,9 @@ export async function lookAtLog(clients: Clients, location: string, mustBeKnown:
   const earlier = before?.identity === identity ? before : undefined;
   const furthest = earlier && furthestState(earlier, read.memo, commit);
   const isNew = (before?.commit !== commit || before.furthest !== undefined) && !furthest;
-  const committedAt = isCatalogTime(lastCommit.timestamp) ? lastCommit.timestamp : Date.now();
+  const now = Date.now();
+  const committedAt =
+    isCatalogTime(lastCommit.timestamp) && !isAhead(lastCommit.timestamp, now) ? lastCommit.timestamp : now;
   const profiledAt = isNew ? Math.max(committedAt, (before?.profiledAt ?? 0) + 1) : (before?.profiledAt ?? 0);
   const arrived = !earlier || earlier.goneAt !== undefined;
   // A table that was copied or moved here gets its PII tags only after its first profile.
@@ -62,9 +66,18 @@ export async function lookAtLog(clients: Clients, location: string, mustBeKnown:
   const profile = { ...config.profile, minMax: config.profile.minMax && !elsewhere };
   const log = nextLogState(earlier, read);
   const state = { location, memo: read.memo, identity, commit, profiledAt, lastSeenAt: Date.now(), log, furthest };
+  const facts = factsAbout(read.facts, { identity, commit, log }, furthest && factsOf(location, furthest.memo));
+  // The profile has the commit's own time, unless that was in the future when we first read it.
+  const seenAt = Math.min(profiledAt, now);
+  const misdated = isAhead(lastCommit.timestamp, seenAt)
+    ? [misdatedProblem(`Version ${version} of ${location}`, lastCommit.timestamp)]
+    : [];
   return {
-    ...findings(factsAbout(read.facts, { identity, commit, log }, furthest && factsOf(location, furthest.memo)), state),
-    problems: furthest ? [wentBack(location, version, furthest.memo)] : [],
+    ...findings(
+      facts.map((fact) => (isAhead(fact.at, seenAt) ? { ...fact, at: seenAt } : fact)),
+      state,
+    ),
+    problems: furthest ? [wentBack(location, version, furthest.memo)] : misdated,
     records: isNew ? [profileOf(read.facts, read.commits, profiledAt, profile)] : [],
     version,
     newIdentity: arrived ? identity : undefined,

@@ -1,3 +1,4 @@
+import { isAhead } from '../../events/arrival.ts';
 import type { ProfileRecord } from '../../shared/claims/record.ts';
 import type { Config } from '../../shared/config/schema.ts';
 import type { DeltaCommit, DeltaFacts } from '../../shared/delta/facts.ts';
@@ -34,7 +35,13 @@ export function profileOf(
       ...(nullCounts && { nullCount }),
       ...(minMax && { min, max }),
     })),
-    changes: commits.filter((commit) => isCatalogTime(commit.timestamp)).flatMap(changesOf),
+    changes: commits
+      .filter((commit) => isCatalogTime(commit.timestamp))
+      // The catalog keeps one count a millisecond.
+      .map((commit, index, all) =>
+        isAhead(commit.timestamp, timestamp) ? { ...commit, timestamp: timestamp - (all.length - 1 - index) } : commit,
+      )
+      .flatMap(changesOf),
   };
 }
 

@@ -1,8 +1,12 @@
-import { type Declaration, declaration, GOVERNANCE_DECLARED } from '../../events/governance.ts';
+import { isAhead } from '../../events/arrival.ts';
+import { type Declaration, GOVERNANCE_DECLARED, receivedDeclaration } from '../../events/governance.ts';
 import { entityKey } from '../../shared/catalog/entities.ts';
 import type { Claim } from '../../shared/claims/claim.ts';
-import { groupBy } from '../../shared/collections.ts';
-import type { LakeFunction } from '../../shared/function.ts';
+import type { Dataset } from '../../shared/claims/dataset.ts';
+import { claimsMentioning } from '../../shared/claims/store.ts';
+import { digest, groupBy } from '../../shared/collections.ts';
+import type { Context, LakeFunction } from '../../shared/function.ts';
+import { listMisdated, misdatedProblem } from '../../shared/misdated.ts';
 import { problems } from '../../shared/problems.ts';
 import { bindings } from '../../shared/resolver/binding.ts';
 import { datasetOf, factsOf } from './facts.ts';
@@ -11,23 +15,33 @@ export const govern: LakeFunction<Declaration> = {
   name: 'govern',
   summary: "Applies a pipeline's declaration of tags, terms, owners, domain, descriptions and data products",
   eventType: GOVERNANCE_DECLARED,
-  input: declaration,
+  input: receivedDeclaration,
   keyOf: ({ name, tables }): string => name ?? tables[0]?.table ?? 'govern',
-  async run({ name, tables }, { clients, engine, eventTime, fail }): Promise<object> {
+  async run({ name, tables, arrivedAt: noted = Infinity }, context): Promise<object> {
+    const { clients, engine, eventTime: statedAt, fail } = context;
+    const arrivedAt = Math.min(noted, Date.now());
+    const at = isAhead(statedAt, arrivedAt) ? arrivedAt : statedAt;
     const declared = groupBy(tables, ({ table }) => datasetOf(clients.config, table));
+    const datasets = [...declared.keys()];
     const claimOf = (scope: string, own: typeof declared): Claim => ({
       scope,
       source: 'govern',
-      stamp: eventTime,
-      facts: [...own].flatMap(([dataset, entries]) => entries.flatMap((entry) => factsOf(entry, dataset, eventTime))),
+      stamp: at,
+      edition: { id: digest([statedAt, [...own]]), statedAt, arrivedAt },
+      facts: [...own].flatMap(([dataset, entries]) => entries.flatMap((entry) => factsOf(entry, dataset, at))),
     });
     const claims =
       name === undefined
         ? [...declared].map((entry) => claimOf(`govern table ${entry[0]}`, new Map([entry])))
         : [claimOf(`govern named ${name}`, declared)];
-    await engine.apply(claims[0]?.scope ?? 'govern', async () => ({ claims, askAgain: true }));
+    const subject = claims[0]?.scope ?? 'govern';
+    const what = name === undefined ? `A declaration for ${tables[0]?.table}` : `The declaration ${name}`;
+    if (at !== statedAt) await listMisdated(context, subject, misdatedProblem(what, statedAt));
+    await engine.apply(subject, async () => ({
+      claims: [...(await redated(context, datasets, at - 1)), ...claims],
+      askAgain: true,
+    }));
 
-    const datasets = [...declared.keys()];
     const entities = (await clients.ledger.getAll(bindings, datasets)).map(({ entity }) => entityKey(entity));
     const standing = await clients.ledger.inGroups(problems, [
       ...entities,
@@ -39,3 +53,25 @@ export const govern: LakeFunction<Declaration> = {
     return { tables: datasets.length, waiting: standing.filter(({ cause }) => cause !== 'unknown').map(textOf) };
   },
 };
+
+/** An earlier release stored future dates, which would outrank every other declaration on these tables. */
+async function redated(context: Context, datasets: Dataset[], at: number): Promise<Claim[]> {
+  const stored = await claimsMentioning(context.clients.ledger, 'subject', datasets);
+  const ahead = stored.filter(
+    (claim) => claim.source === 'govern' && !claim.editions && isAhead(claim.stamp, Date.now()),
+  );
+  for (const { scope, stamp } of ahead)
+    await listMisdated(
+      context,
+      scope,
+      misdatedProblem(`The declaration ${scope.replace(/^govern (named )?/, '')}`, stamp),
+    );
+  return ahead.map(({ scope, source, stamp, facts }) => ({
+    scope,
+    source,
+    stamp: at,
+    // It arrived before any other, so it yields if the scope has been declared again meanwhile.
+    edition: { id: digest(stamp), statedAt: stamp, arrivedAt: 0 },
+    facts: facts.map((fact) => ({ ...fact, at })),
+  }));
+}

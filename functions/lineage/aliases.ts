@@ -19,6 +19,10 @@ export function aliasClaim({ dataset, location, calledAs, isForeign }: Identity,
   return [{ scope, source: 'openlineage', stamp: at, facts: [{ kind: 'alias', dataset: location, at, name }] }];
 }
 
+export function aliasScopes(location: string): string[] {
+  return [ALIAS + location, FOREIGN_ALIAS + location];
+}
+
 /** Works the names of these locations out again from the histories, once some of those have been withdrawn. */
 export async function restageAliases(context: Context, locations: Set<string>, withdrawn: Withdrawal): Promise<Work[]> {
   if (locations.size === 0) return [];
@@ -35,10 +39,9 @@ export async function restageAliases(context: Context, locations: Set<string>, w
   }
   const staged: Work[] = [];
   for (const location of locations) {
-    const claims = [ALIAS, FOREIGN_ALIAS].map((prefix): Claim => {
-      const scope = prefix + location;
-      return { scope, source: 'openlineage', stamp: 0, facts: [], ...newest.get(scope), erases: true };
-    });
+    const claims = aliasScopes(location).map(
+      (scope): Claim => ({ scope, source: 'openlineage', stamp: 0, facts: [], ...newest.get(scope), erases: true }),
+    );
     staged.push(await engine.stage(ALIAS + location, async () => ({ claims, withdrawn })));
   }
   return staged;

@@ -12,14 +12,17 @@ import { excludedBy } from '../../shared/resolver/exclusions.ts';
 import { coveringJob } from '../../shared/resolver/selection.ts';
 import { skipsAsTooOld } from '../../shared/retention/horizon.ts';
 import { jobsIn, orphanCheckpoint, placeOrphans, rootOf, runOf, withOrphans } from './ancestry.ts';
+import { dated, datingKeys, listWrongDates, outdatedGuesses } from './dating.ts';
 import { findingsOf } from './findings.ts';
 import { afterRename } from './history-findings.ts';
 import { pipelineOf, pipelineScope } from './pipeline.ts';
+import { redate } from './redate.ts';
 import { mayRename } from './renames.ts';
 import { reparent } from './reparent.ts';
 import { type Root, type Run, type RunRef, runKey } from './run.ts';
 import { rootRunKey, timestampKey } from './status-findings.ts';
-import { noteUnreadableFacets } from './unreadable.ts';
+import { needsThaw, THAWED, thaw } from './thaw.ts';
+import { noteUnreadableFacets, withoutDoubtfulRewrites } from './unreadable.ts';
 
 interface Placed {
   event: LineageEvent;
@@ -31,12 +34,15 @@ interface Placed {
   standsAlone: boolean;
 }
 
-type Folded = Placed & { findings: Findings; run: Run };
+/** Its event has the time that counts. `wrongDate` is the one that it came with, the first time that it does. */
+type Folded = Placed & { findings: Findings; run: Run; wrongDate?: number };
+
+type Turn = Findings & { folded?: Folded[]; renamed?: Dataset[]; isFrozen?: true };
 
 /**
  * Applies the first of these events, with those after it that belong to the same root job. They are stored in one
  * transaction and the catalog is visited once, so a run whose START and COMPLETE are both waiting costs one write.
- * Tells how many it took.
+ * Tells how many it took: none if stored times had to be corrected first.
  */
 export async function applyFirst(
   [head, ...rest]: [LineageEvent, ...LineageEvent[]],
@@ -44,28 +50,41 @@ export async function applyFirst(
 ): Promise<number> {
   const first = await place(context.clients, head);
   let taken = 0;
-  const { folded } = await context.engine.apply(first.subject, async () => {
+  const {
+    folded = [],
+    renamed = [],
+    isFrozen,
+  } = await context.engine.apply(first.subject, async (): Promise<Turn> => {
     const ledger = new RememberingReader(context.clients.ledger);
     const clients = { ...context.clients, ledger };
     const folded: Folded[] = [];
     const stated = new Map<Dataset, string>();
     const events = first.standsAlone ? [head] : [head, ...rest];
     await ledger.getAll(checkpoints, likelyKeys(clients, events, first));
+    if (await needsThaw(ledger, first.pipeline)) return { isFrozen: true };
     for (const event of events) {
       const placed = taken === 0 ? first : await place(clients, event);
       if (taken > 0 && (placed.subject !== first.subject || placed.standsAlone)) break;
+      const outdated = await outdatedGuesses(ledger, placed);
+      if (outdated && taken > 0) break;
+      if (outdated) return redate(context.clients, placed.pipeline, outdated);
       taken++;
       await standBack();
       const one = await fold(placed, { ...context, clients }, stated);
       for (const checkpoint of one?.findings.checkpoints ?? []) ledger.assume(checkpoints, checkpoint);
       if (one) folded.push(one);
     }
-    return { ...united(folded.map(({ findings }) => findings)), folded };
+    return {
+      ...united(folded.map(({ findings }) => findings)),
+      folded,
+      renamed: folded.flatMap(({ run }) => run.renamed),
+    };
   });
+  if (isFrozen) await thaw(context);
 
+  await listWrongDates(context, folded);
   await noteUnreadableFacets(context, folded);
-  for (const dataset of new Set(folded.flatMap(({ run }) => run.renamed)))
-    await afterRename(context, dataset, first.pipeline);
+  for (const dataset of new Set(renamed)) await afterRename(context, dataset, first.pipeline);
   await reparent(
     context,
     folded.flatMap(({ event, own }) => (event.run ? [own] : [])),
@@ -90,13 +109,16 @@ async function place(clients: Clients, event: LineageEvent): Promise<Placed> {
 }
 
 /** What folding these events will ask for, so that one read can answer it all. */
-function likelyKeys(clients: Clients, events: LineageEvent[], { pipeline }: Placed): string[] {
-  if (!pipeline) return [];
-  return events.flatMap((event) => {
+function likelyKeys(clients: Clients, events: LineageEvent[], { pipeline, subject }: Placed): string[] {
+  const keys = events.flatMap((event) => {
     const own = runOf(clients, event);
     const rootId = parentOf(event)?.root?.run.runId ?? own.id;
-    return [runKey(own), rootRunKey(pipeline, rootId), timestampKey(pipeline, Date.parse(event.eventTime))];
+    const ofRun = pipeline
+      ? [runKey(own), rootRunKey(pipeline, rootId), timestampKey(pipeline, Date.parse(event.eventTime))]
+      : [];
+    return [...ofRun, ...datingKeys({ event, own, subject })];
   });
+  return [THAWED, subject, ...keys];
 }
 
 async function fold(placed: Placed, context: Context, stated: Map<Dataset, string>): Promise<Folded | undefined> {
@@ -110,10 +132,11 @@ async function fold(placed: Placed, context: Context, stated: Map<Dataset, strin
     context.exclude(`the job ${own.job.name}`, excludedBy(pattern));
     return undefined;
   }
-  if (await skipsAsTooOld(context, event, [own.job, root.job])) return undefined;
-  const { run, ...found } = await findingsOf(context, event, own, root, stated);
-  const checkpoints = [...(found.checkpoints ?? []), ...orphanCheckpoint(event, run)];
-  return { ...placed, run, findings: { ...found, checkpoints } };
+  const { event: timed, wrongDate, notes } = await dated(context.clients, placed);
+  if (await skipsAsTooOld(context, timed, [own.job, root.job])) return undefined;
+  const { run, ...found } = await findingsOf(context, withoutDoubtfulRewrites(timed), own, root, stated);
+  const checkpoints = [...(found.checkpoints ?? []), ...orphanCheckpoint(timed, run), ...notes(run)];
+  return { ...placed, event: timed, wrongDate, run, findings: { ...found, checkpoints } };
 }
 
 /** A later claim or checkpoint has taken in the earlier ones of its name, unless it has a stamp of its own. */

@@ -1,8 +1,24 @@
-import type { LineageEvent } from '../../events/openlineage.ts';
+import type { LineageDataset, LineageEvent } from '../../events/openlineage.ts';
 import { unique } from '../../shared/collections.ts';
 import type { Context } from '../../shared/function.ts';
 import { type Problem, problems } from '../../shared/problems.ts';
 import type { RunRef } from './run.ts';
+
+const REWRITES = ['OVERWRITE', 'CREATE', 'TRUNCATE'];
+
+/** A rewrite retracts the sources that it does not name. One whose sources cannot all be read is only a write. */
+export function withoutDoubtfulRewrites(event: LineageEvent): LineageEvent {
+  const lacks = (holder: { facets: { unreadable?: string[] } } | undefined, ...names: string[]): boolean =>
+    holder?.facets.unreadable?.some((name) => names.includes(name)) === true;
+  const isDoubtful = (output: LineageDataset): boolean =>
+    REWRITES.includes(output.facets.lifecycleStateChange?.lifecycleStateChange ?? '') &&
+    (lacks(output, 'columnLineage', 'lineage') ||
+      lacks(event.job, 'lineage') ||
+      event.inputs.some((input) => lacks(input, 'symlinks', 'catalog')));
+  const asWrite = (output: LineageDataset): LineageDataset =>
+    isDoubtful(output) ? { ...output, facets: { ...output.facets, lifecycleStateChange: undefined } } : output;
+  return { ...event, outputs: event.outputs.map(asWrite), dataset: event.dataset && asWrite(event.dataset) };
+}
 
 /** Lists a job's malformed facets, until its next event of the same type has none. */
 export async function noteUnreadableFacets(

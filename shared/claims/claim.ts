@@ -3,6 +3,7 @@ import type { PropertyValues } from '../catalog/properties.ts';
 import { byText, canonicalJson } from '../collections.ts';
 import type { SourceColumn } from '../columns/source-column.ts';
 import type { Dataset } from './dataset.ts';
+import { type Edition, type Editions, editionsAt, withEdition } from './editions.ts';
 
 export type Source = 'govern' | 'dbt' | 'storage' | 'openlineage';
 
@@ -124,18 +125,35 @@ export interface Claim {
   stamp?: number;
   /** It stands as if the scope had never been claimed, whatever its stamp. */
   erases?: true;
+  /** It replaces the scope's facts whole or not at all, and this decides which. */
+  edition?: Edition;
   facts: Fact[];
 }
 
-export type StoredClaim = Required<Omit<Claim, 'erases'>>;
+export type StoredClaim = Required<Omit<Claim, 'erases' | 'edition'>> & { editions?: Editions };
 
 /** A newer stamp replaces the scope's facts, an equal one unites with them, an older one is ignored. */
 export function combine(before: StoredClaim | undefined, claim: Claim): StoredClaim {
   const stored = claim.erases ? undefined : before;
+  const { scope, source, edition } = claim;
+  if (edition) {
+    const next = withEdition(stored?.editions ?? editionsAt(stored?.stamp ?? 0), edition);
+    if (stored && !next) return stored;
+    const facts = stored && !next?.wins ? stored.facts : inOrder(claim.facts);
+    // The stamp only counts here, so that an edition which loses is remembered too.
+    return { scope, source, stamp: (stored?.stamp ?? 0) + 1, facts, editions: next?.editions };
+  }
   const stamp = claim.stamp ?? (stored?.stamp ?? 0) + 1;
   if (stored && stamp < stored.stamp) return stored;
-  const facts = stored?.stamp === stamp ? [...stored.facts, ...claim.facts] : claim.facts;
+  return {
+    scope,
+    source,
+    stamp,
+    facts: inOrder(stored?.stamp === stamp ? [...stored.facts, ...claim.facts] : claim.facts),
+  };
+}
+
+function inOrder(facts: Fact[]): Fact[] {
   const byContent = new Map(facts.map((fact) => [canonicalJson(fact), fact]));
-  const sorted = [...byContent].sort(([one], [other]) => byText(one, other)).map(([, fact]) => fact);
-  return { scope: claim.scope, source: claim.source, stamp, facts: sorted };
+  return [...byContent].sort(([one], [other]) => byText(one, other)).map(([, fact]) => fact);
 }

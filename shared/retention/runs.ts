@@ -4,7 +4,9 @@ import type { Session } from '../apply/session.ts';
 import { checkpoints } from '../claims/checkpoint.ts';
 import { chunksOf } from '../collections.ts';
 import type { Ledger } from '../ledger/ledger.ts';
+import { MISDATED } from '../misdated.ts';
 import { UUID } from '../openlineage/run-id.ts';
+import { problems } from '../problems.ts';
 import { daysAgo, forget } from './forget.ts';
 import { horizonKey, parkedLineage, readHorizons } from './horizon.ts';
 
@@ -13,6 +15,7 @@ const RUN = 'lineage run ';
 const ROOT = 'lineage root ';
 const TIMESTAMP = 'lineage timestamp ';
 const ORPHAN = 'lineage orphan ';
+const GUESSED = 'lineage guessed ';
 
 const HORIZONS_AT_ONCE = 500;
 
@@ -56,6 +59,8 @@ export async function forgetRuns({ ledger, config: { retention } }: Session): Pr
   });
   await forget(ledger, checkpoints, { prefix: TIMESTAMP, before, isOver: ({ state }) => isGone(state) });
   await forget(ledger, checkpoints, { prefix: ORPHAN, before });
+  await forget(ledger, checkpoints, { prefix: GUESSED, before });
+  await forget(ledger, problems, { prefix: MISDATED, before: daysAgo(retention.invalidDays) });
   await forget(ledger, receipts, { before, isOver: ({ key }) => isGone(/^\S+ run (.*)$/s.exec(key)?.[1]) });
 }
 

@@ -1,5 +1,5 @@
-import { expect, it, onTestFinished } from 'vitest';
-import { SqlParser } from '../../../functions/dbt/sql-parser.ts';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { ParserGaveUp, SqlParser } from '../../../functions/dbt/sql-parser.ts';
 
 const LIBRARY = `data:text/javascript,${encodeURIComponent(`
   export const Dialect = {};
@@ -17,5 +17,20 @@ it.each([
   onTestFinished(() => parser.close());
   const [failed, next] = await Promise.allSettled([parser.parse(sql, 'spark'), parser.parse('next', 'spark')]);
   expect(failed).toMatchObject({ reason: { message: expect.stringContaining(reason) } });
+  expect(failed).toMatchObject({ reason: expect.any(ParserGaveUp) });
   expect(next).toMatchObject({ value: { parsed: 'next' } });
+});
+
+it('pauses between tries of SQL that keeps failing, unless a person insists', async () => {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  const parser = new SqlParser(30_000, LIBRARY);
+  onTestFinished(() => vi.useRealTimers() && parser.close());
+  const failure = (insists = false) => parser.parse('crash', 'spark', insists).catch((error) => error);
+  const [first, second] = [await failure(), await failure()];
+  expect(second).not.toBe(first);
+  expect(await failure()).toBe(second);
+  const insisted = await failure(true);
+  expect(insisted).not.toBe(second);
+  vi.setSystemTime(Date.now() + 3_600_000);
+  expect(await failure()).not.toBe(insisted);
 });

@@ -1,0 +1,108 @@
+import { isAhead } from '../../events/arrival.ts';
+import { artifactKindOf } from '../../events/dbt.ts';
+import { DAY_MS } from '../../shared/config/retention.ts';
+import type { Context } from '../../shared/function.ts';
+import { listMisdated, misdatedProblem, withTimesMoved } from '../../shared/misdated.ts';
+import { joinLocation } from '../../shared/storage/location.ts';
+import type { StoredObject } from '../../shared/storage/storage.ts';
+import type { Artifacts } from './artifacts.ts';
+import { sightingsAt } from './catalog-file.ts';
+import type { Known, Memory } from './memory.ts';
+import type { Project } from './project.ts';
+
+// A file that is dated later than it was stored gets a guessed time: that of its storing. The guess moves back if a
+// true manifest with an earlier date is stored after it.
+
+/** S3 lists times in whole seconds. */
+const LISTING_STEP_MS = 1000;
+const EARLIEST_STORED = Date.UTC(2020, 0);
+const GUESSES_KEPT = 100;
+/** Where a project's memory holds the times of files and results. */
+const TIME_KEYS = ['at', 'builtAt', 'built', 'failed', 'after'];
+
+export interface FileDate {
+  /** The same for a copy of the file. */
+  id: string;
+  name: string;
+  statedAt: number;
+  storedAt: number;
+  isWrong: boolean;
+}
+
+/** What a project needs to know to place its next files. */
+export interface Dates {
+  /** The newest manifest that could be believed: its date, and when it was stored. */
+  statedAt: number;
+  storedAt: number;
+  /** By file, since a copy may be stored when its date has passed. */
+  guesses: { id: string; at: number }[];
+}
+
+export function dateOf({ name, size, modifiedAt }: StoredObject, statedAt: number): FileDate {
+  const now = Date.now();
+  // Archives and images give files any time, so one that is further back than a time zone disproves no past date.
+  const isTelling = modifiedAt > (isAhead(statedAt, now) ? EARLIEST_STORED : statedAt - DAY_MS);
+  const storedAt = isTelling ? Math.floor(Math.min(modifiedAt, now)) : now;
+  const isWrong = isAhead(statedAt, Math.min(storedAt + LISTING_STEP_MS, now));
+  return { id: `${artifactKindOf(name)} ${statedAt} ${size}`, name, statedAt, storedAt, isWrong };
+}
+
+/** A project's memory and a folder's files, with their guessed times put in order among the true ones. */
+export function reconcileDates(
+  before: Memory | undefined,
+  read: Artifacts,
+): { known: Memory | undefined; artifacts: Artifacts; dates: Dates } {
+  const isFuture = (time: number): boolean => isAhead(time, Date.now());
+  const old = before?.dates ?? { statedAt: before && !isFuture(before.at) ? before.at : 0, storedAt: 0, guesses: [] };
+  const guesses = new Map(old.guesses.map(({ id, at }) => [id, at]));
+  const { manifest, catalog, results } = read.dates;
+  const { statedAt, storedAt } = manifest;
+  const isNews = !manifest.isWrong && !guesses.has(manifest.id) && statedAt > old.statedAt;
+  const overtaken = new Set([...guesses.values()].filter((at) => isNews && statedAt <= at && at <= storedAt));
+  // An earlier release stored future dates as they came. They yield to whatever is read next.
+  const move = (at: number): number => (overtaken.has(at) || isFuture(at) ? Math.min(statedAt, storedAt) - 1 : at);
+  // A result keeps its first time, under which the catalog has it.
+  for (const [id, at] of guesses) if (/^(manifest|catalog) /.test(id)) guesses.set(id, move(at));
+  for (const file of newWrongDates(before, read)) {
+    const isOlder = !results.includes(file) && file.storedAt < old.storedAt;
+    guesses.set(file.id, isOlder ? Math.min(file.storedAt, old.statedAt - 1) : file.storedAt);
+  }
+
+  const moved = ({ node, ...rest }: Known): Known => ({ node, ...withTimesMoved(rest, TIME_KEYS, move) });
+  const sightedAt = catalog && guesses.get(catalog.id);
+  const mustMove = before && (overtaken.size > 0 || !before.dates || isFuture(before.at));
+  return {
+    known: mustMove
+      ? { ...before, at: move(before.at), nodes: new Map([...before.nodes].map(([id, known]) => [id, moved(known)])) }
+      : before,
+    artifacts: {
+      ...read,
+      manifest: { ...read.manifest, at: guesses.get(manifest.id) ?? statedAt },
+      sightings: read.sightings && sightedAt ? sightingsAt(read.sightings, sightedAt) : read.sightings,
+      results: read.results.map((one) => ({ ...one, at: Math.min(one.at, guesses.get(one.file) ?? one.at) })),
+    },
+    dates: {
+      ...(isNews ? { statedAt, storedAt } : old),
+      guesses: [...guesses].map(([id, at]) => ({ id, at })).slice(-GUESSES_KEPT),
+    },
+  };
+}
+
+export async function listWrongDates(
+  context: Context,
+  project: Project,
+  before: Memory | undefined,
+  read: Artifacts,
+): Promise<void> {
+  const list = (what: string, date: number): Promise<void> =>
+    listMisdated(context, project.key, misdatedProblem(what, date));
+  const [wrong] = newWrongDates(before, read);
+  if (wrong) await list(joinLocation(read.location, wrong.name), wrong.statedAt);
+  else if (before && isAhead(before.at, Date.now())) await list(`A manifest of ${project.name}`, before.at);
+}
+
+function newWrongDates(before: Memory | undefined, { dates }: Artifacts): FileDate[] {
+  return [dates.manifest, dates.catalog ?? [], dates.results]
+    .flat()
+    .filter(({ id, isWrong }) => isWrong && !before?.dates?.guesses.some((guess) => guess.id === id));
+}

@@ -1,0 +1,58 @@
+import type { EdgeFact } from '../../shared/claims/claim.ts';
+import type { Dataset } from '../../shared/claims/dataset.ts';
+import { claimsMentioning } from '../../shared/claims/store.ts';
+import { uniqueBy } from '../../shared/collections.ts';
+import type { LedgerReader } from '../../shared/ledger/ledger.ts';
+import type { Project } from './project.ts';
+import type { Field } from './sql-trace.ts';
+import { sameName } from './sql-tree.ts';
+
+// SQL that cannot be followed to the end does not show that an earlier mapping is false.
+
+type Mappings = Map<Dataset, EdgeFact['mappings']>;
+
+/** What the project has claimed of a table so far, under any name of its model. */
+export async function earlierLineage(
+  ledger: LedgerReader,
+  project: Project,
+  dataset: Dataset,
+): Promise<{ mappings: Mappings; sql: string | undefined }> {
+  const facts = (await claimsMentioning(ledger, 'subject', [dataset]))
+    .filter(({ scope }) => scope.startsWith(`${project.key}: `))
+    .flatMap((claim) => claim.facts.filter((fact) => fact.dataset === dataset));
+  return {
+    mappings: new Map(facts.flatMap((fact) => (fact.kind === 'edge' ? [[fact.from, fact.mappings]] : []))),
+    sql: facts.flatMap((fact) => (fact.kind === 'model' ? (fact.model.sql ?? []) : []))[0],
+  };
+}
+
+interface Evidence {
+  /** What the raw code spells out in place of a `ref`. */
+  named: Dataset[];
+  isSameSql: boolean;
+  /** The model's columns, if its SQL gave them all. */
+  outputs: Field[] | undefined;
+}
+
+/** Adds to the mappings that were found those earlier ones that nothing has replaced. */
+export function withEarlier(found: Mappings, earlier: Mappings, { named, isSameSql, outputs }: Evidence): Mappings {
+  const all = new Map(found);
+  const spelled = new Set(named.map((dataset) => dataset.toLowerCase()));
+  const columnsOf = (mappings: EdgeFact['mappings']): Set<string | undefined> =>
+    new Set(mappings.map(({ to }) => to[0]?.toLowerCase()));
+  const traced = columnsOf([...found.values()].flat());
+  for (const [table, mappings] of earlier) {
+    if (!found.has(table) && !spelled.has(table.toLowerCase())) continue;
+    const own = found.get(table) ?? [];
+    // Where the SQL was followed into this table, a column's new sources replace its old ones.
+    const isReplaced = (column = ''): boolean => !isSameSql && own.length > 0 && traced.has(column.toLowerCase());
+    const isGone = (column?: string): boolean => outputs?.every(({ name }) => !sameName(name, column)) === true;
+    const kept = mappings.filter(({ to: [column] }) => !isReplaced(column) && !isGone(column));
+    // In their old order, so that a repeat claims nothing new.
+    all.set(
+      table,
+      uniqueBy([...kept, ...own], ({ from, to }) => JSON.stringify([from, to]).toLowerCase()),
+    );
+  }
+  return all;
+}
