@@ -8,7 +8,7 @@ export function misdatedProblem(what: string, stated: number): Problem {
   const date = new Date(stated).toJSON() ?? stated;
   return {
     cause: 'invalid',
-    message: `${what} is dated ${date}, which was in the future when it arrived. It counts from its arrival`,
+    message: `${what} is dated ${date}, which was in the future when it arrived. It is applied, and what follows it outranks it`,
     fix: "Correct the sender's clock or time zone",
   };
 }

@@ -2,7 +2,7 @@ import { isAhead } from '../../events/arrival.ts';
 import { type Declaration, GOVERNANCE_DECLARED, receivedDeclaration } from '../../events/governance.ts';
 import { entityKey } from '../../shared/catalog/entities.ts';
 import type { Claim } from '../../shared/claims/claim.ts';
-import type { Dataset } from '../../shared/claims/dataset.ts';
+import { type Dataset, describeDataset } from '../../shared/claims/dataset.ts';
 import { claimsMentioning } from '../../shared/claims/store.ts';
 import { digest, groupBy } from '../../shared/collections.ts';
 import type { Context, LakeFunction } from '../../shared/function.ts';
@@ -60,12 +60,10 @@ async function redated(context: Context, datasets: Dataset[], at: number): Promi
   const ahead = stored.filter(
     (claim) => claim.source === 'govern' && !claim.editions && isAhead(claim.stamp, Date.now()),
   );
-  for (const { scope, stamp } of ahead)
-    await listMisdated(
-      context,
-      scope,
-      misdatedProblem(`The declaration ${scope.replace(/^govern (named )?/, '')}`, stamp),
-    );
+  for (const { scope, stamp, facts } of ahead) {
+    const what = `A declaration for ${describeDataset(facts[0]?.dataset ?? '')}`;
+    await listMisdated(context, scope, misdatedProblem(what, stamp));
+  }
   return ahead.map(({ scope, source, stamp, facts }) => ({
     scope,
     source,

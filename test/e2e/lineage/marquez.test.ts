@@ -74,7 +74,8 @@ describe('lakeline backfill', () => {
 
     const server = await site.lake.server();
     marquez.intercept = () => {
-      if (marquez.requests.length === 1) return undefined;
+      // The first request asks for events in the future, and the second for the first page.
+      if (marquez.requests.length <= 2) return undefined;
       server.kill();
       return { status: 503, body: '' };
     };

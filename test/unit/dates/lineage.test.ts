@@ -1,5 +1,6 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { OPENLINEAGE_RECEIVED } from '../../../events/openlineage.ts';
+import { PLAIN_KAFKA_RECORD } from '../../../events/origin.ts';
 import { THAWED } from '../../../functions/lineage/thaw.ts';
 import { checkpoints } from '../../../shared/claims/checkpoint.ts';
 import { claims } from '../../../shared/claims/store.ts';
@@ -83,6 +84,15 @@ describe.each(AHEAD)('an event that is ahead by %s', (_, ahead) => {
     await world.sendAt(1 + SECOND, rewrite('a', 1 + SECOND));
     expect((await world.person.table(OUT)).deleted).toBe(false);
   });
+});
+
+it("goes by a Kafka record's own time when its wrong date passed while it waited", async () => {
+  const world = lineageWorld();
+  world.setClock(600);
+  await world.apply(world.receive(PLAIN_KAFKA_RECORD, rewrite('b', 300), 0));
+  await world.apply(world.receive(PLAIN_KAFKA_RECORD, rewrite('c', SECOND), SECOND));
+  expect(await world.sources()).toEqual(['c']);
+  expect(await world.wrongDates()).toHaveLength(1);
 });
 
 it('keeps the order of misdated events that arrive together', async () => {
