@@ -15,6 +15,8 @@ export interface FetchedRecord {
   topic: string;
   partition: number;
   offset: string | number;
+  /** In epoch ms. */
+  timestamp?: string;
   key?: Bytes | null;
   value: Bytes | null;
   headers?: Record<string, Bytes | Bytes[] | null | undefined>;
@@ -49,12 +51,14 @@ function eventIn(record: FetchedRecord, headers: Record<string, string>): LakeEv
   return wrapPlainRecord(record, json);
 }
 
-function wrapPlainRecord({ topic, partition, offset, key }: FetchedRecord, data: unknown): LakeEvent {
+function wrapPlainRecord({ topic, partition, offset, timestamp, key }: FetchedRecord, data: unknown): LakeEvent {
   const safeKey = headerSafeKey(lenientText(key));
+  const time = Number(timestamp) > 0 && new Date(Math.min(Number(timestamp), Date.now())).toISOString();
   return {
     id: `partition:${partition}/offset:${offset}`,
     source: `/lakeline/kafka#${topic}`,
     type: PLAIN_KAFKA_RECORD,
+    ...(time && { time }),
     subject: `partition:${partition}#${offset}`,
     ...(safeKey && { partitionkey: safeKey, extensions: { key: safeKey } }),
     data,

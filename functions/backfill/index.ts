@@ -35,6 +35,7 @@ export const backfill: LakeFunction<z.output<typeof input>> = {
   input,
   keyOf: (): string => CHECKPOINT,
   coalesces: true,
+  isHint: ({ since }): boolean => since === undefined,
   timers({ config, marquez }): Timer<object>[] {
     const { everyMinutes } = config.schedule.backfill;
     return marquez && everyMinutes ? [{ everyMs: everyMinutes * 60_000, data: {} }] : [];

@@ -1,5 +1,11 @@
 import * as z from 'zod';
-import { DBT_ARTIFACTS_CHANGED, type DbtArtifactsChanged, dbtEventsFor, serviceName } from '../../events/dbt.ts';
+import {
+  DBT_ARTIFACTS_CHANGED,
+  type DbtArtifactsChanged,
+  dbtEventsFor,
+  isUnder,
+  serviceName,
+} from '../../events/dbt.ts';
 import type { LakeEvent } from '../../events/envelope.ts';
 import { InvalidInput } from '../../events/errors.ts';
 import { objectChangesIn } from '../../events/s3.ts';
@@ -39,6 +45,8 @@ export const dbt: LakeFunction<DbtArtifactsChanged> = {
   }),
   keyOf: ({ location }): string => location,
   coalesces: true,
+  isHint: ({ location, service }, { dbt: { prefixes } }): boolean =>
+    service === undefined && prefixes.some((prefix) => isUnder(location, prefix.location)),
   adapt(event, { config }): LakeEvent[] | undefined {
     const changes = objectChangesIn(event);
     const prefixes = config.dbt.prefixes.map(({ location }) => location);
