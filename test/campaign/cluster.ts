@@ -49,9 +49,9 @@ export class Cluster {
     this.faults[fault] = (this.faults[fault] ?? 0) + 1;
   }
 
-  async send(step: Step): Promise<void> {
-    const outage = this.isInOutage && this.blow?.endsWith('outage') && this.blow;
-    if ((await this.sender.send(step)) && outage) this.expose(`sent during a ${outage}`, 1);
+  send(step: Step): Promise<void> {
+    if (this.isInOutage && this.blow?.endsWith('outage')) this.expose(`sent during a ${this.blow}`, 1);
+    return this.sender.send(step);
   }
 
   waiting(): Promise<number | Error> {

@@ -17,22 +17,20 @@ export class Sender {
     private readonly entry: () => Endpoint,
   ) {}
 
-  /** Tells whether the event was acknowledged. */
-  async send(step: Step): Promise<boolean> {
+  async send(step: Step): Promise<void> {
     const { mode, watch } = this.setting;
     if (mode !== 'direct') {
       while (!(await offer(this.entry(), step))) await watch.pause(250);
-      return true;
+      return;
     }
     while (this.isHeld) await watch.pause();
     const sending = this.sendOnce(step);
     this.underWay.add(sending);
     const found = await sending;
     this.underWay.delete(sending);
-    if (!found) return true;
+    if (!found) return;
     const fact = `unacknowledged event ${this.unacknowledged.length + 1}, for ${step.kind}, at ${new Date().toISOString()}`;
     this.unacknowledged.push({ fact, verdict: 'lost', expected: '2xx', found, between: 'the sender and a worker' });
-    return false;
   }
 
   /** Runs the task once the sends under way have ended, and starts none meanwhile. */
