@@ -113,7 +113,7 @@ export async function persist<Result>(
   task: () => Promise<Result>,
   { holdUntil, onWait, throttledMs = 0 }: Patience = {},
 ): Promise<Result> {
-  let spareMs = throttledMs;
+  let [spareMs, lastReason] = [throttledMs, ''];
   for (let failures = 0, waits = 0; ; ) {
     holdUntil?.throwIfAborted();
     try {
@@ -122,7 +122,10 @@ export async function persist<Result>(
       const askedMs = error instanceof Throttled ? error.retryAfterMs : 0;
       const isFinal =
         error instanceof InvalidInput || error instanceof Stuck || (error instanceof LockBusy && !throttledMs);
-      const isPassing = (error instanceof Throttled || error instanceof Suspect) && askedMs < spareMs;
+      // A call that fails twice is tried until it is found stuck. Failures of different calls count as usual.
+      const isRepeat = error instanceof Suspect && error.message === lastReason;
+      lastReason = messageOf(error);
+      const isPassing = (error instanceof Throttled || isRepeat) && askedMs < spareMs;
       const waiting = stopsEverything(error) && (holdUntil !== undefined || isPassing);
       if (waiting) onWait?.(error, waits === 0);
       const pauseMs = waiting ? Math.min(100 * 2 ** waits++, LONGEST_WAIT_MS) : PAUSES_MS[failures++];

@@ -17,8 +17,7 @@ export const MOST_BYTES = 1024 * 1024 * 1024;
 /** Other processes leave an event to the one that stored it for this long. */
 const FIRST_TRY_MS = 5000;
 /** Spark gives up on a request after 5 s. */
-const LINEAGE_WAITS_MS = 3000;
-const OTHERS_WAIT_MS = 20_000;
+const SENDER_WAITS_MS = 3000;
 /** Tries that outlive their request. Past this, new events are only stored, and take no memory. */
 const MOST_OVERDUE = 8;
 
@@ -43,7 +42,7 @@ export class Backlog {
   /** Stores the jobs, and applies them for as long as their sender can wait. Throws only if they cannot be stored. */
   async submit(jobs: [Job, ...Job[]]): Promise<void> {
     const { name } = jobs[0].fn;
-    const deadline = performance.now() + (name === 'lineage' || name === 'marquez' ? LINEAGE_WAITS_MS : OTHERS_WAIT_MS);
+    const deadline = performance.now() + SENDER_WAITS_MS;
     if ((this.overdue.get(name) ?? 0) >= MOST_OVERDUE)
       return this.setAside(jobs, 'Earlier events are still being applied');
     const stored = await this.store(jobs, FIRST_TRY_MS);
