@@ -4,7 +4,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { FUNCTIONS } from '../functions/index.ts';
 import { requireConfig } from '../shared/config/in-use.ts';
 import { messageOf, SettingsError, Unavailable } from '../shared/errors.ts';
-import type { LakeFunction } from '../shared/function.ts';
 import { isPostgresUrl } from '../shared/ledger/open.ts';
 import { drain } from './backlog/drain.ts';
 import { Delivery, type Host } from './delivery.ts';
@@ -16,7 +15,7 @@ import { addGauges } from './monitoring/gauges.ts';
 import { openTracing } from './monitoring/tracing.ts';
 import { Outages } from './outages.ts';
 import { openMode } from './queue.ts';
-import { functionNamed } from './routing.ts';
+import { deployedFunctionsIn, functionsIn, portIn } from './serve-settings.ts';
 import type { Services } from './services.ts';
 import { openServices } from './services.ts';
 import { type Env, readSettings, setting } from './settings.ts';
@@ -36,7 +35,7 @@ export interface Running {
 export async function serve(env: Env, allowAnonymous = false): Promise<Running> {
   const settings = readSettings(env);
   const functions = functionsIn(env);
-  const deployed = functionsNamedBy(env, 'LAKELINE_FUNCTIONS_DEPLOYED') ?? FUNCTIONS;
+  const deployed = deployedFunctionsIn(env);
   const [hostname, port] = [setting(env, 'HOST') ?? '127.0.0.1', portIn(env)];
   if (setting(env, 'K_SINK') && !isPostgresUrl(settings.ledger)) {
     throw new SettingsError('Under Knative every pod must share one ledger: set LAKELINE_LEDGER to a postgres:// URL');
@@ -105,24 +104,4 @@ async function checkConfig(services: Services): Promise<void> {
     if (!(error instanceof Unavailable)) throw error;
   });
   await Promise.race([check, sleep(CONFIG_CHECK_MS, undefined, { ref: false })]);
-}
-
-export function functionsIn(env: Env): LakeFunction[] {
-  return functionsNamedBy(env, 'LAKELINE_FUNCTIONS') ?? FUNCTIONS;
-}
-
-function functionsNamedBy(env: Env, variable: string): LakeFunction[] | undefined {
-  const names = setting(env, variable)?.toLowerCase();
-  if (names === undefined) return undefined;
-  const wanted = names.split(/[\s,]+/).filter((name) => name !== '' && name !== 'none');
-  const unknown = wanted.find((name) => !functionNamed(name));
-  if (unknown === undefined) return FUNCTIONS.filter(({ name }) => wanted.includes(name));
-  throw new SettingsError(`${variable} names ${unknown}. There are: ${FUNCTIONS.map(({ name }) => name).join(', ')}`);
-}
-
-export function portIn(env: Env): number {
-  const port = setting(env, 'PORT') ?? '8080';
-  if (!/^\d{1,5}$/.test(port) || Number(port) > 65_535)
-    throw new SettingsError('PORT must be a number from 0 to 65535');
-  return Number(port);
 }

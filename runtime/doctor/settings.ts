@@ -4,7 +4,7 @@ import type { Config } from '../../shared/config/schema.ts';
 import { messageOf } from '../../shared/errors.ts';
 import { openAccess } from '../http/access.ts';
 import { openLog } from '../log.ts';
-import { functionsIn, portIn } from '../serve.ts';
+import { functionsIn, portIn } from '../serve-settings.ts';
 import { type Env, readSettings, type Settings, setting } from '../settings.ts';
 import { type Finding, findingsOf } from './finding.ts';
 

@@ -1,5 +1,6 @@
 import type { ColumnLineage, Edge, EdgeDetails, EdgeEnd, Entity } from '../../../shared/catalog/entities.ts';
-import { isRefused, must, mustHold, type Probe } from './probe.ts';
+import { isRefused, must, mustHold } from './assertions.ts';
+import type { Probe } from './probe.ts';
 import { add, column, type Scratch } from './scratch.ts';
 
 interface Linked {

@@ -1,4 +1,5 @@
-import { isRefused, must, mustHold, type Probe } from './probe.ts';
+import { isRefused, must, mustHold } from './assertions.ts';
+import type { Probe } from './probe.ts';
 import { add, column } from './scratch.ts';
 
 export const ENTITY_PROBES: Probe[] = [

@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { url } from '../../../shared/catalog/api.ts';
 import type { Entity } from '../../../shared/catalog/entities.ts';
 import { joinFqn } from '../../../shared/catalog/fqn.ts';
-import { must, mustHold, type Probe } from './probe.ts';
+import { must, mustHold } from './assertions.ts';
+import type { Probe } from './probe.ts';
 
 const SEARCH_TRIES = 40;
 const SEARCH_PAUSE_MS = 500;

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Operation } from 'fast-json-patch';
 import { isPartOf } from '../../../shared/collections.ts';
-import { isRefused, must, mustHold, NotTried, type Probe } from './probe.ts';
+import { isRefused, must, mustHold } from './assertions.ts';
+import { NotTried, type Probe } from './probe.ts';
 import { add, column } from './scratch.ts';
 
 const READS_FOR_REPLICAS = 6;

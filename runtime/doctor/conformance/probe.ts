@@ -1,8 +1,4 @@
-import { answered } from '../../../shared/catalog/api.ts';
-import { canonicalJson, isPartOf } from '../../../shared/collections.ts';
 import type { Scratch } from './scratch.ts';
-
-const LONGEST_VALUE = 200;
 
 /** One behaviour of the server. It is tried with the calls that the engine makes. */
 export interface Probe {
@@ -18,28 +14,3 @@ export interface Probe {
 
 /** The probe cannot be tried without leaving something behind. */
 export class NotTried extends Error {}
-
-export function must(condition: unknown, seen: string): asserts condition {
-  if (!condition) throw new Error(seen);
-}
-
-/** The server may add members of its own. */
-export function mustHold(what: string, held: object | undefined, wanted: object): void {
-  must(held, `${what} is not there`);
-  const shown = (value: unknown): string => canonicalJson(value).slice(0, LONGEST_VALUE);
-  for (const [field, value] of Object.entries(wanted)) {
-    const actual = (held as Record<string, unknown>)[field];
-    must(isPartOf(value, actual), `${what} has ${field} ${shown(actual)}, not ${shown(value)}`);
-  }
-}
-
-/** Whether the call is refused with one of these statuses. Any other refusal is thrown. */
-export function isRefused(call: Promise<unknown>, ...statuses: number[]): Promise<boolean> {
-  return call.then(
-    () => false,
-    (error: unknown) => {
-      if (!answered(error, ...statuses)) throw error;
-      return true;
-    },
-  );
-}

@@ -1,5 +1,6 @@
 import { url } from '../../../shared/catalog/api.ts';
-import { isRefused, mustHold, type Probe } from './probe.ts';
+import { isRefused, mustHold } from './assertions.ts';
+import type { Probe } from './probe.ts';
 import { add, type Scratch } from './scratch.ts';
 
 /** As the engine looks for a record before it repeats one. */

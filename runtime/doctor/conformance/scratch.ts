@@ -7,7 +7,7 @@ import type { Column, Entity, EntityType, TagLabel } from '../../../shared/catal
 import { joinFqn } from '../../../shared/catalog/fqn.ts';
 import type { Transport } from '../../../shared/catalog/transport.ts';
 import { messageOf, Unavailable } from '../../../shared/errors.ts';
-import { must } from './probe.ts';
+import { must } from './assertions.ts';
 
 /** What lies in nothing else, and the path at which it is deleted with all that it holds. */
 export const ROOTS = {

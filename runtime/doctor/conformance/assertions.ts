@@ -1,0 +1,29 @@
+import { answered } from '../../../shared/catalog/api.ts';
+import { canonicalJson, isPartOf } from '../../../shared/collections.ts';
+
+const LONGEST_VALUE = 200;
+
+export function must(condition: unknown, seen: string): asserts condition {
+  if (!condition) throw new Error(seen);
+}
+
+/** The server may add members of its own. */
+export function mustHold(what: string, held: object | undefined, wanted: object): void {
+  must(held, `${what} is not there`);
+  const shown = (value: unknown): string => canonicalJson(value).slice(0, LONGEST_VALUE);
+  for (const [field, value] of Object.entries(wanted)) {
+    const actual = (held as Record<string, unknown>)[field];
+    must(isPartOf(value, actual), `${what} has ${field} ${shown(actual)}, not ${shown(value)}`);
+  }
+}
+
+/** Whether the call is refused with one of these statuses. Any other refusal is thrown. */
+export function isRefused(call: Promise<unknown>, ...statuses: number[]): Promise<boolean> {
+  return call.then(
+    () => false,
+    (error: unknown) => {
+      if (!answered(error, ...statuses)) throw error;
+      return true;
+    },
+  );
+}
