@@ -1,4 +1,7 @@
+import type { Operation } from 'fast-json-patch';
+import { url } from '../../../shared/catalog/api.ts';
 import type { ColumnLineage, Edge, EdgeDetails, EdgeEnd, Entity } from '../../../shared/catalog/entities.ts';
+import { isPartOf } from '../../../shared/collections.ts';
 import { isRefused, must, mustHold } from './assertions.ts';
 import type { Probe } from './probe.ts';
 import { add, column, type Scratch } from './scratch.ts';
@@ -44,6 +47,23 @@ async function link(scratch: Scratch, more: EdgeDetails = {}): Promise<Linked> {
   return { source, target, sent, mapping, read, update };
 }
 
+/** Changes the column `b` at each end of an edge in turn, and says what the edge kept of it, if anything. */
+async function keptThrough(scratch: Scratch, change: Operation, mend = false): Promise<string> {
+  const kept = new Set<string>();
+  for (const end of ['target', 'source'] as const) {
+    const { sent, mapping, read, update, [end]: table } = await link(scratch);
+    await scratch.patch(table, [change]);
+    const { columnsLineage = [], sqlQuery } = (await read()).details;
+    mustHold("the other column's mapping", columnsLineage[0], mapping('a'));
+    if (columnsLineage.length === 2) kept.add('its mappings');
+    if (sqlQuery) kept.add("the edge's SQL");
+    if (!mend) continue;
+    await update(sent.details);
+    mustHold('the mended edge', (await read()).details, sent.details);
+  }
+  return [...kept].join(' and ');
+}
+
 export const EDGE_PROBES: Probe[] = [
   {
     name: 'edge',
@@ -54,6 +74,43 @@ export const EDGE_PROBES: Probe[] = [
       const { sent, read } = await link(scratch, { pipeline: { id, type: 'pipeline' } });
       mustHold('the edge', (await read()).details, sent.details);
       mustHold('its source', { edges: await scratch.catalog.edgesOf(sent.from, 'both') }, { edges: [sent] });
+    },
+  },
+  {
+    name: 'nested-mapping',
+    assumes: "An edge maps a container's column to a nested column of a table",
+    otherwise: 'Column lineage from files, or into structs, is missing',
+    async run(scratch): Promise<void> {
+      const { catalog, name: service } = scratch;
+      const fqn = `${service}.mapped`;
+      const dataModel = { columns: [column('a')] };
+      const { id } = await scratch.create('container', fqn, { name: 'mapped', service, dataModel });
+      const to = endOf(await scratch.table({ columns: [column('s', 'STRUCT', { children: [column('a')] })] }));
+      const columnsLineage = [{ fromColumns: [`${fqn}.a`], toColumn: `${to.fqn}.s.a` }];
+      const sent: Edge = {
+        from: { id, type: 'container', fqn },
+        to,
+        details: { source: 'OpenLineage', columnsLineage },
+      };
+      await catalog.createEdge(sent);
+      mustHold('the edge', (await catalog.edgesOf(to, 'in'))?.[0]?.details, sent.details);
+    },
+  },
+  {
+    name: 'pipeline-graph',
+    assumes: "A pipeline's graph lists the edges that only name it, and they can be told from its own",
+    otherwise: "Lakeline takes an edge between two tables for one of the pipeline's",
+    async run(scratch): Promise<string | undefined> {
+      const { catalog } = scratch;
+      const { id, fullyQualifiedName: fqn } = await scratch.pipeline('named');
+      const { source, target } = await link(scratch, { pipeline: { id, type: 'pipeline' } });
+      mustHold('the pipeline', { edges: await catalog.edgesOf({ id, type: 'pipeline', fqn }, 'both') }, { edges: [] });
+      const listed = {
+        upstreamEdges: [{ fromEntity: source.id, toEntity: id }],
+        downstreamEdges: [{ fromEntity: id, toEntity: target.id }],
+      };
+      const graph = await catalog.get(url`/lineage/pipeline/${id}`);
+      return isPartOf(listed, graph) ? undefined : "A pipeline's graph does not put it at one end of such an edge";
     },
   },
   {
@@ -83,14 +140,15 @@ export const EDGE_PROBES: Probe[] = [
     name: 'edge-delete',
     assumes: 'Deleting an edge removes it and no other, and can be repeated',
     otherwise: "Lineage that is no longer true stays, or other people's edges go",
-    async run(scratch): Promise<void> {
+    async run(scratch): Promise<string | undefined> {
       const { catalog } = scratch;
       const { sent } = await link(scratch);
       const other = { from: endOf(await scratch.table()), to: sent.to, details: { source: 'OpenLineage' } };
       await catalog.createEdge(other);
       await catalog.deleteEdge(sent);
       mustHold('the table', { edges: await catalog.edgesOf(sent.to, 'in') }, { edges: [other] });
-      await catalog.deleteEdge(sent);
+      const again = catalog.write({ method: 'DELETE', path: url`/lineage/table/${sent.from.id}/table/${sent.to.id}` });
+      return (await isRefused(again, 404)) ? undefined : 'Deleting an edge that is gone is not refused';
     },
   },
   {
@@ -99,9 +157,13 @@ export const EDGE_PROBES: Probe[] = [
     otherwise: 'An edge is tried again when one of its columns has just been dropped',
     minor: true,
     async run(scratch): Promise<void> {
-      const { mapping, read, update } = await link(scratch);
+      const { sent, mapping, read, update } = await link(scratch);
       await update({ columnsLineage: [mapping('a'), mapping('absent')] });
       mustHold('the edge', (await read()).details, { columnsLineage: [mapping('a')] });
+      const partlyKnown = { ...mapping('b'), fromColumns: [`${sent.from.fqn}.b`, `${sent.from.fqn}.absent`] };
+      const columnsLineage = [mapping('A', 'a'), mapping('a', 'absent'), partlyKnown];
+      await scratch.catalog.createEdge({ ...sent, details: { ...sent.details, columnsLineage } });
+      mustHold('the edge that was put', (await read()).details, { columnsLineage: [mapping('b')] });
     },
   },
   {
@@ -109,17 +171,19 @@ export const EDGE_PROBES: Probe[] = [
     assumes: "Retyping a column drops its mappings and the edge's SQL, but no more, and both can be put back",
     otherwise: 'A change of type loses lineage',
     async run(scratch): Promise<string | undefined> {
-      const { target, sent, mapping, read, update } = await link(scratch);
-      await scratch.patch(target, [add('/columns', [column('a'), column('b', 'BIGINT')])]);
-      const { columnsLineage = [], sqlQuery } = (await read()).details;
-      mustHold("the other column's mapping", columnsLineage[0], mapping('a'));
-      await update(sent.details);
-      mustHold('the mended edge', (await read()).details, sent.details);
-      const kept = [
-        columnsLineage.length === 2 && 'its mappings',
-        sqlQuery === sent.details.sqlQuery && "the edge's SQL",
-      ];
-      return kept.some(Boolean) ? `Retyping a column keeps ${kept.filter(Boolean).join(' and ')}` : undefined;
+      const kept = await keptThrough(scratch, add('/columns', [column('a'), column('b', 'BIGINT')]), true);
+      return kept ? `Retyping a column keeps ${kept}` : undefined;
+    },
+  },
+  {
+    name: 'rename-lineage',
+    assumes: "Renaming or dropping a column drops its mappings and the edge's SQL, but no more",
+    otherwise: "A change of one column loses the other columns' lineage",
+    async run(scratch): Promise<string | undefined> {
+      const renamed = await keptThrough(scratch, add('/columns', [column('a'), column('c')]));
+      const dropped = await keptThrough(scratch, add('/columns', [column('a')]));
+      if (renamed) return `Renaming a column keeps ${renamed}`;
+      return dropped ? `Dropping a column keeps ${dropped}` : undefined;
     },
   },
   {
@@ -148,6 +212,26 @@ export const EDGE_PROBES: Probe[] = [
       mustHold('the deleted end', (await read()).from, { deleted: true });
       await scratch.catalog.restore('table', source);
       mustHold('the restored edge', (await read()).details, sent.details);
+    },
+  },
+  {
+    name: 'deleted-end-writes',
+    assumes: 'A soft-deleted table has no graph, and its edges can be deleted but not written',
+    otherwise: 'Lineage that is no longer true returns with a restored table',
+    minor: true,
+    async run(scratch): Promise<string | undefined> {
+      const { catalog } = scratch;
+      const { source, sent, update } = await link(scratch);
+      await catalog.softDelete('table', source);
+      const hasGraph = await catalog.edgesOf(sent.from, 'both');
+      const refusals = [
+        await isRefused(update({ sqlQuery: 'select 2' }), 404),
+        await isRefused(catalog.createEdge(sent), 404),
+      ];
+      await catalog.deleteEdge(sent);
+      mustHold('the live end', { edges: await catalog.edgesOf(sent.to, 'in') }, { edges: [] });
+      if (refusals.includes(false)) return "A soft-deleted table's edges can be written";
+      return hasGraph && 'A soft-deleted table has a graph';
     },
   },
 ];

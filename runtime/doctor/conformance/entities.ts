@@ -1,3 +1,5 @@
+import { randomUUID } from 'node:crypto';
+import { url } from '../../../shared/catalog/api.ts';
 import { isRefused, must, mustHold } from './assertions.ts';
 import type { Probe } from './probe.ts';
 import { add, column } from './scratch.ts';
@@ -31,6 +33,24 @@ export const ENTITY_PROBES: Probe[] = [
       const first = await scratch.table({ description: 'First' });
       must(await isRefused(scratch.table({ name: first.name, description: 'Second' }), 409), 'it was accepted');
       mustHold('the table', await scratch.read(first), { id: first.id, description: 'First' });
+      await scratch.catalog.softDelete('table', first);
+      must(await isRefused(scratch.table({ name: first.name }), 409), 'it was accepted for a soft-deleted table');
+    },
+  },
+  {
+    name: 'unknown-reference',
+    assumes: 'POST of a table whose schema, tag, domain or owner does not exist is refused with 404',
+    otherwise: 'A table may refer to something that has just been deleted',
+    minor: true,
+    async run(scratch): Promise<void> {
+      const attempts = {
+        schema: (): Promise<unknown> => scratch.table({}, `${scratch.database}.absent`),
+        tag: (): Promise<unknown> => scratch.table({ tags: [{ ...scratch.label, tagFQN: `${scratch.name}.Absent` }] }),
+        domain: (): Promise<unknown> => scratch.table({ domains: [scratch.name] }),
+        owner: (): Promise<unknown> => scratch.table({ owners: [{ id: randomUUID(), type: 'user' }] }),
+      };
+      for (const [what, attempt] of Object.entries(attempts))
+        must(await isRefused(attempt(), 404), `an unknown ${what} was accepted`);
     },
   },
   {
@@ -86,6 +106,36 @@ export const ENTITY_PROBES: Probe[] = [
       await catalog.restore('databaseSchema', schema);
       mustHold("the restored schema's table", await scratch.read(live), { deleted: false });
       return (await scratch.read(dropped)).deleted ? 'A table that was deleted before its schema stays so' : undefined;
+    },
+  },
+  {
+    name: 'deleted-parent',
+    assumes: 'A table can be created in a soft-deleted schema, and is not deleted itself',
+    otherwise: 'The events of a new table are parked until somebody restores its schema',
+    minor: true,
+    async run(scratch): Promise<void> {
+      const { catalog, database } = scratch;
+      const fqn = `${database}.deleted`;
+      const schema = await scratch.create('databaseSchema', fqn, { name: 'deleted', database });
+      await catalog.softDelete('databaseSchema', schema);
+      const held = await scratch.read(await scratch.table({}, fqn));
+      mustHold('the table', held, { deleted: false, databaseSchema: { id: schema.id } });
+    },
+  },
+  {
+    name: 'deleted-patch',
+    assumes: 'A soft-deleted table is 404 to a patch, and to a read that does not ask for deleted ones',
+    otherwise: 'A table that somebody has just deleted may be changed once more',
+    minor: true,
+    async run(scratch): Promise<void> {
+      const { catalog } = scratch;
+      const table = await scratch.table();
+      await catalog.softDelete('table', table);
+      must(!(await catalog.get(url`/tables/${table.id}`)), 'a plain read shows it');
+      must(
+        await isRefused(catalog.patch('table', table, [add('/description', 'Text')], false), 404),
+        'it took a patch',
+      );
     },
   },
   {

@@ -4,6 +4,7 @@ import type { Entity } from '../../../shared/catalog/entities.ts';
 import { joinFqn } from '../../../shared/catalog/fqn.ts';
 import { must, mustHold } from './assertions.ts';
 import type { Probe } from './probe.ts';
+import { add, column } from './scratch.ts';
 
 const SEARCH_TRIES = 40;
 const SEARCH_PAUSE_MS = 500;
@@ -23,6 +24,7 @@ export const LOOKUP_PROBES: Probe[] = [
         must(tries < SEARCH_TRIES, `a new table was not found by name in ${(SEARCH_TRIES * SEARCH_PAUSE_MS) / 1000} s`);
         await sleep(SEARCH_PAUSE_MS);
       }
+      must(await finds('fullyQualifiedName', `*${scratch.name}.*.search?d`), 'the table is not found by wildcards');
       must(await finds('locationPath', `${locationPath}*`), 'the table is not found by its locationPath');
     },
   },
@@ -45,6 +47,26 @@ export const LOOKUP_PROBES: Probe[] = [
         const held = await scratch.read({ ...table, fullyQualifiedName });
         mustHold(`the table ${name}`, held, { id: table.id, name, fullyQualifiedName });
       }
+    },
+  },
+  {
+    name: 'fields',
+    assumes:
+      'Column tags and schemaDefinition are read only if asked for, and columns sent back without tags lose them',
+    otherwise: 'Nothing: Lakeline always asks for them',
+    minor: true,
+    async run(scratch): Promise<string | undefined> {
+      const columns = [column('a', 'INT', { tags: [scratch.label] })];
+      const table = await scratch.table({ columns, schemaDefinition: 'create table fields' });
+      const readWith = (fields?: string): Promise<Entity | undefined> =>
+        scratch.catalog.named('table', table.fullyQualifiedName, fields);
+      const hasTags = (held?: Entity): boolean => Boolean(held?.columns?.[0]?.tags?.length);
+      const plain = await readWith();
+      if (plain?.schemaDefinition) return 'schemaDefinition is read without being asked for';
+      if ([plain, await readWith('columns'), await readWith('tags')].some(hasTags))
+        return 'Column tags are read without being asked for';
+      const patched = await scratch.patch(table, [add('/columns', plain?.columns)]);
+      return hasTags(patched) ? 'Columns that are sent back without tags keep them' : undefined;
     },
   },
   {

@@ -50,8 +50,10 @@ export const PATCH_PROBES: Probe[] = [
       const fields = { description: 'Text', displayName: 'Shown', tags: [scratch.label] };
       const table = await scratch.patch(await scratch.table(), setting(fields), { ifMatch: true });
       mustHold('the table', table, fields);
-      const { columns } = await scratch.patch(table, [add('/columns/-', column('c'))], { ifMatch: true });
-      return columns?.length === 3 ? 'A patch with If-Match stores columns too' : undefined;
+      const structure = [add('/columns/-', column('c')), add('/locationPath', `s3://${scratch.name}/matched`)];
+      const { columns, locationPath } = await scratch.patch(table, structure, { ifMatch: true });
+      if (columns?.length === 3) return 'A patch with If-Match stores columns too';
+      return locationPath && 'A patch with If-Match stores the location too';
     },
   },
   {
@@ -82,7 +84,9 @@ export const PATCH_PROBES: Probe[] = [
       const tracked = scratch.counter ? { extension: { [scratch.counter]: 1 } } : { description: 'Tracked' };
       mustHold('the table', await scratch.patch(await scratch.table(), setting({ ...fields, ...tracked })), fields);
       const alone = await scratch.patch(await scratch.table(), setting(fields));
-      return isPartOf(fields, alone) ? 'Column order, partitions and the dbt model are stored on their own' : undefined;
+      if (isPartOf(fields, alone)) return 'Column order, partitions and the dbt model are stored on their own';
+      const stored = Object.entries(fields).find(([field, value]) => isPartOf({ [field]: value }, alone));
+      return stored && `A change of ${stored[0]} is stored on its own`;
     },
   },
   {

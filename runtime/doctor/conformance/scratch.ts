@@ -27,6 +27,9 @@ export interface Leftover {
   path?: string;
 }
 
+/** A request names its domains, where an entity refers to them. */
+type NewTable = Partial<Omit<Entity, 'domains'>> & { domains?: string[] };
+
 export const column = (name: string, dataType = 'INT', more: Partial<Column> = {}): Column => ({
   name,
   dataType,
@@ -49,6 +52,7 @@ export class Scratch {
   readonly catalog: Catalog;
   private readonly made: { kind: Kind; fqn: string }[] = [];
   private tables = 0;
+  private definition: Promise<Entity> | undefined;
 
   /** `counter` is a numeric custom property that tables already have. A new one could not be removed. */
   constructor(
@@ -90,13 +94,29 @@ export class Scratch {
   }
 
   /** With the columns `a` and `b`, unless others are given. */
-  table({ name = `t${++this.tables}`, ...fields }: Partial<Entity> = {}, schema = this.schema): Promise<Entity> {
+  table({ name = `t${++this.tables}`, ...fields }: NewTable = {}, schema = this.schema): Promise<Entity> {
     const body = { name, databaseSchema: schema, tableType: 'Regular', columns: [column('a'), column('b')], ...fields };
     return this.create('table', `${schema}.${joinFqn([name])}`, body);
   }
 
   pipeline(name: string, fields: Partial<Entity> = {}): Promise<Entity> {
     return this.create('pipeline', `${this.name}.${name}`, { name, service: this.name, ...fields });
+  }
+
+  /** A test case on the table's column `a`. Gives its name, and the path of its results. */
+  async testCase({ fullyQualifiedName: table }: Entity, name: string): Promise<{ fqn: string; results: string }> {
+    const definition = {
+      description: 'A probe',
+      entityType: 'COLUMN',
+      testPlatforms: ['Other'],
+      parameterDefinition: [],
+    };
+    this.definition ??= this.root('testDefinition', definition);
+    await this.definition;
+    const fqn = `${table}.${joinFqn(['a', name])}`;
+    const entityLink = `<#E::table::${table}::columns::a>`;
+    await this.create('testCase', fqn, { name, testDefinition: this.name, entityLink, parameterValues: [] });
+    return { fqn, results: url`/dataQuality/testCases/testCaseResults/${fqn}` };
   }
 
   async read({ fullyQualifiedName: fqn }: Entity, type: EntityType = 'table'): Promise<Entity> {

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { add, column, label, openFixture, tagNames, unique } from './fixture.ts';
+import { column, label, openFixture, unique } from './fixture.ts';
 
-const { bot, service, schema, newTable, tableRequest } = await openFixture();
+const { bot, newTable, tableRequest } = await openFixture();
 
 describe('creating a table', () => {
   const key = { constraint: 'PRIMARY_KEY' };
@@ -31,15 +31,6 @@ describe('creating a table', () => {
     expect((await bot.send('POST', '/tables', tableRequest(extra))).status).toBe(400);
   });
 
-  it.each([
-    ['schema', { databaseSchema: `${service}.default.missing` }],
-    ['tag', { tags: [label('PII.Missing')] }],
-    ['domain', { domains: ['missing'] }],
-    ['owner', { owners: [{ id: '00000000-0000-4000-8000-000000000000', type: 'user' }] }],
-  ])('answers 404 for an unknown %s', async (_, extra) => {
-    expect((await bot.send('POST', '/tables', tableRequest(extra))).status).toBe(404);
-  });
-
   it('checks only top-level columns, and lower-cases the display type', async () => {
     const children = [column('Raw', 'BINARY')];
     const table = await newTable({ columns: [column('s', 'STRUCT', { dataTypeDisplay: 'STRUCT<Raw>', children })] });
@@ -47,42 +38,18 @@ describe('creating a table', () => {
       { dataTypeDisplay: 'struct<raw>', children: [{ fullyQualifiedName: `${table.fqn}.s.Raw` }] },
     ]);
   });
-
-  it('quotes a name with a dot, and tells names apart by case', async () => {
-    const { fqn } = await newTable({ name: 'raw/v1.Orders' });
-    expect(fqn).toBe(`${schema}."raw/v1.Orders"`);
-    expect(await bot.table(fqn)).toMatchObject({ name: 'raw/v1.Orders' });
-    expect(await bot.table(fqn.toLowerCase())).toBeUndefined();
-  });
-
-  it('answers 409 for a name that is taken, even by a deleted table', async () => {
-    const { path, request } = await newTable();
-    await bot.delete(path);
-    expect((await bot.send('POST', '/tables', request)).status).toBe(409);
-  });
 });
 
 describe('reading', () => {
-  it('shows column tags only when asked for both columns and tags', async () => {
-    const { path } = await newTable({ columns: [column('id', 'INT', { tags: [label('PII.Sensitive')] })] });
-    const tagsWith = async (fields: string) => tagNames((await bot.get(`${path}?fields=${fields}`)).columns[0]);
-
-    expect(await tagsWith('columns')).toEqual([]);
-    expect(await tagsWith('tags')).toEqual([]);
-    expect(await tagsWith('columns,tags')).toEqual(['PII.Sensitive']);
-  });
-
-  it('leaves out some fields unless asked, and refuses an unknown one', async () => {
+  it('shows the location unasked and all fields for a star, and refuses an unknown one', async () => {
     const { path } = await newTable({ schemaDefinition: 'CREATE TABLE t', locationPath: 's3://lake/t' });
-    const plain = await bot.get(path);
 
-    expect(plain.locationPath).toBe('s3://lake/t');
-    expect(plain.schemaDefinition).toBeUndefined();
+    expect((await bot.get(path)).locationPath).toBe('s3://lake/t');
     expect((await bot.get(`${path}?fields=*`)).schemaDefinition).toBe('CREATE TABLE t');
     expect((await bot.send('GET', `${path}?fields=nonsense`)).status).toBe(400);
   });
 
-  it('pages through a list, and ignores the service filter', async () => {
+  it('pages back through a list that is sorted by name, and ignores the service filter', async () => {
     const own = unique('list');
     await newTable();
     for (const name of ['c', 'a', 'b']) await bot.createTable([own, 'default', 'db', name], [column('id')]);
@@ -96,7 +63,7 @@ describe('reading', () => {
     expect((await bot.get(`/tables?service=${own}`)).paging.total).toBeGreaterThan(3);
   });
 
-  it('searches by name in any case, and gives ten hits at most', async () => {
+  it('gives ten hits of a search at most', async () => {
     const prefix = unique('Found');
     for (let index = 0; index < 11; index++) await newTable({ name: `${prefix}_${index}` });
     const query = `index=table_search_index&fieldName=fullyQualifiedName&fieldValue=*.${prefix.toLowerCase()}_*&size=50`;
@@ -108,17 +75,6 @@ describe('reading', () => {
 });
 
 describe('deleting', () => {
-  it('hides a soft-deleted table from reads and patches until it is restored', async () => {
-    const { id, path, read } = await newTable();
-    await bot.delete(path);
-    expect(await bot.get(path)).toBeUndefined();
-    expect((await read()).deleted).toBe(true);
-    expect((await bot.send('PATCH', path, [add('/description', 'Text')])).status).toBe(404);
-
-    await bot.put('/tables/restore', { id });
-    expect(await bot.get(path)).toMatchObject({ id, deleted: false });
-  });
-
   it('deletes a parent only recursively, and a PUT of it brings back its children', async () => {
     const own = unique('tree');
     const table = await bot.createTable([own, 'default', 'db', 't'], [column('id')]);
@@ -130,15 +86,5 @@ describe('deleting', () => {
 
     await bot.put('/databaseSchemas', { name: 'db', database: `${own}.default` });
     expect(await bot.get(`/tables/${table.id}`)).toMatchObject({ deleted: false });
-  });
-
-  it('creates a table under a soft-deleted schema', async () => {
-    const { id, fullyQualifiedName } = await bot.post('/databaseSchemas', {
-      name: 'gone',
-      database: `${service}.default`,
-    });
-    await bot.delete(`/databaseSchemas/${id}`);
-    const table = await newTable({ databaseSchema: fullyQualifiedName });
-    expect(await table.read()).toMatchObject({ deleted: false, databaseSchema: { id } });
   });
 });

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { add, column, ifMatch, openFixture } from './fixture.ts';
+import { add, column, openFixture } from './fixture.ts';
 
-const { bot, person, service, newTable, newPipeline } = await openFixture();
+const { bot, person, newTable, newPipeline } = await openFixture();
 
 /** Two tables with the columns `a` and `b`, and an edge that maps each to its namesake. */
 async function linkedTables(details: object = {}) {
@@ -33,23 +33,10 @@ describe('writing an edge', () => {
     expect(await mappings()).toEqual([]);
   });
 
-  it('drops unknown columns without a word, by exact case', async () => {
+  it('keeps a repeated mapping', async () => {
     const { source, target, mapping, mappings } = await linkedTables();
-    const partlyKnown = { ...mapping('a'), fromColumns: [`${source.fqn}.a`, `${source.fqn}.missing`] };
-    const columnsLineage = [partlyKnown, mapping('B', 'b'), mapping('b', 'missing'), mapping('a')];
-    await bot.putEdge(source.fqn, target.fqn, { columnsLineage });
+    await bot.putEdge(source.fqn, target.fqn, { columnsLineage: [mapping('a'), mapping('a')] });
     expect(await mappings()).toEqual([mapping('a'), mapping('a')]);
-  });
-
-  it("maps a container's columns to nested ones", async () => {
-    await bot.put('/services/storageServices', { name: service, serviceType: 'S3' });
-    const bucket = await bot.put('/containers', { name: 'lake', service });
-    const parent = { id: bucket.id, type: 'container' };
-    await bot.put('/containers', { name: 'raw', service, parent, dataModel: { columns: [column('a')] } });
-    const target = await newTable({ columns: [column('s', 'STRUCT', { children: [column('a')] })] });
-    const columnsLineage = [{ fromColumns: [`${service}.lake.raw.a`], toColumn: `${target.fqn}.s.a` }];
-    await bot.putEdge(`${service}.lake.raw`, target.fqn, { columnsLineage });
-    expect(await bot.edge(`${service}.lake.raw`, target.fqn)).toMatchObject({ columnsLineage });
   });
 
   it('accepts a self edge', async () => {
@@ -70,22 +57,9 @@ describe('writing an edge', () => {
 });
 
 describe('deleting', () => {
-  it('answers 404 for an edge that is already gone', async () => {
-    const { path, edge } = await linkedTables();
-    await bot.delete(path);
-    expect(await edge()).toBeUndefined();
-    expect((await bot.send('DELETE', path)).status).toBe(404);
-  });
-
-  it("keeps a soft-deleted table's edges, which can be deleted but not written", async () => {
-    const { source, target, path, edge } = await linkedTables();
+  it("deletes an edge by the names of its ends, even a soft-deleted one's", async () => {
+    const { source, target, edge } = await linkedTables();
     await bot.delete(source.path);
-
-    expect((await bot.get(`/lineage/table/${target.id}`)).nodes).toMatchObject([{ id: source.id, deleted: true }]);
-    expect(await bot.upstream(target.fqn)).toEqual([]);
-    expect(await bot.get(`/lineage/table/${source.id}`)).toBeUndefined();
-    await expect(bot.putEdge(source.fqn, target.fqn)).rejects.toThrow('404');
-    await expect(bot.patch(path, [add('/description', 'Text')])).rejects.toThrow('404');
     await bot.delete(`/lineage/table/name/${source.fqn}/table/name/${target.fqn}`);
     expect(await edge()).toBeUndefined();
   });
@@ -129,31 +103,9 @@ describe('reading a graph', () => {
     expect((await bot.get(`${path}2`)).upstreamEdges).toHaveLength(2);
     expect((await bot.send('GET', `${path}4`)).status).toBe(400);
   });
-
-  it('puts a pipeline in place of one end of the edges that name it', async () => {
-    const { id } = await newPipeline();
-    const { source, target } = await linkedTables({ pipeline: { id, type: 'pipeline' } });
-    expect(await bot.get(`/lineage/pipeline/${id}`)).toMatchObject({
-      upstreamEdges: [{ fromEntity: source.id, toEntity: id }],
-      downstreamEdges: [{ fromEntity: id, toEntity: target.id }],
-    });
-  });
 });
 
 describe('when a table changes', () => {
-  it.each([
-    ['dropped', { op: 'remove', path: '/columns/1' }],
-    ['renamed', add('/columns/1/name', 'c')],
-    ['widened', add('/columns/1/dataType', 'BIGINT')],
-  ])('loses the SQL and the mapping of a %s column, at either end', async (_, operation) => {
-    for (const end of ['source', 'target'] as const) {
-      const tables = await linkedTables();
-      await bot.patch(tables[end].path, [operation]);
-      expect(await tables.mappings()).toEqual([tables.mapping('a')]);
-      expect((await tables.edge()).sqlQuery).toBeUndefined();
-    }
-  });
-
   it("leaves the mappings of a dropped struct's children dangling", async () => {
     const { source, target, mapping, mappings } = await linkedTables();
     await person.patch(target.path, [add('/columns/-', column('s', 'STRUCT', { children: [column('x')] }))]);
@@ -170,16 +122,5 @@ describe('when a table changes', () => {
       columnsLineage: [mapping('a', 'A'), mapping('b')],
       sqlQuery: 'CREATE TABLE t',
     });
-  });
-
-  it.each([
-    ['loses', false, 0],
-    ['keeps, under If-Match,', true, 1],
-  ])("%s a new column's mapping on the same user's next patch", async (_, guarded, expected) => {
-    const { source, target, mapping, mappings } = await linkedTables();
-    const widened = await bot.patch(target.path, [add('/columns/-', column('c'))]);
-    await bot.putEdge(source.fqn, target.fqn, { columnsLineage: [mapping('a', 'c')] });
-    await bot.patch(target.path, [add('/description', 'Unrelated')], guarded ? ifMatch(widened) : {});
-    expect(await mappings()).toHaveLength(expected);
   });
 });

@@ -1,22 +1,12 @@
 import { describe, expect, it } from 'vitest';
-import { add, column, ifMatch, label, openFixture, tagNames } from './fixture.ts';
+import { add, ifMatch, label, openFixture } from './fixture.ts';
 
 const { bot, person, newTable } = await openFixture();
 
 describe('PATCH', () => {
-  it('erases the schema definition unless it is added back', async () => {
-    const { path, read } = await newTable({ schemaDefinition: 'CREATE TABLE t' });
-    await bot.patch(path, [add('/description', 'One'), add('/schemaDefinition', 'CREATE TABLE t')]);
-    expect((await read()).schemaDefinition).toBe('CREATE TABLE t');
-
-    await bot.patch(path, [add('/description', 'Two')]);
-    expect((await read()).schemaDefinition).toBeUndefined();
-  });
-
   it.each([
     ['fileFormat', 'parquet'],
     ['schemaDefinition', 'CREATE TABLE t'],
-    ['tablePartition', { columns: [{ columnName: 'id' }] }],
   ])('echoes a change of %s, but stores it only beside a tracked change', async (field, value) => {
     const { path, read } = await newTable();
     expect((await bot.patch(path, [add(`/${field}`, value)]))[field]).toEqual(value);
@@ -26,10 +16,10 @@ describe('PATCH', () => {
     expect((await read())[field]).toEqual(value);
   });
 
-  it('does not notice a new column order or display type', async () => {
-    const { path, read } = await newTable({ columns: [column('a'), column('b')] });
-    await bot.patch(path, [add('/columns', [column('b'), column('a', 'INT', { dataTypeDisplay: 'integer' })])]);
-    expect((await read()).columns).toMatchObject([{ name: 'a', dataTypeDisplay: 'int' }, { name: 'b' }]);
+  it('does not notice a new display type', async () => {
+    const { path, read } = await newTable();
+    await bot.patch(path, [add('/columns/0/dataTypeDisplay', 'integer')]);
+    expect((await read()).columns).toMatchObject([{ dataTypeDisplay: 'int' }]);
   });
 
   it('stores a source hash, and whatever comes with it, without a version', async () => {
@@ -42,12 +32,6 @@ describe('PATCH', () => {
     const { path, read } = await newTable({ tags: [label('PII.None')] });
     await bot.patch(path, [add('/tags/0/labelType', 'Automated'), add('/description', 'Tracked')]);
     expect((await read()).tags).toMatchObject([{ labelType: 'Manual' }]);
-  });
-
-  it('removes column tags that were read without asking for them', async () => {
-    const { path, read } = await newTable({ columns: [column('id', 'INT', { tags: [label('PII.Sensitive')] })] });
-    await bot.patch(path, [add('/columns', (await bot.get(path)).columns)]);
-    expect(tagNames((await read()).columns[0])).toEqual([]);
   });
 
   it.each([
@@ -93,13 +77,6 @@ describe('If-Match', () => {
     const table = await newTable();
     await person.patch(table.path, [add('/description', 'Theirs')]);
     expect((await bot.send('PATCH', table.path, [add('/description', 'Ours')], ifMatch(table))).status).toBe(412);
-  });
-
-  it('answers 200 and loses changes to columns and location', async () => {
-    const table = await newTable();
-    await bot.patch(table.path, [add('/columns/-', column('b')), add('/locationPath', 's3://lake/t')], ifMatch(table));
-    const { columns, locationPath } = await table.read();
-    expect([columns.length, locationPath]).toEqual([1, undefined]);
   });
 
   it('loses a column tag even when a common field changes too', async () => {

@@ -27,14 +27,14 @@ describe('PUT of an existing table', () => {
     expect([table.description, table.columns[0].description]).toEqual(['New', undefined]);
   });
 
-  it('wipes what it omits', async () => {
+  it('wipes the display name and the dbt model, if it omits them', async () => {
     const { request, path, read } = await newTable();
-    await person.patch(path, [add('/displayName', 'Orders'), add('/locationPath', 's3://lake/orders')]);
+    await person.patch(path, [add('/displayName', 'Orders')]);
     await bot.put(`${path}/dataModel`, { modelType: 'DBT', sql: 'select 1' });
     await bot.put('/tables', request);
 
-    const { displayName, locationPath, dataModel } = await read();
-    expect([displayName, locationPath, dataModel]).toEqual([undefined, undefined, undefined]);
+    const { displayName, dataModel } = await read();
+    expect([displayName, dataModel]).toEqual([undefined, undefined]);
   });
 
   it('unites tags, and refuses a union that clashes', async () => {

@@ -12,6 +12,7 @@ beforeEach(() => {
   catalog.proxy.clear();
 });
 
+/** Those that this test's doctor has asked for. On a shared catalog, other tests have some too. */
 async function scratchEntities(): Promise<string[]> {
   const kinds = [
     'services/databaseServices',
@@ -22,7 +23,9 @@ async function scratchEntities(): Promise<string[]> {
   const pages = await Promise.all(kinds.map((kind) => catalog.person.get(`/${kind}?include=all&limit=10000`)));
   return pages
     .flatMap(({ data }) => data.map(({ name }: Json) => name))
-    .filter((name) => name.startsWith('lakeline-doctor'));
+    .filter(
+      (name) => name.startsWith('lakeline-doctor') && catalog.proxy.calls.some(({ path }) => path.includes(name)),
+    );
 }
 
 it("finds the catalog as the engine assumes, with the ingestion bot's token, and leaves nothing", async () => {

@@ -73,6 +73,10 @@ const edgesInto = (id: string, server: Server): Json[] =>
 const idIn = (call: Request): string => call.path.split(/[/?]/)[2] as string;
 const dropEdge = ({ fromEntity, toEntity }: Json, server: Server) =>
   server({ method: 'DELETE', path: `/lineage/table/${fromEntity}/table/${toEntity}` });
+const droppingEdges = on(/^PATCH \/tables/, (call, server) => {
+  for (const edge of edgesInto(idIn(call), server)) dropEdge(edge, server);
+  return server(call);
+});
 const keepingEdges = on(/^PATCH \/tables/, (call, server) => {
   const edges = edgesInto(idIn(call), server);
   const reply = server(call);
@@ -170,15 +174,7 @@ const WORSE: [probe: string, server: string, quirk: Quirk, seen: string][] = [
     asking(/^DELETE \/lineage/, /table\/[^/]+\/(table\/[^/]+)/, '$1/type/OpenLineage'),
     'edges []',
   ],
-  [
-    'retype-lineage',
-    'drops the whole edge',
-    on(/^PATCH \/tables/, (call, server) => {
-      for (const edge of edgesInto(idIn(call), server)) dropEdge(edge, server);
-      return server(call);
-    }),
-    'the edge is not there',
-  ],
+  ['retype-lineage', 'drops the whole edge', droppingEdges, 'the edge is not there'],
   ['folding', 'folds in spite of If-Match', withoutIfMatch, 'dropped the mapping'],
   [
     'deleted-end',
@@ -199,9 +195,47 @@ const WORSE: [probe: string, server: string, quirk: Quirk, seen: string][] = [
     answering(/^POST \/dataQuality\/testCases$/, 400, { message: 'testSuite is null' }),
     'testSuite is null',
   ],
+  ['search', 'takes no wildcards', answering(/fieldValue=\*/, 200), 'by wildcards'],
+  [
+    'nested-mapping',
+    'drops mappings',
+    sending(/^PUT \/lineage/, ({ edge }) => ({ edge: { ...edge, lineageDetails: { source: 'OpenLineage' } } })),
+    'columnsLineage',
+  ],
+  [
+    'pipeline-graph',
+    "leaves details out of a pipeline's graph",
+    showing(/^GET \/lineage\/pipeline/, (graph) => ({
+      ...graph,
+      upstreamEdges: graph.upstreamEdges.map(({ lineageDetails: _, ...edge }: Json) => edge),
+    })),
+    'the pipeline has edges',
+  ],
+  ['rename-lineage', 'drops the whole edge', droppingEdges, 'the edge is not there'],
+  [
+    'operations',
+    'keeps both',
+    showing(/^GET .*systemProfile/, ({ data }) => ({ data: [...data, ...data] })),
+    'the history has rows',
+  ],
+  [
+    'late-records',
+    'shows the last profile to arrive',
+    showing(/^GET .*latest/, (table) => ({ ...table, profile: { timestamp: table.profile.timestamp - 1 } })),
+    'the table has profile',
+  ],
+];
+
+const MINOR: [probe: string, server: string, quirk: Quirk][] = [
+  ['unknown-column', 'refuses the edge', answering(/^PATCH \/lineage/, 400)],
+  ['unknown-reference', 'ignores unknown tags', sending(/^POST \/tables/, ({ tags: _, ...body }) => body)],
+  ['deleted-parent', 'refuses the table', answering(/^POST \/tables/, 404)],
+  ['deleted-patch', 'takes the patch', answering(/^PATCH \/tables/, 200)],
+  ['deleted-end-writes', 'keeps the edge', answering(/^DELETE \/lineage/, 404)],
 ];
 
 const KINDER: [probe: string, server: string, quirk: Quirk][] = [
+  ['fields', 'shows every field', asking(/^GET \/tables\/name/, /include=all$/, 'include=all&fields=*')],
   ['put', 'merges a PUT', answering(/^PUT \/tables$/, 200)],
   ['if-match', 'stores columns under If-Match', withoutIfMatch],
   [
@@ -263,8 +297,8 @@ describe('a probe', () => {
     expect(await catalog.run(quirk, probe)).toMatchObject([{ check: probe, status: 'kinder' }, { status: 'ok' }]);
   });
 
-  it('only warns of a difference that breaks no promise', async () => {
-    const [finding] = await catalog.run(answering(/^PATCH \/lineage/, 400), 'unknown-column');
+  it.each(MINOR)('%s only warns of a server that %s, which breaks no promise', async (probe, _, quirk) => {
+    const [finding] = await catalog.run(quirk, probe);
     expect(finding?.status).toBe('warning');
   });
 
@@ -275,7 +309,7 @@ describe('a probe', () => {
   });
 
   it('is shown to detect a difference, every one', () => {
-    const shown = new Set([...WORSE, ...KINDER].map(([probe]) => probe)).add('unknown-column');
+    const shown = new Set([...WORSE, ...MINOR, ...KINDER].map(([probe]) => probe));
     expect(PROBES.filter(({ name }) => !shown.has(name))).toEqual([]);
   });
 });
