@@ -87,10 +87,17 @@ export async function gateway(
     /** How many events it holds, by function. */
     backlog: async () => Object.fromEntries((await site.ledger.sizes(entries)).map(({ group, rows }) => [group, rows])),
     get: (path: string, headers = {}) => ask(path, { headers }),
-    /** Text, bytes and streams are sent as they are, and anything else as JSON. */
-    post(path: string, body: unknown = {}, headers = {}) {
+    /** Text, bytes and streams are sent as they are, and anything else as JSON. Waits for tries that outlast the answer. */
+    async post(path: string, body: unknown = {}, headers = {}) {
       const isRaw = typeof body === 'string' || body instanceof Uint8Array || body instanceof ReadableStream;
-      return ask(path, { method: 'POST', headers, body: isRaw ? body : JSON.stringify(body), duplex: 'half' });
+      const reply = await ask(path, {
+        method: 'POST',
+        headers,
+        body: isRaw ? body : JSON.stringify(body),
+        duplex: 'half',
+      });
+      await delivery.backlog.idle();
+      return reply;
     },
     async letters(): Promise<Json[]> {
       const letters = [];

@@ -30,6 +30,7 @@ export class LakeTable {
   async publish(event?: string): Promise<Json> {
     const reply = await this.notify(event);
     expect(reply.status, reply.text).toBe(202);
+    await this.lake.untilApplied(JSON.stringify(this.location));
     expect(await this.deadLetters()).toEqual([]);
     return this.entity();
   }

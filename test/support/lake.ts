@@ -1,10 +1,22 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, onTestFinished } from 'vitest';
+import { entries } from '../../runtime/backlog/entries.ts';
+import type { Ledger } from '../../shared/ledger/ledger.ts';
+import { openLedger } from '../../shared/ledger/open.ts';
 import { fqnOf, type Json, openTestCatalog, type ProxyCall, type TestCatalog } from './catalog.ts';
 import { DeltaLog, type Metadata } from './delta-log.ts';
 import { LakeTable } from './lake-table.ts';
-import { type Env, eventually, lakeline, type Server, settingsFor, startServer, uniqueName } from './lakeline.ts';
+import {
+  type Env,
+  eventually,
+  lakeline,
+  type Reply,
+  type Server,
+  settingsFor,
+  startServer,
+  uniqueName,
+} from './lakeline.ts';
 import { S3StandIn } from './s3-stand-in.ts';
 import { tempConfig } from './temp.ts';
 
@@ -28,6 +40,7 @@ export class Lake {
   readonly services = { hive: uniqueName('hive'), delta: uniqueName('delta') };
   readonly env: Env;
   private running?: Promise<Server>;
+  private ledger?: Promise<Ledger>;
 
   private constructor(
     readonly catalog: TestCatalog,
@@ -94,7 +107,28 @@ export class Lake {
 
   async stopServer(): Promise<void> {
     await (await this.running)?.stop();
-    this.running = undefined;
+    await (await this.ledger)?.close();
+    [this.running, this.ledger] = [undefined, undefined];
+  }
+
+  /** Posts to the server, and waits until it has applied or parked all that it took. `server.post` waits only for the answer. */
+  async deliver(path: string, body: unknown, headers?: Record<string, string>): Promise<Reply> {
+    const reply = await (await this.server()).post(path, body, headers);
+    await this.untilApplied();
+    return reply;
+  }
+
+  /**
+   * Waits until the backlog is empty, or holds no event that mentions `about`. In direct mode an answer says only that
+   * an event is in the backlog, which it leaves once it is applied or parked.
+   */
+  async untilApplied(about = ''): Promise<void> {
+    // Opened once: two openings of an SQLite file in one process would wait for each other.
+    this.ledger ??= openLedger(this.env.LAKELINE_LEDGER as string);
+    const ledger = await this.ledger;
+    await eventually(async () => {
+      for await (const entry of ledger.scan(entries)) expect(JSON.stringify(entry)).not.toContain(about);
+    });
   }
 
   run(args: string[], env: Env = {}) {

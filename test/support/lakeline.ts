@@ -42,7 +42,7 @@ export interface Server {
 
 /** A name that no other test uses, even on a shared catalog. */
 export function uniqueName(prefix = 't'): string {
-  // It ends in a letter, or a job's name could be taken for one with a number in it.
+  // It ends in a letter: a job's name loses a long number at its end, so its pipeline would have another name.
   return `${prefix}${randomBytes(5).toString('hex').slice(1)}x`;
 }
 

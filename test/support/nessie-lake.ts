@@ -121,9 +121,9 @@ export class NessieLake {
     return this.nessie.commit([{ key }], ref);
   }
 
-  /** Sends an OpenLineage event. */
+  /** Sends an OpenLineage event, and waits until it is applied. */
   async send(event: unknown): Promise<void> {
-    const reply = await (await this.base.server()).post('/api/v1/lineage', event);
+    const reply = await this.base.deliver('/api/v1/lineage', event);
     expect(reply.status, reply.text).toBeLessThan(300);
   }
 

@@ -27,7 +27,7 @@ async function settledJob() {
 }
 
 async function postTogether(events: Json[]) {
-  const reply = await (await site.lake.server()).post('/api/v1/lineage/batch', events);
+  const reply = await site.lake.deliver('/api/v1/lineage/batch', events);
   expect(reply.json()).toMatchObject({ status: 'success' });
 }
 

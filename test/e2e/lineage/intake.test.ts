@@ -15,7 +15,8 @@ const server = await site.lake.server();
 function newEvent(told: Told = {}) {
   const [source, target] = [site.table(), site.table()];
   const event = new Run(uniqueName()).event('COMPLETE', 0, { inputs: [source], outputs: [target], ...told });
-  return { event, target, expectApplied: () => site.expectSources(target, [source]) };
+  const expectApplied = () => site.lake.untilApplied().then(() => site.expectSources(target, [source]));
+  return { event, target, expectApplied };
 }
 
 describe.each(['/api/v1/lineage', '/api/v1/openlineage/lineage'])('POST %s', (path) => {
@@ -86,17 +87,36 @@ it('takes an event with no zone, no schemaURL and nulls for what it leaves out',
   expect(await site.runs(job.name)).toMatchObject([{ timestamp: instant(0), executionStatus: 'Pending' }]);
 });
 
+it('keeps the run of a job whose name ends in a long number, under the name without it', async () => {
+  const name = uniqueName();
+  await site.post(new Run(`${name}4815162342`).event('START', 0));
+  expect(await site.runs(name)).toMatchObject([{ timestamp: instant(0), executionStatus: 'Pending' }]);
+});
+
+it('applies an event after its answer, if the catalog is slow', async () => {
+  const { event, target, expectApplied } = newEvent();
+  const { proxy } = site.lake.catalog;
+  let release = () => {};
+  const released = new Promise<undefined>((resolve) => {
+    release = () => resolve(undefined);
+  });
+  proxy.intercept(() => released);
+  const reply = await server.post('/api/v1/lineage', event).finally(() => proxy.intercept());
+  expect([reply.status, await site.isLive(target)]).toEqual([200, false]);
+  release();
+  await expectApplied();
+});
+
 it('answers 400 to what is no event', async () => {
   for (const body of ['{"eventTime"', '{}', '"text"'])
     expect((await server.post('/api/v1/lineage', body)).status).toBe(400);
 });
 
-it('answers 503 while the catalog is down, so that Spark sends the event again', async () => {
+it('takes an event while the catalog is down, and applies it afterwards', async () => {
   const { event, expectApplied } = newEvent();
   site.lake.catalog.proxy.down();
   const reply = await server.post('/api/v1/lineage', event).finally(() => site.lake.catalog.proxy.up());
-  expect(reply.status).toBe(503);
-  await site.post(event);
+  expect(reply.status).toBe(200);
   await expectApplied();
 });
 

@@ -30,7 +30,7 @@ describe('forwarding', () => {
     expect(marquez.events()).toEqual([JSON.parse(JSON.stringify(event))]);
 
     marquez.intercept = () => ({ status: 422, body: '{}' });
-    await (await site.lake.server()).post('/api/v1/lineage', write(1, [a], b)[1]);
+    await site.lake.deliver('/api/v1/lineage', write(1, [a], b)[1]);
     await site.expectSources(b, [a]);
     expect(await site.lake.problemsAbout('Marquez')).toHaveLength(1);
   });

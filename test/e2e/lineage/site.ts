@@ -88,13 +88,13 @@ export class Site {
     return { namespace: 'kafka://broker:9092', name, fqn };
   }
 
-  /** Posts events one by one, as a producer does, and checks that none was parked. */
+  /** Posts events one by one, as a producer does, and checks that each was applied and none parked. */
   async post(...events: (Json | Json[])[]): Promise<void> {
     const server = await this.lake.server();
     const letters = async () => (await server.get('/dead-letters')).json();
     const before = await letters();
     for (const event of events.flat()) {
-      const reply = await server.post('/api/v1/lineage', event);
+      const reply = await this.lake.deliver('/api/v1/lineage', event);
       expect(reply.status, reply.text).toBe(200);
     }
     expect(await letters()).toEqual(before);
