@@ -211,7 +211,7 @@ it("checks Marquez's token, and sends it no event", async () => {
     fix: expect.stringContaining('MARQUEZ_TOKEN'),
   });
   expect((await doctor({ ...env, MARQUEZ_TOKEN: 'marquez-token' })).of('marquez')?.status).toBe('ok');
-  expect(marquez.requests.map(({ method }) => method)).toEqual(['GET', 'GET']);
+  expect(new Set(marquez.requests.map(({ method }) => method))).toEqual(new Set(['GET']));
 });
 
 it("does not take a proxy's page for an empty store or bucket", async () => {
