@@ -20,10 +20,3 @@ export async function* untilSilent(body: Readable): AsyncIterable<Buffer> {
     clearTimeout(timer);
   }
 }
-
-/** Node's own `buffer` goes by way of a Blob, which costs more than the request. */
-export async function joined(pieces: AsyncIterable<Buffer>): Promise<Buffer> {
-  const all: Buffer[] = [];
-  for await (const piece of pieces) all.push(piece);
-  return Buffer.concat(all);
-}

@@ -1,12 +1,11 @@
-import type { Readable } from 'node:stream';
+import { unescape as percentDecoded } from 'node:querystring';
+import { Readable } from 'node:stream';
 import type { ListObjectsV2CommandInput, ListObjectsV2Output, S3 } from '@aws-sdk/client-s3';
-import type { Credentials } from 'aws4';
 import { messageOf, PartlyUnavailable } from '../errors.ts';
 import { SHORT_TIMEOUT_MS, Triage } from '../triage.ts';
 import { ObjectNotFound } from './errors.ts';
 import { splitLocation } from './location.ts';
-import { CONNECT_TIMEOUT_MS, joined, SILENCE_TIMEOUT_MS, untilSilent } from './s3-body.ts';
-import { S3Shortcut } from './s3-shortcut.ts';
+import { CONNECT_TIMEOUT_MS, SILENCE_TIMEOUT_MS, untilSilent } from './s3-body.ts';
 import type { ByteRange, ListOptions, Storage, StorageEntry, StorageOptions } from './types.ts';
 
 const DEFAULT_REGION = 'us-east-1';
@@ -18,7 +17,6 @@ type Failure = NodeJS.ErrnoException & { $metadata?: { httpStatusCode?: number }
 export class S3Storage implements Storage {
   readonly #options: StorageOptions;
   readonly #triage = new Triage(PartlyUnavailable);
-  #shortcut: S3Shortcut | undefined;
   #client: Promise<S3> | undefined;
 
   constructor(options: StorageOptions) {
@@ -42,8 +40,8 @@ export class S3Storage implements Storage {
     }
   }
 
-  read(location: string, range?: ByteRange): Promise<Buffer> {
-    return joined(this.stream(location, range));
+  async read(location: string, range?: ByteRange): Promise<Buffer> {
+    return Buffer.concat(await Readable.from(this.stream(location, range)).toArray());
   }
 
   async *stream(location: string, range?: ByteRange): AsyncIterable<Buffer> {
@@ -51,10 +49,8 @@ export class S3Storage implements Storage {
     const { authority: Bucket, path: Key } = splitLocation(location);
     const Range = range && `bytes=${range.start}-${range.end - 1}`;
     try {
-      const body =
-        (await this.#openShortcut()?.object(Bucket, Key, Range)) ??
-        (await (await this.#connect()).getObject({ Bucket, Key, Range })).Body;
-      yield* untilSilent(body as Readable);
+      const { Body } = await (await this.#connect()).getObject({ Bucket, Key, Range });
+      yield* untilSilent(Body as Readable);
       this.#triage.succeeded(location);
     } catch (error) {
       const isMissing = error instanceof Error && error.name === 'NoSuchKey';
@@ -87,8 +83,6 @@ export class S3Storage implements Storage {
   }
 
   close(): void {
-    this.#shortcut?.close();
-    this.#shortcut = undefined;
     this.#client?.then((client) => client.destroy()).catch(() => {});
     this.#client = undefined;
   }
@@ -98,29 +92,18 @@ export class S3Storage implements Storage {
     let ContinuationToken: string | undefined;
     try {
       do {
-        const request = { ...input, ContinuationToken };
-        const page =
-          (await this.#openShortcut()?.list(request)) ?? (await (await this.#connect()).listObjectsV2(request));
+        const client = await this.#connect();
+        const page = await client.listObjectsV2({ ...input, ContinuationToken, EncodingType: 'url' });
         // A proxy's page of HTML parses as an empty listing, which would pass for a dropped table.
         if (page.Name === undefined && page.IsTruncated === undefined) throw new Error('the answer is no S3 listing');
         if (!page.IsTruncated) this.#triage.succeeded(folder);
-        yield page;
+        yield withPlainNames(page);
         ContinuationToken = page.IsTruncated ? page.NextContinuationToken : undefined;
         if (page.IsTruncated && !ContinuationToken) throw new Error('the listing was cut short');
       } while (ContinuationToken);
     } catch (error) {
       throw await this.#explain(folder, error);
     }
-  }
-
-  /** Without an endpoint, only the SDK knows where a bucket is. */
-  #openShortcut(): S3Shortcut | undefined {
-    const { endpoint, region } = this.#options;
-    if (this.#shortcut || !endpoint || !URL.canParse(endpoint)) return this.#shortcut;
-    const credentials = async (): Promise<Credentials> =>
-      keysInEnvironment() ?? (await this.#connect()).config.credentials();
-    this.#shortcut = new S3Shortcut(new URL(endpoint), region || DEFAULT_REGION, credentials);
-    return this.#shortcut;
   }
 
   #connect(): Promise<S3> {
@@ -182,14 +165,18 @@ function isRefusal(status: number): boolean {
   return status >= 300 && status < 500 && status !== 408 && status !== 429;
 }
 
+/** Names are asked for URL-encoded, because the SDK misreads an XML reference such as `&#x1F600;`. It decodes none. */
+function withPlainNames(page: ListObjectsV2Output): ListObjectsV2Output {
+  if (page.EncodingType !== 'url') return page;
+  const plain = (name: string | undefined): string | undefined => name && percentDecoded(name.replaceAll('+', ' '));
+  return {
+    ...page,
+    CommonPrefixes: page.CommonPrefixes?.map(({ Prefix }) => ({ Prefix: plain(Prefix) })),
+    Contents: page.Contents?.map((object) => ({ ...object, Key: plain(object.Key) })),
+  };
+}
+
 function prefixOf(folder: string): string {
   const { path } = splitLocation(folder);
   return path === '' ? '' : `${path}/`;
-}
-
-/** The SDK's first choice, unless a profile is named. With these it need not even be loaded. */
-function keysInEnvironment(): Credentials | undefined {
-  const { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey, AWS_PROFILE } = process.env;
-  if (!accessKeyId || !secretAccessKey || AWS_PROFILE) return undefined;
-  return { accessKeyId, secretAccessKey, sessionToken: process.env.AWS_SESSION_TOKEN };
 }

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { PutObjectCommand, S3 } from '@aws-sdk/client-s3';
+import { PutObjectCommand } from '@aws-sdk/client-s3';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { findDeltaTables } from '../../shared/delta/find-tables.ts';
 import { readDeltaTable } from '../../shared/delta/read-table.ts';
@@ -44,8 +44,6 @@ describe('storage on MinIO', () => {
   it('finds and reads every sample table', async () => {
     const { storage, root, bucket } = await setUp();
     await uploadFolder(FIXTURES, bucket, 'a +b%20c');
-    const bySdk = [vi.spyOn(S3.prototype, 'getObject'), vi.spyOn(S3.prototype, 'listObjectsV2')];
-    onTestFinished(() => void vi.restoreAllMocks());
     let found = 0;
     for await (const table of findDeltaTables(storage, root)) {
       const name = table.slice(`${root}/a +b%20c/`.length);
@@ -54,8 +52,6 @@ describe('storage on MinIO', () => {
       found++;
     }
     expect(found).toBe(28);
-    // The SDK would make up for a wrong signature of ours, at several times the cost.
-    expect(bySdk.flatMap((spy) => spy.mock.calls)).toEqual([]);
   });
 
   it('catches up on a table at the top of a bucket, and notices a commit written again', async () => {

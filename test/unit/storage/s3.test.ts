@@ -45,6 +45,7 @@ describe('a failure of S3 is never taken for a table that is gone', () => {
     [/no S3 listing/, answer(200, '<html><body>Please log in</body></html>')],
     [/no S3 listing/, answer(200, '')],
     [/cut short/, answer(200, '<ListBucketResult><IsTruncated>true</IsTruncated></ListBucketResult>')],
+    [/Cannot read/, answer(200, '<ListBucketResult><Name>lake</Name><IsTruncated>false</IsTruncated><Contents><Ke')],
     [/is unreachable/, (request) => request.socket.destroy()],
   ])('%s', async (cause, listener) => {
     const reading = readDeltaTable(await storageServedBy(listener), 's3://lake/t', { stats: 'none' });
@@ -52,6 +53,22 @@ describe('a failure of S3 is never taken for a table that is gone', () => {
     await expect(reading).rejects.toThrow('s3://lake/t');
     await expect(reading).rejects.not.toBeInstanceOf(ObjectNotFound);
   });
+});
+
+it.each([
+  ['encodes them when asked to', 'url', '+a%26lt%3B%22%F0%9F%98%80%2B%2541%20', ' a&lt;"😀+%41 '],
+  ['never encodes them', undefined, ' a&amp;lt;&#34;😀+%41 ', ' a&lt;"😀+%41 '],
+])('lists names exactly from a store that %s', async (_, encoding, written, name) => {
+  const entries = `<CommonPrefixes><Prefix>${written}/</Prefix></CommonPrefixes><Contents><Key>${written}</Key></Contents><Contents><Key>007</Key></Contents>`;
+  const storage = await storageServedBy((request, response) => {
+    const said = encoding && request.url?.includes('encoding-type=url') ? '<EncodingType>url</EncodingType>' : '';
+    response.end(`<ListBucketResult><IsTruncated>false</IsTruncated>${said}${entries}</ListBucketResult>`);
+  });
+
+  const names = [];
+  for await (const entry of storage.list('s3://lake')) names.push(entry.name);
+
+  expect(names).toEqual([name, name, '007']);
 });
 
 describe('a body from S3', () => {
