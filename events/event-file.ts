@@ -18,6 +18,7 @@ export async function* entriesIn(lines: AsyncIterable<string>): AsyncGenerator<E
   let open: { line: number; parts: string[]; size: number } | undefined;
   let number = 0;
   for await (const raw of lines) {
+    // Files that were joined with `cat` each bring their byte order mark, and a decoder drops only the first.
     const line = raw.replace(/^\uFEFF/, '');
     number++;
     if (line.trim() === '') continue;

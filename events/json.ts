@@ -1,3 +1,5 @@
+import { isUtf8 } from 'node:buffer';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import * as z from 'zod';
 import { InvalidInput, TooLarge } from './errors.ts';
 
@@ -6,21 +8,14 @@ export const MAX_JSON_DEPTH = 200;
 
 const MAX_PATH_LENGTH = 200;
 
-/** Reads UTF-8 or UTF-16 (which PowerShell's `>` writes), with or without a byte order mark. */
-export function decodeText(bytes: Uint8Array): string {
-  const encoding = encodingOf(bytes);
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    throw new InvalidInput(`The bytes are not valid ${encoding.toUpperCase()} text`);
-  }
-}
+export const NOT_TEXT = 'The bytes are not valid UTF-8 text, nor UTF-16 with a byte order mark';
 
-/** JSON starts with an ASCII character, so without a mark a zero byte gives UTF-16 away. */
-export function encodingOf([first, second]: Uint8Array): string {
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be';
-  return 'utf-8';
+/** WHATWG's "decode": UTF-8, or UTF-16 with a byte order mark, which PowerShell's `>` writes. */
+export function decodeText(bytes: Uint8Array): string {
+  const text = legacyHookDecode(bytes);
+  // It never fails. What it cannot read comes out as U+FFFD, and UTF-16 without a mark as text full of zeros.
+  if (text.includes('\0') || (text.includes('\uFFFD') && !isUtf8(bytes))) throw new InvalidInput(NOT_TEXT);
+  return text;
 }
 
 /**
@@ -32,7 +27,7 @@ export function parseJson(text: string, what: string): unknown {
   if (outlineOf(text).depth > MAX_JSON_DEPTH)
     throw new TooLarge(`${what} is nested more than ${MAX_JSON_DEPTH} levels deep`);
   try {
-    return JSON.parse(text.startsWith('\uFEFF') ? text.slice(1) : text);
+    return JSON.parse(text);
   } catch (error) {
     throw new InvalidInput(`${what} is not valid JSON: ${syntaxFault(error)}`);
   }

@@ -1,23 +1,16 @@
 import { createReadStream } from 'node:fs';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { InvalidInput, TooLarge } from '../../events/errors.ts';
 import { LARGEST_DOCUMENT } from '../../events/event-file.ts';
-import { encodingOf } from '../../events/json.ts';
+import { NOT_TEXT } from '../../events/json.ts';
 
-/** The lines of a file, or of stdin for `-`, in UTF-8 or UTF-16 and with any line ending. */
+/**
+ * The lines of a file, or of stdin for `-`, with any line ending. `node:readline` sets no limit to a line's length.
+ */
 export async function* linesOf(file: string): AsyncGenerator<string> {
-  let decoder: InstanceType<typeof TextDecoder> | undefined;
   let rest = '';
   let endedInReturn = false;
-  const decode = (chunk?: Buffer): string => {
-    decoder ??= new TextDecoder(encodingOf(chunk ?? Buffer.of()), { fatal: true });
-    try {
-      return decoder.decode(chunk, { stream: chunk !== undefined });
-    } catch {
-      throw new InvalidInput(`The bytes are not valid ${decoder.encoding.toUpperCase()} text. Save the file as UTF-8`);
-    }
-  };
-  for await (const chunk of file === '-' ? process.stdin : createReadStream(file)) {
-    const text: string = decode(chunk as Buffer);
+  for await (const text of decodeStream(file === '-' ? process.stdin : createReadStream(file))) {
     const [first = '', ...others] = (endedInReturn ? text.replace(/^\n/, '') : text).split(/\r\n?|\n/);
     endedInReturn = text.endsWith('\r');
     const lines = [rest + first, ...others];
@@ -25,5 +18,24 @@ export async function* linesOf(file: string): AsyncGenerator<string> {
     if (rest.length > LARGEST_DOCUMENT) throw new TooLarge(`A line is longer than ${LARGEST_DOCUMENT} bytes`);
     yield* lines;
   }
-  yield rest + decode();
+  yield rest;
+}
+
+/** `decodeText` for input of any size. The library's "decode" takes no stream, so this calls its two steps. */
+async function* decodeStream(chunks: AsyncIterable<Buffer>): AsyncGenerator<string> {
+  const notText = (): InvalidInput => new InvalidInput(`${NOT_TEXT}. Save the file as UTF-8`);
+  let decoder: InstanceType<typeof TextDecoder> | undefined;
+  try {
+    for await (const chunk of chunks) {
+      const isFirst = !decoder;
+      decoder ??= new TextDecoder(getBOMEncoding(chunk) ?? 'utf-8', { fatal: true });
+      const text = decoder.decode(chunk, { stream: true });
+      // UTF-16 without a mark. Zeros further on, as a crash leaves them, cost only their own line.
+      if (isFirst && text.slice(0, 2).includes('\0')) throw notText();
+      yield text;
+    }
+    decoder?.decode();
+  } catch (error) {
+    throw (error as NodeJS.ErrnoException).code === 'ERR_ENCODING_INVALID_ENCODED_DATA' ? notText() : error;
+  }
 }

@@ -11,9 +11,7 @@ describe('decodeText', () => {
   test.each([
     ['UTF-8', Buffer.from(text)],
     ['UTF-8 with a mark', Buffer.from(`\uFEFF${text}`)],
-    ['UTF-16LE', Buffer.from(text, 'utf16le')],
     ['UTF-16LE with a mark', Buffer.from(`\uFEFF${text}`, 'utf16le')],
-    ['UTF-16BE', Buffer.from(text, 'utf16le').swap16()],
     ['UTF-16BE with a mark', Buffer.from(`\uFEFF${text}`, 'utf16le').swap16()],
   ])('reads %s', (_, bytes) => {
     expect(decodeText(bytes)).toBe(text);
@@ -21,10 +19,18 @@ describe('decodeText', () => {
 
   test.each([
     ['Latin-1', Buffer.from('"café"', 'latin1')],
+    ['UTF-16LE without a mark', Buffer.from('{}', 'utf16le')],
+    ['UTF-16BE without a mark', Buffer.from('{}', 'utf16le').swap16()],
+    ['UTF-32', Buffer.from([0xff, 0xfe, 0, 0, 0x37, 0, 0, 0])],
+    ['cut-off UTF-16 with a mark', Buffer.from(`\uFEFF${text}`, 'utf16le').subarray(0, 5)],
     ['gzip', Buffer.from([0x1f, 0x8b, 0x08])],
     ['cut-off UTF-16', Buffer.from(text, 'utf16le').subarray(0, 5)],
   ])('refuses %s', (_, bytes) => {
     expect(() => decodeText(bytes)).toThrow(InvalidInput);
+  });
+
+  test('keeps a replacement character that the sender wrote', () => {
+    expect(decodeText(Buffer.from('caf\uFFFD'))).toBe('caf\uFFFD');
   });
 
   test('any bytes give text or InvalidInput', () => {
@@ -48,10 +54,6 @@ describe('parseJson', () => {
     ['<html>', 'The body is not valid JSON: Unexpected character'],
   ])('names the fault in %j', (text, message) => {
     expect(() => parseJson(text, 'The body')).toThrow(message);
-  });
-
-  test('skips a byte order mark', () => {
-    expect(parseJson('\uFEFF{}', 'The body')).toEqual({});
   });
 
   test('takes nesting up to the limit and no further', () => {
