@@ -50,9 +50,9 @@ export async function openPostgres(url: URL): Promise<MetastoreConnection> {
 }
 
 export async function openMysql(url: URL): Promise<MetastoreConnection> {
-  const { createPool } = await import('mysql2/promise');
+  const { default: mysql } = await import('mysql2/promise');
   // The driver would take a JDBC URL's other parameters for options of its own.
-  const pool = createPool({
+  const pool = mysql.createPool({
     host: url.hostname.replace(/^\[|\]$/g, ''),
     port: Number(url.port || 3306),
     user: url.searchParams.get('user') ?? percentDecoded(url.username),
