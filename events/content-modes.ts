@@ -1,12 +1,14 @@
-// What the HTTP and Kafka bindings of CloudEvents share. The cloudevents package is not used to read, because it
-// accepts an event without a type or source, invents a missing id and replaces a bad time with the present.
+// What the HTTP and Kafka bindings of CloudEvents share. The cloudevents package writes events, but reading and checking
+// them is ours. Its readers invent a missing id and time, and replace a bad time with the present, which would let an
+// old event pass for a new one. Its check passes any unknown specversion, and refuses a source that is no URI, which
+// producers do send. test/unit/events/cloudevents-package.test.ts shows each fault, and fails once it is mended.
+import { type CloudEventV1, CONSTANTS, V1 } from 'cloudevents';
 import * as z from 'zod';
 import type { LakeEvent } from './envelope.ts';
 import { decodeText, parseJson, parseWith } from './json.ts';
 
-export const SPEC_VERSION = '1.0';
-export const STRUCTURED_MEDIA_TYPE = 'application/cloudevents+json';
-export const BATCH_MEDIA_TYPE = 'application/cloudevents-batch+json';
+export const STRUCTURED_MEDIA_TYPE: string = CONSTANTS.MIME_CE_JSON;
+export const BATCH_MEDIA_TYPE: string = CONSTANTS.MIME_CE_BATCH;
 
 const MAX_ATTRIBUTE_LENGTH = 8192;
 
@@ -16,7 +18,7 @@ const text = z
   .regex(/^\P{Cc}*$/u, 'Must not hold control characters');
 
 export const envelope = z.looseObject({
-  specversion: z.literal(SPEC_VERSION),
+  specversion: z.literal(V1),
   id: text.min(1),
   source: text.min(1),
   type: text.min(1),
@@ -28,8 +30,9 @@ export const envelope = z.looseObject({
   data_base64: z.base64().nullish(),
 });
 
-export function isExtensionName(name: string): boolean {
-  return /^[a-z0-9]+$/.test(name) && !Object.hasOwn(envelope.shape, name);
+/** `in` also rules out "constructor", on which the package's HTTP binding throws. */
+function isExtensionName(name: string): boolean {
+  return /^[a-z0-9]+$/.test(name) && !(name in envelope.shape);
 }
 
 /** `Application/JSON; charset=utf-8` gives `application/json`. */
@@ -82,18 +85,18 @@ function toEvent(attributes: z.output<typeof envelope>, data: unknown): LakeEven
   };
 }
 
-/** What binary mode puts in headers. */
-export function attributesOf({
-  id,
-  source,
-  type,
-  time,
-  subject,
-  partitionkey,
-  extensions,
-}: LakeEvent): [string, string][] {
-  return [
-    ...Object.entries({ specversion: SPEC_VERSION, id, source, type, time, subject, partitionkey }),
-    ...Object.entries(extensions ?? {}).filter(([name]) => isExtensionName(name)),
-  ].filter((attribute): attribute is [string, string] => attribute[1] !== undefined);
+/** The event as the package takes it. Its own class is not used, since that gives an event without a time the present. */
+export function toCloudEvent(event: LakeEvent): CloudEventV1<unknown> {
+  const { id, source, type, time, subject, partitionkey, extensions = {}, data } = event;
+  return {
+    specversion: V1,
+    id,
+    source,
+    type,
+    ...(time !== undefined && { time }),
+    ...(subject !== undefined && { subject }),
+    ...(partitionkey !== undefined && { partitionkey }),
+    ...Object.fromEntries(Object.entries(extensions).filter(([name]) => isExtensionName(name))),
+    data,
+  };
 }

@@ -1,13 +1,9 @@
 import { createHash, randomUUID } from 'node:crypto';
+import type { CloudEventV1 } from 'cloudevents';
 
 /** A CloudEvent as plain JSON, so that it can be stored as a dead letter and read back unchanged. */
-export interface LakeEvent<Data = unknown> {
-  id: string;
-  source: string;
-  type: string;
-  /** RFC 3339. */
-  time?: string;
-  subject?: string;
+export interface LakeEvent<Data = unknown>
+  extends Pick<CloudEventV1<Data>, 'id' | 'source' | 'type' | 'time' | 'subject'> {
   /** Events with one key share a Kafka partition. */
   partitionkey?: string;
   /** Further attributes. Their names hold only `a-z` and `0-9`. */

@@ -1,4 +1,12 @@
-import { BATCH_MEDIA_TYPE, mediaTypeOf, readBinary, readStructured, STRUCTURED_MEDIA_TYPE } from './content-modes.ts';
+import { CONSTANTS, HTTP } from 'cloudevents';
+import {
+  BATCH_MEDIA_TYPE,
+  mediaTypeOf,
+  readBinary,
+  readStructured,
+  STRUCTURED_MEDIA_TYPE,
+  toCloudEvent,
+} from './content-modes.ts';
 import type { LakeEvent } from './envelope.ts';
 import { InvalidInput } from './errors.ts';
 import { parseJson } from './json.ts';
@@ -6,11 +14,24 @@ import { checkBatch } from './limits.ts';
 
 const REQUIRED_HEADERS = ['ce-specversion', 'ce-id', 'ce-source', 'ce-type'];
 
-/** Whether the sender means the request as CloudEvents. They may still be invalid. */
+/** The binary binding, in which the body is the event's data alone. */
+export function toHttpMessage(event: LakeEvent): { headers: Record<string, string>; body: string } {
+  // The package would send a string without its quotes, and cut the time to milliseconds in UTC.
+  const body = JSON.stringify(event.data ?? null);
+  const { headers } = HTTP.binary({
+    ...toCloudEvent(event),
+    datacontenttype: CONSTANTS.MIME_JSON,
+    time: undefined,
+    data: body,
+  });
+  return { headers: { ...(headers as Record<string, string>), ...(event.time && { 'ce-time': event.time }) }, body };
+}
+
+/** Whether the sender means the request as CloudEvents. They may still be invalid, unlike with `HTTP.isEvent`. */
 export function isCloudEvent(headers: Record<string, string>): boolean {
   const lowered = withLowerCaseNames(headers);
   return (
-    mediaTypeOf(lowered['content-type']).startsWith('application/cloudevents') ||
+    mediaTypeOf(lowered['content-type']).startsWith(CONSTANTS.MIME_CE) ||
     REQUIRED_HEADERS.some((name) => name in lowered)
   );
 }
@@ -26,10 +47,10 @@ export function readHttpEvents(headers: Record<string, string>, body: string): L
   const mediaType = mediaTypeOf(lowered['content-type']);
   if (mediaType === STRUCTURED_MEDIA_TYPE) return [readStructured(parseJson(body, 'The CloudEvent'), 'The CloudEvent')];
   if (mediaType === BATCH_MEDIA_TYPE) return readBatch(body);
-  if (mediaType.startsWith('application/cloudevents')) {
+  if (mediaType.startsWith(CONSTANTS.MIME_CE)) {
     throw new InvalidInput(`CloudEvents are read only as ${STRUCTURED_MEDIA_TYPE} or ${BATCH_MEDIA_TYPE}`);
   }
-  return [readBinary(lowered, 'ce-', body)];
+  return [readBinary(lowered, CONSTANTS.EXTENSIONS_PREFIX, body)];
 }
 
 function readBatch(body: string): LakeEvent[] {

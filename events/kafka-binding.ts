@@ -1,4 +1,5 @@
-import { attributesOf, mediaTypeOf, readBinary, readStructured, STRUCTURED_MEDIA_TYPE } from './content-modes.ts';
+import { CONSTANTS, Kafka } from 'cloudevents';
+import { mediaTypeOf, readBinary, readStructured, STRUCTURED_MEDIA_TYPE, toCloudEvent } from './content-modes.ts';
 import { headerSafeKey, type LakeEvent } from './envelope.ts';
 import { decodeText, isJsonObject, parseJson } from './json.ts';
 import { PLAIN_KAFKA_RECORD, withTraceOf } from './origin.ts';
@@ -24,9 +25,13 @@ export interface FetchedRecord {
 
 /** The CloudEvents binary binding, as Knative's Kafka Broker writes it. */
 export function toKafkaRecord(event: LakeEvent): KafkaRecord {
-  const attributes = Object.fromEntries(attributesOf(event).map(([name, value]) => [`ce_${name}`, value]));
-  const headers = { 'content-type': 'application/json', ...attributes };
-  return { key: event.partitionkey ?? null, value: JSON.stringify(event.data ?? null), headers };
+  const { headers } = Kafka.binary(toCloudEvent(event));
+  // The package leaves the value unserialised, and would repeat a content type that it is given in a `ce_` header.
+  return {
+    key: event.partitionkey ?? null,
+    value: JSON.stringify(event.data ?? null),
+    headers: { ...(headers as Record<string, string>), 'content-type': CONSTANTS.MIME_JSON },
+  };
 }
 
 /** Reads a binary or structured CloudEvent, or wraps plain JSON as a KafkaSource would. */

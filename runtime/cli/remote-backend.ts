@@ -1,6 +1,5 @@
 import { Agent, request } from 'undici';
-import { attributesOf, BATCH_MEDIA_TYPE } from '../../events/content-modes.ts';
-import type { LakeEvent } from '../../events/envelope.ts';
+import { BATCH_MEDIA_TYPE, toCloudEvent } from '../../events/content-modes.ts';
 import { InvalidInput } from '../../events/errors.ts';
 import type { DeadLetter } from '../../shared/dead-letters.ts';
 import { messageOf, SettingsError, Unavailable } from '../../shared/errors.ts';
@@ -47,9 +46,8 @@ export class Remote {
 
 export function remoteQueue(url: string, token: string | undefined): Queue {
   const remote = new Remote(url, token);
-  const structured = (event: LakeEvent): object => ({ ...Object.fromEntries(attributesOf(event)), data: event.data });
   return {
-    publish: (_name, events): Promise<void> => remote.ask('/', events.map(structured), BATCH_MEDIA_TYPE),
+    publish: (_name, events): Promise<void> => remote.ask('/', events.map(toCloudEvent), BATCH_MEDIA_TYPE),
     close: (): Promise<void> => remote.close(),
   };
 }

@@ -2,9 +2,9 @@ import { rootCertificates } from 'node:tls';
 import pMap from 'p-map';
 import { Agent, request } from 'undici';
 import * as z from 'zod';
-import { attributesOf } from '../../events/content-modes.ts';
 import { headerSafeKey, type LakeEvent } from '../../events/envelope.ts';
 import { InvalidInput, TooLarge } from '../../events/errors.ts';
+import { toHttpMessage } from '../../events/http-binding.ts';
 import { groupBy } from '../../shared/collections.ts';
 import { messageOf, SettingsError, Unavailable } from '../../shared/errors.ts';
 import { secretIn } from '../../shared/secret-file.ts';
@@ -35,15 +35,16 @@ export function openSink(env: Env, url: string): Queue {
   const dispatcher = new Agent({ connect: { ca: authority && [authority, ...rootCertificates] } });
 
   async function send(event: LakeEvent): Promise<void> {
-    const body = Buffer.from(JSON.stringify(event.data ?? null));
-    if (body.length > LARGEST_DATA) throw new TooLarge(`The Broker takes no event of more than ${LARGEST_DATA} bytes`);
     const own = Object.entries(event.extensions ?? {}).filter(([name]) => !OF_THE_LAST_HOP.test(name));
     const signature = await signer.sign(event);
     const extensions = { ...Object.fromEntries(own), ...overrides, ...(signature && { [SIGNATURE]: signature }) };
-    const attributes = attributesOf({ ...event, extensions });
-    const headers = Object.fromEntries(
-      attributes.map(([name, value]) => [`ce-${name}`, /^[ -~]*$/.test(value) ? value : headerSafeKey(value)]),
-    );
+    const { headers, body } = toHttpMessage({ ...event, extensions });
+    if (Buffer.byteLength(body) > LARGEST_DATA) {
+      throw new TooLarge(`The Broker takes no event of more than ${LARGEST_DATA} bytes`);
+    }
+    for (const [name, value] of Object.entries(headers)) {
+      if (!/^[ -~]*$/.test(value)) headers[name] = headerSafeKey(value);
+    }
     if (JSON.stringify(headers).length > LARGEST_ATTRIBUTES) {
       throw new TooLarge(`The Broker takes no event with more than ${LARGEST_ATTRIBUTES} bytes of attributes`);
     }
@@ -54,7 +55,7 @@ export function openSink(env: Env, url: string): Queue {
     const status = await request(url, {
       dispatcher,
       method: 'POST',
-      headers: { ...headers, 'content-type': 'application/json' },
+      headers,
       body,
       signal: AbortSignal.timeout(DEADLINE_MS),
     }).then(

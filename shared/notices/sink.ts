@@ -1,6 +1,6 @@
 import { request } from 'undici';
-import { attributesOf } from '../../events/content-modes.ts';
 import type { LakeEvent } from '../../events/envelope.ts';
+import { toHttpMessage } from '../../events/http-binding.ts';
 import type { Sink } from '../config/notices.ts';
 import { messageOf } from '../errors.ts';
 import type { Clients } from '../function.ts';
@@ -23,14 +23,11 @@ export async function post(sink: Sink, env: Clients['env'], event: LakeEvent): P
   if ((tokenEnv ?? tokenFile) && !token) return { reason: `${tokenEnv ?? tokenFile} holds no token` };
   const { origin } = new URL(url);
   try {
+    const message = toHttpMessage(event);
     const { statusCode, body } = await request(url, {
       method: 'POST',
-      headers: {
-        ...Object.fromEntries(attributesOf(event).map(([name, value]) => [`ce-${name}`, value])),
-        'content-type': 'application/json',
-        ...(token && { authorization: `Bearer ${token}` }),
-      },
-      body: JSON.stringify(event.data),
+      headers: { ...message.headers, ...(token && { authorization: `Bearer ${token}` }) },
+      body: message.body,
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
     await body.dump();

@@ -2,7 +2,7 @@ import { CloudEvent, HTTP } from 'cloudevents';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { InvalidInput } from '../../../events/errors.ts';
-import { isCloudEvent, readHttpEvents } from '../../../events/http-binding.ts';
+import { isCloudEvent, readHttpEvents, toHttpMessage } from '../../../events/http-binding.ts';
 import { mangledText, mangledValue, outcomeOf, seeded } from './mangle.ts';
 
 const structured = { 'content-type': 'application/cloudevents+json; charset=utf-8' };
@@ -22,6 +22,20 @@ test.each(['binary', 'structured'] as const)('reads what the CloudEvents SDK sen
 
   expect(isCloudEvent(onTheWire)).toBe(true);
   expect(readHttpEvents(onTheWire, String(body))).toEqual([read]);
+});
+
+test.each([[{ a: 1 }], ['text'], [null], [0]])('writes the data %j, and every attribute as it is', (data) => {
+  const event = { ...core, source: 'no URI', time: '2024-01-01T02:00:00.123456+02:00', extensions: { a: 'b' }, data };
+  const { headers, body } = toHttpMessage({ ...event, extensions: { a: 'b', constructor: 'c' } });
+
+  expect(headers).toStrictEqual({
+    ...binary,
+    'content-type': 'application/json',
+    'ce-source': 'no URI',
+    'ce-time': event.time,
+    'ce-a': 'b',
+  });
+  expect(readHttpEvents(headers, body)).toEqual([event]);
 });
 
 test('reads a batch, even an empty one', () => {

@@ -22,6 +22,20 @@ test('writes the binary binding, keyed by the partition key', () => {
   expect(Kafka.toEvent({ ...record, body: record.value })).toMatchObject({ id: event.id, type: 't', data: event.data });
 });
 
+test('writes no header but those of the attributes that the event has', () => {
+  expect(toKafkaRecord({ id: '1', source: 'no URI', type: 't', data: undefined })).toStrictEqual({
+    key: null,
+    value: 'null',
+    headers: {
+      'content-type': 'application/json',
+      ce_specversion: '1.0',
+      ce_id: '1',
+      ce_source: 'no URI',
+      ce_type: 't',
+    },
+  });
+});
+
 test('an extension cannot replace an attribute', () => {
   expect(toKafkaRecord({ ...event, extensions: { type: 'other' } }).headers.ce_type).toBe('t');
 });
