@@ -17,6 +17,12 @@ export class Metrics {
     registers: [this.registry],
   });
 
+  readonly overdue: Gauge = new Gauge({
+    name: 'lakeline_requests_overdue',
+    help: 'Requests that have had their answer, and whose events this process is still applying',
+    registers: [this.registry],
+  });
+
   readonly excluded: Counter = new Counter({
     name: 'lakeline_excluded_total',
     help: 'Folders, tables and jobs that an event named, and that are excluded or scratch',

@@ -151,5 +151,6 @@ export class Backlog {
 
   private countOverdue(name: string, change: 1 | -1): void {
     this.overdue.set(name, (this.overdue.get(name) ?? 0) + change);
+    this.host.metrics.overdue.inc(change);
   }
 }

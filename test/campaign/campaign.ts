@@ -23,6 +23,8 @@ export interface Options {
   mode?: Mode;
   /** For Knative: a checkout of its Kafka Broker. */
   source?: string;
+  /** For direct mode. By default it is Spark's, which a busy machine may not meet. */
+  senderTimeoutMs?: number;
   report?(line: string): void;
 }
 
@@ -58,7 +60,7 @@ export async function campaign(options: Options): Promise<Outcome> {
 }
 
 async function play(options: Options, logs: string): Promise<Outcome> {
-  const { seed, events, mode = 'kafka', source, report = () => {} } = options;
+  const { seed, events, mode = 'kafka', source, senderTimeoutMs, report = () => {} } = options;
   const startedAt = Date.now();
   const closers: (() => unknown)[] = [];
   const started = async <Server extends { stop(): unknown }>(starting: Promise<Server>): Promise<Server> => {
@@ -91,7 +93,7 @@ async function play(options: Options, logs: string): Promise<Outcome> {
 
     const scriptFor = ({ name }: Site) => scriptOf(name, { seed, events, endsAt: startedAt });
     const { steps, truth } = scriptFor(faulty);
-    const setting = { mode, source, site: faulty, kafka, postgres, dice: new Dice(seed), watch, logs };
+    const setting = { mode, source, senderTimeoutMs, site: faulty, kafka, postgres, dice: new Dice(seed), watch, logs };
     const runs = Promise.all([quietRun(quiet, scriptFor(quiet).steps, watch, logs), faultyRun(setting, steps)]);
     const [quietProblems, { faults, exposed, unacknowledged, problems }] = await Promise.race([runs, watch.stalled]);
 

@@ -48,7 +48,7 @@ export class Sender {
         method: 'POST',
         headers: headersFor(path),
         body: JSON.stringify(body),
-        signal: AbortSignal.timeout(SPARK_TIMEOUT_MS),
+        signal: AbortSignal.timeout(this.setting.senderTimeoutMs ?? SPARK_TIMEOUT_MS),
         // A kept connection may close just as it is used again.
         reset: true,
       });

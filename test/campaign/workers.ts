@@ -14,6 +14,7 @@ export interface Setting {
   mode: Mode;
   /** A checkout of Knative's Kafka Broker. */
   source?: string;
+  senderTimeoutMs?: number;
   site: Site;
   /** Direct mode has none. */
   kafka?: Kafka;

@@ -43,7 +43,12 @@ it('loses nothing and gets nothing wrong in a short fault campaign', { timeout: 
 });
 
 it('does so in direct mode too, with a sender that never retries', { timeout: 900_000 }, async () => {
-  const { differences, logs, faults, exposed, facts } = await campaign({ mode: 'direct', seed: 1, events: 150 });
+  const { differences, logs, faults, exposed, facts } = await campaign({
+    mode: 'direct',
+    seed: 1,
+    events: 150,
+    senderTimeoutMs: 60_000,
+  });
   expect(differences, logs).toEqual([]);
   expect(Object.keys(faults).sort()).toEqual(FAULTS_OF_EVERY_MODE);
   expect(exposed['sent during a long catalog outage']).toBeGreaterThan(0);

@@ -9,6 +9,8 @@ import { tempConfig, tempFolder, tempLedger } from './temp.ts';
 
 export { tempConfig, tempFolder, tempLedger };
 
+const EARLIEST_EARLY_ANSWER_MS = 2500;
+
 export type Env = Record<string, string | undefined>;
 
 export interface Result {
@@ -30,6 +32,8 @@ export interface Server {
   url: string;
   /** Text and bytes are sent as they are, and anything else as JSON. LAKELINE_TOKEN goes with it, if one is set. */
   post(path: string, body?: unknown, headers?: Record<string, string>): Promise<Reply>;
+  /** Returns with the answer. `post` also waits for a try that outlasts it, as one may on a busy machine. */
+  postOnly: Server['post'];
   get(path: string, headers?: Record<string, string>): Promise<Reply>;
   /** The JSON lines that it has logged so far. */
   log(): Json[];
@@ -93,13 +97,25 @@ export async function startServer(env: Env, args: string[] = []): Promise<Server
     const text = await response.text();
     return { status: response.status, headers: response.headers, text, json: () => JSON.parse(text) };
   }
+  const untilNoneOverdue = () =>
+    eventually(async () => {
+      // A server that is stopping finishes its tries first.
+      const metrics = await ask('GET', '/metrics', undefined).catch(() => undefined);
+      if (/^lakeline_requests_overdue [1-9]/m.test(metrics?.text ?? '')) throw new Error('A try is still under way');
+    });
   function stop(signal: NodeJS.Signals = 'SIGTERM'): Promise<Result> {
     child.kill(signal);
     return ended;
   }
   return {
     url,
-    post: (path, body, headers) => ask('POST', path, body, headers),
+    async post(path, body, headers) {
+      const startedAt = performance.now();
+      const reply = await ask('POST', path, body, headers);
+      if (reply.status < 300 && performance.now() - startedAt > EARLIEST_EARLY_ANSWER_MS) await untilNoneOverdue();
+      return reply;
+    },
+    postOnly: (path, body, headers) => ask('POST', path, body, headers),
     get: (path, headers) => ask('GET', path, undefined, headers),
     log,
     stderr: () => output.stderr,

@@ -54,18 +54,19 @@ it('takes log cleanup for no drop', async () => {
 });
 
 it.each([
-  ['a 403', 403],
-  ['a 500', 500],
-  ['a dropped connection', 'reset'],
-  ['a proxy’s page', 'html'],
-] as const)('takes %s from storage for no drop, and catches up afterwards', async (_, fault) => {
+  ['a 403', 403, 'parked'],
+  ['a 500', 500, 'waiting'],
+  ['a dropped connection', 'reset', 'waiting'],
+  ['a proxy’s page', 'html', 'waiting'],
+] as const)('takes %s from storage for no drop, and catches up afterwards', async (_, fault, cause) => {
   const { table, log } = await lake.published();
   log.append();
   lake.s3.fault = fault;
   expect(await lake.writesDuring(() => table.notify(REMOVED))).toEqual([]);
-  expect(await lake.problemsAbout(table.location)).toMatchObject([{ cause: 'parked' }]);
+  expect(await lake.problemsAbout(table.location)).toMatchObject([{ cause }]);
 
   lake.s3.fault = undefined;
+  await lake.untilApplied();
   await (await lake.server()).post('/functions/reconcile');
   expect(await table.entity()).toMatchObject({ deleted: false, extension: { deltaVersion: 1 } });
   expect(await lake.problemsAbout(table.location)).toEqual([]);

@@ -101,7 +101,7 @@ it('applies an event after its answer, if the catalog is slow', async () => {
     release = () => resolve(undefined);
   });
   proxy.intercept(() => released);
-  const reply = await server.post('/api/v1/lineage', event).finally(() => proxy.intercept());
+  const reply = await server.postOnly('/api/v1/lineage', event).finally(() => proxy.intercept());
   expect([reply.status, await site.isLive(target)]).toEqual([200, false]);
   release();
   await expectApplied();

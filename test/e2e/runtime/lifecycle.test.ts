@@ -54,7 +54,7 @@ it('answers while the catalog hangs, and applies the run after a kill', async ()
     outputs: [datasetOf(output)],
   });
 
-  expect((await server.post('/api/v1/lineage', event)).status).toBe(200);
+  expect((await server.postOnly('/api/v1/lineage', event)).status).toBe(200);
   await server.kill();
   await lake.stopServer();
   lake.catalog.proxy.intercept();

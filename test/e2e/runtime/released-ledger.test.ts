@@ -46,10 +46,7 @@ it.each([
   expect(problems.map(({ cause }) => cause).sort()).toEqual(causes);
   const [letter] = (await server.get('/dead-letters')).json();
   expect((await server.get(`/dead-letters/${letter.id}`)).json().event.data).toBe('no notification');
-  expect(all('select name from lakeline_migrations').map(({ name }) => name)).toContain(
-    '0002-changes-holds-and-notices',
-    '0003-backlog',
-  );
+  expect(all('select name from lakeline_migrations').map(({ name }) => name)).toContain('0003-backlog');
   expect(contents()).toEqual(released);
 
   site.store(steps);
