@@ -77,22 +77,33 @@ export const FIRST_FAULT: z.core.ParseContextInternal<z.core.$ZodIssue> = { abor
 const USES_BEFORE_COMPILING = 20;
 const forms = new WeakMap<z.ZodType, { uses: number; fastest: z.ZodType }>();
 
+/** A value that `isLarge` is worth compiling for at once. */
 export function tryParse<Schema extends z.ZodType>(
   schema: Schema,
   value: unknown,
+  isLarge: (value: unknown) => boolean = (): boolean => false,
 ): z.ZodSafeParseResult<z.output<Schema>> {
   const form = forms.get(schema) ?? { uses: 0, fastest: schema };
   if (form.uses === 0) forms.set(schema, form);
-  if (++form.uses === USES_BEFORE_COMPILING) form.fastest = z.compile(schema);
+  if (form.uses < USES_BEFORE_COMPILING) {
+    form.uses = isLarge(value) ? USES_BEFORE_COMPILING : form.uses + 1;
+    if (form.uses === USES_BEFORE_COMPILING) form.fastest = z.compile(schema);
+  }
   return (form.fastest as Schema).safeParse(value, FIRST_FAULT);
 }
 
-/** Checks a value against a schema. The error names the first field at fault. */
-export function parseWith<Schema extends z.ZodType>(schema: Schema, value: unknown, what: string): z.output<Schema> {
+/** Checks a value against a schema. The error names the first field at fault. `within` leads to the value. */
+export function parseWith<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+  what: string,
+  within: PropertyKey[] = [],
+): z.output<Schema> {
   const result = tryParse(schema, value);
   if (result.success) return result.data;
   const [first] = result.error.issues;
-  const where = first?.path.length ? ` at ${formatPath(first.path)}` : '';
+  const path = [...within, ...(first?.path ?? [])];
+  const where = path.length > 0 ? ` at ${formatPath(path)}` : '';
   throw new InvalidInput(`${what} is invalid${where}: ${first?.message}`);
 }
 

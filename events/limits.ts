@@ -7,6 +7,19 @@ export const LONGEST_BATCH = 10_000;
 /** Of one table, with the fields of its structs. */
 export const MOST_COLUMNS = 20_000;
 export const TOO_MANY_COLUMNS = `A table has at most ${MOST_COLUMNS} columns, nested ones included`;
+/** Of one event. Their claims are stored in one transaction, which SQLite cannot interrupt. */
+export const MOST_DATASETS = 10_000;
+export const TOO_MANY_DATASETS = `An event names at most ${MOST_DATASETS} datasets`;
+/** Without column lineage, each input of an event is paired with each output. */
+const MOST_EDGES = 50_000;
+/** In characters. Each edge has a copy, in the ledger and in the catalog. */
+const MOST_SQL_ON_EDGES = 64 * 1024 * 1024;
+
+export function checkEdges(edges: number, sql: string): void {
+  if (edges > MOST_EDGES) throw new TooLarge(`An event gives at most ${MOST_EDGES} edges between datasets`);
+  if (edges * sql.length > MOST_SQL_ON_EDGES)
+    throw new TooLarge(`The edges of an event hold at most ${MOST_SQL_ON_EDGES} characters of SQL, a copy on each`);
+}
 
 export function checkBatch({ length }: unknown[], what = 'A batch', items = 'events'): void {
   if (length > LONGEST_BATCH) throw new TooLarge(`${what} holds at most ${LONGEST_BATCH} ${items}`);

@@ -23,6 +23,7 @@ const asText = maybe(
 
 /** A JDBC namespace may hold a password, which must reach no catalog, ledger or log. */
 function withoutCredentials(namespace: string): string {
+  if (!/[@?;='"\s]/.test(namespace)) return namespace;
   const rest = withoutSecrets(namespace);
   if (!rest.includes('://')) return rest.replace(/^(jdbc:[\w:]+:)[^:@]+\/[^@]*@/i, '$1@');
   return rest.replace(/:\/\/[^/@:]*:[^/]*@/, '://').replace(/[?;].*$/s, '');
@@ -130,25 +131,41 @@ function facets<Shapes extends Record<string, z.ZodType>>(shapes: Shapes, keepId
     .unknown()
     .optional()
     .transform((value): Facets<Shapes> => {
-      const { unreadable: before, others: earlier, ...given } = isJsonObject(value) ? value : {};
-      const unreadable = Array.isArray(before) ? before.filter((name) => typeof name === 'string') : [];
+      const given = isJsonObject(value) ? value : {};
+      const earlier = isJsonObject(given.others) ? given.others : {};
+      const unreadable = Array.isArray(given.unreadable)
+        ? given.unreadable.filter((name) => typeof name === 'string')
+        : [];
       const known: [string, unknown][] = [];
       const others: [string, unknown][] = [];
-      for (const [name, facet] of Object.entries({ ...(isJsonObject(earlier) && earlier), ...given })) {
-        if (!isJsonObject(facet)) continue;
+      const read = (name: string, facet: unknown): void => {
+        if (!isJsonObject(facet)) return;
         const shape = Object.hasOwn(shapes, name) ? shapes[name] : undefined;
         const deleted = facet._deleted === true;
-        const result = tryParse(shape ?? foreignId, deleted ? {} : facet);
-        if (shape && result.success) known.push([name, result.data]);
+        if (!shape && !(keepIds && (facet.table || facet.identifier))) return;
+        const result = shape
+          ? tryParse(shape, deleted ? {} : facet, isLarge)
+          : tryParse(foreignId, deleted ? {} : facet);
+        if (result.success) (shape ? known : others).push([name, result.data]);
         else if (shape && !deleted) unreadable.push(name);
-        else if (keepIds && result.success && (facet.table || facet.identifier)) others.push([name, result.data]);
-      }
+      };
+      for (const name of Object.keys(earlier)) if (!Object.hasOwn(given, name)) read(name, earlier[name]);
+      for (const name of Object.keys(given)) if (name !== 'others' && name !== 'unreadable') read(name, given[name]);
       return {
         ...Object.fromEntries(known),
         ...(unreadable.length > 0 && { unreadable }),
         ...(others.length > 0 && { others: Object.fromEntries(others) }),
       } as Facets<Shapes>;
     });
+}
+
+const MEMBERS_OF_LARGE = 5000;
+
+function isLarge(facet: unknown): boolean {
+  let room = MEMBERS_OF_LARGE;
+  const overflows = (value: unknown): boolean =>
+    --room < 0 || (typeof value === 'object' && value !== null && Object.values(value).some(overflows));
+  return overflows(facet);
 }
 
 export const datasetFacets = facets(

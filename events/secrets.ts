@@ -29,25 +29,41 @@ const BEFORE_QUOTED = [
   String.raw`\.(?:option|config|set|put)\w{0,10}\(${QUOTE}[\w.-]{0,100}${NAME}${NAME_END}${QUOTE},`,
 ].join('|');
 
-/** The first group stays, and the rest is the secret. */
-const VALUES = [
-  String.raw`((?:${BEFORE_QUOTED})${GAP})(?!"\w{1,256}"\.)(?:${QUOTED})`,
-  String.raw`((?:${PASSWORD})${NAME_END}(?:=| -> )|[?;&][\w-]{0,40}(?:${TOKEN}|sig(?:nature)?)=)(?:\{[^}]{0,1024}\}|[^\s;&'"\\]+)`,
-].map((source) => new RegExp(source, 'gi'));
+// Each pattern starts at a quote, an = or an @, and looks behind it. A search from each name would read the same
+// text a hundred times over.
+const QUOTED_VALUE = new RegExp(
+  String.raw`(?=(${QUOTE}))(?<=(?:${BEFORE_QUOTED})${GAP})(?!"\w{1,256}"\.)(?:${QUOTED})`,
+  'gi',
+);
+const BARE_VALUE = new RegExp(
+  String.raw`(=| -> )(?<=(?:${PASSWORD})${NAME_END}(?:=| -> )|[?;&][\w-]{0,40}(?:${TOKEN}|sig(?:nature)?)=)(?:\{[^}]{0,1024}\}|[^\s;&'"\\]+)`,
+  'gi',
+);
 
-/** `://user:password@`, where a password may hold a slash or an @, and Oracle's `thin:user/password@`. */
-const LOGIN =
-  /(:\/\/)[^\s/@:'"[]{0,256}:(?!\d{1,5}[/?;,])[^\s'"]{0,256}@|(jdbc:oracle:\w{1,10}:)[^\s:@/]{1,256}\/\S{0,256}?(?=@)/gi;
+const USER = String.raw`://[^\s/@:'"[]{0,256}:(?!\d{1,5}[/?;,])`;
+/** `://user:password@`, where a password may hold a slash or an @. */
+const LOGIN = new RegExp(String.raw`${USER}[^\s'"]{0,256}@`, 'y');
+const LOGIN_TO_FIRST_AT = new RegExp(String.raw`@(?<=(${USER}[^\s'"@]{0,256})@)`, 'g');
+/** `thin:user/password@`. */
+const ORACLE_LOGIN = /(jdbc:oracle:\w{1,10}:)[^\s:@/]{1,256}\/\S{0,256}?(?=@)/gi;
 
 /** Text without the credentials in its URLs, options and SQL. Doing it twice changes nothing. */
 export function withoutSecrets(text: string): string {
   if (!MAY_HOLD_SECRET.test(text)) return text;
-  return VALUES.reduce((rest, pattern) => rest.replace(pattern, hide), text.replace(LOGIN, '$1$2'));
+  return (text.includes('@') ? withoutLogins(text).replace(ORACLE_LOGIN, '$1') : text)
+    .replace(QUOTED_VALUE, `$1${HIDDEN}$1`)
+    .replace(BARE_VALUE, `$1${HIDDEN}`);
 }
 
-function hide(match: string, kept: string): string {
-  const quote = /^\\?['"]/.exec(match.slice(kept.length))?.[0] ?? '';
-  return kept + quote + HIDDEN + quote;
+function withoutLogins(text: string): string {
+  let [kept, from] = ['', 0];
+  for (let found = LOGIN_TO_FIRST_AT.exec(text); found; found = LOGIN_TO_FIRST_AT.exec(text)) {
+    LOGIN.lastIndex = found.index - (found[1] as string).length;
+    kept += text.slice(from, LOGIN.lastIndex + '://'.length);
+    from = LOGIN.test(text) ? LOGIN.lastIndex : found.index + 1;
+    LOGIN_TO_FIRST_AT.lastIndex = from;
+  }
+  return kept + text.slice(from);
 }
 
 /** For a name and value that are given apart. */
@@ -55,16 +71,34 @@ export function valueOfSetting(name: string, value: string): string {
   return SECRET_KEY.test(name) ? HIDDEN : withoutSecrets(value);
 }
 
-/** The same for JSON of any shape. */
-export function jsonWithoutSecrets(value: unknown, name = ''): unknown {
-  if (typeof value === 'string') return valueOfSetting(name, value);
-  if (Array.isArray(value)) return value.map((item) => jsonWithoutSecrets(item, name));
+/** The same for JSON of any shape. What holds no secret is not copied. */
+export function jsonWithoutSecrets(value: unknown): unknown {
+  return cleaned(value, false);
+}
+
+function cleaned(value: unknown, isSecret: boolean): unknown {
+  if (typeof value === 'string') return isSecret ? HIDDEN : withoutSecrets(value);
+  if (Array.isArray(value)) {
+    const items = value.map((item) => cleaned(item, isSecret));
+    return items.every((item, index) => item === value[index]) ? value : items;
+  }
   if (!isJsonObject(value)) return value;
-  const label = [value.name, value.key].find((one) => typeof one === 'string');
-  return Object.fromEntries(
-    Object.entries(value).map(([key, member]) => [
-      withoutSecrets(key),
-      jsonWithoutSecrets(member, key === 'value' ? (label ?? name) : key),
-    ]),
-  );
+  const keys = Object.keys(value);
+  let copy: [string, unknown][] | undefined;
+  for (let index = 0; index < keys.length; index++) {
+    const key = keys[index] as string;
+    const isPlain = !MAY_HOLD_SECRET.test(key);
+    const holdsSecret = key === 'value' ? (hasSecretLabel(value) ?? isSecret) : !isPlain && SECRET_KEY.test(key);
+    const name = isPlain ? key : withoutSecrets(key);
+    const given = value[key];
+    const member = cleaned(given, holdsSecret);
+    if (name !== key || member !== given) copy ??= keys.slice(0, index).map((earlier) => [earlier, value[earlier]]);
+    copy?.push([name, member]);
+  }
+  return copy ? Object.fromEntries(copy) : value;
+}
+
+function hasSecretLabel({ name, key }: Record<string, unknown>): boolean | undefined {
+  const label = typeof name === 'string' ? name : key;
+  return typeof label === 'string' ? SECRET_KEY.test(label) : undefined;
 }

@@ -6,7 +6,8 @@ export function unique<Item>(items: Iterable<Item>): Item[] {
 
 /** The first item of each key. */
 export function uniqueBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => string): Item[] {
-  return [...groupBy(items, keyOf).values()].map((group) => group[0]);
+  const seen = new Set<string>();
+  return [...items].filter((item) => seen.size < seen.add(keyOf(item)).size);
 }
 
 export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => string): Map<string, [Item, ...Item[]]> {
@@ -36,20 +37,79 @@ export function canonicalJson(value: unknown): string {
   return JSON.stringify(withSortedKeys(value ?? null));
 }
 
+/** Copies only what is out of order. */
 function withSortedKeys(value: unknown): unknown {
   if (value === null || typeof value !== 'object') return value;
-  if (Array.isArray(value)) return value.map(withSortedKeys);
-  if ('toJSON' in value && typeof value.toJSON === 'function') return withSortedKeys(value.toJSON());
-  const keys = Object.keys(value).sort();
+  if (Array.isArray(value)) {
+    const items = value.map(withSortedKeys);
+    return items.every((item, index) => item === value[index]) ? value : items;
+  }
+  if (hasToJson(value)) return withSortedKeys(value.toJSON());
+  const members = value as Record<string, unknown>;
+  const keys = Object.keys(members);
+  const isSorted = keys.every((key, index) => index === 0 || (keys[index - 1] as string) < key);
+  if (!isSorted) keys.sort();
+  const inner = keys.map((key) => withSortedKeys(members[key]));
+  if (isSorted && keys.every((key, index) => inner[index] === members[key])) return value;
   const sorted: Record<string, unknown> = keys.includes('__proto__') ? Object.create(null) : {};
-  for (const key of keys) sorted[key] = withSortedKeys((value as Record<string, unknown>)[key]);
+  for (let index = 0; index < keys.length; index++) sorted[keys[index] as string] = inner[index];
   return sorted;
+}
+
+function hasToJson(value: object): value is { toJSON(): unknown } {
+  return typeof (value as { toJSON?: unknown }).toJSON === 'function';
 }
 
 /** Equal as JSON: key order and undefined members do not count. */
 export function sameJson(one: unknown, other: unknown): boolean {
-  if ((one ?? null) === (other ?? null)) return true;
-  return JSON.stringify(one) === JSON.stringify(other) || canonicalJson(one) === canonicalJson(other);
+  if (one === other) return true;
+  const [left, right] = [asJson(one), asJson(other)];
+  if (left === null || right === null || typeof left !== 'object' || typeof right !== 'object') return left === right;
+  if (!Array.isArray(left) && !Array.isArray(right))
+    return sameMembers(left as Record<string, unknown>, right as Record<string, unknown>);
+  if (!Array.isArray(left) || !Array.isArray(right) || left.length !== right.length) return false;
+  for (let index = 0; index < left.length; index++) if (!sameJson(left[index], right[index])) return false;
+  return true;
+}
+
+function asJson(value: unknown): unknown {
+  if (typeof value === 'number') return Number.isFinite(value) ? value : null;
+  return value && typeof value === 'object' && hasToJson(value) ? value.toJSON() : (value ?? null);
+}
+
+function sameMembers(one: Record<string, unknown>, other: Record<string, unknown>): boolean {
+  let unmatched = 0;
+  for (const key of Object.keys(one)) {
+    if (one[key] === undefined) continue;
+    if (!Object.hasOwn(other, key) || other[key] === undefined || !sameJson(one[key], other[key])) return false;
+    unmatched--;
+  }
+  for (const key of Object.keys(other)) if (other[key] !== undefined) unmatched++;
+  return unmatched === 0;
+}
+
+/** Works each answer out once. */
+export function memoized<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  const known = new Map<Key, Value>();
+  return (key) => {
+    const found = known.get(key);
+    if (found !== undefined || known.has(key)) return found as Value;
+    const value = compute(key);
+    known.set(key, value);
+    return value;
+  };
+}
+
+/** The members that pass. Going by way of `Object.entries` takes several times as long on a large object. */
+export function pickBy<Value>(
+  members: Record<string, Value>,
+  test: (key: string, value: Value) => boolean,
+): Record<string, Value> {
+  return Object.fromEntries(
+    Object.keys(members)
+      .filter((key) => test(key, members[key] as Value))
+      .map((key) => [key, members[key] as Value]),
+  );
 }
 
 export function digest(value: unknown): string {

@@ -10,6 +10,8 @@ import type { Use } from './uses.ts';
 
 /** Outdated variants are kept for a while, in case the run that outdated them turns out to have failed. */
 const SPARE_VARIANTS = 20;
+/** The whole history is read for every event, so the spares after the first have at most this many columns and mappings. */
+const SPARE_WEIGHT = 100_000;
 const MOST_VARIANTS = 1000;
 const MOST_PARTIAL_SCHEMAS = 20;
 
@@ -120,8 +122,19 @@ function stillNeeded(history: History, grounded: Grounded[]): History {
   const inUse = new Set(grounded.map(({ variantId }) => variantId));
   const lastOf = ({ occasions }: Variant): number => occasions[0]?.last ?? 0;
   const newestFirst = history.toSorted((one, other) => lastOf(other) - lastOf(one) || byText(one.id, other.id));
-  const spare = new Set(newestFirst.filter(({ id }) => !inUse.has(id)).slice(0, SPARE_VARIANTS));
+  const spare = new Set<Variant>();
+  let weight = 0;
+  for (const variant of newestFirst.filter(({ id }) => !inUse.has(id)).slice(0, SPARE_VARIANTS)) {
+    weight += weightOf(variant);
+    if (spare.size === 0 || weight <= SPARE_WEIGHT) spare.add(variant);
+  }
   return newestFirst.filter((variant) => inUse.has(variant.id) || spare.has(variant)).slice(0, MOST_VARIANTS);
+}
+
+/** A hundred characters of SQL cost about as much as a mapping. */
+function weightOf({ use: { flow, structure }, sql }: Variant): number {
+  const mappings = flow?.sources.reduce((count, source) => count + 1 + source.mappings.length, 0) ?? 0;
+  return mappings + (structure?.columns.length ?? 0) + (sql?.text.length ?? 0) / 100;
 }
 
 function having(standing: Standing[], actions: Use['action'][]): Standing[] {

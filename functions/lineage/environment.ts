@@ -1,3 +1,5 @@
+import { TooLarge } from '../../events/errors.ts';
+import { MOST_DATASETS, TOO_MANY_DATASETS } from '../../events/limits.ts';
 import { checkpoints } from '../../shared/claims/checkpoint.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
 import { unique } from '../../shared/collections.ts';
@@ -17,8 +19,9 @@ export async function placeDatasets(
   stated: Map<Dataset, string>,
 ): Promise<void> {
   const given = unique(
-    [...datasets.inputs, ...datasets.outputs, ...tracedDatasets(datasets)].map(({ identity }) => identity),
+    [...datasets.inputs, ...datasets.outputs, ...(await tracedDatasets(datasets))].map(({ identity }) => identity),
   );
+  if (given.length > MOST_DATASETS) throw new TooLarge(TOO_MANY_DATASETS);
   let placed = await placeIdentities(clients, given, stated);
   if (placed.environments) {
     // Decided again under a lock, or two workers would each take their own address for the first.

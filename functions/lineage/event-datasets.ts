@@ -1,5 +1,6 @@
 import type { LineageDataset, LineageEvent } from '../../events/openlineage.ts';
 import type { ExplicitLineage, Identifier } from '../../events/openlineage-facets.ts';
+import { groupBy } from '../../shared/collections.ts';
 import type { Config } from '../../shared/config/schema.ts';
 import { type Identity, identify } from '../../shared/openlineage/identify.ts';
 import { hostOf } from '../../shared/resolver/environments.ts';
@@ -24,35 +25,42 @@ export interface EventDatasets {
 }
 
 export function datasetsIn(config: Config, event: LineageEvent): EventDatasets {
-  const known = new Map<string, Seen | undefined>();
+  /** By namespace, and then by name. */
+  const known = new Map<string, Map<string, Seen | undefined>>();
   const scratch: string[] = [];
   const see = (dataset: LineageDataset): Seen[] => {
     const identity = identify(config, dataset);
     if (identity?.isScratch) scratch.push(identity.dataset);
     const seen = identity && !identity.isScratch ? { identity, facets: dataset.facets } : undefined;
-    known.set(keyOf(dataset), seen);
+    known.set(dataset.namespace, (known.get(dataset.namespace) ?? new Map()).set(dataset.name, seen));
     return seen ? [seen] : [];
   };
   const outputs = writtenIn(event).flatMap(see);
   const inputs = event.inputs.flatMap(see);
+  const listed = groupBy(
+    [...inputs, ...outputs].flatMap((seen) =>
+      [seen.identity.dataset, seen.identity.location ?? []].flat().map((key) => ({ key, seen })),
+    ),
+    ({ key }) => key,
+  );
 
   // Facets name a dataset without its symlinks, so they are matched to the event's own datasets first.
   const find = ({ namespace, name }: Identifier): Seen | undefined => {
-    const key = keyOf({ namespace, name });
-    if (!known.has(key)) {
+    if (!known.get(namespace)?.has(name)) {
       const [bare] = see({ namespace, name, facets: {} });
-      const own = [...inputs, ...outputs].find(
-        ({ identity }) =>
-          [identity.dataset, identity.location].includes(bare?.identity.dataset ?? '') &&
-          (!bare?.identity.address || !identity.address || hostOf(bare.identity.address) === hostOf(identity.address)),
-      );
-      known.set(key, own ?? bare);
+      const address = bare?.identity.address;
+      const own = listed
+        .get(bare?.identity.dataset ?? '')
+        ?.find(
+          ({ seen: { identity } }) => !address || !identity.address || hostOf(address) === hostOf(identity.address),
+        );
+      known.get(namespace)?.set(name, own?.seen ?? bare);
     }
-    return known.get(key);
+    return known.get(namespace)?.get(name);
   };
-  const entries = explicitEntries(event);
+  const entries = groupBy(explicitEntries(event), (entry) => find(entry)?.identity.dataset ?? '');
   const explicitFor = ({ identity, facets }: Seen): ExplicitLineage | undefined =>
-    facets.lineage ?? entries.find((entry) => find(entry)?.identity.dataset === identity.dataset);
+    facets.lineage ?? entries.get(identity.dataset)?.[0];
   return { inputs, outputs: outputs.map((output) => ({ ...output, explicit: explicitFor(output) })), scratch, find };
 }
 

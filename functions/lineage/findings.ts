@@ -39,7 +39,7 @@ export async function findingsOf(
   await placeDatasets(context, datasets, stated);
   for (const location of datasets.scratch) context.exclude(location, SCRATCH);
   const renames = await renamesIn(event, datasets.outputs, clients, () => isAbroad(clients, root));
-  const uses = usesIn(event, datasets, renames);
+  const uses = await usesIn(event, datasets, renames);
   const run = foldRun(event.run && (await readCheckpoint<Run>(clients.ledger, runKey(own))), event, {
     id: own.id,
     job: own.job,

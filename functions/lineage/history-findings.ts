@@ -1,9 +1,10 @@
 import { type Checkpoint, checkpoints, readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import type { Claim } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
-import { claimsMentioning } from '../../shared/claims/store.ts';
+import { claimsMentioning, mentionsOf } from '../../shared/claims/store.ts';
 import { unique } from '../../shared/collections.ts';
 import type { Clients, Context } from '../../shared/function.ts';
+import { breathe } from '../../shared/give-way.ts';
 import type { LedgerReader } from '../../shared/ledger/ledger.ts';
 import { coveringJob, excludesAnything } from '../../shared/resolver/selection.ts';
 import { factsFrom } from './dataset-facts.ts';
@@ -28,23 +29,31 @@ export async function historyFindings(
     histories.set(dataset, history ?? []);
     return history ?? [];
   };
-  const [stored, renames] = await Promise.all([
-    Promise.all(datasets.map(historyOf)),
-    Promise.all(datasets.map((dataset) => renameTimes(clients, dataset, scopeOf(dataset, pipeline)))),
+  const scopes = datasets.map((dataset) => scopeOf(dataset, pipeline));
+  const [before, renaming] = await Promise.all([
+    clients.ledger.getAll(checkpoints, scopes),
+    mentionsOf(clients.ledger, 'renamed', datasets),
   ]);
-  for (const [index, dataset] of datasets.entries()) histories.set(dataset, await change(stored[index] ?? [], dataset));
+  const stored = new Map(before.map(({ key, state }) => [key, state as History]));
+  const renamed = new Set(renaming.map(({ target }) => target));
+  for (const dataset of datasets) {
+    await breathe();
+    histories.set(dataset, await change(stored.get(scopeOf(dataset, pipeline)) ?? [], dataset));
+  }
 
   const counts = pipeline === undefined ? undefined : await countingRuns(clients, pipeline, job);
   const found = { claims: [] as Claim[], checkpoints: [] as Checkpoint[] };
   const twins = [...histories].flatMap(([dataset, history]) => twinsIn(history, dataset));
   for (const [index, dataset] of unique([...datasets, ...twins]).entries()) {
+    await breathe();
     const [scope, history] = [scopeOf(dataset, pipeline), await historyOf(dataset)];
     const { facts, kept } = factsFrom(history, {
       dataset,
       pipeline,
       counts,
       twins: (await Promise.all(twinsIn(history, dataset).map(historyOf))).flat(),
-      renamedByOthers: renames[index] ?? (await renameTimes(clients, dataset, scope)),
+      renamedByOthers:
+        index < datasets.length && !renamed.has(dataset) ? [] : await renameTimes(clients, dataset, scope),
     });
     found.claims.push({ scope, source: 'openlineage', facts });
     found.checkpoints.push({ key: scope, state: kept.length > 0 ? kept : undefined });

@@ -41,6 +41,8 @@ export async function carryUp({ clients, engine }: Context, old: RunRef, known: 
   const { ledger, config } = clients;
   const { root } = known;
   const [from, to] = [pipelineOf(old), pipelineOf(root)];
+  // An event that was placed under the old root may still be on its way into the ledger.
+  await engine.stage(pipelineScope(from), async () => ({}));
   await engine.apply(pipelineScope(to), async () => {
     const [rootRun, stored] = [
       await readCheckpoint<Reported>(ledger, rootRunKey(from, old.id)),

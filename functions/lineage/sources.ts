@@ -1,7 +1,9 @@
+import { checkEdges } from '../../events/limits.ts';
 import type { InputField } from '../../events/openlineage-facets.ts';
 import type { ColumnPath, EdgeFact } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
-import { byText, canonicalJson, groupBy, unique, uniqueBy } from '../../shared/collections.ts';
+import { byText, memoized, uniqueBy } from '../../shared/collections.ts';
+import { breathe, mapInTurns } from '../../shared/give-way.ts';
 import type { EventDatasets, Output, Seen } from './event-datasets.ts';
 
 export interface Source {
@@ -21,15 +23,23 @@ export interface Flow {
   readsItself: boolean;
 }
 
-/** An input that a facet names, and the output's column that it feeds, if it feeds one. */
-interface Feed {
-  input: InputField;
+/** Inputs that a facet names, and the output's column that they feed, if they feed one. */
+interface Feeds {
+  inputs: InputField[];
   column?: string;
 }
 
+/** A column, with its path as JSON. */
+interface Spelled {
+  path: ColumnPath;
+  json: string;
+}
+
 /** One flow for each output, in their order. */
-export function flowsIn({ inputs, outputs, find }: EventDatasets): Flow[] {
-  const traced = outputs.map((output) => tracedSources(output, find));
+export async function flowsIn({ inputs, outputs, find }: EventDatasets, sql = ''): Promise<Flow[]> {
+  const columnsOf = memoized(columnSpeller);
+  const traced: Source[][] = [];
+  for (const output of outputs) traced.push(await tracedSources(output, find, columnsOf));
   const explained = new Set(traced.flat().map(({ dataset }) => dataset));
   const listed = inputs.map(({ identity }): Source => ({ dataset: identity.dataset, mappings: [] }));
   const unexplained = listed.filter(({ dataset }) => !explained.has(dataset));
@@ -44,52 +54,74 @@ export function flowsIn({ inputs, outputs, find }: EventDatasets): Flow[] {
   }
 
   const untracedBasis = inputs.length === 0 ? 'borrowed' : alone ? 'listed' : 'guessed';
-  return outputs.map((output, index) => {
+  let edges = 0;
+  return mapInTurns(outputs, (output, index): Flow => {
     const own = traced[index] ?? [];
     const isTraced = output.explicit !== undefined || own.length > 0;
     const all = uniqueBy([...own, ...furtherSources(output, isTraced)], ({ dataset }) => dataset);
     const sources = all
       .filter(({ dataset }) => dataset !== output.identity.dataset && dataset !== output.identity.location)
       .sort((one, other) => byText(one.dataset, other.dataset));
+    edges += sources.length;
+    checkEdges(edges, sql);
     return { sources, basis: isTraced ? 'traced' : untracedBasis, readsItself: sources.length < all.length };
   });
 }
 
 /** The datasets that an output's facets name as its sources. */
-export function tracedDatasets({ outputs, find }: EventDatasets): Seen[] {
-  return unique(outputs.flatMap(feedsOf).flatMap(({ input }) => find(input) ?? []));
+export async function tracedDatasets({ outputs, find }: EventDatasets): Promise<Seen[]> {
+  const traced = new Set<Seen | undefined>();
+  for (const { inputs } of outputs.flatMap(feedsOf)) await mapInTurns(inputs, (input) => traced.add(find(input)));
+  return [...traced].filter((seen) => seen !== undefined);
 }
 
-function tracedSources(output: Output, find: EventDatasets['find']): Source[] {
-  const found = feedsOf(output).flatMap(({ input, column }): Source[] => {
-    const source = find(input);
-    if (!source) return [];
-    const { dataset, isMetadata } = source.identity;
-    if (column === undefined || input.field === undefined || !isDirect(input) || isMetadata)
-      return [{ dataset, mappings: [] }];
-    return [{ dataset, mappings: [{ from: pathIn(source, input.field), to: pathIn(output, column) }] }];
-  });
-  return [...groupBy(found, ({ dataset }) => dataset)].map(([dataset, own]) => {
-    const byContent = new Map(own.flatMap((source) => source.mappings).map((one) => [canonicalJson(one), one]));
-    return {
-      dataset,
-      mappings: [...byContent].sort(([one], [other]) => byText(one, other)).map(([, mapping]) => mapping),
-    };
-  });
+/** Mappings are in the order of their canonical JSON, on which the ids of stored variants rest. */
+async function tracedSources(
+  output: Output,
+  find: EventDatasets['find'],
+  columnsOf: (seen: Seen) => (field: string) => Spelled,
+): Promise<Source[]> {
+  const found = new Map<Dataset, Map<string, { path: ColumnPath; targets: Spelled[] }>>();
+  for (const { inputs, column } of feedsOf(output)) {
+    await mapInTurns(inputs, (input) => {
+      const source = find(input);
+      if (!source) return;
+      const { dataset, isMetadata } = source.identity;
+      const columns = found.get(dataset) ?? new Map<string, { path: ColumnPath; targets: Spelled[] }>();
+      found.set(dataset, columns);
+      if (column === undefined || input.field === undefined || !isDirect(input) || isMetadata) return;
+      const { path, json } = columnsOf(source)(input.field);
+      if (!columns.has(json)) columns.set(json, { path, targets: [] });
+      columns.get(json)?.targets.push(columnsOf(output)(column));
+    });
+  }
+  await breathe();
+  return [...found].map(([dataset, columns]) => ({
+    dataset,
+    mappings: [...columns]
+      .sort(([one], [other]) => byText(one, other))
+      .flatMap(([, { path, targets }]) =>
+        uniqueBy(targets, ({ json }) => json)
+          .sort((one, other) => byText(one.json, other.json))
+          .map((target) => ({ from: path, to: target.path })),
+      ),
+  }));
 }
 
 /** Explicit lineage outranks column lineage. */
-function feedsOf({ facets: { columnLineage }, explicit }: Output): Feed[] {
-  const feeds = (inputs: InputField[], column?: string): Feed[] =>
-    inputs.filter(({ type }) => type?.toUpperCase() !== 'JOB').map((input) => ({ input, column }));
+function feedsOf({ facets: { columnLineage }, explicit }: Output): Feeds[] {
+  const feeds = (inputs: InputField[], column?: string): Feeds => ({
+    inputs: inputs.filter(({ type }) => type?.toUpperCase() !== 'JOB'),
+    column,
+  });
   if (explicit) {
     const columns = Object.entries(explicit.fields ?? {});
-    return [...feeds(explicit.inputs), ...columns.flatMap(([column, { inputs }]) => feeds(inputs, column))];
+    return [feeds(explicit.inputs), ...columns.map(([column, { inputs }]) => feeds(inputs, column))];
   }
   const columns = Object.entries(columnLineage?.fields ?? {});
   return [
-    ...feeds(columnLineage?.dataset ?? []),
-    ...columns.flatMap(([column, { inputFields }]) => feeds(inputFields, column)),
+    feeds(columnLineage?.dataset ?? []),
+    ...columns.map(([column, { inputFields }]) => feeds(inputFields, column)),
   ];
 }
 
@@ -99,7 +131,10 @@ function isDirect({ transformations }: InputField): boolean {
 }
 
 /** `address.city` is a member of a struct, unless the schema has a column of that very name. */
-function pathIn({ facets }: Seen, field: string): ColumnPath {
-  const isWhole = !field.includes('.') || facets.schema?.fields.some(({ name }) => name === field);
-  return isWhole ? [field] : field.split('.');
+function columnSpeller({ facets }: Seen): (field: string) => Spelled {
+  const dotted = new Set(facets.schema?.fields.map(({ name }) => name).filter((name) => name.includes('.')));
+  return memoized((field: string) => {
+    const path = dotted.has(field) ? [field] : field.split('.');
+    return { path, json: JSON.stringify(path) };
+  });
 }

@@ -2,10 +2,11 @@ import type { LineageEvent } from '../../events/openlineage.ts';
 import type { Structure } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
 import { unique, uniqueBy } from '../../shared/collections.ts';
+import { breathe } from '../../shared/give-way.ts';
 import type { Identity } from '../../shared/openlineage/identify.ts';
 import { type Curation, curationIn } from './curation.ts';
 import { type EventDatasets, integrationOf, type Output, type Seen } from './event-datasets.ts';
-import { isTrueInput, isTrueSource } from './phantoms.ts';
+import { trueInputs, trueSources } from './phantoms.ts';
 import type { Rename } from './renames.ts';
 import { columnsIn } from './schema.ts';
 import { type Flow, flowsIn, tracedDatasets } from './sources.ts';
@@ -30,21 +31,38 @@ export interface DatasetUse {
   use: Use;
 }
 
-export function usesIn(event: LineageEvent, datasets: EventDatasets, renames: Rename[]): DatasetUse[] {
+export async function usesIn(event: LineageEvent, datasets: EventDatasets, renames: Rename[]): Promise<DatasetUse[]> {
   const { inputs, outputs } = datasets;
-  const flows = flowsIn(datasets);
+  const flows = await flowsIn(datasets, event.job?.facets.sql?.query);
+  await breathe();
+  const read = columnsRead(flows);
   const listed = new Set([...inputs, ...outputs].map(({ identity }) => identity.dataset));
-  const unlisted = uniqueBy(tracedDatasets(datasets), ({ identity }) => identity.dataset).filter(
+  const unlisted = uniqueBy(await tracedDatasets(datasets), ({ identity }) => identity.dataset).filter(
     ({ identity }) => !listed.has(identity.dataset),
   );
   const sourceUse = (seen: Seen, exists: boolean): DatasetUse => ({
     dataset: seen.identity.dataset,
-    use: { action: exists ? 'read' : 'mention', ...described(event, seen, 'some', columnsRead(seen, flows)) },
+    use: {
+      action: exists ? 'read' : 'mention',
+      ...described(event, seen, 'some', read.get(seen.identity.dataset) ?? []),
+    },
   });
+  const [isTrueInput, isTrueSource] = [trueInputs(event), trueSources(event, [...inputs, ...outputs])];
+  const uses: DatasetUse[] = [];
+  for (const [index, output] of outputs.entries()) {
+    await breathe();
+    uses.push(...withItsLocation(output, outputUse(event, output, flows[index] as Flow)));
+  }
+  for (const input of inputs) {
+    await breathe();
+    uses.push(sourceUse(input, read.has(input.identity.dataset) || isTrueInput(input)));
+  }
+  for (const source of unlisted) {
+    await breathe();
+    uses.push(sourceUse(source, isTrueSource(source)));
+  }
   return [
-    ...outputs.flatMap((output, index) => withItsLocation(output, outputUse(event, output, flows[index] as Flow))),
-    ...inputs.map((input) => sourceUse(input, columnsRead(input, flows).length > 0 || isTrueInput(event, input))),
-    ...unlisted.map((source) => sourceUse(source, isTrueSource(event, source, [...inputs, ...outputs]))),
+    ...uses,
     ...renames.map(({ from, to, ...rest }): DatasetUse => {
       return { dataset: from, use: { action: 'rename', renamedTo: to, ...rest } };
     }),
@@ -77,10 +95,13 @@ function withItsLocation({ identity: { dataset, location, earlier } }: Output, u
   ];
 }
 
-function columnsRead({ identity }: Seen, flows: Flow[]): string[] {
-  return flows
-    .flatMap(({ sources }) => sources.filter(({ dataset }) => dataset === identity.dataset))
-    .flatMap(({ mappings }) => mappings.map(({ from }) => from[0] ?? ''));
+/** Of the datasets of which any is. */
+function columnsRead(flows: Flow[]): Map<Dataset, Set<string>> {
+  const read = new Map<Dataset, Set<string>>();
+  for (const { dataset, mappings } of flows.flatMap(({ sources }) => sources)) {
+    for (const { from } of mappings) read.set(dataset, (read.get(dataset) ?? new Set<string>()).add(from[0] ?? ''));
+  }
+  return read;
 }
 
 /** `mapped` are the columns that column lineage names, which stand in where a schema is missing. */
@@ -88,7 +109,7 @@ function described(
   event: LineageEvent,
   { identity: { location, format, address, calledAs, isMetadata }, facets }: Seen,
   covers: Structure['covers'],
-  mapped: string[],
+  mapped: Iterable<string>,
 ): Omit<Use, 'action'> {
   if (isMetadata) return { location, format, address, calledAs };
   const stated = facets.schema?.fields ?? [];

@@ -2,6 +2,7 @@ import { createGunzip } from 'node:zlib';
 import { InvalidInput, TooLarge } from '../../events/errors.ts';
 import { decodeText, outlineOf } from '../../events/json.ts';
 import { bytesUpTo } from '../../shared/bounded.ts';
+import { readLargeJson } from '../../shared/large-json.ts';
 import { holdFor } from './in-flight.ts';
 
 /** Before and after gunzip. Kafka topics that we create take a record of this size. */
@@ -10,6 +11,8 @@ export const LARGEST_BODY = 16 * 1024 * 1024;
 export const LARGEST_FORM = 256 * 1024;
 /** A parsed value takes far more memory than its text, which can be two characters. */
 export const MOST_VALUES = 1_000_000;
+/** `JSON.parse` takes up to a microsecond for each, where all keys differ. */
+const MOST_VALUES_AT_ONCE = 400_000;
 
 /** The text of a request, plain or gzipped, whole or chunked. */
 export async function readBody(request: Request): Promise<string> {
@@ -37,4 +40,12 @@ export async function readBody(request: Request): Promise<string> {
     throw new TooLarge(`The request body holds more than ${MOST_VALUES} JSON values`);
   }
   return text;
+}
+
+/** Gives what `parse` would, which also has the last word on text that is no plain JSON. */
+export async function parseInTurns(text: string, parse: (text: string) => unknown): Promise<unknown> {
+  if (text.length <= MOST_VALUES_AT_ONCE || outlineOf(text).values <= MOST_VALUES_AT_ONCE) return parse(text);
+  const parseWhole = (): unknown => parse(text);
+  const reading = { what: 'The body', largestWhole: 0, parseWhole, trim: (member: unknown): unknown => member };
+  return readLargeJson([Buffer.from(text)], reading).catch(parseWhole);
 }

@@ -3,9 +3,11 @@ import type { LakeEvent } from '../../events/envelope.ts';
 import { InvalidInput } from '../../events/errors.ts';
 import { checkBatch } from '../../events/limits.ts';
 import { batchIn, parseLineageJson, postedEvent } from '../../events/openlineage.ts';
+import { breathe } from '../../shared/give-way.ts';
 import type { Caller } from '../access/caller.ts';
 import type { Delivery } from '../delivery.ts';
 import type { Job } from '../routing.ts';
+import { parseInTurns } from './body.ts';
 import type { Reception, Refused } from './reception.ts';
 
 /** As Marquez and OpenMetadata have them, so that a producer changes only its URL. */
@@ -20,6 +22,7 @@ export function lineageRoutes(delivery: Delivery, reception: Reception): Hono {
     const jobs: Job[] = [];
     const refusals: { index: number; input: Refused; error: InvalidInput }[] = [];
     for (const [index, data] of batch.entries()) {
+      await breathe();
       let event: LakeEvent | undefined;
       try {
         event = postedEvent(data, path);
@@ -42,12 +45,16 @@ export function lineageRoutes(delivery: Delivery, reception: Reception): Hono {
   return new Hono().on('POST', LINEAGE_PATHS, (context) =>
     reception.take(context, ['lineage'], async (text, caller) => {
       const { path } = context.req;
-      const body = parseLineageJson(text, 'The request body');
+      const body = await parseInTurns(text, (whole) => parseLineageJson(whole, 'The request body'));
+      await breathe();
       const batch = batchIn(body);
       if (batch) return submitBatch(batch, path, caller);
       if (path.endsWith('/batch')) throw new InvalidInput('A batch is a JSON array of events, or {"events": [...]}');
-      await delivery.submit(reception.jobsFor(postedEvent(body, path), caller));
-      return Response.json({ status: 'success' });
+      const jobs = reception.jobsFor(postedEvent(body, path), caller);
+      // Not awaited, so that the parsed body can be freed meanwhile.
+      return breathe()
+        .then(() => delivery.submit(jobs))
+        .then(() => Response.json({ status: 'success' }));
     }),
   );
 }

@@ -1,8 +1,9 @@
 import type { Column, ColumnType } from '../catalog/entities.ts';
-import { digest } from '../collections.ts';
+import { digest, memoized } from '../collections.ts';
 import { type ColumnKey, type ColumnMoves, indexColumns, WHOLE } from '../columns/column-index.ts';
 import { equivalent, sameDisplay, signatureOf } from '../columns/equivalence.ts';
 import type { SourceColumn } from '../columns/source-column.ts';
+import { atOnce, type Steps } from '../give-way.ts';
 import { idOf } from './column-ref.ts';
 import type { KnownColumn } from './written.ts';
 
@@ -20,19 +21,25 @@ export interface Aligned {
 interface Context {
   spares(held: Column): boolean;
   knownOf(held: Column): KnownColumn['source'];
+  /** Most columns share their type with others. */
+  digestOfType(display: string | undefined): string;
   byId: boolean;
   origins: Map<Column, Column>;
   sources: Map<Column, SourceColumn>;
 }
 
+export function alignColumns(...given: Parameters<typeof aligning>): Aligned {
+  return atOnce(aligning(...given));
+}
+
 /** `sameTable` is false once the source has replaced the table, and its column ids mean something else. */
-export function alignColumns(
+export function* aligning(
   source: SourceColumn[],
   held: Column[],
   known: Record<ColumnKey, KnownColumn>,
   sameTable: boolean,
   spares: (key: ColumnKey) => boolean = (): boolean => false,
-): Aligned {
+): Steps<Aligned> {
   const heldKeys = new Map(indexColumns(held).map(({ key, column }) => [column, key]));
   const knownOf = (column: Column): KnownColumn['source'] => known[heldKeys.get(column) ?? '']?.source;
   const heldIds = new Set(held.map((column) => idOf(knownOf(column))));
@@ -41,18 +48,21 @@ export function alignColumns(
   const context: Context = {
     knownOf,
     spares: (column): boolean => spares(heldKeys.get(column) ?? WHOLE),
+    digestOfType: memoized(digest),
     byId,
     origins: new Map(),
     sources: new Map(),
   };
+  yield;
   const columns = alignLevel(source, held, context);
+  yield;
 
   const aligned: Aligned = { columns, known: {}, moves: {}, byId, spared: [] };
   const destinations = new Map<Column, ColumnKey>();
   for (const { key, suffix, column } of indexColumns(columns)) {
     const [stated, origin] = [context.sources.get(column), context.origins.get(column) ?? column];
     const { found, sparedAt } = known[heldKeys.get(origin) ?? WHOLE] ?? {};
-    const source = stated && { name: stated.name, id: stated.id, type: digest(stated.dataTypeDisplay) };
+    const source = stated && { name: stated.name, id: stated.id, type: context.digestOfType(stated.dataTypeDisplay) };
     aligned.known[key] = { suffix, signature: signatureOf(column), found, ...(source ? { source } : { sparedAt }) };
     if (!stated) aligned.spared.push(key);
     destinations.set(origin, key);
@@ -79,7 +89,7 @@ function alignLevel(source: SourceColumn[], held: Column[], context: Context): C
     // A namesake with another id is a dropped column. One with none was added by a connector.
     const stranger = namesake && !context.knownOf(namesake) ? namesake : undefined;
     const origin = followsId ? (byId.get(wanted.id) ?? stranger) : namesake;
-    const column = shapedAs(wanted, origin, origin && context.knownOf(origin));
+    const column = shapedAs(wanted, origin, context);
     const children = wanted.children ? alignLevel(wanted.children, origin?.children ?? [], context) : [];
     if (wanted.children || origin?.children) column.children = children;
     context.sources.set(column, wanted);
@@ -101,12 +111,13 @@ function alignLevel(source: SourceColumn[], held: Column[], context: Context): C
   return columns;
 }
 
-function shapedAs(wanted: SourceColumn, held: Column | undefined, known: KnownColumn['source']): Column {
+function shapedAs(wanted: SourceColumn, held: Column | undefined, context: Context): Column {
   const constraint = constraintFor(wanted, held);
   if (!held) return { name: wanted.name, ...typeOf(wanted), constraint };
+  const known = context.knownOf(held);
   // A connector's spelling of a name or type stays, for as long as the source's own has not changed.
   const keepsName = known?.name === wanted.name || held.name === wanted.name;
-  const sourceRetyped = known !== undefined && known.type !== digest(wanted.dataTypeDisplay);
+  const sourceRetyped = known !== undefined && known.type !== context.digestOfType(wanted.dataTypeDisplay);
   const regrouped = (held.children?.length || undefined) !== (wanted.children?.length || undefined);
   const keepsType = equivalent(held, wanted) && (!(sourceRetyped || regrouped) || sameDisplay(held, wanted));
   return {

@@ -8,6 +8,7 @@ import { gather } from '../claims/gather.ts';
 import { merge, type Wanted } from '../claims/merge.ts';
 import { claimsMentioning } from '../claims/store.ts';
 import { groupBy } from '../collections.ts';
+import { breathe } from '../give-way.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import { RememberingReader } from '../ledger/remembering.ts';
 import { bindings } from '../resolver/binding.ts';
@@ -82,10 +83,13 @@ async function reachedGoals({ ledger }: Session, keys: string[]): Promise<Reache
     'subject',
     candidates.flatMap(({ datasets }) => datasets),
   );
-  const goals = await Promise.all(
-    candidates.map(async (one) => ({ ...one, wanted: merge(await gather(view, one.datasets)) })),
-  );
-  return goals.filter(({ written, datasets, wanted }) => written.reached === goalDigest(datasets, wanted, written));
+  const goals: Reached[] = [];
+  for (const { written, datasets } of candidates) {
+    await breathe();
+    const wanted = merge(await gather(view, datasets));
+    if (written.reached === goalDigest(datasets, wanted, written)) goals.push({ written, datasets, wanted });
+  }
+  return goals;
 }
 
 async function takesRuns(session: Session, lock: Lock, { written, datasets, wanted }: Reached): Promise<boolean> {

@@ -2,6 +2,7 @@ import { type EntityName, entityKey } from '../catalog/entities.ts';
 import type { Dataset } from '../claims/dataset.ts';
 import { uniqueBy } from '../collections.ts';
 import { Unavailable } from '../errors.ts';
+import { breathe } from '../give-way.ts';
 import type { Write } from '../ledger/store.ts';
 import { atRest } from './at-rest.ts';
 import { carryEdges } from './carry-edges.ts';
@@ -51,6 +52,7 @@ export async function carryOut(session: Session, work: Work, manner: Manner): Pr
   const failures: unknown[] = [];
   const each = async (some: EntityName[], task: (entity: EntityName) => Promise<unknown>): Promise<void> => {
     for (const entity of uniqueBy(some, entityKey)) {
+      await breathe();
       await task(entity).catch((error: unknown) => {
         if (error instanceof Unavailable) throw error;
         failures.push(error);

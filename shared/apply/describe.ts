@@ -3,9 +3,11 @@ import { type Column, columnsOf, type Entity, type EntityType } from '../catalog
 import { clipped } from '../clipped.ts';
 import { digest, sameJson, unique } from '../collections.ts';
 import { type ColumnMoves, indexColumns, moved } from '../columns/column-index.ts';
+import type { Steps } from '../give-way.ts';
 import { partsOf, readSlots } from './slots.ts';
 
 const LONGEST_VALUE = 80;
+const SHOWN = new RegExp(String.raw`^(?:[\s\p{Cc}]+|[^\s\p{Cc}]){0,${LONGEST_VALUE + 1}}`, 'u');
 const LONGEST_SIDE = 1000;
 /** How much of what two long values share is kept before the place where they part. */
 const LEAD_IN = 200;
@@ -26,12 +28,12 @@ export interface Description {
 type Entry = [line: string, difference: Difference];
 
 /** The differences between two states of an entity. */
-export function describeEntity(
+export function* describeEntity(
   type: EntityType,
   before: Partial<Entity>,
   after: Partial<Entity>,
   moves: ColumnMoves = {},
-): Description {
+): Steps<Description> {
   const partitions = (doc: Partial<Entity>): string | undefined =>
     doc.tablePartition?.columns?.map((column) => column.columnName).join(', ');
   const tasks = (doc: Partial<Entity>): Record<string, unknown> =>
@@ -47,12 +49,18 @@ export function describeEntity(
     ...doc.extension,
   });
   const columns = columnEntries(type, before, after, moves);
-  const following = (renames: ColumnMoves): Description =>
-    described([...columns, ...valueEntries(values(before, renames), values(after))]);
-  const { details, diff } = following({});
+  yield;
+  const current = values(after);
+  function* following(renames: ColumnMoves): Steps<Description> {
+    yield;
+    const old = values(before, renames);
+    yield;
+    return described([...columns, ...valueEntries(old, current)]);
+  }
+  const { details, diff } = yield* following({});
   if (details.length === 0) return { details: ['~ order or constraints of the columns'], diff };
   // A description that goes along with its renamed column has not changed.
-  return { details, diff: Object.keys(moves).length > 0 ? following(moves).diff : diff };
+  return { details, diff: Object.keys(moves).length > 0 ? (yield* following(moves)).diff : diff };
 }
 
 export function describeFields(before: Record<string, unknown>, after: Record<string, unknown>): Description {
@@ -129,6 +137,7 @@ function curation(type: EntityType, doc: Partial<Entity>, renames: ColumnMoves):
 }
 
 function shown(value: unknown, prefix = ''): string {
-  const text = String(value ?? '').replace(/[\s\p{Cc}]+/gu, ' ');
+  // The text may be megabytes of SQL, of which this takes no more than can be shown.
+  const text = (SHOWN.exec(String(value ?? ''))?.[0] ?? '').replace(/[\s\p{Cc}]+/gu, ' ');
   return text && prefix + (text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}...` : text);
 }

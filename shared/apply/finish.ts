@@ -1,6 +1,7 @@
 import type { Held } from '../catalog/catalog.ts';
 import { type EntityName, endsOf, entityKey } from '../catalog/entities.ts';
 import { sameJson } from '../collections.ts';
+import { breathe, inTurns } from '../give-way.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import { outbox } from '../notices/outbox.ts';
 import { withShownIds } from './column-ids.ts';
@@ -63,9 +64,11 @@ export async function finish(
   shown: Held,
   isReply: boolean,
 ): Promise<Present> {
+  await breathe();
   const held = shown.deleted ? shown : await repairCuration(session, plan, shown);
   await deleteAgain(session, plan.dropped ?? []);
-  const after = afterPlan(plan, held, isReply);
+  const after = await inTurns(afterPlan(plan, held, isReply));
+  await breathe();
   const written = plan.edges.length > 0 ? await repairEdges(session, { held, written: after }, plan.edges) : after;
   const notices = (plan.notices ?? []).map((notice) => outbox.put(notice));
   await lock.commit([writtenEntities.put(written), plans.remove(plan), ...notices]);
@@ -74,6 +77,7 @@ export async function finish(
 
 async function repairCuration(session: Session, plan: Plan, held: Held): Promise<Held> {
   const { type, fqn } = plan.written.entity;
+  if (plan.curation.length === 0) return held;
   const slots = readSlots(type, held);
   for (const { slot, before, after } of plan.curation) {
     // Any third value is somebody's edit since.
@@ -82,10 +86,11 @@ async function repairCuration(session: Session, plan: Plan, held: Held): Promise
     else slots[slot] = after;
   }
   const target = writeSlots(type, held, slots);
+  await breathe();
   const patch = patchBetween(type, held, target);
   if (!patch) return held;
   const reply = await session.catalog.patch(type, held, patch.operations, false);
-  session.report({ action: 'update', type, name: fqn, ...describeEntity(type, held, target) });
+  session.report({ action: 'update', type, name: fqn, ...(await inTurns(describeEntity(type, held, target))) });
   return afterReply(held, reply);
 }
 

@@ -1,9 +1,10 @@
 import { type EntityName, entityKey } from '../catalog/entities.ts';
 import { checkpoints, readCheckpoint } from '../claims/checkpoint.ts';
-import { digest } from '../collections.ts';
+import { digest, pickBy } from '../collections.ts';
+import { mapInTurns } from '../give-way.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
-import type { Marks } from './ownership.ts';
+import type { Mark, Marks } from './ownership.ts';
 import type { Slot } from './slots.ts';
 import type { Written } from './written.ts';
 import type { WrittenEdge } from './written-edge.ts';
@@ -23,13 +24,18 @@ export function fingerprint(slot: Slot, valueDigest: string, origin = ''): strin
 
 /** Adds the marks that were ours before, and are not after. */
 export function withFormer(former: Former | undefined, before: Marks, after: Marks): Former | undefined {
-  const lapsed = lapsedIn(before, after);
+  const lapsed = lapsedIn(before, after).map(([slot, mark]) => fingerprint(slot, mark.digest));
   return lapsed.length > 0 ? joined(former, lapsed) : former;
 }
 
 /** The same for edges that are about to be written. A retracted edge has no row, so their target has one for all. */
 export async function formerEdgeWrites(ledger: LedgerReader, intentions: WrittenEdge[]): Promise<Write[]> {
-  const lapsed = intentions.flatMap(({ marks, intended = marks, from }) => lapsedIn(marks, intended, entityKey(from)));
+  const lapsed: Former = [];
+  for (const { marks, intended = marks, from } of intentions) {
+    await mapInTurns(lapsedIn(marks, intended), ([slot, mark]) =>
+      lapsed.push(fingerprint(slot, mark.digest, entityKey(from))),
+    );
+  }
   const target = intentions[0]?.to;
   if (!target || lapsed.length === 0) return [];
   return [checkpoints.put({ key: keyOf(target), state: joined(await formerEdges(ledger, target), lapsed) })];
@@ -49,10 +55,9 @@ export async function formerValues(ledger: LedgerReader, { entity, former = [] }
   return [...((await readCheckpoint<Former>(ledger, keyOf(entity, 'entity'))) ?? []), ...former];
 }
 
-function lapsedIn(before: Marks, after: Marks, origin?: string): Former {
-  return Object.entries(before)
-    .filter(([slot, mark]) => mark.ours && after[slot]?.digest !== mark.digest)
-    .map(([slot, mark]) => fingerprint(slot, mark.digest, origin));
+function lapsedIn(before: Marks, after: Marks): [Slot, Mark][] {
+  if (before === after) return [];
+  return Object.entries(pickBy(before, (slot, mark) => mark.ours && after[slot]?.digest !== mark.digest));
 }
 
 function joined(former: Former = [], lapsed: Former): Former {

@@ -4,6 +4,7 @@ import type { PropertyName } from '../catalog/properties.ts';
 import type { Wanted } from '../claims/merge.ts';
 import { byText, groupBy, unique, uniqueBy } from '../collections.ts';
 import { propertyNameIn } from '../config/schema.ts';
+import { inTurns } from '../give-way.ts';
 import type { Problem } from '../problems.ts';
 import { bindings } from '../resolver/binding.ts';
 import { idsShown, idsToShow } from './column-ids.ts';
@@ -59,10 +60,10 @@ export async function goalFor(
 
 /** What a live entity should become. The property for column ids is defined when a table first needs it. */
 export async function targetFor(session: Session, goal: Goal, { held, written }: Present): Promise<Target> {
-  const target = planUpdate(goal, held, written);
+  const target = await inTurns(planUpdate(goal, held, written));
   if (!goal.properties || (idsToShow(target.written) ?? idsShown(session.config, held)) === undefined) return target;
   const { lakelineColumnIds: columnIds } = await usableProperties(session, written.entity.type, ['lakelineColumnIds']);
-  return planUpdate({ ...goal, marks: { ...goal.marks, columnIds } }, held, written);
+  return inTurns(planUpdate({ ...goal, marks: { ...goal.marks, columnIds } }, held, written));
 }
 
 /** As the official ingestion writes it: with its upstream tables, and the tags and owners that dbt gave. */

@@ -3,7 +3,8 @@ import type { EdgeFact } from '../claims/claim.ts';
 import { type Dataset, describeDataset } from '../claims/dataset.ts';
 import { datasetAt, type Gathered, gather, renamesOf } from '../claims/gather.ts';
 import { edgesIn } from '../claims/merge.ts';
-import { groupBy, sameJson, unique } from '../collections.ts';
+import { groupBy, unique } from '../collections.ts';
+import { inTurns } from '../give-way.ts';
 import type { Problem } from '../problems.ts';
 import { bindings } from '../resolver/binding.ts';
 import type { Ends } from './edge-slots.ts';
@@ -38,24 +39,30 @@ export interface Planned extends EdgePlan {
   held: Edge | undefined;
 }
 
-export function planAll(
+export async function planAll(
   to: Written,
   origins: EntityName[],
   known: Map<string, Written>,
   state: { claimed: Claimed[]; stored: WrittenEdge[]; held: Edge[] },
-): Planned[] {
+): Promise<Planned[]> {
   const claimed = groupBy(state.claimed, ({ from }) => (from ? entityKey(from) : ''));
   const stored = new Map(state.stored.map((edge) => [entityKey(edge.from), edge]));
   const heldEdges = new Map(state.held.map((edge) => [edge.from.id, edge]));
-  return origins.flatMap((origin) => {
+  const planned: Planned[] = [];
+  for (const origin of origins) {
     const from = known.get(entityKey(origin));
-    if (!from) return [];
+    if (!from) continue;
     const own = claimed.get(entityKey(origin)) ?? [];
     const pipeline = own.flatMap((one) => referenceTo(one.pipeline && known.get(entityKey(one.pipeline))))[0];
     const [ends, held] = [{ from, to }, heldEdges.get(from.id)];
     const facts = own.map(({ fact }) => fact);
-    return [{ ends, held, ...planEdge(ends, { facts, pipeline }, held, stored.get(entityKey(origin))) }];
-  });
+    planned.push({
+      ends,
+      held,
+      ...(await inTurns(planEdge(ends, { facts, pipeline }, held, stored.get(entityKey(origin))))),
+    });
+  }
+  return planned;
 }
 
 function referenceTo(pipeline: Written | undefined): Reference[] {
@@ -79,12 +86,13 @@ export function problemsIn(
         message: `The edge into ${fqn} waits for ${describeDataset(origin)}`,
       }),
     );
+  const byOrigin = groupBy(claimed, ({ from }) => (from ? entityKey(from) : ''));
   const others = planned.flatMap(({ ends, missing, removedByOthers }): Problem[] => {
     const edge = `${ends.from.entity.fqn} -> ${fqn}`;
     if (removedByOthers)
       return [{ cause: 'overruled', message: `Somebody removed the edge ${edge}, so it is not drawn again` }];
     if (missing.length === 0) return [];
-    const origins = claimed.filter(({ from }) => sameJson(from, ends.from.entity)).map(({ origin }) => origin);
+    const origins = (byOrigin.get(entityKey(ends.from.entity)) ?? []).map(({ origin }) => origin);
     const message = `Mappings on ${edge} wait for the columns ${missing.slice(0, 10).join(', ')}`;
     return [{ cause: 'waiting', message, retry: unique([...datasets, ...origins]) }];
   });

@@ -4,6 +4,7 @@ import { joinFqn, parentFqn, safeName, splitFqn } from '../catalog/fqn.ts';
 import type { TagChoice } from '../claims/claim.ts';
 import type { Wanted } from '../claims/merge.ts';
 import { unique } from '../collections.ts';
+import { breathe } from '../give-way.ts';
 import type { Problem } from '../problems.ts';
 import { type Found, find, findAnyCase, unknownName } from './find.ts';
 import { ensure } from './parents.ts';
@@ -28,6 +29,7 @@ export async function lookUpLabels(
     return found;
   };
   for (const { tag, ...placed } of wanted.tags) {
+    await breathe();
     const label = await findTag(session, tag);
     if (label) labels.tags.push({ ...placed, ...label });
     else missing.push(await unknownName(session, TAG_KINDS, 'tag or glossary term', tag.existing[0] ?? ''));
@@ -53,7 +55,7 @@ export async function lookUpLabels(
   }
 
   const names = [...labels.tags.map((label) => label.tagFQN), ...carriedTags];
-  for (const parent of unique(names.map(parentFqn))) {
+  for (const parent of unique(unique(names).map(parentFqn))) {
     if (await isExclusive(session, parent)) labels.exclusive.push(parent);
   }
   return { labels, missing };

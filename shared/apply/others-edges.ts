@@ -1,23 +1,27 @@
 import type { EntityName } from '../catalog/entities.ts';
 import { type Edge, entityKey } from '../catalog/entities.ts';
+import { inTurns } from '../give-way.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
-import { edgeSlots } from './edge-slots.ts';
+import { readingSlots } from './edge-slots.ts';
 import type { Move } from './move.ts';
 import { removals } from './ownership.ts';
 import type { Written } from './written.ts';
 import { writtenEntities } from './written.ts';
 import type { WrittenEdge } from './written-edge.ts';
-import { currentMarks, edgeKey, othersPart, writtenEdges } from './written-edge.ts';
+import { edgeKey, followingMarks, othersPart, writtenEdges } from './written-edge.ts';
 
 /** What other people wrote of these edges. Only our present marks can tell, so the edges must be fresh too. */
 export async function othersEdges(ledger: LedgerReader, edges: Edge[]): Promise<Edge[]> {
   const ours = new Map((await ledger.getAll(writtenEdges, edges.map(edgeKey))).map((edge) => [edgeKey(edge), edge]));
   const endKeys = [...ours.values()].flatMap((edge) => [entityKey(edge.from), entityKey(edge.to)]);
   const known = new Map((await ledger.getAll(writtenEntities, endKeys)).map((written) => [written.id, written]));
-  return edges.flatMap(
-    (edge) =>
-      othersPart(edge, ours.get(edgeKey(edge)), { from: known.get(edge.from.id), to: known.get(edge.to.id) }) ?? [],
-  );
+  const others: Edge[] = [];
+  for (const edge of edges) {
+    const ends = { from: known.get(edge.from.id), to: known.get(edge.to.id) };
+    const part = await inTurns(othersPart(edge, ours.get(edgeKey(edge)), ends));
+    if (part) others.push(part);
+  }
+  return others;
 }
 
 /** What people have removed of the edges that we drew at an entity, which shows these. */
@@ -30,13 +34,15 @@ export async function removedFromEdges(
   const endKeys = ours.flatMap((edge) => [entityKey(edge.from), entityKey(edge.to)]);
   const known = new Map((await ledger.getAll(writtenEntities, endKeys)).map((end) => [end.id, end]));
   const byKey = new Map(shown.map((edge) => [edgeKey(edge), edge]));
-  return ours.flatMap((stored) => {
+  const removed: NonNullable<Move['removals']> = [];
+  for (const stored of ours) {
     const [from, to, edge] = [known.get(stored.from.id), known.get(stored.to.id), byKey.get(edgeKey(stored))];
-    if (!from || !to) return [];
-    const slots = edge ? edgeSlots(edge, { from, to }) : {};
-    const marks = removals({ slots, marks: currentMarks(stored, { from, to }, slots) });
-    return Object.keys(marks).length > 0 ? [{ from: from.entity, to: to.entity, marks }] : [];
-  });
+    if (!from || !to) continue;
+    const slots = edge ? await inTurns(readingSlots(edge, { from, to })) : {};
+    const marks = removals({ slots, marks: await inTurns(followingMarks(stored, { from, to }, slots)) });
+    if (Object.keys(marks).length > 0) removed.push({ from: from.entity, to: to.entity, marks });
+  }
+  return removed;
 }
 
 /** Our account of the edges into an entity, and out of it. */

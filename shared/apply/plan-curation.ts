@@ -3,16 +3,20 @@ import { parentFqn } from '../catalog/fqn.ts';
 import type { Placed, Wanted } from '../claims/merge.ts';
 import { unique } from '../collections.ts';
 import { type ColumnKey, WHOLE } from '../columns/column-index.ts';
+import { each, type Steps } from '../give-way.ts';
 import type { Problem } from '../problems.ts';
 import { columnMeant } from './column-history.ts';
 import { didYouMean } from './find.ts';
 import { withFormer } from './former.ts';
 import type { Luggage } from './luggage.ts';
-import { foreignSlots, type GroupOf, isOurs, type Owned, own, seize } from './ownership.ts';
+import { findingForeign, foreignSlots, type GroupOf, isOurs, type Owned, own, owning, seize } from './ownership.ts';
 import type { Draft } from './plan-structure.ts';
 import type { Slot } from './slots.ts';
 import { isText, partsOf, readSlots, type Slots, slotOf, tagValue, writeSlots } from './slots.ts';
 import type { Written } from './written.ts';
+
+/** For unknown columns. Each compares its name with every column's. */
+const MOST_HINTS = 10;
 
 /** The wanted tags and owners that the catalog has, and the classifications whose tags exclude each other. */
 export interface Labels {
@@ -38,42 +42,44 @@ export interface Curation {
 type Arriving = Pick<Luggage, 'slots' | 'removed' | 'outranks'>;
 
 /** Descriptions, tags, owners and domains: we fill what is empty and change what is ours. */
-export function planCuration(
+export function* planCuration(
   { doc, written }: Draft,
   curation: Curation,
   arriving: Arriving[],
-): Draft & { problems: Problem[] } {
+): Steps<Draft & { problems: Problem[] }> {
   const { type, fqn } = written.entity;
   const { labels } = curation;
   const groupOf = groupsOf(labels.exclusive);
   const held = { slots: readSlots(type, doc), marks: { ...written.marks } };
+  yield;
   const unpacked = arriving.reduce((owned, luggage) => unpack(owned, luggage, withProductsInDomain(groupOf)), held);
-  const theirs = foreignSlots(unpacked);
+  const theirs = yield* findingForeign(unpacked);
   const wanted: Slots = {};
   const problems: Problem[] = [];
+  let unknown = 0;
   const want = (placed: Placed, field: string, member: string, value: string, overwrite?: true): void => {
     const column = keyOfPlace(written, placed);
     if (column === null) return;
     const slot = slotOf(column, field, member);
     if (curation.textOnly && !isText(slot) && !written.marks[slot]) return;
     if (column !== WHOLE && !(column in written.columns)) {
-      if (field === 'tags' || placed.by === 'govern') problems.push(unknownColumn(written, placed));
+      if (field === 'tags' || placed.by === 'govern')
+        problems.push(unknownColumn(written, placed, unknown++ < MOST_HINTS));
     } else if (wanted[slot] === undefined) {
       wanted[slot] = value;
       if (overwrite) seize(unpacked, slot, groupOf);
     }
   };
   const whole: Placed = { column: [] };
-  for (const description of curation.descriptions)
-    want(description, 'description', '', description.text, description.overwrite);
-  for (const tag of labels.tags) {
+  yield* each(curation.descriptions, (one) => want(one, 'description', '', one.text, one.overwrite));
+  yield* each(labels.tags, (tag) => {
     want(
       tag,
       'tags',
       tag.tagFQN,
       tagValue({ source: tag.source, labelType: 'Automated', state: tag.by === 'govern' ? 'Confirmed' : 'Suggested' }),
     );
-  }
+  });
   for (const owner of labels.owners) want(whole, 'owners', owner.id, owner.type, curation.overwritesOwners);
   const inherited = (doc.domains ?? []).filter((domain) => domain.inherited).map(({ id }) => id);
   const [product] = labels.dataProducts;
@@ -82,7 +88,7 @@ export function planCuration(
   if (domain) want(whole, 'domains', domain, 'domain');
 
   // The server refuses a data product that lies outside the entity's domain.
-  const explicit = Object.keys(own(unpacked, wanted, groupOf).slots)
+  const explicit = Object.keys(labels.dataProducts.length > 0 ? own(unpacked, wanted, groupOf).slots : {})
     .map(partsOf)
     .filter(({ field }) => field === 'domains');
   const domains = explicit.length > 0 ? explicit.map(({ member }) => member) : inherited;
@@ -90,7 +96,7 @@ export function planCuration(
     if (its.some((one) => domains.includes(one))) want(whole, 'dataProducts', id, 'dataProduct');
     else problems.push({ cause: 'refused', message: `The data product ${name} is not in the domain of ${fqn}` });
   }
-  const ours = own(unpacked, wanted, groupOf);
+  const ours = yield* owning(unpacked, wanted, groupOf);
   // What an overwrite took from somebody returns once no value of ours is in its way.
   const taken = Object.entries(theirs).filter(([slot, value]) => ours.slots[slot] !== value || isOurs(ours, slot));
   const replaced = { ...written.replaced?.slots, ...Object.fromEntries(taken) };
@@ -100,7 +106,9 @@ export function planCuration(
     Object.entries(replaced).filter(isFree),
     Object.entries(replaced).filter((one) => !isFree(one)),
   ];
+  yield;
   const { slots, marks } = unpack(ours, { slots: Object.fromEntries(free), removed: {} }, groupOf);
+  yield;
   const overruled = Object.keys(wanted).filter((slot) => !isText(slot) && slots[slot] === undefined);
   return {
     doc: writeSlots(type, doc, slots),
@@ -125,12 +133,10 @@ function keyOfPlace(written: Written, { column, asOf, by }: Placed): ColumnKey |
   return column.length > 1 && dotted && dotted in written.columns ? dotted : key;
 }
 
-function unknownColumn({ entity, columns }: Written, { column }: Placed): Problem {
+function unknownColumn({ entity, columns }: Written, { column }: Placed, hints: boolean): Problem {
   const name = column.join('.');
-  const fix = didYouMean(
-    name,
-    Object.values(columns).map(({ suffix }) => suffix.slice(1)),
-  );
+  const known = hints ? Object.values(columns).map(({ suffix }) => suffix.slice(1)) : [];
+  const fix = didYouMean(name, known);
   return { cause: 'unknown', message: `${entity.fqn} has no column ${name}`, fix };
 }
 
@@ -159,6 +165,7 @@ function withProductsInDomain(groupOf: GroupOf): GroupOf {
 
 /** What people wrote on the old entity beats what we wrote here, and yields to what people wrote here. */
 function unpack(held: Owned, luggage: Arriving, groupOf: GroupOf): Owned {
+  if (Object.keys(luggage.slots).length + Object.keys(luggage.removed).length === 0) return held;
   const slots = { ...held.slots };
   const marks = { ...held.marks };
   for (const [slot, mark] of Object.entries(luggage.removed)) {

@@ -3,6 +3,7 @@ import { type DataModel, type Entity, type EntityName, withColumns } from '../ca
 import type { Wanted } from '../claims/merge.ts';
 import { canonicalJson, isPartOf, sameJson, unique, uniqueBy } from '../collections.ts';
 import type { ColumnMoves } from '../columns/column-index.ts';
+import type { Steps } from '../give-way.ts';
 import type { Problem } from '../problems.ts';
 import { broughtIds, idsToShow } from './column-ids.ts';
 import { dueIn, keptAfter, slotsOfKept, withReturned, withTableKept } from './kept.ts';
@@ -38,10 +39,11 @@ export interface Target extends Draft {
 }
 
 /** What a live entity should become. Pure: the same goal and entity give the same target. */
-export function planUpdate(goal: Goal, held: Partial<Held>, written: Written): Target {
+export function* planUpdate(goal: Goal, held: Partial<Held>, written: Written): Steps<Target> {
   const { existence } = goal.wanted;
   const start = cleared({ doc: held, written });
-  const shaped = planStructure(start, goal.wanted, goal.guessed);
+  const shaped = yield* planStructure(start, goal.wanted, goal.guessed);
+  yield;
   const marksBefore = moveSlots(shaped.written.marks, shaped.moves);
   const {
     luggage,
@@ -49,6 +51,7 @@ export function planUpdate(goal: Goal, held: Partial<Held>, written: Written): T
     kept: carried,
   } = arrive(goal.curation.luggage, written, shaped.written, goal.wanted.structure?.at ?? 0);
 
+  yield;
   const own = keptAfter(start, shaped.written, shaped.moves);
   const isTaken = written.identity !== shaped.written.identity && luggage.some(({ outranks }) => outranks);
   const here = isTaken ? withTableKept(own, start) : own;
@@ -88,7 +91,8 @@ export function planUpdate(goal: Goal, held: Partial<Held>, written: Written): T
     ...piece,
     slots: Object.fromEntries(Object.entries(piece.slots).filter(([slot]) => isUsable(slot))),
   }));
-  const curated = planCuration(
+  yield;
+  const curated = yield* planCuration(
     goal.curation.textOnly ? draft : withReturned(draft, due, written),
     goal.curation,
     arriving,
@@ -115,7 +119,7 @@ export function planUpdate(goal: Goal, held: Partial<Held>, written: Written): T
 }
 
 /** What a new entity should be. Domains, the model and people's values come in the patch after: a create takes them otherwise. */
-export function planCreate(entity: EntityName, goal: Goal): Target {
+export function planCreate(entity: EntityName, goal: Goal): Steps<Target> {
   const borrowed = goal.curation.luggage.find((luggage) => luggage.columns?.length)?.columns;
   const seeded = borrowed !== undefined && goal.wanted.structure?.source !== 'storage';
   const doc = withColumns<Partial<Entity>>(entity.type, {}, seeded ? borrowed : []);

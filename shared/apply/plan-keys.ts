@@ -1,6 +1,6 @@
 import type { Entity, PartitionColumn } from '../catalog/entities.ts';
 import { sameJson } from '../collections.ts';
-import { columnNamed } from '../columns/column-index.ts';
+import { columnFinder } from '../columns/column-index.ts';
 import type { Draft } from './plan-structure.ts';
 
 // The server refuses a partition or constraint that names a column which the table lacks.
@@ -16,8 +16,9 @@ export function withConstraints(doc: Partial<Entity>, follow: (name: string) => 
 /** A connector's word on the kind of a partition stays, unless the source states one. */
 export function withPartitions(doc: Partial<Entity>, stated: PartitionColumn[] | undefined): Partial<Entity> {
   const held = doc.tablePartition?.columns ?? [];
+  const columnNamed = columnFinder(doc.columns);
   const wanted = (stated ?? held).flatMap((partition) => {
-    const columnName = columnNamed(doc.columns, partition.columnName)?.name;
+    const columnName = columnNamed(partition.columnName)?.name;
     return columnName === undefined ? [] : [{ ...partition, columnName }];
   });
   if (held.length === wanted.length && wanted.every((one, index) => sameJson({ ...held[index], ...one }, held[index])))
@@ -29,8 +30,9 @@ export function withPartitions(doc: Partial<Entity>, stated: PartitionColumn[] |
 /** A key that somebody declared where the source has none stays. */
 export function withPrimaryKey({ doc, written }: Draft, stated: string[] | undefined): Draft {
   if (stated === undefined || (stated.length === 0 && !written.keyed)) return { doc, written };
+  const columnNamed = columnFinder(doc.columns);
   // The server sorts a constraint's columns.
-  const columns = stated.flatMap((name) => columnNamed(doc.columns, name)?.name ?? []).sort();
+  const columns = stated.flatMap((name) => columnNamed(name)?.name ?? []).sort();
   const next = { ...written, keyed: columns.length > 0 };
   const others = (doc.tableConstraints ?? []).filter(({ constraintType }) => constraintType !== 'PRIMARY_KEY');
   const held = doc.tableConstraints?.find(({ constraintType }) => constraintType === 'PRIMARY_KEY')?.columns ?? [];

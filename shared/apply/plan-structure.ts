@@ -3,10 +3,11 @@ import { safeName } from '../catalog/fqn.ts';
 import type { Existence, Wanted } from '../claims/merge.ts';
 import { sameJson, unique } from '../collections.ts';
 import { type ColumnMoves, keyOfPath, moved } from '../columns/column-index.ts';
+import type { Steps } from '../give-way.ts';
 import type { Problem } from '../problems.ts';
 import { plainLocation } from '../resolver/plain-location.ts';
 import { splitLocation } from '../storage/location.ts';
-import { alignColumns } from './align-columns.ts';
+import { aligning } from './align-columns.ts';
 import { withMoves } from './column-history.ts';
 import { hasIds, trackedIds } from './column-ids.ts';
 import { asFound, isPlaceholder, withFound } from './found.ts';
@@ -29,7 +30,7 @@ export interface Shaped extends Draft {
  * Columns, partitions, location and tasks follow the source, whoever wrote them. `guessed` says that only a folder's
  * name ties the source to the entity.
  */
-export function planStructure(draft: Draft, wanted: Wanted, guessed: boolean): Shaped {
+export function* planStructure(draft: Draft, wanted: Wanted, guessed: boolean): Steps<Shaped> {
   const { type } = draft.written.entity;
   const unchanged = { ...draft, moves: {}, problems: [] };
   if (type === 'pipeline') return { ...unchanged, ...withTasks(draft, wanted.tasks ?? []) };
@@ -43,7 +44,7 @@ export function planStructure(draft: Draft, wanted: Wanted, guessed: boolean): S
     const located = withLocation(withFound(draft), existence.location);
     const written = { ...located.written, ownsStructure };
     return structure
-      ? reshaped(draft.written, { ...located, written }, structure, existence, guessed)
+      ? yield* reshaped(draft.written, { ...located, written }, structure, existence, guessed)
       : { ...unchanged, ...located };
   }
 
@@ -54,20 +55,23 @@ export function planStructure(draft: Draft, wanted: Wanted, guessed: boolean): S
   return { doc, written: { ...written, history, columnIds: undefined, claimed: undefined }, moves, problems: [] };
 }
 
-function reshaped(
+function* reshaped(
   before: Written,
   draft: Draft,
   structure: NonNullable<Wanted['structure']>,
   existence: Extract<Existence, { state: 'exists' }>,
   guessed: boolean,
-): Shaped {
+): Steps<Shaped> {
+  yield;
   const { type } = before.entity;
   const fromStorage = structure.source === 'storage';
   const sameTable = (before.identity ?? before.lastIdentity) === existence.identity;
   const { held, known, spares } = fromStorage
     ? sparingForLog({ ...draft, written: { ...draft.written, location: before.location } }, existence, guessed)
     : sparingForRuns(draft, structure);
-  const aligned = alignColumns(structure.columns, held, known, sameTable, spares);
+  yield;
+  const aligned = yield* aligning(structure.columns, held, known, sameTable, spares);
+  yield;
   const { moves, spared } = aligned;
   const sparedAt = structure.wholeAt && Math.min(structure.wholeAt, draft.doc.updatedAt ?? 0);
   for (const key of fromStorage ? [] : spared) (aligned.known[key] as KnownColumn).sparedAt ??= sparedAt;

@@ -1,11 +1,12 @@
 import { columnsOf, type Edge, type Entity, entityKey } from '../catalog/entities.ts';
-import { digest, unique } from '../collections.ts';
+import { digest, memoized, unique } from '../collections.ts';
 import { type ColumnMoves, indexColumns, keyOfSuffix, moved } from '../columns/column-index.ts';
 import { signatureOf } from '../columns/equivalence.ts';
+import { each, type Steps } from '../give-way.ts';
 import { Shelf } from '../ledger/shelf.ts';
 import type { Notice } from '../notices/outbox.ts';
-import { mappingsOf, type SavedEdge } from './mappings.ts';
-import { confirm, digestOf, type Marks } from './ownership.ts';
+import { type Mapping, mappingsOf, type SavedEdge } from './mappings.ts';
+import { confirming, digestOf, type Marks } from './ownership.ts';
 import type { Target } from './plan-entity.ts';
 import type { SchemaTable } from './schema-tables.ts';
 import { partsOf, readSlots, type Slot } from './slots.ts';
@@ -42,27 +43,28 @@ export function simplePlan(action: Plan['action'], written: Written): Plan {
   return { action, written, marksBefore: action === 'create' ? {} : written.marks, curation: [], edges: [] };
 }
 
-export function updatePlan(held: Entity, before: Written, target: Target, edges: Edge[]): Plan {
+export function* updatePlan(held: Entity, before: Written, target: Target, edges: Edge[]): Steps<Plan> {
   const { written, moves } = target;
-  const follow = (suffix: string, edgeEnd: string): string | undefined => {
-    if (edgeEnd !== held.id) return suffix;
+  const followOwn = memoized((suffix: string): string | undefined => {
     const key = moved(keyOfSuffix(suffix, before.columns), moves);
     return key === null ? undefined : written.columns[key]?.suffix;
-  };
-  return {
-    action: 'update',
-    written,
-    marksBefore: target.marksBefore,
-    update: { updatedAt: held.updatedAt, before: outlineOf(written, held), after: outlineOf(written, target.doc) },
-    curation: curationAtRisk(held, before, target),
-    edges: edges.map((edge) => ({
-      edge,
-      mappings: mappingsOf(edge).flatMap((mapping) => {
-        const [from, to] = [follow(mapping.from, edge.from.id), follow(mapping.to, edge.to.id)];
-        return from && to ? [{ ...mapping, from, to }] : [];
-      }),
-    })),
-  };
+  });
+  const follow = (suffix: string, edgeEnd: string): string | undefined =>
+    edgeEnd === held.id ? followOwn(suffix) : suffix;
+  const update = { updatedAt: held.updatedAt, before: outlineOf(written, held), after: outlineOf(written, target.doc) };
+  yield;
+  const curation = curationAtRisk(held, before, target);
+  const saved: SavedEdge[] = [];
+  for (const edge of edges) {
+    yield;
+    const mappings: Mapping[] = [];
+    yield* each(mappingsOf(edge), (mapping) => {
+      const [from, to] = [follow(mapping.from, edge.from.id), follow(mapping.to, edge.to.id)];
+      if (from && to) mappings.push({ from, to, function: mapping.function });
+    });
+    saved.push({ edge, mappings });
+  }
+  return { action: 'update', written, marksBefore: target.marksBefore, update, curation, edges: saved };
 }
 
 /** Whether the write took effect, judged by the entity as it is now. */
@@ -78,7 +80,7 @@ export function landed({ action, written, update }: Plan, held: Entity): boolean
 }
 
 /** Our account of the entity after a plan that landed. `isReply` says that `held` is the server's answer to it. */
-export function afterPlan(plan: Plan, held: Entity, isReply: boolean): Written {
+export function* afterPlan(plan: Plan, held: Entity, isReply: boolean): Steps<Written> {
   const { entity } = plan.written;
   const shown = readSlots(entity.type, held);
   const intended = { ...plan.written.marks };
@@ -86,7 +88,8 @@ export function afterPlan(plan: Plan, held: Entity, isReply: boolean): Written {
   for (const slot of isReply && plan.action === 'create' ? Object.keys(intended) : []) {
     if (shown[slot] !== undefined) intended[slot] = { digest: digestOf(shown[slot]), ours: true };
   }
-  const marks = confirm(plan.marksBefore, intended, shown);
+  yield;
+  const marks = yield* confirming(plan.marksBefore, intended, shown);
   return observe(entity, { ...plan.written, id: held.id, marks }, held);
 }
 

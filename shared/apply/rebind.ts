@@ -5,10 +5,11 @@ import { renamesOf } from '../claims/gather.ts';
 import { claimsMentioning, isMentioned } from '../claims/store.ts';
 import { groupBy, sameJson, unique, uniqueBy } from '../collections.ts';
 import { looksLikeCopy } from '../copies.ts';
+import { breathe } from '../give-way.ts';
 import type { LedgerReader, Lock } from '../ledger/ledger.ts';
 import { RememberingReader } from '../ledger/remembering.ts';
 import type { Write } from '../ledger/store.ts';
-import { problemWrites } from '../problems.ts';
+import { problems, problemWrites } from '../problems.ts';
 import { type Binding, bindings } from '../resolver/binding.ts';
 import { excludedAmong, excludedWrite } from '../resolver/exclusions.ts';
 import { type Resolution, Resolver, type Sources } from '../resolver/resolver.ts';
@@ -64,8 +65,8 @@ export async function rebind(
     const answers = await answersIn(view, round === 0 ? await withNamesakes(view, datasets) : all);
     all = answers.map((answer) => answer.dataset);
     if (!answers.some(differs)) {
-      const listed = await Promise.all(answers.map((one) => problemWritesFor(view, one)));
-      await session.ledger.commit([...listed.flat(), ...(await exclusionWrites(view, answers))]);
+      const listed = await problemWritesFor(view, answers);
+      await session.ledger.commit([...listed, ...(await exclusionWrites(view, answers))]);
       for (const { dataset, excluded } of answers) if (excluded) session.exclude?.(describeDataset(dataset), excluded);
       const entityOf = new Map(answers.flatMap(({ dataset, stored }) => (stored ? [[dataset, stored.entity]] : [])));
       const bound = [...entityOf.values()];
@@ -128,6 +129,7 @@ async function answersFor(
   const decided = new Map<Dataset, Binding>();
   const answers: Answer[] = [];
   for (const dataset of queue) {
+    await breathe();
     const stored = await ledger.get(bindings, dataset);
     const isUnclaimed = withdrawn && baseOf(dataset) === dataset && !(await isMentioned(ledger, [dataset]));
     const resolution: Resolution = isUnclaimed ? { unbinds: withdrawn } : await resolver.resolve(dataset, decided);
@@ -170,9 +172,17 @@ async function exclusionWrites(ledger: LedgerReader, answers: Answer[]): Promise
   return excluded.filter((dataset) => !listed.has(dataset)).map((dataset) => excludedWrite(dataset, true));
 }
 
-async function problemWritesFor(ledger: LedgerReader, { dataset, problem }: Answer): Promise<Write[]> {
-  const matters = problem && (await isMentioned(ledger, [dataset]));
-  return problemWrites(ledger, `dataset ${dataset}`, matters ? [{ ...problem, retry: [dataset] }] : []);
+async function problemWritesFor(ledger: RememberingReader, answers: Answer[]): Promise<Write[]> {
+  const subjectOf = ({ dataset }: Answer): string => `dataset ${dataset}`;
+  await ledger.inGroups(problems, answers.map(subjectOf));
+  const writes: Write[] = [];
+  for (const answer of answers) {
+    await breathe();
+    const { dataset, problem } = answer;
+    const matters = problem && (await isMentioned(ledger, [dataset]));
+    writes.push(...(await problemWrites(ledger, subjectOf(answer), matters ? [{ ...problem, retry: [dataset] }] : [])));
+  }
+  return writes;
 }
 
 /** Every new table would ask for its schema, which only decides how a name is spelled. */

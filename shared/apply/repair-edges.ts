@@ -1,8 +1,9 @@
 import { type Edge, type EdgeDetails, endsOf } from '../catalog/entities.ts';
 import { sameJson } from '../collections.ts';
+import { breathe } from '../give-way.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import type { Problem } from '../problems.ts';
-import { mappingsOf, pairOf, type SavedEdge, withMappings } from './mappings.ts';
+import { isAmong, mappingsOf, type SavedEdge, withMappings } from './mappings.ts';
 import { edgeName, sendEdge } from './send-edge.ts';
 import type { Session } from './session.ts';
 import { endOf, type Present, type Written, writtenEntities } from './written.ts';
@@ -11,10 +12,11 @@ import { endOf, type Present, type Written, writtenEntities } from './written.ts
 export async function edgesAtRisk(session: Session, lock: Lock, { held, written }: Present): Promise<Edge[]> {
   const owed = new Map(written.owedEdges?.map((saved) => [edgeName(saved.edge), saved]));
   for (;;) {
-    const edges = ((await session.catalog.edgesOf(endOf(written), 'both')) ?? []).map((edge) => {
+    const edges: Edge[] = [];
+    for (const edge of (await session.catalog.edgesOf(endOf(written), 'both')) ?? []) {
       const saved = owed.get(edgeName(edge));
-      return saved ? { ...edge, details: repaired(edge, saved, held.schemaDefinition) } : edge;
-    });
+      edges.push(saved ? { ...edge, details: await repaired(edge, saved, held.schemaDefinition) } : edge);
+    }
     const mapped = edges.filter((edge) => edge.details.columnsLineage?.length);
     if (!(await lock.extend(endsOf(mapped)))) return mapped;
   }
@@ -28,7 +30,7 @@ export async function repairEdges(session: Session, { held, written }: Present, 
   const owed: SavedEdge[] = [];
   for (const one of saved) {
     const edge = current.get(edgeName(one.edge));
-    const details = edge && repaired(edge, one, held.schemaDefinition);
+    const details = edge && (await repaired(edge, one, held.schemaDefinition));
     if (!edge || !details || sameJson(details, edge.details)) continue;
     if (edge.from.deleted || edge.to.deleted) owed.push(one);
     else await sendEdge(session, edge, { ...edge, details });
@@ -49,9 +51,11 @@ export async function repairOwedEdges(session: Session, lock: Lock, present: Pre
   }));
 }
 
-function repaired(edge: Edge, saved: SavedEdge, schemaDefinition: string | undefined): EdgeDetails {
-  const outdated = new Set(mappingsOf(saved.edge).map(pairOf));
-  const addedSince = mappingsOf(edge).filter((mapping) => !outdated.has(pairOf(mapping)));
+async function repaired(edge: Edge, saved: SavedEdge, schemaDefinition: string | undefined): Promise<EdgeDetails> {
+  await breathe();
+  const isOutdated = isAmong(mappingsOf(saved.edge));
+  const addedSince = mappingsOf(edge).filter((mapping) => !isOutdated(mapping));
+  await breathe();
   const details = withMappings(edge, [...saved.mappings, ...addedSince]);
   // When it rewrites an edge's mappings, the server puts the table's definition in place of the SQL.
   const overwritten = details.sqlQuery === undefined || details.sqlQuery === schemaDefinition;

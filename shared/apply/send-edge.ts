@@ -1,7 +1,8 @@
 import type { Edge } from '../catalog/entities.ts';
-import { sameJson } from '../collections.ts';
-import { describeFields } from './describe.ts';
-import { mappingsOf } from './mappings.ts';
+import { sameJson, unique } from '../collections.ts';
+import { breathe, mapInTurns } from '../give-way.ts';
+import { type Description, describeFields } from './describe.ts';
+import { isAmong, type Mapping, mappingsOf } from './mappings.ts';
 import type { Change, Session } from './session.ts';
 
 export function edgeName({ from, to }: Pick<Edge, 'from' | 'to'>): string {
@@ -27,20 +28,31 @@ export async function sendEdge(
     action = 'delete';
     await session.catalog.deleteEdge(edge);
   }
-  const { details, diff } = describeFields(before ? valuesOf(before) : {}, after ? valuesOf(after) : {});
+  const { details, diff } = await describeEdge(before, after);
   const name = edgeName(edge);
   // An edge stays for as long as others have a part in it.
   const removes = after || moves ? undefined : [{ type: 'edge', name, curated: false }];
   session.report({ action, type: 'edge', name, details: after ? details : [], diff, removes });
 }
 
-function valuesOf(edge: Edge): Record<string, unknown> {
-  const { source, sqlQuery, pipeline } = edge.details;
-  const mappings = mappingsOf(edge).map(({ from, to }) => [`mapping ${from.slice(1)} -> ${to.slice(1)}`, '']);
-  return {
-    ...Object.fromEntries(mappings),
-    source,
-    sql: sqlQuery,
-    pipeline: pipeline?.fullyQualifiedName ?? pipeline?.id,
+async function describeEdge(before: Edge | undefined, after: Edge | undefined): Promise<Description> {
+  await breathe();
+  const [old = [], current = []] = [before, after].map((edge) => edge && mappingsOf(edge));
+  const namesOf = async (mappings: Mapping[], unless: Mapping[]): Promise<string[]> => {
+    const isKept = isAmong(unless);
+    const gone = mappings.filter((mapping) => !isKept(mapping));
+    return unique(await mapInTurns(gone, ({ from, to }) => `mapping ${from.slice(1)} -> ${to.slice(1)}`));
   };
+  const [removed, added] = [await namesOf(old, current), await namesOf(current, old)];
+  await breathe();
+  const lost = { details: removed.map((name) => `- ${name}`), diff: removed.map((name) => ({ name, before: '' })) };
+  const gained = { details: added.map((name) => `+ ${name}`), diff: added.map((name) => ({ name, after: '' })) };
+  const fields = describeFields(valuesOf(before), valuesOf(after));
+  const parts: Description[] = before ? [lost, fields, gained] : [gained, fields];
+  return { details: parts.flatMap(({ details }) => details), diff: parts.flatMap(({ diff }) => diff) };
+}
+
+function valuesOf(edge: Edge | undefined): Record<string, unknown> {
+  const { source, sqlQuery, pipeline } = edge?.details ?? {};
+  return { source, sql: sqlQuery, pipeline: pipeline?.fullyQualifiedName ?? pipeline?.id };
 }

@@ -1,5 +1,6 @@
 import { type Entity, type EntityName, entityKey } from '../catalog/entities.ts';
 import { lastName } from '../catalog/fqn.ts';
+import { breathe, inTurns } from '../give-way.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import { withNotices } from '../notices/draft.ts';
 import type { Problem } from '../problems.ts';
@@ -39,7 +40,8 @@ export class EntityWriter {
       const message = `${fqn} lies in ${deleted}, which is deleted in the catalog`;
       notice({ cause: 'overruled', message, fix: `Restore ${deleted}` });
     }
-    const { doc, written } = planCreate(this.entity, goal);
+    const { doc, written } = await inTurns(planCreate(this.entity, goal));
+    await breathe();
     const { existence } = goal.wanted;
     const tableType = existence?.state === 'exists' && existence.format === 'iceberg' ? 'Iceberg' : 'Regular';
     const body = {
@@ -53,13 +55,14 @@ export class EntityWriter {
     await this.lock.commit([plans.put(plan)]);
     const reply = await this.session.catalog.create(type, fqn, body);
     this.hasCreated = true;
-    this.session.report({ action: 'create', type, name: fqn, ...describeEntity(type, {}, doc) });
+    this.session.report({ action: 'create', type, name: fqn, ...(await inTurns(describeEntity(type, {}, doc))) });
     return finish(this.session, this.lock, plan, afterReply(doc, reply), true);
   }
 
   /** Undefined when there is nothing that the server would store. */
   async update({ held, written }: Present, target: Target, mayMark: boolean): Promise<Present | undefined> {
     const { type, fqn } = this.entity;
+    await breathe();
     const patch = await this.storablePatch(held, target.doc, mayMark);
     if (!patch) return undefined;
     // Without If-Match the server may fold this patch into the last, and drop mappings even if no column changes.
@@ -68,14 +71,15 @@ export class EntityWriter {
     const sides = { before: { held, written }, doc: { ...held, ...target.doc }, moves: target.moves };
     const lost = await mappingsToKeep(this.session.ledger, written, target.moves, atRisk);
     if (lost.length > 0) target.written.keptEdges = [...(target.written.keptEdges ?? []), ...lost];
-    const plan = await withNotices(this.session, updatePlan(held, written, target, atRisk), sides);
+    const plan = await withNotices(this.session, await inTurns(updatePlan(held, written, target, atRisk)), sides);
+    await breathe();
     await this.lock.commit([plans.put(plan)]);
     const reply = await this.session.catalog.patch(type, held, patch.operations, patch.commonFieldsOnly);
     this.session.report({
       action: 'update',
       type,
       name: fqn,
-      ...describeEntity(type, held, target.doc, target.moves),
+      ...(await inTurns(describeEntity(type, held, target.doc, target.moves))),
       removes: removedColumns({ held, written }, target.moves, lost),
     });
     // The reply echoes the patch, and so hides curation that the server did not keep.

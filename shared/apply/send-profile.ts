@@ -2,7 +2,7 @@ import { url } from '../catalog/api.ts';
 import type { TagLabel } from '../catalog/entities.ts';
 import type { ProfileRecord } from '../claims/record.ts';
 import { unique, uniqueBy } from '../collections.ts';
-import { columnNamed } from '../columns/column-index.ts';
+import { columnFinder } from '../columns/column-index.ts';
 import { insertOnce, receipts, type Series } from './receipts.ts';
 
 export async function sendProfile(target: Series, profiles: ProfileRecord[]): Promise<void> {
@@ -13,8 +13,9 @@ export async function sendProfile(target: Series, profiles: ProfileRecord[]): Pr
     unsent.flatMap((profile) => profile.changes),
     (row) => `${row.timestamp} ${row.operation}`,
   );
+  const columnNamed = columnFinder(held.columns);
   const columnProfile = columns.flatMap(({ name, nullCount, min, max }) => {
-    const column = columnNamed(held.columns, name);
+    const column = columnNamed(name);
     const bounds = session.config.profile.minMax && !isPii(held.tags) && !isPii(column?.tags) ? { min, max } : {};
     const values = Object.entries({ nullCount, ...bounds }).filter(([, value]) => value !== undefined);
     return column && values.length > 0 ? [{ name: column.name, timestamp, ...Object.fromEntries(values) }] : [];

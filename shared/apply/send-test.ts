@@ -2,7 +2,7 @@ import { ignoring, url } from '../catalog/api.ts';
 import type { Entity } from '../catalog/entities.ts';
 import { joinFqn, safeName } from '../catalog/fqn.ts';
 import type { TestRecord } from '../claims/record.ts';
-import { columnNamed } from '../columns/column-index.ts';
+import { columnFinder } from '../columns/column-index.ts';
 import type { Problem } from '../problems.ts';
 import { ensure } from './parents.ts';
 import { insertOnce, receipts, type Series } from './receipts.ts';
@@ -11,9 +11,10 @@ import type { Session } from './session.ts';
 export async function sendTest(target: Series, tests: TestRecord[]): Promise<Problem | undefined> {
   const { session, held } = target;
   const table = held.fullyQualifiedName;
+  const columnNamed = columnFinder(held.columns);
   for (const test of tests) {
     const { name, timestamp, result } = test;
-    const column = test.column === undefined ? undefined : columnNamed(held.columns, test.column)?.name;
+    const column = test.column === undefined ? undefined : columnNamed(test.column)?.name;
     if (test.column !== undefined && column === undefined) {
       return { cause: 'waiting', message: `The test ${name} waits for the column ${test.column} of ${table}` };
     }

@@ -1,18 +1,20 @@
 import { answered } from '../catalog/api.ts';
 import { type Edge, type EntityName, entityKey } from '../catalog/entities.ts';
 import { sameJson, uniqueBy } from '../collections.ts';
+import { breathe, inTurns } from '../give-way.ts';
 import type { Lock } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
 import { type Problem, problemWrites } from '../problems.ts';
 import { bindings } from '../resolver/binding.ts';
 import { excludedAmong } from '../resolver/exclusions.ts';
-import { edgeSlots } from './edge-slots.ts';
+import { readingSlots } from './edge-slots.ts';
 import { formerEdgeWrites } from './former.ts';
 import { claimedEdges, type Planned, planAll, problemsIn } from './incoming-edges.ts';
 import { plans } from './plan.ts';
 import { sendEdge } from './send-edge.ts';
 import type { Session } from './session.ts';
 import { settleEntity } from './settle-entity.ts';
+import type { Slots } from './slots.ts';
 import { endOf, type Written, writtenEntities } from './written.ts';
 import { confirmEdge, edgeKey, type WrittenEdge, writtenEdges } from './written-edge.ts';
 
@@ -62,7 +64,7 @@ async function attemptEdges(session: Session, lock: Lock, entity: EntityName, in
     if (target?.live) {
       const held = await session.catalog.edgesOf(endOf(target), 'in');
       if (!held) return 'stale';
-      const planned = planAll(target, origins, known, { claimed, stored, held });
+      const planned = await planAll(target, origins, known, { claimed, stored, held });
       whole = await send(session, lock, target, planned, stored);
       const excluded = await excludedAmong(
         ledger,
@@ -93,10 +95,9 @@ async function send(
 ): Promise<boolean> {
   const changed = planned.filter((plan) => !sameJson(plan.held?.details, plan.after?.details));
   const intentions = changed.flatMap((plan) => plan.written ?? []);
-  await lock.commit([
-    ...intentions.map((written) => writtenEdges.put(written)),
-    ...(await formerEdgeWrites(session.ledger, intentions)),
-  ]);
+  const intended = await formerEdgeWrites(session.ledger, intentions);
+  for (const written of intentions) intended.push(await put(written));
+  await lock.commit(intended);
   for (const plan of changed) await sendEdge(session, plan.held, plan.after);
 
   // The server drops, with a 200, any mapping whose column it does not know.
@@ -108,18 +109,29 @@ async function send(
   const byOrigin = new Map(shown.map((edge) => [edge.from.id, edge]));
   const before = new Map([...stored, ...intentions].map((edge) => [edgeKey(edge), edge]));
   const writes: Write[] = [];
-  for (const { written, ends } of planned) {
-    const confirmed = written && confirmEdge(written, byOrigin.get(ends.from.id), ends);
+  let whole = true;
+  for (const plan of planned) {
+    const { written, ends, held, heldSlots } = plan;
+    const edge = byOrigin.get(ends.from.id);
+    const slots = edge && edge !== held ? await inTurns(readingSlots(edge, ends)) : edge ? heldSlots : {};
+    await breathe();
+    whole &&= isWhole(plan, edge, slots);
+    const confirmed = written && (await inTurns(confirmEdge(written, edge, slots)));
     if (!confirmed) continue;
-    if (!sameJson(confirmed, before.get(edgeKey(confirmed)))) writes.push(writtenEdges.put(confirmed));
+    await breathe();
+    if (!sameJson(confirmed, before.get(edgeKey(confirmed)))) writes.push(await put(confirmed));
     before.delete(edgeKey(confirmed));
   }
   await lock.commit([...writes, ...[...before.keys()].map((key) => writtenEdges.removeKey(key))]);
-  return planned.every((plan) => isWhole(plan, byOrigin.get(plan.ends.from.id)));
+  return whole;
 }
 
-function isWhole({ written, ends, missing }: Planned, shown: Edge | undefined): boolean {
-  const slots = shown ? edgeSlots(shown, ends) : {};
+async function put(written: WrittenEdge): Promise<Write> {
+  await breathe();
+  return writtenEdges.put(written);
+}
+
+function isWhole({ written, ends, missing }: Planned, shown: Edge | undefined, slots: Slots): boolean {
   const marked = Object.keys(written?.intended ?? written?.marks ?? {});
   const endsAgree = ends.from.live === !shown?.from.deleted;
   return endsAgree && missing.length === 0 && marked.every((slot) => slot in slots);

@@ -15,8 +15,9 @@ export function slotOf(column: ColumnKey, field: string, member = ''): Slot {
 }
 
 export function partsOf(slot: Slot): { column: ColumnKey; field: string; member: string } {
-  const [column = '', field = '', member = ''] = slot.split('\n');
-  return { column, field, member };
+  const first = slot.indexOf('\n');
+  const second = slot.indexOf('\n', first + 1);
+  return { column: slot.slice(0, first), field: slot.slice(first + 1, second), member: slot.slice(second + 1) };
 }
 
 export function isText(slot: Slot): boolean {
@@ -25,6 +26,7 @@ export function isText(slot: Slot): boolean {
 
 /** Values, or marks, follow their columns. */
 export function moveSlots<Value>(values: Record<Slot, Value>, moves: ColumnMoves): Record<Slot, Value> {
+  if (Object.keys(moves).length === 0) return values;
   return Object.fromEntries(
     Object.entries(values).flatMap(([slot, value]) => {
       const { column, field, member } = partsOf(slot);

@@ -40,8 +40,9 @@ export function sparingForLog(
     ![undefined, identity].includes(written.identity ?? written.lastIdentity) && written.location !== location;
   const present = new Set(Object.entries(written.columns).flatMap(([key, known]) => [key, known.found]));
   // The table that was here before may have cost the entity some.
+  const topLevel = new Set(found);
   const lost = indexColumns(isNewcomer ? found : []).filter(
-    ({ key, column }) => found.includes(column) && !present.has(key) && !dropped.has(key),
+    ({ key, column }) => topLevel.has(column) && !present.has(key) && !dropped.has(key),
   );
   const known: Written['columns'] = {
     ...written.columns,

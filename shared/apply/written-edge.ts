@@ -1,11 +1,12 @@
 import { type Edge, type EntityName, entityKey } from '../catalog/entities.ts';
-import { unique } from '../collections.ts';
+import { memoized, unique } from '../collections.ts';
 import { type ColumnKey, moved } from '../columns/column-index.ts';
+import { atOnce, each, type Steps } from '../give-way.ts';
 import { Shelf } from '../ledger/shelf.ts';
-import { lastSerial } from './column-history.ts';
-import { type Columns, EDGE, type Ends, edgeSlots, mappingsIn, PIPELINE, SQL } from './edge-slots.ts';
+import { type ColumnEvent, lastSerial } from './column-history.ts';
+import { EDGE, type Ends, mappingsIn, PIPELINE, readingSlots, SQL } from './edge-slots.ts';
 import { withMappings } from './mappings.ts';
-import { confirm, digestOf, foreignSlots, type Marks } from './ownership.ts';
+import { confirming, digestOf, findingForeign, type Mark, type Marks } from './ownership.ts';
 import { partsOf, type Slots, slotOf } from './slots.ts';
 import { endOf } from './written.ts';
 
@@ -59,25 +60,29 @@ export function edgeKey({ from, to }: Record<'from' | 'to', { type: string; fqn:
 
 export const writtenEdges: Shelf<WrittenEdge> = new Shelf<WrittenEdge>('edges', edgeKey, (edge) => entityKey(edge.to));
 
-/** Our account of an edge once the catalog has shown the outcome of a write. */
-export function confirmEdge(written: WrittenEdge, shown: Edge | undefined, ends: Columns): WrittenEdge | undefined {
+/** Our account of an edge once the catalog has shown the outcome of a write, with these slots. */
+export function* confirmEdge(
+  written: WrittenEdge,
+  shown: Edge | undefined,
+  slots: Slots,
+): Steps<WrittenEdge | undefined> {
   if (!written.intended) return written;
-  const marks = confirm(written.marks, written.intended, shown ? edgeSlots(shown, ends) : {});
-  return Object.keys(marks).length > 0
+  const marks = yield* confirming(written.marks, written.intended, slots);
+  return EDGE in marks || Object.keys(marks).length > 0
     ? { ...written, marks, intended: undefined, seenAt: written.authors && shown?.details.updatedAt }
     : undefined;
 }
 
 /** The edge less all that we wrote to it; undefined if nothing is left. */
-export function othersPart(edge: Edge, stored: WrittenEdge | undefined, ends: Partial<Ends>): Edge | undefined {
+export function* othersPart(edge: Edge, stored: WrittenEdge | undefined, ends: Partial<Ends>): Steps<Edge | undefined> {
   const { from, to } = ends;
   if (!stored || !from || !to) return edge;
-  const slots = edgeSlots(edge, { from, to });
-  const foreign = foreignSlots({ slots, marks: currentMarks(stored, { from, to }, slots) });
+  const slots = yield* readingSlots(edge, { from, to });
+  const foreign = yield* findingForeign({ slots, marks: yield* followingMarks(stored, { from, to }, slots) });
   const description = foreignDescription(edge, stored);
   if (Object.keys(foreign).length === 0 && !description) return undefined;
   const details = {
-    ...withMappings(edge, mappingsIn(foreign, edge, { from, to })),
+    ...withMappings(edge, yield* mappingsIn(foreign, edge, { from, to })),
     description,
     sqlQuery: foreign[SQL],
     pipeline: foreign[PIPELINE] ? edge.details.pipeline : undefined,
@@ -85,30 +90,49 @@ export function othersPart(edge: Edge, stored: WrittenEdge | undefined, ends: Pa
   return { ...edge, details };
 }
 
-/** The stored marks, brought up to date with what has happened to both ends' columns since. */
+/** The stored marks, brought up to date with what has happened to both ends' columns since. They may be `stored`'s own. */
 export function currentMarks(stored: WrittenEdge | undefined, ends: Ends, slots: Slots): Marks {
+  return atOnce(followingMarks(stored, ends, slots));
+}
+
+export function* followingMarks(stored: WrittenEdge | undefined, ends: Ends, slots: Slots): Steps<Marks> {
   if (stored?.from.id !== ends.from.id || stored.to.id !== ends.to.id) return {};
-  const follow = (key: ColumnKey, end: 'from' | 'to'): { key: ColumnKey | null; disturbed: boolean } =>
-    ends[end].history
-      .filter((event) => event.serial > stored[end].serial && event.only !== 'claims')
-      .reduce<{ key: ColumnKey | null; disturbed: boolean }>(
-        (state, event) => ({
-          key: state.key === null ? null : moved(state.key, event.moves),
-          // The server erases the SQL along with any mapping.
-          disturbed: state.disturbed || event.disturbed.some((column) => key === '' || column === state.key),
-        }),
-        { key, disturbed: false },
-      );
-  const followed = (marks: Marks): Marks =>
-    Object.fromEntries(
-      Object.entries(marks).flatMap(([slot, mark]) => {
-        if (slot === EDGE || slot === PIPELINE) return [[slot, mark]];
-        const { column, field, member } = partsOf(slot);
-        const [from, to] = [follow(member, 'from'), follow(column, 'to')];
-        if (from.key === null || to.key === null) return [];
-        const current = slotOf(to.key, field, from.key);
-        return (from.disturbed || to.disturbed) && !(current in slots) ? [] : [[current, mark]];
-      }),
-    );
-  return stored.intended ? confirm(followed(stored.marks), followed(stored.intended), slots) : followed(stored.marks);
+  const eventsAt = (end: 'from' | 'to'): ColumnEvent[] =>
+    ends[end].history.filter((event) => event.serial > stored[end].serial && event.only !== 'claims');
+  const events = { from: eventsAt('from'), to: eventsAt('to') };
+  const marks = yield* afterEvents(stored.marks, events, slots);
+  return stored.intended ? yield* confirming(marks, yield* afterEvents(stored.intended, events, slots), slots) : marks;
+}
+
+function* afterEvents(marks: Marks, events: Record<'from' | 'to', ColumnEvent[]>, slots: Slots): Steps<Marks> {
+  if (events.from.length + events.to.length === 0) return marks;
+  const [source, target] = [follower(events.from), follower(events.to)];
+  const after: Marks = {};
+  yield* each(Object.keys(marks), (slot) => {
+    const mark = marks[slot] as Mark;
+    if (slot === EDGE || slot === PIPELINE) {
+      after[slot] = mark;
+      return;
+    }
+    const { column, field, member } = partsOf(slot);
+    const [from, to] = [source(member), target(column)];
+    if (from.key === null || to.key === null) return;
+    const current = to.key === column && from.key === member ? slot : slotOf(to.key, field, from.key);
+    if (!(from.disturbed || to.disturbed) || current in slots) after[current] = mark;
+  });
+  return after;
+}
+
+function follower(events: ColumnEvent[]): (key: ColumnKey) => { key: ColumnKey | null; disturbed: boolean } {
+  const steps = events.map(({ moves, disturbed }) => ({ moves, columns: new Set(disturbed) }));
+  return memoized((first: ColumnKey) => {
+    let [key, disturbed]: [ColumnKey | null, boolean] = [first, false];
+    for (const { moves, columns } of steps) {
+      if (key === null) break;
+      // The server erases the SQL along with any mapping.
+      disturbed ||= first === '' ? columns.size > 0 : columns.has(key);
+      key = moved(key, moves);
+    }
+    return { key, disturbed };
+  });
 }

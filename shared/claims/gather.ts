@@ -29,7 +29,10 @@ export async function gather(ledger: LedgerReader, datasets: Dataset[]): Promise
  * What a run said of a name goes with the table that bore the name at the time. Storage and dbt speak of
  * the present, so their facts stay.
  */
-export function factsIn(claims: StoredClaim[], datasets: Dataset[]): Gathered[] {
+export function factsIn(all: StoredClaim[], datasets: Dataset[]): Gathered[] {
+  const bases = new Set(datasets.map(baseOf));
+  // One claim may speak of thousands of datasets, and be asked about each in turn.
+  const claims = all.map((claim) => ({ ...claim, facts: claim.facts.filter(({ dataset }) => bases.has(dataset)) }));
   const renames = renamesIn(claims);
   const wanted = new Set(datasets);
   return claims

@@ -1,4 +1,5 @@
 import { sameJson, unique } from '../collections.ts';
+import { breathe } from '../give-way.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
 import { Shelf } from '../ledger/shelf.ts';
 import type { Write } from '../ledger/store.ts';
@@ -58,7 +59,9 @@ export async function claimWrites(
   const facts: Fact[][] = [];
   for (const claim of incoming) {
     const before = stored.get(claim.scope);
+    await breathe();
     const after = combine(before, claim);
+    await breathe();
     stored.set(claim.scope, after);
     facts.push(before?.facts ?? [], after.facts);
     const [old, current] = [mentionsIn(before), mentionsIn(after)];

@@ -19,14 +19,20 @@ export interface Indexed {
 }
 
 /** Every column at every depth, parents first. */
-export function indexColumns(columns: Column[], parent = { key: WHOLE, suffix: '' }): Indexed[] {
-  const spellings = groupBy(columns, (column) => column.name.toLowerCase());
-  return columns.flatMap((column) => {
-    const part = `.${joinFqn([column.name])}`;
-    const alone = spellings.get(column.name.toLowerCase())?.length === 1;
-    const entry = { key: parent.key + (alone ? part.toLowerCase() : part), suffix: parent.suffix + part, column };
-    return [entry, ...indexColumns(column.children ?? [], entry)];
-  });
+export function indexColumns(columns: Column[]): Indexed[] {
+  const all: Indexed[] = [];
+  function add(siblings: Column[], parent: Omit<Indexed, 'column'>): void {
+    const spellings = groupBy(siblings, (column) => column.name.toLowerCase());
+    for (const column of siblings) {
+      const part = `.${joinFqn([column.name])}`;
+      const alone = spellings.size === siblings.length || spellings.get(column.name.toLowerCase())?.length === 1;
+      const entry = { key: parent.key + (alone ? part.toLowerCase() : part), suffix: parent.suffix + part, column };
+      all.push(entry);
+      if (column.children?.length) add(column.children, entry);
+    }
+  }
+  add(columns, { key: WHOLE, suffix: '' });
+  return all;
 }
 
 /** The key for a column's FQN suffix, whether or not the entity has that column. */
@@ -46,10 +52,13 @@ export function moved(key: ColumnKey, moves: ColumnMoves): ColumnKey | null {
   return target === undefined ? key : target;
 }
 
-/** A top-level column by the source's name for it, in any letter case. */
-export function columnNamed(columns: Column[] | undefined, spelling: string): Column | undefined {
-  const name = safeName(spelling);
-  return (
-    columns?.find((one) => one.name === name) ?? columns?.find((one) => one.name.toLowerCase() === name.toLowerCase())
-  );
+/** Finds top-level columns by the source's names for them, in any letter case. */
+export function columnFinder(columns: Column[] = []): (spelling: string) => Column | undefined {
+  let byAnyCase: Map<string, Column[]> | undefined;
+  return (spelling) => {
+    byAnyCase ??= groupBy(columns, (column) => column.name.toLowerCase());
+    const name = safeName(spelling);
+    const alike = byAnyCase.get(name.toLowerCase());
+    return alike?.find((one) => one.name === name) ?? alike?.[0];
+  };
 }

@@ -14,7 +14,7 @@ export function parseExactJson(text: string): unknown {
   }
 }
 
-function exactNumber(digits: string): number | string {
+export function exactNumber(digits: string): number | string {
   const value = Number(digits);
   return Number.isSafeInteger(value) || !/^-?\d+$/.test(digits) ? value : digits;
 }

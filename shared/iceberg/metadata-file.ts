@@ -2,13 +2,19 @@ import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { InvalidInput, TooLarge } from '../../events/errors.ts';
 import { bytesUpTo } from '../bounded.ts';
+import { readLargeJson } from '../large-json.ts';
 import type { Storage } from '../storage/storage.ts';
-import { parseExactJson } from './exact-json.ts';
+import { exactNumber, parseExactJson } from './exact-json.ts';
+import { trimmedSnapshot } from './snapshot.ts';
 
-/** About 200,000 snapshots. Parsing takes several times as much memory. */
+/** About 200,000 snapshots. */
 export const MAX_METADATA_BYTES = 128 * 1024 * 1024;
+const LARGEST_WHOLE = 1024 * 1024;
 
-/** The JSON of a table's or view's metadata file. */
+/** These grow with every commit, and we read nothing in them. */
+const UNREAD = ['snapshot-log', 'metadata-log', 'version-log', 'statistics', 'partition-statistics'];
+
+/** The JSON of a table's or view's metadata file, less the history that we do not read. */
 export async function readMetadataFile(
   storage: Pick<Storage, 'stream'>,
   location: string,
@@ -22,7 +28,18 @@ export async function readMetadataFile(
       throw error instanceof RangeError ? tooLarge() : new InvalidInput(`${location} is not valid gzip`);
     });
   }
-  const json = parseExactJson(new TextDecoder().decode(bytes));
-  if (json === undefined) throw new InvalidInput(`${location} is not valid JSON`);
-  return json;
+  return readLargeJson([bytes], {
+    what: location,
+    largestWhole: LARGEST_WHOLE,
+    parseWhole(whole): unknown {
+      const json = parseExactJson(new TextDecoder().decode(whole));
+      if (json === undefined) throw new InvalidInput(`${location} is not valid JSON`);
+      return json;
+    },
+    numberOf: exactNumber,
+    trim(member, section): unknown {
+      if (section === 'snapshots') return trimmedSnapshot(member);
+      return UNREAD.includes(section) ? undefined : member;
+    },
+  });
 }

@@ -38,6 +38,9 @@ export const icebergSchema = z.object({
   fields: z.array(field),
 });
 
+/** A file may hold thousands of earlier schemas, so only the one in use is checked. */
+export const listedSchema = z.looseObject({ 'schema-id': z.int().default(0) });
+
 export function sourceFields(fields: IcebergField[], { withIds }: { withIds: boolean }): SourceField[] {
   const typeOf = (type: IcebergType): SourceType => {
     if (typeof type === 'string') return { kind: 'scalar', text: plainSpelling(type) };

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { isJsonObject, parseWith } from '../../events/json.ts';
+import { pickBy } from '../collections.ts';
 
 export interface Snapshot {
   id: string;
@@ -17,18 +18,26 @@ const total = z
   .optional()
   .catch(undefined);
 
-const snapshot = z.object({
-  'timestamp-ms': z.number().optional(),
-  summary: z
-    .object({
-      'total-records': total,
-      'total-files-size': total,
-      'total-delete-files': total,
-      'total-position-deletes': total,
-      'total-equality-deletes': total,
-    })
-    .nullish(),
+const totals = z.object({
+  'total-records': total,
+  'total-files-size': total,
+  'total-delete-files': total,
+  'total-position-deletes': total,
+  'total-equality-deletes': total,
 });
+
+const snapshot = z.object({ 'timestamp-ms': z.number().optional(), summary: totals.nullish() });
+
+/** As much of a snapshot as `snapshotIn` reads. */
+export function trimmedSnapshot(given: unknown): unknown {
+  if (!isJsonObject(given)) return undefined;
+  const { summary } = given;
+  return {
+    'snapshot-id': given['snapshot-id'],
+    'timestamp-ms': given['timestamp-ms'],
+    summary: isJsonObject(summary) ? pickBy(summary, (name) => Object.hasOwn(totals.shape, name)) : summary,
+  };
+}
 
 /** The totals of one snapshot. The last in the list may belong to a branch inside the table, so the id decides. */
 export function snapshotIn(snapshots: unknown[], id: string, formatVersion: number): Snapshot {

@@ -6,7 +6,7 @@ import type { SourceField } from '../columns/source-column.ts';
 import { plainLocation } from '../resolver/plain-location.ts';
 import { longId } from './exact-json.ts';
 import { describePartitioning, describeSortOrder, partitionColumns, sortField, transformedField } from './layout.ts';
-import { fieldPaths, icebergSchema, sourceFields } from './schema.ts';
+import { fieldPaths, icebergSchema, listedSchema, sourceFields } from './schema.ts';
 import { NO_SNAPSHOT, type Snapshot, snapshotIn } from './snapshot.ts';
 
 export interface IcebergTable {
@@ -40,7 +40,7 @@ const versioned = z.object({ 'format-version': z.int().min(1) });
 const tableMetadata = versioned.extend({
   location: z.string().min(1),
   properties: z.object({ comment: z.string().optional().catch(undefined) }).nullish(),
-  schemas: z.array(icebergSchema).optional(),
+  schemas: z.array(listedSchema).optional(),
   'current-schema-id': z.int().optional(),
   'partition-specs': z.array(z.object({ 'spec-id': z.int(), fields: z.array(transformedField) })).optional(),
   'default-spec-id': z.int().optional(),
@@ -59,7 +59,7 @@ export function tableIn(json: unknown, current: CurrentIds = {}): IcebergTable {
     throw new InvalidInput(`Iceberg format ${formatVersion} is not supported: the newest known is ${NEWEST_FORMAT}`);
   }
   const file = parseWith(tableMetadata, json, WHAT);
-  const schema = byId(file.schemas, 'schema-id', [current.schemaId, file['current-schema-id']]) ?? file.schema;
+  const schema = schemaIn(file.schemas, [current.schemaId, file['current-schema-id']], WHAT) ?? file.schema;
   if (!schema) throw new InvalidInput(`${WHAT} lacks its current schema`);
   const spec = byId(file['partition-specs'], 'spec-id', [current.specId, file['default-spec-id']]);
   const partitionFields = spec?.fields ?? file['partition-spec'] ?? [];
@@ -78,6 +78,15 @@ export function tableIn(json: unknown, current: CurrentIds = {}): IcebergTable {
     identifierFields: (schema['identifier-field-ids'] ?? []).map((id) => paths.get(id) ?? [`field ${id}`]),
     snapshot: snapshotId ? snapshotIn(file.snapshots ?? [], snapshotId, formatVersion) : undefined,
   };
+}
+
+export function schemaIn(
+  schemas: z.output<typeof listedSchema>[] = [],
+  ids: (number | undefined)[],
+  what: string,
+): z.output<typeof icebergSchema> | undefined {
+  const listed = byId(schemas, 'schema-id', ids);
+  return listed && parseWith(icebergSchema, listed, what, ['schemas', schemas.indexOf(listed)]);
 }
 
 /** The item with the first of these ids that any has. */

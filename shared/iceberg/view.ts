@@ -2,8 +2,8 @@ import * as z from 'zod';
 import { InvalidInput } from '../../events/errors.ts';
 import { parseWith } from '../../events/json.ts';
 import type { SourceField } from '../columns/source-column.ts';
-import { icebergSchema, sourceFields } from './schema.ts';
-import { byId } from './table.ts';
+import { listedSchema, sourceFields } from './schema.ts';
+import { byId, schemaIn } from './table.ts';
 
 export interface IcebergView {
   kind: 'view';
@@ -17,7 +17,7 @@ const WHAT = 'The view metadata';
 const viewMetadata = z.object({
   'format-version': z.literal(1),
   properties: z.object({ comment: z.string().optional().catch(undefined) }).nullish(),
-  schemas: z.array(icebergSchema),
+  schemas: z.array(listedSchema),
   'current-version-id': z.int(),
   versions: z.array(
     z.object({
@@ -32,7 +32,7 @@ const viewMetadata = z.object({
 export function viewIn(json: unknown, versionId?: number): IcebergView {
   const file = parseWith(viewMetadata, json, WHAT);
   const version = byId(file.versions, 'version-id', [versionId, file['current-version-id']]);
-  const schema = byId(file.schemas, 'schema-id', [version?.['schema-id']]);
+  const schema = schemaIn(file.schemas, [version?.['schema-id']], WHAT);
   if (!version || !schema) throw new InvalidInput(`${WHAT} lacks its current ${version ? 'schema' : 'version'}`);
   const queries = version.representations.filter(({ sql }) => sql?.trim());
   return {

@@ -5,6 +5,7 @@ import { claims } from '../claims/store.ts';
 import { groupBy, sameJson } from '../collections.ts';
 import type { Config } from '../config/schema.ts';
 import { looksLikeCopy } from '../copies.ts';
+import { breathe } from '../give-way.ts';
 import { defaultBranch } from '../nessie/names.ts';
 import { bindings } from '../resolver/binding.ts';
 import type { AddressKind, Environments } from '../resolver/environments.ts';
@@ -55,8 +56,10 @@ export async function placeIdentities(
   ]);
   const resolver = new Resolver(sources, false);
   const verdicts = new Map<Identity, Verdict>();
-  for (const identity of located)
+  for (const identity of located) {
+    await breathe();
     verdicts.set(identity, await verdictOn(sources, resolver, identity, stated.get(identity.dataset)));
+  }
 
   const environments = structuredClone(before);
   for (const [address, own] of groupBy(

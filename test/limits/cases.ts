@@ -58,11 +58,11 @@ export const CASES: Case[] = [
     names: '20000 columns',
   },
   {
-    limit: '999,000 invalid inputs in one event',
+    limit: '999,000 inputs in one event',
     path,
     body: () =>
       `{"eventTime":"2025-01-01T00:00Z","job":{"namespace":"a","name":"b"},"inputs":[${'0,'.repeat(998_999)}0]}`,
     status: 400,
-    names: 'inputs[0]',
+    names: '10000 datasets',
   },
 ];
