@@ -65,6 +65,12 @@ export async function carryOut(session: Session, work: Work, manner: Manner): Pr
       changed.push(entity);
   });
   const arrivals = await ledger.inGroups(moves, entities.map(entityKey));
+  // Whoever began a move may have died after we took over their work, which did not yet name the entity that was left.
+  const settled = new Set(entities.map(entityKey));
+  await each(
+    arrivals.map(({ from }) => from).filter((from) => !settled.has(entityKey(from))),
+    async (entity) => (await settleEntity(session, entity)) && changed.push(entity),
+  );
   await each(
     arrivals.map(({ to }) => to),
     async (entity) => (await carryEdges(session, entity)) && settleEntity(session, entity),

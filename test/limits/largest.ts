@@ -194,5 +194,5 @@ export const LARGEST: Largest[] = [
       }),
   },
   { title: 'Iceberg metadata of 128 MiB', version: longIcebergTable, usesNessie: true },
-  { title: 'A dbt manifest of 500 MiB', version: largeManifest },
+  { title: 'A dbt manifest of 500 MiB, with no tables to write', version: largeManifest },
 ];

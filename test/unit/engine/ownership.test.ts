@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { confirm, type Marks, own } from '../../../shared/apply/ownership.ts';
+import { confirming, type Marks, own } from '../../../shared/apply/ownership.ts';
+import { atOnce } from '../../../shared/give-way.ts';
 
 const value = fc.constantFrom('a', 'b', 'c', undefined);
 const step = fc.oneof(
@@ -19,7 +20,7 @@ describe('one value that a source and a person both write', () => {
         const apply = (wanted: string | undefined, sent: boolean) => {
           const planned = own({ slots: slotsOf(held), marks }, slotsOf(wanted));
           if (sent) held = planned.slots.slot;
-          marks = confirm(marks, planned.marks, slotsOf(held));
+          marks = atOnce(confirming(marks, planned.marks, slotsOf(held)));
         };
         let removed = false;
         for (const { by, value: text, ...how } of steps) {
