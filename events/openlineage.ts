@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { createEvent, type LakeEvent } from './envelope.ts';
 import { InvalidInput, TooLarge } from './errors.ts';
 import { isJsonObject, parseJson } from './json.ts';
-import { MOST_COLUMNS, TOO_MANY_COLUMNS } from './limits.ts';
+import { MOST_COLUMNS, MOST_DATASETS, TOO_MANY_COLUMNS, TOO_MANY_DATASETS } from './limits.ts';
 import { OWN_PRODUCER } from './notices.ts';
 import { datasetFacets, identifier, jobFacets, listOf, maybe, runFacets, runId } from './openlineage-facets.ts';
 
@@ -43,6 +43,11 @@ function columnsIn(parent: unknown): number {
   return fields.reduce<number>((count, field) => count + 1 + columnsIn(field), 0);
 }
 
+const datasets = z.preprocess((value, context) => {
+  if (Array.isArray(value) && value.length > MOST_DATASETS) context.addIssue(TOO_MANY_DATASETS);
+  return value;
+}, listOf(lineageDataset));
+
 /** A run, job or dataset event. They are told apart by shape, as many lack `schemaURL`. */
 export const lineageEvent = z
   .object({
@@ -55,8 +60,8 @@ export const lineageEvent = z
     ),
     run: maybe(z.object({ runId, facets: runFacets })),
     job: maybe(identifier.extend({ facets: jobFacets })),
-    inputs: listOf(lineageDataset),
-    outputs: listOf(lineageDataset),
+    inputs: datasets,
+    outputs: datasets,
     dataset: maybe(lineageDataset),
     /** Set by a backfill: the event is history, and the present may have overtaken it. */
     replayed: maybe(z.boolean()),

@@ -1,5 +1,5 @@
 import { InvalidInput } from '../events/errors.ts';
-import { giveWay, standBack } from '../shared/give-way.ts';
+import { breathe, giveWay, standBack } from '../shared/give-way.ts';
 import type { Delivery, Host } from './delivery.ts';
 import type { Bus, Received } from './kafka/bus.ts';
 import type { Job } from './routing.ts';
@@ -17,6 +17,7 @@ export function startWorker(host: Host, bus: Bus, delivery: Delivery, sourceTopi
       for (const [index, record] of records.entries()) {
         // Checking a large batch would otherwise hold up every other function.
         if (index % RECORDS_PER_TURN === RECORDS_PER_TURN - 1) await (jobs.at(-1)?.fn.runAll ? standBack() : giveWay());
+        await breathe();
         jobs.push(...(await jobsIn(record, signal)));
       }
       await delivery.submit(

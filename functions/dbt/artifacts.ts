@@ -3,15 +3,21 @@ import { InvalidInput, TooLarge } from '../../events/errors.ts';
 import { decodeText, parseJson } from '../../events/json.ts';
 import { byText } from '../../shared/collections.ts';
 import { messageOf } from '../../shared/errors.ts';
+import { type Reading, readLargeJson } from '../../shared/large-json.ts';
 import { joinLocation } from '../../shared/storage/location.ts';
 import type { Storage, StoredObject } from '../../shared/storage/storage.ts';
-import { readCatalogFile, type Sightings } from './catalog-file.ts';
+import { catalogParts, readCatalogFile, type Sightings } from './catalog-file.ts';
 import type { RunFolder } from './folders.ts';
-import { type Manifest, readManifest } from './manifest.ts';
-import { type Result, readResults } from './results.ts';
+import { type Manifest, manifestParts, readManifest } from './manifest.ts';
+import { type Result, readResults, resultParts } from './results.ts';
 
-/** A file is parsed as one string, and Node has none much longer. */
 const LARGEST_FILE = 500 * 1024 * 1024;
+const LARGEST_WHOLE = 8 * 1024 * 1024;
+
+function trimFor({ name }: StoredObject): Reading['trim'] {
+  const kind = artifactKindOf(name);
+  return (kind === 'manifest' ? manifestParts : kind === 'catalog' ? catalogParts : resultParts).trim;
+}
 
 /** The files of one folder. They may be of different invocations, so each fact has its own time. */
 export interface Artifacts {
@@ -30,7 +36,13 @@ export async function readArtifacts(
   async function read<Content>(file: StoredObject, reader: (json: unknown, what: string) => Content): Promise<Content> {
     const path = joinLocation(location, file.name);
     if (file.size > LARGEST_FILE) throw new TooLarge(`${path} is larger than ${LARGEST_FILE} bytes`);
-    return reader(parseJson(textOf(await storage.read(path), path), path), path);
+    const json = await readLargeJson(file.size > LARGEST_WHOLE ? storage.stream(path) : [await storage.read(path)], {
+      what: path,
+      largestWhole: LARGEST_WHOLE,
+      parseWhole: (bytes) => parseJson(textOf(bytes, path), path),
+      trim: trimFor(file),
+    });
+    return reader(json, path);
   }
   async function readAll<Content>(
     kinds: ArtifactKind[],

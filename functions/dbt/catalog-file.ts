@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { parseWith } from '../../events/json.ts';
+import { checkedAsRead } from '../../shared/large-json.ts';
 import { header, text } from './fields.ts';
 import { type Relation, relationKey } from './relation.ts';
 
@@ -8,7 +9,8 @@ const relation = z.object({
   columns: z.record(z.string(), z.object({ name: z.string(), type: text, index: z.number().catch(0), comment: text })),
 });
 
-const relations = z.record(z.string(), relation);
+export const catalogParts = checkedAsRead(relation, ['nodes', 'sources'], ['metadata']);
+const relations = z.record(z.string(), catalogParts.schema);
 const schema = z.object({ metadata: header, nodes: relations, sources: relations.nullish() });
 
 /** A relation as `dbt docs generate` found it in the warehouse. */

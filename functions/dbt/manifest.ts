@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { InvalidInput } from '../../events/errors.ts';
 import { parseWith } from '../../events/json.ts';
 import { digest, unique } from '../../shared/collections.ts';
+import { checkedAsRead } from '../../shared/large-json.ts';
 import { header, text } from './fields.ts';
 
 /** dbt 1.3 renamed the fields that hold SQL. */
@@ -64,7 +65,8 @@ const entry = z.object({
   freshness: free,
 });
 
-const entries = z.record(z.string(), entry);
+export const manifestParts = checkedAsRead(entry, ['nodes', 'sources', 'exposures'], ['metadata']);
+const entries = z.record(z.string(), manifestParts.schema);
 
 const schema = z.object({
   metadata: header.extend({ project_name: text, project_id: text, adapter_type: text }),

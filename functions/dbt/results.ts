@@ -1,25 +1,27 @@
 import * as z from 'zod';
 import { parseWith } from '../../events/json.ts';
+import { checkedAsRead } from '../../shared/large-json.ts';
 import { header, text, time } from './fields.ts';
 
 /** These report `success` for whatever they have compiled. */
 const ONLY_COMPILING = ['generate', 'docs', 'compile', 'show', 'parse', 'list'];
 
+const result = z.object({
+  unique_id: z.string(),
+  status: z.string(),
+  message: text.catch(undefined),
+  error: text.catch(undefined),
+  failures: z.int().nonnegative().optional().catch(undefined),
+  compiled_code: text,
+  max_loaded_at: text,
+  timing: z.array(z.object({ name: z.string(), completed_at: time.nullish() })).nullish(),
+});
+
+export const resultParts = checkedAsRead(result, ['results'], ['metadata', 'args']);
 const schema = z.object({
   metadata: header,
   args: z.object({ which: text }).nullish(),
-  results: z.array(
-    z.object({
-      unique_id: z.string(),
-      status: z.string(),
-      message: text.catch(undefined),
-      error: text.catch(undefined),
-      failures: z.int().nonnegative().optional().catch(undefined),
-      compiled_code: text,
-      max_loaded_at: text,
-      timing: z.array(z.object({ name: z.string(), completed_at: time.nullish() })).nullish(),
-    }),
-  ),
+  results: z.array(resultParts.schema),
 });
 
 /** What became of one node in run_results.json or sources.json. */

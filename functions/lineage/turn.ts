@@ -52,8 +52,9 @@ export async function applyFirst(
     const events = first.standsAlone ? [head] : [head, ...rest];
     await ledger.getAll(checkpoints, likelyKeys(clients, events, first));
     for (const event of events) {
-      const placed = taken === 0 ? first : await place(clients, event);
-      if (taken > 0 && (placed.subject !== first.subject || placed.standsAlone)) break;
+      // The first too, as its root may have got a parent while we waited for the lock.
+      const placed = await place(clients, event);
+      if (placed.subject !== first.subject || (taken > 0 && placed.standsAlone)) break;
       taken++;
       await standBack();
       const one = await fold(placed, { ...context, clients }, stated);
@@ -90,12 +91,17 @@ async function place(clients: Clients, event: LineageEvent): Promise<Placed> {
 }
 
 /** What folding these events will ask for, so that one read can answer it all. */
-function likelyKeys(clients: Clients, events: LineageEvent[], { pipeline }: Placed): string[] {
+function likelyKeys(clients: Clients, events: LineageEvent[], { pipeline, root }: Placed): string[] {
   if (!pipeline) return [];
   return events.flatMap((event) => {
     const own = runOf(clients, event);
     const rootId = parentOf(event)?.root?.run.runId ?? own.id;
-    return [runKey(own), rootRunKey(pipeline, rootId), timestampKey(pipeline, Date.parse(event.eventTime))];
+    return [
+      runKey(own),
+      runKey(root),
+      rootRunKey(pipeline, rootId),
+      timestampKey(pipeline, Date.parse(event.eventTime)),
+    ];
   });
 }
 

@@ -5,6 +5,7 @@ import { isCloudEvent, readHttpEvents } from '../../events/http-binding.ts';
 import { parseJson } from '../../events/json.ts';
 import { readS3Notification } from '../../events/s3.ts';
 import { FUNCTIONS } from '../../functions/index.ts';
+import { mapInTurns } from '../../shared/give-way.ts';
 import type { Caller } from '../access/caller.ts';
 import type { Delivery, Host } from '../delivery.ts';
 import { givenUpBecause, unwrapPing } from '../knative/deliveries.ts';
@@ -19,7 +20,10 @@ const ANY_FUNCTION = FUNCTIONS.map(({ name }) => name);
 export function intakeRoutes({ functions, mode }: Host, delivery: Delivery, reception: Reception): Hono {
   const submit = async (events: LakeEvent[], caller: Caller): Promise<Response> => {
     const [delivered, incoming]: [Job[], Job[]] = [[], []];
-    const allowed = events.map(unwrapPing).map((event) => ({ event, jobs: reception.jobsFor(event, caller) }));
+    const allowed = await mapInTurns(events.map(unwrapPing), (event) => ({
+      event,
+      jobs: reception.jobsFor(event, caller),
+    }));
     for (const { event, jobs } of allowed) {
       const reason = givenUpBecause(event);
       // Published again, it would only wait out the same retries. `reconcile` applies it once it can.

@@ -1,12 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
+import { LRUCache } from 'lru-cache';
 import { unique } from '../collections.ts';
+import { breathe } from '../give-way.ts';
 import { type Shelf, storedKey } from './shelf.ts';
 import type { Lease, Row, Store, Write } from './store.ts';
 
 const PAGE_SIZE = 500;
 const DEFAULT_LEASE_MS = 10_000;
 const LONGEST_POLL_MS = 200;
+const LARGE_CLAIM = 100_000;
 
 /** Locks held for the length of a callback. */
 export interface Lock {
@@ -31,6 +34,9 @@ export type LedgerReader = Pick<Ledger, 'get' | 'getAll' | 'inGroups' | 'scan'>;
 /** What the catalog has no room for, and the locks that it lacks. */
 export class Ledger {
   private readonly releases: EventEmitter = new EventEmitter().setMaxListeners(0);
+  private readonly largeClaims: LRUCache<string, WeakRef<{ json: string; value: unknown }>> = new LRUCache({
+    max: 100,
+  });
 
   constructor(
     readonly store: Store,
@@ -112,9 +118,23 @@ export class Ledger {
     for (let start = 0; start < wanted.length; start += PAGE_SIZE) {
       const rows = await this.store.read(shelf.name, by, wanted.slice(start, start + PAGE_SIZE));
       rows.sort((one, other) => (one.key < other.key ? -1 : 1));
-      for (const row of rows) found.push(JSON.parse(row.json) as Value);
+      for (const row of rows) {
+        await breathe();
+        found.push((shelf.name === 'claims' ? this.claimIn(row) : JSON.parse(row.json)) as Value);
+      }
+      await breathe();
     }
     return found;
+  }
+
+  /** A claim on 10,000 tables is read for each of them. Nothing changes a claim in place, so its readers share it. */
+  private claimIn({ key, json }: Row): unknown {
+    if (json.length < LARGE_CLAIM) return JSON.parse(json);
+    const known = this.largeClaims.get(key)?.deref();
+    if (known?.json === json) return known.value;
+    const parsed = { json, value: JSON.parse(json) };
+    this.largeClaims.set(key, new WeakRef(parsed));
+    return parsed.value;
   }
 
   /** A release in this process wakes us at once; other processes are polled. */
