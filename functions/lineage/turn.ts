@@ -63,8 +63,9 @@ export async function applyFirst(
     await ledger.getAll(checkpoints, likelyKeys(clients, events, first));
     if (await needsThaw(ledger, first.pipeline)) return { isFrozen: true };
     for (const event of events) {
-      const placed = taken === 0 ? first : await place(clients, event);
-      if (taken > 0 && (placed.subject !== first.subject || placed.standsAlone)) break;
+      // The first too, as its root may have got a parent while we waited for the lock.
+      const placed = await place(clients, event);
+      if (placed.subject !== first.subject || (taken > 0 && placed.standsAlone)) break;
       const outdated = await outdatedGuesses(ledger, placed);
       if (outdated && taken > 0) break;
       if (outdated) return redate(context.clients, placed.pipeline, outdated);
@@ -109,12 +110,12 @@ async function place(clients: Clients, event: LineageEvent): Promise<Placed> {
 }
 
 /** What folding these events will ask for, so that one read can answer it all. */
-function likelyKeys(clients: Clients, events: LineageEvent[], { pipeline, subject }: Placed): string[] {
+function likelyKeys(clients: Clients, events: LineageEvent[], { pipeline, subject, root }: Placed): string[] {
   const keys = events.flatMap((event) => {
     const own = runOf(clients, event);
     const rootId = parentOf(event)?.root?.run.runId ?? own.id;
     const ofRun = pipeline
-      ? [runKey(own), rootRunKey(pipeline, rootId), timestampKey(pipeline, Date.parse(event.eventTime))]
+      ? [runKey(own), runKey(root), rootRunKey(pipeline, rootId), timestampKey(pipeline, Date.parse(event.eventTime))]
       : [];
     return [...ofRun, ...datingKeys({ event, own, subject })];
   });

@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { groupBy, uniqueBy } from '../../shared/collections.ts';
 import { messageOf, Unavailable } from '../../shared/errors.ts';
+import { mapInTurns } from '../../shared/give-way.ts';
 import type { GroupSize, Write } from '../../shared/ledger/store.ts';
 import type { Applier, Postponed } from '../applier.ts';
 import type { Host } from '../delivery.ts';
@@ -70,7 +71,7 @@ export class Backlog {
 
   /** Stores jobs of one function, to be applied after this time unless they are taken out first. */
   async store(jobs: Job[], dueInMs: number): Promise<Stored[]> {
-    const made = jobs.map((job) => ({ ...job, ...newEntry(job, dueInMs) }));
+    const made = await mapInTurns(jobs, (job) => ({ ...job, ...newEntry(job, dueInMs) }));
     const name = jobs[0]?.fn.name ?? '';
     const { rows = 0, bytes = 0 } = this.sizes.get(name) ?? {};
     if (rows + made.length > MOST_EVENTS || made.reduce((sum, { entry }) => sum + entry.bytes, bytes) > MOST_BYTES) {

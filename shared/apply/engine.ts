@@ -159,8 +159,17 @@ export class Engine {
     return shared.length > 0 ? ledger.withLocks(shared, commit) : commit();
   }
 
+  /** Leftover work may be in flight elsewhere, and may still grow. So it is read again once its lock is ours. */
   private settle(own: Work, leftover: Work[], askAgain: boolean, focus?: Focus): Promise<void> {
-    return this.session.ledger.withLocks([lockOf(own)], () => this.settleLocked(own, leftover, askAgain, focus));
+    const { ledger } = this.session;
+    return ledger.withLocks([own, ...leftover].map(lockOf), async () => {
+      const left = await ledger.getAll(
+        workItems,
+        leftover.map(({ id }) => id),
+      );
+      const isResumed = leftover.includes(own);
+      await this.settleLocked(own, isResumed ? [own, ...left] : left, askAgain, focus);
+    });
   }
 
   private async settleLocked(own: Work, leftover: Work[], askAgain: boolean, focus?: Focus): Promise<void> {
