@@ -1,11 +1,9 @@
 import { type Column, columnsOf, type Entity, type EntityType, withColumns } from '../catalog/entities.ts';
 import { sameJson } from '../collections.ts';
-import type { Config } from '../config/schema.ts';
-import { propertyNameIn } from '../config/schema.ts';
+import { type Config, propertyNameIn } from '../config/schema.ts';
 import { withHistoryOf, withMoves } from './column-history.ts';
 import { columnAt, movesBetween } from './column-ref.ts';
-import type { Kept } from './kept.ts';
-import { othersCuration, perColumn } from './kept.ts';
+import { dueIn, type Kept, othersCuration, perColumn, slotsOfKept } from './kept.ts';
 import type { KeptEdge } from './kept-edges.ts';
 import type { Marks } from './ownership.ts';
 import type { Draft } from './plan-structure.ts';
@@ -94,7 +92,12 @@ export function cleared({ doc, written }: Draft): Draft {
   const { leftBehind, ...rest } = written;
   if (!leftBehind?.outdated) return { doc, written: rest };
   const { type } = written.entity;
-  const slots = Object.entries(readSlots(type, doc)).filter(([slot, value]) => leftBehind.slots[slot] !== value);
+  // What it kept of dropped columns is as old, and has been put back if the table was seen here before its move was.
+  const waiting = (written.kept ?? []).filter(({ strict }) => !strict).map((one) => ({ ...one, returned: undefined }));
+  const putBack = slotsOfKept(dueIn(waiting, written)).slots;
+  const slots = Object.entries(readSlots(type, doc)).filter(
+    ([slot, value]) => leftBehind.slots[slot] !== value && putBack[slot] !== value,
+  );
   const properties = Object.entries(doc.extension ?? {}).filter(
     ([name, value]) => !sameJson(leftBehind.properties[name], value),
   );
@@ -102,6 +105,6 @@ export function cleared({ doc, written }: Draft): Draft {
   const marks = Object.entries(written.marks).filter(([slot]) => slot in kept);
   return {
     doc: { ...writeSlots(type, doc, kept), extension: Object.fromEntries(properties) },
-    written: { ...rest, marks: Object.fromEntries(marks) },
+    written: { ...rest, marks: Object.fromEntries(marks), kept: written.kept?.filter(({ strict }) => strict) },
   };
 }
