@@ -1,4 +1,4 @@
-// npm run bench -- [WORKLOAD...] [OPTIONS]. docs/benchmarks.md has the method and the options.
+// npm run bench -- [WORKLOAD...] [OPTIONS]. README.md has the method and the options.
 import { messageOf } from '../../shared/errors.ts';
 import { runWorkload, type Workload } from './harness/bench.ts';
 import { type Options, readOptions, UsageError } from './harness/options.ts';
@@ -48,9 +48,11 @@ function chosen({ names }: Options): [string, Workload][] {
 
 function usage(): string {
   const lines = Object.entries(ALL).map(([name, { summary }]) => `  ${name.padEnd(15)}${summary}`);
-  return ['npm run bench -- [targets|growth|all|WORKLOAD...] [OPTIONS]', ...lines, 'Options: docs/benchmarks.md'].join(
-    '\n',
-  );
+  return [
+    'npm run bench -- [targets|growth|all|WORKLOAD...] [OPTIONS]',
+    ...lines,
+    'Options: test/bench/README.md',
+  ].join('\n');
 }
 
 async function main(): Promise<number> {
