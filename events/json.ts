@@ -1,3 +1,5 @@
+import { isUtf8 } from 'node:buffer';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import * as z from 'zod';
 import { InvalidInput, TooLarge } from './errors.ts';
 
@@ -6,21 +8,14 @@ export const MAX_JSON_DEPTH = 200;
 
 const MAX_PATH_LENGTH = 200;
 
-/** Reads UTF-8 or UTF-16 (which PowerShell's `>` writes), with or without a byte order mark. */
-export function decodeText(bytes: Uint8Array): string {
-  const encoding = encodingOf(bytes);
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    throw new InvalidInput(`The bytes are not valid ${encoding.toUpperCase()} text`);
-  }
-}
+export const NOT_TEXT = 'The bytes are not valid UTF-8 text, nor UTF-16 with a byte order mark';
 
-/** JSON starts with an ASCII character, so without a mark a zero byte gives UTF-16 away. */
-export function encodingOf([first, second]: Uint8Array): string {
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be';
-  return 'utf-8';
+/** WHATWG's "decode": UTF-8, or UTF-16 with a byte order mark, which PowerShell's `>` writes. */
+export function decodeText(bytes: Uint8Array): string {
+  const text = legacyHookDecode(bytes);
+  // It never fails. What it cannot read comes out as U+FFFD, and UTF-16 without a mark as text full of zeros.
+  if (text.includes('\0') || (text.includes('\uFFFD') && !isUtf8(bytes))) throw new InvalidInput(NOT_TEXT);
+  return text;
 }
 
 /**
@@ -32,7 +27,7 @@ export function parseJson(text: string, what: string): unknown {
   if (outlineOf(text).depth > MAX_JSON_DEPTH)
     throw new TooLarge(`${what} is nested more than ${MAX_JSON_DEPTH} levels deep`);
   try {
-    return JSON.parse(text.startsWith('\uFEFF') ? text.slice(1) : text);
+    return JSON.parse(text);
   } catch (error) {
     throw new InvalidInput(`${what} is not valid JSON: ${syntaxFault(error)}`);
   }
@@ -77,22 +72,33 @@ export const FIRST_FAULT: z.core.ParseContextInternal<z.core.$ZodIssue> = { abor
 const USES_BEFORE_COMPILING = 20;
 const forms = new WeakMap<z.ZodType, { uses: number; fastest: z.ZodType }>();
 
+/** A value that `isLarge` is worth compiling for at once. */
 export function tryParse<Schema extends z.ZodType>(
   schema: Schema,
   value: unknown,
+  isLarge: (value: unknown) => boolean = (): boolean => false,
 ): z.ZodSafeParseResult<z.output<Schema>> {
   const form = forms.get(schema) ?? { uses: 0, fastest: schema };
   if (form.uses === 0) forms.set(schema, form);
-  if (++form.uses === USES_BEFORE_COMPILING) form.fastest = z.compile(schema);
+  if (form.uses < USES_BEFORE_COMPILING) {
+    form.uses = isLarge(value) ? USES_BEFORE_COMPILING : form.uses + 1;
+    if (form.uses === USES_BEFORE_COMPILING) form.fastest = z.compile(schema);
+  }
   return (form.fastest as Schema).safeParse(value, FIRST_FAULT);
 }
 
-/** Checks a value against a schema. The error names the first field at fault. */
-export function parseWith<Schema extends z.ZodType>(schema: Schema, value: unknown, what: string): z.output<Schema> {
+/** Checks a value against a schema. The error names the first field at fault. `within` leads to the value. */
+export function parseWith<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+  what: string,
+  within: PropertyKey[] = [],
+): z.output<Schema> {
   const result = tryParse(schema, value);
   if (result.success) return result.data;
   const [first] = result.error.issues;
-  const where = first?.path.length ? ` at ${formatPath(first.path)}` : '';
+  const path = [...within, ...(first?.path ?? [])];
+  const where = path.length > 0 ? ` at ${formatPath(path)}` : '';
   throw new InvalidInput(`${what} is invalid${where}: ${first?.message}`);
 }
 

@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { groupBy, uniqueBy } from '../../shared/collections.ts';
 import { messageOf, Unavailable } from '../../shared/errors.ts';
+import { mapInTurns } from '../../shared/give-way.ts';
 import type { GroupSize, Write } from '../../shared/ledger/store.ts';
 import type { Applier, Postponed } from '../applier.ts';
 import type { Host } from '../delivery.ts';
@@ -17,8 +18,7 @@ export const MOST_BYTES = 1024 * 1024 * 1024;
 /** Other processes leave an event to the one that stored it for this long. */
 const FIRST_TRY_MS = 5000;
 /** Spark gives up on a request after 5 s. */
-const LINEAGE_WAITS_MS = 3000;
-const OTHERS_WAIT_MS = 20_000;
+const SENDER_WAITS_MS = 3000;
 /** Tries that outlive their request. Past this, new events are only stored, and take no memory. */
 const MOST_OVERDUE = 8;
 
@@ -43,7 +43,7 @@ export class Backlog {
   /** Stores the jobs, and applies them for as long as their sender can wait. Throws only if they cannot be stored. */
   async submit(jobs: [Job, ...Job[]]): Promise<void> {
     const { name } = jobs[0].fn;
-    const deadline = performance.now() + (name === 'lineage' || name === 'marquez' ? LINEAGE_WAITS_MS : OTHERS_WAIT_MS);
+    const deadline = performance.now() + SENDER_WAITS_MS;
     if ((this.overdue.get(name) ?? 0) >= MOST_OVERDUE)
       return this.setAside(jobs, 'Earlier events are still being applied');
     const stored = await this.store(jobs, FIRST_TRY_MS);
@@ -71,7 +71,7 @@ export class Backlog {
 
   /** Stores jobs of one function, to be applied after this time unless they are taken out first. */
   async store(jobs: Job[], dueInMs: number): Promise<Stored[]> {
-    const made = jobs.map((job) => ({ ...job, ...newEntry(job, dueInMs) }));
+    const made = await mapInTurns(jobs, (job) => ({ ...job, ...newEntry(job, dueInMs) }));
     const name = jobs[0]?.fn.name ?? '';
     const { rows = 0, bytes = 0 } = this.sizes.get(name) ?? {};
     if (rows + made.length > MOST_EVENTS || made.reduce((sum, { entry }) => sum + entry.bytes, bytes) > MOST_BYTES) {
@@ -152,5 +152,6 @@ export class Backlog {
 
   private countOverdue(name: string, change: 1 | -1): void {
     this.overdue.set(name, (this.overdue.get(name) ?? 0) + change);
+    this.host.metrics.overdue.inc(change);
   }
 }

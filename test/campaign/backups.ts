@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
-import type { Cluster, Setting } from './cluster.ts';
+import type { Cluster } from './cluster.ts';
 import type { Pause, Step } from './steps.ts';
+import type { Setting } from './workers.ts';
 
 /** Backs up and restores the catalog or the ledger, by the steps in docs/ledger.md. */
 export class Backups {
@@ -45,11 +46,13 @@ export class Backups {
     cluster.count(fault);
     for (const step of again) await cluster.send(step);
     await this.untilIdle();
-    // A fault breaks the first attempt off, and the operator runs the command again.
+    // One fault breaks the first attempt off. More would only have the call start over, until its patience ends.
+    cluster.proxy.isCalming = true;
     await cluster.reconcile({ reassert: true });
     cluster.proxy.isCalm = true;
     while (!(await cluster.reconcile({ reassert: true }))) await setting.watch.pause(1000);
     cluster.proxy.isCalm = false;
+    cluster.proxy.isCalming = false;
     await this.untilIdle();
   }
 }
