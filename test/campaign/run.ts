@@ -1,4 +1,4 @@
-// The fault campaign's command line. docs/faults.md has the method.
+// The fault campaign's command line. README.md has the method.
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { campaign, type Outcome } from './campaign.ts';
 import { measureWindow } from './window.ts';
