@@ -1,16 +1,16 @@
 import type * as z from 'zod';
 import type { LakeEvent } from '../events/envelope.ts';
-import type { Engine } from './apply/engine.ts';
-import type { Change } from './apply/session.ts';
-import type { Work } from './apply/work.ts';
 import type { CatalogReader } from './catalog/catalog.ts';
 import type { CatalogSettings } from './catalog/transport.ts';
 import type { Config } from './config/schema.ts';
-import type { DeadLetter } from './dead-letters.ts';
+import type { Engine } from './engine/engine.ts';
+import type { Change } from './engine/state/session.ts';
+import type { Work } from './engine/state/work.ts';
+import type { DeadLetter } from './ledger/dead-letters.ts';
 import type { LedgerReader } from './ledger/ledger.ts';
-import type { Marquez } from './marquez/client.ts';
-import type { Metastore } from './resolver/metastore.ts';
+import type { Metastore } from './metastore/metastore.ts';
 import type { Selection } from './resolver/selection.ts';
+import type { Marquez } from './sources/marquez/client.ts';
 import type { Storage } from './storage/storage.ts';
 
 /** What a function may read. It writes only through the engine. */

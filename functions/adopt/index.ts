@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import type { Step } from '../../shared/adopt/survey.ts';
-import { byText } from '../../shared/collections.ts';
+import type { Step } from '../../shared/engine/adopt/survey.ts';
 import type { Operation } from '../../shared/function.ts';
+import { byText } from '../../shared/util/collections.ts';
 
 /** The counts are whole, however long the plan. */
 const MOST_STEPS_LISTED = 50_000;

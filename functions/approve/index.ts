@@ -1,10 +1,10 @@
 import pMap from 'p-map';
 import * as z from 'zod';
 import { InvalidInput } from '../../events/errors.ts';
-import { type Hold, holds } from '../../shared/brake/holds.ts';
-import { Unavailable } from '../../shared/errors.ts';
+import { type Hold, holds } from '../../shared/engine/brake/holds.ts';
 import type { Operation } from '../../shared/function.ts';
 import type { LedgerReader } from '../../shared/ledger/ledger.ts';
+import { Unavailable } from '../../shared/util/errors.ts';
 
 const AT_ONCE = 8;
 

@@ -6,10 +6,10 @@ import { InvalidInput } from '../../events/errors.ts';
 import { parseWith } from '../../events/json.ts';
 import { type LineageEvent, lineageEvent, OPENLINEAGE_RECEIVED, rootJobKey } from '../../events/openlineage.ts';
 import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
-import { digest, groupBy } from '../../shared/collections.ts';
 import { DAY_MS } from '../../shared/config/retention.ts';
-import { messageOf } from '../../shared/errors.ts';
 import type { Context, LakeFunction, Timer } from '../../shared/function.ts';
+import { digest, groupBy } from '../../shared/util/collections.ts';
+import { messageOf } from '../../shared/util/errors.ts';
 
 const CHECKPOINT = 'backfill';
 const JOBS_AT_ONCE = 4;

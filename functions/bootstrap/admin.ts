@@ -2,7 +2,7 @@ import { Agent, request } from 'undici';
 import { InvalidInput } from '../../events/errors.ts';
 import { Api } from '../../shared/catalog/api.ts';
 import { type Call, type CatalogSettings, HttpTransport, type Reply } from '../../shared/catalog/transport.ts';
-import { messageOf, Unavailable } from '../../shared/errors.ts';
+import { messageOf, Unavailable } from '../../shared/util/errors.ts';
 
 const HOW_TO_LOG_IN = "Set OPENMETADATA_USER and OPENMETADATA_PASSWORD to an admin's";
 const PROBE_TIMEOUT_MS = 5000;

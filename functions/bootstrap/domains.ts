@@ -1,8 +1,8 @@
 import { joinFqn, lastName, parentFqn } from '../../shared/catalog/fqn.ts';
+import type { WantedService } from './desired.ts';
 import type { Entity } from './entities.ts';
 import type { Options } from './options.ts';
 import { noteOverrides, type Run } from './run.ts';
-import type { WantedService } from './wanted.ts';
 
 export function domainFor({ governance }: Options, service: WantedService): string | undefined {
   if (service.domain !== undefined || !governance.enabled) return service.domain;

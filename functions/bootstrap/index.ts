@@ -5,14 +5,14 @@ import {
   requestForRelease,
 } from '../../events/bootstrap.ts';
 import type { LakeEvent } from '../../events/envelope.ts';
-import type { Change } from '../../shared/apply/session.ts';
-import { messageOf, Unavailable } from '../../shared/errors.ts';
+import type { Change } from '../../shared/engine/state/session.ts';
 import type { LakeFunction } from '../../shared/function.ts';
+import { messageOf, Unavailable } from '../../shared/util/errors.ts';
+import { wantedServices } from './desired.ts';
 import { readOptions } from './options.ts';
 import { noRemarks, type Remarks } from './run.ts';
 import { setUpWhenReady } from './set-up.ts';
 import { publishStatus, type Summary, summarize, summaryLine } from './summary.ts';
-import { wantedServices } from './wanted.ts';
 
 export const bootstrap: LakeFunction<BootstrapRequest> = {
   name: 'bootstrap',

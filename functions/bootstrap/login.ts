@@ -1,11 +1,11 @@
 import type { Operation } from 'fast-json-patch';
 import { isInClear, readSecret } from './bot-reader.ts';
+import type { WantedLogin } from './desired-logins.ts';
 import { COLLECTIONS, type Entity, type Kind } from './entities.ts';
 import type { Note } from './memory.ts';
 import { noteOverrides, pathsOf, type Run, warn } from './run.ts';
 import { operationsFor, type Setting, valueAt } from './setting.ts';
 import { compare, fingerprintOf, fingerprintsOf, UNSTATED } from './three-way.ts';
-import type { WantedLogin } from './wanted-logins.ts';
 
 /** A service or a dbt pipeline, and the login that it may hold. */
 export interface Holder {

@@ -1,11 +1,11 @@
 import { joinFqn } from '../../shared/catalog/fqn.ts';
+import type { WantedService } from './desired.ts';
+import { loginFor } from './desired-logins.ts';
 import { type Holder, mayHoldOurs, settleLogin } from './login.ts';
 import type { Pipeline } from './match-pipelines.ts';
 import { patchPipeline, pipelinesOf } from './pipeline.ts';
 import { type Run, step, warn } from './run.ts';
 import type { Service } from './services.ts';
-import type { WantedService } from './wanted.ts';
-import { loginFor } from './wanted-logins.ts';
 
 type ServiceKind = WantedService['kind'];
 

@@ -1,6 +1,6 @@
+import type { WantedPipeline } from './desired.ts';
 import type { Entity } from './entities.ts';
 import { valueAt } from './setting.ts';
-import type { WantedPipeline } from './wanted.ts';
 
 export interface Pipeline extends Entity {
   pipelineType: string;

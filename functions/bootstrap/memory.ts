@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
-import { sameJson } from '../../shared/collections.ts';
 import type { Context } from '../../shared/function.ts';
+import { sameJson } from '../../shared/util/collections.ts';
 import type { Fingerprints } from './three-way.ts';
 
 const CHECKPOINT = 'bootstrap memory';

@@ -1,7 +1,9 @@
 import type { Operation } from 'fast-json-patch';
 import { CatalogError, url } from '../../shared/catalog/api.ts';
 import { joinFqn } from '../../shared/catalog/fqn.ts';
-import { sameJson } from '../../shared/collections.ts';
+import { sameJson } from '../../shared/util/collections.ts';
+import type { WantedService } from './desired.ts';
+import { loginFor } from './desired-logins.ts';
 import { COLLECTIONS } from './entities.ts';
 import { firstLogin } from './login.ts';
 import type { Pipeline, Slot } from './match-pipelines.ts';
@@ -10,8 +12,6 @@ import { noteOverrides, pathsOf, type Run, warn } from './run.ts';
 import type { Service } from './services.ts';
 import { documentOf, operationsFor, type Setting, settingsIn } from './setting.ts';
 import { compare, fingerprintsOf } from './three-way.ts';
-import type { WantedService } from './wanted.ts';
-import { loginFor } from './wanted-logins.ts';
 
 interface Place {
   kind: WantedService['kind'];

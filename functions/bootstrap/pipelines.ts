@@ -1,11 +1,11 @@
-import { digest } from '../../shared/collections.ts';
+import { digest } from '../../shared/util/collections.ts';
+import type { WantedPipeline, WantedService } from './desired.ts';
 import { settleLogins } from './logins.ts';
 import { matchPipelines, type Pipeline, type Slot } from './match-pipelines.ts';
 import { pipelinesOf, setUpPipeline, startPipeline } from './pipeline.ts';
 import { type Run, step, warn } from './run.ts';
 import type { Service } from './services.ts';
 import { valueAt } from './setting.ts';
-import type { WantedPipeline, WantedService } from './wanted.ts';
 
 export async function setUpPipelines(run: Run, wanted: WantedService, service: Service): Promise<void> {
   const { memory } = run;

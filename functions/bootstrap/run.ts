@@ -1,6 +1,6 @@
 import { answered, CatalogError } from '../../shared/catalog/api.ts';
-import { messageOf, Unavailable } from '../../shared/errors.ts';
 import type { Context } from '../../shared/function.ts';
+import { messageOf, Unavailable } from '../../shared/util/errors.ts';
 import { type Admin, Refused } from './admin.ts';
 import type { Entities } from './entities.ts';
 import type { Memory } from './memory.ts';

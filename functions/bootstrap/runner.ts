@@ -1,5 +1,5 @@
 import type { Api } from '../../shared/catalog/api.ts';
-import { messageOf } from '../../shared/errors.ts';
+import { messageOf } from '../../shared/util/errors.ts';
 import { Refused } from './admin.ts';
 import { COLLECTIONS, type Entity } from './entities.ts';
 

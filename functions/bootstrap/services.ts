@@ -1,12 +1,12 @@
 import { joinFqn } from '../../shared/catalog/fqn.ts';
+import type { WantedService } from './desired.ts';
+import { loginFor } from './desired-logins.ts';
 import { domainFor, domainNamed } from './domains.ts';
 import type { Entity } from './entities.ts';
 import { firstLogin } from './login.ts';
 import { noteOverrides, pathsOf, type Run, warn } from './run.ts';
 import { documentOf, operationsFor, type Setting, settingsIn, valueAt } from './setting.ts';
 import { compare, fingerprintsOf } from './three-way.ts';
-import type { WantedService } from './wanted.ts';
-import { loginFor } from './wanted-logins.ts';
 
 export interface Service extends Entity {
   serviceType: string;

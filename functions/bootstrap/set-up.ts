@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CatalogSettings } from '../../shared/catalog/transport.ts';
-import { Unavailable } from '../../shared/errors.ts';
+import type { Problem } from '../../shared/claims/problems.ts';
 import type { Context } from '../../shared/function.ts';
-import type { Problem } from '../../shared/problems.ts';
+import { Unavailable } from '../../shared/util/errors.ts';
 import { type Admin, asAdmin, Refused } from './admin.ts';
+import { wantedServices } from './desired.ts';
 import { seedGovernance } from './domains.ts';
 import { Entities } from './entities.ts';
 import { settleOtherLogins } from './logins.ts';
@@ -15,7 +16,6 @@ import { noRemarks, type Remarks, type Run, step } from './run.ts';
 import { Runner } from './runner.ts';
 import { assignDomain, type Service, setUpService } from './services.ts';
 import { handOutTokens } from './tokens.ts';
-import { wantedServices } from './wanted.ts';
 
 const LONGEST_PAUSE_MS = 5000;
 

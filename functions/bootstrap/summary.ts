@@ -1,7 +1,7 @@
 import type { BootstrapRequest } from '../../events/bootstrap.ts';
-import { messageOf } from '../../shared/errors.ts';
 import type { Context } from '../../shared/function.ts';
 import { applyObject } from '../../shared/kubernetes/cluster.ts';
+import { messageOf } from '../../shared/util/errors.ts';
 import type { Remarks } from './run.ts';
 
 export const FIELD_MANAGER = 'lakeline-bootstrap';

@@ -1,5 +1,5 @@
 import { pbkdf2Sync } from 'node:crypto';
-import { canonicalJson, sameJson } from '../../shared/collections.ts';
+import { canonicalJson, sameJson } from '../../shared/util/collections.ts';
 import { type Setting, valueAt } from './setting.ts';
 
 const ROUNDS_FOR_SECRETS = 100_000;

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { sameJson } from '../../shared/collections.ts';
 import { applyObject } from '../../shared/kubernetes/cluster.ts';
+import { sameJson } from '../../shared/util/collections.ts';
 import { setUpBot, tokenToHandOut } from './bots.ts';
 import { producerToken } from './producer-token.ts';
 import { FUNCTION_RIGHTS } from './rights.ts';

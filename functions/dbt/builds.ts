@@ -1,8 +1,8 @@
+import type { Node } from './artifacts/node.ts';
+import { codeOf } from './artifacts/node.ts';
+import type { Relation } from './artifacts/relation.ts';
+import type { Result } from './artifacts/results.ts';
 import type { Compiled, Known } from './memory.ts';
-import type { Node } from './node.ts';
-import { codeOf } from './node.ts';
-import type { Relation } from './relation.ts';
-import type { Result } from './results.ts';
 
 // A model that is changed, and then fails or is skipped, leaves its table as the code before built it.
 

@@ -1,7 +1,7 @@
 import { joinFqn, safeName } from '../../shared/catalog/fqn.ts';
 import type { Claim, Fact } from '../../shared/claims/claim.ts';
+import type { Problem } from '../../shared/claims/problems.ts';
 import type { Clients } from '../../shared/function.ts';
-import type { Problem } from '../../shared/problems.ts';
 import { asBuilt } from './builds.ts';
 import { ColumnLineage } from './column-lineage.ts';
 import { curationOf } from './curation.ts';
@@ -9,7 +9,7 @@ import { exposureFacts } from './exposures.ts';
 import type { Known, Memory } from './memory.ts';
 import type { Naming } from './naming.ts';
 import type { Project } from './project.ts';
-import type { Expression } from './sql-tree.ts';
+import type { Expression } from './sql/tree.ts';
 import { modelColumns, structureFacts } from './structure.ts';
 
 export interface Setting {

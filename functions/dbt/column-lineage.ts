@@ -1,16 +1,16 @@
 import type { EdgeFact } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
-import { groupBy, unique } from '../../shared/collections.ts';
-import { messageOf } from '../../shared/errors.ts';
-import type { Problem } from '../../shared/problems.ts';
+import type { Problem } from '../../shared/claims/problems.ts';
 import { Resolver } from '../../shared/resolver/resolver.ts';
+import { groupBy, unique } from '../../shared/util/collections.ts';
+import { messageOf } from '../../shared/util/errors.ts';
+import type { Relation } from './artifacts/relation.ts';
 import type { Setting } from './claims.ts';
 import { earlierLineage, withEarlier } from './earlier-lineage.ts';
 import { type Known, sqlOf } from './memory.ts';
-import type { Relation } from './relation.ts';
+import { type Field, type StoredTable, trace } from './sql/trace.ts';
+import { sameName } from './sql/tree.ts';
 import { tablesReadBy, tablesSpelledIn } from './sql-tables.ts';
-import { type Field, type StoredTable, trace } from './sql-trace.ts';
-import { sameName } from './sql-tree.ts';
 import { columnsIn } from './structure.ts';
 
 export interface Lineage {

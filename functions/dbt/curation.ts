@@ -1,12 +1,12 @@
 import { isJsonObject } from '../../events/json.ts';
 import type { ColumnPath, Fact, TagChoice } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
-import type { Problem } from '../../shared/problems.ts';
-import { unquoted } from './fields.ts';
+import type { Problem } from '../../shared/claims/problems.ts';
+import { unquoted } from './artifacts/fields.ts';
+import type { Documented } from './artifacts/node.ts';
 import type { Known } from './memory.ts';
-import type { Documented } from './node.ts';
 import type { Options } from './project.ts';
-import { sameName } from './sql-tree.ts';
+import { sameName } from './sql/tree.ts';
 
 export interface Curation {
   facts: Fact[];

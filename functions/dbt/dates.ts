@@ -2,11 +2,11 @@ import { isAhead } from '../../events/arrival.ts';
 import { artifactKindOf } from '../../events/dbt.ts';
 import { DAY_MS } from '../../shared/config/retention.ts';
 import type { Context } from '../../shared/function.ts';
-import { listMisdated, misdatedProblem, withTimesMoved } from '../../shared/misdated.ts';
 import { joinLocation } from '../../shared/storage/location.ts';
 import type { StoredObject } from '../../shared/storage/storage.ts';
-import type { Artifacts } from './artifacts.ts';
-import { sightingsAt } from './catalog-file.ts';
+import { listMisdated, misdatedProblem, withTimesMoved } from '../../shared/withdrawal/misdated.ts';
+import type { Artifacts } from './artifacts/artifacts.ts';
+import { sightingsAt } from './artifacts/catalog-file.ts';
 import type { Known, Memory } from './memory.ts';
 import type { Project } from './project.ts';
 

@@ -1,11 +1,11 @@
 import type { EdgeFact } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
 import { claimsMentioning } from '../../shared/claims/store.ts';
-import { uniqueBy } from '../../shared/collections.ts';
 import type { LedgerReader } from '../../shared/ledger/ledger.ts';
+import { uniqueBy } from '../../shared/util/collections.ts';
 import type { Project } from './project.ts';
-import type { Field } from './sql-trace.ts';
-import { sameName } from './sql-tree.ts';
+import type { Field } from './sql/trace.ts';
+import { sameName } from './sql/tree.ts';
 
 // SQL that cannot be followed to the end does not show that an earlier mapping is false.
 

@@ -1,9 +1,9 @@
-import { digest, unique } from '../../shared/collections.ts';
-import type { Problem } from '../../shared/problems.ts';
-import type { Artifacts } from './artifacts.ts';
+import type { Problem } from '../../shared/claims/problems.ts';
+import { digest, unique } from '../../shared/util/collections.ts';
+import type { Artifacts } from './artifacts/artifacts.ts';
+import type { Node } from './artifacts/node.ts';
+import { nodesIn } from './artifacts/node.ts';
 import type { Memory } from './memory.ts';
-import type { Node } from './node.ts';
-import { nodesIn } from './node.ts';
 import type { Project } from './project.ts';
 
 // A project is its name, its service, and where its models are built.

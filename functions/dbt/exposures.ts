@@ -1,8 +1,8 @@
 import type { EntityType } from '../../shared/catalog/entities.ts';
 import type { Fact } from '../../shared/claims/claim.ts';
 import { catalogDataset, type Dataset } from '../../shared/claims/dataset.ts';
-import type { Problem } from '../../shared/problems.ts';
-import type { Node } from './node.ts';
+import type { Problem } from '../../shared/claims/problems.ts';
+import type { Node } from './artifacts/node.ts';
 
 const ENTITY_TYPES = new Map<string, EntityType>([
   ['dashboard', 'dashboard'],

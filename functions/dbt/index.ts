@@ -10,20 +10,20 @@ import type { LakeEvent } from '../../events/envelope.ts';
 import { InvalidInput } from '../../events/errors.ts';
 import { objectChangesIn } from '../../events/s3.ts';
 import { s3Location } from '../../events/sweep.ts';
-import type { Work } from '../../shared/apply/work.ts';
 import { searched } from '../../shared/claims/searched.ts';
 import { checkBucket } from '../../shared/config/buckets.ts';
+import type { Work } from '../../shared/engine/state/work.ts';
 import type { LakeFunction } from '../../shared/function.ts';
 import { excludedBy, isScratchLocation, SCRATCH } from '../../shared/resolver/exclusions.ts';
 import { coveringLocation } from '../../shared/resolver/selection.ts';
 import { parseLocation } from '../../shared/storage/location.ts';
 import { applyRun, type Job, withdrawProject } from './apply-project.ts';
-import { readArtifacts } from './artifacts.ts';
-import { type RunFolder, runFoldersAt } from './folders.ts';
+import { readArtifacts } from './artifacts/artifacts.ts';
+import { type RunFolder, runFoldersAt } from './artifacts/folders.ts';
 import { forgetProjects, withdrawProjects } from './forget.ts';
 import { setupFor } from './project.ts';
 import { parkForRetry } from './retry.ts';
-import { SqlParser } from './sql-parser.ts';
+import { SqlParser } from './sql/parser.ts';
 
 export interface Answer {
   location: string;

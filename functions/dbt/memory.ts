@@ -1,14 +1,14 @@
 import { type Checkpoint, checkpoints, readCheckpoint } from '../../shared/claims/checkpoint.ts';
-import { digest, groupBy, sameJson } from '../../shared/collections.ts';
 import type { LedgerReader } from '../../shared/ledger/ledger.ts';
-import type { Artifacts } from './artifacts.ts';
+import { digest, groupBy, sameJson } from '../../shared/util/collections.ts';
+import type { Artifacts } from './artifacts/artifacts.ts';
+import type { Sighting } from './artifacts/catalog-file.ts';
+import { codeOf, type Node, nodesIn } from './artifacts/node.ts';
+import { relationKey } from './artifacts/relation.ts';
 import type { Attempts, EarlierCode } from './builds.ts';
 import { buildsOf } from './builds.ts';
-import type { Sighting } from './catalog-file.ts';
 import type { Dates } from './dates.ts';
-import { codeOf, type Node, nodesIn } from './node.ts';
 import type { Options, Project } from './project.ts';
-import { relationKey } from './relation.ts';
 
 export interface Compiled {
   at: number;

@@ -1,12 +1,12 @@
 import { joinFqn, safeName } from '../../shared/catalog/fqn.ts';
 import { catalogDataset, type Dataset, hiveDataset } from '../../shared/claims/dataset.ts';
-import { groupBy } from '../../shared/collections.ts';
+import type { Problem } from '../../shared/claims/problems.ts';
 import type { Config } from '../../shared/config/schema.ts';
 import type { Clients } from '../../shared/function.ts';
-import type { Problem } from '../../shared/problems.ts';
 import { byRule } from '../../shared/resolver/suggested-rules.ts';
-import type { Relation } from './relation.ts';
-import { sameName } from './sql-tree.ts';
+import { groupBy } from '../../shared/util/collections.ts';
+import type { Relation } from './artifacts/relation.ts';
+import { sameName } from './sql/tree.ts';
 
 /** What the catalog calls the database of a system that has none. */
 const NO_DATABASE = 'default';

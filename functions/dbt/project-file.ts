@@ -3,11 +3,11 @@ import * as z from 'zod';
 import { serviceName } from '../../events/dbt.ts';
 import { InvalidInput, TooLarge } from '../../events/errors.ts';
 import { decodeText, isJsonObject, parseWith } from '../../events/json.ts';
-import { bytesUpTo } from '../../shared/bounded.ts';
-import { messageOf } from '../../shared/errors.ts';
 import type { Clients } from '../../shared/function.ts';
 import { ObjectNotFound } from '../../shared/storage/errors.ts';
 import { joinLocation, splitLocation } from '../../shared/storage/location.ts';
+import { bytesUpTo } from '../../shared/util/bounded.ts';
+import { messageOf } from '../../shared/util/errors.ts';
 
 const FILE = 'dbt_project.yml';
 const LARGEST_FILE = 4 * 1024 * 1024;

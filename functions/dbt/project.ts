@@ -2,9 +2,9 @@ import { isAhead } from '../../events/arrival.ts';
 import { isUnder, serviceName } from '../../events/dbt.ts';
 import { parseWith } from '../../events/json.ts';
 import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
-import { digest } from '../../shared/collections.ts';
 import type { Clients, Context } from '../../shared/function.ts';
-import type { Artifacts } from './artifacts.ts';
+import { digest } from '../../shared/util/collections.ts';
+import type { Artifacts } from './artifacts/artifacts.ts';
 import { readVars, type Vars } from './project-file.ts';
 
 const SERVICE_SETTING = 'OPENMETADATA_DBT_DATABASE_SERVICE_NAME';

@@ -1,8 +1,8 @@
 import { DBT_ARTIFACTS_CHANGED, type DbtArtifactsChanged } from '../../events/dbt.ts';
 import { createEvent } from '../../events/envelope.ts';
-import { digest } from '../../shared/collections.ts';
-import { deadLetters } from '../../shared/dead-letters.ts';
 import type { Context } from '../../shared/function.ts';
+import { deadLetters } from '../../shared/ledger/dead-letters.ts';
+import { digest } from '../../shared/util/collections.ts';
 import type { Project } from './project.ts';
 
 /**

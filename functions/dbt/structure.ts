@@ -1,12 +1,12 @@
+import { type SourceColumn, toSourceColumns } from '../../shared/catalog/columns/source-column.ts';
+import { parseTypeText } from '../../shared/catalog/columns/type-text.ts';
 import type { Column } from '../../shared/catalog/entities.ts';
 import type { Fact, Structure } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
-import { uniqueBy } from '../../shared/collections.ts';
-import { type SourceColumn, toSourceColumns } from '../../shared/columns/source-column.ts';
-import { parseTypeText } from '../../shared/columns/type-text.ts';
-import type { Sighting } from './catalog-file.ts';
+import { uniqueBy } from '../../shared/util/collections.ts';
+import type { Sighting } from './artifacts/catalog-file.ts';
 import type { Known } from './memory.ts';
-import { sameName } from './sql-tree.ts';
+import { sameName } from './sql/tree.ts';
 
 /** Only catalog.json proves that a relation is there: a manifest also lists what was never built. */
 export function structureFacts({ sighting, builtAt }: Known, dataset: Dataset): Fact[] {

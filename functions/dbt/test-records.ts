@@ -1,14 +1,14 @@
 import { isJsonObject } from '../../events/json.ts';
+import type { Problem } from '../../shared/claims/problems.ts';
 import type { TestRecord } from '../../shared/claims/record.ts';
-import { groupBy } from '../../shared/collections.ts';
-import type { Problem } from '../../shared/problems.ts';
-import type { Artifacts } from './artifacts.ts';
-import { unquoted } from './fields.ts';
-import { type Entry, isRelation, type Manifest, parentsOf, relationsBehind } from './manifest.ts';
+import { groupBy } from '../../shared/util/collections.ts';
+import type { Artifacts } from './artifacts/artifacts.ts';
+import { unquoted } from './artifacts/fields.ts';
+import { type Entry, isRelation, type Manifest, parentsOf, relationsBehind } from './artifacts/manifest.ts';
+import { parentMeant } from './artifacts/plain-jinja.ts';
+import { relationOf } from './artifacts/relation.ts';
+import type { Result } from './artifacts/results.ts';
 import type { Naming } from './naming.ts';
-import { parentMeant } from './plain-jinja.ts';
-import { relationOf } from './relation.ts';
-import type { Result } from './results.ts';
 
 type Case = Pick<TestRecord, 'name' | 'column' | 'description' | 'parameters'>;
 type Outcome = NonNullable<TestRecord['result']>;

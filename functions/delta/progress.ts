@@ -1,8 +1,8 @@
 import type { LogState } from '../../shared/claims/claim.ts';
-import type { DeltaCheckpoint } from '../../shared/delta/checkpoint.ts';
-import type { DeltaMemo } from '../../shared/delta/memo.ts';
-import type { DeltaRead } from '../../shared/delta/read-table.ts';
-import type { Problem } from '../../shared/problems.ts';
+import type { Problem } from '../../shared/claims/problems.ts';
+import type { DeltaCheckpoint } from '../../shared/sources/delta/checkpoint.ts';
+import type { DeltaMemo } from '../../shared/sources/delta/memo.ts';
+import type { DeltaRead } from '../../shared/sources/delta/read-table.ts';
 
 // How far a log has got, and what follows when it goes back.
 

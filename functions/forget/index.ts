@@ -1,13 +1,13 @@
 import * as z from 'zod';
-import type { Work } from '../../shared/apply/work.ts';
 import { entityKey } from '../../shared/catalog/entities.ts';
+import { problems } from '../../shared/claims/problems.ts';
 import { records } from '../../shared/claims/record.ts';
-import { unique } from '../../shared/collections.ts';
 import { locationPattern } from '../../shared/config/exclude.ts';
-import { deadLetters } from '../../shared/dead-letters.ts';
+import type { Work } from '../../shared/engine/state/work.ts';
 import type { Context, Operation } from '../../shared/function.ts';
-import { problems } from '../../shared/problems.ts';
+import { deadLetters } from '../../shared/ledger/dead-letters.ts';
 import { bindings } from '../../shared/resolver/binding.ts';
+import { unique } from '../../shared/util/collections.ts';
 import { forgetClaims, forgetRows, resumeAll } from '../../shared/withdrawal/staging.ts';
 
 const patterns = z.array(z.string().trim().min(1).max(2000)).max(1000).default([]);

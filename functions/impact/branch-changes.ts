@@ -1,13 +1,13 @@
-import { alignColumns } from '../../shared/apply/align-columns.ts';
+import { toSourceColumns } from '../../shared/catalog/columns/source-column.ts';
 import { joinFqn } from '../../shared/catalog/fqn.ts';
-import { groupBy, sameJson } from '../../shared/collections.ts';
-import { toSourceColumns } from '../../shared/columns/source-column.ts';
+import { alignColumns } from '../../shared/engine/plan/align-columns.ts';
 import type { Clients } from '../../shared/function.ts';
 import { columnChanges } from '../../shared/impact/column-changes.ts';
 import type { SchemaChange } from '../../shared/impact/model.ts';
-import type { Nessie } from '../../shared/nessie/client.ts';
-import type { Content, Difference, Key, Reference } from '../../shared/nessie/model.ts';
-import { type Described, readContent } from '../../shared/nessie/read.ts';
+import type { Nessie } from '../../shared/sources/nessie/client.ts';
+import type { Content, Difference, Key, Reference } from '../../shared/sources/nessie/model.ts';
+import { type Described, readContent } from '../../shared/sources/nessie/read.ts';
+import { groupBy, sameJson } from '../../shared/util/collections.ts';
 
 /** What a ref has done to a table or view that the merge base holds. */
 export interface Fate {

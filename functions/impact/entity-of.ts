@@ -2,8 +2,8 @@ import type { EntityName } from '../../shared/catalog/entities.ts';
 import type { TableFormat } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
 import type { Clients } from '../../shared/function.ts';
-import { resolveAsRead } from '../../shared/openlineage/as-read.ts';
 import { bindings } from '../../shared/resolver/binding.ts';
+import { resolveAsRead } from '../../shared/sources/openlineage/as-read.ts';
 
 /** The entity that a dataset has in the ledger, or else would get: a CI job has no ledger. */
 export async function entityOf(

@@ -2,9 +2,9 @@ import pMap from 'p-map';
 import type { EdgeEnd } from '../../shared/catalog/entities.ts';
 import { joinFqn, splitFqn } from '../../shared/catalog/fqn.ts';
 import type { Clients } from '../../shared/function.ts';
-import { Forbidden, type Nessie } from '../../shared/nessie/client.ts';
-import type { Reference } from '../../shared/nessie/model.ts';
-import { databaseOf, placeOf, type Ref } from '../../shared/nessie/names.ts';
+import { Forbidden, type Nessie } from '../../shared/sources/nessie/client.ts';
+import type { Reference } from '../../shared/sources/nessie/model.ts';
+import { databaseOf, placeOf, type Ref } from '../../shared/sources/nessie/names.ts';
 import { listTables } from './tables.ts';
 
 /**

@@ -1,13 +1,13 @@
 // Reads TABLE[.COLUMN]. A dot may end either, so every cut is tried, and exactly one must fit.
 import { distance } from 'fastest-levenshtein';
 import { InvalidInput } from '../../events/errors.ts';
-import { didYouMean } from '../../shared/apply/find.ts';
 import type { EdgeEnd, EntityName } from '../../shared/catalog/entities.ts';
 import { joinFqn, safeName, splitFqn } from '../../shared/catalog/fqn.ts';
-import { unique } from '../../shared/collections.ts';
+import { didYouMean } from '../../shared/engine/write/find.ts';
 import type { Clients } from '../../shared/function.ts';
 import { CatalogNames } from '../../shared/resolver/catalog-names.ts';
-import { plainLocation } from '../../shared/resolver/plain-location.ts';
+import { plainLocation } from '../../shared/storage/plain-location.ts';
+import { unique } from '../../shared/util/collections.ts';
 import { entityOf } from './entity-of.ts';
 import { columnsNamed, listTables, liveTable, type Table } from './tables.ts';
 

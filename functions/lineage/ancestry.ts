@@ -2,12 +2,12 @@ import { createEvent } from '../../events/envelope.ts';
 import { type LineageEvent, OPENLINEAGE_RECEIVED, parentOf } from '../../events/openlineage.ts';
 import type { Identifier } from '../../events/openlineage-facets.ts';
 import { type Checkpoint, checkpoints, readCheckpoint } from '../../shared/claims/checkpoint.ts';
-import { digest, groupBy, unique, uniqueBy } from '../../shared/collections.ts';
 import type { Clients, Context } from '../../shared/function.ts';
-import { steadyJob } from '../../shared/openlineage/steady-job.ts';
-import { pipelineOf, pipelineScope } from './pipeline.ts';
+import { steadyJob } from '../../shared/sources/openlineage/steady-job.ts';
+import { digest, groupBy, unique, uniqueBy } from '../../shared/util/collections.ts';
+import { type Root, type Run, type RunRef, runKey } from './event/run.ts';
+import { pipelineOf, pipelineScope } from './pipeline/pipeline.ts';
 import { carryUp, withdrawRoot } from './reparent.ts';
-import { type Root, type Run, type RunRef, runKey } from './run.ts';
 
 /** An event whose root is provisional. It is kept until that root's own event shows whether it is one. */
 interface Orphan {

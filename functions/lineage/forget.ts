@@ -1,28 +1,28 @@
 import type { LineageEvent } from '../../events/openlineage.ts';
-import type { Findings } from '../../shared/apply/engine.ts';
-import type { Work } from '../../shared/apply/work.ts';
 import type { Checkpoint } from '../../shared/claims/checkpoint.ts';
 import { checkpoints, readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
 import type { CatalogRecord } from '../../shared/claims/record.ts';
 import { records } from '../../shared/claims/record.ts';
+import type { Findings } from '../../shared/engine/engine.ts';
+import type { Work } from '../../shared/engine/state/work.ts';
 import type { Context, Forgetting } from '../../shared/function.ts';
 import { ENVIRONMENTS, hostOf } from '../../shared/resolver/environments.ts';
 import { coveringDataset, coveringJob, coveringLocation, coveringNamespace } from '../../shared/resolver/selection.ts';
 import { forgetLetters, forgetRows } from '../../shared/withdrawal/staging.ts';
-import { restageAliases } from './aliases.ts';
 import { jobsIn } from './ancestry.ts';
-import type { Histories, Home } from './edit-histories.ts';
-import { jobWith, locationsIn, readHistories, rehomed, subjectOf, surveyJobs } from './edit-histories.ts';
-import type { Seen } from './event-datasets.ts';
-import { datasetsIn } from './event-datasets.ts';
-import type { Occasion } from './history.ts';
-import { withOccasions } from './history.ts';
-import { historyFindings } from './history-findings.ts';
-import type { Pipeline } from './pipeline.ts';
-import { isCovered, pipelineOf, pipelineScope } from './pipeline.ts';
+import type { Seen } from './event/datasets.ts';
+import { datasetsIn } from './event/datasets.ts';
+import type { Run } from './event/run.ts';
+import { restageAliases } from './history/aliases.ts';
+import type { Histories, Home } from './history/edit.ts';
+import { jobWith, locationsIn, readHistories, rehomed, subjectOf, surveyJobs } from './history/edit.ts';
+import { historyFindings } from './history/findings.ts';
+import type { Occasion } from './history/history.ts';
+import { withOccasions } from './history/history.ts';
+import type { Pipeline } from './pipeline/pipeline.ts';
+import { isCovered, pipelineOf, pipelineScope } from './pipeline/pipeline.ts';
 import { withoutHosts } from './rules.ts';
-import type { Run } from './run.ts';
 
 /** Takes out of the histories all that matches. A job that is left with no write goes as a whole. */
 export async function forgetLineage(what: Forgetting, context: Context): Promise<Work[]> {

@@ -1,16 +1,16 @@
-import type { Findings } from '../../shared/apply/engine.ts';
-import type { Work } from '../../shared/apply/work.ts';
 import { url } from '../../shared/catalog/api.ts';
 import type { Checkpoint } from '../../shared/claims/checkpoint.ts';
 import { checkpoints } from '../../shared/claims/checkpoint.ts';
 import type { RunRecord } from '../../shared/claims/record.ts';
-import { groupBy } from '../../shared/collections.ts';
+import type { Findings } from '../../shared/engine/engine.ts';
+import type { Work } from '../../shared/engine/state/work.ts';
 import type { Context } from '../../shared/function.ts';
 import { bindings } from '../../shared/resolver/binding.ts';
-import { pipelineScope } from './pipeline.ts';
-import { statusOf } from './root-run.ts';
-import type { Reported } from './status-findings.ts';
-import { partsOfRootRunKey, ROOT_RUN, runRecord } from './status-findings.ts';
+import { groupBy } from '../../shared/util/collections.ts';
+import { pipelineScope } from './pipeline/pipeline.ts';
+import { statusOf } from './pipeline/root-run.ts';
+import type { Reported } from './pipeline/status-findings.ts';
+import { partsOfRootRunKey, ROOT_RUN, runRecord } from './pipeline/status-findings.ts';
 
 /** Sends the statuses again that a restored catalog lacks, for the runs that the ledger still has. */
 export async function reassertRuns({ clients: { ledger, catalog }, engine }: Context): Promise<Work[]> {

@@ -1,22 +1,22 @@
-import type { Findings } from '../../shared/apply/engine.ts';
-import type { Work } from '../../shared/apply/work.ts';
 import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
 import { isInOurNamespace, isOnNessie } from '../../shared/claims/dataset.ts';
 import { claims } from '../../shared/claims/store.ts';
-import { unique } from '../../shared/collections.ts';
+import type { Findings } from '../../shared/engine/engine.ts';
+import type { Work } from '../../shared/engine/state/work.ts';
 import type { Context } from '../../shared/function.ts';
-import { isOurMetastore, noteApart } from '../../shared/openlineage/place.ts';
 import type { AddressKind, Environments } from '../../shared/resolver/environments.ts';
 import { ENVIRONMENTS, hostOf, readEnvironments } from '../../shared/resolver/environments.ts';
 import { namespaceRuleFor } from '../../shared/resolver/rules.ts';
 import { coveringJob, coveringLocation, coveringNamespace, excludesAnything } from '../../shared/resolver/selection.ts';
-import { restageAliases } from './aliases.ts';
-import type { Home } from './edit-histories.ts';
-import { jobWith, locationsIn, readHistories, rehomed, subjectOf, surveyJobs } from './edit-histories.ts';
-import type { Occasion } from './history.ts';
-import type { Pipeline } from './pipeline.ts';
-import { isCovered, pipelineScope } from './pipeline.ts';
+import { isOurMetastore, noteApart } from '../../shared/sources/openlineage/place.ts';
+import { unique } from '../../shared/util/collections.ts';
+import { restageAliases } from './history/aliases.ts';
+import type { Home } from './history/edit.ts';
+import { jobWith, locationsIn, readHistories, rehomed, subjectOf, surveyJobs } from './history/edit.ts';
+import type { Occasion } from './history/history.ts';
+import type { Pipeline } from './pipeline/pipeline.ts';
+import { isCovered, pipelineScope } from './pipeline/pipeline.ts';
 
 const MUTED = 'lineage muted';
 

@@ -1,10 +1,10 @@
 // Two ways to find what has changed on a ref. Both apply a page at a time, and hold back only renames and drops.
-import { workItems } from '../../shared/apply/work.ts';
-import { sameJson } from '../../shared/collections.ts';
+import { workItems } from '../../shared/engine/state/work.ts';
 import type { Clients } from '../../shared/function.ts';
-import { Forbidden, type Nessie } from '../../shared/nessie/client.ts';
-import type { Content, Key, Reference } from '../../shared/nessie/model.ts';
-import { describeKey, placeOf } from '../../shared/nessie/names.ts';
+import { Forbidden, type Nessie } from '../../shared/sources/nessie/client.ts';
+import type { Content, Key, Reference } from '../../shared/sources/nessie/model.ts';
+import { describeKey, placeOf } from '../../shared/sources/nessie/names.ts';
+import { sameJson } from '../../shared/util/collections.ts';
 import type { Sightings } from './groups.ts';
 import { Matcher, type Plain } from './matcher.ts';
 import { allTracked, contentKey, type Entry } from './memory.ts';

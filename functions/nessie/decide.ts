@@ -1,8 +1,8 @@
-import type { Findings } from '../../shared/apply/engine.ts';
 import type { Claim, Fact } from '../../shared/claims/claim.ts';
-import type { IcebergTable } from '../../shared/iceberg/table.ts';
-import { describeKey, type Place, type Ref } from '../../shared/nessie/names.ts';
-import type { Problem } from '../../shared/problems.ts';
+import type { Problem } from '../../shared/claims/problems.ts';
+import type { Findings } from '../../shared/engine/engine.ts';
+import type { IcebergTable } from '../../shared/sources/iceberg/table.ts';
+import { describeKey, type Place, type Ref } from '../../shared/sources/nessie/names.ts';
 import { aliasClaim, factsAbout, identityOf, renameClaim, type Version } from './facts.ts';
 import type { Look } from './look.ts';
 import { contentKey, type Entry, type Seat, seatKey, type Tracked } from './memory.ts';

@@ -1,14 +1,14 @@
+import { toSourceColumns } from '../../shared/catalog/columns/source-column.ts';
 import type { PropertyValues } from '../../shared/catalog/properties.ts';
 import type { Claim, Fact, Structure } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
 import type { Rename } from '../../shared/claims/gather.ts';
-import { digest } from '../../shared/collections.ts';
-import { toSourceColumns } from '../../shared/columns/source-column.ts';
-import type { IcebergTable } from '../../shared/iceberg/table.ts';
-import type { IcebergView } from '../../shared/iceberg/view.ts';
-import type { Commit } from '../../shared/nessie/history.ts';
-import { namespaceOf, type Ref } from '../../shared/nessie/names.ts';
-import type { Described } from '../../shared/nessie/read.ts';
+import type { IcebergTable } from '../../shared/sources/iceberg/table.ts';
+import type { IcebergView } from '../../shared/sources/iceberg/view.ts';
+import type { Commit } from '../../shared/sources/nessie/history.ts';
+import { namespaceOf, type Ref } from '../../shared/sources/nessie/names.ts';
+import type { Described } from '../../shared/sources/nessie/read.ts';
+import { digest } from '../../shared/util/collections.ts';
 import type { Entry } from './memory.ts';
 
 export interface Version {

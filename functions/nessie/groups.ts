@@ -1,6 +1,6 @@
-import { byText, groupBy, unique } from '../../shared/collections.ts';
 import type { LedgerReader } from '../../shared/ledger/ledger.ts';
-import type { Ref } from '../../shared/nessie/names.ts';
+import type { Ref } from '../../shared/sources/nessie/names.ts';
+import { byText, groupBy, unique } from '../../shared/util/collections.ts';
 import { type Entry, readSeats, readTracked, type Seat, type Tracked } from './memory.ts';
 
 /** What Nessie has now for each of some content ids; undefined for one that is gone. */

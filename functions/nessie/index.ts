@@ -1,14 +1,14 @@
 import * as z from 'zod';
 import type { LakeEvent } from '../../events/envelope.ts';
 import { isNessieEvent, NESSIE_KEY, NESSIE_REF_CHANGED, pollRequest } from '../../events/nessie.ts';
-import type { Work } from '../../shared/apply/work.ts';
 import { checkpoints } from '../../shared/claims/checkpoint.ts';
 import type { Fact } from '../../shared/claims/claim.ts';
 import { NESSIE } from '../../shared/claims/dataset.ts';
+import type { Work } from '../../shared/engine/state/work.ts';
 import type { Clients, LakeFunction, Timer } from '../../shared/function.ts';
-import { Nessie } from '../../shared/nessie/client.ts';
-import { isNessieSet, readNessieSettings } from '../../shared/nessie/settings.ts';
 import { coveringLocation, coveringNamespace } from '../../shared/resolver/selection.ts';
+import { Nessie } from '../../shared/sources/nessie/client.ts';
+import { isNessieSet, readNessieSettings } from '../../shared/sources/nessie/settings.ts';
 import { forgetClaims, forgetRows } from '../../shared/withdrawal/staging.ts';
 import { pollRefs } from './poll.ts';
 

@@ -1,12 +1,12 @@
 import pMap from 'p-map';
 import type { Fact } from '../../shared/claims/claim.ts';
 import { claims } from '../../shared/claims/store.ts';
-import { sameJson } from '../../shared/collections.ts';
-import { messageOf, Unavailable } from '../../shared/errors.ts';
 import type { Clients } from '../../shared/function.ts';
-import type { Commit, History } from '../../shared/nessie/history.ts';
-import { byRightToSeat, type Ref } from '../../shared/nessie/names.ts';
-import { type Described, readContent } from '../../shared/nessie/read.ts';
+import type { Commit, History } from '../../shared/sources/nessie/history.ts';
+import { byRightToSeat, type Ref } from '../../shared/sources/nessie/names.ts';
+import { type Described, readContent } from '../../shared/sources/nessie/read.ts';
+import { sameJson } from '../../shared/util/collections.ts';
+import { messageOf, Unavailable } from '../../shared/util/errors.ts';
 import type { Group, Member } from './groups.ts';
 import { contentKey, type Entry } from './memory.ts';
 

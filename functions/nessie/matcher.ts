@@ -1,6 +1,6 @@
-import { groupBy } from '../../shared/collections.ts';
 import type { LedgerReader } from '../../shared/ledger/ledger.ts';
-import type { Ref } from '../../shared/nessie/names.ts';
+import type { Ref } from '../../shared/sources/nessie/names.ts';
+import { groupBy } from '../../shared/util/collections.ts';
 import type { Sightings } from './groups.ts';
 import { type Entry, readSeats, readTracked, type Tracked } from './memory.ts';
 

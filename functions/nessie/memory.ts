@@ -2,9 +2,9 @@
 
 import { type Checkpoint, checkpoints, readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import type { LedgerReader } from '../../shared/ledger/ledger.ts';
-import type { Commit } from '../../shared/nessie/history.ts';
-import type { Content, Key } from '../../shared/nessie/model.ts';
-import { namespaceOf, type Place, type Ref, refKey } from '../../shared/nessie/names.ts';
+import type { Commit } from '../../shared/sources/nessie/history.ts';
+import type { Content, Key } from '../../shared/sources/nessie/model.ts';
+import { namespaceOf, type Place, type Ref, refKey } from '../../shared/sources/nessie/names.ts';
 
 export interface RefState {
   name: string;

@@ -1,10 +1,10 @@
 import pMap from 'p-map';
 import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
-import { sameJson } from '../../shared/collections.ts';
-import { Unavailable } from '../../shared/errors.ts';
 import type { Context } from '../../shared/function.ts';
-import type { History } from '../../shared/nessie/history.ts';
-import { describeKey, type Ref } from '../../shared/nessie/names.ts';
+import type { History } from '../../shared/sources/nessie/history.ts';
+import { describeKey, type Ref } from '../../shared/sources/nessie/names.ts';
+import { sameJson } from '../../shared/util/collections.ts';
+import { Unavailable } from '../../shared/util/errors.ts';
 import { type Decision, decide, problemsOf } from './decide.ts';
 import { type Group, groupsOf, type Sightings } from './groups.ts';
 import { type Look, lookAt } from './look.ts';

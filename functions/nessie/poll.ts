@@ -1,9 +1,9 @@
 import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
-import { sameJson, unique } from '../../shared/collections.ts';
-import { Unavailable } from '../../shared/errors.ts';
-import type { Reference } from '../../shared/nessie/model.ts';
-import { DEFAULT_DATABASE, type Ref } from '../../shared/nessie/names.ts';
-import type { Problem } from '../../shared/problems.ts';
+import type { Problem } from '../../shared/claims/problems.ts';
+import type { Reference } from '../../shared/sources/nessie/model.ts';
+import { DEFAULT_DATABASE, type Ref } from '../../shared/sources/nessie/names.ts';
+import { sameJson, unique } from '../../shared/util/collections.ts';
+import { Unavailable } from '../../shared/util/errors.ts';
 import { readRefState } from './memory.ts';
 import { isCurrent, type Poll, type RefResult, syncRef } from './sync-ref.ts';
 

@@ -1,6 +1,6 @@
 import type { ProfileRecord } from '../../shared/claims/record.ts';
-import { digest } from '../../shared/collections.ts';
-import type { IcebergTable } from '../../shared/iceberg/table.ts';
+import type { IcebergTable } from '../../shared/sources/iceberg/table.ts';
+import { digest } from '../../shared/util/collections.ts';
 import type { Version } from './facts.ts';
 import type { Seat } from './memory.ts';
 

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import { type Dataset, describeDataset } from '../../shared/claims/dataset.ts';
-import { stopsEverything } from '../../shared/errors.ts';
 import type { Context } from '../../shared/function.ts';
+import { stopsEverything } from '../../shared/util/errors.ts';
 
 const AT_ONCE = 4;
 

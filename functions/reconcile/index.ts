@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import { RECONCILE_REQUESTED } from '../../events/reconcile.ts';
+import { LEDGER_EMPTIED } from '../../shared/claims/problems.ts';
 import type { LakeFunction, Timer } from '../../shared/function.ts';
-import { LEDGER_EMPTIED } from '../../shared/problems.ts';
 import { applyRules } from '../../shared/withdrawal/apply-rules.ts';
 import { resumeAll } from '../../shared/withdrawal/staging.ts';
 import { compareClaims, readSources } from './read-again.ts';
 import { retry } from './retry.ts';
-import { Rota } from './rota.ts';
+import { Rota } from './schedule.ts';
 
 const input = z.preprocess(
   (data) => data ?? {},

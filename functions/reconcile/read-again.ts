@@ -5,12 +5,12 @@ import { DELTA_LOG_CHANGED } from '../../events/s3.ts';
 import { SWEEP_REQUESTED } from '../../events/sweep.ts';
 import { checkpoints } from '../../shared/claims/checkpoint.ts';
 import { type SearchedFolder, searchedFolders } from '../../shared/claims/searched.ts';
-import { unique, uniqueBy } from '../../shared/collections.ts';
-import { type DeltaCheckpoint, deltaScope } from '../../shared/delta/checkpoint.ts';
 import type { Context } from '../../shared/function.ts';
-import { isNessieSet } from '../../shared/nessie/settings.ts';
 import { bindings } from '../../shared/resolver/binding.ts';
+import { type DeltaCheckpoint, deltaScope } from '../../shared/sources/delta/checkpoint.ts';
+import { isNessieSet } from '../../shared/sources/nessie/settings.ts';
 import { parseLocation } from '../../shared/storage/location.ts';
+import { unique, uniqueBy } from '../../shared/util/collections.ts';
 import { attempt, each } from './attempts.ts';
 
 /**

@@ -1,13 +1,13 @@
 import { createEvent } from '../../events/envelope.ts';
 import { DELTA_LOG_CHANGED } from '../../events/s3.ts';
-import { workItems } from '../../shared/apply/work.ts';
-import { holds } from '../../shared/brake/holds.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
-import { deadLetters } from '../../shared/dead-letters.ts';
+import { problems } from '../../shared/claims/problems.ts';
+import { holds } from '../../shared/engine/brake/holds.ts';
+import { workItems } from '../../shared/engine/state/work.ts';
 import type { Context } from '../../shared/function.ts';
-import { problems } from '../../shared/problems.ts';
+import { deadLetters } from '../../shared/ledger/dead-letters.ts';
 import { attempt, each } from './attempts.ts';
-import type { Rota } from './rota.ts';
+import type { Rota } from './schedule.ts';
 
 /** A new problem is the likeliest to be settled soon, so it does not queue behind the old ones. */
 const FRESH_MS = 15 * 60_000;

@@ -5,9 +5,9 @@ import { joinFqn, splitFqn } from '../../shared/catalog/fqn.ts';
 import { describeDataset } from '../../shared/claims/dataset.ts';
 import type { Config } from '../../shared/config/schema.ts';
 import type { LakeFunction } from '../../shared/function.ts';
-import { resolveAsRead } from '../../shared/openlineage/as-read.ts';
-import { identify } from '../../shared/openlineage/identify.ts';
 import { SCRATCH } from '../../shared/resolver/exclusions.ts';
+import { resolveAsRead } from '../../shared/sources/openlineage/as-read.ts';
+import { identify } from '../../shared/sources/openlineage/identify.ts';
 
 /** The answer of `resolve`. */
 export interface Resolved {

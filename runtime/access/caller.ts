@@ -1,6 +1,6 @@
 import type { Context, MiddlewareHandler } from 'hono';
 import { FUNCTIONS, OPERATIONS } from '../../functions/index.ts';
-import { SettingsError } from '../../shared/errors.ts';
+import { SettingsError } from '../../shared/util/errors.ts';
 
 const EVERYTHING = '*';
 

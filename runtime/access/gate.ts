@@ -1,8 +1,8 @@
 import type { Logger } from 'pino';
 import { isJsonObject } from '../../events/json.ts';
 import type { Config } from '../../shared/config/schema.ts';
-import { messageOf, Unavailable } from '../../shared/errors.ts';
-import type { Env } from '../settings.ts';
+import { messageOf, Unavailable } from '../../shared/util/errors.ts';
+import type { Env } from '../settings/settings.ts';
 import { keysFrom, verified } from './keys.ts';
 
 /** Tells whether a login token is valid, and grants what the gate asks for. */

@@ -10,9 +10,9 @@ import {
   type KeyObject,
 } from 'jose';
 import type { GateKey } from '../../shared/config/access.ts';
-import { messageOf, SettingsError, Unavailable } from '../../shared/errors.ts';
-import { followFile } from '../../shared/secret-file.ts';
-import { type Env, setting } from '../settings.ts';
+import { messageOf, SettingsError, Unavailable } from '../../shared/util/errors.ts';
+import { followFile } from '../../shared/util/secret-file.ts';
+import { type Env, setting } from '../settings/settings.ts';
 
 const CLOCK_TOLERANCE_SECONDS = 5;
 const SHARED_ALGORITHMS = ['HS256', 'HS384', 'HS512'];

@@ -3,10 +3,10 @@ import type { Logger } from 'pino';
 import { request } from 'undici';
 import * as z from 'zod';
 import type { IssuerConfig } from '../../shared/config/access.ts';
-import { messageOf, SettingsError, Unavailable } from '../../shared/errors.ts';
 import { readFromCluster } from '../../shared/kubernetes/cluster.ts';
 import { matchesPattern } from '../../shared/resolver/patterns.ts';
-import type { Env } from '../settings.ts';
+import { messageOf, SettingsError, Unavailable } from '../../shared/util/errors.ts';
+import type { Env } from '../settings/settings.ts';
 import { type Caller, callerWith } from './caller.ts';
 import { type Keys, keysFrom, remoteKeys, verified } from './keys.ts';
 

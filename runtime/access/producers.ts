@@ -1,5 +1,5 @@
-import { followFile } from '../../shared/secret-file.ts';
-import { type Env, setting } from '../settings.ts';
+import { followFile } from '../../shared/util/secret-file.ts';
+import { type Env, setting } from '../settings/settings.ts';
 import { type Holder, holderOfSetting } from './tokens.ts';
 
 const SETTING = 'OPENMETADATA_TOKEN_LINEAGE';

@@ -1,7 +1,7 @@
 import type { Answer } from '../../functions/adopt/index.ts';
-import type { Step } from '../../shared/adopt/survey.ts';
-import type { Outcome } from '../call.ts';
-import type { Env } from '../settings.ts';
+import type { Step } from '../../shared/engine/adopt/survey.ts';
+import type { Outcome } from '../invocation/call.ts';
+import type { Env } from '../settings/settings.ts';
 import { counted } from './output.ts';
 import { runWriting, type WriteFlags } from './writing.ts';
 

@@ -1,7 +1,7 @@
-import type { DeadLetter } from '../../shared/dead-letters.ts';
-import type { LetterAction, Outcome, Watcher } from '../call.ts';
-import type { LetterEntry, ProblemEntry } from '../listings.ts';
-import { type Env, tokenSetting, urlSetting } from '../settings.ts';
+import type { DeadLetter } from '../../shared/ledger/dead-letters.ts';
+import type { LetterAction, Outcome, Watcher } from '../invocation/call.ts';
+import type { LetterEntry, ProblemEntry } from '../invocation/listings.ts';
+import { type Env, tokenSetting, urlSetting } from '../settings/settings.ts';
 
 /** Where a command's work is done: in this process, or in the Lakeline at `LAKELINE_URL`. */
 export interface Backend {

@@ -1,10 +1,10 @@
 import { serviceName } from '../../events/dbt.ts';
 import { parseWith } from '../../events/json.ts';
 import type { Answer } from '../../functions/dbt/index.ts';
-import { unique } from '../../shared/collections.ts';
-import { SettingsError } from '../../shared/errors.ts';
-import type { Outcome } from '../call.ts';
-import { type Env, setting } from '../settings.ts';
+import { unique } from '../../shared/util/collections.ts';
+import { SettingsError } from '../../shared/util/errors.ts';
+import type { Outcome } from '../invocation/call.ts';
+import { type Env, setting } from '../settings/settings.ts';
 import { counted, warn } from './output.ts';
 import { runWriting, type WriteFlags } from './writing.ts';
 

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
-import { SettingsError } from '../../shared/errors.ts';
-import type { Outcome } from '../call.ts';
-import type { Env } from '../settings.ts';
+import { SettingsError } from '../../shared/util/errors.ts';
+import type { Outcome } from '../invocation/call.ts';
+import type { Env } from '../settings/settings.ts';
 import { counted } from './output.ts';
 import type { WriteFlags } from './writing.ts';
 import { runWriting } from './writing.ts';

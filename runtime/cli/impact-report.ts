@@ -1,7 +1,7 @@
 import type { BranchImpact } from '../../functions/impact/of-branch.ts';
 import type { TableImpact } from '../../functions/impact/of-table.ts';
-import { groupBy, uniqueBy } from '../../shared/collections.ts';
 import type { ChangeImpact, Dependent, Owner } from '../../shared/impact/model.ts';
+import { groupBy, uniqueBy } from '../../shared/util/collections.ts';
 import type { Style } from './impact-styles.ts';
 import { counted } from './output.ts';
 

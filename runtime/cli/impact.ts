@@ -1,8 +1,8 @@
 import type { BranchImpact } from '../../functions/impact/of-branch.ts';
 import type { TableImpact } from '../../functions/impact/of-table.ts';
-import { SettingsError } from '../../shared/errors.ts';
 import { parseLocation } from '../../shared/storage/location.ts';
-import type { Env } from '../settings.ts';
+import { SettingsError } from '../../shared/util/errors.ts';
+import type { Env } from '../settings/settings.ts';
 import { withBackend } from './backend.ts';
 import { branchReport, tableReport } from './impact-report.ts';
 import { STYLES } from './impact-styles.ts';

@@ -1,7 +1,7 @@
-import type { DeltaFacts, StatsLevel } from '../../shared/delta/facts.ts';
-import { readDeltaTable } from '../../shared/delta/read-table.ts';
+import type { DeltaFacts, StatsLevel } from '../../shared/sources/delta/facts.ts';
+import { readDeltaTable } from '../../shared/sources/delta/read-table.ts';
 import { openStorage } from '../../shared/storage/storage.ts';
-import { type Env, readStorageOptions } from '../settings.ts';
+import { type Env, readStorageOptions } from '../settings/settings.ts';
 import { print, printJson } from './output.ts';
 
 export interface InspectFlags {

@@ -1,9 +1,9 @@
 import { stringify } from 'yaml';
 import { isJsonObject } from '../../events/json.ts';
-import { canonicalJson, groupBy, uniqueBy } from '../../shared/collections.ts';
-import type { Outcome } from '../call.ts';
-import type { ProblemEntry } from '../listings.ts';
-import type { Env } from '../settings.ts';
+import { canonicalJson, groupBy, uniqueBy } from '../../shared/util/collections.ts';
+import type { Outcome } from '../invocation/call.ts';
+import type { ProblemEntry } from '../invocation/listings.ts';
+import type { Env } from '../settings/settings.ts';
 import { withBackend } from './backend.ts';
 import { counted, print, printJson } from './output.ts';
 import { runWriting, type WriteFlags } from './writing.ts';

@@ -1,13 +1,13 @@
 import { reconcile } from '../../functions/reconcile/index.ts';
-import { requireConfig } from '../../shared/config/in-use.ts';
-import { type DeadLetter, deadLetters } from '../../shared/dead-letters.ts';
-import { SettingsError } from '../../shared/errors.ts';
+import { requireConfig } from '../../shared/engine/state/config-in-use.ts';
 import type { Operation } from '../../shared/function.ts';
-import { call, callAll, LETTER_ACTIONS, type Outcome } from '../call.ts';
-import { type LetterEntry, listLetters, listProblems, type ProblemEntry } from '../listings.ts';
-import { acceptedData, functionNamed, operationNamed } from '../routing.ts';
-import { forDryRun, openServices } from '../services.ts';
-import { type Env, readSettings } from '../settings.ts';
+import { type DeadLetter, deadLetters } from '../../shared/ledger/dead-letters.ts';
+import { SettingsError } from '../../shared/util/errors.ts';
+import { call, callAll, LETTER_ACTIONS, type Outcome } from '../invocation/call.ts';
+import { type LetterEntry, listLetters, listProblems, type ProblemEntry } from '../invocation/listings.ts';
+import { acceptedData, functionNamed, operationNamed } from '../invocation/routing.ts';
+import { forDryRun, openServices } from '../invocation/services.ts';
+import { type Env, readSettings } from '../settings/settings.ts';
 import type { Access, Backend } from './backend.ts';
 
 export async function localBackend(env: Env, access: Access): Promise<Backend> {

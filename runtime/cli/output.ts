@@ -1,4 +1,4 @@
-import type { Change } from '../../shared/apply/session.ts';
+import type { Change } from '../../shared/engine/state/session.ts';
 
 const MOST_DETAILS = 40;
 

@@ -1,8 +1,8 @@
 import { Command, CommanderError, InvalidArgumentError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { messageOf, SettingsError } from '../../shared/errors.ts';
 import { parseLocation } from '../../shared/storage/location.ts';
-import type { Env } from '../settings.ts';
+import { messageOf, SettingsError } from '../../shared/util/errors.ts';
+import type { Env } from '../settings/settings.ts';
 import { printJson, warn } from './output.ts';
 
 /** Runs a command line, and gives its exit code: 0 done, 1 failed, 2 wrong usage or settings. */
@@ -138,7 +138,7 @@ function location(text: string): string {
 
 async function serveUntilSignalled(env: Env, allowAnonymous: boolean | undefined): Promise<number> {
   const signalled = new Promise((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve));
-  const running = await (await import('../serve.ts')).serve(env, allowAnonymous);
+  const running = await (await import('./serve.ts')).serve(env, allowAnonymous);
   await signalled;
   await running.stop();
   return 0;

@@ -1,5 +1,5 @@
-import type { Outcome } from '../call.ts';
-import type { Env } from '../settings.ts';
+import type { Outcome } from '../invocation/call.ts';
+import type { Env } from '../settings/settings.ts';
 import { counted } from './output.ts';
 import { runWriting, type WriteFlags } from './writing.ts';
 

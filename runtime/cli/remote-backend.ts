@@ -1,11 +1,11 @@
 import { Agent, request } from 'undici';
 import { BATCH_MEDIA_TYPE, toCloudEvent } from '../../events/content-modes.ts';
 import { InvalidInput } from '../../events/errors.ts';
-import type { DeadLetter } from '../../shared/dead-letters.ts';
-import { messageOf, SettingsError, Unavailable } from '../../shared/errors.ts';
-import type { Outcome } from '../call.ts';
-import type { LetterEntry, ProblemEntry } from '../listings.ts';
-import type { Queue } from '../queue.ts';
+import type { DeadLetter } from '../../shared/ledger/dead-letters.ts';
+import { messageOf, SettingsError, Unavailable } from '../../shared/util/errors.ts';
+import type { Queue } from '../delivery/mode.ts';
+import type { Outcome } from '../invocation/call.ts';
+import type { LetterEntry, ProblemEntry } from '../invocation/listings.ts';
 import type { Backend } from './backend.ts';
 
 class NotFound extends Error {}

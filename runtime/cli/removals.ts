@@ -1,6 +1,6 @@
-import type { Removed } from '../../shared/apply/removals.ts';
-import { removalsIn, removedBy } from '../../shared/apply/removals.ts';
-import type { Change } from '../../shared/apply/session.ts';
+import type { Change } from '../../shared/engine/state/session.ts';
+import type { Removed } from '../../shared/engine/write/removals.ts';
+import { removalsIn, removedBy } from '../../shared/engine/write/removals.ts';
 import { counted } from './output.ts';
 
 const MOST_NAMED = 20;

@@ -1,5 +1,5 @@
 import type { Resolved } from '../../functions/resolve/index.ts';
-import type { Env } from '../settings.ts';
+import type { Env } from '../settings/settings.ts';
 import { withBackend } from './backend.ts';
 import { print, printJson } from './output.ts';
 

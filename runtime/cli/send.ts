@@ -1,10 +1,10 @@
 import { InvalidInput } from '../../events/errors.ts';
 import { type Entry, entriesIn } from '../../events/event-file.ts';
 import { isOpenLineage, requireOpenLineage } from '../../events/openlineage.ts';
-import { uniqueBy } from '../../shared/collections.ts';
-import { messageOf, SettingsError, Unavailable } from '../../shared/errors.ts';
-import type { Outcome, Watcher } from '../call.ts';
-import type { Env } from '../settings.ts';
+import { uniqueBy } from '../../shared/util/collections.ts';
+import { messageOf, SettingsError, Unavailable } from '../../shared/util/errors.ts';
+import type { Outcome, Watcher } from '../invocation/call.ts';
+import type { Env } from '../settings/settings.ts';
 import type { Backend } from './backend.ts';
 import { counted } from './output.ts';
 import { linesOf } from './text-file.ts';

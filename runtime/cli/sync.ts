@@ -1,6 +1,6 @@
-import { SettingsError } from '../../shared/errors.ts';
-import type { Outcome } from '../call.ts';
-import { type Env, setting } from '../settings.ts';
+import { SettingsError } from '../../shared/util/errors.ts';
+import type { Outcome } from '../invocation/call.ts';
+import { type Env, setting } from '../settings/settings.ts';
 import { counted } from './output.ts';
 import { runWriting, type WriteFlags } from './writing.ts';
 

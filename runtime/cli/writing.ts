@@ -1,7 +1,7 @@
 import { SingleBar } from 'cli-progress';
-import { removedBy } from '../../shared/apply/removals.ts';
-import type { Outcome, Watcher } from '../call.ts';
-import type { Env } from '../settings.ts';
+import { removedBy } from '../../shared/engine/write/removals.ts';
+import type { Outcome, Watcher } from '../invocation/call.ts';
+import type { Env } from '../settings/settings.ts';
 import { type Backend, withBackend } from './backend.ts';
 import { changeLines, counted, print, printJson, warn } from './output.ts';
 import { removalLines } from './removals.ts';

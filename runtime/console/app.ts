@@ -1,10 +1,10 @@
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { InvalidInput, TooLarge } from '../../events/errors.ts';
-import { messageOf, Unavailable } from '../../shared/errors.ts';
+import { messageOf, Unavailable } from '../../shared/util/errors.ts';
+import type { Access } from '../access/access.ts';
 import { demand, Forbidden } from '../access/caller.ts';
-import type { Host } from '../delivery.ts';
-import type { Access } from '../http/access.ts';
+import type { Host } from '../delivery/delivery.ts';
 import { type Page, render } from './layout.ts';
 import { changesPage } from './pages/changes.ts';
 import { approvePressed, heldPage } from './pages/held.ts';

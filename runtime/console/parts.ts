@@ -1,5 +1,5 @@
 import { html } from 'hono/html';
-import { clipped } from '../../shared/clipped.ts';
+import { clipped } from '../../shared/util/clipped.ts';
 import type { Parameters, Visit } from './visit.ts';
 
 /** Markup. Whatever else is put into `html` is escaped. */

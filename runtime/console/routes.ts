@@ -1,6 +1,6 @@
 import { type Context, Hono } from 'hono';
-import type { Host } from '../delivery.ts';
-import type { Access } from '../http/access.ts';
+import type { Access } from '../access/access.ts';
+import type { Host } from '../delivery/delivery.ts';
 
 /** The console has its own sign-in, and its code is loaded at the first visit. */
 export function consoleRoutes(host: Host, access: Access): Hono {

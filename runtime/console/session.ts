@@ -5,8 +5,8 @@ import { EncryptJWT, jwtDecrypt } from 'jose';
 import { InvalidInput } from '../../events/errors.ts';
 import { checkpoints, readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import type { Ledger } from '../../shared/ledger/ledger.ts';
+import type { Access } from '../access/access.ts';
 import type { Caller } from '../access/caller.ts';
-import type { Access } from '../http/access.ts';
 
 const COOKIE = 'lakeline_session';
 const LIFETIME_SECONDS = 12 * 60 * 60;

@@ -1,9 +1,9 @@
 import type { Context } from 'hono';
 import { url } from '../../shared/catalog/api.ts';
 import type { Caller } from '../access/caller.ts';
-import type { Host } from '../delivery.ts';
-import type { Services } from '../services.ts';
-import { urlSetting } from '../settings.ts';
+import type { Host } from '../delivery/delivery.ts';
+import type { Services } from '../invocation/services.ts';
+import { urlSetting } from '../settings/settings.ts';
 
 export type Parameters = Record<string, string | number | undefined>;
 

@@ -1,5 +1,5 @@
-import { unique } from '../../shared/collections.ts';
 import type { Config } from '../../shared/config/schema.ts';
+import { unique } from '../../shared/util/collections.ts';
 
 /** What the config file says of a bucket. A folder is empty or ends in a slash. */
 export interface Bucket {

@@ -1,9 +1,9 @@
-import type { TypeDocument } from '../../shared/apply/definitions.ts';
 import { Api } from '../../shared/catalog/api.ts';
 import { PROPERTIES, type PropertyName } from '../../shared/catalog/properties.ts';
 import { HttpTransport } from '../../shared/catalog/transport.ts';
 import { type Config, propertyNameIn } from '../../shared/config/schema.ts';
-import { messageOf } from '../../shared/errors.ts';
+import type { TypeDocument } from '../../shared/engine/write/definitions.ts';
+import { messageOf } from '../../shared/util/errors.ts';
 import { attempt, closeWhen, type Finding, findingsOf, listed, type Patient, type Remedy } from './finding.ts';
 import { catalogSettingsIn } from './settings.ts';
 import { checkRights, checkToken } from './token.ts';

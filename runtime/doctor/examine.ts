@@ -1,4 +1,4 @@
-import type { Env } from '../settings.ts';
+import type { Env } from '../settings/settings.ts';
 import { checkCatalog } from './catalog.ts';
 import { checkConformance, listBehaviours } from './conformance/run.ts';
 import { type Finding, findingsOf, type Report } from './finding.ts';

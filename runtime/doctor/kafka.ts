@@ -2,13 +2,13 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import type { Admin } from 'kafkajs';
 import { FUNCTIONS } from '../../functions/index.ts';
-import { unique } from '../../shared/collections.ts';
-import { messageOf } from '../../shared/errors.ts';
 import { isPostgresUrl } from '../../shared/ledger/open.ts';
+import { unique } from '../../shared/util/collections.ts';
+import { messageOf } from '../../shared/util/errors.ts';
 import { describeFailure } from '../kafka/failures.ts';
 import { DEAD_LETTER_CHANNEL, type KafkaSettings, readKafkaSettings } from '../kafka/settings.ts';
-import { openLog } from '../log.ts';
-import { setting, urlSetting } from '../settings.ts';
+import { openLog } from '../settings/log.ts';
+import { setting, urlSetting } from '../settings/settings.ts';
 import { attempt, closeWhen, type Finding, findingsOf, listed, type Patient, type Remedy } from './finding.ts';
 import { SHARE_THE_LEDGER } from './ledger.ts';
 

@@ -1,5 +1,5 @@
-import { messageOf } from '../../shared/errors.ts';
 import { migrationNames } from '../../shared/ledger/migrations.ts';
+import { messageOf } from '../../shared/util/errors.ts';
 import { attempt, closeWhen, type Finding, findingsOf, listed, type Patient, quoted, type Remedy } from './finding.ts';
 import { judgeMigrations } from './ledger-migrations.ts';
 

@@ -1,5 +1,5 @@
 import type { NotificationConfiguration } from '@aws-sdk/client-s3';
-import { unique } from '../../shared/collections.ts';
+import { unique } from '../../shared/util/collections.ts';
 
 export interface Rule {
   target: string;

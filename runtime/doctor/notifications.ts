@@ -1,4 +1,4 @@
-import { unique } from '../../shared/collections.ts';
+import { unique } from '../../shared/util/collections.ts';
 import type { Bucket } from './buckets.ts';
 import { type Finding, findingsOf, listed, quoted, type Remedy } from './finding.ts';
 import {

@@ -1,11 +1,11 @@
 import { distance } from 'fastest-levenshtein';
 import { loadConfig } from '../../shared/config/load.ts';
 import type { Config } from '../../shared/config/schema.ts';
-import { messageOf } from '../../shared/errors.ts';
-import { openAccess } from '../http/access.ts';
-import { openLog } from '../log.ts';
-import { functionsIn, portIn } from '../serve-settings.ts';
-import { type Env, readSettings, type Settings, setting } from '../settings.ts';
+import { messageOf } from '../../shared/util/errors.ts';
+import { openAccess } from '../access/access.ts';
+import { openLog } from '../settings/log.ts';
+import { functionsIn, portIn } from '../settings/serve.ts';
+import { type Env, readSettings, type Settings, setting } from '../settings/settings.ts';
 import { type Finding, findingsOf } from './finding.ts';
 
 /** Left unset, each of these silently switches something off. */

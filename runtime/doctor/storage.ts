@@ -1,9 +1,9 @@
 import type { S3 } from '@aws-sdk/client-s3';
 import pMap from 'p-map';
-import { unique } from '../../shared/collections.ts';
 import type { Config } from '../../shared/config/schema.ts';
-import { messageOf } from '../../shared/errors.ts';
-import { type Env, readStorageOptions, setting } from '../settings.ts';
+import { unique } from '../../shared/util/collections.ts';
+import { messageOf } from '../../shared/util/errors.ts';
+import { type Env, readStorageOptions, setting } from '../settings/settings.ts';
 import { type Bucket, bucketNamed, bucketsIn } from './buckets.ts';
 import { attempt, type Finding, findingsOf, type Patient, quoted, type Remedy } from './finding.ts';
 import { rulesIn } from './notification-rules.ts';

@@ -2,8 +2,8 @@ import { decodeJwt, type JWTPayload } from 'jose';
 import { FUNCTION_RIGHTS } from '../../functions/bootstrap/rights.ts';
 import type { Api } from '../../shared/catalog/api.ts';
 import type { CatalogSettings } from '../../shared/catalog/transport.ts';
-import { groupBy } from '../../shared/collections.ts';
-import { secretIn } from '../../shared/secret-file.ts';
+import { groupBy } from '../../shared/util/collections.ts';
+import { secretIn } from '../../shared/util/secret-file.ts';
 import { attempt, type Finding, findingsOf, type Patient, type Remedy } from './finding.ts';
 
 const WARN_DAYS_AHEAD = 14;

@@ -1,9 +1,9 @@
 import { createGunzip } from 'node:zlib';
 import { InvalidInput, TooLarge } from '../../events/errors.ts';
 import { decodeText, outlineOf } from '../../events/json.ts';
-import { bytesUpTo } from '../../shared/bounded.ts';
-import { breathe } from '../../shared/give-way.ts';
-import { readLargeJson } from '../../shared/large-json.ts';
+import { bytesUpTo } from '../../shared/util/bounded.ts';
+import { breathe } from '../../shared/util/event-loop.ts';
+import { readLargeJson } from '../../shared/util/large-json.ts';
 import { holdFor } from './in-flight.ts';
 
 /** Before and after gunzip. Kafka topics that we create take a record of this size. */

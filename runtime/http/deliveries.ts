@@ -6,9 +6,9 @@ import { readHttpEvents } from '../../events/http-binding.ts';
 import { FUNCTIONS } from '../../functions/index.ts';
 import type { Clients } from '../../shared/function.ts';
 import { type Caller, callerWith, Unauthenticated } from '../access/caller.ts';
+import { jobsFor } from '../invocation/routing.ts';
 import { unwrapPing } from '../knative/deliveries.ts';
 import { signerFor } from '../knative/signature.ts';
-import { jobsFor } from '../routing.ts';
 import { readBody } from './body.ts';
 import type { Reception } from './reception.ts';
 

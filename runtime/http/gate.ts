@@ -1,6 +1,6 @@
 import type { Handler } from 'hono';
 import { getCookie } from 'hono/cookie';
-import type { Access } from './access.ts';
+import type { Access } from '../access/access.ts';
 
 /** For nginx's `auth_request`. It takes no bearer token, and tells a stranger nothing but no. */
 export function gate(access: Access, cookie: string): Handler {

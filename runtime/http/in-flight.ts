@@ -1,5 +1,5 @@
 import type { MiddlewareHandler } from 'hono';
-import { Unavailable } from '../../shared/errors.ts';
+import { Unavailable } from '../../shared/util/errors.ts';
 
 export const MOST_REQUESTS = 1024;
 /** Of the bodies of requests that have no answer yet. Parsed, they take several times as much. */

@@ -5,11 +5,11 @@ import { isCloudEvent, readHttpEvents } from '../../events/http-binding.ts';
 import { parseJson } from '../../events/json.ts';
 import { readS3Notification } from '../../events/s3.ts';
 import { FUNCTIONS } from '../../functions/index.ts';
-import { mapInTurns } from '../../shared/give-way.ts';
+import { mapInTurns } from '../../shared/util/event-loop.ts';
 import { type Caller, NOBODY } from '../access/caller.ts';
-import type { Delivery, Host } from '../delivery.ts';
+import type { Delivery, Host } from '../delivery/delivery.ts';
+import type { Job } from '../invocation/routing.ts';
 import { givenUpBecause, unwrapPing } from '../knative/deliveries.ts';
-import type { Job } from '../routing.ts';
 import { isFromKafka, withoutToken } from './deliveries.ts';
 import type { Reception } from './reception.ts';
 

@@ -3,10 +3,10 @@ import type { LakeEvent } from '../../events/envelope.ts';
 import { InvalidInput } from '../../events/errors.ts';
 import { checkBatch } from '../../events/limits.ts';
 import { batchIn, parseLineageJson, postedEvent } from '../../events/openlineage.ts';
-import { breathe } from '../../shared/give-way.ts';
+import { breathe } from '../../shared/util/event-loop.ts';
 import type { Caller } from '../access/caller.ts';
-import type { Delivery } from '../delivery.ts';
-import type { Job } from '../routing.ts';
+import type { Delivery } from '../delivery/delivery.ts';
+import type { Job } from '../invocation/routing.ts';
 import { parseInTurns } from './body.ts';
 import type { Reception, Refused } from './reception.ts';
 

@@ -5,7 +5,7 @@ import { isCloudEvent, readHttpEvents } from '../../events/http-binding.ts';
 import { parseJson } from '../../events/json.ts';
 import { checkBatch } from '../../events/limits.ts';
 import { isNessieEvent, pollRequest } from '../../events/nessie.ts';
-import type { Delivery } from '../delivery.ts';
+import type { Delivery } from '../delivery/delivery.ts';
 import type { Reception } from './reception.ts';
 
 export function nessieRoutes(delivery: Delivery, reception: Reception): Hono {

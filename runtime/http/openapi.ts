@@ -1,5 +1,5 @@
 import { Hono } from 'hono';
-import type { Host } from '../delivery.ts';
+import type { Host } from '../delivery/delivery.ts';
 
 /** Each document is built when it is first asked for. */
 export function documentRoutes({ functions }: Host): Hono {
@@ -10,7 +10,7 @@ export function documentRoutes({ functions }: Host): Hono {
       return new Response(await text, { headers: { 'content-type': 'application/json' } });
     };
   };
-  const openApi = served(async () => (await import('../openapi/document.ts')).openApiDocument(functions));
+  const openApi = served(async () => (await import('./openapi-document.ts')).openApiDocument(functions));
   const config = served(async () => (await import('../../shared/config/json-schema.ts')).configJsonSchema());
   return new Hono().get('/openapi.json', openApi).get('/config.schema.json', config);
 }

@@ -2,11 +2,11 @@ import type { Context } from 'hono';
 import type { LakeEvent } from '../../events/envelope.ts';
 import { InvalidInput } from '../../events/errors.ts';
 import { FUNCTIONS } from '../../functions/index.ts';
-import { Unavailable } from '../../shared/errors.ts';
+import { Unavailable } from '../../shared/util/errors.ts';
 import { type Caller, demand } from '../access/caller.ts';
-import type { Delivery } from '../delivery.ts';
+import type { Delivery } from '../delivery/delivery.ts';
+import type { Job } from '../invocation/routing.ts';
 import { Unsigned } from '../knative/signature.ts';
-import type { Job } from '../routing.ts';
 import { readBody } from './body.ts';
 
 export const MOST_REFUSALS_AN_HOUR = 1000;

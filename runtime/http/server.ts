@@ -1,7 +1,7 @@
 import type { Server } from 'node:http';
 import { createAdaptorServer } from '@hono/node-server';
-import type { Delivery, Host } from '../delivery.ts';
-import type { Access } from './access.ts';
+import type { Access } from '../access/access.ts';
+import type { Delivery, Host } from '../delivery/delivery.ts';
 import { createApp } from './app.ts';
 
 export function createServer(host: Host, delivery: Delivery, access: Access): Server {

@@ -1,4 +1,4 @@
-import { messageOf } from '../../shared/errors.ts';
+import { messageOf } from '../../shared/util/errors.ts';
 
 type Failure = Error & { type?: string; retriable?: boolean; errors?: unknown[] };
 

@@ -1,11 +1,11 @@
 import type { Consumer, EachBatchPayload } from 'kafkajs';
 import type { Logger } from 'pino';
+import { waitAtMost } from '../../shared/util/waiting.ts';
 import { Client } from './client.ts';
 import { PartitionLane } from './partition-lane.ts';
 import type { BatchHandler } from './received.ts';
 import type { KafkaSettings } from './settings.ts';
 import { ensureTopics } from './topics.ts';
-import { waitAtMost } from './waiting.ts';
 
 /** A fetch returns as soon as there is a record. This bounds the wait to resume a partition, and to leave. */
 const LONG_POLL_MS = 300;

@@ -1,6 +1,6 @@
 import type { LogEntry } from 'kafkajs';
 import type { Logger } from 'pino';
-import { messageOf } from '../../shared/errors.ts';
+import { messageOf } from '../../shared/util/errors.ts';
 
 // kafkajs logs each retry and rebalance as an error. The publisher and consumer report those that matter, once.
 const RETRYING_PARTS = ['Connection', 'BrokerPool', 'Producer', 'Consumer'];

@@ -1,8 +1,8 @@
 import type { Logger } from 'pino';
 import type { FetchedRecord } from '../../events/kafka-binding.ts';
-import { messageOf } from '../../shared/errors.ts';
+import { messageOf } from '../../shared/util/errors.ts';
+import { backOff } from '../../shared/util/waiting.ts';
 import { type BatchHandler, receive } from './received.ts';
-import { backOff } from './waiting.ts';
 
 /** Past either limit, the partition is not fetched until the handler takes what waits. */
 export const MAX_WAITING_RECORDS = 2000;

@@ -1,6 +1,6 @@
 import { TooLarge } from '../../events/errors.ts';
 import type { KafkaRecord } from '../../events/kafka-binding.ts';
-import { Unavailable } from '../../shared/errors.ts';
+import { Unavailable } from '../../shared/util/errors.ts';
 
 const MIB = 1024 * 1024;
 

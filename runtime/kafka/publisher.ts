@@ -1,14 +1,14 @@
 import type { Producer } from 'kafkajs';
 import type { Logger } from 'pino';
 import type { KafkaRecord } from '../../events/kafka-binding.ts';
-import { Unavailable } from '../../shared/errors.ts';
+import { Unavailable } from '../../shared/util/errors.ts';
+import { backOff, waitAtMost } from '../../shared/util/waiting.ts';
 import { Client } from './client.ts';
 import { describeFailure, hasErrorCode, isRefusal } from './failures.ts';
 import { kafkajs } from './patched-kafkajs.ts';
 import { type Batch, PublishQueue } from './publish-queue.ts';
 import type { KafkaSettings } from './settings.ts';
 import { ensureTopics } from './topics.ts';
-import { backOff, waitAtMost } from './waiting.ts';
 
 const MAX_BACKOFF_MS = 1000;
 const FLUSH_LIMIT_MS = 2000;

@@ -1,7 +1,7 @@
 import type { LakeEvent } from '../../events/envelope.ts';
 import { InvalidInput } from '../../events/errors.ts';
 import { type FetchedRecord, fromKafkaRecord } from '../../events/kafka-binding.ts';
-import { messageOf } from '../../shared/errors.ts';
+import { messageOf } from '../../shared/util/errors.ts';
 
 /** `origin` is `topic/partition/offset`. `raw` is the record's value, with U+FFFD for what is not text. */
 export type Received = { event: LakeEvent } | { invalid: InvalidInput; raw: string; origin: string };

@@ -1,7 +1,7 @@
 // Read at every start, so this file must not load kafkajs.
 import { readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
-import { messageOf, SettingsError } from '../../shared/errors.ts';
+import { messageOf, SettingsError } from '../../shared/util/errors.ts';
 
 export const DEAD_LETTER_CHANNEL = 'dead-letters';
 

@@ -1,8 +1,8 @@
 import type { Logger } from 'pino';
+import { backOff } from '../../shared/util/waiting.ts';
 import { describeFailure, isLocalFault } from './failures.ts';
 import { GroupMember, type Subscription } from './group-member.ts';
 import type { KafkaSettings } from './settings.ts';
-import { backOff } from './waiting.ts';
 
 const MAX_BACKOFF_MS = 2000;
 const LOCAL_FAULTS_UNTIL_DEAD = 3;

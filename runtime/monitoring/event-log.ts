@@ -1,6 +1,6 @@
 import type { Level, Logger } from 'pino';
 import type { LakeEvent } from '../../events/envelope.ts';
-import type { EventOutcome, Metrics } from '../metrics.ts';
+import type { EventOutcome, Metrics } from './metrics.ts';
 import type { Tracing } from './tracing.ts';
 
 export interface Observers {

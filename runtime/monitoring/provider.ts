@@ -4,7 +4,7 @@ import { defaultResource, detectResources, envDetector, resourceFromAttributes }
 import { BasicTracerProvider, BatchSpanProcessor } from '@opentelemetry/sdk-trace-base';
 import type { Logger } from 'pino';
 import manifest from '../../package.json' with { type: 'json' };
-import { messageOf } from '../../shared/errors.ts';
+import { messageOf } from '../../shared/util/errors.ts';
 
 /** The SDK reads the other OTEL_ settings itself: headers, TLS, sampler, batching and resource. */
 export function openProvider(url: string, log: Logger): BasicTracerProvider {

@@ -1,4 +1,4 @@
-import { waitAtMost } from '../kafka/waiting.ts';
+import { waitAtMost } from '../../shared/util/waiting.ts';
 
 const SCRAPE_WAITS_MS = 1000;
 /** A reading that has not ended by then counts as failed. */

@@ -15,7 +15,7 @@ import { globalErrorHandler, W3CTraceContextPropagator } from '@opentelemetry/co
 import type { BasicTracerProvider } from '@opentelemetry/sdk-trace-base';
 import type { LakeEvent } from '../../events/envelope.ts';
 import type { Reply, Transport } from '../../shared/catalog/transport.ts';
-import type { EventOutcome } from '../metrics.ts';
+import type { EventOutcome } from './metrics.ts';
 
 /** Such an answer does not show that the path is one of ours. */
 const BEFORE_ROUTING = [401, 403, 404, 429];

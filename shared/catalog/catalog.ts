@@ -1,5 +1,5 @@
 import type { Operation } from 'fast-json-patch';
-import { uniqueBy } from '../collections.ts';
+import { uniqueBy } from '../util/collections.ts';
 import { type Api, answered, ignoring, url } from './api.ts';
 import type { Edge, EdgeDetails, EdgeEnd, Entity, EntityName, EntityType, Reference } from './entities.ts';
 import type { Call } from './transport.ts';

@@ -1,4 +1,4 @@
-import { ICEBERG_PROPERTIES } from '../iceberg/properties.ts';
+import { ICEBERG_PROPERTIES } from './iceberg-properties.ts';
 
 export interface PropertyDefinition {
   type: 'integer' | 'number' | 'string' | 'timestamp';

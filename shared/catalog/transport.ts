@@ -1,7 +1,7 @@
 import { Agent, request } from 'undici';
-import { messageOf, Throttled, Unavailable } from '../errors.ts';
-import { secretIn } from '../secret-file.ts';
-import { SHORT_TIMEOUT_MS, Triage } from '../triage.ts';
+import { messageOf, Throttled, Unavailable } from '../util/errors.ts';
+import { secretIn } from '../util/secret-file.ts';
+import { SHORT_TIMEOUT_MS, Triage } from '../util/triage.ts';
 import { Throttle } from './throttle.ts';
 
 export interface Call {

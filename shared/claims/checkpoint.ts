@@ -1,5 +1,5 @@
 import type { LedgerReader } from '../ledger/ledger.ts';
-import { Shelf } from '../ledger/shelf.ts';
+import { Shelf } from '../ledger/table.ts';
 
 /** What a function remembers between events. It is stored in one transaction with the function's claims. */
 export interface Checkpoint<State = unknown> {

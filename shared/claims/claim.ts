@@ -1,7 +1,7 @@
+import type { SourceColumn } from '../catalog/columns/source-column.ts';
 import type { DataModel, PartitionColumn } from '../catalog/entities.ts';
 import type { PropertyValues } from '../catalog/properties.ts';
-import { byText, canonicalJson } from '../collections.ts';
-import type { SourceColumn } from '../columns/source-column.ts';
+import { byText, canonicalJson } from '../util/collections.ts';
 import type { Dataset } from './dataset.ts';
 import { type Edition, type Editions, editionsAt, withEdition } from './editions.ts';
 

@@ -1,4 +1,4 @@
-import { groupBy } from '../collections.ts';
+import { groupBy } from '../util/collections.ts';
 import type { Dataset } from './dataset.ts';
 import { parseDataset } from './dataset.ts';
 import type { Gathered } from './gather.ts';

@@ -1,5 +1,5 @@
-import { byText, unique } from '../collections.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
+import { byText, unique } from '../util/collections.ts';
 import type { Fact, Source, StoredClaim } from './claim.ts';
 import { baseOf, type Dataset, formerDataset } from './dataset.ts';
 import { claimsMentioning } from './store.ts';

@@ -1,6 +1,6 @@
+import type { SourceColumn } from '../catalog/columns/source-column.ts';
 import type { PropertyValues } from '../catalog/properties.ts';
-import { byText, canonicalJson, groupBy, unique } from '../collections.ts';
-import type { SourceColumn } from '../columns/source-column.ts';
+import { byText, canonicalJson, groupBy, unique } from '../util/collections.ts';
 import type { ColumnPath, EdgeFact, Fact, Job, Source, Structure, TableFormat, TagChoice } from './claim.ts';
 import { formerLives } from './former-lives.ts';
 import { type Gathered, ofKind } from './gather.ts';

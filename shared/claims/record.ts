@@ -1,4 +1,4 @@
-import { Shelf } from '../ledger/shelf.ts';
+import { Shelf } from '../ledger/table.ts';
 import type { Dataset } from './dataset.ts';
 
 export interface ProfileRecord {

@@ -1,8 +1,8 @@
-import { sameJson, unique } from '../collections.ts';
-import { breathe } from '../give-way.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
-import { Shelf } from '../ledger/shelf.ts';
 import type { Write } from '../ledger/store.ts';
+import { Shelf } from '../ledger/table.ts';
+import { sameJson, unique } from '../util/collections.ts';
+import { breathe } from '../util/event-loop.ts';
 import { type Claim, combine, type Fact, type StoredClaim } from './claim.ts';
 import { baseOf, type Dataset, formerDataset } from './dataset.ts';
 

@@ -1,5 +1,5 @@
 import { InvalidInput } from '../../events/errors.ts';
-import { SettingsError } from '../errors.ts';
+import { SettingsError } from '../util/errors.ts';
 import { type Config, configSchema } from './schema.ts';
 
 /** Without a file, everything has its default. */

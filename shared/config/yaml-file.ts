@@ -4,7 +4,7 @@ import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } fr
 import * as z from 'zod';
 import { InvalidInput } from '../../events/errors.ts';
 import { decodeText, isJsonObject } from '../../events/json.ts';
-import { messageOf } from '../errors.ts';
+import { messageOf } from '../util/errors.ts';
 
 const LARGEST_FILE = 4 * 1024 * 1024;
 

@@ -1,6 +1,6 @@
+import { type ColumnMoves, indexColumns, moved } from '../catalog/columns/column-index.ts';
+import { sameDisplay, signatureOf } from '../catalog/columns/equivalence.ts';
 import type { Column } from '../catalog/entities.ts';
-import { type ColumnMoves, indexColumns, moved } from '../columns/column-index.ts';
-import { sameDisplay, signatureOf } from '../columns/equivalence.ts';
 import type { SchemaChange } from './model.ts';
 
 /** The drops, renames and retypes between two schemas. A field that merely goes along with its parent is none. */

@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import type { EdgeEnd } from '../catalog/entities.ts';
-import { byText, groupBy } from '../collections.ts';
+import { byText, groupBy } from '../util/collections.ts';
 import { enclosing, type Feed, type LineageGraph, type Outflow } from './lineage-graph.ts';
 import type { Dependent } from './model.ts';
 

@@ -1,10 +1,10 @@
-import { mappingsOf } from '../apply/mappings.ts';
 import { url } from '../catalog/api.ts';
 import { type Catalog, isKind } from '../catalog/catalog.ts';
 import type { EdgeEnd, Reference } from '../catalog/entities.ts';
 import { joinFqn, splitFqn } from '../catalog/fqn.ts';
-import { byText, groupBy } from '../collections.ts';
-import { messageOf, Unavailable } from '../errors.ts';
+import { mappingsOf } from '../ownership/mappings.ts';
+import { byText, groupBy } from '../util/collections.ts';
+import { messageOf, Unavailable } from '../util/errors.ts';
 import type { Owner } from './model.ts';
 
 /** Kinds that only other tools write. Most dashboards hang off a data model. */

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import { LRUCache } from 'lru-cache';
-import { unique } from '../collections.ts';
-import { LockBusy } from '../errors.ts';
-import { breathe } from '../give-way.ts';
-import { type Shelf, storedKey } from './shelf.ts';
+import { unique } from '../util/collections.ts';
+import { LockBusy } from '../util/errors.ts';
+import { breathe } from '../util/event-loop.ts';
 import type { GroupSize, Lease, Row, Store, Write } from './store.ts';
+import { type Shelf, storedKey } from './table.ts';
 
 const PAGE_SIZE = 500;
 const DEFAULT_LEASE_MS = 10_000;

@@ -1,4 +1,4 @@
-import { groupBy } from '../collections.ts';
+import { groupBy } from '../util/collections.ts';
 import type { GroupSize, Lease, Row, ShelfName, Store, Write } from './store.ts';
 
 /**

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { PostgresDialect, SqliteDialect, type SqliteStatement } from 'kysely';
 import { LRUCache } from 'lru-cache';
-import { messageOf, SettingsError } from '../errors.ts';
+import { messageOf, SettingsError } from '../util/errors.ts';
 import { Ledger } from './ledger.ts';
 import { MemoryStore } from './memory-store.ts';
 import { postgresRows } from './postgres-rows.ts';

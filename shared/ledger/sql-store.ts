@@ -1,7 +1,7 @@
 import { type Dialect, Kysely, sql } from 'kysely';
-import { chunksOf } from '../collections.ts';
-import { messageOf, Unavailable } from '../errors.ts';
-import { LEDGER_EMPTIED, problems } from '../problems.ts';
+import { LEDGER_EMPTIED, problems } from '../claims/problems.ts';
+import { chunksOf } from '../util/collections.ts';
+import { messageOf, Unavailable } from '../util/errors.ts';
 import { type Flavour, migrate } from './migrations.ts';
 import { nowPlus } from './postgres-rows.ts';
 import type { Rows, Tables } from './rows.ts';

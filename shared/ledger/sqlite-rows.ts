@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { SqliteDatabase } from 'kysely';
-import { inBatches } from '../batches.ts';
+import { inBatches } from '../util/batches.ts';
 import type { Rows } from './rows.ts';
 import type { Lease, Row, Write } from './store.ts';
 

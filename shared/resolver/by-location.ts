@@ -1,12 +1,12 @@
-import { writtenEntities } from '../apply/written.ts';
 import { type EntityName, entityKey } from '../catalog/entities.ts';
 import { joinFqn, safeName, splitFqn } from '../catalog/fqn.ts';
 import { describeDataset } from '../claims/dataset.ts';
 import { ofKind } from '../claims/gather.ts';
+import { writtenEntities } from '../ownership/last-applied.ts';
 import { splitLocation } from '../storage/location.ts';
 import { tableByConvention } from './convention.ts';
 import { FOREIGN_ALIAS } from './environments.ts';
-import { ambiguous, bind, type Candidate, type Inquiry, serviceTypeOf, tableNamed } from './inquiry.ts';
+import { ambiguous, bind, type Candidate, type Inquiry, serviceTypeOf, tableNamed } from './request.ts';
 import { locationRuleFor } from './rules.ts';
 import { remedyFor } from './suggested-rules.ts';
 

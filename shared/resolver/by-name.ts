@@ -4,13 +4,13 @@ import { entityKey } from '../catalog/entities.ts';
 import { joinFqn, safeName, splitFqn } from '../catalog/fqn.ts';
 import { CATALOG, describeDataset, HIVE, NESSIE } from '../claims/dataset.ts';
 import { ofKind } from '../claims/gather.ts';
-import { digest } from '../collections.ts';
 import type { NamespaceRule } from '../config/schema.ts';
+import { digest } from '../util/collections.ts';
 import type { Binding } from './binding.ts';
 import { bindings } from './binding.ts';
 import { byLocationRule } from './by-location.ts';
 import { candidateInMetastore } from './environments.ts';
-import { ambiguous, bind, type Candidate, type Inquiry, serviceTypeOf, tableNamed } from './inquiry.ts';
+import { ambiguous, bind, type Candidate, type Inquiry, serviceTypeOf, tableNamed } from './request.ts';
 import { namespaceRuleFor } from './rules.ts';
 import { remedyFor } from './suggested-rules.ts';
 

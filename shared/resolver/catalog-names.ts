@@ -1,8 +1,8 @@
 import { type CatalogReader, type Kind, literalPattern, type Searchable } from '../catalog/catalog.ts';
 import type { Entity } from '../catalog/entities.ts';
 import { joinFqn, splitFqn } from '../catalog/fqn.ts';
-import { uniqueBy } from '../collections.ts';
-import { plainLocation } from './plain-location.ts';
+import { plainLocation } from '../storage/plain-location.ts';
+import { uniqueBy } from '../util/collections.ts';
 
 export interface NameSource extends Pick<CatalogReader, 'search'> {
   named(kind: Kind, fqn: string): Promise<Entity | undefined>;

@@ -2,9 +2,9 @@ import { splitFqn } from '../catalog/fqn.ts';
 import { readCheckpoint } from '../claims/checkpoint.ts';
 import { describeDataset, HIVE, NESSIE, namedDataset } from '../claims/dataset.ts';
 import type { Config } from '../config/schema.ts';
-import { looksLikeCopy } from '../copies.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
-import type { Candidate, Inquiry } from './inquiry.ts';
+import { looksLikeCopy } from './copies.ts';
+import type { Candidate, Inquiry } from './request.ts';
 import { byRule } from './suggested-rules.ts';
 
 // A name without a location belongs to its metastore, and a lake often has more than one.

@@ -4,7 +4,7 @@ import { HIVE, isLocation, parseDataset } from '../claims/dataset.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
 import { bindings } from './binding.ts';
-import type { Inquiry } from './inquiry.ts';
+import type { Inquiry } from './request.ts';
 import type { Sources } from './resolver.ts';
 import { locationRuleFor } from './rules.ts';
 import { coveringDataset, coveringLocation } from './selection.ts';

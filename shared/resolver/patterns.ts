@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { plainLocation } from './plain-location.ts';
+import { plainLocation } from '../storage/plain-location.ts';
 
 interface Compiled {
   whole: RegExp;

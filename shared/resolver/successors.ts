@@ -2,8 +2,8 @@ import type { Exists, Gone } from '../claims/claim.ts';
 import type { Dataset } from '../claims/dataset.ts';
 import { gather, ofKind } from '../claims/gather.ts';
 import { mentionsOf } from '../claims/store.ts';
-import { looksLikeCopy } from '../copies.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
+import { looksLikeCopy } from './copies.ts';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 

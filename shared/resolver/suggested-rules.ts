@@ -1,9 +1,9 @@
 import { joinFqn, safeName, splitFqn } from '../catalog/fqn.ts';
 import { CATALOG, type Dataset, parseDataset } from '../claims/dataset.ts';
-import { unique } from '../collections.ts';
+import type { Problem } from '../claims/problems.ts';
 import type { Config } from '../config/schema.ts';
-import type { Problem } from '../problems.ts';
 import { splitLocation } from '../storage/location.ts';
+import { unique } from '../util/collections.ts';
 import { namespaceRuleFor } from './rules.ts';
 
 export type Remedy = Pick<Problem, 'fix' | 'rule'>;

@@ -1,14 +1,14 @@
-import { writtenEntities } from '../apply/written.ts';
 import type { EntityName } from '../catalog/entities.ts';
 import { entityKey } from '../catalog/entities.ts';
 import type { Dataset } from '../claims/dataset.ts';
 import { isLocation } from '../claims/dataset.ts';
 import { gather, ofKind } from '../claims/gather.ts';
 import { existenceOf } from '../claims/merge.ts';
-import { looksLikeCopy } from '../copies.ts';
+import { writtenEntities } from '../ownership/last-applied.ts';
+import { plainLocation } from '../storage/plain-location.ts';
 import { bindings } from './binding.ts';
-import type { Inquiry } from './inquiry.ts';
-import { plainLocation } from './plain-location.ts';
+import { looksLikeCopy } from './copies.ts';
+import type { Inquiry } from './request.ts';
 
 // A name is not enough: a dataset that comes with a location is a table only if it is where that table is.
 

@@ -1,7 +1,7 @@
 import type { Dirent } from 'node:fs';
 import { type FileHandle, open, readdir, realpath, stat } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
-import { messageOf } from '../errors.ts';
+import { messageOf } from '../util/errors.ts';
 import { ObjectNotFound } from './errors.ts';
 import { joinLocation, splitLocation } from './location.ts';
 import type { ByteRange, ListOptions, Storage, StorageEntry } from './types.ts';

@@ -1,8 +1,8 @@
 import { unescape as percentDecoded } from 'node:querystring';
 import { Readable } from 'node:stream';
 import type { ListObjectsV2CommandInput, ListObjectsV2Output, S3 } from '@aws-sdk/client-s3';
-import { messageOf, PartlyUnavailable } from '../errors.ts';
-import { SHORT_TIMEOUT_MS, Triage } from '../triage.ts';
+import { messageOf, PartlyUnavailable } from '../util/errors.ts';
+import { SHORT_TIMEOUT_MS, Triage } from '../util/triage.ts';
 import { ObjectNotFound } from './errors.ts';
 import { splitLocation } from './location.ts';
 import { CONNECT_TIMEOUT_MS, SILENCE_TIMEOUT_MS, untilSilent } from './s3-body.ts';

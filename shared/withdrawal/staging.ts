@@ -1,15 +1,15 @@
 import pMap from 'p-map';
-import type { Findings } from '../apply/engine.ts';
-import type { Work } from '../apply/work.ts';
 import type { StoredClaim } from '../claims/claim.ts';
 import type { Dataset } from '../claims/dataset.ts';
 import { records } from '../claims/record.ts';
 import { claims } from '../claims/store.ts';
-import { chunksOf, unique } from '../collections.ts';
-import { deadLetters } from '../dead-letters.ts';
-import { Unavailable } from '../errors.ts';
+import type { Findings } from '../engine/engine.ts';
+import type { Work } from '../engine/state/work.ts';
 import type { Context } from '../function.ts';
-import type { Shelf } from '../ledger/shelf.ts';
+import { deadLetters } from '../ledger/dead-letters.ts';
+import type { Shelf } from '../ledger/table.ts';
+import { chunksOf, unique } from '../util/collections.ts';
+import { Unavailable } from '../util/errors.ts';
 
 // What the functions' hooks have in common when they take back what they have stored.
 

@@ -1,5 +1,5 @@
 // npm run bench -- [WORKLOAD...] [OPTIONS]. README.md has the method and the options.
-import { messageOf } from '../../shared/errors.ts';
+import { messageOf } from '../../shared/util/errors.ts';
 import { runWorkload, type Workload } from './harness/bench.ts';
 import { type Options, readOptions, UsageError } from './harness/options.ts';
 import { type Report, reportLines, summaryLines } from './harness/report.ts';

@@ -1,6 +1,6 @@
 import type { Admin } from 'kafkajs';
 import pg from 'pg';
-import { groupBy } from '../../shared/collections.ts';
+import { groupBy } from '../../shared/util/collections.ts';
 import { connectAdmin, type Subscription } from '../knative/consumer-groups.ts';
 
 /** Counts the events that are acknowledged and not yet applied: those in Kafka, and those in the ledger. */

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { groupBy, uniqueBy } from '../../shared/collections.ts';
+import { groupBy, uniqueBy } from '../../shared/util/collections.ts';
 import { nessieClient } from '../stack/nessie-client.ts';
 import { buildKnative, runNessie, startKafka, startMinio, startPostgres } from '../stack/servers.ts';
 import { builtCli } from '../support/build.ts';

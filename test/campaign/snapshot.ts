@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import { canonicalJson } from '../../shared/collections.ts';
+import { canonicalJson } from '../../shared/util/collections.ts';
 import type { CatalogClient, Json } from '../support/catalog.ts';
 import { edgesInto, runsOf } from '../support/openlineage.ts';
 import { Facts } from './facts.ts';

@@ -3,7 +3,7 @@ import { PutBucketNotificationConfigurationCommand, PutObjectCommand } from '@aw
 import kafkajs from 'kafkajs';
 import { expect, it, onTestFinished } from 'vitest';
 import { examine } from '../../runtime/doctor/examine.ts';
-import { deadLetters } from '../../shared/dead-letters.ts';
+import { deadLetters } from '../../shared/ledger/dead-letters.ts';
 import { openLedger } from '../../shared/ledger/open.ts';
 import { eventually, lakeline, tempConfig, tempLedger, uniqueName } from '../support/lakeline.ts';
 import { loadMetastoreDump, runSql } from './metastore-dump.ts';

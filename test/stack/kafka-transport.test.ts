@@ -16,7 +16,7 @@ import { InvalidInput, TooLarge } from '../../events/errors.ts';
 import { type BatchHandler, openBus, type Received } from '../../runtime/kafka/bus.ts';
 import { MAX_WAITING_RECORDS } from '../../runtime/kafka/partition-lane.ts';
 import { type KafkaSettings, readKafkaSettings } from '../../runtime/kafka/settings.ts';
-import { Unavailable } from '../../shared/errors.ts';
+import { Unavailable } from '../../shared/util/errors.ts';
 import { PASSWORD, runKafkaTool, startSecureKafka } from './secure-kafka.ts';
 import { freePort } from './servers.ts';
 import { stack } from './stack.ts';

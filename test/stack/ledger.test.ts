@@ -1,5 +1,5 @@
 import { expect, it, onTestFinished } from 'vitest';
-import { Unavailable } from '../../shared/errors.ts';
+import { Unavailable } from '../../shared/util/errors.ts';
 import { eventually } from '../support/lakeline.ts';
 import { connect, items, ledgerContract } from '../support/ledger-contract.ts';
 import { startPostgres } from './servers.ts';

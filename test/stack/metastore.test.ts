@@ -1,9 +1,9 @@
 import { inspect } from 'node:util';
 import { beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { inBatches } from '../../shared/batches.ts';
-import { SettingsError } from '../../shared/errors.ts';
-import { openMetastore } from '../../shared/resolver/metastore.ts';
-import { connectTo } from '../../shared/resolver/metastore-connection.ts';
+import { connectTo } from '../../shared/metastore/connection.ts';
+import { openMetastore } from '../../shared/metastore/metastore.ts';
+import { inBatches } from '../../shared/util/batches.ts';
+import { SettingsError } from '../../shared/util/errors.ts';
 import { loadMetastoreDump, runSql } from './metastore-dump.ts';
 import { freePort } from './servers.ts';
 import { createDatabase } from './stack.ts';

@@ -1,13 +1,13 @@
 // Lakeline and the sandbox catalog in one process, with no sockets: quick enough for property tests.
-import { call, type Outcome } from '../../runtime/call.ts';
-import { listProblems } from '../../runtime/listings.ts';
-import { acceptedData, functionNamed, manualJob, operationNamed } from '../../runtime/routing.ts';
-import type { Services } from '../../runtime/services.ts';
-import { newMemory } from '../../shared/apply/session.ts';
+import { call, type Outcome } from '../../runtime/invocation/call.ts';
+import { listProblems } from '../../runtime/invocation/listings.ts';
+import { acceptedData, functionNamed, manualJob, operationNamed } from '../../runtime/invocation/routing.ts';
+import type { Services } from '../../runtime/invocation/services.ts';
 import { Api } from '../../shared/catalog/api.ts';
 import { Catalog } from '../../shared/catalog/catalog.ts';
 import type { Call, Transport } from '../../shared/catalog/transport.ts';
 import { configSchema } from '../../shared/config/schema.ts';
+import { newMemory } from '../../shared/engine/state/session.ts';
 import { Ledger } from '../../shared/ledger/ledger.ts';
 import { MemoryStore } from '../../shared/ledger/memory-store.ts';
 import type { Store } from '../../shared/ledger/store.ts';

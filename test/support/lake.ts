@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, onTestFinished } from 'vitest';
-import { entries } from '../../runtime/backlog/entries.ts';
+import { entries } from '../../runtime/invocation/backlog-entries.ts';
 import type { Ledger } from '../../shared/ledger/ledger.ts';
 import { openLedger } from '../../shared/ledger/open.ts';
 import { fqnOf, type Json, openTestCatalog, type ProxyCall, type TestCatalog } from './catalog.ts';

@@ -5,11 +5,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { LockBusy } from '../../shared/errors.ts';
 import type { Ledger } from '../../shared/ledger/ledger.ts';
 import { type LedgerOptions, openLedger } from '../../shared/ledger/open.ts';
-import { Shelf } from '../../shared/ledger/shelf.ts';
 import { LeaseLost } from '../../shared/ledger/store.ts';
+import { Shelf } from '../../shared/ledger/table.ts';
+import { LockBusy } from '../../shared/util/errors.ts';
 
 export interface Item {
   key: string;

@@ -3,7 +3,7 @@
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { openLedger } from '../../shared/ledger/open.ts';
-import { Shelf } from '../../shared/ledger/shelf.ts';
+import { Shelf } from '../../shared/ledger/table.ts';
 
 const [address = '', times, ...keys] = process.argv.slice(2);
 const counts = new Shelf<{ key: string; value: number }>('claims', ({ key }) => key);

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import type { Catalog, Kind } from '../../../shared/catalog/catalog.ts';
 import type { Edge, EdgeEnd } from '../../../shared/catalog/entities.ts';
-import { byText } from '../../../shared/collections.ts';
+import { byText } from '../../../shared/util/collections.ts';
 
 /** On each side of the centre, at each of the two steps. */
 const MOST_IN_A_COLUMN = 10;

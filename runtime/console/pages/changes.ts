@@ -1,5 +1,5 @@
 import { html } from 'hono/html';
-import { type JournalEntry, journal } from '../../../shared/journal/entries.ts';
+import { type JournalEntry, journal } from '../../../shared/engine/journal/entries.ts';
 import { entryCard } from '../diff.ts';
 import type { Page } from '../layout.ts';
 import { matcher, type Stretch, stretchLinks, stretchOf } from '../paging.ts';

@@ -1,9 +1,9 @@
 import { html } from 'hono/html';
 import { approve } from '../../../functions/approve/index.ts';
-import { type Hold, holds } from '../../../shared/brake/holds.ts';
-import { byText } from '../../../shared/collections.ts';
-import { call } from '../../call.ts';
-import { acceptedData } from '../../routing.ts';
+import { type Hold, holds } from '../../../shared/engine/brake/holds.ts';
+import { byText } from '../../../shared/util/collections.ts';
+import { call } from '../../invocation/call.ts';
+import { acceptedData } from '../../invocation/routing.ts';
 import { buttonForAll, chosenIds, outcomePage } from '../buttons.ts';
 import type { Page } from '../layout.ts';
 import { matcher, pageOf } from '../paging.ts';

@@ -1,9 +1,9 @@
 import { html } from 'hono/html';
-import { clipped } from '../../../shared/clipped.ts';
-import { deadLetters } from '../../../shared/dead-letters.ts';
-import { LETTER_ACTIONS } from '../../call.ts';
-import { type LetterEntry, listLetters } from '../../listings.ts';
-import { canReplay } from '../../parking.ts';
+import { deadLetters } from '../../../shared/ledger/dead-letters.ts';
+import { clipped } from '../../../shared/util/clipped.ts';
+import { LETTER_ACTIONS } from '../../invocation/call.ts';
+import { type LetterEntry, listLetters } from '../../invocation/listings.ts';
+import { canReplay } from '../../invocation/parking.ts';
 import { buttonForAll, chosenIds, outcomePage } from '../buttons.ts';
 import type { Page } from '../layout.ts';
 import { matcher, pageOf } from '../paging.ts';

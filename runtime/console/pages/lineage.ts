@@ -1,8 +1,8 @@
 import { html } from 'hono/html';
-import { mappingsOf } from '../../../shared/apply/mappings.ts';
-import { type Written, writtenEntities } from '../../../shared/apply/written.ts';
 import type { Edge, EdgeEnd } from '../../../shared/catalog/entities.ts';
-import { clipped } from '../../../shared/clipped.ts';
+import { type Written, writtenEntities } from '../../../shared/ownership/last-applied.ts';
+import { mappingsOf } from '../../../shared/ownership/mappings.ts';
+import { clipped } from '../../../shared/util/clipped.ts';
 import { drawGraph } from '../graph/draw.ts';
 import { hasLineage, neighbourhoodOf, neighboursOf } from '../graph/neighbourhood.ts';
 import type { Page } from '../layout.ts';

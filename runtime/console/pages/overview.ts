@@ -1,8 +1,8 @@
 import { html } from 'hono/html';
-import { unique } from '../../../shared/collections.ts';
-import { deadLetters } from '../../../shared/dead-letters.ts';
-import { type Freshness, readFreshness, sentAt } from '../../../shared/journal/freshness.ts';
-import { listProblems } from '../../listings.ts';
+import { type Freshness, readFreshness, sentAt } from '../../../shared/engine/journal/freshness.ts';
+import { deadLetters } from '../../../shared/ledger/dead-letters.ts';
+import { unique } from '../../../shared/util/collections.ts';
+import { listProblems } from '../../invocation/listings.ts';
 import { entryCard } from '../diff.ts';
 import type { Page } from '../layout.ts';
 import { stretchOf } from '../paging.ts';

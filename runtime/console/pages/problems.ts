@@ -1,6 +1,6 @@
 import { html, raw } from 'hono/html';
-import { groupBy } from '../../../shared/collections.ts';
-import { listProblems, type ProblemEntry } from '../../listings.ts';
+import { groupBy } from '../../../shared/util/collections.ts';
+import { listProblems, type ProblemEntry } from '../../invocation/listings.ts';
 import type { Page } from '../layout.ts';
 import { matcher, pageOf } from '../paging.ts';
 import { ago, badge, empty, type Html, nothingMatches, number, searchBox, type Tone, table, theirs } from '../parts.ts';

@@ -1,7 +1,7 @@
 import { html } from 'hono/html';
 import { type Resolved, resolve } from '../../../functions/resolve/index.ts';
-import { call } from '../../call.ts';
-import { acceptedData } from '../../routing.ts';
+import { call } from '../../invocation/call.ts';
+import { acceptedData } from '../../invocation/routing.ts';
 import type { Page } from '../layout.ts';
 import { badge, empty, facts, type Html, theirs } from '../parts.ts';
 import type { Visit } from '../visit.ts';

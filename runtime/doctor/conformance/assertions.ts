@@ -1,5 +1,5 @@
 import { answered } from '../../../shared/catalog/api.ts';
-import { canonicalJson, isPartOf } from '../../../shared/collections.ts';
+import { canonicalJson, isPartOf } from '../../../shared/util/collections.ts';
 
 const LONGEST_VALUE = 200;
 

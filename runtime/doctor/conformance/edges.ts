@@ -1,7 +1,7 @@
 import type { Operation } from 'fast-json-patch';
 import { url } from '../../../shared/catalog/api.ts';
 import type { ColumnLineage, Edge, EdgeDetails, EdgeEnd, Entity } from '../../../shared/catalog/entities.ts';
-import { isPartOf } from '../../../shared/collections.ts';
+import { isPartOf } from '../../../shared/util/collections.ts';
 import { isRefused, must, mustHold } from './assertions.ts';
 import type { Probe } from './probe.ts';
 import { add, column, type Scratch } from './scratch.ts';

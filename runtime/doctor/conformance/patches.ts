@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Operation } from 'fast-json-patch';
-import { isPartOf } from '../../../shared/collections.ts';
+import { isPartOf } from '../../../shared/util/collections.ts';
 import { isRefused, must, mustHold } from './assertions.ts';
 import { NotTried, type Probe } from './probe.ts';
 import { add, column } from './scratch.ts';

@@ -6,7 +6,7 @@ import { Catalog, type Kind } from '../../../shared/catalog/catalog.ts';
 import type { Column, Entity, EntityType, TagLabel } from '../../../shared/catalog/entities.ts';
 import { joinFqn } from '../../../shared/catalog/fqn.ts';
 import type { Transport } from '../../../shared/catalog/transport.ts';
-import { messageOf, Unavailable } from '../../../shared/errors.ts';
+import { messageOf, Unavailable } from '../../../shared/util/errors.ts';
 import { must } from './assertions.ts';
 
 /** What lies in nothing else, and the path at which it is deleted with all that it holds. */

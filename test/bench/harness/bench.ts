@@ -1,4 +1,4 @@
-import { messageOf } from '../../../shared/errors.ts';
+import { messageOf } from '../../../shared/util/errors.ts';
 import { type Figure, figureOf, rateOf, ratios, type Sample } from './figures.ts';
 import type { Options } from './options.ts';
 import type { Report } from './report.ts';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import pMap from 'p-map';
-import { groupBy } from '../../../shared/collections.ts';
+import { groupBy } from '../../../shared/util/collections.ts';
 import type { CatalogClient, Json } from '../../support/catalog.ts';
 import { CALLS_AT_ONCE } from './catalog.ts';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type DeltaMemo, readDeltaTable } from '../../../shared/delta/read-table.ts';
+import { type DeltaMemo, readDeltaTable } from '../../../shared/sources/delta/read-table.ts';
 import { parseLocation } from '../../../shared/storage/location.ts';
 import { openStorage } from '../../../shared/storage/storage.ts';
 import type { Json } from '../../support/catalog.ts';

@@ -3,7 +3,7 @@ import { createServer, type IncomingHttpHeaders } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { pino } from 'pino';
 import { expect, it, onTestFinished } from 'vitest';
-import { Delivery } from '../../../runtime/delivery.ts';
+import { Delivery } from '../../../runtime/delivery/delivery.ts';
 import { openSink } from '../../../runtime/knative/sink.ts';
 import { openTracing } from '../../../runtime/monitoring/tracing.ts';
 import { startCollector } from '../../support/collector.ts';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { TooLarge } from '../../../events/errors.ts';
-import { Unavailable } from '../../../shared/errors.ts';
+import { Unavailable } from '../../../shared/util/errors.ts';
 import { CASES, columnNames, MIB } from '../../limits/cases.ts';
 import { stalledRequests } from '../../limits/stall.ts';
 import { DeltaLog, field, struct } from '../../support/delta-log.ts';

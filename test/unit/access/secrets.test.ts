@@ -2,8 +2,8 @@ import { expect, it, onTestFinished } from 'vitest';
 import { parseWith } from '../../../events/json.ts';
 import { lineageEvent } from '../../../events/openlineage.ts';
 import { withoutSecrets } from '../../../events/secrets.ts';
-import { canonicalJson } from '../../../shared/collections.ts';
-import { openMarquez } from '../../../shared/marquez/client.ts';
+import { openMarquez } from '../../../shared/sources/marquez/client.ts';
+import { canonicalJson } from '../../../shared/util/collections.ts';
 import { cloudEvent, gateway, listening, STRUCTURED } from '../../support/gateway.ts';
 import { hiveTable, Run, symlink, withFacets } from '../../support/openlineage.ts';
 

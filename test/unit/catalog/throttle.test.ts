@@ -3,10 +3,10 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { persist } from '../../../runtime/invoke.ts';
+import { persist } from '../../../runtime/invocation/invoke.ts';
 import { Throttle } from '../../../shared/catalog/throttle.ts';
 import { HttpTransport } from '../../../shared/catalog/transport.ts';
-import { Throttled } from '../../../shared/errors.ts';
+import { Throttled } from '../../../shared/util/errors.ts';
 
 /** A throttle on a clock that only its calls move. */
 function throttled(most = 16) {

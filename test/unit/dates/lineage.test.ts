@@ -1,10 +1,10 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { OPENLINEAGE_RECEIVED } from '../../../events/openlineage.ts';
 import { PLAIN_KAFKA_RECORD } from '../../../events/origin.ts';
-import { THAWED } from '../../../functions/lineage/thaw.ts';
+import { THAWED } from '../../../functions/lineage/dates/thaw.ts';
 import { checkpoints } from '../../../shared/claims/checkpoint.ts';
 import { claims } from '../../../shared/claims/store.ts';
-import { openMarquez } from '../../../shared/marquez/client.ts';
+import { openMarquez } from '../../../shared/sources/marquez/client.ts';
 import type { Json } from '../../support/catalog.ts';
 import { startMarquez } from '../../support/marquez.ts';
 import {

@@ -1,7 +1,7 @@
 // Lakeline in one process, under a clock that the test sets.
 import { onTestFinished, vi } from 'vitest';
-import { call } from '../../../runtime/call.ts';
-import { type Job, jobsFor } from '../../../runtime/routing.ts';
+import { call } from '../../../runtime/invocation/call.ts';
+import { type Job, jobsFor } from '../../../runtime/invocation/routing.ts';
 import type { Json } from '../../support/catalog.ts';
 import { inProcess, type WorkerOptions } from '../../support/in-process.ts';
 import { instant } from '../../support/openlineage.ts';

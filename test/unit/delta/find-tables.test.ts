@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, it } from 'vitest';
-import { type FindOptions, findDeltaTables } from '../../../shared/delta/find-tables.ts';
+import { type FindOptions, findDeltaTables } from '../../../shared/sources/delta/find-tables.ts';
 import { openStorage, type Storage } from '../../../shared/storage/storage.ts';
 import { commitName } from './memory-log.ts';
 

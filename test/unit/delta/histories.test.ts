@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import type { DeltaColumnStats, DeltaFacts, StatsLevel } from '../../../shared/delta/facts.ts';
-import type { DeltaRead } from '../../../shared/delta/read-table.ts';
+import type { DeltaColumnStats, DeltaFacts, StatsLevel } from '../../../shared/sources/delta/facts.ts';
+import type { DeltaRead } from '../../../shared/sources/delta/read-table.ts';
 import { type Step, TableModel } from './table-model.ts';
 
 const cell = fc.option(fc.integer({ min: -20, max: 20 }), { freq: 3 });

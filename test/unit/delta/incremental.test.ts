@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import type { DeltaMemo, DeltaRead } from '../../../shared/delta/read-table.ts';
+import type { DeltaMemo, DeltaRead } from '../../../shared/sources/delta/read-table.ts';
 import { add, CREATE, commitInfo, field, MAPPED, metaData, protocol, remove, struct, zOrder } from './actions.ts';
 import { commitName, MemoryLog } from './memory-log.ts';
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { InvalidLog } from '../../../shared/delta/errors.ts';
-import { MAX_LINE_BYTES, MAX_SCHEMA_DEPTH } from '../../../shared/delta/limits.ts';
-import { readDeltaTable } from '../../../shared/delta/read-table.ts';
+import { InvalidLog } from '../../../shared/sources/delta/errors.ts';
+import { MAX_LINE_BYTES, MAX_SCHEMA_DEPTH } from '../../../shared/sources/delta/limits.ts';
+import { readDeltaTable } from '../../../shared/sources/delta/read-table.ts';
 import { add, CREATE, commitInfo, field, MAPPED, metaData, protocol, remove, struct, vector } from './actions.ts';
 import { commitName, lines, MemoryLog, MODIFIED_AT, padded, TABLE } from './memory-log.ts';
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { ByteWindow } from '../../../shared/delta/parquet/byte-window.ts';
-import { leavesOf } from '../../../shared/delta/parquet/leaves.ts';
+import { ByteWindow } from '../../../shared/sources/delta/parquet/byte-window.ts';
+import { leavesOf } from '../../../shared/sources/delta/parquet/leaves.ts';
 import { remove, vector } from './actions.ts';
 import { MemoryLog, padded } from './memory-log.ts';
 

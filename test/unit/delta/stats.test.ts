@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { viewOf } from '../../../shared/delta/bytes.ts';
-import { JsonStats } from '../../../shared/delta/stats/json-stats.ts';
+import { viewOf } from '../../../shared/sources/delta/bytes.ts';
+import { JsonStats } from '../../../shared/sources/delta/stats/json-stats.ts';
 import { add, field, metaData, protocol, vector } from './actions.ts';
 import { MemoryLog } from './memory-log.ts';
 

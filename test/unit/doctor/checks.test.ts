@@ -4,7 +4,7 @@ import { type AddressInfo, createServer } from 'node:net';
 import Database from 'libsql';
 import { afterAll, afterEach, describe, expect, it, onTestFinished } from 'vitest';
 import { examine } from '../../../runtime/doctor/examine.ts';
-import { deadLetters } from '../../../shared/dead-letters.ts';
+import { deadLetters } from '../../../shared/ledger/dead-letters.ts';
 import { openLedger } from '../../../shared/ledger/open.ts';
 import { startSandbox } from '../../sandbox/index.ts';
 import { CatalogClient, CatalogProxy } from '../../support/catalog.ts';

@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { PROBES, tryBehaviours } from '../../../runtime/doctor/conformance/run.ts';
 import type { Call, Reply } from '../../../shared/catalog/transport.ts';
 import { configSchema } from '../../../shared/config/schema.ts';
-import { Unavailable } from '../../../shared/errors.ts';
+import { Unavailable } from '../../../shared/util/errors.ts';
 import { createSandbox, type SandboxOptions } from '../../sandbox/index.ts';
 import type { Json } from '../../support/catalog.ts';
 

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, describe, expect, it } from 'vitest';
-import { invoke } from '../../../runtime/invoke.ts';
+import { invoke } from '../../../runtime/invocation/invoke.ts';
 import { configSchema } from '../../../shared/config/schema.ts';
 import type { Json } from '../../support/catalog.ts';
 import { inProcess, type WorkerOptions } from '../../support/in-process.ts';

@@ -1,4 +1,4 @@
-import { Unavailable } from '../../../shared/errors.ts';
+import { Unavailable } from '../../../shared/util/errors.ts';
 import type { WorkerOptions } from '../../support/in-process.ts';
 
 /**

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { invoke } from '../../../runtime/invoke.ts';
+import { invoke } from '../../../runtime/invocation/invoke.ts';
 import { inProcess } from '../../support/in-process.ts';
 import { captured, catalogState } from '../../support/openlineage.ts';
 import { crashingAt, silentHooks } from './crashing.ts';

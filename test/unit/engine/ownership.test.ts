@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { confirming, type Marks, own } from '../../../shared/apply/ownership.ts';
-import { atOnce } from '../../../shared/give-way.ts';
+import { confirming, type Marks, own } from '../../../shared/ownership/ownership.ts';
+import { atOnce } from '../../../shared/util/event-loop.ts';
 
 const value = fc.constantFrom('a', 'b', 'c', undefined);
 const step = fc.oneof(

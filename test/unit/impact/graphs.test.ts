@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { downstreamOf } from '../../../shared/impact/downstream.ts';
 import { type GraphReader, LineageGraph } from '../../../shared/impact/lineage-graph.ts';
-import { mergeBase } from '../../../shared/nessie/merge-base.ts';
+import { mergeBase } from '../../../shared/sources/nessie/merge-base.ts';
 
 type Link = { from: number; to: number; pairs: [string, string][] };
 

@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { invoke } from '../../../runtime/invoke.ts';
-import { forDryRun } from '../../../runtime/services.ts';
+import { invoke } from '../../../runtime/invocation/invoke.ts';
+import { forDryRun } from '../../../runtime/invocation/services.ts';
 import { configSchema } from '../../../shared/config/schema.ts';
 import { consumerOf } from '../../support/consumers.ts';
 import { DeltaLog, field } from '../../support/delta-log.ts';

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { afterEach, expect, it, vi } from 'vitest';
-import { describeFields } from '../../../shared/apply/describe.ts';
-import { journal } from '../../../shared/journal/entries.ts';
-import { readFreshness } from '../../../shared/journal/freshness.ts';
-import { noteInJournal, type Run } from '../../../shared/journal/note.ts';
+import { journal } from '../../../shared/engine/journal/entries.ts';
+import { readFreshness } from '../../../shared/engine/journal/freshness.ts';
+import { noteInJournal, type Run } from '../../../shared/engine/journal/note.ts';
+import { describeFields } from '../../../shared/engine/state/describe.ts';
 import { Ledger } from '../../../shared/ledger/ledger.ts';
 import { MemoryStore } from '../../../shared/ledger/memory-store.ts';
 import { DeltaLog, field } from '../../support/delta-log.ts';

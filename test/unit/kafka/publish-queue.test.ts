@@ -8,7 +8,7 @@ import {
   MAX_RECORD_BYTES,
   PublishQueue,
 } from '../../../runtime/kafka/publish-queue.ts';
-import { Unavailable } from '../../../shared/errors.ts';
+import { Unavailable } from '../../../shared/util/errors.ts';
 
 let queue: PublishQueue;
 

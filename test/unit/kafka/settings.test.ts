@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { readKafkaSettings } from '../../../runtime/kafka/settings.ts';
-import { SettingsError } from '../../../shared/errors.ts';
+import { SettingsError } from '../../../shared/util/errors.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'lakeline-settings-'));
 const pem = join(folder, 'some.pem');

@@ -2,8 +2,8 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'libsql';
 import { expect, it } from 'vitest';
-import { SettingsError, Unavailable } from '../../../shared/errors.ts';
 import { openLedger } from '../../../shared/ledger/open.ts';
+import { SettingsError, Unavailable } from '../../../shared/util/errors.ts';
 import { connect, items, ledgerContract } from '../../support/ledger-contract.ts';
 import { tempFolder, tempLedger } from '../../support/temp.ts';
 

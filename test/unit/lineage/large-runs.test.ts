@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { lineageEvent } from '../../../events/openlineage.ts';
-import { factsFrom } from '../../../functions/lineage/dataset-facts.ts';
-import { datasetsIn } from '../../../functions/lineage/event-datasets.ts';
-import type { Variant } from '../../../functions/lineage/history.ts';
-import { flowsIn } from '../../../functions/lineage/sources.ts';
-import { canonicalJson, unique } from '../../../shared/collections.ts';
+import { datasetsIn } from '../../../functions/lineage/event/datasets.ts';
+import { flowsIn } from '../../../functions/lineage/event/sources.ts';
+import { factsFrom } from '../../../functions/lineage/history/dataset-facts.ts';
+import type { Variant } from '../../../functions/lineage/history/history.ts';
 import { configSchema } from '../../../shared/config/schema.ts';
+import { canonicalJson, unique } from '../../../shared/util/collections.ts';
 import { columnLineage, hiveTable, Run, type Told, withFacets } from '../../support/openlineage.ts';
 
 const flowsOf = (told: Told) =>

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { parseTypeText } from '../../../shared/columns/type-text.ts';
+import { parseTypeText } from '../../../shared/catalog/columns/type-text.ts';
 
 const scalar = (text: string) => ({ kind: 'scalar', text });
 const struct = (fields: Record<string, object>) => ({

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { parseTypeText } from '../../../shared/catalog/columns/type-text.ts';
 import { joinFqn, lastName, parentFqn, safeName, splitFqn } from '../../../shared/catalog/fqn.ts';
-import { parseTypeText } from '../../../shared/columns/type-text.ts';
 import { mangledText, seeded } from '../events/mangle.ts';
 
 const awkward = (...units: string[]) =>

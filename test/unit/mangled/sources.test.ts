@@ -2,10 +2,10 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { InvalidInput } from '../../../events/errors.ts';
-import { toSourceColumns } from '../../../shared/columns/source-column.ts';
-import { readMetadataFile } from '../../../shared/iceberg/metadata-file.ts';
-import { tableIn } from '../../../shared/iceberg/table.ts';
-import { viewIn } from '../../../shared/iceberg/view.ts';
+import { toSourceColumns } from '../../../shared/catalog/columns/source-column.ts';
+import { readMetadataFile } from '../../../shared/sources/iceberg/metadata-file.ts';
+import { tableIn } from '../../../shared/sources/iceberg/table.ts';
+import { viewIn } from '../../../shared/sources/iceberg/view.ts';
 import { artifactsOf, writeFiles } from '../../e2e/dbt/artifacts.ts';
 import type { Json } from '../../support/catalog.ts';
 import { inProcess } from '../../support/in-process.ts';

@@ -1,8 +1,8 @@
 import { inspect } from 'node:util';
 import { afterAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
 import { InvalidInput } from '../../../events/errors.ts';
-import { SettingsError } from '../../../shared/errors.ts';
-import { type MarquezSettings, openMarquez } from '../../../shared/marquez/client.ts';
+import { type MarquezSettings, openMarquez } from '../../../shared/sources/marquez/client.ts';
+import { SettingsError } from '../../../shared/util/errors.ts';
 import { startMarquez } from '../../support/marquez.ts';
 
 const TOKEN = 'secret-token';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { afterAll, beforeEach, describe, expect, it } from 'vitest';
-import { openMarquez } from '../../../shared/marquez/client.ts';
-import type { EventPage, PageRange } from '../../../shared/marquez/pages.ts';
+import { openMarquez } from '../../../shared/sources/marquez/client.ts';
+import type { EventPage, PageRange } from '../../../shared/sources/marquez/pages.ts';
 import { startMarquez } from '../../support/marquez.ts';
 
 const START = Date.parse('2026-03-01T12:00:00Z');

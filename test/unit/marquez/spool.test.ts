@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { splitEvents, spooledEvents } from '../../../shared/marquez/spool.ts';
+import { splitEvents, spooledEvents } from '../../../shared/sources/marquez/spool.ts';
 
 async function collect(events: AsyncIterable<unknown>) {
   const all: unknown[] = [];

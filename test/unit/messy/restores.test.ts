@@ -2,7 +2,7 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import type { Transport } from '../../../shared/catalog/transport.ts';
-import { Unavailable } from '../../../shared/errors.ts';
+import { Unavailable } from '../../../shared/util/errors.ts';
 import { differences } from '../../campaign/facts.ts';
 import { Person } from '../../campaign/person.ts';
 import { scriptOf } from '../../campaign/script.ts';

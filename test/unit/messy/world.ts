@@ -1,8 +1,8 @@
 // Lakeline, a lake on disk and the sandbox in one process, with a config that changes and backups of both stores.
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { call } from '../../../runtime/call.ts';
-import { listProblems } from '../../../runtime/listings.ts';
+import { call } from '../../../runtime/invocation/call.ts';
+import { listProblems } from '../../../runtime/invocation/listings.ts';
 import { configSchema } from '../../../shared/config/schema.ts';
 import { MemoryStore } from '../../../shared/ledger/memory-store.ts';
 import type { Write } from '../../../shared/ledger/store.ts';

@@ -1,7 +1,7 @@
 import { expect, it, vi } from 'vitest';
-import { holds } from '../../../shared/brake/holds.ts';
-import { Unavailable } from '../../../shared/errors.ts';
-import { problems } from '../../../shared/problems.ts';
+import { problems } from '../../../shared/claims/problems.ts';
+import { holds } from '../../../shared/engine/brake/holds.ts';
+import { Unavailable } from '../../../shared/util/errors.ts';
 import type { Json } from '../../support/catalog.ts';
 import { commitNotification } from '../../support/minio-notification.ts';
 import { Run } from '../../support/openlineage.ts';

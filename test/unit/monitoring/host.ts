@@ -1,8 +1,8 @@
 import { pino } from 'pino';
-import { Delivery } from '../../../runtime/delivery.ts';
-import { openAccess } from '../../../runtime/http/access.ts';
+import { openAccess } from '../../../runtime/access/access.ts';
+import { Delivery } from '../../../runtime/delivery/delivery.ts';
+import { addGauges } from '../../../runtime/delivery/gauges.ts';
 import { createApp } from '../../../runtime/http/app.ts';
-import { addGauges } from '../../../runtime/monitoring/gauges.ts';
 import type { Json } from '../../support/catalog.ts';
 import { hostOf } from '../../support/gateway.ts';
 import { inProcess, type WorkerOptions } from '../../support/in-process.ts';

@@ -1,8 +1,8 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { isNessieEvent } from '../../../events/nessie.ts';
-import { Nessie } from '../../../shared/nessie/client.ts';
-import { History } from '../../../shared/nessie/history.ts';
-import { readNessieSettings } from '../../../shared/nessie/settings.ts';
+import { Nessie } from '../../../shared/sources/nessie/client.ts';
+import { History } from '../../../shared/sources/nessie/history.ts';
+import { readNessieSettings } from '../../../shared/sources/nessie/settings.ts';
 import { fixtureBytes, replayHistory } from '../../support/nessie-fixtures.ts';
 import { NessieStandIn } from '../../support/nessie-stand-in.ts';
 

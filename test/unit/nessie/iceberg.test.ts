@@ -1,10 +1,10 @@
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
-import { toSourceColumns } from '../../../shared/columns/source-column.ts';
-import { parseExactJson } from '../../../shared/iceberg/exact-json.ts';
-import { readMetadataFile } from '../../../shared/iceberg/metadata-file.ts';
-import { type CurrentIds, tableIn } from '../../../shared/iceberg/table.ts';
-import { viewIn } from '../../../shared/iceberg/view.ts';
+import { toSourceColumns } from '../../../shared/catalog/columns/source-column.ts';
+import { parseExactJson } from '../../../shared/sources/iceberg/exact-json.ts';
+import { readMetadataFile } from '../../../shared/sources/iceberg/metadata-file.ts';
+import { type CurrentIds, tableIn } from '../../../shared/sources/iceberg/table.ts';
+import { viewIn } from '../../../shared/sources/iceberg/view.ts';
 import type { Json } from '../../support/catalog.ts';
 import { fixtureBytes } from '../../support/nessie-fixtures.ts';
 import { field, tableMetadata } from '../../support/nessie-metadata.ts';

@@ -4,7 +4,7 @@ import { beforeEach, expect, it, vi } from 'vitest';
 beforeEach(() => vi.resetModules());
 
 /** Each test gets a module of its own, with all of its pause still to spend. */
-const load = () => import('../../../shared/give-way.ts');
+const load = () => import('../../../shared/util/event-loop.ts');
 
 async function turns(count: number) {
   for (let turn = 0; turn < count; turn++) await nextTurn();

@@ -2,10 +2,10 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import * as z from 'zod';
 import { checkEdges } from '../../../events/limits.ts';
-import { canonicalJson, sameJson } from '../../../shared/collections.ts';
-import { each, inTurns } from '../../../shared/give-way.ts';
-import { exactNumber } from '../../../shared/iceberg/exact-json.ts';
-import { checkedAsRead, type Reading, readLargeJson } from '../../../shared/large-json.ts';
+import { exactNumber } from '../../../shared/sources/iceberg/exact-json.ts';
+import { canonicalJson, sameJson } from '../../../shared/util/collections.ts';
+import { each, inTurns } from '../../../shared/util/event-loop.ts';
+import { checkedAsRead, type Reading, readLargeJson } from '../../../shared/util/large-json.ts';
 
 /** Stored digests rest on this text. */
 function plainlySorted(value: unknown): unknown {

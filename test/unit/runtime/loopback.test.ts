@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { openAccess } from '../../../runtime/http/access.ts';
+import { openAccess } from '../../../runtime/access/access.ts';
 import { configSchema } from '../../../shared/config/schema.ts';
 
 const accessOn = (hostname: string) => openAccess({}, configSchema.parse({}), { hostname, allowAnonymous: false });

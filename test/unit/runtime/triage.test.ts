@@ -1,6 +1,6 @@
 import { afterEach, expect, it, onTestFinished, vi } from 'vitest';
 import { HttpTransport } from '../../../shared/catalog/transport.ts';
-import { Stuck, Suspect, Unavailable } from '../../../shared/errors.ts';
+import { Stuck, Suspect, Unavailable } from '../../../shared/util/errors.ts';
 import { listening } from '../../support/gateway.ts';
 
 afterEach(() => void vi.useRealTimers());

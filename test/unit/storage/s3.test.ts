@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { readDeltaTable } from '../../../shared/delta/read-table.ts';
+import { readDeltaTable } from '../../../shared/sources/delta/read-table.ts';
 import { ObjectNotFound } from '../../../shared/storage/errors.ts';
 import { openStorage } from '../../../shared/storage/storage.ts';
 

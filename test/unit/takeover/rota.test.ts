@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
-import { invoke } from '../../../runtime/invoke.ts';
+import { invoke } from '../../../runtime/invocation/invoke.ts';
 import { namedDataset } from '../../../shared/claims/dataset.ts';
+import { problems } from '../../../shared/claims/problems.ts';
 import { configSchema } from '../../../shared/config/schema.ts';
-import { problems } from '../../../shared/problems.ts';
 import { inProcess } from '../../support/in-process.ts';
 
 /** Problems that stand whatever is tried. Each try searches the catalog for its table once. */

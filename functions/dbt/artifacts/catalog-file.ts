@@ -1,0 +1,56 @@
+import * as z from 'zod';
+import { parseWith } from '../../../events/json.ts';
+import { checkedAsRead } from '../../../shared/util/large-json.ts';
+import { header, text } from './fields.ts';
+import { type Relation, relationKey } from './relation.ts';
+
+const relation = z.object({
+  metadata: z.object({ type: text, database: text, schema: z.string(), name: z.string(), comment: text, owner: text }),
+  columns: z.record(z.string(), z.object({ name: z.string(), type: text, index: z.number().catch(0), comment: text })),
+});
+
+export const catalogParts = checkedAsRead(relation, ['nodes', 'sources'], ['metadata']);
+const relations = z.record(z.string(), catalogParts.schema);
+const schema = z.object({ metadata: header, nodes: relations, sources: relations.nullish() });
+
+/** A relation as `dbt docs generate` found it in the warehouse. */
+export interface Sighting {
+  at: number;
+  type?: string | undefined;
+  comment?: string | undefined;
+  owner?: string | undefined;
+  columns: { name: string; type?: string | undefined; comment?: string | undefined }[];
+}
+
+/** Finds a node's relation. The file may be of another run than the manifest, in which the node had another name. */
+export type Sightings = (id: string, relation: Relation) => Sighting | undefined;
+
+export interface CatalogFile {
+  at: number;
+  sightings: Sightings;
+}
+
+export function sightingsAt(sightings: Sightings, at: number): Sightings {
+  return (id, wanted) => {
+    const found = sightings(id, wanted);
+    return found && { ...found, at };
+  };
+}
+
+export function readCatalogFile(json: unknown, what: string): CatalogFile {
+  const { metadata, nodes, sources } = parseWith(schema, json, what);
+  const byId = new Map(Object.entries({ ...sources, ...nodes }));
+  const byName = new Map([...byId.values()].map((one) => [relationKey(one.metadata), one]));
+  const sightings: Sightings = (id, wanted) => {
+    // Some adapters give a database in only one of the two files.
+    const own = byId.get(id);
+    const database = own?.metadata.database && wanted.database ? own.metadata.database : wanted.database;
+    const fits = own && relationKey({ ...own.metadata, database }) === relationKey(wanted);
+    const found = fits ? own : byName.get(relationKey(wanted));
+    if (!found) return undefined;
+    const { type, comment, owner } = found.metadata;
+    const columns = Object.values(found.columns).sort((one, other) => one.index - other.index);
+    return { at: metadata.generated_at, type, comment, owner, columns: columns.map(({ index, ...rest }) => rest) };
+  };
+  return { at: metadata.generated_at, sightings };
+}

@@ -1,0 +1,79 @@
+import { digest, unique } from '../../../shared/util/collections.ts';
+import { unquoted } from './fields.ts';
+import { type Entry, isRelation, type Manifest, parentsOf, relationsBehind } from './manifest.ts';
+import { renderPlain } from './plain-jinja.ts';
+import { type Relation, relationOf } from './relation.ts';
+
+export interface Documented {
+  description?: string | undefined;
+  tags: string[];
+  /** Only the keys that we read. */
+  meta: { owner?: unknown; openmetadata?: unknown; open_metadata_fqn?: unknown };
+}
+
+/** A relation or an exposure, as one manifest defines it. */
+export interface Node extends Documented {
+  id: string;
+  /** dbt's resource type. */
+  kind: string;
+  /** Undefined for an exposure. */
+  relation?: Relation | undefined;
+  /** The schema and database that its own config asks for, where the manifest says. */
+  configured?: string | undefined;
+  exposureType?: string | undefined;
+  /** Undefined for a model of another project, of which this one has only the name. */
+  path?: string | undefined;
+  isPython: boolean;
+  rawSql?: string | undefined;
+  /** What the raw SQL comes to, where dbt has not compiled it. */
+  renderedSql?: string | undefined;
+  columns: (Documented & { name: string; type?: string | undefined })[];
+  /** The relations that it reads, through any ephemeral models. */
+  parents: string[];
+}
+
+export function nodesIn(manifest: Manifest): Node[] {
+  return [...manifest.entries]
+    .filter(([, entry]) => isRelation(entry) || entry.resource_type === 'exposure')
+    .map(([id, entry]) => ({
+      ...documented(entry),
+      id,
+      kind: entry.resource_type,
+      relation: isRelation(entry) ? relationOf(entry) : undefined,
+      configured:
+        entry.config?.schema === undefined
+          ? undefined
+          : JSON.stringify([entry.config.schema, entry.config.database ?? null]),
+      exposureType: entry.type,
+      path: entry.original_file_path,
+      isPython: entry.language === 'python',
+      rawSql: entry.raw_code,
+      renderedSql: entry.compiled_code ? undefined : renderPlain(manifest, entry),
+      columns: Object.values(entry.columns ?? {}).map((column) => ({
+        ...documented(column),
+        name: unquoted(column.name),
+        type: column.data_type,
+      })),
+      parents: relationsBehind(manifest, parentsOf(entry)),
+    }));
+}
+
+type Holder = Pick<Entry, 'description' | 'tags' | 'meta'> & {
+  source_meta?: Entry['meta'];
+  config?: Pick<Entry, 'tags' | 'meta'> | null;
+};
+
+/** Where tags and `meta` are kept depends on the version of dbt. */
+function documented({ description, tags, meta, source_meta, config }: Holder): Documented {
+  const { owner, openmetadata, open_metadata_fqn } = { ...source_meta, ...config?.meta, ...meta };
+  return {
+    description: description?.trim(),
+    tags: unique([...tags, ...(config?.tags ?? [])].map((tag) => tag.trim()).filter(Boolean)),
+    meta: { owner, openmetadata, open_metadata_fqn },
+  };
+}
+
+/** Stands for a node's own code. */
+export function codeOf({ rawSql, parents }: Node): string {
+  return digest([rawSql, parents]);
+}

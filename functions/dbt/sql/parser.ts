@@ -1,0 +1,108 @@
+import { once } from 'node:events';
+import { setFlagsFromString } from 'node:v8';
+import { Worker } from 'node:worker_threads';
+import pLimit from 'p-limit';
+import { digest } from '../../../shared/util/collections.ts';
+import { messageOf } from '../../../shared/util/errors.ts';
+import type { Expression } from './tree.ts';
+
+const LONGEST_PARSE_MS = 20_000;
+/** Long enough for the notifications of one run. The thread is large, so it is not kept until the next. */
+const IDLE_MS = 30_000;
+const FIRST_PAUSE_MS = 60_000;
+const LONGEST_PAUSE_MS = 3_600_000;
+
+/** dbt's adapters, where the library has another name for the dialect. */
+const DIALECTS = new Map([
+  ['postgres', 'postgresql'],
+  ['alloydb', 'postgresql'],
+  ['greenplum', 'postgresql'],
+  ['sqlserver', 'tsql'],
+  ['synapse', 'tsql'],
+  ['mariadb', 'mysql'],
+  ['glue', 'spark'],
+  ['fabricspark', 'spark'],
+  ['impala', 'hive'],
+]);
+
+const THREAD = `
+  const { parentPort, workerData } = require('node:worker_threads');
+  import(workerData).then(({ parse, Dialect }) => {
+    const known = Object.values(Dialect);
+    parentPort.on('message', ({ sql, dialect }) =>
+      parentPort.postMessage(parse(sql, known.includes(dialect) ? dialect : 'generic')));
+  });`;
+
+interface Parsed {
+  ast?: Expression[];
+  error?: string;
+}
+
+/** A time-out or a crash, which says nothing of the SQL: another try may succeed. */
+export class ParserGaveUp extends Error {}
+
+/** The SQL library, in a thread of its own so that SQL which crashes or hangs it can be given up. Loaded on first use. */
+export class SqlParser {
+  private worker?: Worker;
+  private idle?: NodeJS.Timeout;
+  private readonly inTurn: ReturnType<typeof pLimit> = pLimit(1);
+  /** By SQL. One that fails every time must not take the thread for 20 s of every minute. */
+  private readonly setbacks: Map<string, { error: ParserGaveUp; pauseMs: number; until: number }> = new Map();
+
+  constructor(
+    private readonly longestMs: number = LONGEST_PARSE_MS,
+    private readonly library?: string,
+  ) {}
+
+  /** The last statement: a header may come before a model's query. With `insists`, earlier setbacks do not count. */
+  parse(sql: string, adapter: string, insists = false): Promise<Expression> {
+    return this.inTurn(async () => {
+      const key = digest([adapter, sql]);
+      const last = this.setbacks.get(key);
+      if (last && !insists && Date.now() < last.until) throw last.error;
+      const { ast, error } = await this.ask(sql, DIALECTS.get(adapter) ?? adapter).catch((cause: unknown) => {
+        const error = new ParserGaveUp(messageOf(cause));
+        const pauseMs = last ? Math.min(Math.max(last.pauseMs * 2, FIRST_PAUSE_MS), LONGEST_PAUSE_MS) : 0;
+        this.setbacks.set(key, { error, pauseMs, until: Date.now() + pauseMs });
+        throw error;
+      });
+      this.setbacks.delete(key);
+      const query = ast?.at(-1);
+      if (query) return query;
+      throw new Error(error ?? 'it holds no statement');
+    });
+  }
+
+  async close(): Promise<void> {
+    const { worker } = this;
+    this.worker = undefined;
+    await worker?.terminate();
+  }
+
+  private async ask(sql: string, dialect: string): Promise<Parsed> {
+    clearTimeout(this.idle);
+    // Optimising the library's 22 MB of WebAssembly takes 120 MiB, and more time than it saves on 1,000 models.
+    if (!this.worker) setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
+    this.worker ??= new Worker(THREAD, {
+      eval: true,
+      execArgv: [],
+      workerData: this.library ?? import.meta.resolve('@polyglot-sql/sdk'),
+      resourceLimits: { maxOldGenerationSizeMb: 512 },
+    }).on('error', () => {});
+    const signal = AbortSignal.timeout(this.longestMs);
+    try {
+      this.worker.ref();
+      this.worker.postMessage({ sql, dialect });
+      const parsed = (await once(this.worker, 'message', { signal }))[0] as Parsed;
+      // After a trap, the library's memory cannot be trusted.
+      if (parsed.error?.startsWith('WASM')) throw new Error(parsed.error);
+      return parsed;
+    } catch (error) {
+      await this.close();
+      throw signal.aborted ? new Error(`the parser took longer than ${this.longestMs / 1000} s`) : error;
+    } finally {
+      this.worker?.unref();
+      this.idle = setTimeout(() => this.close(), IDLE_MS).unref();
+    }
+  }
+}

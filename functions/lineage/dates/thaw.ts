@@ -1,0 +1,105 @@
+import { isAhead } from '../../../events/arrival.ts';
+import { checkpoints, readCheckpoint } from '../../../shared/claims/checkpoint.ts';
+import { type Dataset, describeDataset } from '../../../shared/claims/dataset.ts';
+import type { Findings } from '../../../shared/engine/engine.ts';
+import type { Context } from '../../../shared/function.ts';
+import type { LedgerReader } from '../../../shared/ledger/ledger.ts';
+import { unique } from '../../../shared/util/collections.ts';
+import { Unavailable } from '../../../shared/util/errors.ts';
+import { listMisdated, misdatedProblem, withTimesMoved } from '../../../shared/withdrawal/misdated.ts';
+import type { Run } from '../event/run.ts';
+import { afterRename, allHistories, scopeOf } from '../history/findings.ts';
+import { type Pipeline, pipelineOf, pipelineScope } from '../pipeline/pipeline.ts';
+import { type Guesses, guessesKey } from './dating.ts';
+import { redate, TIME_KEYS } from './redate.ts';
+
+// An earlier release stored future dates as they came, and such a date outranks every true event.
+
+/** Marks a ledger that has been searched for them. */
+export const THAWED = 'lineage thawed';
+
+/** The clocks of two workers differ by less. */
+const HOUR_MS = 3_600_000;
+
+interface Frozen {
+  pipeline?: Dataset;
+  datasets: Dataset[];
+  runs: string[];
+}
+
+/** A worker of that release may have stored another date since the search. */
+export async function needsThaw(ledger: LedgerReader, pipeline: Dataset | undefined): Promise<boolean> {
+  if (!(await readCheckpoint(ledger, THAWED))) return true;
+  const job = pipeline ? await readCheckpoint<Pipeline>(ledger, pipelineScope(pipeline)) : undefined;
+  return (job?.at ?? 0) > Date.now() + HOUR_MS;
+}
+
+export async function thaw(context: Context): Promise<void> {
+  const { clients, engine, fail } = context;
+  for (const [subject, frozen] of await frozenIn(clients.ledger)) {
+    try {
+      const { renamed = [] } = await engine.apply(subject, () => thawed(context, subject, frozen));
+      for (const dataset of unique(renamed)) await afterRename(context, dataset, frozen.pipeline);
+    } catch (error) {
+      // Once the new times are stored, `reconcile` finishes what the catalog refused.
+      if (error instanceof Unavailable || (await timesOf(clients.ledger, subject, frozen)).some(isFuture)) throw error;
+      fail(subject, error);
+    }
+  }
+  await engine.apply(THAWED, async () => ({ checkpoints: [{ key: THAWED, state: true }] }));
+}
+
+/** When they arrived is not known, so they go right after the job's newest true event. Its next one then wins. */
+async function thawed(context: Context, subject: string, frozen: Frozen): Promise<Findings & { renamed?: Dataset[] }> {
+  const { pipeline, datasets, runs } = frozen;
+  const all = await timesOf(context.clients.ledger, subject, frozen);
+  const wrong = all.filter(isFuture);
+  const last = wrong.at(-1);
+  if (last === undefined) return {};
+  const what = `An event of ${describeDataset(pipeline ?? datasets[0] ?? '')}`;
+  await listMisdated(context, subject, misdatedProblem(what, last));
+  const after = all[all.length - wrong.length - 1];
+  const moves = new Map(wrong.map((time, index) => [time, (after ?? Date.now() - HOUR_MS) + 1 + index]));
+  const guesses: Guesses = { after: after ?? 0, times: [...moves.values()], arrivals: [], runs, datasets };
+  const checkpoints = [{ key: guessesKey(subject), state: guesses }];
+  return redate(context.clients, pipeline, { moves, runs, datasets, others: [], checkpoints });
+}
+
+/** By the subject whose lock guards them. */
+async function frozenIn(ledger: LedgerReader): Promise<Map<string, Frozen>> {
+  const frozen = new Map<string, Frozen>();
+  for await (const { key, state } of ledger.scan(checkpoints, pipelineScope(''))) {
+    const pipeline = key.slice(pipelineScope('').length);
+    if (isFuture((state as Pipeline).at)) frozen.set(key, { pipeline, datasets: [], runs: [] });
+  }
+  const hasJobs = frozen.size > 0;
+  for await (const { dataset, pipeline, history } of allHistories(ledger)) {
+    if (pipeline) frozen.get(pipelineScope(pipeline))?.datasets.push(dataset);
+    else if (timesIn(history).some(isFuture))
+      frozen.set(`lineage dataset ${dataset}`, { datasets: [dataset], runs: [] });
+  }
+  for await (const { key, state } of hasJobs ? ledger.scan(checkpoints, 'lineage run ') : []) {
+    const { root, last } = state as Run;
+    if (isFuture(last)) frozen.get(pipelineScope(pipelineOf(root)))?.runs.push(key);
+  }
+  return frozen;
+}
+
+/** Oldest first. */
+async function timesOf(ledger: LedgerReader, subject: string, { pipeline, datasets, runs }: Frozen): Promise<number[]> {
+  const keys = [subject, ...runs, ...datasets.map((dataset) => scopeOf(dataset, pipeline))];
+  return timesIn(await ledger.getAll(checkpoints, keys)).sort((one, other) => one - other);
+}
+
+function timesIn(state: unknown): number[] {
+  const times = new Set<number>();
+  withTimesMoved(state, TIME_KEYS, (time) => {
+    times.add(time);
+    return time;
+  });
+  return [...times];
+}
+
+function isFuture(time: number): boolean {
+  return isAhead(time, Date.now());
+}

@@ -1,0 +1,140 @@
+import { checkEdges } from '../../../events/limits.ts';
+import type { InputField } from '../../../events/openlineage-facets.ts';
+import type { ColumnPath, EdgeFact } from '../../../shared/claims/claim.ts';
+import type { Dataset } from '../../../shared/claims/dataset.ts';
+import { byText, memoized, uniqueBy } from '../../../shared/util/collections.ts';
+import { breathe, mapInTurns } from '../../../shared/util/event-loop.ts';
+import type { EventDatasets, Output, Seen } from './datasets.ts';
+
+export interface Source {
+  dataset: Dataset;
+  mappings: EdgeFact['mappings'];
+}
+
+/** Where one output's data came from. */
+export interface Flow {
+  sources: Source[];
+  /**
+   * `traced` has column lineage. `listed` is the inputs of a job with one output. `guessed` pairs inputs with
+   * one of several outputs for want of better, and `borrowed` takes the inputs of the run's other events.
+   */
+  basis: 'traced' | 'listed' | 'guessed' | 'borrowed';
+  /** The output is among its own inputs, so what it held before lives on. */
+  readsItself: boolean;
+}
+
+/** Inputs that a facet names, and the output's column that they feed, if they feed one. */
+interface Feeds {
+  inputs: InputField[];
+  column?: string;
+}
+
+/** A column, with its path as JSON. */
+interface Spelled {
+  path: ColumnPath;
+  json: string;
+}
+
+/** One flow for each output, in their order. */
+export async function flowsIn({ inputs, outputs, find }: EventDatasets, sql = ''): Promise<Flow[]> {
+  const columnsOf = memoized(columnSpeller);
+  const traced: Source[][] = [];
+  for (const output of outputs) traced.push(await tracedSources(output, find, columnsOf));
+  const explained = new Set(traced.flat().map(({ dataset }) => dataset));
+  const listed = inputs.map(({ identity }): Source => ({ dataset: identity.dataset, mappings: [] }));
+  const unexplained = listed.filter(({ dataset }) => !explained.has(dataset));
+  const alone = new Set(outputs.map(({ identity }) => identity.dataset)).size === 1;
+
+  function furtherSources({ explicit }: Output, isTraced: boolean): Source[] {
+    if (explicit) return [];
+    // With one output, an input that gives no column still filters or joins. With several, it may be another's.
+    if (alone) return listed;
+    if (isTraced) return [];
+    return unexplained.length > 0 ? unexplained : listed;
+  }
+
+  const untracedBasis = inputs.length === 0 ? 'borrowed' : alone ? 'listed' : 'guessed';
+  let edges = 0;
+  return mapInTurns(outputs, (output, index): Flow => {
+    const own = traced[index] ?? [];
+    const isTraced = output.explicit !== undefined || own.length > 0;
+    const all = uniqueBy([...own, ...furtherSources(output, isTraced)], ({ dataset }) => dataset);
+    const sources = all
+      .filter(({ dataset }) => dataset !== output.identity.dataset && dataset !== output.identity.location)
+      .sort((one, other) => byText(one.dataset, other.dataset));
+    edges += sources.length;
+    checkEdges(edges, sql);
+    return { sources, basis: isTraced ? 'traced' : untracedBasis, readsItself: sources.length < all.length };
+  });
+}
+
+/** The datasets that an output's facets name as its sources. */
+export async function tracedDatasets({ outputs, find }: EventDatasets): Promise<Seen[]> {
+  const traced = new Set<Seen | undefined>();
+  for (const { inputs } of outputs.flatMap(feedsOf)) await mapInTurns(inputs, (input) => traced.add(find(input)));
+  return [...traced].filter((seen) => seen !== undefined);
+}
+
+/** Mappings are in the order of their canonical JSON, on which the ids of stored variants rest. */
+async function tracedSources(
+  output: Output,
+  find: EventDatasets['find'],
+  columnsOf: (seen: Seen) => (field: string) => Spelled,
+): Promise<Source[]> {
+  const found = new Map<Dataset, Map<string, { path: ColumnPath; targets: Spelled[] }>>();
+  for (const { inputs, column } of feedsOf(output)) {
+    await mapInTurns(inputs, (input) => {
+      const source = find(input);
+      if (!source) return;
+      const { dataset, isMetadata } = source.identity;
+      const columns = found.get(dataset) ?? new Map<string, { path: ColumnPath; targets: Spelled[] }>();
+      found.set(dataset, columns);
+      if (column === undefined || input.field === undefined || !isDirect(input) || isMetadata) return;
+      const { path, json } = columnsOf(source)(input.field);
+      if (!columns.has(json)) columns.set(json, { path, targets: [] });
+      columns.get(json)?.targets.push(columnsOf(output)(column));
+    });
+  }
+  await breathe();
+  return [...found].map(([dataset, columns]) => ({
+    dataset,
+    mappings: [...columns]
+      .sort(([one], [other]) => byText(one, other))
+      .flatMap(([, { path, targets }]) =>
+        uniqueBy(targets, ({ json }) => json)
+          .sort((one, other) => byText(one.json, other.json))
+          .map((target) => ({ from: path, to: target.path })),
+      ),
+  }));
+}
+
+/** Explicit lineage outranks column lineage. */
+function feedsOf({ facets: { columnLineage }, explicit }: Output): Feeds[] {
+  const feeds = (inputs: InputField[], column?: string): Feeds => ({
+    inputs: inputs.filter(({ type }) => type?.toUpperCase() !== 'JOB'),
+    column,
+  });
+  if (explicit) {
+    const columns = Object.entries(explicit.fields ?? {});
+    return [feeds(explicit.inputs), ...columns.map(([column, { inputs }]) => feeds(inputs, column))];
+  }
+  const columns = Object.entries(columnLineage?.fields ?? {});
+  return [
+    feeds(columnLineage?.dataset ?? []),
+    ...columns.map(([column, { inputFields }]) => feeds(inputFields, column)),
+  ];
+}
+
+/** A column that only filters, joins or groups gives the output no value. */
+function isDirect({ transformations }: InputField): boolean {
+  return transformations.length === 0 || transformations.some(({ type }) => type?.toUpperCase() !== 'INDIRECT');
+}
+
+/** `address.city` is a member of a struct, unless the schema has a column of that very name. */
+function columnSpeller({ facets }: Seen): (field: string) => Spelled {
+  const dotted = new Set(facets.schema?.fields.map(({ name }) => name).filter((name) => name.includes('.')));
+  return memoized((field: string) => {
+    const path = dotted.has(field) ? [field] : field.split('.');
+    return { path, json: JSON.stringify(path) };
+  });
+}

@@ -1,0 +1,130 @@
+import type { LineageEvent } from '../../../events/openlineage.ts';
+import type { Structure } from '../../../shared/claims/claim.ts';
+import type { Dataset } from '../../../shared/claims/dataset.ts';
+import type { Identity } from '../../../shared/sources/openlineage/identify.ts';
+import { unique, uniqueBy } from '../../../shared/util/collections.ts';
+import { breathe } from '../../../shared/util/event-loop.ts';
+import { type Curation, curationIn } from './curation.ts';
+import { type EventDatasets, integrationOf, type Output, type Seen } from './datasets.ts';
+import { trueInputs, trueSources } from './phantoms.ts';
+import type { Rename } from './renames.ts';
+import { columnsIn } from './schema.ts';
+import { type Flow, flowsIn, tracedDatasets } from './sources.ts';
+
+/** What one event says that its run did with one dataset. Runs that do the same give equal uses. */
+export interface Use extends Pick<Identity, 'location' | 'format' | 'address' | 'calledAs'> {
+  /** `alter` changes a table without writing data to it, and `mention` is no proof that it exists. */
+  action: 'mention' | 'read' | 'write' | 'alter' | 'drop' | 'rename';
+  /** Nothing that the dataset held before is left. */
+  empties?: true;
+  flow?: Flow;
+  structure?: Pick<Structure, 'columns' | 'covers'>;
+  curation?: Curation;
+  renamedTo?: Dataset;
+  inferred?: true;
+  /** For a location: the name under which the job wrote to it. */
+  writtenAs?: Dataset;
+}
+
+export interface DatasetUse {
+  dataset: Dataset;
+  use: Use;
+}
+
+export async function usesIn(event: LineageEvent, datasets: EventDatasets, renames: Rename[]): Promise<DatasetUse[]> {
+  const { inputs, outputs } = datasets;
+  const flows = await flowsIn(datasets, event.job?.facets.sql?.query);
+  await breathe();
+  const read = columnsRead(flows);
+  const listed = new Set([...inputs, ...outputs].map(({ identity }) => identity.dataset));
+  const unlisted = uniqueBy(await tracedDatasets(datasets), ({ identity }) => identity.dataset).filter(
+    ({ identity }) => !listed.has(identity.dataset),
+  );
+  const sourceUse = (seen: Seen, exists: boolean): DatasetUse => ({
+    dataset: seen.identity.dataset,
+    use: {
+      action: exists ? 'read' : 'mention',
+      ...described(event, seen, 'some', read.get(seen.identity.dataset) ?? []),
+    },
+  });
+  const [isTrueInput, isTrueSource] = [trueInputs(event), trueSources(event, [...inputs, ...outputs])];
+  const uses: DatasetUse[] = [];
+  for (const [index, output] of outputs.entries()) {
+    await breathe();
+    uses.push(...withItsLocation(output, outputUse(event, output, flows[index] as Flow)));
+  }
+  for (const input of inputs) {
+    await breathe();
+    uses.push(sourceUse(input, read.has(input.identity.dataset) || isTrueInput(input)));
+  }
+  for (const source of unlisted) {
+    await breathe();
+    uses.push(sourceUse(source, isTrueSource(source)));
+  }
+  return [
+    ...uses,
+    ...renames.map(({ from, to, ...rest }): DatasetUse => {
+      return { dataset: from, use: { action: 'rename', renamedTo: to, ...rest } };
+    }),
+  ];
+}
+
+function outputUse(event: LineageEvent, output: Output, flow: Flow): Use {
+  const { dataset, location, format, address, calledAs } = output.identity;
+  const change = output.facets.lifecycleStateChange?.lifecycleStateChange ?? '';
+  if (change === 'DROP') return { action: 'drop', location, format, address, calledAs };
+  // Spark says CREATE of every append to a path.
+  const replaces = change === 'OVERWRITE' || (change === 'CREATE' && (dataset !== location || calledAs !== undefined));
+  const movesData = flow.sources.length > 0 || (!!event.job && !['ALTER', 'RENAME', 'TRUNCATE'].includes(change));
+  const isWhole = replaces || change === 'ALTER' || event.dataset !== undefined;
+  const mapped = flow.sources.flatMap(({ mappings }) => mappings.map(({ to }) => to[0] ?? ''));
+  return {
+    action: movesData ? 'write' : 'alter',
+    ...described(event, output, isWhole ? 'whole' : 'some', mapped),
+    ...(movesData && { flow }),
+    ...((replaces || change === 'TRUNCATE') && { empties: true }),
+  };
+}
+
+/** The job may write the same table by its path another time, and that path's history must know the name. */
+function withItsLocation({ identity: { dataset, location, earlier } }: Output, use: Use): DatasetUse[] {
+  const twins = use.flow ? [location, earlier].filter((twin) => twin !== undefined && twin !== dataset) : [];
+  return [
+    { dataset, use },
+    ...twins.map((twin): DatasetUse => ({ dataset: twin as Dataset, use: { action: 'mention', writtenAs: dataset } })),
+  ];
+}
+
+/** Of the datasets of which any is. */
+function columnsRead(flows: Flow[]): Map<Dataset, Set<string>> {
+  const read = new Map<Dataset, Set<string>>();
+  for (const { dataset, mappings } of flows.flatMap(({ sources }) => sources)) {
+    for (const { from } of mappings) read.set(dataset, (read.get(dataset) ?? new Set<string>()).add(from[0] ?? ''));
+  }
+  return read;
+}
+
+/** `mapped` are the columns that column lineage names, which stand in where a schema is missing. */
+function described(
+  event: LineageEvent,
+  { identity: { location, format, address, calledAs, isMetadata }, facets }: Seen,
+  covers: Structure['covers'],
+  mapped: Iterable<string>,
+): Omit<Use, 'action'> {
+  if (isMetadata) return { location, format, address, calledAs };
+  const stated = facets.schema?.fields ?? [];
+  // dbt's schema lists only the columns that somebody documented.
+  const isPartial = stated.length === 0 || integrationOf(event) === 'DBT';
+  const names = new Set(stated.map(({ name }) => name.toLowerCase()));
+  const further = isPartial ? unique(mapped).filter((name) => !names.has(name.toLowerCase())) : [];
+  const columns = columnsIn([...stated, ...further.sort().map((name) => ({ name, fields: [] }))]);
+  const structure: Use['structure'] = { columns, covers: stated.length === 0 ? 'names' : isPartial ? 'some' : covers };
+  return {
+    location,
+    format,
+    address,
+    calledAs,
+    ...(columns.length > 0 && { structure }),
+    curation: curationIn(facets),
+  };
+}

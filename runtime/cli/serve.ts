@@ -1,0 +1,107 @@
+import { once } from 'node:events';
+import type { AddressInfo } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { FUNCTIONS } from '../../functions/index.ts';
+import { requireConfig } from '../../shared/engine/state/config-in-use.ts';
+import { isPostgresUrl } from '../../shared/ledger/open.ts';
+import { messageOf, SettingsError, Unavailable } from '../../shared/util/errors.ts';
+import { openAccess } from '../access/access.ts';
+import { Delivery, type Host } from '../delivery/delivery.ts';
+import { drain } from '../delivery/drain.ts';
+import { addGauges } from '../delivery/gauges.ts';
+import { openMode } from '../delivery/mode.ts';
+import { Outages } from '../delivery/outages.ts';
+import { runTimers } from '../delivery/timers.ts';
+import { readSourceTopics, startWorker } from '../delivery/worker.ts';
+import { createServer } from '../http/server.ts';
+import type { Services } from '../invocation/services.ts';
+import { openServices } from '../invocation/services.ts';
+import { Metrics } from '../monitoring/metrics.ts';
+import { openTracing } from '../monitoring/tracing.ts';
+import { openLog } from '../settings/log.ts';
+import { deployedFunctionsIn, functionsIn, portIn } from '../settings/serve.ts';
+import { type Env, readSettings, setting } from '../settings/settings.ts';
+
+const DRAIN_MS = 20_000;
+const CONFIG_CHECK_MS = 2000;
+
+export interface Running {
+  url: string;
+  /** Stops taking events, finishes those under way, and lets go of everything. */
+  stop(): Promise<void>;
+}
+
+/** Starts the gateway and the functions. */
+export async function serve(env: Env, allowAnonymous = false): Promise<Running> {
+  const settings = readSettings(env);
+  const functions = functionsIn(env);
+  const deployed = deployedFunctionsIn(env);
+  const [hostname, port] = [setting(env, 'HOST') ?? '127.0.0.1', portIn(env)];
+  if (setting(env, 'K_SINK') && !isPostgresUrl(settings.ledger)) {
+    throw new SettingsError('Under Knative every pod must share one ledger: set LAKELINE_LEDGER to a postgres:// URL');
+  }
+  const log = openLog(env, 'info');
+  const metrics = new Metrics(FUNCTIONS.map(({ name }) => name));
+  const tracing = await openTracing(env, log);
+  const services = await openServices(settings, {
+    onCatalogCall: metrics.catalogCall.bind(metrics),
+    wrapTransport: tracing?.transport.bind(tracing),
+  });
+  const access = await checkConfig(services)
+    .then(() => openAccess(env, services.config, { hostname, allowAnonymous, log }))
+    .catch(async (error: unknown) => {
+      await services.close();
+      throw error;
+    });
+  const mode = await openMode(env, log);
+  const host: Host = {
+    ...{ services, functions, log, metrics, tracing, mode },
+    switchedOff: FUNCTIONS.filter((fn) => !functions.includes(fn) && !(mode.queue && deployed.includes(fn))),
+    outages: new Outages(services.ledger),
+  };
+  const stopping = new AbortController();
+  addGauges(host, stopping.signal);
+  const delivery = new Delivery(host);
+  const release = async (): Promise<void> => {
+    await mode.queue?.close();
+    await Promise.all([services.close(), tracing?.close()]);
+  };
+
+  const server = createServer(host, delivery, access);
+  await once(server.listen(port, hostname), 'listening').catch(async (error: unknown) => {
+    await release();
+    throw new SettingsError(`Cannot listen on ${hostname}:${port}: ${messageOf(error)}`);
+  });
+  if (mode.name === 'kafka') {
+    startWorker(host, mode.bus, delivery, mode.sourceTopics);
+    void (await import('../delivery/unread-topics.ts')).listUnread(host, delivery.queuedFor, stopping.signal);
+  }
+  if (mode.name === 'knative' && mode.bus) readSourceTopics(host, mode.bus, delivery, mode.sourceTopics);
+  const draining = drain(host, delivery.backlog, stopping.signal);
+  // Under Knative a pod may be gone by its next turn, so PingSources keep the time.
+  const timers = mode.name === 'knative' ? undefined : runTimers(host, delivery, stopping.signal);
+  const url = `http://${hostname.includes(':') ? `[${hostname}]` : hostname}:${(server.address() as AddressInfo).port}`;
+  log.info({ url, mode: mode.name, functions: functions.map(({ name }) => name) }, 'listening');
+
+  async function stop(): Promise<void> {
+    stopping.abort();
+    const closed = new Promise((resolve) => server.close(resolve));
+    // A connection that is busy now would otherwise stay open once it has its answer.
+    const closing = setInterval(() => server.closeIdleConnections(), 50);
+    const ended = Promise.all([closed, timers, draining]).then(() => delivery.backlog.idle());
+    await Promise.race([ended, sleep(DRAIN_MS, undefined, { ref: false })]);
+    clearInterval(closing);
+    server.closeAllConnections();
+    await release();
+    log.info('stopped');
+  }
+  return { url, stop };
+}
+
+/** With the ledger down or slow, the first event makes this check. */
+async function checkConfig(services: Services): Promise<void> {
+  const check = requireConfig(services).catch((error: unknown) => {
+    if (!(error instanceof Unavailable)) throw error;
+  });
+  await Promise.race([check, sleep(CONFIG_CHECK_MS, undefined, { ref: false })]);
+}

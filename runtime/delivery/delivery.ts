@@ -1,0 +1,128 @@
+import { createEvent, type LakeEvent } from '../../events/envelope.ts';
+import { InvalidInput } from '../../events/errors.ts';
+import { hasSendersId } from '../../events/origin.ts';
+import type { LakeFunction } from '../../shared/function.ts';
+import { allOf, groupBy } from '../../shared/util/collections.ts';
+import { stopsEverything } from '../../shared/util/errors.ts';
+import { envelopeWithoutSecrets } from '../invocation/letter-contents.ts';
+import { UNREADABLE } from '../invocation/parking.ts';
+import { type Job, jobsFor } from '../invocation/routing.ts';
+import type { Services } from '../invocation/services.ts';
+import { noteEvent, type Observers } from '../monitoring/event-log.ts';
+import { NO_FUNCTION } from '../monitoring/metrics.ts';
+import { Applier } from './applier.ts';
+import { Backlog } from './backlog.ts';
+import type { Mode, Queue } from './mode.ts';
+import { NewTriggers } from './new-triggers.ts';
+import type { Outages } from './outages.ts';
+import { giveUp, holding, park } from './setbacks.ts';
+import { StaleHints } from './stale-hints.ts';
+
+export interface Host extends Observers {
+  services: Services;
+  /** The functions that run in this process. */
+  functions: LakeFunction[];
+  /** Those that run in no process. */
+  switchedOff: LakeFunction[];
+  mode: Mode;
+  outages: Outages;
+}
+
+/**
+ * Turns outcomes into delivery. Its methods resolve once an event may be acknowledged: it is queued, in the backlog,
+ * applied or parked. If none of that can be done they wait, given a signal to wait until, or else throw `Unavailable`.
+ */
+export class Delivery {
+  readonly backlog: Backlog;
+  readonly newTriggers: NewTriggers;
+  /** The functions that events have been queued for. */
+  readonly queuedFor: Set<string> = new Set();
+  private readonly applier: Applier;
+  private readonly staleHints: StaleHints;
+
+  constructor(private readonly host: Host) {
+    this.applier = new Applier(host, (jobs, holdUntil) => this.submit(jobs, holdUntil));
+    this.backlog = new Backlog(host, this.applier);
+    this.newTriggers = new NewTriggers(host.services.ledger, this.backlog);
+    this.staleHints = new StaleHints(host, this.backlog);
+  }
+
+  /** The jobs in an event from outside. One that holds none, such as the notice of a data file, is noted. */
+  jobsFor(event: LakeEvent): Job[] {
+    const jobs = jobsFor({ ...envelopeWithoutSecrets(event), data: event.data }, this.host.services);
+    if (jobs.length === 0)
+      noteEvent(this.host, 'ignored', NO_FUNCTION, event, {}, hasSendersId(event) ? 'info' : 'debug');
+    return jobs;
+  }
+
+  /** Takes new jobs into the queue, or without one into the backlog. */
+  submit(jobs: Job[], holdUntil?: AbortSignal): Promise<void> {
+    const { switchedOff, mode } = this.host;
+    return allOf(groupBy(jobs, ({ fn }) => fn.name).values(), async (own) => {
+      const [{ fn }] = own;
+      if (!switchedOff.includes(fn)) return mode.queue ? this.enqueue(mode.queue, own, holdUntil) : this.applyHere(own);
+      const reason = new InvalidInput(`The function ${fn.name} is switched off. Switch it on, and replay this`);
+      for (const { event } of own) await this.park(fn, event, reason, holdUntil);
+    });
+  }
+
+  /** Applies what a queue or a timer hands over. What waits for a source or a lock goes to the backlog, and holds up no other. */
+  async applyAll(jobs: Job[], holdUntil?: AbortSignal): Promise<void> {
+    const [startedAt, due] = [Date.now(), await this.staleHints.without(jobs)];
+    const postponed = await this.applier.applyAll(due, holdUntil);
+    const left = new Set(postponed.flatMap((one) => one.jobs));
+    this.staleHints.noteRead(
+      due.filter((job) => !left.has(job)),
+      startedAt,
+    );
+    const outage = postponed.find(({ error }) => stopsEverything(error));
+    if (outage) giveUp(this.host, [...left], outage.error, holdUntil);
+    for (const { jobs: own, error } of postponed) {
+      await this.backlog
+        .setAside(own, error.message)
+        .catch((failure: unknown) => giveUp(this.host, own, failure, holdUntil));
+    }
+  }
+
+  park(fn: LakeFunction | undefined, event: LakeEvent, error: unknown, holdUntil?: AbortSignal): Promise<void> {
+    return park(this.host, fn, event, error, holdUntil);
+  }
+
+  /** Parks input that reached no function. */
+  async refuse(
+    input: LakeEvent | { source: string; text: string },
+    error: unknown,
+    holdUntil?: AbortSignal,
+  ): Promise<void> {
+    const event =
+      'text' in input ? createEvent({ type: UNREADABLE, source: input.source, key: '', data: input.text }) : input;
+    await this.park(undefined, event, error, holdUntil);
+  }
+
+  private applyHere(jobs: [Job, ...Job[]]): Promise<void> {
+    return this.backlog.submit(jobs).catch((error: unknown) => giveUp(this.host, jobs, error, undefined));
+  }
+
+  /** An event that the queue will never take, such as a large one, goes by way of the backlog. */
+  private async enqueue(queue: Queue, jobs: [Job, ...Job[]], holdUntil: AbortSignal | undefined): Promise<void> {
+    const { tracing, mode } = this.host;
+    const { name } = jobs[0].fn;
+    const sent = mode.name === 'knative' ? await this.newTriggers.withCopies(name, jobs) : jobs;
+    const events = sent.map(({ event }) => event);
+    const send = async (marked: LakeEvent[]): Promise<void> => {
+      const publish = (): Promise<void> => queue.publish(name, marked);
+      // The queue has its own deadline, and a sender waits no longer than that.
+      await (holdUntil ? holding(this.host, name, marked, publish, holdUntil) : publish());
+      for (const event of marked) noteEvent(this.host, 'queued', name, event);
+    };
+    try {
+      await (tracing ? tracing.publish(name, events, send) : send(events));
+      this.queuedFor.add(name);
+    } catch (error) {
+      if (!(error instanceof InvalidInput)) giveUp(this.host, jobs, error, holdUntil);
+      await this.newTriggers.dropCopies(sent);
+      if (jobs.length === 1) return this.applyHere(jobs);
+      for (const job of jobs) await this.enqueue(queue, [job], holdUntil);
+    }
+  }
+}

@@ -1,0 +1,32 @@
+import type { Logger } from 'pino';
+import type { LakeEvent } from '../../events/envelope.ts';
+import { SettingsError } from '../../shared/util/errors.ts';
+import type { Bus } from '../kafka/bus.ts';
+import { readKafkaSettings } from '../kafka/settings.ts';
+import { type Env, setting } from '../settings/settings.ts';
+
+/** Where events wait for their function. */
+export interface Queue {
+  /** Resolves once they are safe. Rejects with `Unavailable`, or with `InvalidInput` for an event that it will never take. */
+  publish(functionName: string, events: LakeEvent[]): Promise<void>;
+  close(): Promise<void>;
+}
+
+export type Mode =
+  | { name: 'direct'; queue?: undefined; bus?: undefined }
+  /** It has a bus only to read source topics. */
+  | { name: 'knative'; queue: Queue; bus?: Bus; sourceTopics?: string[] }
+  | { name: 'kafka'; queue: Queue; bus: Bus; sourceTopics: string[] };
+
+export async function openMode(env: Env, log: Logger): Promise<Mode> {
+  const sink = setting(env, 'K_SINK');
+  if (sink !== undefined && !(/^https?:\/\//i.test(sink) && URL.canParse(sink)))
+    throw new SettingsError('K_SINK must be an http:// or https:// URL');
+  const broker = sink === undefined ? undefined : (await import('../knative/sink.ts')).openSink(env, sink);
+  const kafka = broker && !setting(env, 'KAFKA_SOURCE_TOPICS') ? undefined : readKafkaSettings(env);
+  if (!kafka) return broker ? { name: 'knative', queue: broker } : { name: 'direct' };
+  const [bus, { sourceTopics }] = [(await import('../kafka/bus.ts')).openBus(kafka, log), kafka];
+  if (!broker) return { name: 'kafka', queue: bus, bus, sourceTopics };
+  const queue = { publish: broker.publish, close: (): Promise<void> => bus.close().then(broker.close) };
+  return { name: 'knative', queue, bus, sourceTopics };
+}

@@ -1,0 +1,68 @@
+import type { LakeEvent } from '../../events/envelope.ts';
+import { TooLarge } from '../../events/errors.ts';
+import type { LakeFunction } from '../../shared/function.ts';
+import { deadLetters } from '../../shared/ledger/dead-letters.ts';
+import { messageOf, type Unavailable } from '../../shared/util/errors.ts';
+import { persist } from '../invocation/invoke.ts';
+import { letterFor } from '../invocation/parking.ts';
+import type { Job } from '../invocation/routing.ts';
+import { noteEvent } from '../monitoring/event-log.ts';
+import { NO_FUNCTION } from '../monitoring/metrics.ts';
+import type { Host } from './delivery.ts';
+
+/** Stores an event as a dead letter. */
+export async function park(
+  host: Host,
+  fn: LakeFunction | undefined,
+  event: LakeEvent,
+  error: unknown,
+  holdUntil?: AbortSignal,
+): Promise<void> {
+  const { services, mode } = host;
+  const letter = letterFor(fn, event, error);
+  const functionName = fn?.name ?? NO_FUNCTION;
+  const store = async (): Promise<void> => {
+    await services.ledger.commit([deadLetters.put(letter)]);
+    if (mode.name !== 'kafka') return;
+    await mode.bus
+      .publishDeadLetter({ event: letter.event, reason: letter.reason, functionName })
+      .catch((refusal: unknown) => {
+        // The ledger has the letter, and the topic only a copy.
+        if (!(refusal instanceof TooLarge)) throw refusal;
+      });
+  };
+  await holding(host, functionName, [event], store, holdUntil);
+  noteEvent(host, 'parked', functionName, event, { deadLetter: letter.id, reason: letter.reason });
+}
+
+/** Notes the events as waiting for as long as an outage holds the task up. */
+export async function holding(
+  host: Host,
+  name: string,
+  events: LakeEvent[],
+  task: () => Promise<void>,
+  holdUntil: AbortSignal | undefined,
+): Promise<void> {
+  const { waiting } = host.metrics;
+  let held = 0;
+  const onWait = ({ message }: Unavailable, isFirst: boolean): void => {
+    void host.outages.note(name, message);
+    if (!isFirst) return;
+    held = events.length;
+    waiting.inc({ function: name }, held);
+    for (const event of events) noteEvent(host, 'waiting', name, event, { reason: message });
+  };
+  try {
+    await persist(task, { holdUntil, onWait });
+    if (held > 0) await host.outages.end(name);
+  } finally {
+    if (held > 0) waiting.dec({ function: name }, held);
+  }
+}
+
+/** The events are not acknowledged, so their sender or the queue hands them over again. */
+export function giveUp(host: Host, jobs: Job[], error: unknown, holdUntil: AbortSignal | undefined): never {
+  const outcome = holdUntil?.aborted ? 'interrupted' : 'refused';
+  for (const { fn, event } of jobs) noteEvent(host, outcome, fn.name, event, { reason: messageOf(error) });
+  throw error;
+}

@@ -1,0 +1,30 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { takeTurn } from '../../shared/claims/turns.ts';
+import type { LakeFunction, Timer } from '../../shared/function.ts';
+import { messageOf } from '../../shared/util/errors.ts';
+import { manualJob } from '../invocation/routing.ts';
+import type { Delivery, Host } from './delivery.ts';
+
+/** The last turn is in the ledger, so a restart neither skips nor repeats one. */
+const LONGEST_NAP_MS = 60_000;
+
+/** Runs the timers of this process's functions until `signal` aborts. Of several workers, one takes each turn. */
+export async function runTimers(
+  { services, functions, log }: Host,
+  delivery: Delivery,
+  signal: AbortSignal,
+): Promise<void> {
+  async function keepTime(fn: LakeFunction, { everyMs, data, alsoAtStart = false }: Timer): Promise<void> {
+    for (let due = alsoAtStart; !signal.aborted; due = false) {
+      try {
+        const apartMs = everyMs - Math.min(everyMs, LONGEST_NAP_MS) / 10;
+        const mine = await takeTurn(services.ledger, `timer ${fn.name} ${fn.keyOf(data)}`, apartMs);
+        if (mine || due) await delivery.applyAll([manualJob(fn, data)], signal);
+      } catch (error) {
+        if (!signal.aborted) log.warn({ function: fn.name, reason: messageOf(error) }, 'a timer missed its turn');
+      }
+      await sleep(Math.min(everyMs, LONGEST_NAP_MS), undefined, { signal }).catch(() => {});
+    }
+  }
+  await Promise.all(functions.flatMap((fn) => (fn.timers?.(services) ?? []).map((timer) => keepTime(fn, timer))));
+}

@@ -1,0 +1,59 @@
+import { InvalidInput } from '../../events/errors.ts';
+import { breathe, giveWay, standBack } from '../../shared/util/event-loop.ts';
+import type { Job } from '../invocation/routing.ts';
+import type { BatchHandler, Bus, Received } from '../kafka/bus.ts';
+import type { Delivery, Host } from './delivery.ts';
+
+/** The topic for senders that write to Kafka themselves, such as MinIO and OpenLineage producers. */
+export const INBOX = 'inbox';
+const SOURCES = 'sources';
+const RECORDS_PER_TURN = 4;
+
+/** Consumes the topic of each function that runs here, and hands what others wrote on to those topics. */
+export function startWorker(host: Host, bus: Bus, delivery: Delivery, sourceTopics: string[]): void {
+  for (const { name } of host.functions) bus.consume({ channel: name, onBatch: handlerFor(host, delivery, name) });
+  bus.consume({ channel: INBOX, topics: sourceTopics, onBatch: handlerFor(host, delivery, INBOX) });
+}
+
+/**
+ * Under Knative, hands what others wrote on to the Broker. A KafkaSource would not do: one record that it cannot
+ * turn into a request blocks its partition, and it can show no token.
+ */
+export function readSourceTopics(host: Host, bus: Bus, delivery: Delivery, topics?: string[]): void {
+  bus.consume({ channel: SOURCES, topics, withoutOwnTopic: true, onBatch: handlerFor(host, delivery, SOURCES) });
+}
+
+/** Applies the events of the function that the channel is named for, and queues any other. */
+function handlerFor(host: Host, delivery: Delivery, channel: string): BatchHandler {
+  async function jobsIn(record: Received, signal: AbortSignal): Promise<Job[]> {
+    if ('invalid' in record) {
+      await delivery.refuse({ source: `/kafka/${record.origin}`, text: record.raw }, record.invalid, signal);
+      return [];
+    }
+    try {
+      return delivery.jobsFor(record.event);
+    } catch (error) {
+      if (!(error instanceof InvalidInput)) host.log.error({ id: record.event.id }, 'an event could not be read');
+      await delivery.refuse(record.event, error, signal);
+      return [];
+    }
+  }
+
+  return async (records, signal): Promise<void> => {
+    const jobs: Job[] = [];
+    for (const [index, record] of records.entries()) {
+      // Checking a large batch would otherwise hold up every other function.
+      if (index % RECORDS_PER_TURN === RECORDS_PER_TURN - 1) await (jobs.at(-1)?.fn.runAll ? standBack() : giveWay());
+      await breathe();
+      jobs.push(...(await jobsIn(record, signal)));
+    }
+    await delivery.submit(
+      jobs.filter(({ fn }) => fn.name !== channel),
+      signal,
+    );
+    await delivery.applyAll(
+      jobs.filter(({ fn }) => fn.name === channel),
+      signal,
+    );
+  };
+}

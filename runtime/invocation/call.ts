@@ -1,0 +1,129 @@
+import { InvalidInput } from '../../events/errors.ts';
+import type { Change } from '../../shared/engine/state/session.ts';
+import { removedBy } from '../../shared/engine/write/removals.ts';
+import type { LakeFunction, Operation } from '../../shared/function.ts';
+import { type DeadLetter, deadLetters } from '../../shared/ledger/dead-letters.ts';
+import { uniqueBy } from '../../shared/util/collections.ts';
+import { messageOf, Unavailable } from '../../shared/util/errors.ts';
+import { type Hooks, invoke, type Patience, persist } from './invoke.ts';
+import { invokeAndUnpark, letterFor, replay } from './parking.ts';
+import { functionNamed, type Job, jobOf, manualJob } from './routing.ts';
+import type { Services } from './services.ts';
+import { forDryRun } from './services.ts';
+
+const PATIENCE: Patience = { throttledMs: 120_000 };
+
+/** The result of a manual call. The function's own answer is spread into it. */
+export interface Outcome {
+  dryRun: boolean;
+  changes: Change[];
+  /** Parts of the job that failed. The rest went on. */
+  failures: { subject: string; reason: string }[];
+  /** What the config file excludes, and scratch folders. */
+  excluded: { subject: string; reason: string }[];
+  [answer: string]: unknown;
+}
+
+export interface Watcher {
+  onProgress?(done: number, total: number): void;
+}
+
+/** Runs an operation now, with every event that it emits, and tells what changed. The data must fit it. */
+export async function call(
+  given: Services,
+  operation: Operation,
+  data: unknown,
+  watcher: Watcher = {},
+): Promise<Outcome> {
+  const services = operation.onlyPlans?.(data) && !given.dryRun ? forDryRun(given) : given;
+  const fn = functionNamed(operation.name);
+  return collect(services, watcher, (hooks) =>
+    fn
+      ? runNow(services, manualJob(fn, data), hooks)
+      : persist(() => invoke(services, { fn: operation, event: { data } }, hooks), PATIENCE),
+  );
+}
+
+/** Runs a function once on several inputs. If that fails, `applied` is false: call it on each to learn why. */
+export function callAll(services: Services, fn: LakeFunction, [first, ...others]: unknown[]): Promise<Outcome> {
+  const invocation = { ...manualJob(fn, first), later: others.map((data) => manualJob(fn, data).event) };
+  return collect(services, {}, (hooks) =>
+    persist(() => invoke(services, invocation, hooks), PATIENCE).then(
+      () => ({ applied: true }),
+      (error: unknown) => {
+        if (error instanceof Unavailable) throw error;
+        return { applied: false };
+      },
+    ),
+  );
+}
+
+/** What can be done with dead letters, given their ids. */
+export const LETTER_ACTIONS = { replay: replayLetters, discard: discardLetters };
+export type LetterAction = keyof typeof LETTER_ACTIONS;
+
+/** Tries these dead letters again, or all that reached a function and are known to be genuine. */
+function replayLetters(services: Services, ids: string[]): Promise<Outcome> {
+  const { ledger } = services;
+  return collect(services, {}, async (hooks) => {
+    const named = await lettersNamed(services, ids);
+    let replayed = 0;
+    for await (const letter of ids.length > 0 ? named : ledger.scan(deadLetters)) {
+      if (ids.length === 0 && (letter.functionName === undefined || letter.unsigned)) continue;
+      if (await hooks.replay(letter)) replayed++;
+      else hooks.fail(letter.id, (await ledger.get(deadLetters, letter.id))?.reason);
+    }
+    return { replayed };
+  });
+}
+
+/** Forgets dead letters that will never be applied. */
+function discardLetters(services: Services, ids: string[]): Promise<Outcome> {
+  return collect(services, {}, async () => {
+    const named = await lettersNamed(services, ids);
+    await services.ledger.commit(named.map((letter) => deadLetters.remove(letter)));
+    return { discarded: named.length };
+  });
+}
+
+async function lettersNamed({ ledger }: Services, ids: string[]): Promise<DeadLetter[]> {
+  const named = await ledger.getAll(deadLetters, ids);
+  const unknown = ids.find((id) => !named.some((letter) => letter.id === id));
+  if (unknown !== undefined) throw new InvalidInput(`There is no dead letter ${unknown}`);
+  return named;
+}
+
+async function collect(
+  services: Services,
+  watcher: Watcher,
+  task: (hooks: Hooks) => Promise<object | undefined>,
+): Promise<Outcome> {
+  const outcome: Outcome = { dryRun: services.dryRun, changes: [], failures: [], excluded: [] };
+  const hooks: Hooks = {
+    manual: true,
+    report: (change): unknown => outcome.changes.push(change),
+    fail: (subject, error): unknown => outcome.failures.push({ subject, reason: messageOf(error) }),
+    exclude: (subject, reason): unknown => outcome.excluded.push({ subject, reason }),
+    progress: (done, total): void => watcher.onProgress?.(done, total),
+    replay: (letter): Promise<boolean> => replay(services, letter, hooks),
+    async emit(event): Promise<void> {
+      const job = jobOf(event);
+      await runNow(services, job, { ...hooks, manual: false }).catch(async (error: unknown) => {
+        if (error instanceof Unavailable) throw error;
+        hooks.fail(job.fn.keyOf(event.data), error);
+        await services.ledger.commit([deadLetters.put(letterFor(job.fn, event, error))]);
+      });
+    },
+  };
+  const answer = await task(hooks);
+  return {
+    removed: removedBy(outcome.changes),
+    ...answer,
+    ...outcome,
+    excluded: uniqueBy(outcome.excluded, ({ subject }) => subject),
+  };
+}
+
+function runNow(services: Services, job: Job, hooks: Hooks): Promise<object | undefined> {
+  return persist(() => invokeAndUnpark(services, job, hooks), PATIENCE);
+}

@@ -1,0 +1,112 @@
+import { describeDataset } from '../../shared/claims/dataset.ts';
+import { problems } from '../../shared/claims/problems.ts';
+import { adoptedEdges, isUndecided } from '../../shared/engine/adopt/adoption.ts';
+import { type Hold, holds } from '../../shared/engine/brake/holds.ts';
+import { workItems } from '../../shared/engine/state/work.ts';
+import { type DeadLetter, deadLetters } from '../../shared/ledger/dead-letters.ts';
+import type { Ledger, LedgerReader } from '../../shared/ledger/ledger.ts';
+import { byText } from '../../shared/util/collections.ts';
+import { entries as backlog, prefixOf } from './backlog-entries.ts';
+import { canReplay } from './parking.ts';
+import { functionNamed } from './routing.ts';
+
+const PIPELINES_NAMED = 5;
+/** A younger event in the backlog is most likely being applied. */
+const BEHIND_MS = 30_000;
+
+export interface ProblemEntry {
+  cause: string;
+  message: string;
+  /** The entity concerned, where the message does not name it. */
+  about?: string;
+  fix?: string;
+  /** The part of the config file that the fix proposes. */
+  rule?: Record<string, object>;
+  since?: string;
+}
+
+/** A dead letter without its event, which may be large. */
+export type LetterEntry = Omit<DeadLetter, 'event'> & { about: string; replayable: boolean };
+
+function heldEntry({ id, action, entity, to, reason, since }: Hold): ProblemEntry {
+  const change = action === 'move' ? `moved${to ? ` to ${to.fqn}` : ''}` : 'deleted';
+  return {
+    cause: 'held',
+    message: `${entity.fqn} would be ${change}: ${reason}`,
+    fix: `lakeline approve ${id}`,
+    since,
+  };
+}
+
+/** One entry for all, since nearly every edge waits at first. */
+async function adoptionEntries(ledger: LedgerReader): Promise<ProblemEntry[]> {
+  const pipelines = new Set<string>();
+  let count = 0;
+  for await (const { edges } of adoptedEdges.scan(ledger)) {
+    for (const { drawnBy } of edges.filter(isUndecided)) {
+      count++;
+      if (drawnBy !== undefined && pipelines.size < PIPELINES_NAMED) pipelines.add(drawnBy);
+    }
+  }
+  const examples = pipelines.size > 0 ? `, such as ${[...pipelines].join(', ')}` : '';
+  const message = `Adopted edges stay as they are until their jobs have run again: ${count}${examples}`;
+  const fix = 'Replay their events, or wait. A job that has another name now needs a jobs rule';
+  return count > 0 ? [{ cause: 'waiting', message, fix }] : [];
+}
+
+async function backlogEntries(ledger: Ledger): Promise<ProblemEntry[]> {
+  const found: ProblemEntry[] = [];
+  for (const { group: name, rows } of await ledger.sizes(backlog)) {
+    for await (const { storedAt, dueAt } of ledger.scan(backlog, prefixOf(name))) {
+      const message = `Events for ${name} wait in the ledger's backlog: ${rows}`;
+      const fix = `A lakeline serve that runs ${name} applies them as soon as it can`;
+      if (dueAt <= storedAt || storedAt < Date.now() - BEHIND_MS) {
+        found.push({ cause: 'waiting', message, fix, since: new Date(storedAt).toISOString() });
+      }
+      break;
+    }
+  }
+  return found;
+}
+
+/** Everything that was skipped, refused or left unresolved, parked events included, by cause. */
+export async function listProblems(ledger: Ledger): Promise<ProblemEntry[]> {
+  const entries: ProblemEntry[] = [];
+  const ofDatasets = new Set<string>();
+  for await (const { cause, message, subject, fix, rule, since, until = Infinity } of ledger.scan(problems)) {
+    if (until < Date.now()) continue;
+    const entity = /^(?:table|container|topic|pipeline|databaseSchema) (.+)$/.exec(subject)?.[1];
+    const about = entity && !message.includes(entity) ? entity : undefined;
+    // Several datasets may have one problem, as the locations in a tie do.
+    if (subject.startsWith('dataset ') && ofDatasets.size === ofDatasets.add(message).size) continue;
+    entries.push({ cause, message, about, fix, rule, since });
+  }
+  for await (const hold of ledger.scan(holds)) {
+    if (!hold.approved) entries.push(heldEntry(hold));
+  }
+  entries.push(...(await adoptionEntries(ledger)), ...(await backlogEntries(ledger)));
+  const letters = await listLetters(ledger);
+  const told = new Set(letters.map(({ reason }) => reason));
+  for await (const { datasets, failure } of ledger.scan(workItems)) {
+    const about = datasets.slice(0, 3).map(describeDataset).join(', ');
+    if (failure && !told.has(failure)) entries.push({ cause: 'refused', message: `${about}: ${failure}` });
+  }
+  for (const { id, about, reason, invalid, replayable, parkedAt } of letters) {
+    const local = !replayable && about.startsWith('file:');
+    const fix = local ? 'Run the command again on that folder' : `See lakeline dead-letters show ${id}`;
+    entries.push({ cause: invalid ? 'invalid' : 'parked', message: `${about}: ${reason}`, fix, since: parkedAt });
+  }
+  return entries.sort((one, other) => byText(one.cause, other.cause) || byText(one.message, other.message));
+}
+
+export async function listLetters(ledger: LedgerReader): Promise<LetterEntry[]> {
+  const entries: LetterEntry[] = [];
+  for await (const { event, ...letter } of ledger.scan(deadLetters)) {
+    entries.push({
+      ...letter,
+      replayable: canReplay({ ...letter, event }),
+      about: functionNamed(letter.functionName)?.keyOf(event.data) ?? `Input from ${event.source}`,
+    });
+  }
+  return entries.sort((one, other) => byText(one.parkedAt, other.parkedAt));
+}

@@ -1,0 +1,68 @@
+import type { LakeEvent } from '../../events/envelope.ts';
+import { InvalidInput } from '../../events/errors.ts';
+import { withoutSecrets } from '../../events/secrets.ts';
+import type { LakeFunction } from '../../shared/function.ts';
+import { type DeadLetter, deadLetters } from '../../shared/ledger/dead-letters.ts';
+import { digest } from '../../shared/util/collections.ts';
+import { messageOf, stopsEverything } from '../../shared/util/errors.ts';
+import { Unsigned } from '../knative/signature.ts';
+import { type Hooks, invoke } from './invoke.ts';
+import { keptOf } from './letter-contents.ts';
+import { functionNamed, type Job } from './routing.ts';
+import type { Services } from './services.ts';
+
+/** The type of a dead letter whose input was no event. Its data is the text, or the start of it. */
+export const UNREADABLE = 'io.lakeline.unreadable';
+
+/** Equal input gives one letter, so a table that stays broken does not fill the ledger. */
+export function letterIdOf(fn: LakeFunction | undefined, event: LakeEvent): string {
+  return digest([fn?.name, fn?.coalesces ? fn.keyOf(event.data) : event.data]).replace(/[-_]/g, '0');
+}
+
+export function letterFor(fn: LakeFunction | undefined, event: LakeEvent, error: unknown): DeadLetter {
+  return {
+    // A forged copy must not take the place of the true event's letter.
+    id: (error instanceof Unsigned ? 'u' : '') + letterIdOf(fn, event),
+    functionName: fn?.name,
+    event: keptOf(fn, event),
+    reason: withoutSecrets(messageOf(error)),
+    invalid: error instanceof InvalidInput,
+    ...(error instanceof Unsigned && { unsigned: true }),
+    parkedAt: new Date().toISOString(),
+  };
+}
+
+/** Runs a function once. A hint that has been acted on settles the same hint, parked earlier. */
+export async function invokeAndUnpark(services: Services, job: Job, hooks: Hooks): Promise<object | undefined> {
+  const { ledger } = services;
+  const { fn, event } = job;
+  const startedAt = new Date();
+  const answer = await invoke(services, job, hooks);
+  const letter = fn.coalesces && (await ledger.get(deadLetters, letterIdOf(fn, event)));
+  if (letter && new Date(letter.parkedAt) <= startedAt) await ledger.commit([deadLetters.remove(letter)]);
+  return answer;
+}
+
+/** A local folder may be another machine's, where finding no log would mean nothing. */
+export function canReplay({ functionName, event }: DeadLetter): boolean {
+  return functionNamed(functionName)?.input.safeParse(event.data).success === true;
+}
+
+/** One more try. The letter goes if it succeeds, and otherwise stays with its newest reason. */
+export async function replay(services: Services, letter: DeadLetter, hooks: Hooks): Promise<boolean> {
+  const { ledger } = services;
+  const fn = functionNamed(letter.functionName);
+  if (!fn || !canReplay(letter)) return false;
+  let failure: DeadLetter | undefined;
+  try {
+    await invoke(services, { fn, event: letter.event }, { ...hooks, manual: false });
+  } catch (error) {
+    if (stopsEverything(error)) throw error;
+    failure = { ...letterFor(fn, letter.event, error), id: letter.id, parkedAt: letter.parkedAt };
+  }
+  // A letter that was parked again meanwhile is a newer one.
+  if ((await ledger.get(deadLetters, letter.id))?.parkedAt === letter.parkedAt) {
+    await ledger.commit([failure ? deadLetters.put(failure) : deadLetters.remove(letter)]);
+  }
+  return failure === undefined;
+}

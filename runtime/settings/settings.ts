@@ -1,0 +1,82 @@
+import { createHash } from 'node:crypto';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { CatalogSettings } from '../../shared/catalog/transport.ts';
+import type { StorageOptions } from '../../shared/storage/types.ts';
+import { SettingsError } from '../../shared/util/errors.ts';
+
+export type Env = Record<string, string | undefined>;
+
+export interface Settings {
+  env: Env;
+  catalog: CatalogSettings;
+  ledger: string;
+  storage: StorageOptions;
+  configFile?: string;
+  metastoreUrl?: string;
+  marquez?: { url: string; token?: string };
+}
+
+/** An empty variable counts as unset. A value from a Secret or a file often ends in a newline. */
+export function setting(env: Env, name: string): string | undefined {
+  return env[name]?.trim() || undefined;
+}
+
+/** The value is never repeated in an error, as it may hold a secret. */
+export function urlSetting(env: Env, name: string): string | undefined {
+  const text = setting(env, name);
+  if (text === undefined) return undefined;
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol)) throw new SettingsError(`${name} must be an http:// or https:// URL`);
+  if (url.username || url.password) throw new SettingsError(`${name} must not hold a user name or password`);
+  return url.origin + url.pathname.replace(/\/+$/, '');
+}
+
+export function tokenSetting(env: Env, name: string): string | undefined {
+  const token = setting(env, name);
+  if (token !== undefined && !/^[!-~]+$/.test(token)) throw new SettingsError(`${name} must be one word of ASCII`);
+  return token;
+}
+
+export function readStorageOptions(env: Env): StorageOptions {
+  return {
+    endpoint: urlSetting(env, 'AWS_ENDPOINT_URL_S3') ?? urlSetting(env, 'AWS_ENDPOINT_URL'),
+    region: setting(env, 'AWS_REGION') ?? setting(env, 'AWS_DEFAULT_REGION'),
+  };
+}
+
+export function readSettings(env: Env): Settings {
+  const server = urlSetting(env, 'OPENMETADATA_URL')?.replace(/\/api(\/v1)?$/, '');
+  if (server === undefined)
+    throw new SettingsError('Set OPENMETADATA_URL to the catalog, such as http://localhost:8585');
+  const [user, password] = [setting(env, 'OPENMETADATA_USER'), env.OPENMETADATA_PASSWORD?.replace(/\r?\n$/, '')];
+  const marquezUrl = urlSetting(env, 'MARQUEZ_URL');
+  return {
+    env,
+    catalog: {
+      url: `${server}/api/v1`,
+      token: tokenSetting(env, 'OPENMETADATA_TOKEN'),
+      tokenFile: setting(env, 'OPENMETADATA_TOKEN_FILE'),
+      login: user && password ? { user: user.includes('@') ? user : `${user}@open-metadata.org`, password } : undefined,
+      callsInFlight: callsInFlightIn(env),
+    },
+    ledger: setting(env, 'LAKELINE_LEDGER') ?? defaultLedger(env, server),
+    storage: readStorageOptions(env),
+    configFile: setting(env, 'LAKELINE_CONFIG'),
+    metastoreUrl: setting(env, 'HIVE_METASTORE_DATABASE_URL'),
+    marquez: marquezUrl === undefined ? undefined : { url: marquezUrl, token: tokenSetting(env, 'MARQUEZ_TOKEN') },
+  };
+}
+
+function callsInFlightIn(env: Env): number | undefined {
+  const text = setting(env, 'OPENMETADATA_CALLS_IN_FLIGHT');
+  if (text === undefined || /^[1-9]\d{0,2}$/.test(text)) return text === undefined ? undefined : Number(text);
+  throw new SettingsError('OPENMETADATA_CALLS_IN_FLIGHT must be a number from 1 to 999');
+}
+
+/** One catalog has one ledger, so the file is named for the catalog. */
+function defaultLedger(env: Env, server: string): string {
+  const state = setting(env, 'XDG_STATE_HOME') ?? join(setting(env, 'HOME') ?? homedir(), '.local', 'state');
+  const host = new URL(server).host.replace(/[^\w.-]/g, '-');
+  return join(state, 'lakeline', `${host}-${createHash('sha256').update(server).digest('hex').slice(0, 8)}.db`);
+}

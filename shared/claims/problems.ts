@@ -1,0 +1,55 @@
+import type { EntityName } from '../catalog/entities.ts';
+import type { LedgerReader } from '../ledger/ledger.ts';
+import type { Write } from '../ledger/store.ts';
+import { Shelf } from '../ledger/table.ts';
+import { sameJson } from '../util/collections.ts';
+import type { Dataset } from './dataset.ts';
+
+export type Cause =
+  'unresolved' | 'ambiguous' | 'waiting' | 'held' | 'unknown' | 'clash' | 'refused' | 'overruled' | 'invalid';
+
+/** Something that was skipped, refused or left unresolved. */
+export interface Problem {
+  cause: Cause;
+  message: string;
+  /** What would settle it. */
+  fix?: string;
+  /** The part of the config file that the fix proposes. */
+  rule?: Record<string, object>;
+  /** `reconcile` applies these datasets again for as long as the problem stands. */
+  retry?: Dataset[];
+  /** The same for an entity that no dataset leads to. */
+  entity?: EntityName;
+  /** The same for a Delta log, which is read again. */
+  log?: string;
+}
+
+export interface ListedProblem extends Problem {
+  /** What found it. Each look at a subject replaces that subject's problems. */
+  subject: string;
+  since: string;
+  /** For what no later look would settle: it is listed up to this time, in epoch ms. */
+  until?: number;
+}
+
+/** The subject of the problem that says that the ledger has lost its contents. */
+export const LEDGER_EMPTIED = 'ledger';
+
+export const problems: Shelf<ListedProblem> = new Shelf<ListedProblem>(
+  'problems',
+  ({ subject, message }) => `${subject}\n${message}`,
+  ({ subject }) => subject,
+);
+
+/** The writes that make these the subject's only problems. */
+export async function problemWrites(ledger: LedgerReader, subject: string, current: Problem[]): Promise<Write[]> {
+  const listed = new Map((await ledger.inGroups(problems, [subject])).map((problem) => [problem.message, problem]));
+  const standing = new Set(current.map((problem) => problem.message));
+  const settled = [...listed.values()].filter((problem) => !standing.has(problem.message));
+  const changed = current.flatMap((problem) => {
+    const before = listed.get(problem.message);
+    const after = { ...problem, subject, since: before?.since ?? new Date().toISOString() };
+    return sameJson(before, after) ? [] : [problems.put(after)];
+  });
+  return [...settled.map((problem) => problems.remove(problem)), ...changed];
+}

@@ -1,0 +1,144 @@
+import { type EntityName, entityKey } from '../../catalog/entities.ts';
+import { baseOf, type Dataset, parseDataset } from '../../claims/dataset.ts';
+import { mentionsOf } from '../../claims/store.ts';
+import { writtenEntities } from '../../ownership/last-applied.ts';
+import { edgeKey, writtenEdges } from '../../ownership/last-applied-edge.ts';
+import { bindings } from '../../resolver/binding.ts';
+import { groupBy, uniqueBy } from '../../util/collections.ts';
+import { claimedEdges } from '../apply/incoming-edges.ts';
+import { downstreamOf } from '../moves/dependents.ts';
+import type { Session } from '../state/session.ts';
+import type { AdoptedEdge, AdoptedEdges } from './adoption.ts';
+import type { Jobs } from './jobs.ts';
+import { sameSchemaAndName, sameTableName } from './likeness.ts';
+
+type Claimed = Awaited<ReturnType<typeof claimedEdges>>[number];
+
+/** What our claims say of an adopted edge. It has no verdict until the job that drew it has run again. */
+export interface Verdict {
+  edge: AdoptedEdge;
+  /** Some claim wants the edge. */
+  stands: boolean;
+  /** Whether the job's events carry these at all. If not, the feeder's are the best there are. */
+  carries: { mappings: boolean; sql: boolean };
+  /** What the feeder had, and what our claims have in its place. */
+  twins: [theirs: EntityName, ours: EntityName][];
+}
+
+/** Only reads. */
+export async function judge(session: Session, jobs: Jobs, adopted: AdoptedEdges): Promise<Verdict[]> {
+  const claimed = await claimsInto(session, adopted.to);
+  const verdicts: Verdict[] = [];
+  for (const edge of adopted.edges) {
+    const own = await ofItsJob(jobs, adopted, edge, claimed);
+    const verdict =
+      own.length > 0
+        ? await byOutput(session, jobs, edge, own, claimed)
+        : await byNamesake(session, jobs, adopted.to, edge, claimed);
+    if (verdict) verdicts.push(verdict);
+  }
+  return verdicts;
+}
+
+async function claimsInto(session: Session, entity: EntityName): Promise<Claimed[]> {
+  const bound = await session.ledger.inGroups(bindings, [entityKey(entity)]);
+  const datasets = bound.map(({ dataset }) => dataset);
+  return datasets.length > 0 ? claimedEdges(session, datasets) : [];
+}
+
+function isFrom({ from }: Claimed, origin: EntityName): boolean {
+  return from !== undefined && entityKey(from) === entityKey(origin);
+}
+
+/** What the job that drew the edge says of this output, once it has had a whole run. */
+async function ofItsJob(
+  jobs: Jobs,
+  { edges }: AdoptedEdges,
+  edge: AdoptedEdge,
+  claimed: Claimed[],
+): Promise<Claimed[]> {
+  const { drawnBy } = edge;
+  const siblings = edges.filter((other) => other.drawnBy === drawnBy);
+  const found: Claimed[] = [];
+  for (const [job, own] of groupBy(claimed, ({ fact }) => fact.pipeline ?? '')) {
+    // A pipeline whose name says nothing is known by the edges that it shares with a job.
+    const shares = (): boolean => own.some((one) => siblings.some(({ from }) => isFrom(one, from)));
+    const drewIt = drawnBy === undefined || jobs.mayBe(drawnBy, job) || (!jobs.named(drawnBy) && shares());
+    if (job !== '' && drewIt && (await jobs.hasRun(job, own[0].fact.at, edge.at))) found.push(...own);
+  }
+  return found;
+}
+
+/** The job has written this output: from that input, or not. */
+async function byOutput(
+  { ledger }: Session,
+  jobs: Jobs,
+  edge: AdoptedEdge,
+  own: Claimed[],
+  claimed: Claimed[],
+): Promise<Verdict | undefined> {
+  const stands = claimed.some((one) => isFrom(one, edge.from));
+  const ends = await ledger.getAll(
+    writtenEntities,
+    own.flatMap(({ from }) => (from ? [entityKey(from)] : [])),
+  );
+  const live = ends.filter((end) => end.live).map(({ entity }) => entity);
+  // An input that we cannot place yet may be this very one.
+  const mayBeIt = (one: Claimed): boolean => {
+    const parsed = parseDataset(baseOf(one.origin));
+    const isPlaced = live.some((entity) => isFrom(one, entity));
+    return !isPlaced && (parsed.kind !== 'name' || sameTableName(parsed.name, edge.from.fqn));
+  };
+  if (!stands && own.some(mayBeIt)) return undefined;
+  const [namesake, rival] = stands ? [] : live.filter(({ fqn }) => sameTableName(fqn, edge.from.fqn));
+  return {
+    edge,
+    stands,
+    carries: { mappings: own.some(({ fact }) => fact.mappings.length > 0), sql: own.some(({ fact }) => fact.sql) },
+    twins: [...(namesake && !rival ? [twin(edge.from, namesake)] : []), ...pipelineTwins(jobs, edge, own)],
+  };
+}
+
+/** The job has written another table of this name from that input, and nothing to this one. */
+async function byNamesake(
+  session: Session,
+  jobs: Jobs,
+  to: EntityName,
+  edge: AdoptedEdge,
+  claimed: Claimed[],
+): Promise<Verdict | undefined> {
+  const { ledger } = session;
+  const { from, drawnBy } = edge;
+  if (claimed.some((one) => isFrom(one, from))) return undefined;
+  const named = drawnBy === undefined ? undefined : jobs.named(drawnBy);
+  const outputs = [...(await downstreamOf(ledger, [from])), ...(await outputsOf(session, named ?? []))];
+  const namesakes = outputs.filter(({ fqn }) => fqn !== to.fqn && fqn !== from.fqn && sameTableName(fqn, to.fqn));
+  for (const output of uniqueBy(namesakes, entityKey)) {
+    for (const one of await claimsInto(session, output)) {
+      const [job, origin] = [one.fact.pipeline, one.from];
+      if (!job || !origin || !sameSchemaAndName(origin.fqn, from.fqn)) continue;
+      const drawn = await ledger.get(writtenEdges, edgeKey({ from: origin, to: output }));
+      // With no name to go by: an edge that the feeder never drew there, it drew here.
+      const drewIt = (drawnBy !== undefined && jobs.mayBe(drawnBy, job)) || (!named && !drawn?.authors);
+      if (!drawn || !drewIt || !(await jobs.hasRun(job, one.fact.at, edge.at))) continue;
+      const twins = [twin(to, output), twin(from, origin), ...pipelineTwins(jobs, edge, [one])];
+      return { edge, stands: false, carries: { mappings: true, sql: true }, twins };
+    }
+  }
+  return undefined;
+}
+
+async function outputsOf({ ledger }: Session, jobs: Dataset[]): Promise<EntityName[]> {
+  const datasets = (await mentionsOf(ledger, 'upstream', jobs)).map(({ dataset }) => dataset);
+  return (await ledger.getAll(bindings, datasets)).map(({ entity }) => entity);
+}
+
+function pipelineTwins(jobs: Jobs, { drawnBy }: AdoptedEdge, own: Claimed[]): Verdict['twins'] {
+  if (drawnBy === undefined) return [];
+  const ours = own.find(({ fact }) => jobs.mayBe(drawnBy, fact.pipeline ?? ''))?.pipeline;
+  return ours ? [twin({ type: 'pipeline', fqn: drawnBy }, ours)] : [];
+}
+
+function twin(theirs: EntityName, ours: EntityName): Verdict['twins'][number] {
+  return [theirs, ours];
+}

@@ -1,0 +1,112 @@
+import { type EntityName, type EntityType, entityKey } from '../../catalog/entities.ts';
+import { isLocation } from '../../claims/dataset.ts';
+import type { Lock } from '../../ledger/ledger.ts';
+import type { Write } from '../../ledger/store.ts';
+import { edgeSlots } from '../../ownership/edge-slots.ts';
+import { endOf, type Present, type Written, writtenEntities } from '../../ownership/last-applied.ts';
+import { currentMarks, edgeKey, edgeRecord, writtenEdges } from '../../ownership/last-applied-edge.ts';
+import { digestOf, type Marks } from '../../ownership/ownership.ts';
+import { type Former, fingerprint, formerEdges, formerValues } from '../../ownership/past-values.ts';
+import { readSlots, type Slots } from '../../ownership/slots.ts';
+import { bindings } from '../../resolver/binding.ts';
+import { startMerge } from '../moves/start.ts';
+import { receipts } from '../state/receipts.ts';
+import type { Session } from '../state/session.ts';
+import { type Work, workItems } from '../state/work.ts';
+import { look } from '../write/finish.ts';
+import { accountOf, workOn } from './steps.ts';
+
+/**
+ * Forgets that anybody overruled us on an entity and its edges, and takes back our own older values. It sends
+ * nothing: the next look at the entity does. One that may have to be deleted or restored gets work of its own.
+ */
+export function reassert(session: Session, entity: EntityName): Promise<Work | undefined> {
+  const { ledger } = session;
+  const key = entityKey(entity);
+  return ledger.withLocks([key], async (lock) => {
+    const present = await look(session, lock, entity);
+    const edges = await edgeWrites(session, lock, entity, present?.written);
+    if (!present) {
+      await lock.commit(edges);
+      return undefined;
+    }
+    const { held, written: before } = present;
+    const written: Written = {
+      ...before,
+      marks: reclaimed(readSlots(entity.type, held), before.marks, await formerValues(ledger, before)),
+      // Deleted, it comes back if its source has it. Live, it goes again if its source has not.
+      ...(held.deleted ? { retired: true } : { retiredFor: undefined }),
+    };
+    const isVacant = (await ledger.inGroups(bindings, [key])).length === 0;
+    const writes = [
+      ...edges,
+      ...(await receiptWrites(session, present)),
+      writtenEntities.put(written),
+      ...(await moveAgain(session, lock, { held, written })),
+    ];
+    const needsWork = held.deleted ? !before.retired : isVacant || written.movedTo !== undefined;
+    const work = needsWork ? workOn([...(written.movedTo ? [written.movedTo] : []), entity]) : undefined;
+    await lock.commit([...writes, ...(work ? [workItems.put(work)] : [])]);
+    return work;
+  });
+}
+
+/** A mark without a value would read as a removal, and an older value of ours as an edit. */
+function reclaimed(slots: Slots, marks: Marks, former: Former = [], origin?: string): Marks {
+  const known = new Set(former);
+  return Object.fromEntries(
+    Object.entries(slots).flatMap(([slot, value]) => {
+      const digest = digestOf(value);
+      const mark = known.has(fingerprint(slot, digest, origin)) ? { digest, ours: true } : marks[slot];
+      return mark ? [[slot, mark]] : [];
+    }),
+  );
+}
+
+async function edgeWrites(session: Session, lock: Lock, entity: EntityName, to: Written | undefined): Promise<Write[]> {
+  const { ledger } = session;
+  // A deleted entity shows no edges, and has them again once it is restored.
+  if (to && !to.live) return [];
+  const stored = new Map((await ledger.inGroups(writtenEdges, [entityKey(entity)])).map((one) => [edgeKey(one), one]));
+  const former = await formerEdges(ledger, entity);
+  const shown = to && (stored.size > 0 || former) ? ((await session.catalog.edgesOf(endOf(to), 'in')) ?? []) : [];
+  await lock.extend(shown.map(({ from }) => entityKey(from)));
+  const writes = [...stored.values()].map((edge) => writtenEdges.remove(edge));
+  for (const edge of shown) {
+    const origin = { type: edge.from.type as EntityType, fqn: edge.from.fqn };
+    const known = await ledger.get(writtenEntities, entityKey(origin));
+    const from = edge.from.deleted ? known : known && (await accountOf(session, lock, { ...origin, id: edge.from.id }));
+    if (!to || !from) continue;
+    const [ends, before] = [{ from, to }, stored.get(edgeKey(edge))];
+    const slots = edgeSlots(edge, ends);
+    // The backup may hold earlier entities of these names.
+    const rebased = before && { ...before, from: { ...before.from, id: from.id }, to: { ...before.to, id: to.id } };
+    const marks = reclaimed(slots, currentMarks(rebased, ends, slots), former, entityKey(origin));
+    if (Object.keys(marks).length > 0) writes.push(writtenEdges.put({ ...before, ...edgeRecord(ends, marks) }));
+  }
+  return writes;
+}
+
+/** The newest profile and test results are looked for, and sent again if they are missing. */
+async function receiptWrites({ ledger }: Session, { held, written }: Present): Promise<Write[]> {
+  const writes: Write[] = [];
+  if (written.entity.type !== 'table') return writes;
+  for await (const receipt of ledger.scan(receipts, `${held.id} `)) {
+    writes.push(receipts.put({ ...receipt, sent: undefined }));
+  }
+  return writes;
+}
+
+/**
+ * The backup is from before a move, though the old entity's time does not show that: an edit since has hidden it, or
+ * it was deleted already.
+ */
+async function moveAgain(session: Session, lock: Lock, present: Present): Promise<Write[]> {
+  const { movedTo, live, redo } = present.written;
+  if (!movedTo || redo) return [];
+  await lock.extend([entityKey(movedTo)]);
+  const isAwaited = async (): Promise<boolean> =>
+    (await session.ledger.inGroups(bindings, [entityKey(movedTo)])).some(({ dataset }) => isLocation(dataset)) &&
+    !(await session.catalog.read(movedTo));
+  return live || (await isAwaited()) ? startMerge(session, lock, present, movedTo) : [];
+}

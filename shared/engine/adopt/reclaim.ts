@@ -1,0 +1,61 @@
+import { url } from '../../catalog/api.ts';
+import type { Entity } from '../../catalog/entities.ts';
+import { type EntityName, entityKey } from '../../catalog/entities.ts';
+import { EDGE } from '../../ownership/edge-slots.ts';
+import type { Written } from '../../ownership/last-applied.ts';
+import { writtenEntities } from '../../ownership/last-applied.ts';
+import { type WrittenEdge, writtenEdges } from '../../ownership/last-applied-edge.ts';
+import type { Marks } from '../../ownership/ownership.ts';
+import type { Slot } from '../../ownership/slots.ts';
+import { plainLocation } from '../../storage/plain-location.ts';
+import type { Session } from '../state/session.ts';
+import { ownAccount } from '../state/session.ts';
+import { settledAccount } from '../write/finish.ts';
+import { CRAWLERS_BOT, FIRST_VERSION } from './feeder.ts';
+
+/**
+ * A ledger from a backup does not know what we wrote since, and would leave it for ever as somebody else's. This takes
+ * back, on an entity and the edges into it, the values that are just what we want. It sends nothing.
+ */
+export function reclaim(session: Session, entity: EntityName): Promise<void> {
+  const { ledger } = session;
+  const key = entityKey(entity);
+  return ledger.withLocks([key], async (lock) => {
+    const [stored, edges] = await Promise.all([
+      settledAccount(session, lock, entity),
+      ledger.inGroups(writtenEdges, [key]),
+    ]);
+    const account = await ownAccount(session);
+    const written = stored && (await withCreator(session, stored, account));
+    const marks = written && (taken(written.marks, written.foundCuration) ?? written.marks);
+    const isDrawnByUs = ({ marks: own, authors = [] }: WrittenEdge): boolean =>
+      own[EDGE]?.ours === true || (own[EDGE]?.same === true && authors.every((author) => author === account));
+    await lock.commit([
+      ...(marks && (written !== stored || marks !== stored.marks) ? [writtenEntities.put({ ...written, marks })] : []),
+      ...edges.filter(isDrawnByUs).flatMap((edge) => {
+        const own = taken(edge.marks);
+        return own ? [writtenEdges.put({ ...edge, marks: own, authors: undefined, seenAt: undefined })] : [];
+      }),
+    ]);
+  });
+}
+
+/** A table that we created since the backup was not found there. */
+async function withCreator({ catalog }: Session, written: Written, account: string): Promise<Written> {
+  if (written.created || written.sourceHash !== undefined || written.entity.type !== 'table') return written;
+  const first = await catalog.get<Entity>(url`/tables/${written.id}/versions/${FIRST_VERSION}`);
+  const isMarked = written.modelled || written.properties.some((name) => first?.extension?.[name] !== undefined);
+  if (first?.updatedBy !== account) return written;
+  if (account === CRAWLERS_BOT && !isMarked) return { ...written, foundCuration: undefined };
+  const location = written.location ?? (first.locationPath && plainLocation(first.locationPath));
+  const asFound = { found: undefined, foundCuration: undefined, replaced: undefined };
+  return { ...written, ...asFound, created: true, ownsStructure: true, location };
+}
+
+/** Undefined if there is nothing to take. What was there before us stays other people's. */
+function taken(marks: Marks, found: Record<Slot, string> = {}): Marks | undefined {
+  const ours = Object.entries(marks)
+    .filter(([slot, { same, digest }]) => same && found[slot] !== digest)
+    .map(([slot, { digest }]) => [slot, { digest, ours: true }]);
+  return ours.length > 0 ? { ...marks, ...Object.fromEntries(ours) } : undefined;
+}

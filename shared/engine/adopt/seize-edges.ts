@@ -1,0 +1,83 @@
+import { type Edge, entityKey } from '../../catalog/entities.ts';
+import type { Write } from '../../ledger/store.ts';
+import { EDGE, type Ends, edgeSlots, PIPELINE, SQL } from '../../ownership/edge-slots.ts';
+import { endOf } from '../../ownership/last-applied.ts';
+import {
+  currentMarks,
+  edgeKey,
+  edgeRecord,
+  type WrittenEdge,
+  writtenEdges,
+} from '../../ownership/last-applied-edge.ts';
+import { withMappings } from '../../ownership/mappings.ts';
+import { digestOf, type Marks } from '../../ownership/ownership.ts';
+import { sameJson } from '../../util/collections.ts';
+import type { Session } from '../state/session.ts';
+import { type Work, workItems } from '../state/work.ts';
+import { type AdoptedEdges, adoptedEdges, adoptedEntities, type EdgeParts, nameOf } from './adoption.ts';
+import type { Verdict } from './judge.ts';
+import { accountOf, workOn } from './steps.ts';
+
+/** Marks the judged edges as ours. The work that it leaves retracts or corrects them, as any edge of ours. */
+export async function seizeEdges(session: Session, { to }: AdoptedEdges, all: Verdict[]): Promise<Work | undefined> {
+  const { ledger } = session;
+  const verdicts = all.filter((verdict) => !sameJson(withheld(verdict), verdict.edge.parts));
+  if (verdicts.length === 0) return undefined;
+  const twins = verdicts.flatMap((verdict) => verdict.twins).filter(([theirs, ours]) => theirs.fqn !== ours.fqn);
+  const locks = [to, ...verdicts.map(({ edge }) => edge.from), ...twins.map(([theirs]) => theirs)].map(entityKey);
+  return ledger.withLocks(locks, async (lock) => {
+    const waiting = new Map((await adoptedEdges.get(ledger, to))?.edges.map((edge) => [edge.from.id, edge]));
+    const target = await accountOf(session, lock, to);
+    const shown = (target && (await session.catalog.edgesOf(endOf(target), 'in'))) ?? [];
+    const writes: Write[] = [];
+    for (const verdict of verdicts.filter(({ edge }) => sameJson(waiting.get(edge.from.id), edge))) {
+      const { edge } = verdict;
+      waiting.delete(edge.from.id);
+      const held = shown.find(({ from }) => from.id === edge.from.id);
+      // Somebody who has redrawn the edge since has made it theirs.
+      if (!target || !held || (edge.parts.source ?? held.details.source) !== held.details.source) continue;
+      const origin = await accountOf(session, lock, edge.from);
+      if (!origin) continue;
+      const rest = withheld(verdict);
+      if (Object.keys(rest).length > 0) waiting.set(edge.from.id, { ...edge, parts: rest });
+      const parts = { ...edge.parts, ...(rest.sql && { sql: undefined }), ...(rest.mappings && { mappings: [] }) };
+      const stored = await ledger.get(writtenEdges, edgeKey(held));
+      writes.push(writtenEdges.put(seized({ from: origin, to: target }, held, stored, parts)));
+    }
+    for (const [theirs, twin] of twins) {
+      const adopted = await adoptedEntities.get(ledger, theirs);
+      if (adopted) writes.push(adoptedEntities.write(theirs, { ...adopted, twin }));
+    }
+    const work = workOn([nameOf(to)]);
+    const left = waiting.size > 0 ? { to, edges: [...waiting.values()] } : undefined;
+    await lock.commit([...writes, adoptedEdges.write(to, left), workItems.put(work)]);
+    return work;
+  });
+}
+
+/** The feeder's parts that nothing of ours would replace. */
+function withheld({ edge: { parts }, stands, carries }: Verdict): EdgeParts {
+  return {
+    ...(stands && !carries.sql && parts.sql && { sql: parts.sql }),
+    ...(stands && !carries.mappings && parts.mappings && { mappings: parts.mappings }),
+  };
+}
+
+/** A value counts only while it is what the feeder left. */
+function seized(ends: Ends, held: Edge, stored: WrittenEdge | undefined, parts: EdgeParts): WrittenEdge {
+  const slots = edgeSlots(held, ends);
+  const marks: Marks = currentMarks(stored, ends, slots);
+  const mapped = edgeSlots({ ...held, details: withMappings({ ...held, details: {} }, parts.mappings ?? []) }, ends);
+  const theirs = {
+    ...Object.fromEntries(Object.entries(mapped).map(([slot, value]) => [slot, digestOf(value)])),
+    [EDGE]: parts.source && digestOf(parts.source),
+    [PIPELINE]: parts.pipeline && digestOf(parts.pipeline),
+    [SQL]: parts.sql,
+  };
+  for (const [slot, digest] of Object.entries(theirs)) {
+    const value = slots[slot];
+    if (value !== undefined && digestOf(value) === digest) marks[slot] = { digest, ours: true };
+  }
+  const description = parts.description ?? stored?.description;
+  return { ...edgeRecord(ends, marks), authors: stored?.authors ?? [], description };
+}

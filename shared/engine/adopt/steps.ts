@@ -1,0 +1,23 @@
+import { randomUUID } from 'node:crypto';
+import { type EntityName, entityKey } from '../../catalog/entities.ts';
+import type { Lock } from '../../ledger/ledger.ts';
+import { type Written, writtenEntities } from '../../ownership/last-applied.ts';
+import { plans } from '../plan/plan.ts';
+import type { Session } from '../state/session.ts';
+import type { Work } from '../state/work.ts';
+import { look } from '../write/finish.ts';
+import { type Identified, nameOf } from './adoption.ts';
+
+/** Work on entities that may have no dataset. Stored with what calls for it, it outlasts a crash. */
+export function workOn(entities: EntityName[]): Work {
+  return { id: randomUUID(), subject: `takeover ${entities[0]?.fqn}`, datasets: [], entities };
+}
+
+/** Our account of a locked entity, if it is still that live one. The catalog is asked only where we have none. */
+export async function accountOf(session: Session, lock: Lock, entity: Identified): Promise<Written | undefined> {
+  const key = entityKey(entity);
+  const [stored, plan] = await Promise.all([session.ledger.get(writtenEntities, key), session.ledger.get(plans, key)]);
+  if (stored?.id === entity.id && stored.live && !plan) return stored;
+  const written = (await look(session, lock, nameOf(entity)))?.written;
+  return written?.id === entity.id && written.live ? written : undefined;
+}

@@ -1,0 +1,101 @@
+import { createHash } from 'node:crypto';
+import { ignoring } from '../../catalog/api.ts';
+import { type EntityName, entityKey } from '../../catalog/entities.ts';
+import { safeName } from '../../catalog/fqn.ts';
+import type { Dataset } from '../../claims/dataset.ts';
+import { gather } from '../../claims/gather.ts';
+import { merge, type Wanted } from '../../claims/merge.ts';
+import { claimsMentioning } from '../../claims/store.ts';
+import { RememberingReader } from '../../ledger/caching-reader.ts';
+import type { Lock } from '../../ledger/ledger.ts';
+import { type Written, writtenEntities } from '../../ownership/last-applied.ts';
+import { bindings } from '../../resolver/binding.ts';
+import { groupBy } from '../../util/collections.ts';
+import { breathe } from '../../util/event-loop.ts';
+import { holds } from '../brake/holds.ts';
+import { plans } from '../plan/plan.ts';
+import { sendRuns } from '../records/runs.ts';
+import { moves } from '../state/move.ts';
+import type { Session } from '../state/session.ts';
+
+const TIMES: ReadonlySet<string> = new Set(['at', 'asOf', 'writtenAt', 'wholeAt']);
+
+/**
+ * Tells one goal from another, whichever job stated it last and when. A time counts only by which changes to the
+ * columns it follows, since that decides which column a name means.
+ */
+export function goalDigest(datasets: Dataset[], wanted: Wanted, { history }: Written): string {
+  const timeless = (key: string, value: unknown): unknown => {
+    if (key === 'scope') return undefined;
+    return TIMES.has(key) && typeof value === 'number' ? history.filter(({ at }) => at < value).length : value;
+  };
+  const text = JSON.stringify([datasets, wanted, history.at(-1)?.serial], timeless);
+  return createHash('sha256').update(text).digest('base64url').slice(0, 22);
+}
+
+/**
+ * The keys of those of these entities that had all of their present goal when we last saw them, and so need no read.
+ * A pipeline is sent its runs on trust, and is at rest only if it takes them.
+ */
+export async function atRest(session: Session, entities: EntityName[]): Promise<Set<string>> {
+  const resting = new Set<string>();
+  // A pipeline is locked on its own, so that no table stays locked during a call to the catalog.
+  for (const own of groupBy(entities, ({ type, fqn }) => (type === 'pipeline' ? fqn : '')).values()) {
+    await session.ledger.withLocks(own.map(entityKey), async (lock) => {
+      for (const goal of await reachedGoals(session, own.map(entityKey))) {
+        if (await takesRuns(session, lock, goal)) resting.add(entityKey(goal.written.entity));
+      }
+    });
+  }
+  return resting;
+}
+
+interface Reached {
+  written: Written;
+  datasets: Dataset[];
+  wanted: Wanted;
+}
+
+async function reachedGoals({ ledger }: Session, keys: string[]): Promise<Reached[]> {
+  const [known, bound, planned, arriving, held] = await Promise.all([
+    ledger.getAll(writtenEntities, keys),
+    ledger.inGroups(bindings, keys),
+    ledger.getAll(plans, keys),
+    ledger.inGroups(moves, keys),
+    ledger.inGroups(holds, keys),
+  ]);
+  const astir = [
+    ...planned.map(({ written }) => written.entity),
+    ...arriving.map(({ to }) => to),
+    ...held.map(({ entity }) => entity),
+  ];
+  const busy = new Set(astir.map(entityKey));
+  const byEntity = groupBy(bound, ({ entity }) => entityKey(entity));
+  const candidates = known
+    .filter(({ entity, live, reached }) => live && reached && !busy.has(entityKey(entity)))
+    .map((written) => ({
+      written,
+      datasets: (byEntity.get(entityKey(written.entity)) ?? []).map(({ dataset }) => dataset),
+    }));
+  const view = new RememberingReader(ledger);
+  await claimsMentioning(
+    view,
+    'subject',
+    candidates.flatMap(({ datasets }) => datasets),
+  );
+  const goals: Reached[] = [];
+  for (const { written, datasets } of candidates) {
+    await breathe();
+    const wanted = merge(await gather(view, datasets));
+    if (written.reached === goalDigest(datasets, wanted, written)) goals.push({ written, datasets, wanted });
+  }
+  return goals;
+}
+
+async function takesRuns(session: Session, lock: Lock, { written, datasets, wanted }: Reached): Promise<boolean> {
+  const { entity, id } = written;
+  if (entity.type !== 'pipeline') return true;
+  const pipeline = { id, fqn: entity.fqn, tasks: (wanted.tasks ?? []).map(({ name }) => safeName(name)) };
+  const refused = await sendRuns(session, lock, pipeline, datasets).catch(ignoring(403, 404, 500));
+  return refused?.length === 0;
+}

@@ -1,0 +1,88 @@
+import { type EntityName, entityKey } from '../../catalog/entities.ts';
+import type { Dataset } from '../../claims/dataset.ts';
+import type { Write } from '../../ledger/store.ts';
+import type { Withdrawal } from '../../ownership/last-applied.ts';
+import { uniqueBy } from '../../util/collections.ts';
+import { Unavailable } from '../../util/errors.ts';
+import { breathe } from '../../util/event-loop.ts';
+import { carryEdges } from '../moves/carry-edges.ts';
+import { downstreamOf } from '../moves/dependents.ts';
+import { rebind } from '../moves/rebind.ts';
+import type { Focus } from '../state/focus.ts';
+import { moves } from '../state/move.ts';
+import type { Session } from '../state/session.ts';
+import { type Work, workItems } from '../state/work.ts';
+import { withdrawalWrites } from '../write/withdrawal.ts';
+import { atRest } from './at-rest.ts';
+import { settleEdges } from './settle-edges.ts';
+import { settleEntity } from './settle-entity.ts';
+
+export interface Manner {
+  /** How far an earlier attempt got is unknown. */
+  interrupted: boolean;
+  /** Asks the catalog again for names that rest on its word. */
+  askAgain: boolean;
+  /** Without one, every entity is compared with the catalog. */
+  focus?: Focus;
+}
+
+/** Names first, then entities, then edges. An entity that the catalog refuses stops no other. */
+export async function carryOut(session: Session, work: Work, manner: Manner): Promise<void> {
+  const { ledger } = session;
+  const { interrupted, askAgain, focus } = manner;
+  const noteChanged = (changed: EntityName[]): Write[] => {
+    work.entities = uniqueBy([...work.entities, ...changed], entityKey);
+    return [workItems.put(work)];
+  };
+  const asksAgain = (dataset: Dataset): boolean => askAgain && (focus?.entities.has(dataset) ?? true);
+  const rebound = await rebind(session, work, asksAgain, noteChanged);
+  const entities = uniqueBy([...rebound.entities, ...work.entities], entityKey);
+  const changed = interrupted ? [...entities] : [...rebound.changed];
+  const { withdrawn } = work;
+  for (const entity of withdrawn ? entities : []) {
+    await ledger.withLocks([entityKey(entity)], async (lock) =>
+      lock.commit(await withdrawalWrites(session, lock, entity, withdrawn as Withdrawal, [])),
+    );
+  }
+
+  const keysOf = (datasets: Iterable<Dataset>): string[] =>
+    [...datasets].flatMap((dataset) => rebound.entityOf.get(dataset) ?? []).map(entityKey);
+  const inFocus = focus && new Set([...keysOf(focus.entities), ...work.entities.map(entityKey)]);
+  const unread = await atRest(session, inFocus ? entities.filter((entity) => !inFocus.has(entityKey(entity))) : []);
+  const failures: unknown[] = [];
+  const each = async (some: EntityName[], task: (entity: EntityName) => Promise<unknown>): Promise<void> => {
+    for (const entity of uniqueBy(some, entityKey)) {
+      await breathe();
+      await task(entity).catch((error: unknown) => {
+        if (error instanceof Unavailable) throw error;
+        failures.push(error);
+      });
+    }
+  };
+
+  await each(entities, async (entity) => {
+    if (!unread.has(entityKey(entity)) && (await settleEntity(session, entity, rebound.exists(entity))))
+      changed.push(entity);
+  });
+  const arrivals = await ledger.inGroups(moves, entities.map(entityKey));
+  // Whoever began a move may have died after we took over their work, which did not yet name the entity that was left.
+  const settled = new Set(entities.map(entityKey));
+  await each(
+    arrivals.map(({ from }) => from).filter((from) => !settled.has(entityKey(from))),
+    async (entity) => (await settleEntity(session, entity)) && changed.push(entity),
+  );
+  await each(
+    arrivals.map(({ to }) => to),
+    async (entity) => (await carryEdges(session, entity)) && settleEntity(session, entity),
+  );
+
+  const watched = new Set(keysOf(focus?.edges ?? []));
+  const targets = entities.filter((entity) => !unread.has(entityKey(entity)) || watched.has(entityKey(entity)));
+  let surprised = false;
+  await each([...targets, ...(await downstreamOf(ledger, changed))], async (entity) => {
+    if (!(await settleEdges(session, entity))) surprised = true;
+  });
+  if (failures.length > 0) throw failures[0];
+  // An edge that is not as we left it may have lost an end, or a column of one, that we did not read.
+  if (surprised && unread.size > 0) await carryOut(session, work, { ...manner, interrupted: true, focus: undefined });
+}

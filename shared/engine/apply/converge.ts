@@ -1,0 +1,173 @@
+import { answered } from '../../catalog/api.ts';
+import type { EntityName } from '../../catalog/entities.ts';
+import type { PropertyName } from '../../catalog/properties.ts';
+import type { Dataset } from '../../claims/dataset.ts';
+import type { Wanted } from '../../claims/merge.ts';
+import type { Problem } from '../../claims/problems.ts';
+import type { Config } from '../../config/schema.ts';
+import { propertyNameIn } from '../../config/schema.ts';
+import type { Lock } from '../../ledger/ledger.ts';
+import { type Present, type Written, writtenEntities } from '../../ownership/last-applied.ts';
+import { sameJson } from '../../util/collections.ts';
+import { stopDeletion } from '../brake/deletions.ts';
+import { forwardLateEdits } from '../moves/late-edits.ts';
+import type { Luggage } from '../plan/carried.ts';
+import type { Goal } from '../plan/entity.ts';
+import { planExistence, UNCLAIMED } from '../plan/existence.ts';
+import type { Session } from '../state/session.ts';
+import { goalFor, REACHES, type Reach, targetFor } from '../write/goal.ts';
+import type { EntityWriter } from '../write/send-entity.ts';
+import { goalDigest } from './at-rest.ts';
+
+/** Restore, update and a correction take three; the rest is room for other writers. */
+const MOST_ROUNDS = 10;
+
+export interface Task {
+  entity: EntityName;
+  datasets: Dataset[];
+  wanted: Wanted;
+  luggage: Luggage[];
+  /** Set when we may create the entity, and its service. */
+  serviceType?: string;
+  guessed: Goal['guessed'];
+}
+
+interface Settled {
+  present: Present | undefined;
+  problems: Problem[];
+  /** All that was wanted is written, the luggage included. */
+  whole: boolean;
+  /** Its deletion waits for approval. */
+  held?: boolean;
+}
+
+/** Writes until a locked entity has all of its goal that the catalog will take. */
+export async function converge(
+  session: Session,
+  lock: Lock,
+  writer: EntityWriter,
+  task: Task,
+  seen: Present | undefined,
+): Promise<Settled> {
+  const noticed: Problem[] = [];
+  let present = seen;
+  let refusals = 0;
+  for (let round = 0; round < MOST_ROUNDS; round++) {
+    // The first refusal is put down to what we remember of the catalog, and each further one costs reach.
+    const reach = REACHES[Math.max(refusals - 1, 0)] as Reach;
+    present &&= await forwardLateEdits(session, lock, present);
+    try {
+      const next = await step(session, lock, writer, task, { present, reach, noticed });
+      if ('problems' in next) return next;
+      present = next.present;
+    } catch (error) {
+      // A patch that no longer fits is answered 400, 412 or 500, depending on the server's version.
+      if (!answered(error, 400, 404, 409, 412, 500)) throw error;
+      const before = present?.held;
+      present = await writer.look();
+      if (present?.held.updatedAt !== before?.updatedAt) continue;
+      if (++refusals > REACHES.length) throw error;
+      session.memory.clear();
+      const left = REACHES[refusals - 1] === 'text only' ? 'tags, owners and custom properties' : 'custom properties';
+      const message = `${task.entity.fqn} was written without its ${left}: ${error.reason}`;
+      if (refusals > 1) noticed.splice(0, noticed.length, { cause: 'refused', message });
+    }
+  }
+  throw new Error(`${task.entity.fqn} did not settle in ${MOST_ROUNDS} writes: something else keeps changing it`);
+}
+
+/** One write, or the end. */
+async function step(
+  session: Session,
+  lock: Lock,
+  writer: EntityWriter,
+  task: Task,
+  { present, reach, noticed }: { present: Present | undefined; reach: Reach; noticed: Problem[] },
+): Promise<Settled | { present: Present | undefined }> {
+  const { entity, datasets, wanted, serviceType } = task;
+  const { existence } = wanted;
+  const standing = { existence, creatable: serviceType !== undefined, vacant: datasets.length === 0 };
+  const fate = planExistence(entity.fqn, standing, present);
+  const settle = async (written: Written | undefined, problems: Problem[], whole: boolean): Promise<Settled> => {
+    if (written && !sameJson(written, present?.written)) await lock.commit([writtenEntities.put(written)]);
+    return { present: present && written && { ...present, written }, problems: [...noticed, ...problems], whole };
+  };
+  if (fate.action === 'leave') {
+    // The commit that a deletion overruled is noted, so that the next one counts as newer.
+    const commit = present?.written.commit ?? (existence?.state === 'exists' ? existence.commit : undefined);
+    // We would have deleted it, and perhaps did before the ledger was restored.
+    const isDropped =
+      present?.held.deleted && existence?.state === 'gone' && existence.source === 'storage' && !existence.unseen;
+    return settle(
+      present && { ...present.written, commit, reached: undefined, ...(isDropped && { retired: true }) },
+      fate.problem ? [fate.problem] : [],
+      false,
+    );
+  }
+  if (present && isAhead(session.config, present, wanted)) {
+    const message = `${entity.fqn} is newer than the ledger knows, and waits until its log is read again`;
+    return settle(
+      present.written,
+      [
+        {
+          cause: 'waiting',
+          message,
+          fix: 'Run lakeline reconcile --all',
+          log: existence?.state === 'exists' ? existence.location : undefined,
+        },
+      ],
+      false,
+    );
+  }
+  const stays =
+    present?.written.withdrawn &&
+    !present.written.movedTo &&
+    fate.action === 'delete' &&
+    fate.reason === UNCLAIMED &&
+    (await writer.isCurated(present));
+  if (present && fate.action === 'delete' && !stays) {
+    const written = { ...present.written, reached: undefined };
+    if ((await writer.tables()).some((table) => !table.deleted)) {
+      const message = `${entity.fqn} is gone from its source, and is deleted once it holds no table`;
+      return settle(written, [{ cause: 'waiting', message }], false);
+    }
+    const stop = await stopDeletion(session, { written, datasets, existence, reason: fate.reason });
+    if (stop) return { ...(await settle(written, stop.held ? [] : [stop.problem], false)), held: stop.held };
+    return { present: await writer.retire(present, fate.reason) };
+  }
+  if (present && fate.action === 'restore') return { present: await writer.restore(present) };
+
+  const { goal, missing } = await goalFor(session, task, present, reach);
+  if (!present) return { present: await writer.create(goal, serviceType ?? '', (problem) => noticed.push(problem)) };
+  const target = await targetFor(session, goal, present);
+  const hidden = present.held.extensionHidden === true;
+  const updated = await writer.update(present, target, reach === 'all' && !hidden);
+  if (updated) return { present: updated };
+  const unknown: Problem = {
+    cause: 'refused',
+    message: `The catalog cannot show the custom properties of ${entity.fqn}, so they were not written`,
+    fix: 'Restart the replicas of the catalog: only one of them knows a newly defined property',
+  };
+  const curated: Problem = {
+    cause: 'overruled',
+    message: `${entity.fqn} stays, though no source claims it any longer: somebody has written on it`,
+    fix: 'Delete it in the catalog',
+    entity,
+  };
+  const problems = [...missing, ...target.problems, ...(hidden ? [unknown] : []), ...(stays ? [curated] : [])];
+  const whole = reach === 'all' && !hidden;
+  // Whatever waits is tried again by the next event, as it is by `reconcile`.
+  const isSparing = Object.values(target.written.columns).some(({ sparedAt }) => sparedAt !== undefined);
+  const isDone =
+    whole && !target.written.owedEdges && !isSparing && problems.every(({ cause }) => cause === 'overruled');
+  const reached = isDone ? goalDigest(datasets, wanted, target.written) : undefined;
+  return settle({ ...target.written, reached }, problems, whole);
+}
+
+/** A ledger from a backup has claims that are older than what the catalog shows. */
+function isAhead(config: Config, { held, written }: Present, { existence, properties }: Wanted): boolean {
+  const isLater = (property: PropertyName): boolean =>
+    Number(held.extension?.[propertyNameIn(config, property) ?? '']) > Number(properties[property] ?? Number.NaN);
+  const isOldClaim = existence?.state === 'exists' && existence.commit === written.commit;
+  return !held.deleted && isOldClaim && isLater('deltaVersion') && isLater('deltaLastCommitAt');
+}

@@ -1,0 +1,138 @@
+import { answered } from '../../catalog/api.ts';
+import { type Edge, type EntityName, entityKey } from '../../catalog/entities.ts';
+import { type Problem, problemWrites } from '../../claims/problems.ts';
+import type { Lock } from '../../ledger/ledger.ts';
+import type { Write } from '../../ledger/store.ts';
+import { readingSlots } from '../../ownership/edge-slots.ts';
+import { endOf, type Written, writtenEntities } from '../../ownership/last-applied.ts';
+import { confirmEdge, edgeKey, type WrittenEdge, writtenEdges } from '../../ownership/last-applied-edge.ts';
+import { formerEdgeWrites } from '../../ownership/past-values.ts';
+import type { Slots } from '../../ownership/slots.ts';
+import { bindings } from '../../resolver/binding.ts';
+import { excludedAmong } from '../../resolver/exclusions.ts';
+import { sameJson, uniqueBy } from '../../util/collections.ts';
+import { breathe, inTurns } from '../../util/event-loop.ts';
+import { plans } from '../plan/plan.ts';
+import type { Session } from '../state/session.ts';
+import { sendEdge } from '../write/send-edge.ts';
+import { claimedEdges, type Planned, planAll, problemsIn } from './incoming-edges.ts';
+import { settleEntity } from './settle-entity.ts';
+
+const MOST_ATTEMPTS = 4;
+
+/** `lacking` is whatever we wrote or want and the catalog does not show. `stale` ends have to be looked at first. */
+type Found = 'whole' | 'lacking' | 'stale';
+
+/**
+ * Brings the edges into one entity in line with the claims. The ends are taken as the ledger last saw them.
+ * Tells whether all went as that leads one to expect.
+ */
+export async function settleEdges(session: Session, entity: EntityName): Promise<boolean> {
+  for (let attempt = 1; ; attempt++) {
+    const involved: EntityName[] = [entity];
+    try {
+      const run = (lock: Lock): Promise<Found> => attemptEdges(session, lock, entity, involved);
+      const found = await session.ledger.withLocks([entityKey(entity)], run);
+      if (found !== 'stale') return found === 'whole' && attempt === 1;
+      if (attempt === MOST_ATTEMPTS) throw new Error(`The ends of the edges into ${entity.fqn} keep changing`);
+    } catch (error) {
+      if (attempt === MOST_ATTEMPTS || !answered(error, 400, 404, 500)) throw error;
+    }
+    for (const end of uniqueBy(involved, entityKey)) await settleEntity(session, end);
+  }
+}
+
+async function attemptEdges(session: Session, lock: Lock, entity: EntityName, involved: EntityName[]): Promise<Found> {
+  const { ledger } = session;
+  const key = entityKey(entity);
+  const datasets = (await ledger.inGroups(bindings, [key])).map((binding) => binding.dataset);
+  const [claimed, stored] = await Promise.all([claimedEdges(session, datasets), ledger.inGroups(writtenEdges, [key])]);
+  const origins = uniqueBy(
+    [...claimed.flatMap(({ from }) => from ?? []), ...stored.map(({ from }) => ({ type: from.type, fqn: from.fqn }))],
+    entityKey,
+  ).filter((from) => entityKey(from) !== key);
+  involved.push(...origins, ...claimed.flatMap(({ pipeline }) => pipeline ?? []));
+  const problems: Problem[] = [];
+  let whole = true;
+  if (claimed.length + stored.length > 0) {
+    await lock.extend(origins.map(entityKey));
+    if ((await ledger.getAll(plans, [key, ...origins.map(entityKey)])).length > 0) return 'stale';
+    const known = new Map(
+      (await ledger.getAll(writtenEntities, involved.map(entityKey))).map((one) => [entityKey(one.entity), one]),
+    );
+    const target = known.get(key);
+    if (target?.live) {
+      const held = await session.catalog.edgesOf(endOf(target), 'in');
+      if (!held) return 'stale';
+      const planned = await planAll(target, origins, known, { claimed, stored, held });
+      whole = await send(session, lock, target, planned, stored);
+      const excluded = await excludedAmong(
+        ledger,
+        claimed.flatMap(({ from, origin }) => (from ? [] : [origin])),
+      );
+      problems.push(
+        ...problemsIn(
+          target,
+          claimed.filter(({ origin }) => !excluded.has(origin)),
+          known,
+          planned,
+          datasets,
+        ),
+      );
+    }
+  }
+  await lock.commit(await problemWrites(ledger, `edges ${key}`, problems));
+  return whole ? 'whole' : 'lacking';
+}
+
+/** Stores what is intended, sends it, and then stores what the catalog shows of it. Tells whether that is all. */
+async function send(
+  session: Session,
+  lock: Lock,
+  target: Written,
+  planned: Planned[],
+  stored: WrittenEdge[],
+): Promise<boolean> {
+  const changed = planned.filter((plan) => !sameJson(plan.held?.details, plan.after?.details));
+  const intentions = changed.flatMap((plan) => plan.written ?? []);
+  const intended = await formerEdgeWrites(session.ledger, intentions);
+  for (const written of intentions) intended.push(await put(written));
+  await lock.commit(intended);
+  for (const plan of changed) await sendEdge(session, plan.held, plan.after);
+
+  // The server drops, with a 200, any mapping whose column it does not know.
+  const shown =
+    changed.length > 0
+      ? await session.catalog.edgesOf(endOf(target), 'in')
+      : planned.flatMap((plan) => plan.held ?? []);
+  if (!shown) return false;
+  const byOrigin = new Map(shown.map((edge) => [edge.from.id, edge]));
+  const before = new Map([...stored, ...intentions].map((edge) => [edgeKey(edge), edge]));
+  const writes: Write[] = [];
+  let whole = true;
+  for (const plan of planned) {
+    const { written, ends, held, heldSlots } = plan;
+    const edge = byOrigin.get(ends.from.id);
+    const slots = edge && edge !== held ? await inTurns(readingSlots(edge, ends)) : edge ? heldSlots : {};
+    await breathe();
+    whole &&= isWhole(plan, edge, slots);
+    const confirmed = written && (await inTurns(confirmEdge(written, edge, slots)));
+    if (!confirmed) continue;
+    await breathe();
+    if (!sameJson(confirmed, before.get(edgeKey(confirmed)))) writes.push(await put(confirmed));
+    before.delete(edgeKey(confirmed));
+  }
+  await lock.commit([...writes, ...[...before.keys()].map((key) => writtenEdges.removeKey(key))]);
+  return whole;
+}
+
+async function put(written: WrittenEdge): Promise<Write> {
+  await breathe();
+  return writtenEdges.put(written);
+}
+
+function isWhole({ written, ends, missing }: Planned, shown: Edge | undefined, slots: Slots): boolean {
+  const marked = Object.keys(written?.intended ?? written?.marks ?? {});
+  const endsAgree = ends.from.live === !shown?.from.deleted;
+  return endsAgree && missing.length === 0 && marked.every((slot) => slot in slots);
+}

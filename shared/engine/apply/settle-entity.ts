@@ -1,0 +1,76 @@
+import { type EntityName, entityKey } from '../../catalog/entities.ts';
+import { gather } from '../../claims/gather.ts';
+import { merge } from '../../claims/merge.ts';
+import type { Problem } from '../../claims/problems.ts';
+import { problemWrites } from '../../claims/problems.ts';
+import { isMentioned } from '../../claims/store.ts';
+import { lastSerial } from '../../ownership/column-history.ts';
+import { type Written, writtenEntities } from '../../ownership/last-applied.ts';
+import { bindings } from '../../resolver/binding.ts';
+import { digest } from '../../util/collections.ts';
+import { holdId, holds } from '../brake/holds.ts';
+import { redoMoves } from '../moves/redo.ts';
+import { retractRecords } from '../records/retract.ts';
+import { sendRecords } from '../records/send.ts';
+import { moves } from '../state/move.ts';
+import type { Session } from '../state/session.ts';
+import { drawKeptEdges } from '../write/kept-edges.ts';
+import { repairOwedEdges } from '../write/repair-edges.ts';
+import { EntityWriter } from '../write/send-entity.ts';
+import { converge } from './converge.ts';
+
+/**
+ * Brings one entity in line with the claims on its datasets. Tells whether its edges may be affected.
+ * `exists` is whether the resolver has just seen it in the catalog.
+ */
+export function settleEntity(session: Session, entity: EntityName, exists?: boolean): Promise<boolean> {
+  const { ledger } = session;
+  const key = entityKey(entity);
+  let outlineBefore: string | undefined;
+  return ledger.withLocks([key], async (lock) => {
+    const [bound, waiting, stored, braked] = await Promise.all([
+      ledger.inGroups(bindings, [key]),
+      ledger.inGroups(moves, [key]),
+      ledger.get(writtenEntities, key),
+      ledger.inGroups(holds, [key]),
+    ]);
+    if (braked.some((hold) => hold.renamed)) return false;
+    outlineBefore ??= outlineOf(stored);
+    const datasets = bound.map((binding) => binding.dataset);
+    const wanted = merge(await gather(ledger, datasets));
+    const writer = new EntityWriter(session, lock, entity);
+    let [seen, arrivals] = [await writer.look(exists), waiting];
+    if (seen?.written.redo) {
+      await redoMoves(session, lock, seen);
+      [seen, arrivals] = [await writer.look(), await ledger.inGroups(moves, [key])];
+    }
+    const luggage = arrivals.flatMap((move) => move.luggage ?? []);
+    const serviceType = bound.find((binding) => binding.serviceType)?.serviceType;
+    const location = wanted.existence?.state === 'exists' ? wanted.existence.location : undefined;
+    const guessed = bound.some(({ dataset, evidence }) => dataset === location && evidence === 'convention');
+    const task = { entity, datasets, wanted, luggage, serviceType, guessed };
+    const { present, problems, whole, held } = await converge(session, lock, writer, task, seen);
+
+    const owed: Problem[] = [];
+    if (present?.written.live) {
+      owed.push(
+        ...(await repairOwedEdges(session, lock, present)),
+        ...(await drawKeptEdges(session, lock, present.written)),
+      );
+      owed.push(...(await retractRecords(session, lock, present, datasets)));
+    }
+    const matters = present?.written.live || (problems.length > 0 && (await isMentioned(ledger, datasets)));
+    const retried = (matters ? [...problems, ...owed] : []).map((problem) => ({ retry: datasets, ...problem }));
+    await lock.commit([
+      ...(await problemWrites(ledger, key, retried)),
+      ...(!held && (braked.length > 0 || present?.written.retired) ? [holds.removeKey(holdId('delete', entity))] : []),
+      ...(whole ? arrivals.map((move) => moves.put({ ...move, luggage: undefined })) : []),
+    ]);
+    if (present?.written.live) await sendRecords(session, lock, present, { datasets, isNew: writer.hasCreated });
+    return outlineOf(present?.written) !== outlineBefore;
+  });
+}
+
+function outlineOf(written: Written | undefined): string {
+  return digest(written && [written.id, written.live, Object.keys(written.columns), lastSerial(written)]);
+}

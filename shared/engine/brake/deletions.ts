@@ -1,0 +1,45 @@
+import { type Dataset, isOnNessie } from '../../claims/dataset.ts';
+import type { Existence } from '../../claims/merge.ts';
+import type { Problem } from '../../claims/problems.ts';
+import type { Config } from '../../config/schema.ts';
+import type { Written } from '../../ownership/last-applied.ts';
+import { byRule } from '../../resolver/suggested-rules.ts';
+import { UNCLAIMED } from '../plan/existence.ts';
+import type { Session } from '../state/session.ts';
+import { holdFor, holds } from './holds.ts';
+import { admit } from './rate.ts';
+
+export interface Deletion {
+  written: Written;
+  datasets: Dataset[];
+  existence: Existence | undefined;
+  reason: string;
+}
+
+/** Why an entity stays that its source has dropped. Undefined lets it go. Its lock must be held. */
+export async function stopDeletion(
+  { ledger, config }: Session,
+  deletion: Deletion,
+): Promise<{ held: true } | { held: false; problem: Problem } | undefined> {
+  const { written, datasets, reason } = deletion;
+  // The name that a move leaves behind has passed the brake as that move.
+  if (written.movedTo) return undefined;
+  const source = sourceOf(deletion);
+  if (!config.deletion[source]) {
+    const message = `${written.entity.fqn} stays, though ${reason}: deletion is off for ${source}`;
+    const remedy = byRule({ deletion: { [source]: true } }, 'Delete it in the catalog, or set in the config file');
+    return { held: false, problem: { cause: 'overruled', message, ...remedy } };
+  }
+  // Whoever forgets a source has seen the plan, and said yes.
+  if (written.withdrawn === 'forgotten' && reason === UNCLAIMED) return undefined;
+  const wanted = holdFor({ action: 'delete', entity: written.entity, reason, datasets });
+  const known = await ledger.get(holds, wanted.id);
+  const goes = known?.reason === reason ? known.approved : await admit(ledger, config, [wanted]);
+  return goes ? undefined : { held: true };
+}
+
+function sourceOf({ existence, written, datasets }: Deletion): keyof Config['deletion'] {
+  const source = existence?.state === 'gone' && !existence.unseen ? existence.source : written.source;
+  if (source !== 'storage') return source === 'dbt' ? 'dbt' : 'openlineage';
+  return written.entity.type === 'databaseSchema' || datasets.some(isOnNessie) ? 'nessie' : 'delta';
+}

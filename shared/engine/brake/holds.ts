@@ -1,0 +1,48 @@
+import { type EntityName, entityKey } from '../../catalog/entities.ts';
+import type { Dataset } from '../../claims/dataset.ts';
+import type { Ledger } from '../../ledger/ledger.ts';
+import { Shelf } from '../../ledger/table.ts';
+import { digest } from '../../util/collections.ts';
+
+/** A deletion or a move that has come to the brake. It goes once it is done, or no longer wanted. */
+export interface Hold {
+  id: string;
+  action: 'delete' | 'move';
+  entity: EntityName;
+  /** Where it would move. */
+  to?: EntityName;
+  /** Why it would be deleted or moved. */
+  reason: string;
+  /** What is applied again on approval. */
+  datasets: Dataset[];
+  /** The entity's table has another name already, so nothing is written under this one meanwhile. */
+  renamed?: boolean;
+  since: string;
+  /** By a person, or by the brake itself while the rate had room. A retry is then not counted again. */
+  approved?: true;
+}
+
+export const holds: Shelf<Hold> = new Shelf<Hold>(
+  'holds',
+  (hold) => hold.id,
+  (hold) => entityKey(hold.entity),
+);
+
+/** An entity has at most one hold of each kind. */
+export function holdId(action: Hold['action'], entity: EntityName): string {
+  return `${action}-${digest(entityKey(entity)).replace(/[-_]/g, '0').slice(0, 12)}`;
+}
+
+export function holdFor(what: Omit<Hold, 'id' | 'since'>): Hold {
+  return { id: holdId(what.action, what.entity), ...what, since: new Date().toISOString() };
+}
+
+/** Approves what the person saw: a hold that has gone or changed since is left alone. */
+export async function approveHolds(ledger: Ledger, seen: Hold[]): Promise<void> {
+  for (const { id, entity, since } of seen) {
+    await ledger.withLocks([entityKey(entity)], async (lock) => {
+      const hold = await ledger.get(holds, id);
+      if (hold?.since === since) await lock.commit([holds.put({ ...hold, approved: true })]);
+    });
+  }
+}

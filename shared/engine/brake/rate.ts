@@ -1,0 +1,40 @@
+import { checkpoints, readCheckpoint } from '../../claims/checkpoint.ts';
+import type { Config } from '../../config/schema.ts';
+import type { Ledger } from '../../ledger/ledger.ts';
+import type { Write } from '../../ledger/store.ts';
+import { type Hold, holds } from './holds.ts';
+
+const SLICES = 60;
+
+/** How many went ahead in each slice of the window, by the slice's start. */
+type Tally = [startedAt: number, count: number][];
+
+/**
+ * Stores these as approved if the rate has room for all of them, and else as held. While any of their kind is held,
+ * so are they: otherwise a bad rule would get a window's worth of tables, hour after hour.
+ */
+export function admit(ledger: Ledger, { brake }: Config, wanted: [Hold, ...Hold[]]): Promise<boolean> {
+  const { action } = wanted[0];
+  const key = `brake ${action}`;
+  const windowMs = brake.windowMinutes * 60_000;
+  return ledger.withLocks([key], async (lock) => {
+    const now = Date.now();
+    const tally = ((await readCheckpoint<Tally>(ledger, key)) ?? []).filter(([start]) => start > now - windowMs);
+    const total = tally.reduce((sum, [, count]) => sum + count, wanted.length);
+    const admitted = total <= (action === 'delete' ? brake.deletions : brake.moves) && !(await anyHeld(ledger, action));
+    const writes: Write[] = wanted.map((hold) => holds.put({ ...hold, approved: admitted || undefined }));
+    if (admitted) writes.push(checkpoints.put({ key, state: counted(tally, wanted.length, now, windowMs / SLICES) }));
+    await lock.commit(writes);
+    return admitted;
+  });
+}
+
+function counted(tally: Tally, more: number, now: number, sliceMs: number): Tally {
+  const [start, count] = tally.at(-1) ?? [0, 0];
+  return now - start < sliceMs ? [...tally.slice(0, -1), [start, count + more]] : [...tally, [now, more]];
+}
+
+async function anyHeld(ledger: Ledger, action: Hold['action']): Promise<boolean> {
+  for await (const hold of ledger.scan(holds, action)) if (!hold.approved) return true;
+  return false;
+}

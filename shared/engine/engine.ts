@@ -1,0 +1,207 @@
+import { randomUUID } from 'node:crypto';
+import type { Catalog } from '../catalog/catalog.ts';
+import { type EntityName, type EntityType, entityKey } from '../catalog/entities.ts';
+import type { PropertyName } from '../catalog/properties.ts';
+import { type Checkpoint, checkpoints } from '../claims/checkpoint.ts';
+import type { Claim } from '../claims/claim.ts';
+import type { Dataset } from '../claims/dataset.ts';
+import { type Problem, problemWrites } from '../claims/problems.ts';
+import { type CatalogRecord, records } from '../claims/record.ts';
+import { claimWrites } from '../claims/store.ts';
+import type { LedgerReader, Lock } from '../ledger/ledger.ts';
+import type { Write } from '../ledger/store.ts';
+import type { Withdrawal } from '../ownership/last-applied.ts';
+import { unique, uniqueBy } from '../util/collections.ts';
+import { messageOf, Unavailable } from '../util/errors.ts';
+import { Takeover } from './adopt/takeover.ts';
+import { carryOut } from './apply/carry-out.ts';
+import { approveHolds, type Hold } from './brake/holds.ts';
+import { expire } from './retention/expire.ts';
+import { type Focus, focusOn } from './state/focus.ts';
+import { newMemory, type Session } from './state/session.ts';
+import { type Work, workItems } from './state/work.ts';
+import { usableProperties } from './write/definitions.ts';
+
+/** What a function has found out. It is stored in one transaction. */
+export interface Findings {
+  claims?: Claim[];
+  records?: CatalogRecord[];
+  checkpoints?: Checkpoint[];
+  /** If given, they replace the subject's problems. */
+  problems?: Problem[];
+  /** Asks the catalog again for names that rest on its word. */
+  askAgain?: boolean;
+  /** The source mostly repeats itself, so an entity is read only if something else is wanted of it. */
+  routine?: boolean;
+  /** Has `reconcile` resolve the datasets again until this time, when better evidence is expected. */
+  repeatUntil?: number;
+  /** The claims take back what was stated, as if it never had been. */
+  withdrawn?: Withdrawal;
+  /** Records and dead letters to forget. */
+  erased?: Write[];
+  /** Further datasets to apply again. */
+  datasets?: Dataset[];
+}
+
+/** Stores claims and makes the catalog agree with them. */
+export class Engine {
+  constructor(private readonly session: Session) {}
+
+  /** For a read that must not come from a function's own cache. */
+  get ledger(): LedgerReader {
+    return this.session.ledger;
+  }
+
+  /** Holds the subject's lock from before `find` reads until its findings are stored, then applies them. */
+  async apply<Found extends Findings>(subject: string, find: () => Promise<Found>): Promise<Found> {
+    const { ledger } = this.session;
+    const { findings, work, focus, leftover } = await ledger.withLocks([`subject ${subject}`], async (lock) => {
+      const earlier = await ledger.inGroups(workItems, [subject]);
+      const findings = await find();
+      const { work, focus } = await this.store(lock, subject, findings);
+      // Work that failed on other datasets is left to `reconcile`, or it would fail every later event too.
+      const isOurs = ({ failure, datasets }: Work): boolean =>
+        !failure || datasets.every((one) => work.datasets.includes(one));
+      return { findings, work, focus, leftover: earlier.filter((item) => !item.repeatUntil && isOurs(item)) };
+    });
+    if (work.datasets.length > 0 || leftover.length > 0)
+      await this.settle(work, leftover, findings.askAgain ?? false, focus);
+    return findings;
+  }
+
+  /** As `apply`, but the catalog is left until the work is resumed, so that it never shows half of a withdrawal. */
+  stage(subject: string, find: () => Promise<Findings>): Promise<Work> {
+    return this.session.ledger.withLocks(
+      [`subject ${subject}`],
+      async (lock) => (await this.store(lock, subject, await find())).work,
+    );
+  }
+
+  /** Applies the stored claims on these datasets and entities again, asking the catalog afresh. */
+  async revisit(datasets: Dataset[], entities: EntityName[] = []): Promise<void> {
+    const work = { id: randomUUID(), subject: `revisit ${datasets[0] ?? entities[0]?.fqn}`, datasets, entities };
+    const leftover = await this.session.ledger.inGroups(workItems, [work.subject]);
+    await this.session.ledger.commit([workItems.put(work)]);
+    await this.settle(work, leftover, true);
+  }
+
+  /** Finishes work that a crash or a failure left behind. */
+  async resume(left: Work): Promise<void> {
+    if (left.repeatUntil === undefined) return this.settle(left, [left], true);
+    await this.revisit(left.datasets);
+    if (left.repeatUntil < Date.now()) await this.session.ledger.commit([workItems.remove(left)]);
+  }
+
+  /** The same for work that is merely found in the ledger: what a live process is doing is left to it. Tells whether it was left behind. */
+  async resumeIfLeft(found: Work): Promise<boolean> {
+    const { ledger } = this.session;
+    if (found.repeatUntil !== undefined) return this.resume(found).then(() => true);
+    let left: Work | undefined;
+    await ledger.unlessHeld(lockOf(found), async () => {
+      left = await ledger.get(workItems, found.id);
+      if (left) await this.settleLocked(left, [left], true);
+    });
+    return left !== undefined;
+  }
+
+  /** Adopts what an earlier feeder wrote, and mends a catalog that was restored from a backup. */
+  get takeover(): Takeover {
+    return new Takeover(this.session, (work) => this.resume(work));
+  }
+
+  /** Lets held deletions and moves go ahead when their datasets are next applied. */
+  approve(held: Hold[]): Promise<void> {
+    return approveHolds(this.session.ledger, held);
+  }
+
+  /** Forgets what the ledger has kept for long enough. */
+  expire(): Promise<void> {
+    return expire(this.session);
+  }
+
+  /** Registers custom properties through another login than the engine's own. Gives the names that can be used. */
+  defineProperties(
+    catalog: Catalog,
+    type: EntityType,
+    wanted: PropertyName[],
+    report: Session['report'] = this.session.report,
+  ): Promise<Partial<Record<PropertyName, string>>> {
+    return usableProperties({ ...this.session, catalog, report, memory: newMemory() }, type, wanted);
+  }
+
+  private async store(lock: Lock, subject: string, findings: Findings): Promise<{ work: Work; focus: Focus }> {
+    const { ledger } = this.session;
+    const { claims = [], records: found = [], erased = [], repeatUntil, withdrawn } = findings;
+    const commit = async (): Promise<{ work: Work; focus: Focus }> => {
+      const stored = await claimWrites(ledger, claims);
+      const datasets = unique([
+        ...stored.datasets,
+        ...found.map((record) => record.dataset),
+        ...(findings.datasets ?? []),
+      ]);
+      const work: Work = { id: randomUUID(), subject, datasets, entities: [], withdrawn };
+      await lock.commit([
+        ...stored.writes,
+        ...found.map((record) => records.put(record)),
+        ...erased,
+        ...(findings.checkpoints ?? []).map((one) =>
+          one.state === undefined ? checkpoints.remove(one) : checkpoints.put(one),
+        ),
+        ...(findings.problems ? await problemWrites(ledger, subject, findings.problems) : []),
+        ...(datasets.length > 0 ? [workItems.put(work)] : []),
+        ...(repeatUntil ? [workItems.put({ ...work, id: `repeat ${subject}`, repeatUntil })] : []),
+      ]);
+      const measured = found.filter(({ kind }) => kind !== 'run').map(({ dataset }) => dataset);
+      return { work, focus: focusOn(stored.facts, measured, findings.routine ?? false) };
+    };
+    // A scope with a stamp of its own may be claimed under other subjects too. Its holder waits for no other lock.
+    const shared = claims.filter((claim) => claim.stamp !== undefined).map((claim) => `scope ${claim.scope}`);
+    return shared.length > 0 ? ledger.withLocks(shared, commit) : commit();
+  }
+
+  /** Leftover work may be in flight elsewhere, and may still grow. So it is read again once its lock is ours. */
+  private settle(own: Work, leftover: Work[], askAgain: boolean, focus?: Focus): Promise<void> {
+    const { ledger } = this.session;
+    return ledger.withLocks([own, ...leftover].map(lockOf), async () => {
+      const left = await ledger.getAll(
+        workItems,
+        leftover.map(({ id }) => id),
+      );
+      const isResumed = leftover.includes(own);
+      await this.settleLocked(own, isResumed ? [own, ...left] : left, askAgain, focus);
+    });
+  }
+
+  private async settleLocked(own: Work, leftover: Work[], askAgain: boolean, focus?: Focus): Promise<void> {
+    const { ledger } = this.session;
+    const all = [own, ...leftover];
+    const work: Work = {
+      ...own,
+      withdrawn: all.find(({ withdrawn }) => withdrawn)?.withdrawn,
+      datasets: unique(all.flatMap(({ datasets }) => datasets)),
+      entities: uniqueBy(
+        all.flatMap(({ entities }) => entities),
+        entityKey,
+      ),
+    };
+    // Work that keeps failing stays one item.
+    const merged = [...leftover.map((one) => workItems.remove(one)), workItems.put(work)];
+    if (leftover.length > 0) await ledger.commit(merged);
+    try {
+      const interrupted = leftover.length > 0;
+      await carryOut(this.session, work, { interrupted, askAgain, focus: interrupted ? undefined : focus });
+    } catch (error) {
+      if (error instanceof Unavailable) throw error;
+      // What we remember of the catalog may be why it refused.
+      this.session.memory.clear();
+      await ledger.commit([workItems.put({ ...work, failure: messageOf(error) })]);
+      throw error;
+    }
+    await ledger.commit([workItems.remove(work)]);
+  }
+}
+
+/** It is held while the work is in flight. */
+function lockOf({ id }: Work): string {
+  return `work ${id}`;
+}

@@ -1,0 +1,46 @@
+import type { LedgerReader } from '../../ledger/ledger.ts';
+import { Shelf } from '../../ledger/table.ts';
+import { groupBy } from '../../util/collections.ts';
+
+/** The latest run of a function that ended in one way. Each way has its own row, so workers write without reading. */
+export interface Sighting {
+  functionName: string;
+  outcome: 'unchanged' | 'changed' | 'failed';
+  at: number;
+  /** From the event's own time until the run ended. */
+  delayMs: number;
+  subject?: string;
+  reason?: string;
+}
+
+export const sightings: Shelf<Sighting> = new Shelf<Sighting>(
+  'freshness',
+  ({ functionName, outcome }) => `${functionName} ${outcome}`,
+);
+
+export interface Freshness {
+  lastEvent?: Sighting;
+  lastChange?: Sighting;
+  lastFailure?: Sighting;
+}
+
+export function sentAt({ at, delayMs }: Sighting): number {
+  return at - delayMs;
+}
+
+/** By the name of each function that has run. A dead letter that fails again is no news of its source. */
+export async function readFreshness(ledger: LedgerReader): Promise<Map<string, Freshness>> {
+  const all: Sighting[] = [];
+  for await (const sighting of ledger.scan(sightings)) all.push(sighting);
+  all.sort((one, other) => other.at - one.at);
+  return new Map(
+    [...groupBy(all, ({ functionName }) => functionName)].map(([name, own]) => [
+      name,
+      {
+        lastEvent: own.find((one) => one.outcome !== 'failed' || own.every((other) => sentAt(other) <= sentAt(one))),
+        lastChange: own.find(({ outcome }) => outcome === 'changed'),
+        lastFailure: own.find(({ outcome }) => outcome === 'failed'),
+      },
+    ]),
+  );
+}

@@ -1,0 +1,182 @@
+// A change of evidence may be a mistake, or may correct one. So what a table brings to an entity is noted, and goes
+// back with it.
+
+import type { ColumnKey } from '../../catalog/columns/column-index.ts';
+import { indexColumns, WHOLE } from '../../catalog/columns/column-index.ts';
+import type { Edge, EntityName } from '../../catalog/entities.ts';
+import { entityKey } from '../../catalog/entities.ts';
+import { checkpoints, readCheckpoint } from '../../claims/checkpoint.ts';
+import type { Dataset } from '../../claims/dataset.ts';
+import { isLocation } from '../../claims/dataset.ts';
+import { gather } from '../../claims/gather.ts';
+import { merge } from '../../claims/merge.ts';
+import type { LedgerReader, Lock } from '../../ledger/ledger.ts';
+import type { Write } from '../../ledger/store.ts';
+import { columnAt } from '../../ownership/column-ref.ts';
+import type { Present, Written } from '../../ownership/last-applied.ts';
+import { endOf } from '../../ownership/last-applied.ts';
+import { edgeKey } from '../../ownership/last-applied-edge.ts';
+import { digestOf } from '../../ownership/ownership.ts';
+import type { Slot } from '../../ownership/slots.ts';
+import { partsOf } from '../../ownership/slots.ts';
+import { unique } from '../../util/collections.ts';
+import type { Luggage } from '../plan/carried.ts';
+import { pack } from '../plan/carried.ts';
+import type { Kept } from '../plan/kept.ts';
+import { dueIn, othersCuration, perColumn, slotsOfKept } from '../plan/kept.ts';
+import type { Move } from '../state/move.ts';
+import type { Session } from '../state/session.ts';
+import { look } from '../write/finish.ts';
+import type { KeptEdge } from '../write/kept-edges.ts';
+import { keptEdge } from '../write/kept-edges.ts';
+import type { Correction, Hop } from './hops.ts';
+
+const ARRIVALS_KEPT = 10;
+
+/** What some datasets brought to an entity. */
+interface Brought {
+  datasets: Dataset[];
+  kept: Kept[];
+  properties: Record<string, unknown>;
+  edges: KeptEdge[];
+  /** The slots, properties and edges that the entity had of its own. */
+  had: string[];
+}
+
+/** What leaves an entity that stays. */
+export interface Parting {
+  luggage: Luggage;
+  /** Other people's edges to copy. */
+  edges: Edge[];
+  detach: Edge[];
+  written: Written;
+}
+
+/** What the datasets of this hop bring to their locked destination. */
+export async function broughtBy(
+  session: Session,
+  lock: Lock,
+  { to, datasets }: Hop,
+  { luggage, edges, origin }: Move,
+  isVacated: boolean,
+): Promise<Brought | undefined> {
+  if (!luggage) return undefined;
+  const kept = [...perColumn(luggage, origin), ...(luggage.kept ?? [])];
+  const carried = await Promise.all(
+    edges.map((edge) => keptEdge(session.ledger, edge, { entity: to, layout: origin })),
+  );
+  const all = [...carried, ...(luggage.keptEdges ?? [])];
+  if (kept.length + all.length + Object.keys(luggage.properties).length === 0) return undefined;
+  const present = isVacated ? undefined : await look(session, lock, to);
+  const drawn = present?.written.live
+    ? await session.catalog.edgesOf(endOf(present.written), 'both')
+    : present?.written.edgesWhenRetired?.all;
+  const outdated = present?.written.leftBehind?.outdated ? present.written.leftBehind : undefined;
+  const had = [
+    ...Object.keys(present ? othersCuration({ doc: present.held, written: present.written }).slots : {}).filter(
+      (slot) => !outdated?.slots[slot],
+    ),
+    ...Object.keys(present?.held.extension ?? {}).filter((name) => !outdated?.properties[name]),
+    ...(outdated ? [] : (drawn ?? [])).map(edgeKey),
+  ];
+  return { datasets, kept, properties: luggage.properties, edges: all, had };
+}
+
+/** What each entity has been brought, with the changes of one batch of moves. */
+export class BroughtNotes {
+  private readonly notes: Map<string, Brought[]> = new Map();
+
+  constructor(private readonly ledger: LedgerReader) {}
+
+  /** Forgets, and gives, what these datasets brought. Without datasets, what any did. */
+  async take(entity: EntityName, datasets?: Dataset[]): Promise<Brought[]> {
+    const all = await this.of(entity);
+    const taken = all.filter((one) => !datasets || one.datasets.some((dataset) => datasets.includes(dataset)));
+    this.notes.set(
+      keyOf(entity),
+      all.filter((one) => !taken.includes(one)),
+    );
+    return taken;
+  }
+
+  async add(entity: EntityName, brought: Brought | undefined): Promise<void> {
+    if (brought) this.notes.set(keyOf(entity), [...(await this.of(entity)), brought].slice(-ARRIVALS_KEPT));
+  }
+
+  writes(): Write[] {
+    return [...this.notes].map(([key, state]) =>
+      state.length > 0 ? checkpoints.put({ key, state }) : checkpoints.removeKey(key),
+    );
+  }
+
+  private async of(entity: EntityName): Promise<Brought[]> {
+    return this.notes.get(keyOf(entity)) ?? (await readCheckpoint<Brought[]>(this.ledger, keyOf(entity))) ?? [];
+  }
+}
+
+/** Divides a shared entity's curation. What is not plainly the leaving table's alone stays. */
+export async function part(
+  session: Session,
+  { held, written }: Present,
+  { to, datasets, correction }: Pick<Hop, 'datasets'> & { to: EntityName; correction: Correction },
+  brought: Brought[],
+  edges: { all: Edge[]; others: Edge[] },
+): Promise<Parting> {
+  const whole = pack(session.config, { held, written }, to.type);
+  const { about, others, displaced } = correction;
+  const stated = merge(await gather(session.ledger, others)).structure?.columns ?? [];
+  const remaining = new Set(indexColumns(stated).map(({ key }) => key));
+  const isShaped = written.identity !== undefined && datasets.some(isLocation) && about !== 'nothing';
+  const isOwnColumn = (key: ColumnKey): boolean =>
+    isShaped &&
+    written.columns[key]?.source !== undefined &&
+    written.columns[key].found === undefined &&
+    !remaining.has(key);
+
+  const had = new Set(brought.flatMap((one) => one.had));
+  const kept = brought.flatMap((one) => one.kept).filter(({ ref }) => !isOwnColumn(columnAt(ref, written) ?? WHOLE));
+  const arrived = slotsOfKept(dueIn(kept, written)).slots;
+  const leaves = ([slot, value]: [Slot, string]): boolean =>
+    isOwnColumn(partsOf(slot).column) || (arrived[slot] === value && !had.has(slot));
+  const isAbout = ([slot, value]: [Slot, string]): boolean =>
+    about === 'all' || (about === 'edits' && written.foundCuration?.[slot] !== digestOf(value));
+  const slots = Object.entries(whole.slots);
+  const properties = Object.assign({}, ...brought.map((one) => one.properties));
+  const broughtEdges = brought.flatMap((one) => one.edges);
+  const drawn = new Set(broughtEdges.map(edgeKey).filter((key) => !had.has(key)));
+  const redirect = (end: KeptEdge['from']): KeptEdge['from'] =>
+    entityKey(end) === entityKey(written.entity) ? to : end;
+  const isItsOwn = ({ ref, returned }: Kept): boolean =>
+    isShaped && !returned && ref.identity === written.identity && ref.ids !== undefined;
+
+  return {
+    luggage: {
+      ...whole,
+      slots: Object.fromEntries(slots.filter((entry) => leaves(entry) || isAbout(entry))),
+      removed: about === 'all' || about === 'edits' ? whole.removed : {},
+      properties: about === 'all' ? whole.properties : properties,
+      columns: about === 'all' ? whole.columns : undefined,
+      kept: [...kept, ...(whole.kept ?? []).filter(isItsOwn)],
+      keptEdges: broughtEdges.map((edge) => ({ ...edge, from: redirect(edge.from), to: redirect(edge.to) })),
+    },
+    edges: about === 'all' ? edges.others : [],
+    detach: edges.all.filter((edge) => drawn.has(edgeKey(edge))),
+    written: {
+      ...written,
+      withdrawn: 'corrected',
+      reached: undefined,
+      curatedFor: displaced
+        ? unique([...(written.curatedFor ?? []), ...datasets.filter(isLocation)])
+        : written.curatedFor,
+      leftBehind: {
+        slots: Object.fromEntries(slots.filter(leaves)),
+        properties: Object.fromEntries(Object.entries(properties).filter(([name]) => !had.has(name))),
+        outdated: true,
+      },
+    },
+  };
+}
+
+function keyOf(entity: EntityName): string {
+  return `brought ${entityKey(entity)}`;
+}

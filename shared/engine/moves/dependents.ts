@@ -1,0 +1,43 @@
+import type { EntityName } from '../../catalog/entities.ts';
+import { entityKey } from '../../catalog/entities.ts';
+import { baseOf, type Dataset, parseDataset } from '../../claims/dataset.ts';
+import { gather, ofKind, withFormerSelves } from '../../claims/gather.ts';
+import { mentionsOf } from '../../claims/store.ts';
+import type { LedgerReader } from '../../ledger/ledger.ts';
+import { bindings } from '../../resolver/binding.ts';
+import { unique, uniqueBy } from '../../util/collections.ts';
+
+/** These datasets, and all whose name may change with theirs: by an alias, a rename, or a table's id. */
+export async function withNamesakes(ledger: LedgerReader, datasets: Dataset[]): Promise<Dataset[]> {
+  const found = new Set<Dataset>();
+  for (let fresh = unique(datasets.map(baseOf)); fresh.length > 0; ) {
+    for (const dataset of fresh) found.add(dataset);
+    const facts = await gather(
+      ledger,
+      fresh.filter((dataset) => parseDataset(dataset).kind === 'location'),
+    );
+    const identities = (kind: 'exists' | 'gone'): string[] =>
+      ofKind(facts, kind).flatMap((fact) => fact.identity ?? []);
+    const [named, left, copies] = await Promise.all([
+      mentionsOf(ledger, 'name', fresh),
+      mentionsOf(ledger, 'gone', identities('exists')),
+      mentionsOf(ledger, 'live', identities('gone')),
+    ]);
+    const related = [...named, ...left, ...copies].map(({ dataset }) => dataset);
+    const next = [...ofKind(facts, 'alias').map((fact) => fact.name), ...related];
+    fresh = unique(next).filter((dataset) => !found.has(dataset));
+  }
+  // A former self whose rename was withdrawn is known only to whoever withdrew it.
+  return unique([...(await withFormerSelves(ledger, [...found])), ...datasets]);
+}
+
+/** The entities that claim an edge from one of these. */
+export async function downstreamOf(ledger: LedgerReader, entities: EntityName[]): Promise<EntityName[]> {
+  const bound = await ledger.inGroups(bindings, entities.map(entityKey));
+  const mentions = await mentionsOf(ledger, 'upstream', unique(bound.map(({ dataset }) => baseOf(dataset))));
+  const targets = await withFormerSelves(ledger, unique(mentions.map(({ dataset }) => dataset)));
+  return uniqueBy(
+    (await ledger.getAll(bindings, targets)).map(({ entity }) => entity),
+    entityKey,
+  );
+}

@@ -1,0 +1,198 @@
+import { indexColumns } from '../../catalog/columns/column-index.ts';
+import type { EntityName } from '../../catalog/entities.ts';
+import { entityKey } from '../../catalog/entities.ts';
+import { splitFqn } from '../../catalog/fqn.ts';
+import type { Dataset } from '../../claims/dataset.ts';
+import { baseOf, formerDataset, isLocation, parseDataset } from '../../claims/dataset.ts';
+import { gather, renamesOf } from '../../claims/gather.ts';
+import { existenceOf } from '../../claims/merge.ts';
+import { claimsMentioning } from '../../claims/store.ts';
+import type { LedgerReader, Lock } from '../../ledger/ledger.ts';
+import type { Present, Written } from '../../ownership/last-applied.ts';
+import type { Binding } from '../../resolver/binding.ts';
+import { bindings } from '../../resolver/binding.ts';
+import { looksLikeCopy } from '../../resolver/copies.ts';
+import { plainLocation } from '../../storage/plain-location.ts';
+import { sameJson } from '../../util/collections.ts';
+import { isOnlyOurs, isPlaceholder } from '../plan/found.ts';
+import type { Departure } from '../state/move.ts';
+import { moves } from '../state/move.ts';
+import type { Session } from '../state/session.ts';
+import { look } from '../write/finish.ts';
+
+// Decides what goes along when datasets leave an entity. What people wrote belongs to the table that it was written about.
+
+/** Datasets on their way from one entity to another. */
+export interface Hop {
+  from: EntityName;
+  to: EntityName;
+  datasets: Dataset[];
+  origin: Present | undefined;
+  /** The table may come back to where it was, so its old edges stay there too. */
+  copy: boolean;
+  /** What people wrote stays good for the name's next table, as when a job swaps a fresh one in every night. */
+  lasting: boolean;
+  /** It may have been made before, so what is noted as left behind is this table's own. */
+  isRepeated?: true;
+  /** Set when only the evidence has changed, and the table itself is where it was. */
+  correction?: Correction;
+  /** The catalog shows the move as made, so only what the ledger holds goes along. Another table may have its place. */
+  made?: { isReplaced: boolean };
+}
+
+export interface Correction {
+  /** The entity is another table's too, or may be, so it stays. */
+  shared: boolean;
+  /** How much of a shared entity's curation is also about the table that leaves. */
+  about: 'all' | 'edits' | 'own columns' | 'nothing';
+  /** The other datasets that it stands for, or that it will again. */
+  others: Dataset[];
+  /** The datasets' profiles were another table's. */
+  mistaken: boolean;
+  /** They had to make way, and what people wrote waits for them. */
+  displaced: boolean;
+}
+
+/** `arriving` are the new bindings. Undefined when these datasets take nothing along. */
+export async function hopFor(
+  session: Session,
+  lock: Lock,
+  group: [Departure, ...Departure[]],
+  arriving: Binding[],
+): Promise<Hop | undefined> {
+  const { ledger } = session;
+  const lead = group.find(({ renamed }) => renamed) ?? group.find(({ from }) => isLocation(from.dataset)) ?? group[0];
+  const { from, to, renamed } = lead;
+  const key = entityKey(from.entity);
+  const datasets = group.map((departure) => departure.to.dataset);
+  const staying = (await ledger.inGroups(bindings, [key])).filter(({ dataset }) => !datasets.includes(dataset));
+  const left = existenceOf(
+    await gather(
+      ledger,
+      staying.map(({ dataset }) => dataset),
+    ),
+  );
+  // A folder that a dropped table's successor reuses takes nothing along. A table that is renamed again does.
+  const isLeftEmpty = left?.state === 'gone' ? left.source === 'storage' || datasets.some(isFormer) : !left;
+  const copy = group.some((departure) => departure.to.evidence === 'moved');
+  const isTableMoved =
+    renamed ||
+    copy ||
+    group.every((departure) => departure.to.renamedAt !== undefined) ||
+    group.some(isRenamedInMetastore);
+  if (isTableMoved && !renamed && !isLeftEmpty) return undefined;
+  // A folder that had only pointed here has a log again, and has left nothing here.
+  const folders = group.filter((departure) => isLocation(departure.from.dataset));
+  if (!isTableMoved && folders.length > 0 && folders.every((one) => one.from.evidence === 'moved')) return undefined;
+
+  const origin = await look(session, lock, from.entity);
+  const newcomers = arriving.filter(({ entity }) => entityKey(entity) === key).map(({ dataset }) => dataset);
+  const hop = { from: from.entity, to: to.entity, datasets, origin, copy, lasting: copy };
+  const absent = origin && (await absentTable(ledger, datasets, origin.written));
+  if (absent) {
+    // What is still on its way here goes on.
+    const isAwaited = (await ledger.inGroups(moves, [key])).some((move) => move.origin.identity === absent);
+    return isAwaited ? { ...hop, origin: undefined } : undefined;
+  }
+  const made = origin && (await madeAlready(session, lock, { ...hop, origin }, arriving));
+  if (made) return { ...hop, made };
+  if (!isTableMoved) {
+    const correction = origin && correctionOf(group, origin.written, { staying, newcomers, isLeftEmpty });
+    return origin || isLeftEmpty ? { ...hop, correction } : undefined;
+  }
+  // One rename is often reported twice, a moment apart.
+  if (renamed && origin?.written.retired && sameJson(origin.written.movedTo, to.entity)) return undefined;
+  const renames = renamed ? await claimsMentioning(ledger, 'renamed', [baseOf(to.dataset)]) : [];
+  return { ...hop, lasting: copy || (renamed && renames.every((claim) => claim.source !== 'storage')) };
+}
+
+function correctionOf(
+  group: Departure[],
+  written: Written,
+  { staying, newcomers, isLeftEmpty }: { staying: Binding[]; newcomers: Dataset[]; isLeftEmpty: boolean },
+): Correction {
+  const datasets = group.map(({ from }) => from.dataset);
+  const evidence = new Set(group.map(({ from }) => from.evidence));
+  const [location, successor] = [datasets.find(isLocation), newcomers.find(isLocation)];
+  const wasCopy = location !== undefined && successor !== undefined && looksLikeCopy(location, successor);
+  // People knew the entity by its name, and the name has gone to a table with better evidence.
+  const isOusted = successor !== undefined && written.identity !== undefined && (wasCopy || !evidence.has('rule'));
+  const waiting = (written.curatedFor ?? []).filter((dataset) => !datasets.includes(dataset));
+  const hasDropped = staying.some((one) => isLocation(one.dataset) && one.evidence !== 'moved');
+  const others = [...staying.map(({ dataset }) => dataset), ...newcomers, ...waiting];
+
+  const isAlone = isLeftEmpty && waiting.length === 0 && !(hasDropped && evidence.has('rule'));
+  let about: Correction['about'] = 'own columns';
+  if (isOusted) about = 'nothing';
+  else if (isAlone && (evidence.has('catalog') || evidence.has('metastore'))) about = 'all';
+  else if (isAlone && newcomers.length === 0 && isAsFound(written)) about = 'edits';
+  return {
+    shared: isOusted || !isAlone || !isOnlyOurs(written),
+    about,
+    others,
+    mistaken: wasCopy || evidence.has('rule'),
+    displaced: isOusted && !wasCopy,
+  };
+}
+
+/** Whether the source has every column that the entity was found with, as the same table would. */
+function isAsFound({ found, columns }: Written): boolean {
+  if (!found) return false;
+  const stated = new Set(Object.values(columns).flatMap((known) => (known.source && known.found) ?? []));
+  return isPlaceholder(found.columns) || indexColumns(found.columns).every(({ key }) => stated.has(key));
+}
+
+/** With a ledger from a backup, a move comes up again that the catalog has long seen. */
+async function madeAlready(
+  session: Session,
+  lock: Lock,
+  { from, to, origin }: Hop & { origin: Present },
+  arriving: Binding[],
+): Promise<Hop['made']> {
+  const { ledger } = session;
+  /** Whether the entity shows the table that is to have it, by a write of ours that the ledger does not know. */
+  const isInPlace = async (entity: EntityName, present: Present | undefined): Promise<boolean> => {
+    const shown = present?.held.locationPath && plainLocation(present.held.locationPath);
+    if (!shown || shown === present.written.location) return false;
+    const key = entityKey(entity);
+    const leaving = new Set(arriving.map(({ dataset }) => dataset));
+    const next = [
+      ...(await ledger.inGroups(bindings, [key])).filter(({ dataset }) => !leaving.has(dataset)),
+      ...arriving.filter((binding) => entityKey(binding.entity) === key),
+    ];
+    const existence = existenceOf(
+      await gather(
+        ledger,
+        next.map(({ dataset }) => dataset),
+      ),
+    );
+    return existence?.state === 'exists' && existence.location === shown;
+  };
+  if (origin.written.location === undefined) return undefined;
+  const isReplaced = plainLocation(origin.held.locationPath ?? origin.written.location) !== origin.written.location;
+  if (!isReplaced && origin.written.live) return undefined;
+  const destination = await look(session, lock, to);
+  const isMade = (await isInPlace(from, origin)) || (!destination?.held.deleted && (await isInPlace(to, destination)));
+  return isMade ? { isReplaced: isReplaced && origin.written.live } : undefined;
+}
+
+/** The id of the table whose former names these are, if the entity shows another: it was dropped, or has yet to arrive. */
+async function absentTable(
+  ledger: LedgerReader,
+  datasets: Dataset[],
+  { identity }: Written,
+): Promise<string | undefined> {
+  if (identity === undefined || !datasets.every(isFormer)) return undefined;
+  const renames = await renamesOf(ledger, datasets.map(baseOf));
+  const own = renames.filter((rename) => datasets.includes(formerDataset(rename)));
+  return own.some((rename) => (rename.identity ?? identity) === identity) ? undefined : own.at(-1)?.identity;
+}
+
+function isRenamedInMetastore({ from, to }: Departure): boolean {
+  const nameOf = ({ entity }: Binding): string => splitFqn(entity.fqn).slice(2).join().toLowerCase();
+  return from.evidence === 'metastore' && to.evidence === 'metastore' && nameOf(from) !== nameOf(to);
+}
+
+function isFormer(dataset: Dataset): boolean {
+  return parseDataset(dataset).kind === 'former';
+}

@@ -1,0 +1,54 @@
+import { randomUUID } from 'node:crypto';
+import type { EntityName } from '../../catalog/entities.ts';
+import { entityKey } from '../../catalog/entities.ts';
+import type { LedgerReader, Lock } from '../../ledger/ledger.ts';
+import type { Present, Written } from '../../ownership/last-applied.ts';
+import { writtenEntities } from '../../ownership/last-applied.ts';
+import { sameJson } from '../../util/collections.ts';
+import type { Luggage } from '../plan/carried.ts';
+import { originOf } from '../plan/carried.ts';
+import { othersCuration } from '../plan/kept.ts';
+import { moveKey, moves } from '../state/move.ts';
+import type { Session } from '../state/session.ts';
+import { workItems } from '../state/work.ts';
+
+/**
+ * Sends after a table what people wrote on its old entity while it was moving out. They were still looking at that
+ * table. Gives the entity with our new account of it.
+ */
+export async function forwardLateEdits(session: Session, lock: Lock, present: Present): Promise<Present> {
+  const { held, written } = present;
+  const { entity: from, movedTo, leftBehind, live, retiredFor } = written;
+  // Somebody has restored the old entity, and means it.
+  if (!movedTo || !leftBehind || (live && retiredFor)) return present;
+  const { slots } = othersCuration({ doc: held, written });
+  const late = Object.fromEntries(Object.entries(slots).filter(([slot, value]) => leftBehind.slots[slot] !== value));
+  if (Object.keys(late).length === 0) return present;
+
+  const to = await destinationOf(session.ledger, written, movedTo);
+  await lock.extend([entityKey(to)]);
+  const [origin, key] = [originOf(written), moveKey({ from, to })];
+  const pending = await session.ledger.get(moves, key);
+  const luggage: Luggage = pending?.luggage
+    ? { ...pending.luggage, slots }
+    : { slots: late, removed: {}, properties: {}, origin, isLate: true };
+  const noted = { ...written, leftBehind: { ...leftBehind, slots } };
+  await lock.commit([
+    moves.put({ from, to, origin, edges: [], detach: [], leader: key, ...pending, luggage }),
+    workItems.put({ id: randomUUID(), subject: `late edits ${from.fqn}`, datasets: [], entities: [to] }),
+    writtenEntities.put(noted),
+  ]);
+  return { held, written: noted };
+}
+
+/** The table may have moved on meanwhile. */
+async function destinationOf(
+  ledger: LedgerReader,
+  { entity, identity }: Written,
+  movedTo: EntityName,
+): Promise<EntityName> {
+  for await (const { to, origin } of ledger.scan(moves, `${entityKey(entity)}\n`))
+    if (origin.identity === identity) return to;
+  const next = await ledger.get(writtenEntities, entityKey(movedTo));
+  return (next?.identity === identity && !sameJson(next?.movedTo, entity) && next?.movedTo) || movedTo;
+}

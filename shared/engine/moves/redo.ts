@@ -1,0 +1,43 @@
+import { randomUUID } from 'node:crypto';
+import { entityKey } from '../../catalog/entities.ts';
+import type { Lock } from '../../ledger/ledger.ts';
+import type { Present } from '../../ownership/last-applied.ts';
+import { writtenEntities } from '../../ownership/last-applied.ts';
+import { writtenEdges } from '../../ownership/last-applied-edge.ts';
+import { bindings } from '../../resolver/binding.ts';
+import type { Session } from '../state/session.ts';
+import { workItems } from '../state/work.ts';
+import { look } from '../write/finish.ts';
+import type { Hop } from './hops.ts';
+import { hopWrites } from './start.ts';
+
+/** Makes a locked entity's move again, together with those that it depends on, as in a swap. */
+export async function redoMoves(session: Session, lock: Lock, first: Present): Promise<void> {
+  const { ledger } = session;
+  const met = new Map<string, Present | undefined>([[entityKey(first.written.entity), first]]);
+  const hops: Hop[] = [];
+
+  for (const origin of met.values()) {
+    if (!origin?.written.redo) continue;
+    const { entity: from, redo } = origin.written;
+    const to = (await ledger.get(bindings, redo.dataset))?.entity;
+    if (!to || entityKey(to) === entityKey(from)) {
+      // The table has come back here since.
+      const leftBehind = origin.written.leftBehind?.outdated ? undefined : origin.written.leftBehind;
+      await lock.commit([writtenEntities.put({ ...origin.written, redo: undefined, movedTo: undefined, leftBehind })]);
+      continue;
+    }
+    await lock.extend([entityKey(to)]);
+    if (!met.has(entityKey(to))) met.set(entityKey(to), await look(session, lock, to));
+    // Or the edges that we had drawn there would be carried as somebody else's.
+    await lock.commit(redo.edges.map((edge) => writtenEdges.put(edge)));
+    hops.push({ from, to, datasets: [redo.dataset], origin, copy: redo.copy, lasting: redo.lasting, isRepeated: true });
+  }
+  const work = {
+    id: randomUUID(),
+    subject: `redo ${first.written.entity.fqn}`,
+    datasets: [],
+    entities: hops.map(({ to }) => to),
+  };
+  await lock.commit([...(await hopWrites(session, lock, hops)), workItems.put(work)]);
+}

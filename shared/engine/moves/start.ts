@@ -1,0 +1,176 @@
+import { type Edge, type EntityName, entityKey } from '../../catalog/entities.ts';
+import type { Lock } from '../../ledger/ledger.ts';
+import type { Write } from '../../ledger/store.ts';
+import { endOf, type Present, writtenEntities } from '../../ownership/last-applied.ts';
+import { mappingsOf } from '../../ownership/mappings.ts';
+import type { Binding } from '../../resolver/binding.ts';
+import { groupBy, sameJson } from '../../util/collections.ts';
+import { cleared, originOf, pack } from '../plan/carried.ts';
+import { departureWrite } from '../state/departures.ts';
+import type { Departure } from '../state/move.ts';
+import { type CarriedEdge, type Move, moveKey, moves } from '../state/move.ts';
+import type { Session } from '../state/session.ts';
+import { settledAccount } from '../write/finish.ts';
+import { othersEdges, removedFromEdges } from '../write/others-edges.ts';
+import type { Parting } from './corrections.ts';
+import { BroughtNotes, broughtBy, part } from './corrections.ts';
+import type { Hop } from './hops.ts';
+import { hopFor } from './hops.ts';
+
+const NOTHING = { slots: {}, removed: {}, properties: {} };
+
+/** The writes that note what moves with these datasets. Every entity concerned must be locked. */
+export async function startMoves(
+  session: Session,
+  lock: Lock,
+  departures: Departure[],
+  arriving: Binding[],
+): Promise<Write[]> {
+  const hops: Hop[] = [];
+  for (const group of groupBy(departures, ({ from }) => entityKey(from.entity)).values()) {
+    const hop = await hopFor(session, lock, group, arriving);
+    if (hop) hops.push(hop);
+  }
+  const redirections = await Promise.all(whole(hops).map((hop) => redirected(session, hop, whole(hops))));
+  return [...redirections.flat(), ...(await hopWrites(session, lock, hops))];
+}
+
+/** The same for a duplicate, which no dataset leads to. Both entities must be locked. */
+export function startMerge(session: Session, lock: Lock, origin: Present, to: EntityName): Promise<Write[]> {
+  return hopWrites(session, lock, [
+    { from: origin.written.entity, to, datasets: [], origin, copy: false, lasting: false, isRepeated: true },
+  ]);
+}
+
+export async function hopWrites(session: Session, lock: Lock, hops: Hop[]): Promise<Write[]> {
+  const { ledger } = session;
+  const [writes, started, detach]: [Write[], [Hop, Move][], Move['detach']] = [[], [], []];
+  const notes = new BroughtNotes(ledger);
+  for (const hop of hops) {
+    const { from, to, origin, correction } = hop;
+    if (!origin) continue;
+    const shown = origin.written.live
+      ? await session.catalog.edgesOf(endOf(origin.written), 'both')
+      : origin.written.edgesWhenRetired?.all;
+    const all = shown ?? [];
+    const others = origin.written.live
+      ? await othersEdges(ledger, all)
+      : (origin.written.edgesWhenRetired?.others ?? []);
+    const brought = await notes.take(from, correction?.shared ? hop.datasets : undefined);
+    const parting = correction?.shared
+      ? await part(session, origin, { ...hop, correction }, brought, { all, others })
+      : leave(session, origin, hop, hops, { all, others });
+    const staleRecords = correction?.mistaken
+      ? [...(origin.written.staleRecords ?? []), ...hop.datasets]
+      : origin.written.staleRecords;
+    const written = { ...parting.written, staleRecords, redo: undefined };
+    writes.push(
+      writtenEntities.put(written),
+      await departureWrite(ledger, hop, { ...written, kept: origin.written.kept, keptEdges: origin.written.keptEdges }),
+    );
+    writes.push(...(await outdatedByReturn(session, lock, hop, hops)));
+    detach.push(...parting.detach.map((edge) => ({ from: edge.from, to: edge.to })));
+
+    const along = [hop, ...whole(hops)];
+    const removals = hop.made ? undefined : shown && (await removedFromEdges(ledger, origin.written, shown));
+    started.push([
+      hop,
+      {
+        from,
+        to,
+        luggage: { ...parting.luggage, ...(correction && { tentative: true }) },
+        origin: originOf(origin.written),
+        edges: parting.edges.map((edge) => carriedEdge(edge, along)),
+        removals: removals?.map((removal) => withEnds(removal, along)),
+        detach: [],
+        leader: '',
+      },
+    ]);
+  }
+  // A run's word on a rename can be withdrawn, as a rule can.
+  for (const [hop, move] of started.filter(([{ correction, lasting, copy }]) => correction || (lasting && !copy))) {
+    const isVacated = whole(hops).some(({ from }) => entityKey(from) === entityKey(hop.to));
+    await notes.add(hop.to, await broughtBy(session, lock, hop, move, isVacated));
+  }
+  const leader = started[0]?.[1];
+  const led = started.map(([, move]) => ({
+    ...move,
+    leader: moveKey(leader ?? move),
+    detach: move === leader ? detach : [],
+  }));
+  return [...writes, ...notes.writes(), ...led.map((move) => moves.put(move))];
+}
+
+/** The hops that leave no table behind. */
+function whole(hops: Hop[]): Hop[] {
+  return hops.filter(({ correction }) => !correction?.shared);
+}
+
+/** All that people wrote goes along. */
+function leave(
+  { config }: Session,
+  origin: Present,
+  hop: Hop,
+  hops: Hop[],
+  edges: { all: Edge[]; others: Edge[] },
+): Parting {
+  const { from, to, copy, lasting } = hop;
+  const { kept, keptEdges } = origin.written;
+  // A table that leaves before it has been written here takes nothing of what the last one left.
+  const { doc } = hop.isRepeated ? { doc: {} } : cleared({ doc: origin.held, written: origin.written });
+  const luggage = {
+    ...pack(config, { held: { ...origin.held, ...doc }, written: origin.written }, to.type),
+    keptEdges: keptEdges?.map((edge) => withEnds(edge, whole(hops))),
+  };
+  const outdated = !lasting || hops.some((other) => entityKey(other.to) === entityKey(from));
+  const { slots, properties } = pack(config, origin, to.type);
+  return {
+    ...(hop.made
+      ? { luggage: { ...luggage, ...NOTHING, tentative: true }, edges: [], detach: [] }
+      : { luggage, edges: edges.others, detach: copy ? [] : edges.all }),
+    written: {
+      ...origin.written,
+      ...(!hop.made?.isReplaced && { movedTo: to, leftBehind: { slots, properties, outdated } }),
+      kept: outdated ? kept?.filter(({ strict }) => strict) : kept,
+      keptEdges: copy ? keptEdges : undefined,
+      curatedFor: undefined,
+    },
+  };
+}
+
+/** What was still on its way to the old entity goes on to the new one. */
+async function redirected({ ledger }: Session, { from, to }: Hop, hops: Hop[]): Promise<Write[]> {
+  return (await ledger.inGroups(moves, [entityKey(from)])).flatMap((earlier) => {
+    const edges = earlier.edges.map((edge) => withEnds(edge, hops));
+    const removals = earlier.removals?.map((removal) => withEnds(removal, hops));
+    const leader = earlier.detach.length > 0 ? moveKey({ ...earlier, to }) : earlier.leader;
+    return [moves.remove(earlier), moves.put({ ...earlier, to, edges, removals, leader })];
+  });
+}
+
+/** A table that returns to its old name brings newer curation than it left there. */
+async function outdatedByReturn(
+  session: Session,
+  lock: Lock,
+  { from, to, origin }: Hop,
+  hops: Hop[],
+): Promise<Write[]> {
+  if (hops.some((hop) => entityKey(hop.from) === entityKey(to))) return [];
+  const home = await settledAccount(session, lock, to);
+  const isSameTable = home?.identity !== undefined && home.identity === origin?.written.identity;
+  if (!home?.leftBehind || !(isSameTable || sameJson(home.movedTo, from))) return [];
+  const leftBehind = { ...home.leftBehind, outdated: true };
+  return [writtenEntities.put({ ...home, leftBehind, movedTo: undefined, withdrawn: home.withdrawn ?? 'corrected' })];
+}
+
+function carriedEdge(edge: Edge, hops: Hop[]): CarriedEdge {
+  const { source, sqlQuery, description, pipeline } = edge.details;
+  const details = { source, sqlQuery, description, pipeline: pipeline && { id: pipeline.id, type: pipeline.type } };
+  return withEnds({ from: edge.from, to: edge.to, details, mappings: mappingsOf(edge) }, hops);
+}
+
+function withEnds<Ends extends Pick<CarriedEdge, 'from' | 'to'>>(edge: Ends, hops: Hop[]): Ends {
+  const onward = (end: CarriedEdge['from']): CarriedEdge['from'] =>
+    hops.find((hop) => entityKey(hop.from) === entityKey(end))?.to ?? end;
+  return { ...edge, from: onward(edge.from), to: onward(edge.to) };
+}

@@ -1,0 +1,57 @@
+import { keyOfSuffix } from '../../catalog/columns/column-index.ts';
+import { columnChanges } from '../../impact/column-changes.ts';
+import { downstreamOf } from '../../impact/downstream.ts';
+import { LineageGraph } from '../../impact/lineage-graph.ts';
+import type { SchemaChange } from '../../impact/model.ts';
+import { endOf, type Present } from '../../ownership/last-applied.ts';
+import type { Session } from '../state/session.ts';
+import { type TableWrite, versionOf } from './table-write.ts';
+
+/** The table's write waits for these reads. */
+const MOST_READS = 400;
+/** A Kafka Broker takes 1 MB. */
+const MOST_BYTES = 500_000;
+
+/** The data of the event for a write that breaks something; undefined if it breaks nothing. */
+export async function impactWarning({ catalog, config }: Session, write: TableWrite): Promise<object | undefined> {
+  const { before, doc } = write;
+  if (!before) return undefined;
+  const table = endOf(before.written);
+  const graph = new LineageGraph(catalog, MOST_READS);
+  const changes: object[] = [];
+  let room = MOST_BYTES;
+  const fits = (part: object): boolean => {
+    room -= Buffer.byteLength(JSON.stringify(part));
+    if (room < 0) graph.gaps.add(`The list was cut at ${MOST_BYTES} bytes`);
+    return room >= 0;
+  };
+  for (const change of changesIn(write, before)) {
+    const downstream = await downstreamOf(graph, table, change.column);
+    const isUnknown = (await graph.outOf(table)) === undefined;
+    if (downstream.length === 0 && !isUnknown) continue;
+    if (!fits(change)) break;
+    changes.push({ ...change, downstream: downstream.filter(fits) });
+  }
+  if (changes.length === 0) return undefined;
+  const [owners, version] = [await graph.ownersOf(table), versionOf(config, doc)];
+  return { table: table.fqn, location: doc.locationPath, version, owners, changes, gaps: [...graph.gaps] };
+}
+
+function changesIn({ plan, doc, moves = {} }: TableWrite, { held, written }: Present): SchemaChange[] {
+  // A table that moves takes its edges along.
+  if (plan.action === 'delete') return written.movedTo ? [] : [{ change: 'drop' }];
+  // How the metastore shows a table whose schema Spark keeps elsewhere.
+  if (held.columns?.length === 1 && held.columns[0]?.name === 'col' && !written.columns['.col']?.source) return [];
+  // Runs know types only roughly, so the first look at storage corrects them.
+  const isFirstLook = written.created && written.commit === undefined && plan.written.commit !== undefined;
+  const isCorrection = ({ change, from }: SchemaChange): boolean =>
+    change === 'retype' && (isFirstLook || from === 'unknown');
+  // Putting a connector's capitals right is no rename.
+  const isRespelling = ({ change, column = '', to }: SchemaChange): boolean =>
+    change === 'rename' &&
+    column.toLowerCase() === to?.toLowerCase() &&
+    !written.columns[keyOfSuffix(`.${column}`, written.columns)]?.source;
+  return columnChanges(held.columns ?? [], doc.columns ?? [], moves).filter(
+    (change) => !isRespelling(change) && !isCorrection(change),
+  );
+}

@@ -1,0 +1,111 @@
+import { type Problem, problemWrites } from '../../claims/problems.ts';
+import type { Sink } from '../../config/notices.ts';
+import type { Clients } from '../../function.ts';
+import type { Ledger, Lock } from '../../ledger/ledger.ts';
+import type { Write } from '../../ledger/store.ts';
+import { lineOf, type Notice, type NoticeKind, outbox } from './outbox.ts';
+import { post } from './sink.ts';
+
+/** After a failure, new notices wait this long or for `reconcile`, so that an outage costs events nothing. */
+const PAUSE_MS = 10_000;
+const KEPT_DAYS = 7;
+/** A sink that refuses everything is not sent it all again each minute. */
+const MOST_REFUSALS_REPEATED = 100;
+
+/** Carries one kind of notice from the outbox to its sink: oldest first, at least once, one worker at a time. */
+export class Courier {
+  private running: Promise<void> = Promise.resolve();
+  private isQueued: boolean = false;
+  private pausedUntil: number = 0;
+
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly env: Clients['env'],
+    private readonly kind: NoticeKind,
+    /** Without one, notices are left from an earlier config, or are for another process to send. */
+    private readonly sink: Sink | undefined,
+  ) {}
+
+  /** Sends what is due, behind the caller's back. */
+  wake(): void {
+    if (!this.sink || this.isQueued) return;
+    this.isQueued = true;
+    this.inTurn(async () => {
+      this.isQueued = false;
+      if (Date.now() >= this.pausedUntil) await this.locked((lock) => this.sendDue(lock));
+    });
+  }
+
+  /** Tries everything now, the refused too. */
+  flush(): Promise<void> {
+    return this.inTurn(() =>
+      this.locked(async (lock) => {
+        await this.retryRefused(lock);
+        await this.sendDue(lock);
+      }),
+    );
+  }
+
+  /** Only the ledger can fail a task. The outbox is then as it was, and the next turn sends it. */
+  private inTurn(task: () => Promise<void>): Promise<void> {
+    this.running = this.running.then(task).catch(() => {});
+    return this.running;
+  }
+
+  private async locked(task: (lock: Lock) => Promise<void>): Promise<void> {
+    const [first] = await this.ledger.store.page(outbox.name, `${this.kind} `, 1);
+    if (first?.key.startsWith(`${this.kind} `)) await this.ledger.withLocks([`notices ${this.kind}`], task);
+  }
+
+  private async sendDue(lock: Lock): Promise<void> {
+    const { ledger, kind, sink } = this;
+    const subject = `notices ${kind}`;
+    for await (const notice of ledger.scan(outbox, lineOf({ kind }))) {
+      if (!sink && !isExpired(notice)) return;
+      const failure = sink && (await post(sink, this.env, notice.event));
+      if (failure && !failure.ofThisEvent) {
+        this.pausedUntil = Date.now() + PAUSE_MS;
+        const message = `Notices for the ${kind} sink wait in the ledger: ${failure.reason}`;
+        const fix = `Check notices.${kind} in the config file, and the sink. They are tried again every minute`;
+        return lock.commit(await problemWrites(ledger, subject, [{ cause: 'waiting', message, fix }]));
+      }
+      this.pausedUntil = 0;
+      await lock.commit([
+        outbox.remove(notice),
+        ...(await problemWrites(ledger, subject, [])),
+        ...(failure ? await this.setAside({ ...notice, refused: true }, failure.reason) : []),
+      ]);
+    }
+  }
+
+  private async retryRefused(lock: Lock): Promise<void> {
+    const { ledger, kind, sink } = this;
+    let refusals = 0;
+    for await (const notice of ledger.scan(outbox, lineOf({ kind, refused: true }))) {
+      if (!isExpired(notice)) {
+        if (!sink) return;
+        const failure = await post(sink, this.env, notice.event);
+        if (failure?.ofThisEvent && ++refusals < MOST_REFUSALS_REPEATED) continue;
+        if (failure) return;
+      }
+      await lock.commit([outbox.remove(notice), ...(await problemWrites(ledger, subjectOf(notice), []))]);
+    }
+  }
+
+  private async setAside(notice: Notice, reason: string): Promise<Write[]> {
+    const problem: Problem = {
+      cause: 'refused',
+      message: `The ${notice.kind} notice ${notice.event.id} about ${notice.fqn} was refused: ${reason}`,
+      fix: `See the sink's log. The notice is tried again every minute, and given up after ${KEPT_DAYS} days`,
+    };
+    return [outbox.put(notice), ...(await problemWrites(this.ledger, subjectOf(notice), [problem]))];
+  }
+}
+
+function subjectOf({ event }: Notice): string {
+  return `notice ${event.id}`;
+}
+
+function isExpired({ at }: Notice): boolean {
+  return Date.now() - at > KEPT_DAYS * 24 * 3_600_000;
+}

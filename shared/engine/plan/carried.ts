@@ -1,0 +1,110 @@
+import { type Column, columnsOf, type Entity, type EntityType, withColumns } from '../../catalog/entities.ts';
+import { type Config, propertyNameIn } from '../../config/schema.ts';
+import { withHistoryOf, withMoves } from '../../ownership/column-history.ts';
+import { columnAt, movesBetween } from '../../ownership/column-ref.ts';
+import type { Present, Written } from '../../ownership/last-applied.ts';
+import type { Marks } from '../../ownership/ownership.ts';
+import { moveSlots, readSlots, type Slots, writeSlots } from '../../ownership/slots.ts';
+import { sameJson } from '../../util/collections.ts';
+import type { KeptEdge } from '../write/kept-edges.ts';
+import { dueIn, type Kept, othersCuration, perColumn, slotsOfKept } from './kept.ts';
+import type { Draft } from './structure.ts';
+
+export type Origin = Pick<Written, 'identity' | 'columns' | 'history' | 'columnIds'>;
+
+/** What other people put on an entity, packed for its move. What we wrote follows from the claims. */
+export interface Luggage {
+  slots: Slots;
+  removed: Marks;
+  properties: Record<string, unknown>;
+  /** To create the destination from, where a connector knew the table better than runs do. */
+  columns?: Column[];
+  origin: Origin;
+  /** What the destination holds was written about another table, now dropped, and so counts for less. */
+  outranks?: boolean;
+  /** Only the evidence has changed, which may be a mistake, so it overwrites nothing. */
+  tentative?: true;
+  /** It follows the rest, and replaces what that brought. */
+  isLate?: true;
+  kept?: Kept[];
+  keptEdges?: KeptEdge[];
+}
+
+export function pack(config: Config, { held, written }: Present, destination: EntityType): Luggage {
+  const { type } = written.entity;
+
+  const properties = othersProperties(config, held, written);
+  const bare = writeSlots(type, withColumns(type, {}, columnsOf(type, held)), {});
+  return {
+    ...othersCuration({ doc: held, written }),
+    kept: written.kept?.filter(({ strict }) => !strict),
+    // Custom properties are defined for each entity type.
+    properties: type === destination ? properties : {},
+    ...(!written.ownsStructure && { columns: columnsOf(type, bare) }),
+    origin: originOf(written),
+  };
+}
+
+/** The custom properties that other people have set. */
+export function othersProperties(config: Config, { extension }: Entity, written: Written): Record<string, unknown> {
+  const marks = [propertyNameIn(config, 'lakelineRevision'), propertyNameIn(config, 'lakelineColumnIds')];
+  const isOurs = (name: string): boolean => written.properties.includes(name) || marks.includes(name);
+  return Object.fromEntries(Object.entries(extension ?? {}).filter(([name]) => !isOurs(name)));
+}
+
+export function originOf({ identity, columns, history, columnIds }: Written): Origin {
+  return { identity, columns, history, columnIds };
+}
+
+/**
+ * The luggage under the destination's column names, what it holds for columns that the destination lacks, and the
+ * history that the table brings to a name that is new to it. `at` is the time of the destination's columns.
+ */
+export function arrive(
+  pieces: Luggage[],
+  before: Written,
+  after: Written,
+  at: number,
+): { luggage: Luggage[]; kept: Kept[]; history: Written['history'] } {
+  const luggage = pieces.map((piece) => {
+    const moves = movesBetween(piece.origin, after);
+    const isOther = ![undefined, before.identity].includes(piece.origin.identity) && before.identity !== undefined;
+    const outranks = piece.isLate ?? (isOther && !piece.tentative);
+    return { ...piece, outranks, slots: moveSlots(piece.slots, moves), removed: moveSlots(piece.removed, moves) };
+  });
+  const kept = pieces.flatMap((piece) => [
+    ...perColumn(piece, piece.origin).filter(({ ref }) => columnAt(ref, after) === undefined),
+    ...(piece.kept ?? []),
+  ]);
+  const [first] = pieces;
+  const isSameTable = first?.origin.identity !== undefined && first.origin.identity === after.identity;
+  const hasOwn = before.history.length > 0 && before.identity === after.identity;
+  if (!first || first.isLate || hasOwn || (first.tentative && !isSameTable))
+    return { luggage, kept, history: after.history };
+  const { origin } = first;
+  const onTheWay = isSameTable ? movesBetween(origin, after) : {};
+  const brought = withMoves(origin, after, onTheWay, { at, certain: true });
+  return { luggage, kept, history: withHistoryOf(after.history, brought) };
+}
+
+/** Clears what the name's last table has taken along, before another moves in. */
+export function cleared({ doc, written }: Draft): Draft {
+  const { leftBehind, ...rest } = written;
+  if (!leftBehind?.outdated) return { doc, written: rest };
+  const { type } = written.entity;
+  // What it kept of dropped columns is as old, and has been put back if the table was seen here before its move was.
+  const waiting = (written.kept ?? []).filter(({ strict }) => !strict).map((one) => ({ ...one, returned: undefined }));
+  const putBack = slotsOfKept(dueIn(waiting, written)).slots;
+  const slots = Object.entries(readSlots(type, doc)).filter(
+    ([slot, value]) => leftBehind.slots[slot] !== value && putBack[slot] !== value,
+  );
+  const properties = Object.entries(doc.extension ?? {}).filter(
+    ([name, value]) => !sameJson(leftBehind.properties[name], value),
+  );
+  const kept = Object.fromEntries(slots);
+  const marks = Object.entries(written.marks).filter(([slot]) => slot in kept);
+  return {
+    doc: { ...writeSlots(type, doc, kept), extension: Object.fromEntries(properties) },
+    written: { ...rest, marks: Object.fromEntries(marks), kept: written.kept?.filter(({ strict }) => strict) },
+  };
+}

@@ -1,0 +1,66 @@
+import type { Entity } from '../../catalog/entities.ts';
+import type { Existence } from '../../claims/merge.ts';
+import type { Problem } from '../../claims/problems.ts';
+import type { Written } from '../../ownership/last-applied.ts';
+import { isOnlyOurs } from './found.ts';
+
+export const UNCLAIMED = 'no longer claimed';
+
+export interface Standing {
+  existence: Existence | undefined;
+  /** The entity lies in a service that we manage. */
+  creatable: boolean;
+  /** No dataset resolves to it any longer. */
+  vacant: boolean;
+}
+
+export type Fate =
+  | { action: 'create' | 'keep' | 'restore' }
+  | { action: 'delete'; reason: string }
+  | { action: 'leave'; problem?: Problem };
+
+/** Whether an entity should be there. Where somebody overrules us, we act again only on newer evidence. */
+export function planExistence(name: string, standing: Standing, present?: { held: Entity; written: Written }): Fate {
+  const { existence, creatable, vacant } = standing;
+  const awaited = existence?.state !== 'gone' && !vacant;
+  if (!present) {
+    if (existence?.state === 'exists' && creatable) return { action: 'create' };
+    const message = `${name} is not in the catalog. What is claimed of it waits until it is`;
+    const fix = 'Check the name, or ingest it. If a namespaces rule names its service, create: true there makes it';
+    return { action: 'leave', ...(awaited && { problem: { cause: 'waiting', message, fix } }) };
+  }
+  const { held, written } = present;
+  if (held.deleted) {
+    if (existence?.state === 'exists' && (written.retired || (creatable && isNewer(existence, held, written)))) {
+      return { action: 'restore' };
+    }
+    // Whatever said that it was gone has been taken back.
+    const isUnclaimed = !existence || (existence.state === 'gone' && existence.unseen);
+    if (written.retired && written.withdrawn && isUnclaimed && !isOnlyOurs(written) && !written.movedTo)
+      return { action: 'restore' };
+    const message = `${name} was deleted in the catalog, and has not been written since`;
+    const problem: Problem = { cause: 'overruled', message, fix: 'Restore it in the catalog, or write to it again' };
+    return { action: 'leave', ...(awaited && !written.retired && { problem }) };
+  }
+  const reason = reasonToRetire(standing, held, written);
+  if (reason === undefined) return { action: 'keep' };
+  if (reason !== written.retiredFor) return { action: 'delete', reason };
+  const message = `${name} is gone from its source, but somebody restored it in the catalog`;
+  return { action: 'leave', problem: { cause: 'overruled', message, fix: 'Delete it in the catalog' } };
+}
+
+function isNewer(existence: Existence & { state: 'exists' }, held: Entity, written: Written): boolean {
+  if (existence.commit !== undefined && written.commit !== undefined) return existence.commit !== written.commit;
+  return (existence.writtenAt ?? 0) > held.updatedAt;
+}
+
+function reasonToRetire({ existence, vacant }: Standing, held: Entity, written: Written): string | undefined {
+  const onlyOurs = isOnlyOurs(written);
+  if (existence?.state === 'gone' && !existence.unseen) {
+    const outdated = existence.replayed && !onlyOurs && held.updatedAt > existence.at;
+    return outdated ? undefined : `gone since ${new Date(existence.at).toISOString()}`;
+  }
+  if (existence?.state === 'exists') return undefined;
+  if (vacant && written.movedTo) return `moved to ${written.movedTo.fqn}`;
+  return onlyOurs ? UNCLAIMED : undefined;
+}

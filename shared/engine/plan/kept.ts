@@ -1,0 +1,143 @@
+import type { ColumnKey, ColumnMoves } from '../../catalog/columns/column-index.ts';
+import { indexColumns, WHOLE } from '../../catalog/columns/column-index.ts';
+import type { Column, Entity } from '../../catalog/entities.ts';
+import { columnsOf, withColumns } from '../../catalog/entities.ts';
+import type { ColumnRef, Layout } from '../../ownership/column-ref.ts';
+import { columnAt, refTo } from '../../ownership/column-ref.ts';
+import type { Marks } from '../../ownership/ownership.ts';
+import { foreignSlots, removals } from '../../ownership/ownership.ts';
+import type { Slot, Slots } from '../../ownership/slots.ts';
+import { moveSlots, partsOf, readSlots } from '../../ownership/slots.ts';
+import { groupBy, sameJson, unique } from '../../util/collections.ts';
+import type { Draft } from './structure.ts';
+
+const TABLES_KEPT = 2;
+
+/** What others wrote on a column that is not there now. It is put back, as theirs, when the column is. */
+export interface Kept {
+  ref: ColumnRef;
+  /** Their values, and their removals of ours, without the column's key. */
+  slots: Slots;
+  removed: Marks;
+  column?: Pick<Column, 'constraint' | 'extension'>;
+  /** The table's constraints that named the column. */
+  constraints?: Entity['tableConstraints'];
+  /** Another table took the entity, so this returns only with its own table. */
+  strict?: true;
+  /** It has been put back. It is kept for a catalog that is restored from before that. */
+  returned?: true;
+}
+
+/** Curation, column by column. */
+export function perColumn({ slots, removed }: Pick<Kept, 'slots' | 'removed'>, layout: Layout): Kept[] {
+  const [values, marks] = [byColumn(slots), byColumn(removed)];
+  return unique([...values.keys(), ...marks.keys()]).map((key) => ({
+    ref: refTo(key, layout),
+    slots: values.get(key) ?? {},
+    removed: marks.get(key) ?? {},
+  }));
+}
+
+export function othersCuration({ doc, written }: Draft): Pick<Kept, 'slots' | 'removed'> {
+  const owned = { slots: readSlots(written.entity.type, doc), marks: written.marks };
+  return { slots: foreignSlots(owned), removed: removals(owned) };
+}
+
+/** All that the entity keeps, once these moves have taken columns away. */
+export function keptAfter(before: Draft, after: Layout, moves: ColumnMoves): Kept[] {
+  const { doc, written } = before;
+  const isDropped = (key: ColumnKey | undefined): boolean => key !== undefined && moves[key] === null;
+  const earlier = (written.kept ?? []).filter(({ ref, returned }) => !returned || !isDropped(columnAt(ref, written)));
+  if (!Object.values(moves).includes(null)) return earlier;
+
+  const curated = new Map(perColumn(othersCuration(before), written).map((one) => [one.ref.key, one]));
+  const dropped = indexColumns(columnsOf(written.entity.type, doc)).flatMap(({ key, suffix, column }): Kept[] => {
+    if (!isDropped(key)) return [];
+    const constraint = isNullability(column.constraint) ? undefined : column.constraint;
+    const constraints = doc.tableConstraints?.filter(
+      ({ columns, constraintType }) =>
+        columns?.includes(suffix.slice(1)) && !(written.keyed && constraintType === 'PRIMARY_KEY'),
+    );
+    if (!(curated.has(key) || constraint || column.extension || constraints?.length)) return [];
+    const ref = refTo(key, written);
+    // The column that has its name now is another, even if this one had no id.
+    if (ref.ids === undefined && key in after.columns) Object.assign(ref, { ids: '', identity: after.identity });
+    const { slots = {}, removed = {} } = curated.get(key) ?? {};
+    return [{ ref, slots, removed, column: { constraint, extension: column.extension }, constraints }];
+  });
+  return [...dropped, ...earlier];
+}
+
+/** Adds all that others wrote about a table whose entity another table is taking. */
+export function withTableKept(kept: Kept[], before: Draft): Kept[] {
+  const all = [
+    ...perColumn(othersCuration(before), before.written).map((one): Kept => ({ ...one, strict: true })),
+    ...kept,
+  ];
+  // Some tables are replaced every night.
+  const tables = unique(all.filter(({ strict }) => strict).map(({ ref }) => ref.identity)).slice(0, TABLES_KEPT);
+  return all.filter(({ strict, ref }) => !strict || tables.includes(ref.identity));
+}
+
+/** Those whose column is there and that have not been put back, each with its column's key. */
+export function dueIn(kept: Kept[], layout: Layout): Map<Kept, ColumnKey> {
+  return new Map(
+    kept.flatMap((one) => {
+      const isOpen = !one.returned && (!one.strict || one.ref.identity === layout.identity);
+      const key = isOpen ? columnAt(one.ref, layout) : undefined;
+      return key === undefined ? [] : [[one, key]];
+    }),
+  );
+}
+
+/** Of two values for one place, the earlier in the list. */
+export function slotsOfKept(due: Iterable<[Kept, ColumnKey]>): Pick<Kept, 'slots' | 'removed'> {
+  const [slots, removed]: [Slots, Marks] = [{}, {}];
+  for (const [one, key] of [...due].reverse()) {
+    Object.assign(slots, moveSlots(one.slots, { [WHOLE]: key }));
+    Object.assign(removed, moveSlots(one.removed, { [WHOLE]: key }));
+  }
+  return { slots, removed };
+}
+
+/** Puts back what is no curation slot, and notes what has returned. `before` has the catalog's present columns. */
+export function withReturned({ doc, written }: Draft, due: Map<Kept, ColumnKey>, before: Layout): Draft {
+  if (due.size === 0) return { doc, written };
+  const { type } = written.entity;
+  const columns = structuredClone(columnsOf(type, doc));
+  const byKey = new Map(indexColumns(columns).map(({ key, column }) => [key, column]));
+  let { tableConstraints } = doc;
+  const kept = written.kept?.flatMap((one): Kept[] => {
+    const key = due.get(one);
+    if (key === undefined) return [one];
+    const column = byKey.get(key);
+    const { constraint, extension } = one.column ?? {};
+    if (column && constraint && isNullability(column.constraint)) column.constraint = constraint;
+    if (column && extension) column.extension ??= extension;
+    for (const own of one.constraints ?? []) {
+      const fits = own.columns?.every((name) => columns.some((other) => other.name === name));
+      const isRival = (other: typeof own): boolean =>
+        sameJson(other, own) || (own.constraintType === 'PRIMARY_KEY' && other.constraintType === 'PRIMARY_KEY');
+      if (fits && !tableConstraints?.some(isRival)) tableConstraints = [...(tableConstraints ?? []), own];
+    }
+    // The server takes custom properties only for a column that it has already, so they go with a second patch.
+    if (extension && !(key in before.columns)) return [one];
+    return one.strict || key === WHOLE ? [] : [{ ...one, returned: true }];
+  });
+  return { doc: { ...withColumns(type, doc, columns), tableConstraints }, written: { ...written, kept } };
+}
+
+/** What was put back waits again once its column has vanished. */
+export function reopened(kept: Kept[] | undefined, layout: Layout): Kept[] | undefined {
+  return kept?.map((one) => (one.returned && !columnAt(one.ref, layout) ? { ...one, returned: undefined } : one));
+}
+
+/** Any other constraint is somebody's knowledge of the data. */
+export function isNullability(constraint: string | undefined): boolean {
+  return constraint === undefined || constraint === 'NULL' || constraint === 'NOT_NULL';
+}
+
+function byColumn<Value>(values: Record<Slot, Value>): Map<ColumnKey, Record<Slot, Value>> {
+  const groups = groupBy(Object.entries(values), ([slot]) => partsOf(slot).column);
+  return new Map([...groups].map(([key, own]) => [key, moveSlots(Object.fromEntries(own), { [key]: WHOLE })]));
+}

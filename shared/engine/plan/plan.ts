@@ -1,0 +1,114 @@
+import { type ColumnMoves, indexColumns, keyOfSuffix, moved } from '../../catalog/columns/column-index.ts';
+import { signatureOf } from '../../catalog/columns/equivalence.ts';
+import { columnsOf, type Edge, type Entity, entityKey } from '../../catalog/entities.ts';
+import { Shelf } from '../../ledger/table.ts';
+import { observe, type Written, withDescendants } from '../../ownership/last-applied.ts';
+import { type Mapping, mappingsOf, type SavedEdge } from '../../ownership/mappings.ts';
+import { confirming, digestOf, type Marks } from '../../ownership/ownership.ts';
+import { partsOf, readSlots, type Slot } from '../../ownership/slots.ts';
+import { digest, memoized, unique } from '../../util/collections.ts';
+import { each, type Steps } from '../../util/event-loop.ts';
+import type { Notice } from '../notices/outbox.ts';
+import type { SchemaTable } from '../write/schema-tables.ts';
+import type { Target } from './entity.ts';
+
+/** What tells the entity before a write from the entity after it. */
+interface Outline {
+  properties: string;
+  columns: string;
+}
+
+/**
+ * A write, stored before it is sent, with whatever the server is about to destroy. Whoever next locks
+ * the entity finishes it first.
+ */
+export interface Plan {
+  action: 'create' | 'update' | 'delete' | 'restore';
+  /** Our account of the entity once the write has landed. */
+  written: Written;
+  marksBefore: Marks;
+  update?: { updatedAt: number; before: Outline; after: Outline };
+  /** Curation of renamed, retyped and re-added columns, which the server may drop or hand to a namesake. */
+  curation: { slot: Slot; before?: string; after?: string }[];
+  edges: SavedEdge[];
+  /** The dropped tables of a schema that is being restored. */
+  dropped?: SchemaTable[];
+  /** What to announce once the write has landed. */
+  notices?: Notice[];
+}
+
+export const plans: Shelf<Plan> = new Shelf<Plan>('plans', (plan) => entityKey(plan.written.entity));
+
+export function simplePlan(action: Plan['action'], written: Written): Plan {
+  return { action, written, marksBefore: action === 'create' ? {} : written.marks, curation: [], edges: [] };
+}
+
+export function* updatePlan(held: Entity, before: Written, target: Target, edges: Edge[]): Steps<Plan> {
+  const { written, moves } = target;
+  const followOwn = memoized((suffix: string): string | undefined => {
+    const key = moved(keyOfSuffix(suffix, before.columns), moves);
+    return key === null ? undefined : written.columns[key]?.suffix;
+  });
+  const follow = (suffix: string, edgeEnd: string): string | undefined =>
+    edgeEnd === held.id ? followOwn(suffix) : suffix;
+  const update = { updatedAt: held.updatedAt, before: outlineOf(written, held), after: outlineOf(written, target.doc) };
+  yield;
+  const curation = curationAtRisk(held, before, target);
+  const saved: SavedEdge[] = [];
+  for (const edge of edges) {
+    yield;
+    const mappings: Mapping[] = [];
+    yield* each(mappingsOf(edge), (mapping) => {
+      const [from, to] = [follow(mapping.from, edge.from.id), follow(mapping.to, edge.to.id)];
+      if (from && to) mappings.push({ from, to, function: mapping.function });
+    });
+    saved.push({ edge, mappings });
+  }
+  return { action: 'update', written, marksBefore: target.marksBefore, update, curation, edges: saved };
+}
+
+/** Whether the write took effect, judged by the entity as it is now. */
+export function landed({ action, written, update }: Plan, held: Entity): boolean {
+  if (action === 'create') return true;
+  if (held.id !== written.id) return false;
+  if (!update) return !!held.deleted === (action === 'delete');
+  if (held.updatedAt === update.updatedAt) return false;
+  const now = outlineOf(written, held);
+  // No connector writes our properties, so they are the surer sign.
+  if (update.before.properties !== update.after.properties) return now.properties !== update.before.properties;
+  return update.before.columns === update.after.columns || now.columns !== update.before.columns;
+}
+
+/** Our account of the entity after a plan that landed. `isReply` says that `held` is the server's answer to it. */
+export function* afterPlan(plan: Plan, held: Entity, isReply: boolean): Steps<Written> {
+  const { entity } = plan.written;
+  const shown = readSlots(entity.type, held);
+  const intended = { ...plan.written.marks };
+  // A create may come back sanitised. That text is ours too, and the next patch puts it right.
+  for (const slot of isReply && plan.action === 'create' ? Object.keys(intended) : []) {
+    if (shown[slot] !== undefined) intended[slot] = { digest: digestOf(shown[slot]), ours: true };
+  }
+  yield;
+  const marks = yield* confirming(plan.marksBefore, intended, shown);
+  return observe(entity, { ...plan.written, id: held.id, marks }, held);
+}
+
+function outlineOf({ entity, properties }: Written, doc: Partial<Entity>): Outline {
+  const columns = indexColumns(columnsOf(entity.type, doc)).map(({ suffix, column }) => [suffix, signatureOf(column)]);
+  return { properties: digest(properties.map((name) => doc.extension?.[name])), columns: digest(columns) };
+}
+
+function curationAtRisk(held: Entity, before: Written, { doc, written, moves }: Target): Plan['curation'] {
+  const columns = new Set(withDescendants(unsettledColumns(before, written, moves), Object.keys(written.columns)));
+  const [old, current] = [readSlots(written.entity.type, held), readSlots(written.entity.type, doc)];
+  return unique([...Object.keys(old), ...Object.keys(current)])
+    .filter((slot) => columns.has(partsOf(slot).column))
+    .map((slot) => ({ slot, before: old[slot], after: current[slot] }));
+}
+
+function unsettledColumns(before: Written, after: Written, moves: ColumnMoves): string[] {
+  const retyped = Object.keys(before.columns).filter(
+    (key) => before.columns[key]?.signature !== after.columns[key]?.signature,
+  );
+  return [...retyped, ...Object.keys(moves), ...Object.values(moves).filter((key) => key !== null)];
+}

@@ -1,0 +1,91 @@
+// Not knowing of a column is no reason to remove it.
+
+import type { ColumnKey } from '../../catalog/columns/column-index.ts';
+import { indexColumns } from '../../catalog/columns/column-index.ts';
+import { signatureOf } from '../../catalog/columns/equivalence.ts';
+import type { Column } from '../../catalog/entities.ts';
+import { columnsOf } from '../../catalog/entities.ts';
+import type { Wanted } from '../../claims/merge.ts';
+import type { Problem } from '../../claims/problems.ts';
+import type { Written } from '../../ownership/last-applied.ts';
+import { partsOf } from '../../ownership/slots.ts';
+import { byRule } from '../../resolver/suggested-rules.ts';
+import { isPlaceholder } from './found.ts';
+import { othersCuration } from './kept.ts';
+import type { Draft } from './structure.ts';
+
+type Structure = NonNullable<Wanted['structure']>;
+
+/** The held columns, and which of them stay if the source lacks them. */
+export interface Sparing {
+  held: Column[];
+  known: Written['columns'];
+  spares(key: ColumnKey): boolean;
+}
+
+/** A log that only its folder's name ties to a found table may be a copy, so it removes only columns that it has had. */
+export function sparingForLog(
+  { doc, written }: Draft,
+  { identity, location }: { identity?: string; location?: string },
+  guessed: boolean,
+): Sparing {
+  const held = columnsOf(written.entity.type, doc);
+  const found = guessed && written.found && !isPlaceholder(written.found.columns) ? written.found.columns : [];
+  const dropped = new Set(
+    written.history.flatMap(({ dropped = {} }) =>
+      Object.values(dropped).flatMap((ref) => (ref.ids !== undefined && ref.identity === identity ? [ref.key] : [])),
+    ),
+  );
+  const isNewcomer =
+    ![undefined, identity].includes(written.identity ?? written.lastIdentity) && written.location !== location;
+  const present = new Set(Object.entries(written.columns).flatMap(([key, known]) => [key, known.found]));
+  // The table that was here before may have cost the entity some.
+  const topLevel = new Set(found);
+  const lost = indexColumns(isNewcomer ? found : []).filter(
+    ({ key, column }) => topLevel.has(column) && !present.has(key) && !dropped.has(key),
+  );
+  const known: Written['columns'] = {
+    ...written.columns,
+    ...Object.fromEntries(
+      lost.map(({ key, suffix, column }) => [key, { suffix, signature: signatureOf(column), found: key }]),
+    ),
+  };
+  return {
+    held: [...held, ...lost.map(({ column }) => column)],
+    known,
+    spares: (key): boolean =>
+      found.length > 0 && known[key]?.found !== undefined && (isNewcomer || !known[key].source) && !dropped.has(key),
+  };
+}
+
+/** A run or dbt removes a column that it never stated only with a whole schema that is newer than the column. */
+export function sparingForRuns({ doc, written }: Draft, { source, wholeAt }: Structure): Sparing {
+  const held = columnsOf(written.entity.type, doc);
+  const isWeaker = written.identity !== undefined || (written.source === 'dbt' && source !== 'dbt');
+  let curated: Set<ColumnKey> | undefined;
+  const isCurated = (key: ColumnKey): boolean => {
+    curated ??= new Set(Object.keys(othersCuration({ doc, written }).slots).map((slot) => partsOf(slot).column));
+    return curated.has(key);
+  };
+  function spares(key: ColumnKey): boolean {
+    const known = written.columns[key];
+    if (isPlaceholder(held) && !known?.source) return false;
+    if (known?.source && !isWeaker) return wholeAt === undefined && isCurated(key);
+    if (known?.source && written.withdrawn && !isCurated(key)) return false;
+    return wholeAt === undefined || wholeAt <= (known?.sparedAt ?? doc.updatedAt ?? 0);
+  }
+  return { held, known: written.columns, spares };
+}
+
+export function sparedProblem({ entity, columns }: Written, spared: ColumnKey[], location: string): Problem {
+  const names = spared.slice(0, 10).map((key) => columns[key]?.suffix.slice(1));
+  return {
+    cause: 'unresolved',
+    message: `${entity.fqn} keeps the columns ${names.join(', ')}, which the log at ${location} lacks: only the folder's name says that it is this table`,
+    ...byRule(
+      { locations: [{ location, table: entity.fqn }] },
+      'If it is a copy, exclude it. If it is that table, add a rule',
+    ),
+    retry: [],
+  };
+}

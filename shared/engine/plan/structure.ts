@@ -1,0 +1,143 @@
+import { type ColumnMoves, keyOfPath, moved } from '../../catalog/columns/column-index.ts';
+import { columnsOf, type Entity, type Task, withColumns } from '../../catalog/entities.ts';
+import { safeName } from '../../catalog/fqn.ts';
+import type { Existence, Wanted } from '../../claims/merge.ts';
+import type { Problem } from '../../claims/problems.ts';
+import { withMoves } from '../../ownership/column-history.ts';
+import type { KnownColumn, Written } from '../../ownership/last-applied.ts';
+import { splitLocation } from '../../storage/location.ts';
+import { plainLocation } from '../../storage/plain-location.ts';
+import { sameJson, unique } from '../../util/collections.ts';
+import type { Steps } from '../../util/event-loop.ts';
+import { aligning } from './align-columns.ts';
+import { hasIds, trackedIds } from './column-ids.ts';
+import { asFound, isPlaceholder, withFound } from './found.ts';
+import { withConstraints, withPartitions, withPrimaryKey } from './keys.ts';
+import { sparedProblem, sparingForLog, sparingForRuns } from './spared-columns.ts';
+
+/** An entity and our account of it, on their way to what is wanted. */
+export interface Draft {
+  doc: Partial<Entity>;
+  written: Written;
+}
+
+export interface Shaped extends Draft {
+  moves: ColumnMoves;
+  problems: Problem[];
+}
+
+/**
+ * Columns, partitions, location and tasks follow the source, whoever wrote them. `guessed` says that only a folder's
+ * name ties the source to the entity.
+ */
+export function* planStructure(draft: Draft, wanted: Wanted, guessed: boolean): Steps<Shaped> {
+  const { type } = draft.written.entity;
+  const unchanged = { ...draft, moves: {}, problems: [] };
+  if (type === 'pipeline') return { ...unchanged, ...withTasks(draft, wanted.tasks ?? []) };
+  if (type !== 'table' && type !== 'container') return unchanged;
+
+  const { structure, existence } = wanted;
+  const held = columnsOf(type, draft.doc);
+  // Runs see a table less exactly than its connector does, so they shape only what nobody else has.
+  const ownsStructure = draft.written.ownsStructure || (type === 'table' && (held.length === 0 || isPlaceholder(held)));
+  if (existence?.state === 'exists' && (structure?.source === 'storage' || ownsStructure)) {
+    const located = withLocation(withFound(draft), existence.location);
+    const written = { ...located.written, ownsStructure };
+    return structure
+      ? yield* reshaped(draft.written, { ...located, written }, structure, existence, guessed)
+      : { ...unchanged, ...located };
+  }
+
+  const { found } = draft.written;
+  if (!found || wanted.inStorage || existence?.state === 'gone') return unchanged;
+  const { doc, written, moves } = asFound(draft, found);
+  const history = withMoves(draft.written, written, moves, { at: Date.now(), certain: true });
+  return { doc, written: { ...written, history, columnIds: undefined, claimed: undefined }, moves, problems: [] };
+}
+
+function* reshaped(
+  before: Written,
+  draft: Draft,
+  structure: NonNullable<Wanted['structure']>,
+  existence: Extract<Existence, { state: 'exists' }>,
+  guessed: boolean,
+): Steps<Shaped> {
+  yield;
+  const { type } = before.entity;
+  const fromStorage = structure.source === 'storage';
+  const sameTable = (before.identity ?? before.lastIdentity) === existence.identity;
+  const { held, known, spares } = fromStorage
+    ? sparingForLog({ ...draft, written: { ...draft.written, location: before.location } }, existence, guessed)
+    : sparingForRuns(draft, structure);
+  yield;
+  const aligned = yield* aligning(structure.columns, held, known, sameTable, spares);
+  yield;
+  const { moves, spared } = aligned;
+  const sparedAt = structure.wholeAt && Math.min(structure.wholeAt, draft.doc.updatedAt ?? 0);
+  for (const key of fromStorage ? [] : spared) (aligned.known[key] as KnownColumn).sparedAt ??= sparedAt;
+
+  const doc = withColumns(type, draft.doc, aligned.columns);
+  const layout = { identity: existence.identity, columns: aligned.known };
+  const written: Written = {
+    ...draft.written,
+    ...layout,
+    // Only storage knows that a column was dropped. A run may merely have left it out.
+    history: withMoves(before, layout, moves, { at: structure.at, certain: fromStorage }),
+    claimed: undefined,
+    lastIdentity: undefined,
+    columnIds: sameTable && !aligned.byId && hasIds(before) ? undefined : trackedIds(before, layout),
+  };
+  const { location } = existence;
+  const problems = fromStorage && location && spared.length > 0 ? [sparedProblem(written, spared, location)] : [];
+  if (type !== 'table') return { doc, written, moves, problems };
+
+  const follow = (name: string): string | undefined => {
+    const key = moved(keyOfPath([name], before.columns), moves);
+    return key === null ? undefined : aligned.known[key]?.suffix.slice(1).replaceAll('"', '');
+  };
+  const tableType = structure.tableType ?? doc.tableType;
+  // A view that became a table has no definition, but a table's own is a connector's DDL.
+  const schemaDefinition =
+    structure.definition ?? (doc.tableType === 'View' && tableType !== 'View' ? undefined : doc.schemaDefinition);
+  const partitions = structure.partitions ?? (before.withdrawn && before.identity !== undefined ? [] : undefined);
+  const keyed = withPrimaryKey(
+    { doc: withPartitions(withConstraints(doc, follow), partitions), written },
+    structure.primaryKey,
+  );
+  return { doc: { ...keyed.doc, tableType, schemaDefinition }, written: keyed.written, moves, problems };
+}
+
+function withLocation({ doc, written }: Draft, location: string | undefined): Draft {
+  if (location && written.entity.type === 'container') {
+    return { doc: { ...doc, fullPath: location, prefix: doc.prefix ?? `/${splitLocation(location).path}` }, written };
+  }
+  if (!location && written.withdrawn && doc.locationPath === written.location)
+    return { doc: { ...doc, locationPath: written.found?.locationPath }, written: { ...written, location: undefined } };
+  if (!location) return { doc, written };
+  if (doc.locationPath && plainLocation(doc.locationPath) === location)
+    return { doc, written: written.location === undefined ? written : { ...written, location } };
+  return { doc: { ...doc, locationPath: location }, written: { ...written, location } };
+}
+
+/** Other people's tasks stay, and so do ours for as long as people have written on them. */
+function withTasks({ doc, written }: Draft, wanted: NonNullable<Wanted['tasks']>): Draft {
+  const held = new Map((doc.tasks ?? []).map((task) => [task.name, task]));
+  const ours = new Set(written.tasks);
+  const names = new Set(wanted.map((task) => safeName(task.name)));
+  const foreign = [...held.values()].filter((task) => !ours.has(task.name));
+  const own = wanted.flatMap(({ name: spelling, downstream }): Task[] => {
+    const name = safeName(spelling);
+    const task = held.get(name);
+    if (task && !ours.has(name)) return [];
+    const downstreamTasks = unique(downstream.map(safeName).filter((next) => names.has(next)));
+    return [sameJson(task?.downstreamTasks ?? [], downstreamTasks) && task ? task : { ...task, name, downstreamTasks }];
+  });
+  own.push(...[...held.values()].filter((task) => ours.has(task.name) && !names.has(task.name) && isCuratedTask(task)));
+  const tasks = [...foreign, ...own];
+  const unchanged = tasks.length === held.size && tasks.every((task) => held.get(task.name) === task);
+  return { doc: unchanged ? doc : { ...doc, tasks }, written: { ...written, tasks: own.map((task) => task.name) } };
+}
+
+export function isCuratedTask({ description, displayName, tags = [] }: Task): boolean {
+  return Boolean(description || displayName) || tags.length > 0;
+}

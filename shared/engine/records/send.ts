@@ -1,0 +1,68 @@
+import { entityKey } from '../../catalog/entities.ts';
+import { baseOf, type Dataset } from '../../claims/dataset.ts';
+import { datasetAt, renamesOf } from '../../claims/gather.ts';
+import { type Problem, problemWrites } from '../../claims/problems.ts';
+import type { CatalogRecord, ProfileRecord, TestRecord } from '../../claims/record.ts';
+import { positionOf, records, seriesOf } from '../../claims/record.ts';
+import type { Lock } from '../../ledger/ledger.ts';
+import type { Present } from '../../ownership/last-applied.ts';
+import { groupBy, unique } from '../../util/collections.ts';
+import { receipts, type Series } from '../state/receipts.ts';
+import type { Session } from '../state/session.ts';
+import { refusalOf } from '../write/refusal.ts';
+import { sendProfile } from './profiles.ts';
+import { sendRuns } from './runs.ts';
+import { sendTest } from './tests.ts';
+
+/** Sends the records of a live, locked entity. `isNew` says that we have just created it, so that it has none. */
+export async function sendRecords(
+  session: Session,
+  lock: Lock,
+  present: Present,
+  { datasets, isNew }: { datasets: Dataset[]; isNew: boolean },
+): Promise<void> {
+  const { entity, id } = present.written;
+  if (entity.type !== 'pipeline' && entity.type !== 'table') return;
+  const tasks = (present.held.tasks ?? []).map(({ name }) => name);
+  const problems =
+    entity.type === 'pipeline'
+      ? await sendRuns(session, lock, { id, fqn: entity.fqn, tasks }, datasets)
+      : await sendMeasures({ session, lock, ...present, isNew }, datasets);
+  const retried = problems.map((problem) => ({ retry: datasets, ...problem }));
+  await lock.commit(await problemWrites(session.ledger, `records ${entityKey(entity)}`, retried));
+}
+
+/** The newest profile and test result stay, for a later move. */
+async function sendMeasures(table: Omit<Series, 'key' | 'receipt'>, datasets: Dataset[]): Promise<Problem[]> {
+  const { session, lock, held } = table;
+  const all = groupBy(await measuresOf(session, datasets), seriesOf);
+  const keyOf = (series: string): string => `${held.id} ${series}`;
+  const known = new Map(
+    (await session.ledger.getAll(receipts, [...all.keys()].map(keyOf))).map((one) => [one.key, one]),
+  );
+  const problems: Problem[] = [];
+  for (const [series, group] of all) {
+    const target = { ...table, key: keyOf(series), receipt: known.get(keyOf(series)) };
+    const sending =
+      group[0].kind === 'test'
+        ? sendTest(target, group as TestRecord[])
+        : sendProfile(target, group as ProfileRecord[]);
+    const problem = await sending.catch(refusalOf(series, held.fullyQualifiedName));
+    if (problem) problems.push(problem);
+    else await lock.commit(group.slice(0, -1).map((one) => records.remove(one)));
+  }
+  return problems;
+}
+
+/** Oldest first. A test result goes with the table that bore its name at the time. */
+export async function measuresOf({ ledger }: Session, datasets: Dataset[]): Promise<CatalogRecord[]> {
+  const bases = unique(datasets.map(baseOf));
+  const all = await ledger.inGroups(records, bases);
+  const renames = all.some((record) => record.kind === 'test') ? await renamesOf(ledger, bases) : [];
+  return all
+    .filter((record) => record.kind !== 'run')
+    .filter((one) =>
+      datasets.includes(one.kind === 'test' ? datasetAt(renames, one.dataset, one.timestamp) : one.dataset),
+    )
+    .sort((one, other) => positionOf(one) - positionOf(other));
+}

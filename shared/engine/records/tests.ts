@@ -1,0 +1,91 @@
+import { ignoring, url } from '../../catalog/api.ts';
+import { columnFinder } from '../../catalog/columns/column-index.ts';
+import type { Entity } from '../../catalog/entities.ts';
+import { joinFqn, safeName } from '../../catalog/fqn.ts';
+import type { Problem } from '../../claims/problems.ts';
+import type { TestRecord } from '../../claims/record.ts';
+import { insertOnce, receipts, type Series } from '../state/receipts.ts';
+import type { Session } from '../state/session.ts';
+import { ensure } from '../write/parents.ts';
+
+export async function sendTest(target: Series, tests: TestRecord[]): Promise<Problem | undefined> {
+  const { session, held } = target;
+  const table = held.fullyQualifiedName;
+  const columnNamed = columnFinder(held.columns);
+  for (const test of tests) {
+    const { name, timestamp, result } = test;
+    const column = test.column === undefined ? undefined : columnNamed(test.column)?.name;
+    if (test.column !== undefined && column === undefined) {
+      return { cause: 'waiting', message: `The test ${name} waits for the column ${test.column} of ${table}` };
+    }
+    const entityLink = `<#E::table::${table}${column ? `::columns::${column}` : ''}>`;
+    if (/[<|]/.test(entityLink.slice(1))) {
+      return {
+        cause: 'refused',
+        message: `The catalog cannot link the test ${name} to a name with < or | in it`,
+        retry: [],
+      };
+    }
+    const fqn = `${table}.${joinFqn([...(column ? [column] : []), safeName(name)])}`;
+    const path = url`/dataQuality/testCases/testCaseResults/${fqn}`;
+    if (target.receipt?.testCase?.deleted) await restoreCase(target, fqn);
+    if (result ? target.receipt?.sent === timestamp : target.receipt?.tried) continue;
+    if (await ensureCase(session, test, fqn, entityLink)) {
+      target.isNew = true;
+      await noteCase(target, fqn);
+    }
+    if (!result) continue;
+    await insertOnce(target, timestamp, path, async () => {
+      await session.catalog.write({ method: 'POST', path, body: { timestamp, ...result } }).catch(ignoring(409));
+      session.report({ action: 'record', type: 'testResult', name: fqn, details: [result.testCaseStatus] });
+    });
+  }
+  return undefined;
+}
+
+async function noteCase(target: Series, fqn: string): Promise<void> {
+  target.receipt = { tried: 0, ...target.receipt, key: target.key, testCase: { fqn } };
+  await target.lock.commit([receipts.put(target.receipt)]);
+}
+
+async function restoreCase(target: Series, fqn: string): Promise<void> {
+  const { catalog, report } = target.session;
+  const deleted = await catalog.named('testCase', fqn);
+  if (deleted?.deleted) {
+    await catalog.restore('testCase', deleted);
+    report({ action: 'restore', type: 'testCase', name: fqn, details: [] });
+  }
+  await noteCase(target, fqn);
+}
+
+type Definition = Entity & { entityType?: string; parameterDefinition?: { name: string }[] };
+
+/** Tells whether the case had to be created. */
+async function ensureCase(session: Session, test: TestRecord, fqn: string, entityLink: string): Promise<boolean> {
+  let missing = false;
+  await ensure(session, 'testCase', fqn, () => {
+    missing = true;
+    return caseBody(session, test, entityLink);
+  });
+  return missing;
+}
+
+async function caseBody(session: Session, test: TestRecord, entityLink: string): Promise<object> {
+  const { definition, parameters = [], column, description } = test;
+  const entityType = column ? 'COLUMN' : 'TABLE';
+  const define = (name: string): Promise<Definition> =>
+    ensure(session, 'testDefinition', joinFqn([safeName(name)]), {
+      description: definition.description,
+      entityType,
+      testPlatforms: [definition.platform],
+      parameterDefinition: parameters.map((one) => ({ name: one.name, dataType: 'STRING', required: false })),
+    });
+  // Names are global, and a definition is for columns or for tables.
+  const named = await define(definition.name);
+  const defined =
+    named.entityType === entityType ? named : await define(`${definition.name}_${entityType.toLowerCase()}`);
+  const parameterValues = parameters.filter(({ name }) =>
+    defined.parameterDefinition?.some((one) => one.name === name),
+  );
+  return { testDefinition: defined.fullyQualifiedName, entityLink, description, parameterValues };
+}

@@ -1,0 +1,31 @@
+import { DAY_MS } from '../../config/retention.ts';
+import type { Ledger } from '../../ledger/ledger.ts';
+import { type Shelf, storedKey } from '../../ledger/table.ts';
+
+const ROWS_AT_ONCE = 500;
+
+export function daysAgo(days: number): number {
+  return Math.floor(Date.now() - days * DAY_MS);
+}
+
+export interface Expiry<Value> {
+  prefix?: string;
+  /** Only rows that were last written before this time are looked at. */
+  before: number;
+  /** By default, all of them are. */
+  isOver?(value: Value): boolean | Promise<boolean>;
+}
+
+/** Deletes old rows a page at a time. One that is written meanwhile stays. */
+export async function forget<Value>(
+  ledger: Ledger,
+  shelf: Shelf<Value>,
+  { prefix, before, isOver = (): boolean => true }: Expiry<Value>,
+): Promise<void> {
+  const keys: string[] = [];
+  for await (const value of ledger.scan(shelf, prefix, before)) {
+    if (await isOver(value)) keys.push(storedKey(shelf.keyOf(value)));
+    if (keys.length === ROWS_AT_ONCE) await ledger.store.forget(shelf.name, keys.splice(0), before);
+  }
+  await ledger.store.forget(shelf.name, keys, before);
+}

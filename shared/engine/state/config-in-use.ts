@@ -1,0 +1,81 @@
+import { splitFqn } from '../../catalog/fqn.ts';
+import { checkpoints, readCheckpoint } from '../../claims/checkpoint.ts';
+import { CATALOG, parseDataset } from '../../claims/dataset.ts';
+import type { Config } from '../../config/schema.ts';
+import { configSchema } from '../../config/schema.ts';
+import type { Clients } from '../../function.ts';
+import type { Ledger, LedgerReader } from '../../ledger/ledger.ts';
+import { bindings } from '../../resolver/binding.ts';
+import { sameJson } from '../../util/collections.ts';
+import { SettingsError } from '../../util/errors.ts';
+
+// Without the config file whose rules named the tables, every one of them would look misnamed.
+
+const KEY = 'config in use';
+
+interface InUse {
+  hasRules: boolean;
+  file?: string;
+}
+
+/** Refuses to go on without a config file, if the ledger was written under one with rules. */
+export async function requireConfig({
+  ledger,
+  config,
+  env,
+}: Pick<Clients, 'ledger' | 'config' | 'env'>): Promise<void> {
+  if (fileIn(env) !== undefined || hasRules(config)) return;
+  const last = await readCheckpoint<InUse>(ledger, KEY);
+  if (!(last ? last.hasRules : await showsRules(ledger, config))) return;
+  throw new SettingsError(
+    `The tables in this ledger were named by the rules of ${last?.file ?? 'a config file'}, and LAKELINE_CONFIG is not set. ` +
+      'Without those rules they would be renamed or deleted. Set it to that file, or to an empty one to give the rules up',
+  );
+}
+
+export async function noteConfig({
+  ledger,
+  config,
+  env,
+}: Pick<Clients, 'config' | 'env'> & { ledger: Ledger }): Promise<void> {
+  const state: InUse = { hasRules: hasRules(config), file: fileIn(env) };
+  if (!sameJson(await readCheckpoint(ledger, KEY), state)) await ledger.commit([checkpoints.put({ key: KEY, state })]);
+}
+
+function fileIn(env: Clients['env']): string | undefined {
+  return env.LAKELINE_CONFIG?.trim() || undefined;
+}
+
+function hasRules(config: Config): boolean {
+  const rulesIn = ({
+    services,
+    locations,
+    namespaces,
+    jobs,
+    exclude,
+    createPathTables,
+    gravitino,
+    properties,
+    deletion,
+    dbt,
+  }: Config): unknown[] => [
+    ...[services, locations, namespaces, jobs, exclude, createPathTables, gravitino, properties, deletion],
+    ...[dbt.databases, dbt.prefixes.flatMap(({ service }) => service ?? [])],
+  ];
+  return !sameJson(rulesIn(config), rulesIn(configSchema.parse({})));
+}
+
+/** An earlier release made no note, but its bindings show a rule, or a service that is not the default. */
+async function showsRules(ledger: LedgerReader, { services }: Config): Promise<boolean> {
+  const usual = Object.values(services);
+  for await (const { dataset, entity, evidence, serviceType } of ledger.scan(bindings)) {
+    const parsed = parseDataset(dataset);
+    const isOurChoice =
+      evidence === 'name'
+        ? parsed.kind === 'job' || (parsed.kind === 'name' && !parsed.namespace.startsWith(CATALOG))
+        : ['metastore', 'convention', 'path'].includes(evidence);
+    if (evidence === 'rule' || (isOurChoice && serviceType && !usual.includes(splitFqn(entity.fqn)[0] ?? '')))
+      return true;
+  }
+  return false;
+}

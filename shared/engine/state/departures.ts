@@ -1,0 +1,116 @@
+import { url } from '../../catalog/api.ts';
+import type { Entity, EntityName } from '../../catalog/entities.ts';
+import { entityKey } from '../../catalog/entities.ts';
+import type { PropertyName } from '../../catalog/properties.ts';
+import { checkpoints, readCheckpoint } from '../../claims/checkpoint.ts';
+import type { Dataset } from '../../claims/dataset.ts';
+import type { Config } from '../../config/schema.ts';
+import { propertyNameIn } from '../../config/schema.ts';
+import type { LedgerReader } from '../../ledger/ledger.ts';
+import type { Write } from '../../ledger/store.ts';
+import type { Present, Written } from '../../ownership/last-applied.ts';
+import { propertiesShown } from '../../ownership/last-applied.ts';
+import type { WrittenEdge } from '../../ownership/last-applied-edge.ts';
+import { plainLocation } from '../../storage/plain-location.ts';
+import type { Hop } from '../moves/hops.ts';
+import { othersCuration } from '../plan/kept.ts';
+import { ourEdgesAt } from '../write/others-edges.ts';
+import type { Session } from './session.ts';
+import { ownAccount } from './session.ts';
+
+// A catalog that is restored from before a move shows a table, and what people wrote on it, under its old name again.
+
+const DEPARTURES_KEPT = 10;
+
+/** Our account of an entity as it was when a table left it. */
+type Departed = Pick<Hop, 'copy' | 'lasting'> & { dataset?: Dataset; written: Written; edges: WrittenEdge[] };
+
+export async function departureWrite(
+  ledger: LedgerReader,
+  { datasets, copy, lasting, correction }: Hop,
+  written: Written,
+): Promise<Write> {
+  const key = keyOf(written.entity);
+  const dataset = correction?.shared ? undefined : datasets[0];
+  const departed: Departed = {
+    dataset,
+    copy,
+    lasting,
+    edges: await ourEdgesAt(ledger, written.entity),
+    written: { ...written, edgesWhenRetired: undefined, former: undefined },
+  };
+  const earlier = (await readCheckpoint<Departed[]>(ledger, key)) ?? [];
+  return checkpoints.put({ key, state: [...earlier, departed].slice(-DEPARTURES_KEPT) });
+}
+
+/** The account that fits the entity as the catalog shows it: an earlier one, if it has gone back to before a move. */
+export async function accountAsOf(session: Session, stored: Written, held: Entity): Promise<Written> {
+  const shown = held.locationPath && plainLocation(held.locationPath);
+  const isOlder = held.updatedAt < (stored.seen?.updatedAt ?? 0);
+  // An edit since the restore hides the time.
+  const isElsewhere = shown && stored.location && shown !== stored.location && held.sourceHash === stored.sourceHash;
+  if (stored.redo || !(isOlder || (isElsewhere && held.updatedAt !== stored.seen?.updatedAt))) return stored;
+  const all = (await readCheckpoint<Departed[]>(session.ledger, keyOf(stored.entity))) ?? [];
+  const since = all.filter(({ written }) => held.updatedAt <= (written.seen?.updatedAt ?? 0));
+  const departed = isOlder
+    ? (since.find(({ dataset }) => dataset !== undefined) ?? since[0])
+    : all.findLast(({ written }) => written.location === shown);
+  if (held.deleted && held.updatedAt <= ((departed?.written ?? stored).enteredAt ?? 0)) {
+    // It stood empty then, with what its last table had left behind.
+    const last = all.findLast((one) => !since.includes(one))?.written;
+    return last?.id === held.id ? { ...last, former: stored.former, retired: true, kept: undefined } : stored;
+  }
+  if (departed?.written.id !== held.id || (held.deleted && !isOlder)) return stored;
+  if (!isOlder && (await isLedgerBehind(session, stored, held))) return stored;
+  const { dataset, written, ...rest } = departed;
+  return {
+    ...written,
+    former: stored.former,
+    retiredFor: undefined,
+    ...(held.deleted && { retired: true }),
+    redo: dataset === undefined ? undefined : { dataset, ...rest },
+  };
+}
+
+/**
+ * An entity also shows an earlier table if that has come back, and it is the ledger that was restored. Then we
+ * have written to it since we last saw it.
+ */
+async function isLedgerBehind(session: Session, { seen }: Written, held: Entity): Promise<boolean> {
+  const account = await ownAccount(session);
+  let version: Entity | undefined = held;
+  while (version && version.updatedAt > (seen?.updatedAt ?? 0)) {
+    if (version.updatedBy === account) return true;
+    const previous: number = version.changeDescription?.previousVersion ?? version.version;
+    version =
+      previous < version.version ? await session.catalog.get(url`/tables/${held.id}/versions/${previous}`) : undefined;
+  }
+  return false;
+}
+
+function keyOf(entity: EntityName): string {
+  return `departures ${entityKey(entity)}`;
+}
+
+/** Our account, given what the entity shows of writes that a ledger from a backup does not know. */
+export function withUnknownWrites(stored: Written, { held, written }: Present): Written {
+  const { seen } = stored;
+  if (!seen || held.extensionHidden) return written;
+  const isStrange = seen.properties !== propertiesShown(stored, held);
+  const account = isStrange ? { ...written, unknownUntil: held.updatedAt } : written;
+  const { leftBehind } = written;
+  if (!leftBehind || stored.live || written.redo || held.updatedAt <= seen.updatedAt) return account;
+  // A table has moved in since. If it has left again, what it left behind is no late edit.
+  if (held.deleted)
+    return { ...account, leftBehind: { ...leftBehind, slots: othersCuration({ doc: held, written }).slots } };
+  return isStrange ? { ...account, leftBehind: undefined, movedTo: undefined } : account;
+}
+
+/** A deleted entity that shows our properties, and of which the ledger has no account, may be one that a table has left. */
+export function withUnknownPast(config: Config, { held, written }: Present): Written {
+  const shows = (property: PropertyName): boolean =>
+    held.extension?.[propertyNameIn(config, property) ?? ''] !== undefined;
+  if (!held.deleted || held.sourceHash || !(shows('deltaVersion') || shows('nessieRef'))) return written;
+  const { slots } = othersCuration({ doc: held, written });
+  return { ...written, created: true, ownsStructure: true, leftBehind: { slots, properties: {}, outdated: false } };
+}

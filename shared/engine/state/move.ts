@@ -1,0 +1,43 @@
+import { type Edge, type EntityName, entityKey } from '../../catalog/entities.ts';
+import { Shelf } from '../../ledger/table.ts';
+import type { Mapping } from '../../ownership/mappings.ts';
+import type { Marks } from '../../ownership/ownership.ts';
+import type { Binding } from '../../resolver/binding.ts';
+import type { Luggage, Origin } from '../plan/carried.ts';
+
+/** An edge that people or other tools drew, with the ends that it should have after the move. */
+export interface CarriedEdge extends Pick<Edge, 'details'> {
+  from: { type: string; fqn: string; id?: string };
+  to: { type: string; fqn: string; id?: string };
+  mappings: Mapping[];
+}
+
+/** An entity on its way to another name. It is stored with the new bindings, before anything is sent. */
+export interface Move {
+  from: EntityName;
+  to: EntityName;
+  /** Cleared once the destination holds it. */
+  luggage?: Luggage;
+  origin: Origin;
+  edges: CarriedEdge[];
+  /** What people had removed of our edges. */
+  removals?: (Pick<CarriedEdge, 'from' | 'to'> & { marks: Marks })[];
+  /** The old edges of every entity that moves together with this one. Cleared once they are deleted. */
+  detach: Pick<Edge, 'from' | 'to'>[];
+  /** The move that holds `detach`. With swapped names, all old edges must go before any new one is drawn. */
+  leader: string;
+}
+
+/** A dataset that leaves one entity for another. */
+export interface Departure {
+  from: Binding;
+  to: Binding;
+  /** It is the table that was renamed away, whatever has the name now. */
+  renamed: boolean;
+}
+
+export function moveKey({ from, to }: Pick<Move, 'from' | 'to'>): string {
+  return `${entityKey(from)}\n${entityKey(to)}`;
+}
+
+export const moves: Shelf<Move> = new Shelf<Move>('moves', moveKey, (move) => entityKey(move.to));

@@ -1,0 +1,56 @@
+import { LRUCache } from 'lru-cache';
+import type { Catalog } from '../../catalog/catalog.ts';
+import type { Config } from '../../config/schema.ts';
+import type { Ledger } from '../../ledger/ledger.ts';
+import type { Metastore } from '../../metastore/metastore.ts';
+import type { Removal } from '../write/removals.ts';
+import type { Difference } from './describe.ts';
+
+/** One write to the catalog, as a dry run prints it and a real run reports it. */
+export interface Change {
+  action: 'create' | 'update' | 'delete' | 'restore' | 'record';
+  /** An entity type, `edge`, `property`, `profile`, `run` or `testResult`. */
+  type: string;
+  name: string;
+  details: string[];
+  /** Both sides of each value, for an entity or an edge. */
+  diff?: Difference[];
+  removes?: Removal[];
+}
+
+/** Look-ups that rarely change: services, schemas, tags, property definitions. Never an entity that we patch. */
+export type Memory = LRUCache<string, Promise<unknown>>;
+
+export function newMemory(): Memory {
+  return new LRUCache({ max: 10_000, ttl: 5 * 60_000 });
+}
+
+/** What the engine works with. */
+export interface Session {
+  ledger: Ledger;
+  catalog: Catalog;
+  config: Config;
+  metastore?: Metastore;
+  memory: Memory;
+  report(change: Change): void;
+  /** Counts a dataset that is left out. */
+  exclude?(subject: string, reason: string): void;
+}
+
+/** Concurrent callers share one load. Neither a failure nor an absence is remembered. */
+export function remember<Value>(session: Session, key: string, load: () => Promise<Value>): Promise<Value> {
+  const known = session.memory.get(key);
+  if (known) return known as Promise<Value>;
+  const loading = load();
+  session.memory.set(key, loading);
+  const forget = (): boolean => session.memory.delete(key);
+  loading.then((value) => value === undefined && forget(), forget);
+  return loading;
+}
+
+/** The user or bot that we write as. */
+export function ownAccount(session: Session): Promise<string> {
+  const ask = async (): Promise<string> =>
+    (await session.catalog.get<{ name: string }>('/users/loggedInUser'))?.name ?? '';
+  return remember(session, 'own account', ask);
+}

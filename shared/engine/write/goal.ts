@@ -1,0 +1,92 @@
+import type { DataModel, TagLabel } from '../../catalog/entities.ts';
+import { safeName } from '../../catalog/fqn.ts';
+import type { PropertyName } from '../../catalog/properties.ts';
+import type { Wanted } from '../../claims/merge.ts';
+import type { Problem } from '../../claims/problems.ts';
+import { propertyNameIn } from '../../config/schema.ts';
+import type { Present } from '../../ownership/last-applied.ts';
+import { partsOf } from '../../ownership/slots.ts';
+import { bindings } from '../../resolver/binding.ts';
+import { byText, groupBy, unique, uniqueBy } from '../../util/collections.ts';
+import { inTurns } from '../../util/event-loop.ts';
+import type { Task } from '../apply/converge.ts';
+import { idsShown, idsToShow } from '../plan/column-ids.ts';
+import type { Labels } from '../plan/curation.ts';
+import type { Goal, Target } from '../plan/entity.ts';
+import { planUpdate } from '../plan/entity.ts';
+import type { Session } from '../state/session.ts';
+import { usableProperties } from './definitions.ts';
+import { checkedValues } from './extension.ts';
+import { lookUpLabels, vanishedAmong } from './labels.ts';
+
+/**
+ * How much is attempted. When the catalog keeps refusing a write we ask for less, so that a replica which
+ * does not know a custom property, or a tag that was deleted, costs only that and not the structure.
+ */
+export const REACHES = ['all', 'no properties', 'text only'] as const;
+export type Reach = (typeof REACHES)[number];
+
+export async function goalFor(
+  session: Session,
+  { entity: { type }, wanted, luggage, guessed }: Pick<Task, 'entity' | 'wanted' | 'luggage' | 'guessed'>,
+  present: Present | undefined,
+  reach: Reach,
+): Promise<{ goal: Goal; missing: Problem[] }> {
+  const kept = [...(present?.written.kept ?? []), ...luggage.flatMap((piece) => piece.kept ?? [])];
+  const carried = [...luggage, ...kept.filter(({ returned }) => !returned)].flatMap(({ slots }) => Object.keys(slots));
+  const carriedTags = unique(carried.map(partsOf).flatMap(({ field, member }) => (field === 'tags' ? [member] : [])));
+  const { labels, missing } = await lookUpLabels(session, wanted, carriedTags);
+  const goal: Goal = {
+    wanted,
+    curation: { descriptions: wanted.descriptions, labels, luggage, overwritesOwners: wanted.owners?.overwrite },
+    guessed,
+    marks: {},
+    vanishedTags: await vanishedAmong(session, carriedTags),
+  };
+  goal.model = await modelFor(session, wanted, labels);
+  if (reach === 'text only') goal.curation.textOnly = true;
+  if (reach === 'all') {
+    const names = await usableProperties(session, type, Object.keys(wanted.properties) as PropertyName[]);
+    const own = Object.fromEntries(
+      Object.entries(names).map(([property, name]) => [name, wanted.properties[property as PropertyName] ?? null]),
+    );
+    const theirs = await checkedValues(session, type, wanted.extension);
+    goal.properties = { ...theirs.values, ...own };
+    goal.marks.revision = propertyNameIn(session.config, 'lakelineRevision');
+    missing.push(...theirs.problems);
+  }
+  return { goal, missing };
+}
+
+/** What a live entity should become. The property for column ids is defined when a table first needs it. */
+export async function targetFor(session: Session, goal: Goal, { held, written }: Present): Promise<Target> {
+  const target = await inTurns(planUpdate(goal, held, written));
+  if (!goal.properties || (idsToShow(target.written) ?? idsShown(session.config, held)) === undefined) return target;
+  const { lakelineColumnIds: columnIds } = await usableProperties(session, written.entity.type, ['lakelineColumnIds']);
+  return inTurns(planUpdate({ ...goal, marks: { ...goal.marks, columnIds } }, held, written));
+}
+
+/** As the official ingestion writes it: with its upstream tables, and the tags and owners that dbt gave. */
+async function modelFor(
+  { ledger }: Session,
+  { model: fact, owners }: Wanted,
+  labels: Labels,
+): Promise<DataModel | undefined> {
+  if (!fact) return undefined;
+  const upstream = (await ledger.getAll(bindings, fact.upstream)).map(({ entity }) => entity.fqn);
+  const byColumn = groupBy(
+    labels.tags.filter(({ by }) => by === 'dbt'),
+    ({ column }) => column.map(safeName).join('.').toLowerCase(),
+  );
+  const tagsOn = (name: string): TagLabel[] =>
+    uniqueBy(byColumn.get(name.toLowerCase()) ?? [], ({ tagFQN }) => tagFQN)
+      .sort((one, other) => byText(one.tagFQN, other.tagFQN))
+      .map(({ tagFQN, source }) => ({ tagFQN, source, labelType: 'Automated', state: 'Suggested' }));
+  return {
+    ...fact.model,
+    upstream: unique(upstream).sort(),
+    tags: tagsOn(''),
+    owners: owners?.source === 'dbt' ? labels.owners : [],
+    columns: fact.model.columns?.map((column) => ({ ...column, tags: tagsOn(column.name) })),
+  };
+}

@@ -1,0 +1,167 @@
+import { ignoring } from '../../catalog/api.ts';
+import type { ColumnMoves } from '../../catalog/columns/column-index.ts';
+import { keyOfSuffix, WHOLE } from '../../catalog/columns/column-index.ts';
+import type { Edge, EdgeDetails, EdgeEnd, EntityName } from '../../catalog/entities.ts';
+import { entityKey } from '../../catalog/entities.ts';
+import type { Problem } from '../../claims/problems.ts';
+import type { LedgerReader, Lock } from '../../ledger/ledger.ts';
+import type { ColumnRef, Layout } from '../../ownership/column-ref.ts';
+import { columnAt, refTo } from '../../ownership/column-ref.ts';
+import type { Written } from '../../ownership/last-applied.ts';
+import { endOf, writtenEntities } from '../../ownership/last-applied.ts';
+import { edgeKey } from '../../ownership/last-applied-edge.ts';
+import { mappingsOf, withMappings } from '../../ownership/mappings.ts';
+import type { CarriedEdge } from '../state/move.ts';
+import type { Session } from '../state/session.ts';
+import { look } from './finish.ts';
+import { othersEdges } from './others-edges.ts';
+import { sendEdge } from './send-edge.ts';
+
+const LONGEST_CHAIN = 20;
+
+type End = CarriedEdge['from'];
+type EndColumn = ColumnRef & { suffix: string };
+
+/** Other people's part of an edge, while one of its ends or columns is not there. */
+export interface KeptEdge {
+  from: End;
+  to: End;
+  /** Absent where the edge is still drawn, and only mappings wait. */
+  details?: EdgeDetails;
+  mappings: { from: EndColumn; to: EndColumn; function?: string }[];
+}
+
+/** `own` stands in for the ledger's account of that end. */
+export async function keptEdge(
+  ledger: LedgerReader,
+  { from, to, details, mappings }: Omit<CarriedEdge, 'details'> & Pick<KeptEdge, 'details'>,
+  own: { entity: EntityName; layout: Layout },
+): Promise<KeptEdge> {
+  const layoutOf = async (end: End): Promise<Layout> =>
+    entityKey(end) === entityKey(own.entity)
+      ? own.layout
+      : ((await ledger.get(writtenEntities, entityKey(end))) ?? { columns: {} });
+  const [source, target] = [await layoutOf(from), await layoutOf(to)];
+  const columnOf = (suffix: string, layout: Layout): EndColumn => ({
+    ...refTo(keyOfSuffix(suffix, layout.columns), layout),
+    suffix,
+  });
+  return {
+    from,
+    to,
+    details,
+    mappings: mappings.map((one) => ({ ...one, from: columnOf(one.from, source), to: columnOf(one.to, target) })),
+  };
+}
+
+/** Other people's mappings of the columns that these moves drop. */
+export async function mappingsToKeep(
+  ledger: LedgerReader,
+  written: Written,
+  moves: ColumnMoves,
+  edges: Edge[],
+): Promise<KeptEdge[]> {
+  if (!Object.values(moves).includes(null)) return [];
+  const kept: KeptEdge[] = [];
+  for (const edge of await othersEdges(ledger, edges)) {
+    const mappings = mappingsOf(edge).filter((mapping) =>
+      (['from', 'to'] as const).some(
+        (end) => edge[end].id === written.id && moves[keyOfSuffix(mapping[end], written.columns)] === null,
+      ),
+    );
+    const own = { entity: written.entity, layout: written };
+    if (mappings.length > 0) kept.push(await keptEdge(ledger, { from: edge.from, to: edge.to, mappings }, own));
+  }
+  return kept;
+}
+
+/** Draws what a live, locked entity keeps, as far as its columns are back. What waits for the other end is a problem. */
+export async function drawKeptEdges(session: Session, lock: Lock, written: Written): Promise<Problem[]> {
+  const isDue = (edge: KeptEdge): boolean =>
+    edge.details !== undefined ||
+    edge.mappings.some((mapping) =>
+      (['from', 'to'] as const).every(
+        (end) => entityKey(edge[end]) !== entityKey(written.entity) || columnAt(mapping[end], written),
+      ),
+    );
+  const due = written.keptEdges?.filter(isDue) ?? [];
+  if (due.length === 0) return [];
+  const left = await drawEdges(session, lock, written, due);
+  const keptEdges = [...(written.keptEdges ?? []).filter((edge) => !due.includes(edge)), ...left];
+  written.keptEdges = keptEdges.length > 0 ? keptEdges : undefined;
+  await lock.commit([writtenEntities.put(written)]);
+  return left.filter(isDue).map(({ from, to }) => ({
+    cause: 'waiting',
+    message: `What people wrote on ${from.fqn} -> ${to.fqn} is kept until that edge, and both of its ends, can take it`,
+  }));
+}
+
+/** Draws these edges at a live, locked entity, and gives what cannot be drawn yet. It can be done twice. */
+export async function drawEdges(
+  session: Session,
+  lock: Lock,
+  written: Written,
+  edges: KeptEdge[],
+): Promise<KeptEdge[]> {
+  if (edges.length === 0) return [];
+  const existing = new Map(
+    ((await session.catalog.edgesOf(endOf(written), 'both')) ?? []).map((edge) => [edgeKey(edge), edge]),
+  );
+  const left: KeptEdge[] = [];
+  for (const kept of edges) {
+    const [from, to] = [await locate(session, lock, kept.from, written), await locate(session, lock, kept.to, written)];
+    if (from && from.end.id === to?.end.id) continue;
+    const held = from && to && existing.get(edgeKey({ from: from.end, to: to.end }));
+    if (!from || !to || !(held || kept.details)) {
+      left.push(kept);
+      continue;
+    }
+    const spelled = kept.mappings.map((mapping) => ({
+      ...mapping,
+      from: from.spell(mapping.from),
+      to: to.spell(mapping.to),
+    }));
+    const base: Edge = { from: from.end, to: to.end, details: { ...kept.details, ...held?.details } };
+    const details = withMappings(base, [...mappingsOf(base), ...spelled.filter((one) => one.from && one.to)]);
+    const isDrawn = await draw(session, held, { ...base, details });
+    const mappings = kept.mappings.filter((_, index) => !spelled[index]?.from || !spelled[index].to);
+    if (!isDrawn) left.push(kept);
+    else if (mappings.length > 0) left.push({ ...kept, details: undefined, mappings });
+    // The write has changed the edge's time, which the next patch of it would test.
+    if (isDrawn) existing.set(edgeKey(base), { ...base, details: { ...details, updatedAt: undefined } });
+  }
+  return left;
+}
+
+/** A 404 is the pipeline or else the other end, deleted since. */
+async function draw(session: Session, held: Edge | undefined, edge: Edge): Promise<boolean> {
+  const send = (details: EdgeDetails): Promise<boolean | undefined> =>
+    sendEdge(session, held, { ...edge, details }).then(() => true, ignoring(404));
+  if (await send(edge.details)) return true;
+  return (
+    edge.details.pipeline !== undefined && (await send({ ...edge.details, pipeline: held?.details.pipeline })) === true
+  );
+}
+
+/** Where an end is now, locked, and how it spells a column. A neighbour may have moved too. */
+export async function locate(
+  session: Session,
+  lock: Lock,
+  end: End,
+  own: Written,
+): Promise<{ end: EdgeEnd; written?: Written; spell(column: EndColumn): string } | undefined> {
+  const { ledger } = session;
+  let known = entityKey(end) === entityKey(own.entity) ? own : await ledger.get(writtenEntities, entityKey(end));
+  for (let hops = 0; known?.movedTo && !known.live && hops < LONGEST_CHAIN; hops++) {
+    known = await ledger.get(writtenEntities, entityKey(known.movedTo));
+  }
+  await lock.extend([entityKey(known?.entity ?? end)]);
+  if (!known) return end.id === undefined ? undefined : { end: { ...end, id: end.id }, spell: ({ suffix }) => suffix };
+  const written = known.id === own.id ? own : (await look(session, lock, known.entity))?.written;
+  if (!written?.live) return undefined;
+  return {
+    end: endOf(written),
+    written,
+    spell: (column) => written.columns[columnAt(column, written) ?? WHOLE]?.suffix ?? '',
+  };
+}

@@ -1,0 +1,53 @@
+import type { EntityName } from '../../catalog/entities.ts';
+import { type Edge, entityKey } from '../../catalog/entities.ts';
+import type { LedgerReader } from '../../ledger/ledger.ts';
+import { readingSlots } from '../../ownership/edge-slots.ts';
+import type { Written } from '../../ownership/last-applied.ts';
+import { writtenEntities } from '../../ownership/last-applied.ts';
+import type { WrittenEdge } from '../../ownership/last-applied-edge.ts';
+import { edgeKey, followingMarks, othersPart, writtenEdges } from '../../ownership/last-applied-edge.ts';
+import { removals } from '../../ownership/ownership.ts';
+import { inTurns } from '../../util/event-loop.ts';
+import type { Move } from '../state/move.ts';
+
+/** What other people wrote of these edges. Only our present marks can tell, so the edges must be fresh too. */
+export async function othersEdges(ledger: LedgerReader, edges: Edge[]): Promise<Edge[]> {
+  const ours = new Map((await ledger.getAll(writtenEdges, edges.map(edgeKey))).map((edge) => [edgeKey(edge), edge]));
+  const endKeys = [...ours.values()].flatMap((edge) => [entityKey(edge.from), entityKey(edge.to)]);
+  const known = new Map((await ledger.getAll(writtenEntities, endKeys)).map((written) => [written.id, written]));
+  const others: Edge[] = [];
+  for (const edge of edges) {
+    const ends = { from: known.get(edge.from.id), to: known.get(edge.to.id) };
+    const part = await inTurns(othersPart(edge, ours.get(edgeKey(edge)), ends));
+    if (part) others.push(part);
+  }
+  return others;
+}
+
+/** What people have removed of the edges that we drew at an entity, which shows these. */
+export async function removedFromEdges(
+  ledger: LedgerReader,
+  written: Written,
+  shown: Edge[],
+): Promise<NonNullable<Move['removals']>> {
+  const ours = await ourEdgesAt(ledger, written.entity);
+  const endKeys = ours.flatMap((edge) => [entityKey(edge.from), entityKey(edge.to)]);
+  const known = new Map((await ledger.getAll(writtenEntities, endKeys)).map((end) => [end.id, end]));
+  const byKey = new Map(shown.map((edge) => [edgeKey(edge), edge]));
+  const removed: NonNullable<Move['removals']> = [];
+  for (const stored of ours) {
+    const [from, to, edge] = [known.get(stored.from.id), known.get(stored.to.id), byKey.get(edgeKey(stored))];
+    if (!from || !to) continue;
+    const slots = edge ? await inTurns(readingSlots(edge, { from, to })) : {};
+    const marks = removals({ slots, marks: await inTurns(followingMarks(stored, { from, to }, slots)) });
+    if (Object.keys(marks).length > 0) removed.push({ from: from.entity, to: to.entity, marks });
+  }
+  return removed;
+}
+
+/** Our account of the edges into an entity, and out of it. */
+export async function ourEdgesAt(ledger: LedgerReader, entity: EntityName): Promise<WrittenEdge[]> {
+  const ours = await ledger.inGroups(writtenEdges, [entityKey(entity)]);
+  for await (const edge of ledger.scan(writtenEdges, `${entityKey(entity)}\n`)) ours.push(edge);
+  return ours;
+}

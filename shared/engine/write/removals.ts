@@ -1,0 +1,90 @@
+import type { ColumnMoves } from '../../catalog/columns/column-index.ts';
+import type { Edge } from '../../catalog/entities.ts';
+import type { Config } from '../../config/schema.ts';
+import type { Present } from '../../ownership/last-applied.ts';
+import { partsOf } from '../../ownership/slots.ts';
+import { groupBy } from '../../util/collections.ts';
+import { othersProperties } from '../plan/carried.ts';
+import { othersCuration } from '../plan/kept.ts';
+import { isCuratedTask } from '../plan/structure.ts';
+import type { Change } from '../state/session.ts';
+import type { KeptEdge } from './kept-edges.ts';
+import { edgeName } from './send-edge.ts';
+
+/** Something that a write takes out of the live catalog. */
+export interface Removal {
+  /** An entity type, `column` or `edge`. */
+  type: string;
+  name: string;
+  /** A person or another tool has written on it. */
+  curated: boolean;
+}
+
+export function carriesPeoplesWork(config: Config, { held, written }: Present, othersEdges: Edge[]): boolean {
+  const values = {
+    ...othersCuration({ doc: held, written }).slots,
+    ...othersProperties(config, held, written),
+    ...written.replaced?.slots,
+  };
+  return Object.keys(values).length > 0 || othersEdges.length > 0 || (held.tasks ?? []).some(isCuratedTask);
+}
+
+/** A name that a move leaves is no removal: all that it held is at the new one. */
+export function removedEntity(
+  config: Config,
+  present: Present,
+  edges: { all: Edge[]; others: Edge[] },
+): Removal[] | undefined {
+  const { entity, movedTo } = present.written;
+  if (movedTo) return undefined;
+  const curated = new Set(edges.others.map(edgeName));
+  const visible = edges.all.filter(({ from, to }) => !from.deleted && !to.deleted).map(edgeName);
+  return [
+    { type: entity.type, name: entity.fqn, curated: carriesPeoplesWork(config, present, edges.others) },
+    ...visible.map((name) => ({ type: 'edge', name, curated: curated.has(name) })),
+  ];
+}
+
+/** `mapped` has other people's mappings of these columns. */
+export function removedColumns(
+  { held, written }: Present,
+  moves: ColumnMoves,
+  mapped: KeptEdge[],
+): Removal[] | undefined {
+  const dropped = Object.keys(moves).filter((key) => moves[key] === null);
+  if (dropped.length === 0) return undefined;
+  const curated = new Set([
+    ...Object.keys(othersCuration({ doc: held, written }).slots).map((slot) => partsOf(slot).column),
+    ...mapped.flatMap(({ from, mappings }) => mappings.map((one) => (from.id === written.id ? one.from : one.to).key)),
+  ]);
+  return dropped.map((key) => ({
+    type: 'column',
+    name: written.entity.fqn + (written.columns[key]?.suffix ?? key),
+    curated: curated.has(key),
+  }));
+}
+
+/** For each kind: how many are removed, and how many of those carry people's work. */
+export type Removed = Record<'tables' | 'columns' | 'edges' | 'others', { count: number; curated: number }>;
+
+/** Each once. What a later change brings back is not removed. */
+export function removalsIn(changes: Change[]): Removal[] {
+  const all = new Map<string, Removal>();
+  for (const { action, type, name, removes = [] } of changes) {
+    if (action === 'create' || action === 'restore') all.delete(`${type} ${name}`);
+    for (const one of removes)
+      if (!all.get(`${one.type} ${one.name}`)?.curated) all.set(`${one.type} ${one.name}`, one);
+  }
+  return [...all.values()];
+}
+
+export function removedBy(changes: Change[]): Removed {
+  const kinds = groupBy(removalsIn(changes), ({ type }) =>
+    ['table', 'column', 'edge'].includes(type) ? `${type}s` : 'others',
+  );
+  const tally = (kind: keyof Removed): Removed[keyof Removed] => {
+    const own = kinds.get(kind) ?? [];
+    return { count: own.length, curated: own.filter(({ curated }) => curated).length };
+  };
+  return { tables: tally('tables'), columns: tally('columns'), edges: tally('edges'), others: tally('others') };
+}

@@ -1,0 +1,63 @@
+import { type Edge, type EdgeDetails, endsOf } from '../../catalog/entities.ts';
+import type { Problem } from '../../claims/problems.ts';
+import type { Lock } from '../../ledger/ledger.ts';
+import { endOf, type Present, type Written, writtenEntities } from '../../ownership/last-applied.ts';
+import { isAmong, mappingsOf, type SavedEdge, withMappings } from '../../ownership/mappings.ts';
+import { sameJson } from '../../util/collections.ts';
+import { breathe } from '../../util/event-loop.ts';
+import type { Session } from '../state/session.ts';
+import { edgeName, sendEdge } from './send-edge.ts';
+
+/** The edges that have mappings to lose, read once both their ends are locked, and as if no repair were owed. */
+export async function edgesAtRisk(session: Session, lock: Lock, { held, written }: Present): Promise<Edge[]> {
+  const owed = new Map(written.owedEdges?.map((saved) => [edgeName(saved.edge), saved]));
+  for (;;) {
+    const edges: Edge[] = [];
+    for (const edge of (await session.catalog.edgesOf(endOf(written), 'both')) ?? []) {
+      const saved = owed.get(edgeName(edge));
+      edges.push(saved ? { ...edge, details: await repaired(edge, saved, held.schemaDefinition) } : edge);
+    }
+    const mapped = edges.filter((edge) => edge.details.columnsLineage?.length);
+    if (!(await lock.extend(endsOf(mapped)))) return mapped;
+  }
+}
+
+/** Puts back the mappings and SQL that the server dropped with a change of columns, and notes what has to wait. */
+export async function repairEdges(session: Session, { held, written }: Present, saved: SavedEdge[]): Promise<Written> {
+  const edges = await session.catalog.edgesOf(endOf(written), 'both');
+  if (!edges) return { ...written, owedEdges: saved };
+  const current = new Map(edges.map((edge) => [edgeName(edge), edge]));
+  const owed: SavedEdge[] = [];
+  for (const one of saved) {
+    const edge = current.get(edgeName(one.edge));
+    const details = edge && (await repaired(edge, one, held.schemaDefinition));
+    if (!edge || !details || sameJson(details, edge.details)) continue;
+    if (edge.from.deleted || edge.to.deleted) owed.push(one);
+    else await sendEdge(session, edge, { ...edge, details });
+  }
+  return { ...written, owedEdges: owed.length > 0 ? owed : undefined };
+}
+
+/** Makes the repairs whose other end is back. The rest are problems. */
+export async function repairOwedEdges(session: Session, lock: Lock, present: Present): Promise<Problem[]> {
+  const { owedEdges } = present.written;
+  if (!owedEdges) return [];
+  await lock.extend(endsOf(owedEdges.map(({ edge }) => edge)));
+  present.written = await repairEdges(session, present, owedEdges);
+  await lock.commit([writtenEntities.put(present.written)]);
+  return (present.written.owedEdges ?? []).map(({ edge }) => ({
+    cause: 'waiting',
+    message: `The mappings on ${edgeName(edge)} follow a change of columns once its deleted end is restored`,
+  }));
+}
+
+async function repaired(edge: Edge, saved: SavedEdge, schemaDefinition: string | undefined): Promise<EdgeDetails> {
+  await breathe();
+  const isOutdated = isAmong(mappingsOf(saved.edge));
+  const addedSince = mappingsOf(edge).filter((mapping) => !isOutdated(mapping));
+  await breathe();
+  const details = withMappings(edge, [...saved.mappings, ...addedSince]);
+  // When it rewrites an edge's mappings, the server puts the table's definition in place of the SQL.
+  const overwritten = details.sqlQuery === undefined || details.sqlQuery === schemaDefinition;
+  return overwritten ? { ...details, sqlQuery: saved.edge.details.sqlQuery } : details;
+}

@@ -1,0 +1,138 @@
+import { type Entity, type EntityName, entityKey } from '../../catalog/entities.ts';
+import { lastName } from '../../catalog/fqn.ts';
+import type { Problem } from '../../claims/problems.ts';
+import type { Lock } from '../../ledger/ledger.ts';
+import { endOf, type Present } from '../../ownership/last-applied.ts';
+import { breathe, inTurns } from '../../util/event-loop.ts';
+import { withNotices } from '../notices/draft.ts';
+import { type Goal, planCreate, type Target } from '../plan/entity.ts';
+import { type Patch, patchBetween } from '../plan/patch.ts';
+import { plans, simplePlan, updatePlan } from '../plan/plan.ts';
+import { describeEntity } from '../state/describe.ts';
+import type { Session } from '../state/session.ts';
+import { usableProperties } from './definitions.ts';
+import { afterReply, finish, look } from './finish.ts';
+import { mappingsToKeep } from './kept-edges.ts';
+import { othersEdges } from './others-edges.ts';
+import { ensureParents } from './parents.ts';
+import { carriesPeoplesWork, removedColumns, removedEntity } from './removals.ts';
+import { edgesAtRisk } from './repair-edges.ts';
+import { lockedTables, type SchemaTable } from './schema-tables.ts';
+
+/** One entity under its lock. Each write stores its plan, sends it, and finishes it. */
+export class EntityWriter {
+  hasCreated: boolean = false;
+
+  constructor(
+    private readonly session: Session,
+    private readonly lock: Lock,
+    private readonly entity: EntityName,
+  ) {}
+
+  look(exists?: boolean): Promise<Present | undefined> {
+    return look(this.session, this.lock, this.entity, exists);
+  }
+
+  async create(goal: Goal, serviceType: string, notice: (problem: Problem) => void): Promise<Present> {
+    const { type, fqn } = this.entity;
+    const { placement, deleted } = await ensureParents(this.session, this.entity, serviceType);
+    if (deleted) {
+      const message = `${fqn} lies in ${deleted}, which is deleted in the catalog`;
+      notice({ cause: 'overruled', message, fix: `Restore ${deleted}` });
+    }
+    const { doc, written } = await inTurns(planCreate(this.entity, goal));
+    await breathe();
+    const { existence } = goal.wanted;
+    const tableType = existence?.state === 'exists' && existence.format === 'iceberg' ? 'Iceberg' : 'Regular';
+    const body = {
+      ...doc,
+      ...placement,
+      name: lastName(fqn),
+      ...(type === 'table' && { tableType: doc.tableType ?? tableType }),
+    };
+    if (Object.keys(body.extension ?? {}).length === 0) delete body.extension;
+    const plan = await withNotices(this.session, simplePlan('create', written), { doc });
+    await this.lock.commit([plans.put(plan)]);
+    const reply = await this.session.catalog.create(type, fqn, body);
+    this.hasCreated = true;
+    this.session.report({ action: 'create', type, name: fqn, ...(await inTurns(describeEntity(type, {}, doc))) });
+    return finish(this.session, this.lock, plan, afterReply(doc, reply), true);
+  }
+
+  /** Undefined when there is nothing that the server would store. */
+  async update({ held, written }: Present, target: Target, mayMark: boolean): Promise<Present | undefined> {
+    const { type, fqn } = this.entity;
+    await breathe();
+    const patch = await this.storablePatch(held, target.doc, mayMark);
+    if (!patch) return undefined;
+    // Without If-Match the server may fold this patch into the last, and drop mappings even if no column changes.
+    const atRisk =
+      patch.commonFieldsOnly || type !== 'table' ? [] : await edgesAtRisk(this.session, this.lock, { held, written });
+    const sides = { before: { held, written }, doc: { ...held, ...target.doc }, moves: target.moves };
+    const lost = await mappingsToKeep(this.session.ledger, written, target.moves, atRisk);
+    if (lost.length > 0) target.written.keptEdges = [...(target.written.keptEdges ?? []), ...lost];
+    const plan = await withNotices(this.session, await inTurns(updatePlan(held, written, target, atRisk)), sides);
+    await breathe();
+    await this.lock.commit([plans.put(plan)]);
+    const reply = await this.session.catalog.patch(type, held, patch.operations, patch.commonFieldsOnly);
+    this.session.report({
+      action: 'update',
+      type,
+      name: fqn,
+      ...(await inTurns(describeEntity(type, held, target.doc, target.moves))),
+      removes: removedColumns({ held, written }, target.moves, lost),
+    });
+    // The reply echoes the patch, and so hides curation that the server did not keep.
+    const stored = plan.curation.length > 0 ? await this.session.catalog.read(this.entity) : undefined;
+    return finish(this.session, this.lock, plan, stored ?? afterReply(sides.doc, reply), true);
+  }
+
+  /** Those of a schema; none for any other entity. */
+  async tables(): Promise<SchemaTable[]> {
+    return this.entity.type === 'databaseSchema' ? lockedTables(this.session, this.lock, this.entity.fqn) : [];
+  }
+
+  async isCurated(present: Present): Promise<boolean> {
+    const edges = (await this.session.catalog.edgesOf(endOf(present.written), 'both')) ?? [];
+    return carriesPeoplesWork(this.session.config, present, await othersEdges(this.session.ledger, edges));
+  }
+
+  async retire({ held, written }: Present, reason: string): Promise<Present | undefined> {
+    const { type, fqn } = this.entity;
+    const all = (await this.session.catalog.edgesOf(endOf(written), 'both')) ?? [];
+    const edgesWhenRetired = { all, others: await othersEdges(this.session.ledger, all) };
+    const plan = simplePlan('delete', { ...written, retired: true, retiredFor: reason, edgesWhenRetired });
+    await this.lock.commit([
+      plans.put(await withNotices(this.session, plan, { before: { held, written }, doc: held })),
+    ]);
+    await this.session.catalog.softDelete(type, held);
+    this.session.memory.delete(entityKey(this.entity));
+    const removes = removedEntity(this.session.config, { held, written }, edgesWhenRetired);
+    this.session.report({ action: 'delete', type, name: fqn, details: [reason], removes });
+    return this.look();
+  }
+
+  async restore({ held, written }: Present): Promise<Present | undefined> {
+    const { type, fqn } = this.entity;
+    const dropped = (await this.tables()).filter((table) => table.deleted);
+    const plan = { ...simplePlan('restore', { ...written, retiredFor: undefined }), dropped };
+    await this.lock.commit([plans.put(await withNotices(this.session, plan, { doc: held }))]);
+    await this.session.catalog.restore(type, held);
+    this.session.memory.delete(entityKey(this.entity));
+    this.session.report({ action: 'restore', type, name: fqn, details: [] });
+    return this.look();
+  }
+
+  /** A change to untracked fields alone is stored only together with a tracked one: our revision counter. */
+  private async storablePatch(held: Entity, target: Partial<Entity>, mayMark: boolean): Promise<Patch | undefined> {
+    const { type } = this.entity;
+    const patch = patchBetween(type, held, target);
+    if (!patch || patch.tracked) return patch;
+    const name = mayMark
+      ? (await usableProperties(this.session, type, ['lakelineRevision'])).lakelineRevision
+      : undefined;
+    if (name === undefined) return undefined;
+    const extension = { ...target.extension, [name]: Number(held.extension?.[name] ?? 0) + 1 };
+    return patchBetween(type, held, { ...target, extension });
+  }
+}

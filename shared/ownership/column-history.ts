@@ -1,0 +1,74 @@
+import type { ColumnKey, ColumnMoves } from '../catalog/columns/column-index.ts';
+import { keyOfPath, moved } from '../catalog/columns/column-index.ts';
+import type { ColumnRef, Layout } from './column-ref.ts';
+import { columnAt, movesBetween, refTo } from './column-ref.ts';
+import type { Written } from './last-applied.ts';
+
+const EVENTS_KEPT = 50;
+
+/** Something that happened to an entity's columns, which its edges and older claims have to follow. */
+export interface ColumnEvent {
+  serial: number;
+  at: number;
+  /** Our own renames and drops. */
+  moves: ColumnMoves;
+  /** Columns that somebody else dropped or retyped, at which the server lost their tags and mappings. */
+  disturbed: ColumnKey[];
+  /** The dropped columns, by which to know them when they return. */
+  dropped?: Record<ColumnKey, ColumnRef>;
+  /** After a restore from a backup, the catalog's edges and the claims have different changes to follow. */
+  only?: 'edges' | 'claims';
+}
+
+export function withEvent(history: ColumnEvent[], event: Omit<ColumnEvent, 'serial'>): ColumnEvent[] {
+  return [...history, { ...event, serial: lastSerial({ history }) + 1 }].slice(-EVENTS_KEPT);
+}
+
+export function lastSerial({ history }: Pick<Written, 'history'>): number {
+  return history.at(-1)?.serial ?? 0;
+}
+
+/** The history once we have made these moves. Unless they are `certain`, older claims do not follow them. */
+export function withMoves(
+  before: Layout & Pick<Written, 'history' | 'claimed'>,
+  after: Layout,
+  moves: ColumnMoves,
+  { at, certain }: { at: number; certain: boolean },
+): ColumnEvent[] {
+  const add = (history: ColumnEvent[], from: Layout, own: ColumnMoves, only?: ColumnEvent['only']): ColumnEvent[] => {
+    const keys = Object.keys(own);
+    if (keys.length === 0) return history;
+    if (!certain) return withEvent(history, { at, moves: {}, disturbed: keys });
+    const dropped = keys.filter((key) => own[key] === null).map((key) => [key, refTo(key, from)]);
+    return withEvent(history, { at, moves: own, disturbed: [], dropped: Object.fromEntries(dropped), only });
+  };
+  if (!before.claimed) return add(before.history, before, moves);
+  const claimed = { identity: before.identity, columns: before.claimed };
+  return add(add(before.history, before, moves, 'edges'), claimed, movesBetween(claimed, after), 'claims');
+}
+
+/** An entity's history once another table has moved in. Its edges follow the one, and the table's claims the other. */
+export function withHistoryOf(own: ColumnEvent[], brought: ColumnEvent[]): ColumnEvent[] {
+  const ofEdges = own.map(
+    (event): ColumnEvent => (event.only === 'claims' ? { ...event, moves: {} } : { ...event, only: 'edges' }),
+  );
+  return brought
+    .filter(({ only }) => only !== 'edges')
+    .reduce((history, event) => withEvent(history, { ...event, only: 'claims' }), ofEdges);
+}
+
+/** The column that this path meant at that time: null while it is dropped, though its name may be in use again. */
+export function columnMeant(written: Written, path: string[], asOf?: number): ColumnKey | null {
+  const { columns, history } = written;
+  let key = keyOfPath(path, columns);
+  if (asOf === undefined) return key;
+  for (const event of history) {
+    // A name that is no longer in use can only mean the column that left it, whatever the clocks say.
+    if (event.only === 'edges' || (asOf > event.at && key in columns)) continue;
+    const next = moved(key, event.moves);
+    const ref = event.dropped?.[key];
+    if (next === null) return (ref && columnAt(ref, written)) ?? null;
+    key = next;
+  }
+  return key;
+}

@@ -1,0 +1,54 @@
+import type { ColumnMoves } from '../catalog/columns/column-index.ts';
+import { type ColumnKey, WHOLE } from '../catalog/columns/column-index.ts';
+import { parentFqn } from '../catalog/fqn.ts';
+import type { KnownColumn } from './last-applied.ts';
+
+/** A table's columns, with the source's id for the table. */
+export interface Layout {
+  identity?: string;
+  columns: Record<ColumnKey, KnownColumn>;
+}
+
+/** Names a column in a way that outlasts its renames, its absence, and a move of its table. */
+export interface ColumnRef {
+  key: ColumnKey;
+  identity?: string;
+  /** The source's ids for the column and its parents. */
+  ids?: string;
+}
+
+/** Until a table turns column mapping on, a column's id is its name. */
+export function idOf(source: KnownColumn['source']): string | undefined {
+  return source?.id ?? source?.name;
+}
+
+export function refTo(key: ColumnKey, { identity, columns }: Layout): ColumnRef {
+  return { key, identity, ids: identity === undefined ? undefined : idsOf(key, columns) };
+}
+
+/** Within one table a column goes by its id, where the source has ids. Otherwise it goes by its name. */
+export function columnAt({ key, identity, ids }: ColumnRef, layout: Layout): ColumnKey | undefined {
+  if (key === WHOLE) return WHOLE;
+  const namesake = layout.columns[key];
+  if (ids === undefined || identity !== layout.identity) return namesake && key;
+  return keysByIds(layout.columns).get(ids) ?? (namesake && namesake.source?.id === undefined ? key : undefined);
+}
+
+function idsOf(key: ColumnKey, columns: Layout['columns']): string | undefined {
+  const [id, parent] = [idOf(columns[key]?.source), parentFqn(key)];
+  return id === undefined || parent === '' ? id : `${idsOf(`.${parent}`, columns)}\n${id}`;
+}
+
+const indexes = new WeakMap<Layout['columns'], Map<string | undefined, ColumnKey>>();
+
+function keysByIds(columns: Layout['columns']): Map<string | undefined, ColumnKey> {
+  const index = indexes.get(columns) ?? new Map(Object.keys(columns).map((key) => [idsOf(key, columns), key]));
+  indexes.set(columns, index);
+  return index;
+}
+
+/** Where each column of one layout is in another. */
+export function movesBetween(before: Layout, after: Layout): ColumnMoves {
+  const all = Object.keys(before.columns).map((key) => [key, columnAt(refTo(key, before), after) ?? null]);
+  return Object.fromEntries(all.filter(([key, target]) => key !== target));
+}

@@ -1,0 +1,138 @@
+import { type ColumnKey, moved } from '../catalog/columns/column-index.ts';
+import { type Edge, type EntityName, entityKey } from '../catalog/entities.ts';
+import { Shelf } from '../ledger/table.ts';
+import { memoized, unique } from '../util/collections.ts';
+import { atOnce, each, type Steps } from '../util/event-loop.ts';
+import { type ColumnEvent, lastSerial } from './column-history.ts';
+import { EDGE, type Ends, mappingsIn, PIPELINE, readingSlots, SQL } from './edge-slots.ts';
+import { endOf } from './last-applied.ts';
+import { withMappings } from './mappings.ts';
+import { confirming, digestOf, findingForeign, type Mark, type Marks } from './ownership.ts';
+import { partsOf, type Slots, slotOf } from './slots.ts';
+
+/** What we wrote to an edge. */
+export interface WrittenEdge {
+  /** `serial` is the last event in that end's column history which the marks have followed. */
+  from: EntityName & { id: string; serial: number };
+  to: EntityName & { id: string; serial: number };
+  marks: Marks;
+  /** The marks of a write that was stored before it was sent, and has not been confirmed. */
+  intended?: Marks;
+  /** On an edge that we did not draw: who else has written to it. Our own writes hide that in the catalog. */
+  authors?: string[];
+  /** The edge's `updatedAt` when `authors` was last brought up to date. */
+  seenAt?: number;
+  /** The digest of an adopted edge's description, which is no reason to keep the edge. */
+  description?: string;
+}
+
+/** Who drew an edge, and who changed it last. */
+export function stampsOf({ details }: Edge): { createdBy?: string; updatedBy?: string } {
+  return details as { createdBy?: string; updatedBy?: string };
+}
+
+/** Everybody but us who is known to have written to an edge. The empty name stands for anybody. */
+export function authorsOf(held: Edge, stored: WrittenEdge | undefined): string[] {
+  const { createdBy = '', updatedBy = createdBy } = stampsOf(held);
+  if (stored?.authors && stored.seenAt === held.details.updatedAt) return stored.authors;
+  const hidden = Object.values(stored?.marks ?? {}).some((mark) => mark.ours) ? [''] : [];
+  return unique([...(stored?.authors ?? hidden), createdBy || updatedBy, updatedBy]);
+}
+
+export function edgeRecord({ from, to }: Ends, marks: Marks, intended?: Marks): WrittenEdge {
+  return {
+    from: { ...endOf(from), type: from.entity.type, serial: lastSerial(from) },
+    to: { ...endOf(to), type: to.entity.type, serial: lastSerial(to) },
+    marks,
+    intended,
+  };
+}
+
+/** The edge's description, unless it was adopted. */
+export function foreignDescription(edge: Edge | undefined, stored: WrittenEdge | undefined): string | undefined {
+  const description = edge?.details.description;
+  return description && digestOf(description) !== stored?.description ? description : undefined;
+}
+
+export function edgeKey({ from, to }: Record<'from' | 'to', { type: string; fqn: string }>): string {
+  return `${entityKey(from)}\n${entityKey(to)}`;
+}
+
+export const writtenEdges: Shelf<WrittenEdge> = new Shelf<WrittenEdge>('edges', edgeKey, (edge) => entityKey(edge.to));
+
+/** Our account of an edge once the catalog has shown the outcome of a write, with these slots. */
+export function* confirmEdge(
+  written: WrittenEdge,
+  shown: Edge | undefined,
+  slots: Slots,
+): Steps<WrittenEdge | undefined> {
+  if (!written.intended) return written;
+  const marks = yield* confirming(written.marks, written.intended, slots);
+  return EDGE in marks || Object.keys(marks).length > 0
+    ? { ...written, marks, intended: undefined, seenAt: written.authors && shown?.details.updatedAt }
+    : undefined;
+}
+
+/** The edge less all that we wrote to it; undefined if nothing is left. */
+export function* othersPart(edge: Edge, stored: WrittenEdge | undefined, ends: Partial<Ends>): Steps<Edge | undefined> {
+  const { from, to } = ends;
+  if (!stored || !from || !to) return edge;
+  const slots = yield* readingSlots(edge, { from, to });
+  const foreign = yield* findingForeign({ slots, marks: yield* followingMarks(stored, { from, to }, slots) });
+  const description = foreignDescription(edge, stored);
+  if (Object.keys(foreign).length === 0 && !description) return undefined;
+  const details = {
+    ...withMappings(edge, yield* mappingsIn(foreign, edge, { from, to })),
+    description,
+    sqlQuery: foreign[SQL],
+    pipeline: foreign[PIPELINE] ? edge.details.pipeline : undefined,
+  };
+  return { ...edge, details };
+}
+
+/** The stored marks, brought up to date with what has happened to both ends' columns since. They may be `stored`'s own. */
+export function currentMarks(stored: WrittenEdge | undefined, ends: Ends, slots: Slots): Marks {
+  return atOnce(followingMarks(stored, ends, slots));
+}
+
+export function* followingMarks(stored: WrittenEdge | undefined, ends: Ends, slots: Slots): Steps<Marks> {
+  if (stored?.from.id !== ends.from.id || stored.to.id !== ends.to.id) return {};
+  const eventsAt = (end: 'from' | 'to'): ColumnEvent[] =>
+    ends[end].history.filter((event) => event.serial > stored[end].serial && event.only !== 'claims');
+  const events = { from: eventsAt('from'), to: eventsAt('to') };
+  const marks = yield* afterEvents(stored.marks, events, slots);
+  return stored.intended ? yield* confirming(marks, yield* afterEvents(stored.intended, events, slots), slots) : marks;
+}
+
+function* afterEvents(marks: Marks, events: Record<'from' | 'to', ColumnEvent[]>, slots: Slots): Steps<Marks> {
+  if (events.from.length + events.to.length === 0) return marks;
+  const [source, target] = [follower(events.from), follower(events.to)];
+  const after: Marks = {};
+  yield* each(Object.keys(marks), (slot) => {
+    const mark = marks[slot] as Mark;
+    if (slot === EDGE || slot === PIPELINE) {
+      after[slot] = mark;
+      return;
+    }
+    const { column, field, member } = partsOf(slot);
+    const [from, to] = [source(member), target(column)];
+    if (from.key === null || to.key === null) return;
+    const current = to.key === column && from.key === member ? slot : slotOf(to.key, field, from.key);
+    if (!(from.disturbed || to.disturbed) || current in slots) after[current] = mark;
+  });
+  return after;
+}
+
+function follower(events: ColumnEvent[]): (key: ColumnKey) => { key: ColumnKey | null; disturbed: boolean } {
+  const steps = events.map(({ moves, disturbed }) => ({ moves, columns: new Set(disturbed) }));
+  return memoized((first: ColumnKey) => {
+    let [key, disturbed]: [ColumnKey | null, boolean] = [first, false];
+    for (const { moves, columns } of steps) {
+      if (key === null) break;
+      // The server erases the SQL along with any mapping.
+      disturbed ||= first === '' ? columns.size > 0 : columns.has(key);
+      key = moved(key, moves);
+    }
+    return { key, disturbed };
+  });
+}

@@ -1,0 +1,71 @@
+import { type EntityName, entityKey } from '../catalog/entities.ts';
+import { checkpoints, readCheckpoint } from '../claims/checkpoint.ts';
+import type { LedgerReader } from '../ledger/ledger.ts';
+import type { Write } from '../ledger/store.ts';
+import { digest, pickBy } from '../util/collections.ts';
+import { mapInTurns } from '../util/event-loop.ts';
+import type { Written } from './last-applied.ts';
+import type { WrittenEdge } from './last-applied-edge.ts';
+import type { Mark, Marks } from './ownership.ts';
+import type { Slot } from './slots.ts';
+
+const MOST_KEPT = 200;
+
+/**
+ * Fingerprints of values that were ours and no longer are, newest last. A catalog that is restored from a backup
+ * shows such values again, and only these tell them from a person's.
+ */
+export type Former = string[];
+
+/** `origin` is the other end, for a value on an edge. */
+export function fingerprint(slot: Slot, valueDigest: string, origin = ''): string {
+  return digest([origin, slot, valueDigest]).slice(0, 11);
+}
+
+/** Adds the marks that were ours before, and are not after. */
+export function withFormer(former: Former | undefined, before: Marks, after: Marks): Former | undefined {
+  const lapsed = lapsedIn(before, after).map(([slot, mark]) => fingerprint(slot, mark.digest));
+  return lapsed.length > 0 ? joined(former, lapsed) : former;
+}
+
+/** The same for edges that are about to be written. A retracted edge has no row, so their target has one for all. */
+export async function formerEdgeWrites(ledger: LedgerReader, intentions: WrittenEdge[]): Promise<Write[]> {
+  const lapsed: Former = [];
+  for (const { marks, intended = marks, from } of intentions) {
+    await mapInTurns(lapsedIn(marks, intended), ([slot, mark]) =>
+      lapsed.push(fingerprint(slot, mark.digest, entityKey(from))),
+    );
+  }
+  const target = intentions[0]?.to;
+  if (!target || lapsed.length === 0) return [];
+  return [checkpoints.put({ key: keyOf(target), state: joined(await formerEdges(ledger, target), lapsed) })];
+}
+
+export function formerEdges(ledger: LedgerReader, target: EntityName): Promise<Former | undefined> {
+  return readCheckpoint<Former>(ledger, keyOf(target));
+}
+
+/** Keeps them for an entity that is gone for good, as our account of it is. */
+export function formerEntityWrite({ entity, former, marks }: Written): Write {
+  return checkpoints.put({ key: keyOf(entity, 'entity'), state: withFormer(former, marks, {}) ?? [] });
+}
+
+/** Of the entity, and of the last one of its name that was deleted for good. */
+export async function formerValues(ledger: LedgerReader, { entity, former = [] }: Written): Promise<Former> {
+  return [...((await readCheckpoint<Former>(ledger, keyOf(entity, 'entity'))) ?? []), ...former];
+}
+
+function lapsedIn(before: Marks, after: Marks): [Slot, Mark][] {
+  if (before === after) return [];
+  return Object.entries(pickBy(before, (slot, mark) => mark.ours && after[slot]?.digest !== mark.digest));
+}
+
+function joined(former: Former = [], lapsed: Former): Former {
+  const fresh = new Set(lapsed);
+  // One write may outdate every column's text, and all of that is kept.
+  return [...former.filter((one) => !fresh.has(one)).slice(-MOST_KEPT), ...fresh];
+}
+
+function keyOf(target: EntityName, of: 'edges' | 'entity' = 'edges'): string {
+  return `former ${of} ${entityKey(target)}`;
+}

@@ -1,0 +1,93 @@
+import { type ColumnKey, type ColumnMoves, indexColumns, moved, WHOLE } from '../catalog/columns/column-index.ts';
+import type { Column, Curated, Entity, EntityType, TagLabel } from '../catalog/entities.ts';
+import { columnsOf, withColumns } from '../catalog/entities.ts';
+import { groupBy, unique } from '../util/collections.ts';
+
+/** One value that somebody can own: a description, a tag on a column, an owner, a mapping on an edge. */
+export type Slot = string;
+export type Slots = Record<Slot, string>;
+
+const TEXTS = ['description', 'displayName'] as const;
+const REFERENCES = ['owners', 'domains', 'dataProducts'] as const;
+
+export function slotOf(column: ColumnKey, field: string, member = ''): Slot {
+  return `${column}\n${field}\n${member}`;
+}
+
+export function partsOf(slot: Slot): { column: ColumnKey; field: string; member: string } {
+  const first = slot.indexOf('\n');
+  const second = slot.indexOf('\n', first + 1);
+  return { column: slot.slice(0, first), field: slot.slice(first + 1, second), member: slot.slice(second + 1) };
+}
+
+export function isText(slot: Slot): boolean {
+  return (TEXTS as readonly string[]).includes(partsOf(slot).field);
+}
+
+/** Values, or marks, follow their columns. */
+export function moveSlots<Value>(values: Record<Slot, Value>, moves: ColumnMoves): Record<Slot, Value> {
+  if (Object.keys(moves).length === 0) return values;
+  return Object.fromEntries(
+    Object.entries(values).flatMap(([slot, value]) => {
+      const { column, field, member } = partsOf(slot);
+      const key = moved(column, moves);
+      return key === null ? [] : [[slotOf(key, field, member), value]];
+    }),
+  );
+}
+
+/** A person who confirms our suggested tag has made it theirs, so the state is part of the value. */
+export function tagValue({ source, labelType, state }: Omit<TagLabel, 'tagFQN'>): string {
+  return `${source} ${labelType} ${state}`;
+}
+
+/** The curation of an entity and its columns. Inherited and derived values are the server's, and left out. */
+export function readSlots(type: EntityType, entity: Partial<Entity>): Slots {
+  const slots: Slots = {};
+  for (const [key, holder] of holdersOf(type, entity)) {
+    for (const field of TEXTS) if (holder[field]) slots[slotOf(key, field)] = holder[field];
+    for (const label of holder.tags ?? []) {
+      if (label.labelType !== 'Derived') slots[slotOf(key, 'tags', label.tagFQN)] = tagValue(label);
+    }
+  }
+  for (const field of REFERENCES) {
+    for (const { id, type, inherited } of entity[field] ?? []) if (!inherited) slots[slotOf(WHOLE, field, id)] = type;
+  }
+  return slots;
+}
+
+/** A copy that holds these slots, and differs in nothing else. Slots of columns that it lacks are ignored. */
+export function writeSlots<Doc extends Partial<Entity>>(type: EntityType, entity: Doc, slots: Slots): Doc {
+  const before = readSlots(type, entity);
+  const changed = unique([...Object.keys(before), ...Object.keys(slots)]).filter(
+    (slot) => before[slot] !== slots[slot],
+  );
+  if (changed.length === 0) return entity;
+  const copy = withColumns(type, { ...entity }, structuredClone<Column[]>(columnsOf(type, entity)));
+  const holders = new Map(holdersOf(type, copy));
+  for (const [column, own] of groupBy(changed, (slot) => partsOf(slot).column)) {
+    const holder = holders.get(column);
+    if (holder) for (const slot of own) write(holder, slot, slots[slot]);
+  }
+  return copy;
+}
+
+function write(holder: Partial<Entity>, slot: Slot, value: string | undefined): void {
+  const { field, member } = partsOf(slot);
+  if (field === 'description' || field === 'displayName') {
+    holder[field] = value;
+  } else if (field === 'tags') {
+    const [source, labelType, state] = value?.split(' ') ?? [];
+    const others = (holder.tags ?? []).filter((label) => label.tagFQN !== member);
+    holder.tags = value ? [...others, { tagFQN: member, source, labelType, state } as TagLabel] : others;
+  } else {
+    const list = field as (typeof REFERENCES)[number];
+    const others = (holder[list] ?? []).filter((reference) => reference.id !== member && !reference.inherited);
+    holder[list] = value ? [...others, { id: member, type: value }] : others;
+  }
+}
+
+function holdersOf(type: EntityType, entity: Partial<Entity>): [ColumnKey, Curated][] {
+  const columns = indexColumns(columnsOf(type, entity));
+  return [[WHOLE, entity], ...columns.map(({ key, column }): [ColumnKey, Curated] => [key, column])];
+}

@@ -1,0 +1,86 @@
+import type { EntityName } from '../catalog/entities.ts';
+import { joinFqn, safeName } from '../catalog/fqn.ts';
+import { type Dataset, describeDataset } from '../claims/dataset.ts';
+import type { Gathered } from '../claims/gather.ts';
+import type { Existence } from '../claims/merge.ts';
+import type { Problem } from '../claims/problems.ts';
+import type { Config } from '../config/schema.ts';
+import type { LedgerReader } from '../ledger/ledger.ts';
+import type { MetastoreTable } from '../metastore/metastore.ts';
+import type { Withdrawal } from '../ownership/last-applied.ts';
+import type { Binding, Evidence } from './binding.ts';
+import type { CatalogNames } from './catalog-names.ts';
+import { remedyFor } from './suggested-rules.ts';
+
+/** One piece of evidence: a name, or the reason why it gives none. A problem alone ends the search. */
+export interface Candidate {
+  binding?: Binding;
+  problem?: Problem;
+  /** The dataset gives up its entity. Without this, one that has no answer stays where it was. */
+  unbinds?: Withdrawal;
+  /** Why it is left out, if it is. */
+  excluded?: string;
+}
+
+/** All that is known while one dataset is being resolved. */
+export interface Inquiry {
+  dataset: Dataset;
+  facts: Gathered[];
+  existence: Existence | undefined;
+  /** The last answer, if there was one. */
+  bound: Binding | undefined;
+  /** Whether answers that rest on the catalog's word are checked again. */
+  askAgain: boolean;
+  config: Config;
+  ledger: LedgerReader;
+  catalog: CatalogNames;
+  /** Undefined where no metastore is set. */
+  metastoreTablesAt(location: string): Promise<MetastoreTable[] | undefined>;
+  /** Resolves the dataset that this name meant at that time. */
+  follow(name: Dataset, at: number): Promise<Candidate>;
+}
+
+/** The type that one of our own services is created with; undefined for any other service. */
+export function serviceTypeOf({ services }: Config, service: string | undefined): string | undefined {
+  if (service === services.hive) return 'Hive';
+  if (service === services.delta) return 'DeltaLake';
+  // OpenMetadata 1.13 has no service type for Iceberg.
+  return service === services.nessie || service === services.iceberg ? 'CustomDatabase' : undefined;
+}
+
+export function bind(
+  inquiry: Inquiry,
+  entity: EntityName,
+  evidence: Evidence,
+  because: string,
+  serviceType?: string,
+): Candidate {
+  return { binding: { dataset: inquiry.dataset, entity, evidence, because, serviceType } };
+}
+
+/** A table by the parts of its name, in the catalog's spelling where it has one. */
+export async function tableNamed(
+  inquiry: Inquiry,
+  names: string[],
+  evidence: Evidence,
+  because: string,
+  serviceType: string | undefined,
+): Promise<Candidate> {
+  const parts = names.map(safeName);
+  const last = inquiry.bound?.entity;
+  const asBefore = last?.type === 'table' && last.fqn.toLowerCase() === joinFqn(parts).toLowerCase() ? last : undefined;
+  if (asBefore && (!inquiry.askAgain || (await inquiry.catalog.live('table', asBefore.fqn)))) {
+    return bind(inquiry, asBefore, evidence, because, serviceType);
+  }
+  const spellings = await inquiry.catalog.spellings(parts);
+  const [fqn] = spellings;
+  if (fqn === undefined || spellings.length > 1) return ambiguous(inquiry, spellings);
+  // A name that the catalog does not hold live is no reason to leave the spelling that we had.
+  const entity = asBefore && !(await inquiry.catalog.live('table', fqn)) ? asBefore : { type: 'table' as const, fqn };
+  return bind(inquiry, entity, evidence, because, serviceType);
+}
+
+export function ambiguous({ dataset, config }: Inquiry, names: string[]): Candidate {
+  const message = `${describeDataset(dataset)} could be any of ${names.toSorted().join(', ')}`;
+  return { problem: { cause: 'ambiguous', message, ...remedyFor(config, dataset, names) } };
+}

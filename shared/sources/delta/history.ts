@@ -1,0 +1,55 @@
+import { ObjectNotFound } from '../../storage/errors.ts';
+import type { MetaData } from './actions.ts';
+import type { CommitContents } from './commit.ts';
+import { InvalidLog } from './errors.ts';
+import type { DeltaCommit } from './facts.ts';
+import { MAX_HISTORY } from './limits.ts';
+import { type LogListing, newestVersion } from './log-files.ts';
+import { commitFingerprint, type DeltaMemo } from './memo.ts';
+import { ZOrderSearch } from './z-order.ts';
+
+/** Gathers what only commits can tell, on a walk from the newest back: what each did, and the Z-order. */
+export class History {
+  /** Oldest first. */
+  readonly commits: DeltaCommit[] = [];
+  readonly zOrder: ZOrderSearch;
+  /** The earlier read, if this log goes on from it. Commits up to its version are not news. */
+  readonly earlier: DeltaMemo | undefined;
+  newestCommit: DeltaCommit | undefined;
+  readonly #version: number;
+  readonly #reportAfter: number;
+
+  constructor(listing: LogListing, metaData: MetaData, replayAfter: number, previous: DeltaMemo | undefined) {
+    this.zOrder = new ZOrderSearch(metaData);
+    this.earlier = previous && goesOnFrom(previous, listing, metaData) ? previous : undefined;
+    this.#version = newestVersion(listing);
+    const knownUpTo = this.earlier?.lastCommit.version ?? Math.min(replayAfter, this.#version - 1);
+    this.#reportAfter = Math.max(knownUpTo, this.#version - MAX_HISTORY);
+  }
+
+  /** Whether a commit can still add anything. Once false, it is false for every older one. */
+  wants(version: number): boolean {
+    if (version > this.#reportAfter) return true;
+    return !this.zOrder.isDone && version > (this.earlier?.lastCommit.version ?? -1);
+  }
+
+  pass(contents: CommitContents): void {
+    const { commit } = contents;
+    if (commit.version === this.#version) this.newestCommit = commit;
+    if (commit.version > this.#reportAfter) this.commits.unshift(commit);
+    if (this.wants(commit.version)) this.zOrder.passCommit(contents);
+  }
+}
+
+/** For reading what the table's state does not depend on: a file that has expired or is damaged is passed over. */
+export function ignoreLoss(error: unknown): undefined {
+  if (error instanceof ObjectNotFound || error instanceof InvalidLog) return undefined;
+  throw error;
+}
+
+function goesOnFrom({ lastCommit, log, metaData }: DeltaMemo, listing: LogListing, newest: MetaData): boolean {
+  if (listing.commits.some(({ version }) => version === lastCommit.version)) {
+    return commitFingerprint(listing, lastCommit.version) === log.lastCommitFingerprint;
+  }
+  return metaData.id === newest.id && lastCommit.version <= newestVersion(listing);
+}

@@ -1,0 +1,99 @@
+import type { Storage } from '../../storage/storage.ts';
+import type { MetaData } from './actions.ts';
+import type { Progress } from './catch-up.ts';
+import { Checkpoint } from './checkpoint/checkpoint.ts';
+import { readCommit } from './commit.ts';
+import type { CommitStore } from './commit-store.ts';
+import { BrokenCheckpoint, InvalidLog } from './errors.ts';
+import type { DeltaCommit, StatsLevel } from './facts.ts';
+import { FileKeys } from './file-keys.ts';
+import { History, ignoreLoss } from './history.ts';
+import { MAX_HISTORY } from './limits.ts';
+import { type LogListing, newestVersion } from './log-files.ts';
+import { type DeltaMemo, logMark } from './memo.ts';
+import { type Segment, segmentsOf } from './segments.ts';
+import { statsColumnsOf } from './stats/columns.ts';
+import { Tally } from './stats/tally.ts';
+import { readTableState } from './table-state.ts';
+
+export interface ReplayRequest {
+  storage: Storage;
+  store: CommitStore;
+  table: string;
+  listing: LogListing;
+  stats: StatsLevel;
+  previous: DeltaMemo | undefined;
+}
+
+/** Works out the table from its newest readable checkpoint and the commits since. */
+export async function replay(request: ReplayRequest): Promise<Progress> {
+  let firstFailure: BrokenCheckpoint | undefined;
+  for (const segment of segmentsOf(request.listing, request.table)) {
+    try {
+      return await replaySegment(request, segment);
+    } catch (error) {
+      if (error instanceof BrokenCheckpoint) firstFailure ??= error;
+      else if (!firstFailure || !(error instanceof InvalidLog)) throw error;
+      else throw new InvalidLog(`${firstFailure.message}. Reading past it failed too: ${error.message}`);
+    }
+  }
+  throw firstFailure;
+}
+
+/** Newest first, so that only the keys in commits are held and the checkpoint streams past them. */
+async function replaySegment(request: ReplayRequest, segment: Segment): Promise<Progress> {
+  const { storage, store, table, listing, stats, previous } = request;
+  const checkpoint = segment.checkpoint && new Checkpoint(storage, segment.checkpoint);
+  const checkpointVersion = segment.checkpoint?.version ?? -1;
+  const newestFirst = segment.commits.toReversed();
+
+  const state = await readTableState(table, store.open(newestFirst), checkpoint);
+  const live = { superseded: new FileKeys(), tally: new Tally(statsColumnsOf(state.metaData, stats)) };
+  const history = new History(listing, state.metaData, checkpointVersion, previous);
+  for await (const commit of store.open(newestFirst)) history.pass(await readCommit(commit, live));
+  if (checkpoint) {
+    await checkpoint.tallyFiles(live.superseded, live.tally);
+    if (history.wants(checkpointVersion)) history.zOrder.passSnapshot((await checkpoint.state()).metaData);
+    await walkOlderCommits(request, history, checkpointVersion);
+  }
+
+  const memo: DeltaMemo = {
+    format: 1,
+    stats,
+    log: logMark(listing, Math.max(checkpointVersion, 0)),
+    ...state,
+    zOrderBy: await settleZOrder(request, history, state.metaData),
+    lastCommit: lastCommitOf(listing, history),
+    totals: live.tally.totals(),
+  };
+  return { memo, commits: history.commits };
+}
+
+async function walkOlderCommits({ store, listing }: ReplayRequest, history: History, upTo: number): Promise<void> {
+  const older = listing.commits.filter(({ version }) => version <= upTo && history.wants(version));
+  for await (const commit of store.open(older.slice(-MAX_HISTORY).reverse())) {
+    if (!history.wants(commit.file.version)) return;
+    const contents = await readCommit(commit).catch(ignoreLoss);
+    if (contents) history.pass(contents);
+  }
+}
+
+async function settleZOrder(request: ReplayRequest, { zOrder, earlier }: History, newest: MetaData): Promise<string[]> {
+  const { storage, listing, previous } = request;
+  const before = zOrder.needsSchemaBefore;
+  if (before !== undefined) {
+    const files = listing.checkpoints.findLast(({ version }) => version < before);
+    const isNewer = files && files.version > (earlier?.lastCommit.version ?? -1);
+    const state = isNewer ? await new Checkpoint(storage, files).state().catch(ignoreLoss) : undefined;
+    zOrder.passSnapshot(state?.metaData ?? earlier?.metaData);
+  }
+  if (previous?.metaData.id === newest.id) zOrder.fallBackOn(previous.metaData, previous.zOrderBy);
+  return zOrder.columns();
+}
+
+function lastCommitOf(listing: LogListing, { newestCommit, earlier }: History): DeltaCommit {
+  const version = newestVersion(listing);
+  if (newestCommit) return newestCommit;
+  if (earlier?.lastCommit.version === version) return earlier.lastCommit;
+  return { version, timestamp: listing.checkpoints.at(-1)?.parts[0]?.modifiedAt ?? 0, operation: null, rows: {} };
+}

@@ -1,0 +1,174 @@
+import type { LineageDataset } from '../../../events/openlineage.ts';
+import type { Identifier } from '../../../events/openlineage-facets.ts';
+import { joinFqn, splitFqn } from '../../catalog/fqn.ts';
+import type { TableFormat } from '../../claims/claim.ts';
+import { type Dataset, hiveDataset, NESSIE, namedDataset } from '../../claims/dataset.ts';
+import type { Config } from '../../config/schema.ts';
+import { METASTORE_SCHEMES } from '../../resolver/environments.ts';
+import { isScratchLocation } from '../../resolver/exclusions.ts';
+import { locationRuleFor, namespaceRuleFor } from '../../resolver/rules.ts';
+import { plainLocation } from '../../storage/plain-location.ts';
+
+/** What an OpenLineage identifier stands for. */
+export interface Identity {
+  dataset: Dataset;
+  /** Where it lies. If this is not the dataset itself, it is another name for it. */
+  location?: string;
+  format?: TableFormat;
+  /** One of Iceberg's tables about a table, whose columns are not that table's. */
+  isMetadata?: true;
+  /** The event renames a table to it. */
+  isRenamed?: true;
+  /** It is a path in a trash or scratch folder. */
+  isScratch?: true;
+  /** The namespace of its metastore or Nessie, as the event gives it. */
+  address?: string;
+  /** The branch of Nessie that the event names. */
+  ref?: string;
+  /** It is of another environment, by its address or by its location. */
+  isForeign?: true;
+  /** For a location: the name that the event gives it, though that table is elsewhere. */
+  calledAs?: Dataset;
+  /** The dataset that it was while its address counted as another environment's. */
+  earlier?: Dataset;
+}
+
+const PATH_SCHEMES = /^(s3[an]?|gc?s|abfss?|wasbs?|adl|hdfs|webhdfs|viewfs|dbfs|file|oss|o3fs|ofs)(:|$)/i;
+const PARTITION_FOLDER = /^([^=]+=.*|(19|20)\d\d-?\d\d-?\d\d)$/s;
+const METADATA_TABLES =
+  /^(snapshots|history|refs|partitions|changes|metadata_log_entries|position_deletes|(all_)?(entries|manifests|(data_|delete_)?files))$/;
+
+/** Undefined for what is no dataset to a catalog: a Delta log that a stream polls, or data that is never stored. */
+export function identify(
+  config: Config,
+  dataset: Identifier & Partial<Pick<LineageDataset, 'facets'>>,
+): Identity | undefined {
+  const { namespace, name, facets = {} } = dataset;
+  if (/^inmemory(:|$)/i.test(namespace) || /(^|\/)_delta_log(\/|$)/.test(name)) return undefined;
+  if (facets.dbt_model?.config?.materialized === 'ephemeral') return undefined;
+  // Flink gives a topic a symlink of type TABLE.
+  if (/^kafka(:|$)/i.test(namespace)) return { dataset: namedDataset(namespace, name) };
+
+  const links = facets.symlinks?.identifiers ?? [];
+  const isPath = PATH_SCHEMES.test(namespace);
+  const path = isPath
+    ? dataset
+    : links.find((link) => link.type?.toUpperCase() === 'LOCATION' && PATH_SCHEMES.test(link.namespace));
+  const link = links.find((one) => one.type?.toUpperCase() !== 'LOCATION');
+  const table =
+    gravitinoId(config, facets) ?? (isPath || (link && METASTORE_SCHEMES.test(link.namespace)) ? link : dataset);
+  const location = path && locationOf(path);
+  const format = formatIn(facets);
+  const isScratch = location !== undefined && isScratchLocation(location) && !locationRuleFor(config, location);
+  if (!table) return { ...filesAt(withoutPartitions(location ?? ''), format), ...(isScratch && { isScratch }) };
+
+  const parts = splitFqn(table.name.replace(/^table\/([^/]+)\//, '$1.').replaceAll('`', '"'));
+  const isMetadata = format === 'iceberg' && isMetadataTable(parts, location);
+  const named = { namespace: table.namespace, name: joinFqn(isMetadata ? parts.slice(0, -1) : parts) };
+  if (location && isHadoopCatalog(named, location, facets))
+    return { ...filesAt(location, 'iceberg'), ...(isMetadata && { isMetadata }) };
+  // A REST catalog's table gets a made-up relative path while it is being created.
+  const isMadeUp = format === 'iceberg' && namespace === 'file' && !name.startsWith('/');
+  return {
+    ...tableDataset(config, named, facets),
+    location: isMadeUp || isScratch ? undefined : location,
+    format,
+    ...(isMetadata && { isMetadata }),
+    ...(facets.lifecycleStateChange?.lifecycleStateChange === 'RENAME' && { isRenamed: true }),
+  };
+}
+
+/** `sales.orders.snapshots` lies in the folder of `orders`, where a table named `snapshots` has one of its own. */
+function isMetadataTable(parts: string[], location: string | undefined): boolean {
+  const last = parts.at(-1) ?? '';
+  const folder = location?.split('/').at(-1) ?? '';
+  return parts.length > 2 && METADATA_TABLES.test(last) && !folder.startsWith(last);
+}
+
+/** A name as Spark's SQL gives it, if that is certain to be in the metastore. */
+export function metastoreDataset(parts: string[]): Dataset | undefined {
+  const [database, table, more] =
+    /^(spark_catalog|hive_metastore)$/i.test(parts[0] ?? '') && parts.length > 2 ? parts.slice(1) : parts;
+  return database !== undefined && table !== undefined && more === undefined ? hiveDataset(database, table) : undefined;
+}
+
+type Named = Pick<Identity, 'dataset' | 'address' | 'ref'>;
+
+function tableDataset(config: Config, { namespace, name }: Identifier, facets: LineageDataset['facets']): Named {
+  const ruled = [namespace, facets.catalog?.metadataUri].find((one) => one && namespaceRuleFor(config, one, name));
+  if (ruled) return { dataset: namedDataset(ruled, name) };
+  const onNessie = nessieDataset({ namespace, name }, facets);
+  if (onNessie) return onNessie;
+  const parts = splitFqn(name);
+  const inMetastore = METASTORE_SCHEMES.test(namespace) || PATH_SCHEMES.test(namespace);
+  const dataset = inMetastore && metastoreDataset(parts.length === 1 ? ['default', name] : parts);
+  if (!dataset) return { dataset: namedDataset(namespace, name) };
+  // For a Delta table, Spark puts the warehouse's path where the metastore's address belongs.
+  const address = [namespace, facets.catalog?.metadataUri].find(
+    (one) => one?.includes(':') && METASTORE_SCHEMES.test(one),
+  );
+  return { dataset, address };
+}
+
+/** Spark calls Nessie `hive://`, so the catalog facet, or failing that Nessie's port, tells them apart. */
+function nessieDataset({ namespace, name }: Identifier, { catalog }: LineageDataset['facets']): Named | undefined {
+  const api = /^https?:\/\/.*\/(?:api\/v\d|iceberg(?:\/([^/|]*)[^/]*)?)\/?$/i.exec(
+    (catalog?.metadataUri ?? namespace).replace(/%7C/gi, '|'),
+  );
+  const isNessie =
+    catalog?.type?.toLowerCase() === 'nessie' || api !== null || /^\w+:\/\/[^/]+:19120(\/|$)/.test(namespace);
+  if (!isNessie || (catalog?.framework && catalog.framework.toLowerCase() !== 'iceberg')) return undefined;
+  const parts = splitFqn(name);
+  const [table = '', ref = api?.[1]] = (parts.pop() ?? '').split('#')[0]?.split('@') ?? [];
+  const dataset = namedDataset(ref && ref !== 'main' ? `${NESSIE}@${ref}` : NESSIE, joinFqn([...parts, table]));
+  const address = [namespace, catalog?.metadataUri].find((one) => one?.includes('://') && !PATH_SCHEMES.test(one));
+  return { dataset, address, ref: ref || undefined };
+}
+
+/** Such a catalog is only folders, `<warehouse>/<namespace>/<table>`, so the path is the table's true name. */
+function isHadoopCatalog(table: Identifier, location: string, { catalog }: LineageDataset['facets']): boolean {
+  if (!PATH_SCHEMES.test(table.namespace) || catalog?.metadataUri) return false;
+  if (catalog?.framework) return catalog.framework.toLowerCase() === 'iceberg';
+  return location === [plainLocation(table.namespace), ...splitFqn(table.name)].join('/');
+}
+
+function gravitinoId({ gravitino }: Config, { others }: LineageDataset['facets']): Identifier | undefined {
+  const facet =
+    gravitino.facet !== undefined && others && Object.hasOwn(others, gravitino.facet)
+      ? others[gravitino.facet]
+      : undefined;
+  if (!facet) return undefined;
+  const parts = facet.identifier
+    ? splitFqn(facet.identifier)
+    : [facet.catalog, facet.schema, facet.table].filter((part) => part !== undefined);
+  const namespace = (parts.length > 3 ? parts.shift() : facet.metalake) ?? gravitino.metalake;
+  return namespace !== undefined && parts.length >= 3 ? { namespace, name: joinFqn(parts) } : undefined;
+}
+
+function formatIn({ storage, catalog, lifecycleStateChange }: LineageDataset['facets']): TableFormat | undefined {
+  // Spark's Delta extension calls every table that it drops a Delta table.
+  const framework =
+    lifecycleStateChange?.lifecycleStateChange === 'DROP' && catalog?.framework === 'delta'
+      ? undefined
+      : catalog?.framework;
+  return [storage?.storageLayer, framework]
+    .map((one) => one?.toLowerCase())
+    .find((one) => one === 'delta' || one === 'iceberg');
+}
+
+function filesAt(location: string, format: TableFormat | undefined): Identity {
+  return { dataset: location, location, format };
+}
+
+function locationOf({ namespace, name }: Identifier): string {
+  if (/^[a-z][a-z0-9]*:\//i.test(name) && PATH_SCHEMES.test(name)) return plainLocation(name);
+  const root = namespace.includes(':') ? namespace.replace(/\/$/, '') : `${namespace}://`;
+  return plainLocation(`${root}/${name.replace(/^\//, '')}`);
+}
+
+/** A day's folder is a part of a dataset, and not a new one every day. */
+function withoutPartitions(location: string): string {
+  const names = location.replace(/\/(19|20)\d\d\/\d\d\/\d\d$/, '').split('/');
+  while (names.length > 4 && PARTITION_FOLDER.test(names.at(-1) ?? '')) names.pop();
+  return names.join('/');
+}

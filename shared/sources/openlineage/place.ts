@@ -1,0 +1,231 @@
+import { joinFqn } from '../../catalog/fqn.ts';
+import type { Dataset } from '../../claims/dataset.ts';
+import { HIVE, NESSIE, namedDataset, parseDataset } from '../../claims/dataset.ts';
+import { claims } from '../../claims/store.ts';
+import type { Config } from '../../config/schema.ts';
+import { bindings } from '../../resolver/binding.ts';
+import { looksLikeCopy } from '../../resolver/copies.ts';
+import type { AddressKind, Environments } from '../../resolver/environments.ts';
+import {
+  FOREIGN_ALIAS,
+  hostOf,
+  isOurAddress,
+  kindOfAddress,
+  ourHosts,
+  readEnvironments,
+} from '../../resolver/environments.ts';
+import type { Sources } from '../../resolver/resolver.ts';
+import { Resolver } from '../../resolver/resolver.ts';
+import { locationRuleFor } from '../../resolver/rules.ts';
+import { coveringLocation, coveringNamespace } from '../../resolver/selection.ts';
+import { isAnotherTable, isCopyOf, tableLocationOf } from '../../resolver/table-location.ts';
+import { groupBy, sameJson } from '../../util/collections.ts';
+import { breathe } from '../../util/event-loop.ts';
+import { defaultBranch } from '../nessie/names.ts';
+import type { Identity } from './identify.ts';
+
+// Sorts what an event names into the catalog's own environment and others. What is not ours is stored under a dataset
+// of its own, which the resolver admits once a rule or better evidence says so.
+
+type Verdict = 'same' | 'other' | 'unknown';
+
+export interface Placement {
+  identities: Identity[];
+  /** Set if the event has taught something about its addresses. */
+  environments?: Environments;
+}
+
+/** `stated` has the locations that earlier events of this turn gave, which are not stored yet. */
+export async function placeIdentities(
+  sources: Sources,
+  given: Identity[],
+  stated: Map<Dataset, string> = new Map(),
+): Promise<Placement> {
+  const { config, ledger } = sources;
+  const branch = given.some(({ ref }) => ref) ? await defaultBranch(ledger) : undefined;
+  const all = given.map((identity) => onBranch(identity, branch));
+  const located = all.filter(({ dataset, location }) => location !== undefined && namespaceOf(dataset) === HIVE);
+  if (located.length === 0 && !all.some(({ address }) => address)) return { identities: all };
+
+  const [before] = await Promise.all([
+    readEnvironments(ledger),
+    ledger.getAll(
+      bindings,
+      located.flatMap(({ dataset, location = '' }) => [dataset, location]),
+    ),
+  ]);
+  const resolver = new Resolver(sources, false);
+  const verdicts = new Map<Identity, Verdict>();
+  for (const identity of located) {
+    await breathe();
+    verdicts.set(identity, await verdictOn(sources, resolver, identity, stated.get(identity.dataset)));
+  }
+
+  const environments = structuredClone(before);
+  for (const [address, own] of groupBy(
+    all.filter((one) => one.address),
+    (one) => one.address ?? '',
+  )) {
+    await learn(
+      sources,
+      environments,
+      address,
+      own,
+      own.map((identity) => verdicts.get(identity)),
+    );
+  }
+  for (const identity of located) await admitOthersAt(sources, environments, identity);
+
+  const identities = all.map((identity): Identity => {
+    const { dataset, address, location } = identity;
+    const apart = address === undefined ? undefined : apartIn(environments, dataset, address);
+    if (address !== undefined && !isOurMetastore(config, environments, address, dataset))
+      return { ...identity, dataset: apart as Dataset, isForeign: true };
+    if (location !== undefined && verdicts.get(identity) === 'other')
+      return { ...identity, dataset: location, calledAs: dataset, isForeign: true };
+    if (location !== undefined && verdicts.has(identity)) stated.set(dataset, location);
+    return {
+      ...identity,
+      earlier: address !== undefined && Object.hasOwn(environments.others, address) ? apart : undefined,
+    };
+  });
+  return { identities, environments: sameJson(before, environments) ? undefined : environments };
+
+  function apartIn(known: Environments, dataset: Dataset, address: string): Dataset {
+    return isOurMetastore(config, known, address, dataset)
+      ? datasetApart(dataset, address)
+      : noteApart(known, dataset, address);
+  }
+}
+
+/** Whether names under this address are the catalog's. */
+export function isOurMetastore(config: Config, environments: Environments, address: string, dataset: Dataset): boolean {
+  if (coveringNamespace(config.exclude, address)) return false;
+  return isOurAddress(config, environments, address, kindOfAddress(address, namespaceOf(dataset)));
+}
+
+/** The dataset for a name under an address that is not ours. */
+export function datasetApart(dataset: Dataset, address: string): Dataset {
+  const parsed = parseDataset(dataset);
+  if (parsed.kind !== 'name') return dataset;
+  const [, ref] = /(@.*)$/s.exec(parsed.namespace) ?? [];
+  return namedDataset(address + (ref ?? ''), parsed.name);
+}
+
+/** The same, and it notes in `environments` what the resolver needs to know of that dataset. */
+export function noteApart(environments: Environments, dataset: Dataset, address: string): Dataset {
+  const [apart, home] = [datasetApart(dataset, address), namespaceOf(dataset)];
+  const namespace = namespaceOf(apart);
+  if (!Object.hasOwn(environments.others, namespace))
+    environments.others[namespace] = { kind: kindOfAddress(address, home), home };
+  return apart;
+}
+
+/** Whether the metastore's table of this name is somewhere else than this. */
+export async function isElsewhere(sources: Sources, dataset: Dataset, location: string): Promise<boolean> {
+  return (await verdictOn(sources, new Resolver(sources, false), { dataset, location })) === 'other';
+}
+
+async function verdictOn(
+  sources: Sources,
+  resolver: Resolver,
+  { dataset, location = '', isRenamed }: Identity,
+  stated?: string,
+): Promise<Verdict> {
+  const { config, ledger } = sources;
+  if (coveringLocation(config.exclude, location)) return 'other';
+  if (locationRuleFor(config, location)) return 'unknown';
+  const [name, place] = [await ledger.get(bindings, dataset), await ledger.get(bindings, location)];
+  if (name && sameJson(name.entity, place?.entity) && !looksLikeCopy(location)) return 'same';
+
+  const entity = (name ?? (await resolver.resolve(dataset)).binding)?.entity;
+  const known =
+    (entity && (await tableLocationOf({ ledger, catalog: resolver.catalog }, entity))) ??
+    (stated ? { location: stated, inStorage: false, gone: false } : undefined);
+  if (!known) return 'unknown';
+  if (known.location === location) return 'same';
+  // A rename brings a table that was elsewhere.
+  if (isRenamed && !isCopyOf(location, known.location)) return 'unknown';
+  return isAnotherTable(known, location) ? 'other' : 'unknown';
+}
+
+/** The first address of its kind is ours, and so is one that has one of our tables where we do. */
+async function learn(
+  sources: Sources,
+  environments: Environments,
+  address: string,
+  own: [Identity, ...Identity[]],
+  verdicts: (Verdict | undefined)[],
+): Promise<void> {
+  const { config } = sources;
+  if (coveringNamespace(config.exclude, address)) return;
+  const [host, kind] = [hostOf(address), kindOfAddress(address, namespaceOf(own[0].dataset))];
+  const hosts = ourHosts(config, environments, kind);
+  if (hosts.some((ours) => ours === host || ours.startsWith(`${host}.`))) return;
+  const isProven = verdicts.includes('same');
+  // An excluded place says nothing of an address, unless there is no other to compare it with.
+  const hasOurTablesElsewhere = own.some(
+    ({ location }, index) =>
+      verdicts[index] === 'other' && (hosts.length === 0 || coveringLocation(config.exclude, location) === undefined),
+  );
+  if (hasOurTablesElsewhere && !isProven) {
+    environments.others[address] = { kind, home: namespaceOf(own[0].dataset).split('@')[0] ?? HIVE, differs: true };
+    return;
+  }
+
+  const learnt = environments.ours[kind] ?? [];
+  const [differs, isCopy] = [environments.others[address]?.differs, looksLikeCopy(host, hosts.join())];
+  const admit = (others: string[]): void => {
+    environments.ours[kind] = [...others, host];
+  };
+  // The longer name says more: a third with another suffix is not the same.
+  if (isOurAddress(config, environments, address, kind))
+    return admit(learnt.filter((ours) => !host.startsWith(`${ours}.`)));
+  if (hosts.length === 0) {
+    const isLakeOfCopies = own.some(({ location = '' }) => looksLikeCopy(location));
+    if (isProven ? !isCopy || isLakeOfCopies : !differs && (!isCopy || (await isEmpty(sources, kind)))) admit([]);
+    return;
+  }
+  if (isCopy || differs) return;
+  // Another environment was only heard from first.
+  if (hosts.length === learnt.length && learnt.every((ours) => isCopyOf(ours, host))) return admit([]);
+  if (isProven) admit(learnt);
+}
+
+/** An address that named this location before ours did is the same metastore. */
+async function admitOthersAt(
+  { config, ledger }: Sources,
+  environments: Environments,
+  { dataset, address, location = '' }: Identity,
+): Promise<void> {
+  const isOpen = ([namespace, { differs, kind }]: [string, Environments['others'][string]]): boolean =>
+    !differs && !looksLikeCopy(hostOf(namespace)) && !isOurAddress(config, environments, namespace, kind);
+  const open = Object.entries(environments.others).filter(isOpen);
+  if (open.length === 0 || address === undefined || !isOurMetastore(config, environments, address, dataset)) return;
+  const names = (await ledger.get(claims, FOREIGN_ALIAS + location))?.facts.flatMap((fact) =>
+    fact.kind === 'alias' ? [fact.name] : [],
+  );
+  for (const [namespace, { kind }] of open) {
+    if (names?.includes(datasetApart(dataset, namespace)))
+      environments.ours[kind] = [...(environments.ours[kind] ?? []), hostOf(namespace)];
+  }
+}
+
+/** Whether the service has no table that a run from another environment could harm. */
+async function isEmpty({ config, catalog }: Sources, kind: AddressKind): Promise<boolean> {
+  const service = kind === 'nessie' ? config.services.nessie : config.services.hive;
+  return (await catalog.named('database', joinFqn([service, 'default']))) === undefined;
+}
+
+/** Only a poll of Nessie tells which branch is the default. */
+function onBranch(identity: Identity, branch: string | undefined): Identity {
+  const { dataset, ref } = identity;
+  const parsed = parseDataset(dataset);
+  if (ref === undefined || branch === undefined || parsed.kind !== 'name') return identity;
+  return { ...identity, dataset: namedDataset(ref === branch ? NESSIE : `${NESSIE}@${ref}`, parsed.name) };
+}
+
+function namespaceOf(dataset: Dataset): string {
+  const parsed = parseDataset(dataset);
+  return parsed.kind === 'name' ? parsed.namespace : '';
+}
