@@ -28,6 +28,6 @@ export function isNessieEvent(body: unknown): boolean {
   );
 }
 
-export function pollRequest(source: string): LakeEvent {
-  return createEvent({ type: NESSIE_REF_CHANGED, source, key: NESSIE_KEY, data: {} });
+export function pollRequest(source: string, data: { full?: true } = {}): LakeEvent {
+  return createEvent({ type: NESSIE_REF_CHANGED, source, key: NESSIE_KEY, data });
 }

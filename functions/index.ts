@@ -31,3 +31,8 @@ export const FUNCTIONS: LakeFunction[] = [
 
 /** No event runs these, and every process offers them. */
 export const OPERATIONS: Operation[] = [adopt, approve, forget, impact];
+
+export function functionNamed(name: string | undefined): LakeFunction | undefined {
+  return FUNCTIONS.find((fn) => fn.name === name);
+}
+

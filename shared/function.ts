@@ -12,23 +12,26 @@ import type { Metastore } from './metastore/metastore.ts';
 import type { Selection } from './resolver/selection.ts';
 import type { Marquez } from './sources/marquez/client.ts';
 import type { Storage } from './storage/storage.ts';
+import type { TableCatalogName } from './claims/dataset.ts';
+import type { Env } from './util/env.ts';
 
 /** What a function may read. It writes only through the engine. */
 export interface Clients {
   config: Config;
-  /** The process's settings, for secrets that the config file only names. */
-  env: Record<string, string | undefined>;
-  catalogSettings: CatalogSettings;
   ledger: LedgerReader;
   catalog: CatalogReader;
   storage: Storage;
   metastore?: Metastore;
   marquez?: Marquez;
+  /** The table catalogs that Lakeline reads itself. */
+  followed: TableCatalogName[];
 }
 
+/** All that a function may touch, unless it `needs` more. */
 export interface Context {
   clients: Clients;
-  engine: Engine;
+  /** Stores claims and checkpoints, and makes the catalog agree with them. */
+  engine: Pick<Engine, 'apply' | 'stage' | 'resume' | 'ledger'>;
   /** A person asked for this run, and waits for its answer. */
   manual: boolean;
   dryRun: boolean;
@@ -36,8 +39,6 @@ export interface Context {
   eventTime: number;
   /** Hands an event to its function. Once it resolves, the event is applied, queued or listed as failed. */
   emit(event: LakeEvent): Promise<void>;
-  /** Tries a dead letter again. Tells whether it went through. */
-  replay(letter: DeadLetter): Promise<boolean>;
   /** Notes a write that the function made itself. */
   report(change: Change): void;
   /** Notes a part of the job that failed while the rest goes on. */
@@ -45,9 +46,35 @@ export interface Context {
   /** Counts a folder, table or job that is left out. */
   exclude(subject: string, reason: string): void;
   progress(done: number, total: number): void;
-  /** Every function, for the hooks by which it takes back what it has stored. */
-  functions: Retractor[];
 }
+
+/** For a function with settings or secrets of its own in the process's environment. */
+export interface EnvContext extends Context {
+  clients: Clients & { env: Env };
+}
+
+/** For setting the catalog up, which takes the admin's login. */
+export interface AdminContext extends EnvContext {
+  clients: EnvContext['clients'] & { catalogSettings: CatalogSettings };
+  engine: Context['engine'] & Pick<Engine, 'defineProperties'>;
+}
+
+/** For work on what other functions have stored. */
+export interface MaintenanceContext extends Context {
+  engine: Engine;
+  /** Tries a dead letter again. Tells whether it went through. */
+  replay(letter: DeadLetter): Promise<boolean>;
+  /** Calls a hook of each function that has it, with that function's own context. */
+  eachFunction<Result>(call: (fn: Hooks, context: Context) => Promise<Result[]> | undefined): Promise<Result[]>;
+}
+
+export interface Contexts {
+  env: EnvContext;
+  admin: AdminContext;
+  maintenance: MaintenanceContext;
+}
+
+export type Need = keyof Contexts;
 
 /** What `forget` is to withdraw. */
 export interface Forgetting extends Selection {
@@ -55,13 +82,15 @@ export interface Forgetting extends Selection {
   all: boolean;
 }
 
-/** Each hook stages its claims, and gives the work that is then to be resumed. */
-export interface Retractor {
-  forget?(what: Forgetting, context: Context): Promise<Work[]>;
+/** What maintenance asks of a function. Where a hook gives work, it has staged claims, and that work is then resumed. */
+export interface Hooks<Given extends Context = Context> {
+  forget?(what: Forgetting, context: Given): Promise<Work[]>;
   /** The config file's exclusions or namespaces have changed. */
-  applyRules?(context: Context): Promise<Work[]>;
+  applyRules?(context: Given): Promise<Work[]>;
   /** The catalog was restored from a backup. */
-  reassert?(context: Context): Promise<Work[]>;
+  reassert?(context: Given): Promise<Work[]>;
+  /** The events that make it read the whole of its source again. */
+  readAgain?(context: Given): Promise<LakeEvent[]>;
 }
 
 export interface Timer<Data = unknown> {
@@ -71,10 +100,11 @@ export interface Timer<Data = unknown> {
   alsoAtStart?: boolean;
 }
 
-/** Something that a person can ask for, by a command or `POST /functions/NAME`. */
-export interface Operation<Data = unknown> {
+interface OperationOn<Data, Given extends Context> {
   name: string;
   summary: string;
+  /** Which wider context it is given. */
+  needs?: Need;
   /** Checks what senders and callers give. Its output is JSON, and passes it again. */
   input: z.ZodType<Data>;
   /** It only answers a question. */
@@ -82,11 +112,10 @@ export interface Operation<Data = unknown> {
   /** Whether this input asks only for a plan, and so runs as a dry run. */
   onlyPlans?(data: Data): boolean;
   /** What it returns is the answer to a manual call. */
-  run(data: Data, context: Context): Promise<object | undefined>;
+  run(data: Data, context: Given): Promise<object | undefined>;
 }
 
-/** An operation that events run too. */
-export interface LakeFunction<Data = unknown> extends Operation<Data>, Retractor {
+interface FunctionOn<Data, Given extends Context> extends OperationOn<Data, Given>, Hooks<Given> {
   eventType: string;
   /** Events of one key are applied in order, and share a Kafka partition. */
   keyOf(data: Data): string;
@@ -101,7 +130,17 @@ export interface LakeFunction<Data = unknown> extends Operation<Data>, Retractor
   /** The events for this function that an event of another type holds; undefined if it is not of its kind. */
   adapt?(event: LakeEvent, clients: Clients): LakeEvent[] | undefined;
   /** Applies several events, in order, for less than it costs to run each. */
-  runAll?(data: Data[], context: Context): Promise<undefined>;
+  runAll?(data: Data[], context: Given): Promise<undefined>;
   /** When `serve` runs it unasked. */
   timers?(clients: Clients): Timer<Data>[];
 }
+
+/** Something that a person can ask for, by a command or `POST /functions/NAME`. */
+export type Operation<Data = unknown, Needs extends Need = never> = [Needs] extends [never]
+  ? OperationOn<Data, Context>
+  : OperationOn<Data, Contexts[Needs]> & { needs: Needs };
+
+/** An operation that events run too. To be given a wider context, it must also say so in `needs`. */
+export type LakeFunction<Data = unknown, Needs extends Need = never> = [Needs] extends [never]
+  ? FunctionOn<Data, Context>
+  : FunctionOn<Data, Contexts[Needs]> & { needs: Needs };

@@ -23,9 +23,10 @@ export interface Answer {
   plan: Step[];
 }
 
-export const adopt: Operation<z.output<typeof input>> = {
+export const adopt: Operation<z.output<typeof input>, 'maintenance'> = {
   name: 'adopt',
   summary: "Makes an earlier feeder's edges, pipelines and auto-created tables ours. Without yes, it only plans",
+  needs: 'maintenance',
   input,
   async run({ writtenBy, yes = false }, { engine, dryRun, fail, progress }): Promise<Answer> {
     const answer: Answer = {

@@ -12,9 +12,10 @@ const input = z
   .strictObject({ ids: z.array(z.string()).default([]), all: z.boolean().default(false) })
   .refine(({ ids, all }) => ids.length > 0 !== all, 'give either ids, as lakeline problems lists them, or all');
 
-export const approve: Operation<z.output<typeof input>> = {
+export const approve: Operation<z.output<typeof input>, 'maintenance'> = {
   name: 'approve',
   summary: 'Lets held deletions and moves go ahead',
+  needs: 'maintenance',
   input,
   async run({ ids, all }, { clients, engine, fail, progress }): Promise<object> {
     const chosen = await (all ? allHolds(clients.ledger) : holdsNamed(clients.ledger, ids));

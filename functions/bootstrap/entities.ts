@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Operation } from 'fast-json-patch';
 import { url } from '../../shared/catalog/api.ts';
-import type { Context } from '../../shared/function.ts';
 import type { Admin } from './admin.ts';
+import type { AdminContext } from '../../shared/function.ts';
 
 export const COLLECTIONS = {
   databaseService: '/services/databaseServices',
@@ -41,7 +41,7 @@ export class Entities {
 
   constructor(
     private readonly admin: Admin,
-    private readonly context: Pick<Context, 'dryRun' | 'report'>,
+    private readonly context: Pick<AdminContext, 'dryRun' | 'report'>,
   ) {}
 
   /** Soft-deleted entities are found too. */

@@ -14,9 +14,10 @@ import { noRemarks, type Remarks } from './run.ts';
 import { setUpWhenReady } from './set-up.ts';
 import { publishStatus, type Summary, summarize, summaryLine } from './summary.ts';
 
-export const bootstrap: LakeFunction<BootstrapRequest> = {
+export const bootstrap: LakeFunction<BootstrapRequest, 'admin'> = {
   name: 'bootstrap',
   summary: 'Sets up services, ingestion pipelines, domains, custom properties and the bot',
+  needs: 'admin',
   eventType: BOOTSTRAP_REQUESTED,
   input: bootstrapRequest,
   keyOf: (): string => 'bootstrap',

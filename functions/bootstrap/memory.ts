@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
-import type { Context } from '../../shared/function.ts';
 import { sameJson } from '../../shared/util/collections.ts';
 import type { Fingerprints } from './three-way.ts';
+import type { AdminContext } from '../../shared/function.ts';
 
 const CHECKPOINT = 'bootstrap memory';
 
@@ -27,12 +27,12 @@ interface State {
 /** What earlier runs applied. Each note is stored at once, so a crash loses one step at most. */
 export class Memory {
   private constructor(
-    private readonly context: Context,
+    private readonly context: AdminContext,
     private readonly state: State,
   ) {}
 
   /** Notes on another install are dropped: what a wiped catalog lacks, no operator has deleted. */
-  static async load(context: Context, install: string): Promise<Memory> {
+  static async load(context: AdminContext, install: string): Promise<Memory> {
     const stored = await readCheckpoint<State>(context.clients.ledger, CHECKPOINT);
     const state = stored?.install === install ? stored : { install, salt: randomBytes(16).toString('hex'), notes: {} };
     return new Memory(context, state);

@@ -2,7 +2,8 @@ import * as z from 'zod';
 import { InvalidInput } from '../../events/errors.ts';
 import type { BootstrapConfig } from '../../shared/config/bootstrap.ts';
 import type { Config } from '../../shared/config/schema.ts';
-import type { Clients } from '../../shared/function.ts';
+import type { EnvContext } from '../../shared/function.ts';
+import { setting } from '../../shared/util/env.ts';
 
 const variables = z.object({
   HIVE_STORE_SAMPLE_DATA: z.stringbool('must be true or false').optional(),
@@ -26,8 +27,8 @@ export interface Options extends BootstrapConfig {
   supersetLogin: Login;
 }
 
-export function readOptions({ config, env }: Pick<Clients, 'config' | 'env'>): Options {
-  const text = (name: string): string | undefined => env[name]?.trim() || undefined;
+export function readOptions({ config, env }: Pick<EnvContext['clients'], 'config' | 'env'>): Options {
+  const text = (name: string): string | undefined => setting(env, name);
   const parsed = variables.safeParse(
     Object.fromEntries(Object.keys(variables.shape).map((name) => [name, text(name)])),
   );

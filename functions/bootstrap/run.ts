@@ -1,5 +1,4 @@
 import { answered, CatalogError } from '../../shared/catalog/api.ts';
-import type { Context } from '../../shared/function.ts';
 import { messageOf, Unavailable } from '../../shared/util/errors.ts';
 import { type Admin, Refused } from './admin.ts';
 import type { Entities } from './entities.ts';
@@ -7,6 +6,7 @@ import type { Memory } from './memory.ts';
 import { type Options, withoutSecrets } from './options.ts';
 import type { Runner } from './runner.ts';
 import type { Setting } from './setting.ts';
+import type { AdminContext } from '../../shared/function.ts';
 
 /** What a run has to say besides its changes. */
 export interface Remarks {
@@ -18,7 +18,7 @@ export interface Remarks {
 
 /** What the steps of one run work with. */
 export interface Run {
-  context: Context;
+  context: AdminContext;
   options: Options;
   admin: Admin;
   entities: Entities;

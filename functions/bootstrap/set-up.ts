@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CatalogSettings } from '../../shared/catalog/transport.ts';
 import type { Problem } from '../../shared/claims/problems.ts';
-import type { Context } from '../../shared/function.ts';
 import { Unavailable } from '../../shared/util/errors.ts';
 import { type Admin, asAdmin, Refused } from './admin.ts';
 import { wantedServices } from './desired.ts';
@@ -16,6 +15,7 @@ import { noRemarks, type Remarks, type Run, step } from './run.ts';
 import { Runner } from './runner.ts';
 import { assignDomain, type Service, setUpService } from './services.ts';
 import { handOutTokens } from './tokens.ts';
+import type { AdminContext } from '../../shared/function.ts';
 
 const LONGEST_PAUSE_MS = 5000;
 
@@ -23,7 +23,7 @@ const LONGEST_PAUSE_MS = 5000;
 const refusals = new WeakMap<CatalogSettings, Refused>();
 
 /** A manual call waits out an outage here. An event leaves that to delivery, which holds it as long as it takes. */
-export async function setUpWhenReady(context: Context, options: Options): Promise<Remarks> {
+export async function setUpWhenReady(context: AdminContext, options: Options): Promise<Remarks> {
   const settings = context.clients.catalogSettings;
   const refusal = refusals.get(settings);
   if (refusal && !context.manual) throw refusal;
@@ -44,7 +44,7 @@ export async function setUpWhenReady(context: Context, options: Options): Promis
 }
 
 /** One run at a time, across processes. */
-async function setUp(context: Context, options: Options, admin: Admin): Promise<Remarks> {
+async function setUp(context: AdminContext, options: Options, admin: Admin): Promise<Remarks> {
   const remarks = noRemarks();
   await context.engine.apply('bootstrap', async () => {
     const memory = await Memory.load(context, admin.install);

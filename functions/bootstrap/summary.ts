@@ -1,8 +1,8 @@
 import type { BootstrapRequest } from '../../events/bootstrap.ts';
-import type { Context } from '../../shared/function.ts';
 import { applyObject } from '../../shared/kubernetes/cluster.ts';
 import { messageOf } from '../../shared/util/errors.ts';
 import type { Remarks } from './run.ts';
+import type { AdminContext } from '../../shared/function.ts';
 
 export const FIELD_MANAGER = 'lakeline-bootstrap';
 
@@ -26,7 +26,7 @@ export function summaryLine(summary: Summary): string {
 }
 
 /** The catalog is set up whether or not this works, so a failure only adds a warning. */
-export async function publishStatus({ clients, dryRun }: Context, summary: Summary): Promise<void> {
+export async function publishStatus({ clients, dryRun }: AdminContext, summary: Summary): Promise<void> {
   const name = clients.config.bootstrap.statusConfigMap;
   if (name === undefined || dryRun) return;
   const data = { status: summary.status, 'summary.json': JSON.stringify(summary, null, 2) };

@@ -1,27 +1,11 @@
-import type { Node } from './artifacts/node.ts';
-import { codeOf } from './artifacts/node.ts';
+import { type Node, codeOf } from './artifacts/node.ts';
 import type { Relation } from './artifacts/relation.ts';
 import type { Result } from './artifacts/results.ts';
-import type { Compiled, Known } from './memory.ts';
+import type { Compiled, Known, Attempts, EarlierCode } from './known.ts';
 
 // A model that is changed, and then fails or is skipped, leaves its table as the code before built it.
 
 const FAILURES = ['error', 'skipped', 'fail', 'runtime error'];
-
-/** What became of one version of a model's code. Results up to `after` were those of earlier versions. */
-export interface Attempts {
-  built?: number;
-  failed?: number;
-  after?: number;
-}
-
-/** An earlier version of a model's code, which was built for all we know. */
-export interface EarlierCode extends Pick<Node, 'rawSql' | 'renderedSql' | 'isPython' | 'parents'> {
-  /** The time of its manifest. */
-  at: number;
-  relations: Relation[];
-  compiled?: Compiled | undefined;
-}
 
 /** A node as one folder has it. */
 export interface Version {

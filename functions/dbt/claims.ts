@@ -1,26 +1,13 @@
 import { joinFqn, safeName } from '../../shared/catalog/fqn.ts';
 import type { Claim, Fact } from '../../shared/claims/claim.ts';
 import type { Problem } from '../../shared/claims/problems.ts';
-import type { Clients } from '../../shared/function.ts';
 import { asBuilt } from './builds.ts';
-import { ColumnLineage } from './column-lineage.ts';
+import { ColumnLineage, type Setting } from './column-lineage.ts';
 import { curationOf } from './curation.ts';
 import { exposureFacts } from './exposures.ts';
-import type { Known, Memory } from './memory.ts';
-import type { Naming } from './naming.ts';
+import type { Known } from './known.ts';
 import type { Project } from './project.ts';
-import type { Expression } from './sql/tree.ts';
 import { modelColumns, structureFacts } from './structure.ts';
-
-export interface Setting {
-  clients: Clients;
-  parse(sql: string): Promise<Expression>;
-  project: Project;
-  memory: Memory;
-  naming: Naming;
-  /** Databases in which nothing is created. */
-  doubtful: ReadonlyMap<string, unknown>;
-}
 
 /** Each event on an entity loads every claim that mentions it, so a node has a scope of its own. */
 export function claimOn(project: Project, id: string, facts: Fact[]): Claim {

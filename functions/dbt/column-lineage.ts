@@ -1,17 +1,30 @@
 import type { EdgeFact } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
 import type { Problem } from '../../shared/claims/problems.ts';
-import { Resolver } from '../../shared/resolver/resolver.ts';
 import { groupBy, unique } from '../../shared/util/collections.ts';
 import { messageOf } from '../../shared/util/errors.ts';
 import type { Relation } from './artifacts/relation.ts';
-import type { Setting } from './claims.ts';
 import { earlierLineage, withEarlier } from './earlier-lineage.ts';
-import { type Known, sqlOf } from './memory.ts';
+import type { Known } from './known.ts';
+import { sqlOf, type Memory } from './memory.ts';
 import { type Field, type StoredTable, trace } from './sql/trace.ts';
-import { sameName } from './sql/tree.ts';
+import { sameName, type Expression } from './sql/tree.ts';
 import { tablesReadBy, tablesSpelledIn } from './sql-tables.ts';
 import { columnsIn } from './structure.ts';
+import type { Clients } from '../../shared/function.ts';
+import type { Naming } from './naming.ts';
+import type { Project } from './project.ts';
+import { newResolver } from '../../shared/sources/table-catalogs.ts';
+
+export interface Setting {
+  clients: Clients;
+  parse(sql: string): Promise<Expression>;
+  project: Project;
+  memory: Memory;
+  naming: Naming;
+  /** Databases in which nothing is created. */
+  doubtful: ReadonlyMap<string, unknown>;
+}
 
 export interface Lineage {
   /** For each table that the model reads. */
@@ -90,7 +103,7 @@ export class ColumnLineage {
 
   private async lookUp(dataset: Dataset): Promise<Field[] | undefined> {
     const { clients } = this.setting;
-    const { binding } = await new Resolver(clients, false).resolve(dataset);
+    const { binding } = await newResolver(clients, false).resolve(dataset);
     const table = binding && (await clients.catalog.named('table', binding.entity.fqn, 'columns'));
     return table?.deleted ? undefined : table?.columns;
   }

@@ -4,7 +4,7 @@ import type { Dataset } from '../../shared/claims/dataset.ts';
 import type { Problem } from '../../shared/claims/problems.ts';
 import { unquoted } from './artifacts/fields.ts';
 import type { Documented } from './artifacts/node.ts';
-import type { Known } from './memory.ts';
+import type { Known } from './known.ts';
 import type { Options } from './project.ts';
 import { sameName } from './sql/tree.ts';
 

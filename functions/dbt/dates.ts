@@ -1,51 +1,22 @@
 import { isAhead } from '../../events/arrival.ts';
-import { artifactKindOf } from '../../events/dbt.ts';
-import { DAY_MS } from '../../shared/config/retention.ts';
 import type { Context } from '../../shared/function.ts';
 import { joinLocation } from '../../shared/storage/location.ts';
-import type { StoredObject } from '../../shared/storage/storage.ts';
-import { listMisdated, misdatedProblem, withTimesMoved } from '../../shared/withdrawal/misdated.ts';
+import { listMisdated } from '../../shared/withdrawal/misdated.ts';
+import { withTimesMoved } from '../../shared/util/collections.ts';
+import { misdatedProblem } from '../../shared/claims/problems.ts';
 import type { Artifacts } from './artifacts/artifacts.ts';
 import { sightingsAt } from './artifacts/catalog-file.ts';
-import type { Known, Memory } from './memory.ts';
+import type { Known } from './known.ts';
+import type { Memory, Dates } from './memory.ts';
 import type { Project } from './project.ts';
+import type { FileDate } from './artifacts/file-dates.ts';
 
 // A file that is dated later than it was stored gets a guessed time: that of its storing. The guess moves back if a
 // true manifest with an earlier date is stored after it.
 
-/** S3 lists times in whole seconds. */
-const LISTING_STEP_MS = 1000;
-const EARLIEST_STORED = Date.UTC(2020, 0);
 const GUESSES_KEPT = 100;
 /** Where a project's memory holds the times of files and results. */
 const TIME_KEYS = ['at', 'builtAt', 'built', 'failed', 'after'];
-
-export interface FileDate {
-  /** The same for a copy of the file. */
-  id: string;
-  name: string;
-  statedAt: number;
-  storedAt: number;
-  isWrong: boolean;
-}
-
-/** What a project needs to know to place its next files. */
-export interface Dates {
-  /** The newest manifest that could be believed: its date, and when it was stored. */
-  statedAt: number;
-  storedAt: number;
-  /** By file, since a copy may be stored when its date has passed. */
-  guesses: { id: string; at: number }[];
-}
-
-export function dateOf({ name, size, modifiedAt }: StoredObject, statedAt: number): FileDate {
-  const now = Date.now();
-  // Archives and images give files any time, so one that is further back than a time zone disproves no past date.
-  const isTelling = modifiedAt > (isAhead(statedAt, now) ? EARLIEST_STORED : statedAt - DAY_MS);
-  const storedAt = isTelling ? Math.floor(Math.min(modifiedAt, now)) : now;
-  const isWrong = isAhead(statedAt, Math.min(storedAt + LISTING_STEP_MS, now));
-  return { id: `${artifactKindOf(name)} ${statedAt} ${size}`, name, statedAt, storedAt, isWrong };
-}
 
 /** A project's memory and a folder's files, with their guessed times put in order among the true ones. */
 export function reconcileDates(

@@ -1,11 +1,5 @@
 import * as z from 'zod';
-import {
-  DBT_ARTIFACTS_CHANGED,
-  type DbtArtifactsChanged,
-  dbtEventsFor,
-  isUnder,
-  serviceName,
-} from '../../events/dbt.ts';
+import { DBT_ARTIFACTS_CHANGED, type DbtArtifactsChanged, dbtEventsFor, isUnder, serviceName } from '../../events/dbt.ts';
 import type { LakeEvent } from '../../events/envelope.ts';
 import { InvalidInput } from '../../events/errors.ts';
 import { objectChangesIn } from '../../events/s3.ts';
@@ -13,7 +7,7 @@ import { s3Location } from '../../events/sweep.ts';
 import { searched } from '../../shared/claims/searched.ts';
 import { checkBucket } from '../../shared/config/buckets.ts';
 import type { Work } from '../../shared/engine/state/work.ts';
-import type { LakeFunction } from '../../shared/function.ts';
+import type { LakeFunction, EnvContext } from '../../shared/function.ts';
 import { excludedBy, isScratchLocation, SCRATCH } from '../../shared/resolver/exclusions.ts';
 import { coveringLocation } from '../../shared/resolver/selection.ts';
 import { parseLocation } from '../../shared/storage/location.ts';
@@ -34,9 +28,10 @@ export interface Answer {
 
 const parser = new SqlParser();
 
-export const dbt: LakeFunction<DbtArtifactsChanged> = {
+export const dbt: LakeFunction<DbtArtifactsChanged, 'env'> = {
   name: 'dbt',
   summary: "Applies a dbt run's artifacts: models, lineage, descriptions, tags, owners and test results",
+  needs: 'env',
   eventType: DBT_ARTIFACTS_CHANGED,
   input: z.object({
     location: s3Location.overwrite(parseLocation),
@@ -105,7 +100,7 @@ export const dbt: LakeFunction<DbtArtifactsChanged> = {
 async function applyFolder(
   folder: RunFolder,
   service: string | undefined,
-  tools: Omit<Job, 'comparesAll' | 'onSetback'>,
+  tools: Omit<Job, 'comparesAll' | 'onSetback'> & { context: EnvContext },
   projects: Map<string, number>,
 ): Promise<Answer['runs'][number]> {
   const { context, onFailure } = tools;

@@ -1,4 +1,4 @@
-import type { Known } from './memory.ts';
+import type { Known } from './known.ts';
 
 /** Groups nodes so that each comes after its parents. A cycle, which dbt refuses, would come last. */
 export function levelsOf(nodes: ReadonlyMap<string, Known>): Known[][] {

@@ -2,31 +2,11 @@ import { type Checkpoint, checkpoints, readCheckpoint } from '../../shared/claim
 import type { LedgerReader } from '../../shared/ledger/ledger.ts';
 import { digest, groupBy, sameJson } from '../../shared/util/collections.ts';
 import type { Artifacts } from './artifacts/artifacts.ts';
-import type { Sighting } from './artifacts/catalog-file.ts';
 import { codeOf, type Node, nodesIn } from './artifacts/node.ts';
 import { relationKey } from './artifacts/relation.ts';
-import type { Attempts, EarlierCode } from './builds.ts';
 import { buildsOf } from './builds.ts';
-import type { Dates } from './dates.ts';
 import type { Options, Project } from './project.ts';
-
-export interface Compiled {
-  at: number;
-  sql: string;
-  /** Stands for the code that it was compiled from, if that is known. */
-  of?: string;
-}
-
-/** The newest of each thing that any run has told of a node. */
-export interface Known {
-  node: Node;
-  sighting?: Sighting | undefined;
-  compiled?: Compiled | undefined;
-  /** When dbt last built it. */
-  builtAt?: number | undefined;
-  attempts?: Attempts | undefined;
-  earlier?: EarlierCode | undefined;
-}
+import type { Compiled, Known } from './known.ts';
 
 export interface Header {
   /** The time of the newest manifest. */
@@ -164,3 +144,13 @@ export function headerKey({ key }: Pick<Project, 'key'>): string {
 export function nodeKey({ key }: Pick<Project, 'key'>, id: string): string {
   return `dbt node ${digest(key)} ${id}`;
 }
+
+/** What a project needs to know to place its next files. */
+export interface Dates {
+  /** The newest manifest that could be believed: its date, and when it was stored. */
+  statedAt: number;
+  storedAt: number;
+  /** By file, since a copy may be stored when its date has passed. */
+  guesses: { id: string; at: number }[];
+}
+

@@ -3,11 +3,12 @@ import * as z from 'zod';
 import { serviceName } from '../../events/dbt.ts';
 import { InvalidInput, TooLarge } from '../../events/errors.ts';
 import { decodeText, isJsonObject, parseWith } from '../../events/json.ts';
-import type { Clients } from '../../shared/function.ts';
 import { ObjectNotFound } from '../../shared/storage/errors.ts';
 import { joinLocation, splitLocation } from '../../shared/storage/location.ts';
 import { bytesUpTo } from '../../shared/util/bounded.ts';
 import { messageOf } from '../../shared/util/errors.ts';
+import type { EnvContext } from '../../shared/function.ts';
+import type { Env } from '../../shared/util/env.ts';
 
 const FILE = 'dbt_project.yml';
 const LARGEST_FILE = 4 * 1024 * 1024;
@@ -29,7 +30,7 @@ export type Vars = z.output<typeof schema>;
 
 /** The vars of the dbt_project.yml beside the artifacts, or of the nearest above them that is this project's. */
 export async function readVars(
-  clients: Clients,
+  clients: EnvContext['clients'],
   location: string,
   project: string | undefined,
   needsService: boolean,
@@ -84,7 +85,7 @@ function documentIn(bytes: Buffer, path: string): Record<string, unknown> {
   }
 }
 
-function rendered(value: unknown, env: Clients['env'] | undefined, what: string): unknown {
+function rendered(value: unknown, env: Env | undefined, what: string): unknown {
   if (typeof value !== 'string') return value;
   const text = value.replace(
     ENV_VAR,

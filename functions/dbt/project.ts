@@ -2,10 +2,11 @@ import { isAhead } from '../../events/arrival.ts';
 import { isUnder, serviceName } from '../../events/dbt.ts';
 import { parseWith } from '../../events/json.ts';
 import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
-import type { Clients, Context } from '../../shared/function.ts';
 import { digest } from '../../shared/util/collections.ts';
 import type { Artifacts } from './artifacts/artifacts.ts';
 import { readVars, type Vars } from './project-file.ts';
+import type { EnvContext } from '../../shared/function.ts';
+import { type Env, setting } from '../../shared/util/env.ts';
 
 const SERVICE_SETTING = 'OPENMETADATA_DBT_DATABASE_SERVICE_NAME';
 
@@ -38,7 +39,7 @@ interface Remembered {
   guessedAt?: number;
 }
 
-export async function setupFor({ clients, engine }: Context, artifacts: Artifacts, named?: string): Promise<Setup> {
+export async function setupFor({ clients, engine }: EnvContext, artifacts: Artifacts, named?: string): Promise<Setup> {
   const { location, manifest } = artifacts;
   const [prefix] = clients.config.dbt.prefixes
     .filter((one) => isUnder(location, one.location))
@@ -71,8 +72,8 @@ export async function setupFor({ clients, engine }: Context, artifacts: Artifact
   };
 }
 
-function serviceSetting({ env }: Clients): string | undefined {
-  return parseWith(serviceName.optional(), env[SERVICE_SETTING]?.trim() || undefined, SERVICE_SETTING);
+function serviceSetting({ env }: { env: Env }): string | undefined {
+  return parseWith(serviceName.optional(), setting(env, SERVICE_SETTING), SERVICE_SETTING);
 }
 
 function optionsIn(vars: Vars): Options {

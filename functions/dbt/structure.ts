@@ -5,7 +5,7 @@ import type { Fact, Structure } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
 import { uniqueBy } from '../../shared/util/collections.ts';
 import type { Sighting } from './artifacts/catalog-file.ts';
-import type { Known } from './memory.ts';
+import type { Known } from './known.ts';
 import { sameName } from './sql/tree.ts';
 
 /** Only catalog.json proves that a relation is there: a manifest also lists what was never built. */

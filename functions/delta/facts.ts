@@ -1,7 +1,7 @@
 import { type SourceField, type SourceType, toSourceColumns } from '../../shared/catalog/columns/source-column.ts';
 import type { PropertyValues } from '../../shared/catalog/properties.ts';
 import type { Exists, Fact } from '../../shared/claims/claim.ts';
-import type { DeltaFacts, DeltaField, DeltaType } from '../../shared/sources/delta/facts.ts';
+import type { DeltaFacts, DeltaField, DeltaType } from '../../shared/sources/delta/format/facts.ts';
 import { unique } from '../../shared/util/collections.ts';
 
 /** `shape` gives the columns and description, where they are not to be taken from the table as it is now. */

@@ -10,7 +10,7 @@ import type { Work } from '../../shared/engine/state/work.ts';
 import type { Context, LakeFunction } from '../../shared/function.ts';
 import { whyLeftOut } from '../../shared/resolver/exclusions.ts';
 import { coveringLocation } from '../../shared/resolver/selection.ts';
-import { deltaScope } from '../../shared/sources/delta/checkpoint.ts';
+import { deltaScope } from '../../shared/sources/delta/last-read.ts';
 import { parseLocation } from '../../shared/storage/location.ts';
 import { forgetClaims, forgetLetters } from '../../shared/withdrawal/staging.ts';
 import { lookAtLog } from './look.ts';

@@ -1,7 +1,7 @@
 import { isAhead } from '../../events/arrival.ts';
 import type { ProfileRecord } from '../../shared/claims/record.ts';
 import type { Config } from '../../shared/config/schema.ts';
-import type { DeltaCommit, DeltaFacts } from '../../shared/sources/delta/facts.ts';
+import type { DeltaCommit, DeltaFacts } from '../../shared/sources/delta/format/facts.ts';
 
 const INT32_MAX = 2 ** 31 - 1;
 const OPERATIONS = [

@@ -1,6 +1,6 @@
 import type { LogState } from '../../shared/claims/claim.ts';
 import type { Problem } from '../../shared/claims/problems.ts';
-import type { DeltaCheckpoint } from '../../shared/sources/delta/checkpoint.ts';
+import type { DeltaCheckpoint } from '../../shared/sources/delta/last-read.ts';
 import type { DeltaMemo } from '../../shared/sources/delta/memo.ts';
 import type { DeltaRead } from '../../shared/sources/delta/read-table.ts';
 

@@ -34,17 +34,17 @@ export interface Forgotten {
   kept: string[];
 }
 
-export const forget: Operation<z.output<typeof input>> = {
+export const forget: Operation<z.output<typeof input>, 'maintenance'> = {
   name: 'forget',
   summary: 'Withdraws all that came from a location, namespace, job or dbt project. Without yes, it only plans',
+  needs: 'maintenance',
   input,
   onlyPlans: ({ yes }): boolean => !yes,
 
   async run({ patterns, jobs, dbt, all }, context): Promise<Forgotten> {
     const locations = patterns.filter((pattern) => locationPattern.safeParse(pattern).success);
     const what = { locations, namespaces: patterns, tables: [], jobs, dbt, all };
-    const staged: Work[] = [];
-    for (const fn of context.functions) staged.push(...((await fn.forget?.(what, context)) ?? []));
+    const staged = await context.eachFunction((fn, own) => fn.forget?.(what, own));
     if (all) staged.push(...(await forgetTheRest(context)));
     const datasets = unique(staged.flatMap((work) => work.datasets));
     const entities = (await context.clients.ledger.getAll(bindings, datasets)).map(({ entity }) => entityKey(entity));

@@ -10,9 +10,10 @@ const input = z
   .refine(({ table, ref }) => (table === undefined) !== (ref === undefined), 'Give either table or ref')
   .refine(({ ref, into }) => into === undefined || ref !== undefined, 'into goes with ref');
 
-export const impact: Operation<z.output<typeof input>> = {
+export const impact: Operation<z.output<typeof input>, 'env'> = {
   name: 'impact',
   summary: 'Lists what depends on a table or column, or what merging a Nessie branch would break. It writes nothing',
+  needs: 'env',
   input,
   readOnly: true,
   async run({ table = '', ref, into }, { clients }): Promise<{ impact: TableImpact | BranchImpact }> {

@@ -1,8 +1,8 @@
 import pMap from 'p-map';
 import { InvalidInput } from '../../events/errors.ts';
 import { joinFqn } from '../../shared/catalog/fqn.ts';
-import { didYouMean } from '../../shared/engine/write/find.ts';
-import type { Clients } from '../../shared/function.ts';
+import { didYouMean } from '../../shared/util/text.ts';
+import type { Clients, EnvContext } from '../../shared/function.ts';
 import { downstreamOf } from '../../shared/impact/downstream.ts';
 import { LineageGraph } from '../../shared/impact/lineage-graph.ts';
 import type { ChangeImpact } from '../../shared/impact/model.ts';
@@ -33,7 +33,7 @@ export interface BranchImpact {
 
 type Findings = Pick<BranchImpact, 'changes' | 'unchecked'>;
 
-export async function impactOfBranch(clients: Clients, name: string, intoName?: string): Promise<BranchImpact> {
+export async function impactOfBranch(clients: EnvContext['clients'], name: string, intoName?: string): Promise<BranchImpact> {
   const nessie = new Nessie(readNessieSettings(clients.env));
   const defaultBranch = await nessie.defaultBranch();
   const [ref, into] = [await headOf(nessie, name), await headOf(nessie, intoName ?? defaultBranch)];

@@ -3,7 +3,7 @@ import { distance } from 'fastest-levenshtein';
 import { InvalidInput } from '../../events/errors.ts';
 import type { EdgeEnd, EntityName } from '../../shared/catalog/entities.ts';
 import { joinFqn, safeName, splitFqn } from '../../shared/catalog/fqn.ts';
-import { didYouMean } from '../../shared/engine/write/find.ts';
+import { didYouMean } from '../../shared/util/text.ts';
 import type { Clients } from '../../shared/function.ts';
 import { CatalogNames } from '../../shared/resolver/catalog-names.ts';
 import { plainLocation } from '../../shared/storage/plain-location.ts';

@@ -1,22 +1,19 @@
 import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
-import type { Dataset } from '../../shared/claims/dataset.ts';
-import { isInOurNamespace, isOnNessie } from '../../shared/claims/dataset.ts';
+import { type Dataset, isInOurNamespace, tableCatalogOf } from '../../shared/claims/dataset.ts';
 import { claims } from '../../shared/claims/store.ts';
 import type { Findings } from '../../shared/engine/engine.ts';
 import type { Work } from '../../shared/engine/state/work.ts';
 import type { Context } from '../../shared/function.ts';
-import type { AddressKind, Environments } from '../../shared/resolver/environments.ts';
-import { ENVIRONMENTS, hostOf, readEnvironments } from '../../shared/resolver/environments.ts';
+import { type AddressKind, type Environments, ENVIRONMENTS, hostOf, readEnvironments } from '../../shared/resolver/environments.ts';
 import { namespaceRuleFor } from '../../shared/resolver/rules.ts';
 import { coveringJob, coveringLocation, coveringNamespace, excludesAnything } from '../../shared/resolver/selection.ts';
 import { isOurMetastore, noteApart } from '../../shared/sources/openlineage/place.ts';
 import { unique } from '../../shared/util/collections.ts';
 import { restageAliases } from './history/aliases.ts';
-import type { Home } from './history/edit.ts';
-import { jobWith, locationsIn, readHistories, rehomed, subjectOf, surveyJobs } from './history/edit.ts';
+import { type Home, jobWith, locationsIn, readHistories, rehomed, subjectOf, surveyJobs } from './history/edit.ts';
 import type { Occasion } from './history/history.ts';
-import type { Pipeline } from './pipeline/pipeline.ts';
-import { isCovered, pipelineScope } from './pipeline/pipeline.ts';
+import { type Pipeline, isCovered, pipelineScope } from './pipeline/pipeline.ts';
+import { isTableCatalogService } from '../../shared/resolver/request.ts';
 
 const MUTED = 'lineage muted';
 
@@ -31,7 +28,7 @@ export async function applyLineageRules(context: Context): Promise<Work[]> {
     const service = namespaceRuleFor(config, address, name)?.service;
     return (
       coveringNamespace(config.exclude, address) !== undefined ||
-      ![undefined, config.services.hive, config.services.nessie].includes(service)
+      !(service === undefined || service === config.services.hive || isTableCatalogService(config, service))
     );
   };
   const environments = await readEnvironments(ledger);
@@ -42,7 +39,7 @@ export async function applyLineageRules(context: Context): Promise<Work[]> {
       givenUp.add(hostOf(address));
       return noteApart(environments, dataset, address);
     }
-    if (location === undefined || isOnNessie(dataset) || !coveringLocation(config.exclude, location)) return dataset;
+    if (location === undefined || tableCatalogOf(dataset) || !coveringLocation(config.exclude, location)) return dataset;
     return action === 'rename' ? undefined : location;
   };
 

@@ -3,7 +3,7 @@ import { type LineageEvent, parentOf } from '../../events/openlineage.ts';
 import { checkpoints } from '../../shared/claims/checkpoint.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
 import type { Findings } from '../../shared/engine/engine.ts';
-import { skipsAsTooOld } from '../../shared/engine/retention/horizon.ts';
+import { skipsAsTooOld } from './event/too-old.ts';
 import type { Clients, Context } from '../../shared/function.ts';
 import { RememberingReader } from '../../shared/ledger/caching-reader.ts';
 import { excludedBy } from '../../shared/resolver/exclusions.ts';

@@ -3,14 +3,15 @@ import type { LakeEvent } from '../../events/envelope.ts';
 import { isNessieEvent, NESSIE_KEY, NESSIE_REF_CHANGED, pollRequest } from '../../events/nessie.ts';
 import { checkpoints } from '../../shared/claims/checkpoint.ts';
 import type { Fact } from '../../shared/claims/claim.ts';
-import { NESSIE } from '../../shared/claims/dataset.ts';
+import { NESSIE } from '../../shared/sources/nessie/names.ts';
 import type { Work } from '../../shared/engine/state/work.ts';
-import type { Clients, LakeFunction, Timer } from '../../shared/function.ts';
+import type { LakeFunction, Timer } from '../../shared/function.ts';
 import { coveringLocation, coveringNamespace } from '../../shared/resolver/selection.ts';
 import { Nessie } from '../../shared/sources/nessie/client.ts';
-import { isNessieSet, readNessieSettings } from '../../shared/sources/nessie/settings.ts';
+import { readNessieSettings } from '../../shared/sources/nessie/settings.ts';
 import { forgetClaims, forgetRows } from '../../shared/withdrawal/staging.ts';
 import { pollRefs } from './poll.ts';
+import type { Env } from '../../shared/util/env.ts';
 
 const input = z.preprocess(
   (data) => data ?? {},
@@ -23,11 +24,12 @@ const input = z.preprocess(
 type Data = z.output<typeof input>;
 
 /** One client for a process's settings, so that its login lasts from poll to poll. */
-const connections = new WeakMap<Clients['env'], Nessie>();
+const connections = new WeakMap<Env, Nessie>();
 
-export const nessie: LakeFunction<Data> = {
+export const nessie: LakeFunction<Data, 'env'> = {
   name: 'nessie',
   summary: "Brings the Iceberg tables of Nessie's tracked refs up to date",
+  needs: 'env',
   eventType: NESSIE_REF_CHANGED,
   input,
   keyOf: (): string => NESSIE_KEY,
@@ -35,8 +37,10 @@ export const nessie: LakeFunction<Data> = {
   isHint: (): boolean => true,
   urgent: true,
   adapt: ({ data }): LakeEvent[] | undefined => (isNessieEvent(data) ? [pollRequest('/lakeline/nessie')] : undefined),
-  timers: ({ env, config }): Timer<Data>[] =>
-    isNessieSet(env) ? [{ everyMs: config.nessie.everySeconds * 1000, data: {}, alsoAtStart: true }] : [],
+  timers: ({ followed, config }): Timer<Data>[] =>
+    followed.includes(NESSIE) ? [{ everyMs: config.nessie.everySeconds * 1000, data: {}, alsoAtStart: true }] : [],
+  readAgain: async ({ clients }): Promise<LakeEvent[]> =>
+    clients.followed.includes(NESSIE) ? [pollRequest('/lakeline/reconcile', { full: true })] : [],
   async forget(what, context): Promise<Work[]> {
     const isWhole = what.all || [NESSIE, context.clients.env.NESSIE_URL].some((name) => coveringNamespace(what, name));
     const isCovered = (fact: Fact): boolean =>

@@ -21,9 +21,10 @@ const input = z.preprocess(
 /** Only the command line can set `local`, which lets local folders be read: the input drops it. */
 type Data = z.output<typeof input> & { local?: true };
 
-export const reconcile: LakeFunction<Data> = {
+export const reconcile: LakeFunction<Data, 'maintenance'> = {
   name: 'reconcile',
   summary: 'Tries unfinished plans, waiting claims and parked events again. With all, reads every source again',
+  needs: 'maintenance',
   eventType: RECONCILE_REQUESTED,
   input,
   keyOf: (data): string => (data?.reassert ? 'reconcile reassert' : data?.all ? 'reconcile all' : 'reconcile'),
@@ -39,8 +40,10 @@ export const reconcile: LakeFunction<Data> = {
       all || reassert
         ? { sources: await readSources(context, local === true), datasets: await compareClaims(context) }
         : undefined;
-    for (const fn of reassert ? context.functions : []) await resumeAll(context, (await fn.reassert?.(context)) ?? []);
-    if (reassert) await engine.takeover.reclaim();
+    if (reassert) {
+      await resumeAll(context, await context.eachFunction((fn, own) => fn.reassert?.(own)));
+      await engine.takeover.reclaim();
+    }
     if (read) await engine.apply(LEDGER_EMPTIED, async () => ({ problems: [] }));
     const rota = await Rota.open(context, manual || read !== undefined);
     const tried = await retry(context, rota);

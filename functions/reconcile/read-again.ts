@@ -1,29 +1,29 @@
 import { DBT_ARTIFACTS_CHANGED, isUnder } from '../../events/dbt.ts';
-import { createEvent } from '../../events/envelope.ts';
-import { NESSIE_KEY, NESSIE_REF_CHANGED } from '../../events/nessie.ts';
+import { createEvent, type LakeEvent } from '../../events/envelope.ts';
 import { DELTA_LOG_CHANGED } from '../../events/s3.ts';
 import { SWEEP_REQUESTED } from '../../events/sweep.ts';
 import { checkpoints } from '../../shared/claims/checkpoint.ts';
 import { type SearchedFolder, searchedFolders } from '../../shared/claims/searched.ts';
-import type { Context } from '../../shared/function.ts';
 import { bindings } from '../../shared/resolver/binding.ts';
-import { type DeltaCheckpoint, deltaScope } from '../../shared/sources/delta/checkpoint.ts';
-import { isNessieSet } from '../../shared/sources/nessie/settings.ts';
+import { type DeltaCheckpoint, deltaScope } from '../../shared/sources/delta/last-read.ts';
 import { parseLocation } from '../../shared/storage/location.ts';
 import { unique, uniqueBy } from '../../shared/util/collections.ts';
 import { attempt, each } from './attempts.ts';
+import type { MaintenanceContext } from '../../shared/function.ts';
 
 /**
  * Has every source that the config file or the ledger knows read again, and gives their number. A local folder
  * may be another machine's, where finding no log would mean nothing: it is read only by the command, if it is there.
  */
-export async function readSources(context: Context, local: boolean): Promise<number> {
-  const { config, env, ledger, storage } = context.clients;
+export async function readSources(context: MaintenanceContext, local: boolean): Promise<number> {
+  const { config, ledger, storage } = context.clients;
   let count = 0;
-  const ask = (type: string, key: string, data: object): Promise<void> => {
+  const emit = (event: LakeEvent): Promise<void> => {
     count++;
-    return context.emit(createEvent({ type, source: '/lakeline/reconcile', key, data }));
+    return context.emit(event);
   };
+  const ask = (type: string, key: string, data: object): Promise<void> =>
+    emit(createEvent({ type, source: '/lakeline/reconcile', key, data }));
   const canRead = async (location: string): Promise<boolean> =>
     location.startsWith('s3://') || (local && (await storage.realFolder(location)) !== undefined);
 
@@ -40,7 +40,7 @@ export async function readSources(context: Context, local: boolean): Promise<num
     if (roots.some((root) => isUnder(location, root)) || !(await canRead(location))) return;
     await ask(DELTA_LOG_CHANGED, location, { location, sweep: true });
   });
-  if (isNessieSet(env)) await ask(NESSIE_REF_CHANGED, NESSIE_KEY, { full: true });
+  for (const event of await context.eachFunction((fn, own) => fn.readAgain?.(own))) await emit(event);
 
   const projects = [
     ...folders.flatMap(({ kind, ...project }) => (kind === 'dbt' ? [project] : [])),
@@ -53,7 +53,7 @@ export async function readSources(context: Context, local: boolean): Promise<num
 }
 
 /** OpenLineage and govern have no source to read again, only their claims. Gives the number of datasets. */
-export async function compareClaims(context: Context): Promise<number> {
+export async function compareClaims(context: MaintenanceContext): Promise<number> {
   const { clients, engine, progress } = context;
   let total = 0;
   for await (const _ of clients.ledger.scan(bindings)) total++;

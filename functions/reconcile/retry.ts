@@ -4,10 +4,10 @@ import type { Dataset } from '../../shared/claims/dataset.ts';
 import { problems } from '../../shared/claims/problems.ts';
 import { holds } from '../../shared/engine/brake/holds.ts';
 import { workItems } from '../../shared/engine/state/work.ts';
-import type { Context } from '../../shared/function.ts';
 import { deadLetters } from '../../shared/ledger/dead-letters.ts';
 import { attempt, each } from './attempts.ts';
 import type { Rota } from './schedule.ts';
+import type { MaintenanceContext } from '../../shared/function.ts';
 
 /** A new problem is the likeliest to be settled soon, so it does not queue behind the old ones. */
 const FRESH_MS = 15 * 60_000;
@@ -16,7 +16,7 @@ const FAILURES_PER_SUCCESS = 20;
 export type Tried = Record<'unfinished' | 'waiting' | 'parked' | 'replayed', number>;
 
 /** Tries again whatever waits in the ledger and has its turn. */
-export async function retry(context: Context, rota: Rota): Promise<Tried> {
+export async function retry(context: MaintenanceContext, rota: Rota): Promise<Tried> {
   const { clients, engine } = context;
   const tried = { unfinished: 0, waiting: 0 };
   const freshSince = new Date(Date.now() - FRESH_MS).toISOString();
@@ -50,7 +50,7 @@ export async function retry(context: Context, rota: Rota): Promise<Tried> {
 }
 
 /** The rota's share bounds what keeps failing. Once letters go through, all the rest follow. */
-async function replayParked({ clients, replay }: Context, rota: Rota): Promise<Pick<Tried, 'parked' | 'replayed'>> {
+async function replayParked({ clients, replay }: MaintenanceContext, rota: Rota): Promise<Pick<Tried, 'parked' | 'replayed'>> {
   const seen = new Set<string>();
   let [failed, replayed] = [0, 0];
   const replayIf = (hasTurn: () => boolean): Promise<void> =>

@@ -14,7 +14,7 @@ import type { Clients, LakeFunction, Timer } from '../../shared/function.ts';
 import { excludedBy, whyLeftOut } from '../../shared/resolver/exclusions.ts';
 import { coveringLocation } from '../../shared/resolver/selection.ts';
 import { TIE, tieCheckpoints } from '../../shared/resolver/ties.ts';
-import { type DeltaCheckpoint, deltaScope } from '../../shared/sources/delta/checkpoint.ts';
+import { type DeltaCheckpoint, deltaScope } from '../../shared/sources/delta/last-read.ts';
 import { findDeltaTables } from '../../shared/sources/delta/find-tables.ts';
 import { joinLocation, parseLocation } from '../../shared/storage/location.ts';
 import { messageOf } from '../../shared/util/errors.ts';

@@ -3,10 +3,9 @@ import type { MiddlewareHandler } from 'hono';
 import type { Logger } from 'pino';
 import type { Config } from '../../shared/config/schema.ts';
 import { SettingsError } from '../../shared/util/errors.ts';
-import { LINEAGE_PATHS } from '../http/lineage.ts';
-import { type Env, setting } from '../settings/settings.ts';
+import { LINEAGE_PATHS, producerHolders } from './producers.ts';
+import { type Env, setting } from '../../shared/util/env.ts';
 import { type Caller, callerWith, Forbidden, NOBODY, Unauthenticated } from './caller.ts';
-import { producerHolders } from './producers.ts';
 import { holderOf, holderOfSetting, namedHolders } from './tokens.ts';
 
 /** Who may ask for what. */

@@ -1,6 +1,12 @@
 import { followFile } from '../../shared/util/secret-file.ts';
-import { type Env, setting } from '../settings/settings.ts';
+import { type Env, setting } from '../../shared/util/env.ts';
 import { type Holder, holderOfSetting } from './tokens.ts';
+
+/** As Marquez and OpenMetadata have them, so that a producer changes only its URL. */
+export const LINEAGE_PATHS = ['/api/v1/lineage', '/api/v1/openlineage/lineage'].flatMap((path) => [
+  path,
+  `${path}/batch`,
+]);
 
 const SETTING = 'OPENMETADATA_TOKEN_LINEAGE';
 

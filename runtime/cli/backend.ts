@@ -1,7 +1,6 @@
 import type { DeadLetter } from '../../shared/ledger/dead-letters.ts';
 import type { LetterAction, Outcome, Watcher } from '../invocation/call.ts';
 import type { LetterEntry, ProblemEntry } from '../invocation/listings.ts';
-import { type Env, tokenSetting, urlSetting } from '../settings/settings.ts';
 
 /** Where a command's work is done: in this process, or in the Lakeline at `LAKELINE_URL`. */
 export interface Backend {
@@ -20,18 +19,3 @@ export interface Backend {
 
 export type Access = 'write' | 'dry run' | 'read' | 'ledger only';
 
-export async function withBackend<Result>(
-  env: Env,
-  access: Access,
-  task: (backend: Backend) => Promise<Result>,
-): Promise<Result> {
-  const url = urlSetting(env, 'LAKELINE_URL');
-  const backend = url
-    ? (await import('./remote-backend.ts')).remoteBackend(url, tokenSetting(env, 'LAKELINE_TOKEN'), access !== 'write')
-    : await (await import('./local-backend.ts')).localBackend(env, access);
-  try {
-    return await task(backend);
-  } finally {
-    await backend.close();
-  }
-}

@@ -4,7 +4,7 @@ import { noRemarks } from '../../functions/bootstrap/run.ts';
 import { type Summary, summarize, summaryLine } from '../../functions/bootstrap/summary.ts';
 import { messageOf, SettingsError } from '../../shared/util/errors.ts';
 import type { Outcome } from '../invocation/call.ts';
-import { type Env, setting } from '../settings/settings.ts';
+import { type Env, setting } from '../../shared/util/env.ts';
 import { counted, warn } from './output.ts';
 import { runWriting, type WriteFlags } from './writing.ts';
 

@@ -4,7 +4,7 @@ import type { Answer } from '../../functions/dbt/index.ts';
 import { unique } from '../../shared/util/collections.ts';
 import { SettingsError } from '../../shared/util/errors.ts';
 import type { Outcome } from '../invocation/call.ts';
-import { type Env, setting } from '../settings/settings.ts';
+import { type Env, setting } from '../../shared/util/env.ts';
 import { counted, warn } from './output.ts';
 import { runWriting, type WriteFlags } from './writing.ts';
 

@@ -1,7 +1,7 @@
 import { declaration } from '../../events/governance.ts';
 import { readYamlFile } from '../../shared/config/yaml-file.ts';
 import type { Outcome } from '../invocation/call.ts';
-import type { Env } from '../settings/settings.ts';
+import type { Env } from '../../shared/util/env.ts';
 import { counted, warn } from './output.ts';
 import { runWriting, type WriteFlags } from './writing.ts';
 

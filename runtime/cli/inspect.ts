@@ -1,7 +1,8 @@
-import type { DeltaFacts, StatsLevel } from '../../shared/sources/delta/facts.ts';
+import type { DeltaFacts, StatsLevel } from '../../shared/sources/delta/format/facts.ts';
 import { readDeltaTable } from '../../shared/sources/delta/read-table.ts';
 import { openStorage } from '../../shared/storage/storage.ts';
-import { type Env, readStorageOptions } from '../settings/settings.ts';
+import type { Env } from '../../shared/util/env.ts';
+import { readStorageOptions } from '../settings/settings.ts';
 import { print, printJson } from './output.ts';
 
 export interface InspectFlags {

@@ -3,8 +3,8 @@ import { isJsonObject } from '../../events/json.ts';
 import { canonicalJson, groupBy, uniqueBy } from '../../shared/util/collections.ts';
 import type { Outcome } from '../invocation/call.ts';
 import type { ProblemEntry } from '../invocation/listings.ts';
-import type { Env } from '../settings/settings.ts';
-import { withBackend } from './backend.ts';
+import type { Env } from '../../shared/util/env.ts';
+import { withBackend } from './with-backend.ts';
 import { counted, print, printJson } from './output.ts';
 import { runWriting, type WriteFlags } from './writing.ts';
 

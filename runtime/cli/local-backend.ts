@@ -5,9 +5,11 @@ import { type DeadLetter, deadLetters } from '../../shared/ledger/dead-letters.t
 import { SettingsError } from '../../shared/util/errors.ts';
 import { call, callAll, LETTER_ACTIONS, type Outcome } from '../invocation/call.ts';
 import { type LetterEntry, listLetters, listProblems, type ProblemEntry } from '../invocation/listings.ts';
-import { acceptedData, functionNamed, operationNamed } from '../invocation/routing.ts';
+import { acceptedData, operationNamed } from '../invocation/routing.ts';
+import { functionNamed } from '../../functions/index.ts';
 import { forDryRun, openServices } from '../invocation/services.ts';
-import { type Env, readSettings } from '../settings/settings.ts';
+import type { Env } from '../../shared/util/env.ts';
+import { readSettings } from '../settings/settings.ts';
 import type { Access, Backend } from './backend.ts';
 
 export async function localBackend(env: Env, access: Access): Promise<Backend> {

@@ -2,7 +2,7 @@ import { Command, CommanderError, InvalidArgumentError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { parseLocation } from '../../shared/storage/location.ts';
 import { messageOf, SettingsError } from '../../shared/util/errors.ts';
-import type { Env } from '../settings/settings.ts';
+import type { Env } from '../../shared/util/env.ts';
 import { printJson, warn } from './output.ts';
 
 /** Runs a command line, and gives its exit code: 0 done, 1 failed, 2 wrong usage or settings. */

@@ -1,5 +1,5 @@
 import type { Outcome } from '../invocation/call.ts';
-import type { Env } from '../settings/settings.ts';
+import type { Env } from '../../shared/util/env.ts';
 import { counted } from './output.ts';
 import { runWriting, type WriteFlags } from './writing.ts';
 

@@ -1,6 +1,6 @@
 import type { Resolved } from '../../functions/resolve/index.ts';
-import type { Env } from '../settings/settings.ts';
-import { withBackend } from './backend.ts';
+import type { Env } from '../../shared/util/env.ts';
+import { withBackend } from './with-backend.ts';
 import { print, printJson } from './output.ts';
 
 export interface ResolveFlags {

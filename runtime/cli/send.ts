@@ -4,7 +4,7 @@ import { isOpenLineage, requireOpenLineage } from '../../events/openlineage.ts';
 import { uniqueBy } from '../../shared/util/collections.ts';
 import { messageOf, SettingsError, Unavailable } from '../../shared/util/errors.ts';
 import type { Outcome, Watcher } from '../invocation/call.ts';
-import type { Env } from '../settings/settings.ts';
+import type { Env } from '../../shared/util/env.ts';
 import type { Backend } from './backend.ts';
 import { counted } from './output.ts';
 import { linesOf } from './text-file.ts';

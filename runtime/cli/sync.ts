@@ -1,6 +1,6 @@
 import { SettingsError } from '../../shared/util/errors.ts';
 import type { Outcome } from '../invocation/call.ts';
-import { type Env, setting } from '../settings/settings.ts';
+import { type Env, setting } from '../../shared/util/env.ts';
 import { counted } from './output.ts';
 import { runWriting, type WriteFlags } from './writing.ts';
 

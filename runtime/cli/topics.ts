@@ -3,7 +3,7 @@ import { Client } from '../kafka/client.ts';
 import { readKafkaSettings } from '../kafka/settings.ts';
 import { ensureTopics } from '../kafka/topics.ts';
 import { openLog } from '../settings/log.ts';
-import type { Env } from '../settings/settings.ts';
+import type { Env } from '../../shared/util/env.ts';
 import { print, printJson } from './output.ts';
 import type { WriteFlags } from './writing.ts';
 

@@ -1,12 +1,13 @@
 import { parseJson } from '../../events/json.ts';
-import { FUNCTIONS } from '../../functions/index.ts';
+import { FUNCTIONS, functionNamed } from '../../functions/index.ts';
 import { messageOf, SettingsError } from '../../shared/util/errors.ts';
-import { openMode, type Queue } from '../delivery/mode.ts';
+import { openMode } from '../delivery/mode.ts';
+import type { Queue } from '../../events/queue.ts';
 import type { Outcome } from '../invocation/call.ts';
-import { persist } from '../invocation/invoke.ts';
-import { acceptedData, functionNamed, type Job, manualJob } from '../invocation/routing.ts';
+import { persist } from '../invocation/retries.ts';
+import { acceptedData, type Job, manualJob } from '../invocation/routing.ts';
 import { openLog } from '../settings/log.ts';
-import { type Env, tokenSetting, urlSetting } from '../settings/settings.ts';
+import { type Env, tokenSetting, urlSetting } from '../../shared/util/env.ts';
 import type { Backend } from './backend.ts';
 import { print, printJson, warn } from './output.ts';
 import { remoteQueue } from './remote-backend.ts';

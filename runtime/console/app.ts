@@ -4,8 +4,8 @@ import { InvalidInput, TooLarge } from '../../events/errors.ts';
 import { messageOf, Unavailable } from '../../shared/util/errors.ts';
 import type { Access } from '../access/access.ts';
 import { demand, Forbidden } from '../access/caller.ts';
-import type { Host } from '../delivery/delivery.ts';
-import { type Page, render } from './layout.ts';
+import type { Host } from '../delivery/host.ts';
+import { type Page, render } from './parts/layout.ts';
 import { changesPage } from './pages/changes.ts';
 import { approvePressed, heldPage } from './pages/held.ts';
 import { letterPage, lettersPage, replayPressed } from './pages/letters.ts';
@@ -16,7 +16,7 @@ import { problemsPage } from './pages/problems.ts';
 import { resolvePage } from './pages/resolve.ts';
 import { refuseOtherSites } from './same-origin.ts';
 import { callerOf, endSession, startSession } from './session.ts';
-import { Visit } from './visit.ts';
+import { Visit } from './parts/visit.ts';
 
 const LARGEST_FORM = 64 * 1024;
 

@@ -1,6 +1,6 @@
 import { type Context, Hono } from 'hono';
 import type { Access } from '../access/access.ts';
-import type { Host } from '../delivery/delivery.ts';
+import type { Host } from '../delivery/host.ts';
 
 /** The console has its own sign-in, and its code is loaded at the first visit. */
 export function consoleRoutes(host: Host, access: Access): Hono {

@@ -5,11 +5,11 @@ import { messageOf, Unavailable } from '../../shared/util/errors.ts';
 import { mapInTurns } from '../../shared/util/event-loop.ts';
 import { waitAtMost } from '../../shared/util/waiting.ts';
 import { type Entry, entries, newEntry, removalOf, twinsPrefix } from '../invocation/backlog-entries.ts';
-import { persist } from '../invocation/invoke.ts';
+import { persist } from '../invocation/retries.ts';
 import type { Job } from '../invocation/routing.ts';
 import { noteEvent } from '../monitoring/event-log.ts';
 import type { Applier, Postponed } from './applier.ts';
-import type { Host } from './delivery.ts';
+import type { Host } from './host.ts';
 
 /** For each function. */
 export const MOST_EVENTS = 100_000;

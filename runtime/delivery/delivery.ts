@@ -7,26 +7,15 @@ import { stopsEverything } from '../../shared/util/errors.ts';
 import { envelopeWithoutSecrets } from '../invocation/letter-contents.ts';
 import { UNREADABLE } from '../invocation/parking.ts';
 import { type Job, jobsFor } from '../invocation/routing.ts';
-import type { Services } from '../invocation/services.ts';
-import { noteEvent, type Observers } from '../monitoring/event-log.ts';
+import { noteEvent } from '../monitoring/event-log.ts';
 import { NO_FUNCTION } from '../monitoring/metrics.ts';
 import { Applier } from './applier.ts';
 import { Backlog } from './backlog.ts';
-import type { Mode, Queue } from './mode.ts';
+import type { Queue } from '../../events/queue.ts';
 import { NewTriggers } from './new-triggers.ts';
-import type { Outages } from './outages.ts';
 import { giveUp, holding, park } from './setbacks.ts';
 import { StaleHints } from './stale-hints.ts';
-
-export interface Host extends Observers {
-  services: Services;
-  /** The functions that run in this process. */
-  functions: LakeFunction[];
-  /** Those that run in no process. */
-  switchedOff: LakeFunction[];
-  mode: Mode;
-  outages: Outages;
-}
+import type { Host } from './host.ts';
 
 /**
  * Turns outcomes into delivery. Its methods resolve once an event may be acknowledged: it is queued, in the backlog,

@@ -6,7 +6,7 @@ import type { LakeFunction } from '../../shared/function.ts';
 import { messageOf, stopsEverything } from '../../shared/util/errors.ts';
 import { type Entry, entries, eventOf, prefixOf, removalOf } from '../invocation/backlog-entries.ts';
 import type { Backlog, Stored } from './backlog.ts';
-import type { Host } from './delivery.ts';
+import type { Host } from './host.ts';
 import { park } from './setbacks.ts';
 
 const LOOKS_APART_MS = 2000;

@@ -8,7 +8,7 @@ import { listLetters, listProblems } from '../invocation/listings.ts';
 import { readKafkaSettings } from '../kafka/settings.ts';
 import { NO_FUNCTION } from '../monitoring/metrics.ts';
 import { type Sample, sampler } from '../monitoring/sample.ts';
-import type { Host } from './delivery.ts';
+import type { Host } from './host.ts';
 import { INBOX } from './worker.ts';
 
 type Counts = Map<string, number>;

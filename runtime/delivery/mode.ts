@@ -1,16 +1,9 @@
 import type { Logger } from 'pino';
-import type { LakeEvent } from '../../events/envelope.ts';
 import { SettingsError } from '../../shared/util/errors.ts';
 import type { Bus } from '../kafka/bus.ts';
 import { readKafkaSettings } from '../kafka/settings.ts';
-import { type Env, setting } from '../settings/settings.ts';
-
-/** Where events wait for their function. */
-export interface Queue {
-  /** Resolves once they are safe. Rejects with `Unavailable`, or with `InvalidInput` for an event that it will never take. */
-  publish(functionName: string, events: LakeEvent[]): Promise<void>;
-  close(): Promise<void>;
-}
+import { type Env, setting } from '../../shared/util/env.ts';
+import type { Queue } from '../../events/queue.ts';
 
 export type Mode =
   | { name: 'direct'; queue?: undefined; bus?: undefined }

@@ -3,12 +3,12 @@ import { TooLarge } from '../../events/errors.ts';
 import type { LakeFunction } from '../../shared/function.ts';
 import { deadLetters } from '../../shared/ledger/dead-letters.ts';
 import { messageOf, type Unavailable } from '../../shared/util/errors.ts';
-import { persist } from '../invocation/invoke.ts';
+import { persist } from '../invocation/retries.ts';
 import { letterFor } from '../invocation/parking.ts';
 import type { Job } from '../invocation/routing.ts';
 import { noteEvent } from '../monitoring/event-log.ts';
 import { NO_FUNCTION } from '../monitoring/metrics.ts';
-import type { Host } from './delivery.ts';
+import type { Host } from './host.ts';
 
 /** Stores an event as a dead letter. */
 export async function park(

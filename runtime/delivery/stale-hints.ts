@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { type Job, manualJob } from '../invocation/routing.ts';
 import { noteEvent } from '../monitoring/event-log.ts';
 import type { Backlog } from './backlog.ts';
-import type { Host } from './delivery.ts';
+import type { Host } from './host.ts';
 
 const MOST_HINTS = 10_000;
 const LOOK_AGAIN_MS = 10_000;

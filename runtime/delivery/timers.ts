@@ -3,7 +3,8 @@ import { takeTurn } from '../../shared/claims/turns.ts';
 import type { LakeFunction, Timer } from '../../shared/function.ts';
 import { messageOf } from '../../shared/util/errors.ts';
 import { manualJob } from '../invocation/routing.ts';
-import type { Delivery, Host } from './delivery.ts';
+import type { Delivery } from './delivery.ts';
+import type { Host } from './host.ts';
 
 /** The last turn is in the ledger, so a restart neither skips nor repeats one. */
 const LONGEST_NAP_MS = 60_000;

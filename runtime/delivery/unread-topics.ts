@@ -4,7 +4,7 @@ import { type Problem, problemWrites } from '../../shared/claims/problems.ts';
 import { messageOf } from '../../shared/util/errors.ts';
 import { readLag } from '../kafka/lag.ts';
 import { type KafkaSettings, readKafkaSettings } from '../kafka/settings.ts';
-import type { Host } from './delivery.ts';
+import type { Host } from './host.ts';
 
 const LOOKS_APART_MS = 10_000;
 

@@ -2,7 +2,8 @@ import { InvalidInput } from '../../events/errors.ts';
 import { breathe, giveWay, standBack } from '../../shared/util/event-loop.ts';
 import type { Job } from '../invocation/routing.ts';
 import type { BatchHandler, Bus, Received } from '../kafka/bus.ts';
-import type { Delivery, Host } from './delivery.ts';
+import type { Delivery } from './delivery.ts';
+import type { Host } from './host.ts';
 
 /** The topic for senders that write to Kafka themselves, such as MinIO and OpenLineage producers. */
 export const INBOX = 'inbox';

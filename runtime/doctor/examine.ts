@@ -1,6 +1,6 @@
-import type { Env } from '../settings/settings.ts';
+import type { Env } from '../../shared/util/env.ts';
 import { checkCatalog } from './catalog.ts';
-import { checkConformance, listBehaviours } from './conformance/run.ts';
+import { checkConformance, listBehaviours } from './conformance.ts';
 import { type Finding, findingsOf, type Report } from './finding.ts';
 import { checkKafka } from './kafka.ts';
 import { checkLedger } from './ledger.ts';

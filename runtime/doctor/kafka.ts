@@ -8,7 +8,7 @@ import { messageOf } from '../../shared/util/errors.ts';
 import { describeFailure } from '../kafka/failures.ts';
 import { DEAD_LETTER_CHANNEL, type KafkaSettings, readKafkaSettings } from '../kafka/settings.ts';
 import { openLog } from '../settings/log.ts';
-import { setting, urlSetting } from '../settings/settings.ts';
+import { setting, urlSetting } from '../../shared/util/env.ts';
 import { attempt, closeWhen, type Finding, findingsOf, listed, type Patient, type Remedy } from './finding.ts';
 import { SHARE_THE_LEDGER } from './ledger.ts';
 

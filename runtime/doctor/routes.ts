@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
 import pLimit from 'p-limit';
 import { InvalidInput } from '../../events/errors.ts';
-import type { Host } from '../delivery/delivery.ts';
+import type { Host } from '../delivery/host.ts';
 
 /** Checks this process's own settings. A request names nothing to read or contact. */
 export function doctorRoutes({ services }: Host): Hono {

@@ -1,5 +1,5 @@
 import { unescape as percentDecoded } from 'node:querystring';
-import type { Env } from '../settings/settings.ts';
+import type { Env } from '../../shared/util/env.ts';
 import type { Finding } from './finding.ts';
 
 const SECRET_NAME = /(TOKEN(_LINEAGE)?|PASSWORD|SECRET|SECRET_ACCESS_KEY)$/;

@@ -5,7 +5,8 @@ import { messageOf } from '../../shared/util/errors.ts';
 import { openAccess } from '../access/access.ts';
 import { openLog } from '../settings/log.ts';
 import { functionsIn, portIn } from '../settings/serve.ts';
-import { type Env, readSettings, type Settings, setting } from '../settings/settings.ts';
+import { type Env, setting } from '../../shared/util/env.ts';
+import { readSettings, type Settings } from '../settings/settings.ts';
 import { type Finding, findingsOf } from './finding.ts';
 
 /** Left unset, each of these silently switches something off. */

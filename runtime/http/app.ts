@@ -1,11 +1,12 @@
 import { Hono } from 'hono';
 import { InvalidInput, TooLarge } from '../../events/errors.ts';
-import { InvalidLog } from '../../shared/sources/delta/errors.ts';
+import { InvalidLog } from '../../shared/sources/delta/format/errors.ts';
 import { messageOf, Unavailable } from '../../shared/util/errors.ts';
 import { type Access, guard } from '../access/access.ts';
 import { Forbidden, needs, Unauthenticated } from '../access/caller.ts';
 import { consoleRoutes } from '../console/routes.ts';
-import type { Delivery, Host } from '../delivery/delivery.ts';
+import type { Delivery } from '../delivery/delivery.ts';
+import type { Host } from '../delivery/host.ts';
 import { doctorRoutes } from '../doctor/routes.ts';
 import { entries } from '../invocation/backlog-entries.ts';
 import { observeRequests } from '../monitoring/requests.ts';

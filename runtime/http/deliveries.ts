@@ -11,6 +11,7 @@ import { unwrapPing } from '../knative/deliveries.ts';
 import { signerFor } from '../knative/signature.ts';
 import { readBody } from './body.ts';
 import type { Reception } from './reception.ts';
+import type { Env } from '../../shared/util/env.ts';
 
 const TRIGGER = callerWith(
   'a Trigger',
@@ -23,7 +24,7 @@ export function isFromKafka({ req }: Context): boolean {
 
 /** Submits an event that we have signed, or a hint, of which only the data and time count. */
 export function withoutToken(
-  clients: Clients,
+  clients: Clients & { env: Env },
   reception: Reception,
   submit: (events: LakeEvent[], caller: Caller) => Promise<Response>,
 ): (context: Context) => Promise<Response> {

@@ -9,12 +9,7 @@ import type { Delivery } from '../delivery/delivery.ts';
 import type { Job } from '../invocation/routing.ts';
 import { parseInTurns } from './body.ts';
 import type { Reception, Refused } from './reception.ts';
-
-/** As Marquez and OpenMetadata have them, so that a producer changes only its URL. */
-export const LINEAGE_PATHS = ['/api/v1/lineage', '/api/v1/openlineage/lineage'].flatMap((path) => [
-  path,
-  `${path}/batch`,
-]);
+import { LINEAGE_PATHS } from '../access/producers.ts';
 
 export function lineageRoutes(delivery: Delivery, reception: Reception): Hono {
   async function submitBatch(batch: unknown[], path: string, caller: Caller): Promise<Response> {

@@ -1,6 +1,6 @@
 import { BATCH_MEDIA_TYPE, STRUCTURED_MEDIA_TYPE } from '../../events/content-modes.ts';
 import type { Operation } from '../../shared/function.ts';
-import { LINEAGE_PATHS } from './lineage.ts';
+import { LINEAGE_PATHS } from '../access/producers.ts';
 
 /** For each media type, the names of the schemas of which the body fits one. */
 export type Content = Record<string, string[]>;

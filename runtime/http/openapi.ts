@@ -1,5 +1,5 @@
 import { Hono } from 'hono';
-import type { Host } from '../delivery/delivery.ts';
+import type { Host } from '../delivery/host.ts';
 
 /** Each document is built when it is first asked for. */
 export function documentRoutes({ functions }: Host): Hono {

@@ -5,7 +5,7 @@ import { parseJson, parseWith } from '../../events/json.ts';
 import { FUNCTIONS, OPERATIONS } from '../../functions/index.ts';
 import { deadLetters } from '../../shared/ledger/dead-letters.ts';
 import { demand, needs } from '../access/caller.ts';
-import type { Host } from '../delivery/delivery.ts';
+import type { Host } from '../delivery/host.ts';
 import { call, LETTER_ACTIONS, type LetterAction } from '../invocation/call.ts';
 import { listLetters, listProblems } from '../invocation/listings.ts';
 import { acceptedData } from '../invocation/routing.ts';

@@ -1,7 +1,8 @@
 import type { Server } from 'node:http';
 import { createAdaptorServer } from '@hono/node-server';
 import type { Access } from '../access/access.ts';
-import type { Delivery, Host } from '../delivery/delivery.ts';
+import type { Delivery } from '../delivery/delivery.ts';
+import type { Host } from '../delivery/host.ts';
 import { createApp } from './app.ts';
 
 export function createServer(host: Host, delivery: Delivery, access: Access): Server {

@@ -5,11 +5,13 @@ import type { LakeFunction, Operation } from '../../shared/function.ts';
 import { type DeadLetter, deadLetters } from '../../shared/ledger/dead-letters.ts';
 import { uniqueBy } from '../../shared/util/collections.ts';
 import { messageOf, Unavailable } from '../../shared/util/errors.ts';
-import { type Hooks, invoke, type Patience, persist } from './invoke.ts';
+import { invoke } from './invoke.ts';
+import { type Patience, persist } from './retries.ts';
 import { invokeAndUnpark, letterFor, replay } from './parking.ts';
-import { functionNamed, type Job, jobOf, manualJob } from './routing.ts';
-import type { Services } from './services.ts';
-import { forDryRun } from './services.ts';
+import { functionNamed } from '../../functions/index.ts';
+import { type Job, jobOf, manualJob } from './routing.ts';
+import { type Services, forDryRun } from './services.ts';
+import type { Callbacks } from './contexts.ts';
 
 const PATIENCE: Patience = { throttledMs: 120_000 };
 
@@ -96,10 +98,10 @@ async function lettersNamed({ ledger }: Services, ids: string[]): Promise<DeadLe
 async function collect(
   services: Services,
   watcher: Watcher,
-  task: (hooks: Hooks) => Promise<object | undefined>,
+  task: (hooks: Callbacks) => Promise<object | undefined>,
 ): Promise<Outcome> {
   const outcome: Outcome = { dryRun: services.dryRun, changes: [], failures: [], excluded: [] };
-  const hooks: Hooks = {
+  const hooks: Callbacks = {
     manual: true,
     report: (change): unknown => outcome.changes.push(change),
     fail: (subject, error): unknown => outcome.failures.push({ subject, reason: messageOf(error) }),
@@ -124,6 +126,6 @@ async function collect(
   };
 }
 
-function runNow(services: Services, job: Job, hooks: Hooks): Promise<object | undefined> {
+function runNow(services: Services, job: Job, hooks: Callbacks): Promise<object | undefined> {
   return persist(() => invokeAndUnpark(services, job, hooks), PATIENCE);
 }

@@ -8,7 +8,7 @@ import type { Ledger, LedgerReader } from '../../shared/ledger/ledger.ts';
 import { byText } from '../../shared/util/collections.ts';
 import { entries as backlog, prefixOf } from './backlog-entries.ts';
 import { canReplay } from './parking.ts';
-import { functionNamed } from './routing.ts';
+import { functionNamed } from '../../functions/index.ts';
 
 const PIPELINES_NAMED = 5;
 /** A younger event in the backlog is most likely being applied. */

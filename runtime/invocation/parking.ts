@@ -6,10 +6,12 @@ import { type DeadLetter, deadLetters } from '../../shared/ledger/dead-letters.t
 import { digest } from '../../shared/util/collections.ts';
 import { messageOf, stopsEverything } from '../../shared/util/errors.ts';
 import { Unsigned } from '../knative/signature.ts';
-import { type Hooks, invoke } from './invoke.ts';
+import { invoke } from './invoke.ts';
 import { keptOf } from './letter-contents.ts';
-import { functionNamed, type Job } from './routing.ts';
+import { functionNamed } from '../../functions/index.ts';
+import type { Job } from './routing.ts';
 import type { Services } from './services.ts';
+import type { Callbacks } from './contexts.ts';
 
 /** The type of a dead letter whose input was no event. Its data is the text, or the start of it. */
 export const UNREADABLE = 'io.lakeline.unreadable';
@@ -33,7 +35,7 @@ export function letterFor(fn: LakeFunction | undefined, event: LakeEvent, error:
 }
 
 /** Runs a function once. A hint that has been acted on settles the same hint, parked earlier. */
-export async function invokeAndUnpark(services: Services, job: Job, hooks: Hooks): Promise<object | undefined> {
+export async function invokeAndUnpark(services: Services, job: Job, hooks: Callbacks): Promise<object | undefined> {
   const { ledger } = services;
   const { fn, event } = job;
   const startedAt = new Date();
@@ -49,7 +51,7 @@ export function canReplay({ functionName, event }: DeadLetter): boolean {
 }
 
 /** One more try. The letter goes if it succeeds, and otherwise stays with its newest reason. */
-export async function replay(services: Services, letter: DeadLetter, hooks: Hooks): Promise<boolean> {
+export async function replay(services: Services, letter: DeadLetter, hooks: Callbacks): Promise<boolean> {
   const { ledger } = services;
   const fn = functionNamed(letter.functionName);
   if (!fn || !canReplay(letter)) return false;

@@ -1,7 +1,7 @@
 import { Api } from '../../shared/catalog/api.ts';
 import { Catalog } from '../../shared/catalog/catalog.ts';
 import { DryRunCatalog } from '../../shared/catalog/dry-run.ts';
-import { HttpTransport, type Transport } from '../../shared/catalog/transport.ts';
+import { HttpTransport, type Transport, type CatalogSettings } from '../../shared/catalog/transport.ts';
 import { loadConfig } from '../../shared/config/load.ts';
 import { type Memory, newMemory } from '../../shared/engine/state/session.ts';
 import type { Clients } from '../../shared/function.ts';
@@ -12,9 +12,14 @@ import { openMetastore } from '../../shared/metastore/metastore.ts';
 import { openMarquez } from '../../shared/sources/marquez/client.ts';
 import { openStorage } from '../../shared/storage/storage.ts';
 import type { Settings } from '../settings/settings.ts';
+import { ledgerEmptiedWrites } from '../../shared/claims/problems.ts';
+import type { Env } from '../../shared/util/env.ts';
+import { followedCatalogs } from '../../shared/sources/table-catalogs.ts';
 
 /** Everything that a process connects to. */
 export interface Services extends Clients {
+  env: Env;
+  catalogSettings: CatalogSettings;
   ledger: Ledger;
   catalog: Catalog;
   api: Api;
@@ -36,7 +41,7 @@ export async function openServices(
   const config = await loadConfig(settings.configFile);
   const metastore = settings.metastoreUrl === undefined ? undefined : openMetastore(settings.metastoreUrl);
   const marquez = settings.marquez && openMarquez(settings.marquez);
-  const ledger = await openLedger(settings.ledger, { create: !readOnly });
+  const ledger = await openLedger(settings.ledger, { create: !readOnly, whenEmptied: ledgerEmptiedWrites });
   const storage = openStorage(settings.storage);
   const transport = new HttpTransport(settings.catalog, onCatalogCall);
   const api = new Api(wrapTransport?.(transport) ?? transport);
@@ -45,7 +50,8 @@ export async function openServices(
     await Promise.allSettled([transport.close(), ledger.close(), metastore?.close(), marquez?.close()]);
   }
   const clients = { env: settings.env, catalogSettings: settings.catalog, config, ledger, storage, metastore, marquez };
-  return { ...clients, api, catalog: new Catalog(api), memory: newMemory(), dryRun: false, close };
+  const followed = followedCatalogs(settings.env);
+  return { ...clients, followed, api, catalog: new Catalog(api), memory: newMemory(), dryRun: false, close };
 }
 
 /** The same services, with every write to the catalog and the ledger kept in memory. */

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { LakeEvent } from '../../events/envelope.ts';
 import { InvalidInput } from '../../events/errors.ts';
 import { parseJson, parseWith } from '../../events/json.ts';
-import { functionNamed } from '../invocation/routing.ts';
+import { functionNamed } from '../../functions/index.ts';
 
 const PING = 'dev.knative.sources.ping';
 

@@ -8,8 +8,8 @@ import { toHttpMessage } from '../../events/http-binding.ts';
 import { groupBy } from '../../shared/util/collections.ts';
 import { messageOf, SettingsError, Unavailable } from '../../shared/util/errors.ts';
 import { secretIn } from '../../shared/util/secret-file.ts';
-import type { Queue } from '../delivery/mode.ts';
-import { type Env, setting } from '../settings/settings.ts';
+import type { Queue } from '../../events/queue.ts';
+import { type Env, setting } from '../../shared/util/env.ts';
 import { SIGNATURE, signerFor } from './signature.ts';
 
 /** The Broker's ingress produces records of 1 MiB at most, and answers 503 to a larger one for ever. */

@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import { type Env, setting, urlSetting } from '../settings/settings.ts';
+import { type Env, setting, urlSetting } from '../../shared/util/env.ts';
 import type { Tracing } from './spans.ts';
 
 export type { Tracing };

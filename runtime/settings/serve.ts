@@ -1,9 +1,8 @@
 // The settings of `lakeline serve`. They are apart from settings.ts, which must not load the functions.
-import { FUNCTIONS } from '../../functions/index.ts';
+import { FUNCTIONS, functionNamed } from '../../functions/index.ts';
 import type { LakeFunction } from '../../shared/function.ts';
 import { SettingsError } from '../../shared/util/errors.ts';
-import { functionNamed } from '../invocation/routing.ts';
-import { type Env, setting } from './settings.ts';
+import { type Env, setting } from '../../shared/util/env.ts';
 
 export function functionsIn(env: Env): LakeFunction[] {
   return functionsNamedBy(env, 'LAKELINE_FUNCTIONS') ?? FUNCTIONS;

@@ -4,8 +4,7 @@ import { join } from 'node:path';
 import type { CatalogSettings } from '../../shared/catalog/transport.ts';
 import type { StorageOptions } from '../../shared/storage/types.ts';
 import { SettingsError } from '../../shared/util/errors.ts';
-
-export type Env = Record<string, string | undefined>;
+import { type Env, setting, urlSetting, tokenSetting } from '../../shared/util/env.ts';
 
 export interface Settings {
   env: Env;
@@ -15,27 +14,6 @@ export interface Settings {
   configFile?: string;
   metastoreUrl?: string;
   marquez?: { url: string; token?: string };
-}
-
-/** An empty variable counts as unset. A value from a Secret or a file often ends in a newline. */
-export function setting(env: Env, name: string): string | undefined {
-  return env[name]?.trim() || undefined;
-}
-
-/** The value is never repeated in an error, as it may hold a secret. */
-export function urlSetting(env: Env, name: string): string | undefined {
-  const text = setting(env, name);
-  if (text === undefined) return undefined;
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol)) throw new SettingsError(`${name} must be an http:// or https:// URL`);
-  if (url.username || url.password) throw new SettingsError(`${name} must not hold a user name or password`);
-  return url.origin + url.pathname.replace(/\/+$/, '');
-}
-
-export function tokenSetting(env: Env, name: string): string | undefined {
-  const token = setting(env, name);
-  if (token !== undefined && !/^[!-~]+$/.test(token)) throw new SettingsError(`${name} must be one word of ASCII`);
-  return token;
 }
 
 export function readStorageOptions(env: Env): StorageOptions {

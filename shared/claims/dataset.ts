@@ -12,9 +12,15 @@ export type ParsedDataset =
   /** What `dataset` was, up to its rename to `renamedTo`. The name itself may be in use again. */
   | { kind: 'former'; dataset: Dataset; renamedTo: Dataset; turn?: number | string };
 
-/** Engines spell these two catalogs in many ways. Datasets use one. */
+/** The namespace of the metastore's tables, however an engine spells its address. */
 export const HIVE = 'hive';
-export const NESSIE = 'nessie';
+
+/**
+ * The catalogs of tables that have a reader in `sources/`. Each name is the namespace of that catalog's tables, with
+ * `@ref` on other refs than the default, and its key under `services` and `deletion` in the config file.
+ */
+export const TABLE_CATALOGS = ['nessie'] as const;
+export type TableCatalogName = (typeof TABLE_CATALOGS)[number];
 
 /** Starts the namespace of datasets that are named by their FQN in the catalog itself. */
 export const CATALOG = 'openmetadata:';
@@ -65,15 +71,19 @@ export function isLocation(dataset: Dataset): boolean {
   return !dataset.startsWith('[');
 }
 
-export function isOnNessie(dataset: Dataset): boolean {
-  const parsed = parseDataset(dataset);
-  return parsed.kind === 'name' && parsed.namespace.split('@')[0] === NESSIE;
+export function tableCatalogIn(namespace: string): TableCatalogName | undefined {
+  return TABLE_CATALOGS.find((name) => name === namespace.split('@')[0]);
 }
 
-/** Whether it is a name in our metastore or on our Nessie, whatever address an engine gave. */
+export function tableCatalogOf(dataset: Dataset): TableCatalogName | undefined {
+  const parsed = parseDataset(dataset);
+  return parsed.kind === 'name' ? tableCatalogIn(parsed.namespace) : undefined;
+}
+
+/** Whether it is a name in our metastore or in one of our table catalogs, whatever address an engine gave. */
 export function isInOurNamespace(dataset: Dataset): boolean {
   const parsed = parseDataset(dataset);
-  return parsed.kind === 'name' && (parsed.namespace === HIVE || isOnNessie(dataset));
+  return parsed.kind === 'name' && (parsed.namespace === HIVE || tableCatalogIn(parsed.namespace) !== undefined);
 }
 
 /** The dataset under which facts are stored. */

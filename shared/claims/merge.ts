@@ -52,12 +52,14 @@ export interface Wanted {
   tasks?: Job['tasks'];
 }
 
-const STRUCTURE_ORDER: Source[] = ['storage', 'dbt', 'openlineage', 'govern'];
-const TEXT_ORDER: Source[] = ['govern', 'dbt', 'storage', 'openlineage'];
+/** The lowest number wins. A new `Source` does not compile until it has both ranks. */
+type Ranks = Record<Source, number>;
+const STRUCTURE_RANKS: Ranks = { storage: 1, dbt: 2, openlineage: 3, govern: 4 };
+const TEXT_RANKS: Ranks = { govern: 1, dbt: 2, storage: 3, openlineage: 4 };
 
 export function merge(gathered: Gathered[]): Wanted {
   const facts = sinceLastDrop(gathered.filter(({ kind }) => kind !== 'edge'));
-  const [byStructure, byTextRank] = [ranked(facts, STRUCTURE_ORDER), ranked(facts, TEXT_ORDER)];
+  const [byStructure, byTextRank] = [ranked(facts, STRUCTURE_RANKS), ranked(facts, TEXT_RANKS)];
   const [job] = ofKind(byStructure, 'job');
   return {
     existence: existenceIn(byStructure),
@@ -86,13 +88,13 @@ export function merge(gathered: Gathered[]): Wanted {
 }
 
 export function existenceOf(facts: Gathered[]): Existence | undefined {
-  return existenceIn(ranked(only(facts, 'exists', 'gone', 'model'), STRUCTURE_ORDER));
+  return existenceIn(ranked(only(facts, 'exists', 'gone', 'model'), STRUCTURE_RANKS));
 }
 
 /** The edges that should lead into an entity, strongest first. */
 export function edgesIn(facts: Gathered[]): Gathered<EdgeFact>[] {
   const standing = sinceLastDrop(only(facts, 'edge', 'exists', 'gone', 'model'));
-  return withoutNeedlessFallbacks(ofKind(ranked(standing, TEXT_ORDER), 'edge'));
+  return withoutNeedlessFallbacks(ofKind(ranked(standing, TEXT_RANKS), 'edge'));
 }
 
 function only(facts: Gathered[], ...kinds: Fact['kind'][]): Gathered[] {
@@ -100,13 +102,13 @@ function only(facts: Gathered[], ...kinds: Fact['kind'][]): Gathered[] {
 }
 
 /** By source, then the newer, then the scope's name. A dbt source yields to the model that builds its table. */
-function ranked(facts: Gathered[], order: Source[]): Gathered[] {
+function ranked(facts: Gathered[], ranks: Ranks): Gathered[] {
   const readers = new Set(
     ofKind(facts, 'model').flatMap(({ model, scope }) => (model.resourceType === 'source' ? [scope] : [])),
   );
   return facts.toSorted(
     (one, other) =>
-      order.indexOf(one.source) - order.indexOf(other.source) ||
+      ranks[one.source] - ranks[other.source] ||
       Number(readers.has(one.scope)) - Number(readers.has(other.scope)) ||
       other.at - one.at ||
       byText(one.scope, other.scope) ||

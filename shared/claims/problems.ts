@@ -34,12 +34,25 @@ export interface ListedProblem extends Problem {
 
 /** The subject of the problem that says that the ledger has lost its contents. */
 export const LEDGER_EMPTIED = 'ledger';
+const EMPTIED_LISTED_MS = 7 * 24 * 3_600_000;
 
 export const problems: Shelf<ListedProblem> = new Shelf<ListedProblem>(
   'problems',
   ({ subject, message }) => `${subject}\n${message}`,
   ({ subject }) => subject,
 );
+
+export function ledgerEmptiedWrites(): Write[] {
+  const problem: ListedProblem = {
+    subject: LEDGER_EMPTIED,
+    cause: 'waiting',
+    message: "The ledger's tables were gone, and have been made again. It no longer knows which values are Lakeline's",
+    fix: 'Restore its backup, as docs/ledger.md says. Without one, run lakeline reconcile --all',
+    since: new Date().toISOString(),
+    until: Date.now() + EMPTIED_LISTED_MS,
+  };
+  return [problems.put(problem)];
+}
 
 /** The writes that make these the subject's only problems. */
 export async function problemWrites(ledger: LedgerReader, subject: string, current: Problem[]): Promise<Write[]> {
@@ -53,3 +66,16 @@ export async function problemWrites(ledger: LedgerReader, subject: string, curre
   });
   return [...settled.map((problem) => problems.remove(problem)), ...changed];
 }
+
+/** Starts the subject of a problem that lists a wrong date. It stays listed after true events have followed. */
+export const MISDATED = 'misdated ';
+
+export function misdatedProblem(what: string, stated: number): Problem {
+  const date = new Date(stated).toJSON() ?? stated;
+  return {
+    cause: 'invalid',
+    message: `${what} is dated ${date}, which was in the future when it arrived. It is applied, and what follows it outranks it`,
+    fix: "Correct the sender's clock or time zone",
+  };
+}
+

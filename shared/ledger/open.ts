@@ -9,7 +9,7 @@ import { MemoryStore } from './memory-store.ts';
 import { postgresRows } from './postgres-rows.ts';
 import { SqlStore } from './sql-store.ts';
 import { type SqliteFile, sqliteRows } from './sqlite-rows.ts';
-import type { Store } from './store.ts';
+import type { Store, Write } from './store.ts';
 
 const BUSY_TIMEOUT_MS = 10_000;
 
@@ -17,6 +17,8 @@ export interface LedgerOptions {
   leaseMs?: number;
   /** For dry runs, which must not leave a new file behind. */
   create?: boolean;
+  /** What to store when PostgreSQL has lost the ledger's tables, and they have been made again. */
+  whenEmptied?: () => Write[];
 }
 
 export function isPostgresUrl(address: string): boolean {
@@ -24,15 +26,15 @@ export function isPostgresUrl(address: string): boolean {
 }
 
 /** Opens the ledger at a `postgres://` URL or a file path. PostgreSQL need not be up yet. */
-export async function openLedger(address: string, { leaseMs, create = true }: LedgerOptions = {}): Promise<Ledger> {
-  if (isPostgresUrl(address)) return new Ledger(await postgresStore(address), leaseMs);
+export async function openLedger(address: string, { leaseMs, create = true, whenEmptied }: LedgerOptions = {}): Promise<Ledger> {
+  if (isPostgresUrl(address)) return new Ledger(await postgresStore(address, whenEmptied), leaseMs);
   if (/^[a-z][a-z0-9+:]*:\/\//i.test(address)) {
     throw new SettingsError('LAKELINE_LEDGER must be a postgres:// URL or a file path');
   }
   return new Ledger(create || existsSync(address) ? await sqliteStore(address) : new MemoryStore(), leaseMs);
 }
 
-async function postgresStore(connectionString: string): Promise<Store> {
+async function postgresStore(connectionString: string, whenEmptied?: () => Write[]): Promise<Store> {
   const { default: pg } = await import('pg');
   const pool = new pg.Pool({
     connectionString,
@@ -44,7 +46,7 @@ async function postgresStore(connectionString: string): Promise<Store> {
   // A dropped connection shows as a failed query; left unheard it would end the process.
   pool.on('error', () => {});
   pool.on('connect', (client) => client.on('error', () => {}));
-  return new SqlStore(new PostgresDialect({ pool }), 'postgres', postgresRows);
+  return new SqlStore(new PostgresDialect({ pool }), 'postgres', postgresRows, whenEmptied);
 }
 
 async function sqliteStore(path: string): Promise<Store> {

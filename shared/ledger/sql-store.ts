@@ -1,5 +1,4 @@
 import { type Dialect, Kysely, sql } from 'kysely';
-import { LEDGER_EMPTIED, problems } from '../claims/problems.ts';
 import { chunksOf } from '../util/collections.ts';
 import { messageOf, Unavailable } from '../util/errors.ts';
 import { type Flavour, migrate } from './migrations.ts';
@@ -9,18 +8,18 @@ import { type GroupSize, type Lease, LeaseLost, type Row, type ShelfName, type S
 
 const KEYS_PER_STATEMENT = 500;
 const UNDEFINED_TABLE = '42P01';
-const EMPTY_LISTED_MS = 7 * 24 * 3_600_000;
 
 /** The ledger in PostgreSQL or SQLite. It connects and migrates on first use, and again if its tables go. */
 export class SqlStore implements Store {
   private readonly db: Kysely<Tables>;
   private readonly rows: Rows;
-  private migrated: Promise<void> | undefined;
+  private migrated: Promise<unknown> | undefined;
 
   constructor(
     dialect: Dialect,
     private readonly flavour: Flavour,
     rowsIn: (db: Kysely<Tables>) => Rows,
+    private readonly whenEmptied: () => Write[] = (): Write[] => [],
   ) {
     this.db = new Kysely<Tables>({ dialect });
     this.rows = rowsIn(this.db);
@@ -88,7 +87,7 @@ export class SqlStore implements Store {
     return this.db.destroy();
   }
 
-  private setUp(then?: () => Promise<void>): Promise<void> {
+  private setUp(then?: () => Promise<unknown>): Promise<unknown> {
     this.migrated = migrate(this.db, this.flavour)
       .then(then)
       .catch((error: unknown) => {
@@ -98,26 +97,13 @@ export class SqlStore implements Store {
     return this.migrated;
   }
 
-  private async listAsEmptied(): Promise<void> {
-    const problem = problems.put({
-      subject: LEDGER_EMPTIED,
-      cause: 'waiting',
-      message:
-        "The ledger's tables were gone, and have been made again. It no longer knows which values are Lakeline's",
-      fix: 'Restore its backup, as docs/ledger.md says. Without one, run lakeline reconcile --all',
-      since: new Date().toISOString(),
-      until: Date.now() + EMPTY_LISTED_MS,
-    });
-    await this.rows.commit([problem]);
-  }
-
   private async run<Result>(query: () => Promise<Result>): Promise<Result> {
     try {
       const migrated = this.migrated ?? this.setUp();
       await migrated;
       return await query().catch(async (error: { code?: unknown }) => {
         if (error.code !== UNDEFINED_TABLE) throw error;
-        if (this.migrated === migrated) await this.setUp(() => this.listAsEmptied());
+        if (this.migrated === migrated) await this.setUp(() => this.rows.commit(this.whenEmptied()));
         // What the caller has read so far came from the ledger that is gone, so it has to start again.
         throw error;
       });

@@ -1,24 +1,8 @@
-import type { ColumnKey, ColumnMoves } from '../catalog/columns/column-index.ts';
-import { keyOfPath, moved } from '../catalog/columns/column-index.ts';
-import type { ColumnRef, Layout } from './column-ref.ts';
-import { columnAt, movesBetween, refTo } from './column-ref.ts';
-import type { Written } from './last-applied.ts';
+import { type ColumnKey, type ColumnMoves, keyOfPath, moved } from '../catalog/columns/column-index.ts';
+import { type Layout, columnAt, movesBetween, refTo } from './column-ref.ts';
+import type { Written, ColumnEvent } from './last-applied.ts';
 
 const EVENTS_KEPT = 50;
-
-/** Something that happened to an entity's columns, which its edges and older claims have to follow. */
-export interface ColumnEvent {
-  serial: number;
-  at: number;
-  /** Our own renames and drops. */
-  moves: ColumnMoves;
-  /** Columns that somebody else dropped or retyped, at which the server lost their tags and mappings. */
-  disturbed: ColumnKey[];
-  /** The dropped columns, by which to know them when they return. */
-  dropped?: Record<ColumnKey, ColumnRef>;
-  /** After a restore from a backup, the catalog's edges and the claims have different changes to follow. */
-  only?: 'edges' | 'claims';
-}
 
 export function withEvent(history: ColumnEvent[], event: Omit<ColumnEvent, 'serial'>): ColumnEvent[] {
   return [...history, { ...event, serial: lastSerial({ history }) + 1 }].slice(-EVENTS_KEPT);

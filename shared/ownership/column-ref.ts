@@ -1,7 +1,16 @@
-import type { ColumnMoves } from '../catalog/columns/column-index.ts';
-import { type ColumnKey, WHOLE } from '../catalog/columns/column-index.ts';
+import { type ColumnMoves, type ColumnKey, WHOLE } from '../catalog/columns/column-index.ts';
 import { parentFqn } from '../catalog/fqn.ts';
-import type { KnownColumn } from './last-applied.ts';
+
+export interface KnownColumn {
+  suffix: string;
+  signature: string;
+  /** The column as its source last stated it. */
+  source?: { name: string; type: string; id?: string };
+  /** Its key in the structure that we found. */
+  found?: ColumnKey;
+  /** No source states it. A whole schema from after this time removes it. */
+  sparedAt?: number;
+}
 
 /** A table's columns, with the source's id for the table. */
 export interface Layout {

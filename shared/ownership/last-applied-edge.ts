@@ -1,30 +1,13 @@
 import { type ColumnKey, moved } from '../catalog/columns/column-index.ts';
-import { type Edge, type EntityName, entityKey } from '../catalog/entities.ts';
-import { Shelf } from '../ledger/table.ts';
+import type { Edge } from '../catalog/entities.ts';
 import { memoized, unique } from '../util/collections.ts';
 import { atOnce, each, type Steps } from '../util/event-loop.ts';
-import { type ColumnEvent, lastSerial } from './column-history.ts';
+import { type ColumnEvent, endOf, type WrittenEdge } from './last-applied.ts';
+import { lastSerial } from './column-history.ts';
 import { EDGE, type Ends, mappingsIn, PIPELINE, readingSlots, SQL } from './edge-slots.ts';
-import { endOf } from './last-applied.ts';
 import { withMappings } from './mappings.ts';
 import { confirming, digestOf, findingForeign, type Mark, type Marks } from './ownership.ts';
 import { partsOf, type Slots, slotOf } from './slots.ts';
-
-/** What we wrote to an edge. */
-export interface WrittenEdge {
-  /** `serial` is the last event in that end's column history which the marks have followed. */
-  from: EntityName & { id: string; serial: number };
-  to: EntityName & { id: string; serial: number };
-  marks: Marks;
-  /** The marks of a write that was stored before it was sent, and has not been confirmed. */
-  intended?: Marks;
-  /** On an edge that we did not draw: who else has written to it. Our own writes hide that in the catalog. */
-  authors?: string[];
-  /** The edge's `updatedAt` when `authors` was last brought up to date. */
-  seenAt?: number;
-  /** The digest of an adopted edge's description, which is no reason to keep the edge. */
-  description?: string;
-}
 
 /** Who drew an edge, and who changed it last. */
 export function stampsOf({ details }: Edge): { createdBy?: string; updatedBy?: string } {
@@ -53,12 +36,6 @@ export function foreignDescription(edge: Edge | undefined, stored: WrittenEdge |
   const description = edge?.details.description;
   return description && digestOf(description) !== stored?.description ? description : undefined;
 }
-
-export function edgeKey({ from, to }: Record<'from' | 'to', { type: string; fqn: string }>): string {
-  return `${entityKey(from)}\n${entityKey(to)}`;
-}
-
-export const writtenEdges: Shelf<WrittenEdge> = new Shelf<WrittenEdge>('edges', edgeKey, (edge) => entityKey(edge.to));
 
 /** Our account of an edge once the catalog has shown the outcome of a write, with these slots. */
 export function* confirmEdge(

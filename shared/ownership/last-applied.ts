@@ -1,36 +1,13 @@
 import type { Held } from '../catalog/catalog.ts';
-import { type ColumnKey, indexColumns } from '../catalog/columns/column-index.ts';
-import { signatureOf } from '../catalog/columns/equivalence.ts';
-import type { DataModel, Edge, EdgeEnd, Entity, EntityName } from '../catalog/entities.ts';
-import { columnsOf, entityKey } from '../catalog/entities.ts';
+import type { ColumnKey, ColumnMoves } from '../catalog/columns/column-index.ts';
+import { type DataModel, type Edge, type EdgeEnd, type EntityName, entityKey, type Column, type Entity, type EdgeDetails } from '../catalog/entities.ts';
 import type { Source } from '../claims/claim.ts';
 import type { Dataset } from '../claims/dataset.ts';
-import type { ColumnIds } from '../engine/plan/column-ids.ts';
-import type { FoundStructure } from '../engine/plan/found.ts';
-import type { Kept } from '../engine/plan/kept.ts';
-import { reopened } from '../engine/plan/kept.ts';
-import type { KeptEdge } from '../engine/write/kept-edges.ts';
 import { Shelf } from '../ledger/table.ts';
-import { digest } from '../util/collections.ts';
-import type { ColumnEvent } from './column-history.ts';
-import { withEvent } from './column-history.ts';
-import type { WrittenEdge } from './last-applied-edge.ts';
 import type { SavedEdge } from './mappings.ts';
 import type { Marks } from './ownership.ts';
-import { type Former, withFormer } from './past-values.ts';
-import type { Slot } from './slots.ts';
-import { partsOf, readSlots, type Slots } from './slots.ts';
-
-export interface KnownColumn {
-  suffix: string;
-  signature: string;
-  /** The column as its source last stated it. */
-  source?: { name: string; type: string; id?: string };
-  /** Its key in the structure that we found. */
-  found?: ColumnKey;
-  /** No source states it. A whole schema from after this time removes it. */
-  sparedAt?: number;
-}
+import type { Slot, Slots } from './slots.ts';
+import type { KnownColumn, ColumnRef } from './column-ref.ts';
 
 /** By `lakeline forget`, by an exclusion, or by a change of evidence. */
 export type Withdrawal = 'forgotten' | 'excluded' | 'corrected';
@@ -120,55 +97,98 @@ export function nothingWritten(entity: EntityName, id: string): Written {
   return { entity, id, live: true, created: false, ownsStructure: false, ...empty };
 }
 
-/** Takes in what the catalog holds now. */
-export function observe(entity: EntityName, stored: Written | undefined, held: Held): Written {
-  const before =
-    stored?.id === held.id
-      ? stored
-      : { ...nothingWritten(entity, held.id), former: stored && withFormer(stored.former, stored.marks, {}) };
-  const columns: Written['columns'] = {};
-  for (const { key, suffix, column } of indexColumns(columnsOf(entity.type, held))) {
-    columns[key] = { ...before.columns[key], suffix, signature: signatureOf(column) };
-  }
-  const changed = Object.keys(before.columns).filter(
-    (key) => before.columns[key]?.signature !== columns[key]?.signature,
-  );
-  const disturbed = withDescendants(changed, Object.keys(before.columns));
-  return {
-    ...before,
-    live: !held.deleted,
-    ownsStructure: before.ownsStructure && before.sourceHash === held.sourceHash,
-    sourceHash: held.sourceHash,
-    // A connector has stated the structure anew.
-    found: before.sourceHash === held.sourceHash ? before.found : undefined,
-    columns,
-    kept: reopened(before.kept, { identity: before.identity, columns }),
-    seen: held.extensionHidden
-      ? before.seen
-      : { updatedAt: held.updatedAt, version: held.version, properties: propertiesShown(before, held) },
-    ...(!held.deleted && { retired: undefined, edgesWhenRetired: undefined }),
-    ...(disturbed.length > 0 && {
-      marks: withoutLostMarks(before.marks, new Set(disturbed), readSlots(entity.type, held)),
-      history: withEvent(before.history, { at: held.updatedAt, moves: {}, disturbed }),
-    }),
-  };
+/** Something that happened to an entity's columns, which its edges and older claims have to follow. */
+export interface ColumnEvent {
+  serial: number;
+  at: number;
+  /** Our own renames and drops. */
+  moves: ColumnMoves;
+  /** Columns that somebody else dropped or retyped, at which the server lost their tags and mappings. */
+  disturbed: ColumnKey[];
+  /** The dropped columns, by which to know them when they return. */
+  dropped?: Record<ColumnKey, ColumnRef>;
+  /** After a restore from a backup, the catalog's edges and the claims have different changes to follow. */
+  only?: 'edges' | 'claims';
 }
 
-export function withDescendants(roots: ColumnKey[], all: ColumnKey[]): ColumnKey[] {
-  const found = new Set(roots);
-  const below = (key: ColumnKey): boolean => [...key.matchAll(/\./g)].some((dot) => found.has(key.slice(0, dot.index)));
-  return roots.length === 0 ? [] : all.filter((key) => found.has(key) || below(key));
+/**
+ * Fingerprints of values that were ours and no longer are, newest last. A catalog that is restored from a backup
+ * shows such values again, and only these tell them from a person's.
+ */
+export type Former = string[];
+
+/** What we wrote to an edge. */
+export interface WrittenEdge {
+  /** `serial` is the last event in that end's column history which the marks have followed. */
+  from: EntityName & { id: string; serial: number };
+  to: EntityName & { id: string; serial: number };
+  marks: Marks;
+  /** The marks of a write that was stored before it was sent, and has not been confirmed. */
+  intended?: Marks;
+  /** On an edge that we did not draw: who else has written to it. Our own writes hide that in the catalog. */
+  authors?: string[];
+  /** The edge's `updatedAt` when `authors` was last brought up to date. */
+  seenAt?: number;
+  /** The digest of an adopted edge's description, which is no reason to keep the edge. */
+  description?: string;
 }
 
-/** A value that vanished together with a change to its column was not removed by a person. */
-function withoutLostMarks(marks: Marks, disturbed: Set<ColumnKey>, slots: Slots): Marks {
-  return Object.fromEntries(
-    Object.entries(marks).filter(([slot]) => slots[slot] !== undefined || !disturbed.has(partsOf(slot).column)),
-  );
+export function edgeKey({ from, to }: Record<'from' | 'to', { type: string; fqn: string }>): string {
+  return `${entityKey(from)}\n${entityKey(to)}`;
 }
 
-/** The digest of our custom properties, less the one for column ids. */
-export function propertiesShown({ properties }: Written, { extension }: Partial<Entity>): string {
-  const values = properties.flatMap((name) => extension?.[name] ?? []);
-  return values.length > 0 ? digest(values) : '';
+export const writtenEdges: Shelf<WrittenEdge> = new Shelf<WrittenEdge>('edges', edgeKey, (edge) => entityKey(edge.to));
+
+/** What others wrote on a column that is not there now. It is put back, as theirs, when the column is. */
+export interface Kept {
+  ref: ColumnRef;
+  /** Their values, and their removals of ours, without the column's key. */
+  slots: Slots;
+  removed: Marks;
+  column?: Pick<Column, 'constraint' | 'extension'>;
+  /** The table's constraints that named the column. */
+  constraints?: Entity['tableConstraints'];
+  /** Another table took the entity, so this returns only with its own table. */
+  strict?: true;
+  /** It has been put back. It is kept for a catalog that is restored from before that. */
+  returned?: true;
 }
+
+/** Other people's part of an edge, while one of its ends or columns is not there. */
+export interface KeptEdge {
+  from: End;
+  to: End;
+  /** Absent where the edge is still drawn, and only mappings wait. */
+  details?: EdgeDetails;
+  mappings: { from: EndColumn; to: EndColumn; function?: string }[];
+}
+
+export type End = { type: string; fqn: string; id?: string };
+
+export type EndColumn = ColumnRef & { suffix: string };
+
+export interface ColumnIds {
+  /** For each name that has changed hands: the column that had it first, if any did. */
+  first: Record<ColumnKey, SourceIdentity | null>;
+  /** The custom property as we last saw it. */
+  shown?: string;
+}
+
+type SourceIdentity = KnownColumn['source'];
+
+/** The structure that somebody else had given an entity before we changed it. It returns when our claims are gone. */
+export interface FoundStructure extends Shape {
+  columns: Column[];
+}
+
+type Shape = Pick<
+  Entity,
+  'tablePartition' | 'tableConstraints' | 'tableType' | 'schemaDefinition' | 'locationPath' | 'fullPath' | 'prefix'
+>;
+
+/** An entity as a plan has it so far, and what will be stored as last applied once that is sent. */
+export interface Draft {
+  doc: Partial<Entity>;
+  written: Written;
+}
+

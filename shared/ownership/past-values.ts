@@ -4,18 +4,11 @@ import type { LedgerReader } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
 import { digest, pickBy } from '../util/collections.ts';
 import { mapInTurns } from '../util/event-loop.ts';
-import type { Written } from './last-applied.ts';
-import type { WrittenEdge } from './last-applied-edge.ts';
+import type { Written, Former, WrittenEdge } from './last-applied.ts';
 import type { Mark, Marks } from './ownership.ts';
 import type { Slot } from './slots.ts';
 
 const MOST_KEPT = 200;
-
-/**
- * Fingerprints of values that were ours and no longer are, newest last. A catalog that is restored from a backup
- * shows such values again, and only these tell them from a person's.
- */
-export type Former = string[];
 
 /** `origin` is the other end, for a value on an edge. */
 export function fingerprint(slot: Slot, valueDigest: string, origin = ''): string {

@@ -1,16 +1,14 @@
 import { isEntityType, type Searchable } from '../catalog/catalog.ts';
-import type { EntityName, EntityType } from '../catalog/entities.ts';
-import { entityKey } from '../catalog/entities.ts';
+import { type EntityName, type EntityType, entityKey } from '../catalog/entities.ts';
 import { joinFqn, safeName, splitFqn } from '../catalog/fqn.ts';
-import { CATALOG, describeDataset, HIVE, NESSIE } from '../claims/dataset.ts';
+import { CATALOG, describeDataset, HIVE, tableCatalogIn } from '../claims/dataset.ts';
 import { ofKind } from '../claims/gather.ts';
 import type { NamespaceRule } from '../config/schema.ts';
 import { digest } from '../util/collections.ts';
-import type { Binding } from './binding.ts';
-import { bindings } from './binding.ts';
+import { type Binding, bindings } from './binding.ts';
 import { byLocationRule } from './by-location.ts';
 import { candidateInMetastore } from './environments.ts';
-import { ambiguous, bind, type Candidate, type Inquiry, serviceTypeOf, tableNamed } from './request.ts';
+import { ambiguous, bind, type Candidate, type Inquiry, serviceTypeOf, tableNamed, isTableCatalogService } from './request.ts';
 import { namespaceRuleFor } from './rules.ts';
 import { remedyFor } from './suggested-rules.ts';
 
@@ -65,11 +63,10 @@ export async function candidateNamed(inquiry: Inquiry, namespace: string, name: 
       'Hive',
     );
   }
-  if (namespace === NESSIE || namespace.startsWith(`${NESSIE}@`)) {
-    const database = namespace.slice(NESSIE.length + 1) || 'default';
-    // Nessie's keys differ by letter case, so no other spelling is the same table.
-    const fqn = joinFqn([config.services.nessie, database, schema, table].map(safeName));
-    return bind(inquiry, { type: 'table', fqn }, 'name', 'it is an Iceberg table on Nessie', 'CustomDatabase');
+  const tableCatalog = tableCatalogIn(namespace);
+  if (tableCatalog) {
+    const { fqn, because } = inquiry.namings[tableCatalog].tableNamed(config, namespace, name);
+    return bind(inquiry, { type: 'table', fqn }, 'name', because, 'CustomDatabase');
   }
   if (namespace === config.gravitino.metalake && parts.length >= 3) {
     const [catalog = ''] = parts;
@@ -119,9 +116,9 @@ async function byRule(inquiry: Inquiry, rule: NamespaceRule, names: string[]): P
   const managed = serviceTypeOf(inquiry.config, rule.service);
   const serviceType = (rule.create ?? managed !== undefined) ? (managed ?? 'CustomDatabase') : undefined;
   const parts = rule.catalog === undefined ? names : names.slice(1);
-  // On Nessie, further parts are a nested namespace.
+  // In a table catalog, further parts are a nested namespace.
   const namesDatabase =
-    parts.length > 2 && rule.catalog === undefined && rule.service !== inquiry.config.services.nessie;
+    parts.length > 2 && rule.catalog === undefined && !isTableCatalogService(inquiry.config, rule.service);
   const rest = namesDatabase ? parts.slice(1) : parts;
   const database = rule.database ?? (managed ? 'default' : namesDatabase ? parts[0] : serviceType && 'default');
   const [schema, table] = [rest.slice(0, -1).join('.') || 'default', rest.at(-1) ?? ''];

@@ -1,6 +1,6 @@
 import { splitFqn } from '../catalog/fqn.ts';
 import { readCheckpoint } from '../claims/checkpoint.ts';
-import { describeDataset, HIVE, NESSIE, namedDataset } from '../claims/dataset.ts';
+import { describeDataset, HIVE, namedDataset, tableCatalogIn, type TableCatalogName } from '../claims/dataset.ts';
 import type { Config } from '../config/schema.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
 import { looksLikeCopy } from './copies.ts';
@@ -15,7 +15,7 @@ export const FOREIGN_ALIAS = 'foreign alias ';
 export const METASTORE_SCHEMES: RegExp = /^(hive|thrift|spark)(:|$)|^arn:aws[\w-]*:glue:/i;
 
 /** Addresses are compared only with those of their kind: a Spark server stands in front of a metastore. */
-export type AddressKind = 'hive' | 'spark' | 'glue' | 'nessie';
+export type AddressKind = 'hive' | 'spark' | 'glue' | TableCatalogName;
 
 export interface Environments {
   /** The hosts whose names are the catalog's. */
@@ -29,8 +29,14 @@ export async function readEnvironments(ledger: LedgerReader): Promise<Environmen
 }
 
 export function kindOfAddress(namespace: string, home: string): AddressKind {
-  if (home !== HIVE) return 'nessie';
+  const tableCatalog = tableCatalogIn(home);
+  if (tableCatalog) return tableCatalog;
   return /^arn:/i.test(namespace) ? 'glue' : /^spark/i.test(namespace) ? 'spark' : 'hive';
+}
+
+/** The service that holds the tables of our own address of this kind. */
+export function serviceAt({ services }: Config, kind: AddressKind): string {
+  return services[tableCatalogIn(kind) ?? HIVE];
 }
 
 /** Without its port. Of several addresses of one metastore, the first. */
@@ -42,9 +48,9 @@ export function hostOf(namespace: string): string {
 
 /** The hosts that the ledger knows as ours, and those that a rule gives our service. */
 export function ourHosts(config: Config, { ours }: Environments, kind: AddressKind): string[] {
-  const [service, home] = kind === 'nessie' ? [config.services.nessie, NESSIE] : [config.services.hive, HIVE];
+  const [service, home] = [serviceAt(config, kind), tableCatalogIn(kind) ?? HIVE];
   const ruled = config.namespaces
-    .filter(({ namespace }) => kind === 'nessie' || METASTORE_SCHEMES.test(namespace))
+    .filter(({ namespace }) => home !== HIVE || METASTORE_SCHEMES.test(namespace))
     .filter(
       (rule) => rule.service === service && rule.catalog === undefined && kindOfAddress(rule.namespace, home) === kind,
     )
@@ -88,7 +94,7 @@ export async function candidateInMetastore(
     return { binding: binding && { ...binding, dataset }, problem };
   }
 
-  const service = kind === 'nessie' ? config.services.nessie : config.services.hive;
+  const service = serviceAt(config, kind);
   const apart = { namespace, service: `${service}-${hostOf(namespace).replace(/[^\w-]+/g, '-')}`, create: true };
   const remedy = differs
     ? byRule(

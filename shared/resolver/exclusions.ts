@@ -1,11 +1,9 @@
 import { checkpoints } from '../claims/checkpoint.ts';
-import type { Dataset } from '../claims/dataset.ts';
-import { HIVE, isLocation, parseDataset } from '../claims/dataset.ts';
+import { type Dataset, HIVE, isLocation, parseDataset } from '../claims/dataset.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
 import { bindings } from './binding.ts';
-import type { Inquiry } from './request.ts';
-import type { Sources } from './resolver.ts';
+import type { Inquiry, Sources } from './request.ts';
 import { locationRuleFor } from './rules.ts';
 import { coveringDataset, coveringLocation } from './selection.ts';
 

@@ -1,16 +1,38 @@
 import type { EntityName } from '../catalog/entities.ts';
 import { joinFqn, safeName } from '../catalog/fqn.ts';
-import { type Dataset, describeDataset } from '../claims/dataset.ts';
+import { type Dataset, describeDataset, TABLE_CATALOGS, type TableCatalogName } from '../claims/dataset.ts';
 import type { Gathered } from '../claims/gather.ts';
 import type { Existence } from '../claims/merge.ts';
 import type { Problem } from '../claims/problems.ts';
 import type { Config } from '../config/schema.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
-import type { MetastoreTable } from '../metastore/metastore.ts';
+import type { MetastoreTable, Metastore } from '../metastore/metastore.ts';
 import type { Withdrawal } from '../ownership/last-applied.ts';
 import type { Binding, Evidence } from './binding.ts';
-import type { CatalogNames } from './catalog-names.ts';
+import { CatalogNames, type NameSource } from './catalog-names.ts';
 import { remedyFor } from './suggested-rules.ts';
+
+export interface Sources {
+  config: Config;
+  ledger: LedgerReader;
+  catalog: NameSource;
+  metastore?: Metastore;
+}
+
+/** How a catalog of tables names them. The resolver asks, and knows no catalog's particulars. */
+export interface TableNaming {
+  /** The FQN of the table with this dataset's namespace and name, and the reason to show for it. */
+  tableNamed(config: Config, namespace: string, name: string): { fqn: string; because: string };
+}
+
+export type TableNamings = Record<TableCatalogName, TableNaming>;
+
+export interface Resolution extends Candidate {
+  /** Tables that had the name on weaker evidence, and need another. */
+  displaces?: Dataset[];
+  /** Nothing is known of the dataset any longer, and its binding goes without a trace. */
+  forgets?: true;
+}
 
 /** One piece of evidence: a name, or the reason why it gives none. A problem alone ends the search. */
 export interface Candidate {
@@ -34,6 +56,7 @@ export interface Inquiry {
   config: Config;
   ledger: LedgerReader;
   catalog: CatalogNames;
+  namings: TableNamings;
   /** Undefined where no metastore is set. */
   metastoreTablesAt(location: string): Promise<MetastoreTable[] | undefined>;
   /** Resolves the dataset that this name meant at that time. */
@@ -41,11 +64,16 @@ export interface Inquiry {
 }
 
 /** The type that one of our own services is created with; undefined for any other service. */
-export function serviceTypeOf({ services }: Config, service: string | undefined): string | undefined {
+export function serviceTypeOf(config: Config, service: string | undefined): string | undefined {
+  const { services } = config;
   if (service === services.hive) return 'Hive';
   if (service === services.delta) return 'DeltaLake';
   // OpenMetadata 1.13 has no service type for Iceberg.
-  return service === services.nessie || service === services.iceberg ? 'CustomDatabase' : undefined;
+  return service === services.iceberg || isTableCatalogService(config, service) ? 'CustomDatabase' : undefined;
+}
+
+export function isTableCatalogService({ services }: Config, service: string | undefined): boolean {
+  return TABLE_CATALOGS.some((name) => services[name] === service);
 }
 
 export function bind(

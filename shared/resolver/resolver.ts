@@ -1,42 +1,29 @@
 import { entityKey } from '../catalog/entities.ts';
 import { joinFqn, safeName } from '../catalog/fqn.ts';
-import type { ParsedDataset } from '../claims/dataset.ts';
-import { type Dataset, describeDataset, HIVE, parseDataset } from '../claims/dataset.ts';
+import { type ParsedDataset, type Dataset, describeDataset, HIVE, parseDataset } from '../claims/dataset.ts';
 import { datasetAt, type Gathered, gather, ofKind, renamesOf } from '../claims/gather.ts';
 import { existenceOf } from '../claims/merge.ts';
 import { mentionsOf } from '../claims/store.ts';
-import type { Config } from '../config/schema.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
-import type { Metastore, MetastoreTable } from '../metastore/metastore.ts';
+import type { MetastoreTable } from '../metastore/metastore.ts';
 import { unique } from '../util/collections.ts';
 import { type Binding, bindings } from './binding.ts';
 import { candidatesAt } from './by-location.ts';
 import { candidateJob, candidateNamed } from './by-name.ts';
-import { CatalogNames, type NameSource } from './catalog-names.ts';
+import { CatalogNames } from './catalog-names.ts';
 import { METASTORE_SCHEMES } from './environments.ts';
 import { excludedBy, whyDatasetLeftOut } from './exclusions.ts';
-import { bind, type Candidate, type Inquiry } from './request.ts';
+import { bind, type Candidate, type Inquiry, type Sources, type Resolution, type TableNamings } from './request.ts';
 import { firstFree, isInStorage, keepsEntity } from './rivals.ts';
 import { locationRuleFor, namespaceRuleFor } from './rules.ts';
 import { coveringLocation, coveringTable } from './selection.ts';
 import { locationsOf, successorOf } from './successors.ts';
 
-export interface Sources {
-  config: Config;
-  ledger: LedgerReader;
-  catalog: NameSource;
-  metastore?: Metastore;
-}
-
-export interface Resolution extends Candidate {
-  /** Tables that had the name on weaker evidence, and need another. */
-  displaces?: Dataset[];
-  /** Nothing is known of the dataset any longer, and its binding goes without a trace. */
-  forgets?: true;
-}
-
 /** Answers that are not stored yet. */
 type Decided = ReadonlyMap<Dataset, Binding>;
+
+/** Whether answers that rest on the catalog's word are checked again. */
+export type AskAgain = boolean | ((dataset: Dataset) => boolean);
 
 /** Names datasets by evidence, strongest first. It only reads, and asks the catalog each question once. */
 export class Resolver {
@@ -47,9 +34,8 @@ export class Resolver {
   private readonly following: Set<Dataset> = new Set();
 
   constructor(
-    private readonly sources: Sources,
-    /** Whether answers that rest on the catalog's word are checked again. */
-    private readonly askAgain: boolean | ((dataset: Dataset) => boolean),
+    private readonly sources: Sources & { namings: TableNamings },
+    private readonly askAgain: AskAgain,
     /** Facts to go by beside the stored ones. */
     private readonly assumed: Gathered[] = [],
   ) {
@@ -176,7 +162,7 @@ export class Resolver {
 
   private async inquiryInto(dataset: Dataset, decided: Decided): Promise<Inquiry> {
     const { ledger } = this;
-    const { config, metastore } = this.sources;
+    const { config, metastore, namings } = this.sources;
     const [stored, bound] = await Promise.all([gather(ledger, [dataset]), ledger.get(bindings, dataset)]);
     const facts = [...stored, ...this.assumed.filter((fact) => fact.dataset === dataset)];
     return {
@@ -188,6 +174,7 @@ export class Resolver {
       config,
       ledger,
       catalog: this.catalog,
+      namings,
       metastoreTablesAt: async (location): Promise<MetastoreTable[] | undefined> => {
         if (!metastore) return undefined;
         const answer = this.metastoreAnswers.get(location) ?? metastore.tablesAt(location);

@@ -1,20 +1,16 @@
 import { entityKey } from '../catalog/entities.ts';
-import type { Dataset } from '../claims/dataset.ts';
-import { isOnNessie } from '../claims/dataset.ts';
+import { type Dataset, tableCatalogOf } from '../claims/dataset.ts';
 import { gather, ofKind } from '../claims/gather.ts';
 import type { Problem } from '../claims/problems.ts';
 import type { Withdrawal } from '../ownership/last-applied.ts';
 import { sameJson } from '../util/collections.ts';
-import type { Binding } from './binding.ts';
-import { EVIDENCE } from './binding.ts';
+import { type Binding, EVIDENCE } from './binding.ts';
 import { candidatesAt } from './by-location.ts';
 import { tableByConvention } from './convention.ts';
 import { looksLikeCopy } from './copies.ts';
-import type { Inquiry } from './request.ts';
-import type { Resolution } from './resolver.ts';
+import type { Inquiry, Resolution } from './request.ts';
 import { locationsOf, successorOf } from './successors.ts';
-import type { Remedy } from './suggested-rules.ts';
-import { remedyFor } from './suggested-rules.ts';
+import { type Remedy, remedyFor } from './suggested-rules.ts';
 import { isAnotherTable, isCopyOf, tableLocationOf } from './table-location.ts';
 import { tieAt } from './ties.ts';
 
@@ -74,7 +70,7 @@ async function obstacleTo(
   { dataset: location, entity, evidence }: Binding,
 ): Promise<string | undefined> {
   const { bound, facts, ledger } = inquiry;
-  if (ofKind(facts, 'alias').some(({ name }) => isOnNessie(name))) return undefined;
+  if (ofKind(facts, 'alias').some(({ name }) => tableCatalogOf(name))) return undefined;
   const original = evidence === 'convention' && (await originalOf(inquiry, location));
   if (original) return `this is a copy of the table at ${original}`;
   const known = await tableLocationOf(inquiry, entity, location);

@@ -134,3 +134,11 @@ export async function allOf<Item>(items: Iterable<Item>, task: (item: Item) => P
   const results = await Promise.allSettled([...items].map(task));
   for (const result of results) if (result.status === 'rejected') throw result.reason;
 }
+
+/** Changes the numbers under these keys, at any depth. */
+export function withTimesMoved<State>(state: State, keys: string[], move: (time: number) => number): State {
+  return JSON.parse(JSON.stringify(state), (key, value: unknown) =>
+    typeof value === 'number' && keys.includes(key) ? move(value) : value,
+  ) as State;
+}
+

@@ -1,12 +1,11 @@
 import { readCheckpoint } from '../claims/checkpoint.ts';
 import type { Dataset } from '../claims/dataset.ts';
-import type { Work } from '../engine/state/work.ts';
-import type { Context } from '../function.ts';
 import { bindings } from '../resolver/binding.ts';
 import { excludedDatasets, excludedWrite } from '../resolver/exclusions.ts';
 import { coveringDataset, coveringTable, excludesAnything } from '../resolver/selection.ts';
 import { chunksOf, digest } from '../util/collections.ts';
 import { resumeAll } from './staging.ts';
+import type { MaintenanceContext } from '../function.ts';
 
 /** The digest of the exclusions and namespaces that the stored claims were last sorted by. Without it they are sorted again. */
 export const APPLIED_RULES = 'applied rules';
@@ -14,14 +13,13 @@ export const APPLIED_RULES = 'applied rules';
 const DATASETS_AT_ONCE = 50;
 
 /** Withdraws what a new exclusion covers, and applies again what an old one no longer does. */
-export async function applyRules(context: Context): Promise<void> {
-  const { clients, engine, functions } = context;
+export async function applyRules(context: MaintenanceContext): Promise<void> {
+  const { clients, engine } = context;
   const { config, ledger } = clients;
   const rules = digest([config.exclude, config.namespaces]);
   if ((await readCheckpoint(ledger, APPLIED_RULES)) === rules) return;
 
-  const staged: Work[] = [];
-  for (const fn of functions) staged.push(...((await fn.applyRules?.(context)) ?? []));
+  const staged = await context.eachFunction((fn, own) => fn.applyRules?.(own));
   const datasets: Dataset[] = [];
   for await (const dataset of excludedDatasets(ledger)) datasets.push(dataset);
   for await (const { dataset, entity } of excludesAnything(config) ? ledger.scan(bindings) : []) {

@@ -1,7 +1,8 @@
 // Lakeline and the sandbox catalog in one process, with no sockets: quick enough for property tests.
 import { call, type Outcome } from '../../runtime/invocation/call.ts';
 import { listProblems } from '../../runtime/invocation/listings.ts';
-import { acceptedData, functionNamed, manualJob, operationNamed } from '../../runtime/invocation/routing.ts';
+import { acceptedData, manualJob, operationNamed } from '../../runtime/invocation/routing.ts';
+import { functionNamed } from '../../functions/index.ts';
 import type { Services } from '../../runtime/invocation/services.ts';
 import { Api } from '../../shared/catalog/api.ts';
 import { Catalog } from '../../shared/catalog/catalog.ts';
@@ -65,6 +66,7 @@ export function inProcess(config: object = {}, options?: SandboxOptions) {
     const api = new Api(wrapTransport?.(transport) ?? transport);
     const services: Services = {
       env: {},
+      followed: [],
       catalogSettings: { url: 'http://127.0.0.1:1/api/v1' },
       config: configSchema.parse(config),
       ledger: wrapStore ? new Ledger(wrapStore(store)) : ledger,

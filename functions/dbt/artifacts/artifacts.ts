@@ -6,7 +6,7 @@ import type { Storage, StoredObject } from '../../../shared/storage/storage.ts';
 import { byText } from '../../../shared/util/collections.ts';
 import { messageOf } from '../../../shared/util/errors.ts';
 import { type Reading, readLargeJson } from '../../../shared/util/large-json.ts';
-import { dateOf, type FileDate } from '../dates.ts';
+import { dateOf, type FileDate } from './file-dates.ts';
 import { type CatalogFile, catalogParts, readCatalogFile, type Sightings } from './catalog-file.ts';
 import type { RunFolder } from './folders.ts';
 import { type Manifest, manifestParts, readManifest } from './manifest.ts';

@@ -1,12 +1,10 @@
 import type { LineageEvent } from '../../../events/openlineage.ts';
 import { splitFqn } from '../../../shared/catalog/fqn.ts';
-import { type Dataset, hiveDataset, isLocation, isOnNessie } from '../../../shared/claims/dataset.ts';
+import { type Dataset, hiveDataset, isLocation, tableCatalogOf } from '../../../shared/claims/dataset.ts';
 import { gather, ofKind } from '../../../shared/claims/gather.ts';
 import type { Clients } from '../../../shared/function.ts';
 import { tableByConvention } from '../../../shared/resolver/convention.ts';
-import { isNessieSet } from '../../../shared/sources/nessie/settings.ts';
-import type { Identity } from '../../../shared/sources/openlineage/identify.ts';
-import { identify, metastoreDataset } from '../../../shared/sources/openlineage/identify.ts';
+import { type Identity, identify, metastoreDataset } from '../../../shared/sources/openlineage/identify.ts';
 import { datasetApart, isElsewhere } from '../../../shared/sources/openlineage/place.ts';
 import { integrationOf, type Output } from './datasets.ts';
 
@@ -40,7 +38,7 @@ export async function renamesIn(
     // Spark names the old table by its path alone, but runs knew it by its name.
     if (previous.dataset === previous.location && to !== location) {
       const name = stated?.to === to ? stated.from : await nameAt(previous.dataset, to, clients);
-      const isAnother = name && !isForeign && !isOnNessie(name) && (await isElsewhere(clients, name, previous.dataset));
+      const isAnother = name && !isForeign && !tableCatalogOf(name) && (await isElsewhere(clients, name, previous.dataset));
       if (name && !isAnother) names.push(name);
     }
     for (const name of names.filter((one) => !calledAs || isLocation(one))) {
@@ -55,8 +53,8 @@ export async function renamesIn(
   const isForeign = outputs.some(({ identity }) => identity.isForeign);
   const isStatedOnly = renames.length === 0 && stated && !isForeign && !(await isAbroad());
   const told = isStatedOnly ? [stated] : renames;
-  // Where Nessie is followed, its content ids report its renames.
-  return told.filter(({ from, to }) => from !== to && !(isNessieSet(clients.env) && isOnNessie(from)));
+  // A table catalog that we read reports its own renames, and knows them better.
+  return told.filter(({ from, to }) => from !== to && !clients.followed.some((name) => name === tableCatalogOf(from)));
 }
 
 export function mayRename(event: LineageEvent): boolean {

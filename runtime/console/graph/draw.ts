@@ -2,9 +2,9 @@ import { Graph, layout } from '@dagrejs/dagre';
 import { html } from 'hono/html';
 import type { EdgeEnd } from '../../../shared/catalog/entities.ts';
 import { lastName, parentFqn } from '../../../shared/catalog/fqn.ts';
-import { type Html, number } from '../parts.ts';
-import type { Visit } from '../visit.ts';
-import { type GraphNode, hasLineage, type Neighbourhood } from './neighbourhood.ts';
+import { type Html, number, hasLineage } from '../parts/parts.ts';
+import type { Visit } from '../parts/visit.ts';
+import type { GraphNode, Neighbourhood } from './neighbourhood.ts';
 
 const [WIDTH, HEIGHT] = [184, 44];
 

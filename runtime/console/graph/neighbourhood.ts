@@ -1,17 +1,11 @@
 import pMap from 'p-map';
-import type { Catalog, Kind } from '../../../shared/catalog/catalog.ts';
+import type { Catalog } from '../../../shared/catalog/catalog.ts';
 import type { Edge, EdgeEnd } from '../../../shared/catalog/entities.ts';
 import { byText } from '../../../shared/util/collections.ts';
 
 /** On each side of the centre, at each of the two steps. */
 const MOST_IN_A_COLUMN = 10;
 const AT_ONCE = 4;
-
-const KINDS: string[] = ['table', 'container', 'topic', 'pipeline', 'dashboard', 'mlmodel', 'apiEndpoint'];
-
-export function hasLineage(type: string): type is Kind {
-  return KINDS.includes(type);
-}
 
 export type Side = 'upstream' | 'downstream';
 

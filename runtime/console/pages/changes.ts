@@ -1,11 +1,11 @@
 import { html } from 'hono/html';
 import { type JournalEntry, journal } from '../../../shared/engine/journal/entries.ts';
-import { entryCard } from '../diff.ts';
-import type { Page } from '../layout.ts';
-import { matcher, type Stretch, stretchLinks, stretchOf } from '../paging.ts';
-import { empty, type Html, nothingMatches, readableKey, searchBox } from '../parts.ts';
-import { sourceName } from '../sources.ts';
-import type { Visit } from '../visit.ts';
+import { entryCard } from '../parts/diff.ts';
+import type { Page } from '../parts/layout.ts';
+import { matcher, type Stretch, stretchLinks, stretchOf } from '../parts/paging.ts';
+import { empty, type Html, nothingMatches, readableKey, searchBox } from '../parts/parts.ts';
+import { sourceName } from '../parts/sources.ts';
+import type { Visit } from '../parts/visit.ts';
 
 const ENTRIES_ON_A_PAGE = 20;
 

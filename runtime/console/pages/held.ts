@@ -4,11 +4,11 @@ import { type Hold, holds } from '../../../shared/engine/brake/holds.ts';
 import { byText } from '../../../shared/util/collections.ts';
 import { call } from '../../invocation/call.ts';
 import { acceptedData } from '../../invocation/routing.ts';
-import { buttonForAll, chosenIds, outcomePage } from '../buttons.ts';
-import type { Page } from '../layout.ts';
-import { matcher, pageOf } from '../paging.ts';
-import { actionButton, ago, badge, counted, empty, nothingMatches, searchBox, table, theirs } from '../parts.ts';
-import type { Visit } from '../visit.ts';
+import { buttonForAll, chosenIds, outcomePage } from '../parts/buttons.ts';
+import type { Page } from '../parts/layout.ts';
+import { matcher, pageOf } from '../parts/paging.ts';
+import { actionButton, ago, badge, counted, empty, nothingMatches, searchBox, table, theirs } from '../parts/parts.ts';
+import type { Visit } from '../parts/visit.ts';
 
 export async function heldPage(visit: Visit): Promise<Page> {
   const found = await holdsFound(visit);

@@ -1,15 +1,15 @@
 import { html } from 'hono/html';
 import { deadLetters } from '../../../shared/ledger/dead-letters.ts';
-import { clipped } from '../../../shared/util/clipped.ts';
+import { clipped } from '../../../shared/util/text.ts';
 import { LETTER_ACTIONS } from '../../invocation/call.ts';
 import { type LetterEntry, listLetters } from '../../invocation/listings.ts';
 import { canReplay } from '../../invocation/parking.ts';
-import { buttonForAll, chosenIds, outcomePage } from '../buttons.ts';
-import type { Page } from '../layout.ts';
-import { matcher, pageOf } from '../paging.ts';
-import { actionButton, ago, badge, counted, empty, facts, nothingMatches, searchBox, table, theirs } from '../parts.ts';
-import { sourceName } from '../sources.ts';
-import type { Visit } from '../visit.ts';
+import { buttonForAll, chosenIds, outcomePage } from '../parts/buttons.ts';
+import type { Page } from '../parts/layout.ts';
+import { matcher, pageOf } from '../parts/paging.ts';
+import { actionButton, ago, badge, counted, empty, facts, nothingMatches, searchBox, table, theirs } from '../parts/parts.ts';
+import { sourceName } from '../parts/sources.ts';
+import type { Visit } from '../parts/visit.ts';
 import { messagePage } from './messages.ts';
 
 const LONGEST_EVENT = 50_000;

@@ -1,7 +1,7 @@
 import { html } from 'hono/html';
-import type { Page } from '../layout.ts';
-import { theirs } from '../parts.ts';
-import type { Visit } from '../visit.ts';
+import type { Page } from '../parts/layout.ts';
+import { theirs } from '../parts/parts.ts';
+import type { Visit } from '../parts/visit.ts';
 
 const TITLES: Record<number, string> = { 403: 'Not allowed', 404: 'Not found', 503: 'Try again shortly' };
 

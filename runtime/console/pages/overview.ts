@@ -3,12 +3,12 @@ import { type Freshness, readFreshness, sentAt } from '../../../shared/engine/jo
 import { deadLetters } from '../../../shared/ledger/dead-letters.ts';
 import { unique } from '../../../shared/util/collections.ts';
 import { listProblems } from '../../invocation/listings.ts';
-import { entryCard } from '../diff.ts';
-import type { Page } from '../layout.ts';
-import { stretchOf } from '../paging.ts';
-import { ago, badge, duration, type Html, number, readableKey, type Tone, table, theirs } from '../parts.ts';
-import { SOURCES, sourceName } from '../sources.ts';
-import type { Visit } from '../visit.ts';
+import { entryCard } from '../parts/diff.ts';
+import type { Page } from '../parts/layout.ts';
+import { stretchOf } from '../parts/paging.ts';
+import { ago, badge, duration, type Html, number, readableKey, type Tone, table, theirs } from '../parts/parts.ts';
+import { SOURCES, sourceName } from '../parts/sources.ts';
+import type { Visit } from '../parts/visit.ts';
 import { noChangesYet, recentEntries } from './changes.ts';
 
 const ENTRIES_SHOWN = 5;

@@ -1,10 +1,10 @@
 import { html, raw } from 'hono/html';
 import { groupBy } from '../../../shared/util/collections.ts';
 import { listProblems, type ProblemEntry } from '../../invocation/listings.ts';
-import type { Page } from '../layout.ts';
-import { matcher, pageOf } from '../paging.ts';
-import { ago, badge, empty, type Html, nothingMatches, number, searchBox, type Tone, table, theirs } from '../parts.ts';
-import type { Visit } from '../visit.ts';
+import type { Page } from '../parts/layout.ts';
+import { matcher, pageOf } from '../parts/paging.ts';
+import { ago, badge, empty, type Html, nothingMatches, number, searchBox, type Tone, table, theirs } from '../parts/parts.ts';
+import type { Visit } from '../parts/visit.ts';
 
 const TONES: Record<string, Tone> = {
   parked: 'bad',

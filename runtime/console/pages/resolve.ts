@@ -2,9 +2,9 @@ import { html } from 'hono/html';
 import { type Resolved, resolve } from '../../../functions/resolve/index.ts';
 import { call } from '../../invocation/call.ts';
 import { acceptedData } from '../../invocation/routing.ts';
-import type { Page } from '../layout.ts';
-import { badge, empty, facts, type Html, theirs } from '../parts.ts';
-import type { Visit } from '../visit.ts';
+import type { Page } from '../parts/layout.ts';
+import { badge, empty, facts, type Html, theirs } from '../parts/parts.ts';
+import type { Visit } from '../parts/visit.ts';
 
 export async function resolvePage(visit: Visit): Promise<Page> {
   const [namespace, name] = [visit.text('namespace'), visit.text('name')];

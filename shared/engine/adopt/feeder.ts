@@ -6,7 +6,7 @@ import { digestOf } from '../../ownership/ownership.ts';
 import { isText, readSlots } from '../../ownership/slots.ts';
 import { plainLocation } from '../../storage/plain-location.ts';
 import { newMemory, remember, type Session } from '../state/session.ts';
-import { didYouMean } from '../write/find.ts';
+import { didYouMean } from '../../util/text.ts';
 import type { AdoptedEntity } from './adoption.ts';
 
 export const FIRST_VERSION = 0.1;

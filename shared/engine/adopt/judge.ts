@@ -1,8 +1,7 @@
 import { type EntityName, entityKey } from '../../catalog/entities.ts';
 import { baseOf, type Dataset, parseDataset } from '../../claims/dataset.ts';
 import { mentionsOf } from '../../claims/store.ts';
-import { writtenEntities } from '../../ownership/last-applied.ts';
-import { edgeKey, writtenEdges } from '../../ownership/last-applied-edge.ts';
+import { writtenEntities, edgeKey, writtenEdges } from '../../ownership/last-applied.ts';
 import { bindings } from '../../resolver/binding.ts';
 import { groupBy, uniqueBy } from '../../util/collections.ts';
 import { claimedEdges } from '../apply/incoming-edges.ts';

@@ -1,14 +1,8 @@
 import { type Edge, entityKey } from '../../catalog/entities.ts';
 import type { Write } from '../../ledger/store.ts';
 import { EDGE, type Ends, edgeSlots, PIPELINE, SQL } from '../../ownership/edge-slots.ts';
-import { endOf } from '../../ownership/last-applied.ts';
-import {
-  currentMarks,
-  edgeKey,
-  edgeRecord,
-  type WrittenEdge,
-  writtenEdges,
-} from '../../ownership/last-applied-edge.ts';
+import { endOf, edgeKey, type WrittenEdge, writtenEdges } from '../../ownership/last-applied.ts';
+import { currentMarks, edgeRecord } from '../../ownership/last-applied-edge.ts';
 import { withMappings } from '../../ownership/mappings.ts';
 import { digestOf, type Marks } from '../../ownership/ownership.ts';
 import { sameJson } from '../../util/collections.ts';

@@ -1,36 +1,21 @@
 import { answered } from '../../catalog/api.ts';
-import type { EntityName } from '../../catalog/entities.ts';
 import type { PropertyName } from '../../catalog/properties.ts';
-import type { Dataset } from '../../claims/dataset.ts';
 import type { Wanted } from '../../claims/merge.ts';
 import type { Problem } from '../../claims/problems.ts';
-import type { Config } from '../../config/schema.ts';
-import { propertyNameIn } from '../../config/schema.ts';
+import { type Config, propertyNameIn } from '../../config/schema.ts';
 import type { Lock } from '../../ledger/ledger.ts';
 import { type Present, type Written, writtenEntities } from '../../ownership/last-applied.ts';
 import { sameJson } from '../../util/collections.ts';
 import { stopDeletion } from '../brake/deletions.ts';
 import { forwardLateEdits } from '../moves/late-edits.ts';
-import type { Luggage } from '../plan/carried.ts';
-import type { Goal } from '../plan/entity.ts';
 import { planExistence, UNCLAIMED } from '../plan/existence.ts';
 import type { Session } from '../state/session.ts';
-import { goalFor, REACHES, type Reach, targetFor } from '../write/goal.ts';
+import { goalFor, REACHES, type Reach, targetFor, type Task } from '../write/goal.ts';
 import type { EntityWriter } from '../write/send-entity.ts';
 import { goalDigest } from './at-rest.ts';
 
 /** Restore, update and a correction take three; the rest is room for other writers. */
 const MOST_ROUNDS = 10;
-
-export interface Task {
-  entity: EntityName;
-  datasets: Dataset[];
-  wanted: Wanted;
-  luggage: Luggage[];
-  /** Set when we may create the entity, and its service. */
-  serviceType?: string;
-  guessed: Goal['guessed'];
-}
 
 interface Settled {
   present: Present | undefined;

@@ -5,8 +5,7 @@ import { datasetAt, type Gathered, gather, renamesOf } from '../../claims/gather
 import { edgesIn } from '../../claims/merge.ts';
 import type { Problem } from '../../claims/problems.ts';
 import type { Ends } from '../../ownership/edge-slots.ts';
-import type { Written } from '../../ownership/last-applied.ts';
-import type { WrittenEdge } from '../../ownership/last-applied-edge.ts';
+import type { Written, WrittenEdge } from '../../ownership/last-applied.ts';
 import { bindings } from '../../resolver/binding.ts';
 import { groupBy, unique } from '../../util/collections.ts';
 import { inTurns } from '../../util/event-loop.ts';

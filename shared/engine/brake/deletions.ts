@@ -1,4 +1,4 @@
-import { type Dataset, isOnNessie } from '../../claims/dataset.ts';
+import { type Dataset, tableCatalogOf, TABLE_CATALOGS, type TableCatalogName } from '../../claims/dataset.ts';
 import type { Existence } from '../../claims/merge.ts';
 import type { Problem } from '../../claims/problems.ts';
 import type { Config } from '../../config/schema.ts';
@@ -8,6 +8,7 @@ import { UNCLAIMED } from '../plan/existence.ts';
 import type { Session } from '../state/session.ts';
 import { holdFor, holds } from './holds.ts';
 import { admit } from './rate.ts';
+import { splitFqn } from '../../catalog/fqn.ts';
 
 export interface Deletion {
   written: Written;
@@ -24,7 +25,7 @@ export async function stopDeletion(
   const { written, datasets, reason } = deletion;
   // The name that a move leaves behind has passed the brake as that move.
   if (written.movedTo) return undefined;
-  const source = sourceOf(deletion);
+  const source = sourceOf(config, deletion);
   if (!config.deletion[source]) {
     const message = `${written.entity.fqn} stays, though ${reason}: deletion is off for ${source}`;
     const remedy = byRule({ deletion: { [source]: true } }, 'Delete it in the catalog, or set in the config file');
@@ -38,8 +39,14 @@ export async function stopDeletion(
   return goes ? undefined : { held: true };
 }
 
-function sourceOf({ existence, written, datasets }: Deletion): keyof Config['deletion'] {
+function sourceOf(config: Config, { existence, written, datasets }: Deletion): keyof Config['deletion'] {
   const source = existence?.state === 'gone' && !existence.unseen ? existence.source : written.source;
   if (source !== 'storage') return source === 'dbt' ? 'dbt' : 'openlineage';
-  return written.entity.type === 'databaseSchema' || datasets.some(isOnNessie) ? 'nessie' : 'delta';
+  // Of what storage reports, only a table catalog's namespaces are schemas, and they are named by their FQN.
+  if (written.entity.type === 'databaseSchema') return tableCatalogAt(config, written.entity.fqn);
+  return datasets.map(tableCatalogOf).find(Boolean) ?? 'delta';
+}
+
+function tableCatalogAt({ services }: Config, fqn: string): TableCatalogName {
+  return TABLE_CATALOGS.find((name) => services[name] === splitFqn(fqn)[0]) ?? TABLE_CATALOGS[0];
 }

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { Shelf } from '../../ledger/table.ts';
-import { clipped } from '../../util/clipped.ts';
+import { clipped } from '../../util/text.ts';
 import type { Description } from '../state/describe.ts';
 import type { Change } from '../state/session.ts';
 

@@ -1,6 +1,6 @@
 import type { LakeEvent } from '../../../events/envelope.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
-import { clipped } from '../../util/clipped.ts';
+import { clipped } from '../../util/text.ts';
 import { messageOf } from '../../util/errors.ts';
 import type { Change } from '../state/session.ts';
 import { entriesFor, journal } from './entries.ts';

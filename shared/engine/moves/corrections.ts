@@ -1,35 +1,26 @@
 // A change of evidence may be a mistake, or may correct one. So what a table brings to an entity is noted, and goes
 // back with it.
 
-import type { ColumnKey } from '../../catalog/columns/column-index.ts';
-import { indexColumns, WHOLE } from '../../catalog/columns/column-index.ts';
-import type { Edge, EntityName } from '../../catalog/entities.ts';
-import { entityKey } from '../../catalog/entities.ts';
+import { type ColumnKey, indexColumns, WHOLE } from '../../catalog/columns/column-index.ts';
+import { type Edge, type EntityName, entityKey } from '../../catalog/entities.ts';
 import { checkpoints, readCheckpoint } from '../../claims/checkpoint.ts';
-import type { Dataset } from '../../claims/dataset.ts';
-import { isLocation } from '../../claims/dataset.ts';
+import { type Dataset, isLocation } from '../../claims/dataset.ts';
 import { gather } from '../../claims/gather.ts';
 import { merge } from '../../claims/merge.ts';
 import type { LedgerReader, Lock } from '../../ledger/ledger.ts';
 import type { Write } from '../../ledger/store.ts';
 import { columnAt } from '../../ownership/column-ref.ts';
-import type { Present, Written } from '../../ownership/last-applied.ts';
-import { endOf } from '../../ownership/last-applied.ts';
-import { edgeKey } from '../../ownership/last-applied-edge.ts';
+import { type Present, type Written, endOf, edgeKey, type Kept, type KeptEdge } from '../../ownership/last-applied.ts';
 import { digestOf } from '../../ownership/ownership.ts';
-import type { Slot } from '../../ownership/slots.ts';
-import { partsOf } from '../../ownership/slots.ts';
+import { type Slot, partsOf } from '../../ownership/slots.ts';
 import { unique } from '../../util/collections.ts';
-import type { Luggage } from '../plan/carried.ts';
+import type { Luggage, Move } from '../state/move.ts';
 import { pack } from '../plan/carried.ts';
-import type { Kept } from '../plan/kept.ts';
 import { dueIn, othersCuration, perColumn, slotsOfKept } from '../plan/kept.ts';
-import type { Move } from '../state/move.ts';
 import type { Session } from '../state/session.ts';
 import { look } from '../write/finish.ts';
-import type { KeptEdge } from '../write/kept-edges.ts';
 import { keptEdge } from '../write/kept-edges.ts';
-import type { Correction, Hop } from './hops.ts';
+import type { Correction, Hop } from '../write/departures.ts';
 
 const ARRIVALS_KEPT = 10;
 

@@ -1,57 +1,23 @@
 import { indexColumns } from '../../catalog/columns/column-index.ts';
-import type { EntityName } from '../../catalog/entities.ts';
-import { entityKey } from '../../catalog/entities.ts';
+import { type EntityName, entityKey } from '../../catalog/entities.ts';
 import { splitFqn } from '../../catalog/fqn.ts';
-import type { Dataset } from '../../claims/dataset.ts';
-import { baseOf, formerDataset, isLocation, parseDataset } from '../../claims/dataset.ts';
+import { type Dataset, baseOf, formerDataset, isLocation, parseDataset } from '../../claims/dataset.ts';
 import { gather, renamesOf } from '../../claims/gather.ts';
 import { existenceOf } from '../../claims/merge.ts';
 import { claimsMentioning } from '../../claims/store.ts';
 import type { LedgerReader, Lock } from '../../ledger/ledger.ts';
 import type { Present, Written } from '../../ownership/last-applied.ts';
-import type { Binding } from '../../resolver/binding.ts';
-import { bindings } from '../../resolver/binding.ts';
+import { type Binding, bindings } from '../../resolver/binding.ts';
 import { looksLikeCopy } from '../../resolver/copies.ts';
 import { plainLocation } from '../../storage/plain-location.ts';
 import { sameJson } from '../../util/collections.ts';
 import { isOnlyOurs, isPlaceholder } from '../plan/found.ts';
-import type { Departure } from '../state/move.ts';
-import { moves } from '../state/move.ts';
+import { type Departure, moves } from '../state/move.ts';
 import type { Session } from '../state/session.ts';
 import { look } from '../write/finish.ts';
+import type { Hop, Correction } from '../write/departures.ts';
 
 // Decides what goes along when datasets leave an entity. What people wrote belongs to the table that it was written about.
-
-/** Datasets on their way from one entity to another. */
-export interface Hop {
-  from: EntityName;
-  to: EntityName;
-  datasets: Dataset[];
-  origin: Present | undefined;
-  /** The table may come back to where it was, so its old edges stay there too. */
-  copy: boolean;
-  /** What people wrote stays good for the name's next table, as when a job swaps a fresh one in every night. */
-  lasting: boolean;
-  /** It may have been made before, so what is noted as left behind is this table's own. */
-  isRepeated?: true;
-  /** Set when only the evidence has changed, and the table itself is where it was. */
-  correction?: Correction;
-  /** The catalog shows the move as made, so only what the ledger holds goes along. Another table may have its place. */
-  made?: { isReplaced: boolean };
-}
-
-export interface Correction {
-  /** The entity is another table's too, or may be, so it stays. */
-  shared: boolean;
-  /** How much of a shared entity's curation is also about the table that leaves. */
-  about: 'all' | 'edits' | 'own columns' | 'nothing';
-  /** The other datasets that it stands for, or that it will again. */
-  others: Dataset[];
-  /** The datasets' profiles were another table's. */
-  mistaken: boolean;
-  /** They had to make way, and what people wrote waits for them. */
-  displaced: boolean;
-}
 
 /** `arriving` are the new bindings. Undefined when these datasets take nothing along. */
 export async function hopFor(

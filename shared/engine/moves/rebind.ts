@@ -6,12 +6,12 @@ import { claimsMentioning, isMentioned } from '../../claims/store.ts';
 import { RememberingReader } from '../../ledger/caching-reader.ts';
 import type { LedgerReader, Lock } from '../../ledger/ledger.ts';
 import type { Write } from '../../ledger/store.ts';
-import type { Withdrawal } from '../../ownership/last-applied.ts';
-import { writtenEntities } from '../../ownership/last-applied.ts';
+import { type Withdrawal, writtenEntities } from '../../ownership/last-applied.ts';
 import { type Binding, bindings } from '../../resolver/binding.ts';
 import { looksLikeCopy } from '../../resolver/copies.ts';
 import { excludedAmong, excludedWrite } from '../../resolver/exclusions.ts';
-import { type Resolution, Resolver, type Sources } from '../../resolver/resolver.ts';
+import type { Resolution, Sources } from '../../resolver/request.ts';
+import { Resolver } from '../../resolver/resolver.ts';
 import { groupBy, sameJson, unique, uniqueBy } from '../../util/collections.ts';
 import { breathe } from '../../util/event-loop.ts';
 import { releaseMoves, stopMoves } from '../brake/moves.ts';
@@ -22,6 +22,7 @@ import { withdrawalWrites } from '../write/withdrawal.ts';
 import { withNamesakes } from './dependents.ts';
 import { namesLeftBehind } from './moved-names.ts';
 import { startMoves } from './start.ts';
+import { newResolver } from '../../sources/table-catalogs.ts';
 
 const MOST_ROUNDS = 10;
 
@@ -50,7 +51,7 @@ export async function rebind(
   askAgain: (dataset: Dataset) => boolean,
   noteChanged: (entities: EntityName[]) => Write[],
 ): Promise<Rebound> {
-  const resolver = new Resolver({ ...session, catalog: rememberingSchemas(session) }, askAgain);
+  const resolver = newResolver({ ...session, catalog: rememberingSchemas(session) }, askAgain);
   const changed: EntityName[] = [];
   /** The entities of moves that the brake has stopped. No dataset enters or leaves one. */
   const stopped = new Set<string>();

@@ -6,15 +6,12 @@ import { mappingsOf } from '../../ownership/mappings.ts';
 import type { Binding } from '../../resolver/binding.ts';
 import { groupBy, sameJson } from '../../util/collections.ts';
 import { cleared, originOf, pack } from '../plan/carried.ts';
-import { departureWrite } from '../state/departures.ts';
-import type { Departure } from '../state/move.ts';
-import { type CarriedEdge, type Move, moveKey, moves } from '../state/move.ts';
+import { departureWrite, type Hop } from '../write/departures.ts';
+import { type Departure, type CarriedEdge, type Move, moveKey, moves } from '../state/move.ts';
 import type { Session } from '../state/session.ts';
 import { settledAccount } from '../write/finish.ts';
 import { othersEdges, removedFromEdges } from '../write/others-edges.ts';
-import type { Parting } from './corrections.ts';
-import { BroughtNotes, broughtBy, part } from './corrections.ts';
-import type { Hop } from './hops.ts';
+import { type Parting, BroughtNotes, broughtBy, part } from './corrections.ts';
 import { hopFor } from './hops.ts';
 
 const NOTHING = { slots: {}, removed: {}, properties: {} };

@@ -5,7 +5,7 @@ import type { Plan } from '../plan/plan.ts';
 import type { Session } from '../state/session.ts';
 import { datasetEvent } from './dataset-event.ts';
 import { impactWarning } from './impact-warning.ts';
-import type { Notice, NoticeKind } from './outbox.ts';
+import type { Notice, NoticeKind } from '../state/outbox.ts';
 import type { TableWrite } from './table-write.ts';
 
 const EVENT_TYPES: Record<NoticeKind, string> = { impact: IMPACT_DETECTED, lifecycle: DATASET_CHANGED };

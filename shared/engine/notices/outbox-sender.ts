@@ -1,10 +1,10 @@
 import { type Problem, problemWrites } from '../../claims/problems.ts';
 import type { Sink } from '../../config/notices.ts';
-import type { Clients } from '../../function.ts';
 import type { Ledger, Lock } from '../../ledger/ledger.ts';
 import type { Write } from '../../ledger/store.ts';
-import { lineOf, type Notice, type NoticeKind, outbox } from './outbox.ts';
+import { lineOf, type Notice, type NoticeKind, outbox } from '../state/outbox.ts';
 import { post } from './sink.ts';
+import type { Env } from '../../util/env.ts';
 
 /** After a failure, new notices wait this long or for `reconcile`, so that an outage costs events nothing. */
 const PAUSE_MS = 10_000;
@@ -20,7 +20,7 @@ export class Courier {
 
   constructor(
     private readonly ledger: Ledger,
-    private readonly env: Clients['env'],
+    private readonly env: Env,
     private readonly kind: NoticeKind,
     /** Without one, notices are left from an earlier config, or are for another process to send. */
     private readonly sink: Sink | undefined,

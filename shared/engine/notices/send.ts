@@ -1,11 +1,12 @@
-import type { Clients } from '../../function.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import type { Change } from '../state/session.ts';
 import { Courier } from './outbox-sender.ts';
+import type { Env } from '../../util/env.ts';
+import type { Config } from '../../config/schema.ts';
 
 const KINDS = ['impact', 'lifecycle'] as const;
 
-type Services = Pick<Clients, 'config' | 'env'> & { ledger: Ledger };
+type Services = { config: Config; env: Env; ledger: Ledger };
 
 const couriers = new WeakMap<Services, Courier[]>();
 

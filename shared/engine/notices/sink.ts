@@ -2,9 +2,9 @@ import { request } from 'undici';
 import type { LakeEvent } from '../../../events/envelope.ts';
 import { toHttpMessage } from '../../../events/http-binding.ts';
 import type { Sink } from '../../config/notices.ts';
-import type { Clients } from '../../function.ts';
 import { messageOf } from '../../util/errors.ts';
 import { secretIn } from '../../util/secret-file.ts';
+import type { Env } from '../../util/env.ts';
 
 const TIMEOUT_MS = 10_000;
 /** These are about one event. Any other failure is the sink's, and would befall the next event too. */
@@ -17,7 +17,7 @@ export interface Failure {
 }
 
 /** Posts in binary mode, so that the body alone is what an OpenLineage server expects. Follows no redirect. */
-export async function post(sink: Sink, env: Clients['env'], event: LakeEvent): Promise<Failure | undefined> {
+export async function post(sink: Sink, env: Env, event: LakeEvent): Promise<Failure | undefined> {
   const { url, tokenEnv, tokenFile } = sink;
   const token = tokenFile ? await secretIn(tokenFile)() : tokenEnv && /^[!-~]+$/.exec(env[tokenEnv]?.trim() ?? '')?.[0];
   if ((tokenEnv ?? tokenFile) && !token) return { reason: `${tokenEnv ?? tokenFile} holds no token` };

@@ -2,8 +2,7 @@ import { type ColumnKey, type ColumnMoves, indexColumns, WHOLE } from '../../cat
 import { equivalent, sameDisplay, signatureOf } from '../../catalog/columns/equivalence.ts';
 import type { SourceColumn } from '../../catalog/columns/source-column.ts';
 import type { Column, ColumnType } from '../../catalog/entities.ts';
-import { idOf } from '../../ownership/column-ref.ts';
-import type { KnownColumn } from '../../ownership/last-applied.ts';
+import { idOf, type KnownColumn } from '../../ownership/column-ref.ts';
 import { digest, memoized } from '../../util/collections.ts';
 import { atOnce, type Steps } from '../../util/event-loop.ts';
 

@@ -1,34 +1,12 @@
-import { type Column, columnsOf, type Entity, type EntityType, withColumns } from '../../catalog/entities.ts';
+import { columnsOf, type Entity, type EntityType, withColumns } from '../../catalog/entities.ts';
 import { type Config, propertyNameIn } from '../../config/schema.ts';
 import { withHistoryOf, withMoves } from '../../ownership/column-history.ts';
 import { columnAt, movesBetween } from '../../ownership/column-ref.ts';
-import type { Present, Written } from '../../ownership/last-applied.ts';
-import type { Marks } from '../../ownership/ownership.ts';
-import { moveSlots, readSlots, type Slots, writeSlots } from '../../ownership/slots.ts';
+import type { Present, Written, Kept, Draft } from '../../ownership/last-applied.ts';
+import { moveSlots, readSlots, writeSlots } from '../../ownership/slots.ts';
 import { sameJson } from '../../util/collections.ts';
-import type { KeptEdge } from '../write/kept-edges.ts';
-import { dueIn, type Kept, othersCuration, perColumn, slotsOfKept } from './kept.ts';
-import type { Draft } from './structure.ts';
-
-export type Origin = Pick<Written, 'identity' | 'columns' | 'history' | 'columnIds'>;
-
-/** What other people put on an entity, packed for its move. What we wrote follows from the claims. */
-export interface Luggage {
-  slots: Slots;
-  removed: Marks;
-  properties: Record<string, unknown>;
-  /** To create the destination from, where a connector knew the table better than runs do. */
-  columns?: Column[];
-  origin: Origin;
-  /** What the destination holds was written about another table, now dropped, and so counts for less. */
-  outranks?: boolean;
-  /** Only the evidence has changed, which may be a mistake, so it overwrites nothing. */
-  tentative?: true;
-  /** It follows the rest, and replaces what that brought. */
-  isLate?: true;
-  kept?: Kept[];
-  keptEdges?: KeptEdge[];
-}
+import { dueIn, othersCuration, perColumn, slotsOfKept } from './kept.ts';
+import type { Luggage, Origin } from '../state/move.ts';
 
 export function pack(config: Config, { held, written }: Present, destination: EntityType): Luggage {
   const { type } = written.entity;

@@ -3,31 +3,18 @@
 
 import * as z from 'zod';
 import type { Held } from '../../catalog/catalog.ts';
-import type { ColumnKey } from '../../catalog/columns/column-index.ts';
-import { indexColumns } from '../../catalog/columns/column-index.ts';
+import { type ColumnKey, indexColumns } from '../../catalog/columns/column-index.ts';
 import { signatureOf } from '../../catalog/columns/equivalence.ts';
-import type { Entity } from '../../catalog/entities.ts';
-import { columnsOf } from '../../catalog/entities.ts';
-import type { Config } from '../../config/schema.ts';
-import { propertyNameIn } from '../../config/schema.ts';
+import { type Entity, columnsOf } from '../../catalog/entities.ts';
+import { type Config, propertyNameIn } from '../../config/schema.ts';
 import { withEvent } from '../../ownership/column-history.ts';
-import type { Layout } from '../../ownership/column-ref.ts';
-import { idOf, movesBetween } from '../../ownership/column-ref.ts';
-import type { KnownColumn, Written } from '../../ownership/last-applied.ts';
-import { propertiesShown } from '../../ownership/last-applied.ts';
+import { type Layout, idOf, movesBetween } from '../../ownership/column-ref.ts';
+import type { Written, ColumnIds } from '../../ownership/last-applied.ts';
+import { propertiesShown } from '../../ownership/observe.ts';
 import { moveSlots } from '../../ownership/slots.ts';
-import { parseOrUndefined } from '../../sources/delta/json.ts';
+import { parseOrUndefined } from '../../sources/delta/format/json.ts';
 import { canonicalJson, digest } from '../../util/collections.ts';
-import type { Origin } from './carried.ts';
-
-type Source = KnownColumn['source'];
-
-export interface ColumnIds {
-  /** For each name that has changed hands: the column that had it first, if any did. */
-  first: Record<ColumnKey, Source | null>;
-  /** The custom property as we last saw it. */
-  shown?: string;
-}
+import type { Origin } from '../state/move.ts';
 
 const shownSchema = z.object({ table: z.string(), ids: z.record(z.string(), z.string()) });
 

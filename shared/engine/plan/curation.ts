@@ -4,25 +4,14 @@ import { parentFqn } from '../../catalog/fqn.ts';
 import type { Placed, Wanted } from '../../claims/merge.ts';
 import type { Problem } from '../../claims/problems.ts';
 import { columnMeant } from '../../ownership/column-history.ts';
-import type { Written } from '../../ownership/last-applied.ts';
-import {
-  findingForeign,
-  foreignSlots,
-  type GroupOf,
-  isOurs,
-  type Owned,
-  own,
-  owning,
-  seize,
-} from '../../ownership/ownership.ts';
+import type { Written, Draft } from '../../ownership/last-applied.ts';
+import { findingForeign, foreignSlots, type GroupOf, isOurs, type Owned, own, owning, seize } from '../../ownership/ownership.ts';
 import { withFormer } from '../../ownership/past-values.ts';
-import type { Slot } from '../../ownership/slots.ts';
-import { isText, partsOf, readSlots, type Slots, slotOf, tagValue, writeSlots } from '../../ownership/slots.ts';
+import { type Slot, isText, partsOf, readSlots, type Slots, slotOf, tagValue, writeSlots } from '../../ownership/slots.ts';
 import { unique } from '../../util/collections.ts';
 import { each, type Steps } from '../../util/event-loop.ts';
-import { didYouMean } from '../write/find.ts';
-import type { Luggage } from './carried.ts';
-import type { Draft } from './structure.ts';
+import { didYouMean } from '../../util/text.ts';
+import type { Luggage } from '../state/move.ts';
 
 /** For unknown columns. Each compares its name with every column's. */
 const MOST_HINTS = 10;

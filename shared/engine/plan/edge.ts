@@ -4,14 +4,8 @@ import type { EdgeFact } from '../../claims/claim.ts';
 import type { Gathered } from '../../claims/gather.ts';
 import { columnMeant } from '../../ownership/column-history.ts';
 import { EDGE, type Ends, mappingsIn, PIPELINE, readingSlots, SQL } from '../../ownership/edge-slots.ts';
-import { endOf, type Written } from '../../ownership/last-applied.ts';
-import {
-  authorsOf,
-  edgeRecord,
-  followingMarks,
-  foreignDescription,
-  type WrittenEdge,
-} from '../../ownership/last-applied-edge.ts';
+import { endOf, type Written, type WrittenEdge } from '../../ownership/last-applied.ts';
+import { authorsOf, edgeRecord, followingMarks, foreignDescription } from '../../ownership/last-applied-edge.ts';
 import { withMappings } from '../../ownership/mappings.ts';
 import { isOurs, type Mark, type Marks, owning, unlessSame } from '../../ownership/ownership.ts';
 import { type Slots, slotOf } from '../../ownership/slots.ts';

@@ -3,17 +3,18 @@ import type { ColumnMoves } from '../../catalog/columns/column-index.ts';
 import { type DataModel, type Entity, type EntityName, withColumns } from '../../catalog/entities.ts';
 import type { Wanted } from '../../claims/merge.ts';
 import type { Problem } from '../../claims/problems.ts';
-import { nothingWritten, observe, type Written } from '../../ownership/last-applied.ts';
+import { nothingWritten, type Written, type Draft } from '../../ownership/last-applied.ts';
+import { observe } from '../../ownership/observe.ts';
 import type { Marks } from '../../ownership/ownership.ts';
-import type { Slot } from '../../ownership/slots.ts';
-import { isText, moveSlots, partsOf } from '../../ownership/slots.ts';
+import { type Slot, isText, moveSlots, partsOf } from '../../ownership/slots.ts';
 import { canonicalJson, isPartOf, sameJson, unique, uniqueBy } from '../../util/collections.ts';
 import type { Steps } from '../../util/event-loop.ts';
-import { arrive, cleared, type Luggage } from './carried.ts';
+import { arrive, cleared } from './carried.ts';
+import type { Luggage } from '../state/move.ts';
 import { broughtIds, idsToShow } from './column-ids.ts';
 import { type Curation, planCuration } from './curation.ts';
 import { dueIn, keptAfter, slotsOfKept, withReturned, withTableKept } from './kept.ts';
-import { type Draft, planStructure } from './structure.ts';
+import { planStructure } from './structure.ts';
 
 /** All that is wanted of an entity, with names already looked up in the catalog. */
 export interface Goal {

@@ -1,25 +1,12 @@
-import type { ColumnKey, ColumnMoves } from '../../catalog/columns/column-index.ts';
-import { indexColumns, keyOfPath, moved, WHOLE } from '../../catalog/columns/column-index.ts';
+import { type ColumnKey, type ColumnMoves, indexColumns, keyOfPath, moved, WHOLE } from '../../catalog/columns/column-index.ts';
 import { signatureOf } from '../../catalog/columns/equivalence.ts';
-import type { Column, Entity } from '../../catalog/entities.ts';
-import { columnsOf, withColumns } from '../../catalog/entities.ts';
-import { idOf } from '../../ownership/column-ref.ts';
-import type { KnownColumn, Written } from '../../ownership/last-applied.ts';
+import { type Column, columnsOf, withColumns } from '../../catalog/entities.ts';
+import { idOf, type KnownColumn } from '../../ownership/column-ref.ts';
+import type { Written, FoundStructure, Draft } from '../../ownership/last-applied.ts';
 import { digestOf } from '../../ownership/ownership.ts';
 import { canonicalJson, uniqueBy } from '../../util/collections.ts';
 import { isNullability, othersCuration } from './kept.ts';
 import { withConstraints, withPrimaryKey } from './keys.ts';
-import type { Draft } from './structure.ts';
-
-type Shape = Pick<
-  Entity,
-  'tablePartition' | 'tableConstraints' | 'tableType' | 'schemaDefinition' | 'locationPath' | 'fullPath' | 'prefix'
->;
-
-/** The structure that somebody else had given an entity before we changed it. It returns when our claims are gone. */
-export interface FoundStructure extends Shape {
-  columns: Column[];
-}
 
 /** We made the entity, and no connector has written it since. */
 export function isOnlyOurs({ created, sourceHash }: Written): boolean {

@@ -1,32 +1,12 @@
-import type { ColumnKey, ColumnMoves } from '../../catalog/columns/column-index.ts';
-import { indexColumns, WHOLE } from '../../catalog/columns/column-index.ts';
-import type { Column, Entity } from '../../catalog/entities.ts';
+import { type ColumnKey, type ColumnMoves, indexColumns, WHOLE } from '../../catalog/columns/column-index.ts';
 import { columnsOf, withColumns } from '../../catalog/entities.ts';
-import type { ColumnRef, Layout } from '../../ownership/column-ref.ts';
-import { columnAt, refTo } from '../../ownership/column-ref.ts';
-import type { Marks } from '../../ownership/ownership.ts';
-import { foreignSlots, removals } from '../../ownership/ownership.ts';
-import type { Slot, Slots } from '../../ownership/slots.ts';
-import { moveSlots, partsOf, readSlots } from '../../ownership/slots.ts';
+import { type Layout, columnAt, refTo } from '../../ownership/column-ref.ts';
+import { type Marks, foreignSlots, removals } from '../../ownership/ownership.ts';
+import { type Slot, type Slots, moveSlots, partsOf, readSlots } from '../../ownership/slots.ts';
 import { groupBy, sameJson, unique } from '../../util/collections.ts';
-import type { Draft } from './structure.ts';
+import type { Draft, Kept } from '../../ownership/last-applied.ts';
 
 const TABLES_KEPT = 2;
-
-/** What others wrote on a column that is not there now. It is put back, as theirs, when the column is. */
-export interface Kept {
-  ref: ColumnRef;
-  /** Their values, and their removals of ours, without the column's key. */
-  slots: Slots;
-  removed: Marks;
-  column?: Pick<Column, 'constraint' | 'extension'>;
-  /** The table's constraints that named the column. */
-  constraints?: Entity['tableConstraints'];
-  /** Another table took the entity, so this returns only with its own table. */
-  strict?: true;
-  /** It has been put back. It is kept for a catalog that is restored from before that. */
-  returned?: true;
-}
 
 /** Curation, column by column. */
 export function perColumn({ slots, removed }: Pick<Kept, 'slots' | 'removed'>, layout: Layout): Kept[] {
@@ -125,11 +105,6 @@ export function withReturned({ doc, written }: Draft, due: Map<Kept, ColumnKey>,
     return one.strict || key === WHOLE ? [] : [{ ...one, returned: true }];
   });
   return { doc: { ...withColumns(type, doc, columns), tableConstraints }, written: { ...written, kept } };
-}
-
-/** What was put back waits again once its column has vanished. */
-export function reopened(kept: Kept[] | undefined, layout: Layout): Kept[] | undefined {
-  return kept?.map((one) => (one.returned && !columnAt(one.ref, layout) ? { ...one, returned: undefined } : one));
 }
 
 /** Any other constraint is somebody's knowledge of the data. */

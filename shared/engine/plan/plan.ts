@@ -2,15 +2,17 @@ import { type ColumnMoves, indexColumns, keyOfSuffix, moved } from '../../catalo
 import { signatureOf } from '../../catalog/columns/equivalence.ts';
 import { columnsOf, type Edge, type Entity, entityKey } from '../../catalog/entities.ts';
 import { Shelf } from '../../ledger/table.ts';
-import { observe, type Written, withDescendants } from '../../ownership/last-applied.ts';
+import { observe, withDescendants } from '../../ownership/observe.ts';
+import type { Written } from '../../ownership/last-applied.ts';
 import { type Mapping, mappingsOf, type SavedEdge } from '../../ownership/mappings.ts';
 import { confirming, digestOf, type Marks } from '../../ownership/ownership.ts';
 import { partsOf, readSlots, type Slot } from '../../ownership/slots.ts';
 import { digest, memoized, unique } from '../../util/collections.ts';
 import { each, type Steps } from '../../util/event-loop.ts';
-import type { Notice } from '../notices/outbox.ts';
-import type { SchemaTable } from '../write/schema-tables.ts';
+import type { Notice } from '../state/outbox.ts';
 import type { Target } from './entity.ts';
+
+export type SchemaTable = Pick<Entity, 'id' | 'fullyQualifiedName' | 'deleted'>;
 
 /** What tells the entity before a write from the entity after it. */
 interface Outline {

@@ -1,18 +1,15 @@
 // Not knowing of a column is no reason to remove it.
 
-import type { ColumnKey } from '../../catalog/columns/column-index.ts';
-import { indexColumns } from '../../catalog/columns/column-index.ts';
+import { type ColumnKey, indexColumns } from '../../catalog/columns/column-index.ts';
 import { signatureOf } from '../../catalog/columns/equivalence.ts';
-import type { Column } from '../../catalog/entities.ts';
-import { columnsOf } from '../../catalog/entities.ts';
+import { type Column, columnsOf } from '../../catalog/entities.ts';
 import type { Wanted } from '../../claims/merge.ts';
 import type { Problem } from '../../claims/problems.ts';
-import type { Written } from '../../ownership/last-applied.ts';
+import type { Written, Draft } from '../../ownership/last-applied.ts';
 import { partsOf } from '../../ownership/slots.ts';
 import { byRule } from '../../resolver/suggested-rules.ts';
 import { isPlaceholder } from './found.ts';
 import { othersCuration } from './kept.ts';
-import type { Draft } from './structure.ts';
 
 type Structure = NonNullable<Wanted['structure']>;
 

@@ -1,10 +1,11 @@
 import { type ColumnMoves, keyOfPath, moved } from '../../catalog/columns/column-index.ts';
-import { columnsOf, type Entity, type Task, withColumns } from '../../catalog/entities.ts';
+import { columnsOf, type Task, withColumns } from '../../catalog/entities.ts';
 import { safeName } from '../../catalog/fqn.ts';
 import type { Existence, Wanted } from '../../claims/merge.ts';
 import type { Problem } from '../../claims/problems.ts';
 import { withMoves } from '../../ownership/column-history.ts';
-import type { KnownColumn, Written } from '../../ownership/last-applied.ts';
+import type { KnownColumn } from '../../ownership/column-ref.ts';
+import type { Written, Draft } from '../../ownership/last-applied.ts';
 import { splitLocation } from '../../storage/location.ts';
 import { plainLocation } from '../../storage/plain-location.ts';
 import { sameJson, unique } from '../../util/collections.ts';
@@ -16,11 +17,6 @@ import { withConstraints, withPartitions, withPrimaryKey } from './keys.ts';
 import { sparedProblem, sparingForLog, sparingForRuns } from './spared-columns.ts';
 
 /** An entity and our account of it, on their way to what is wanted. */
-export interface Draft {
-  doc: Partial<Entity>;
-  written: Written;
-}
-
 export interface Shaped extends Draft {
   moves: ColumnMoves;
   problems: Problem[];

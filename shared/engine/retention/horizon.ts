@@ -1,10 +1,6 @@
 import type { LineageEvent } from '../../../events/openlineage.ts';
-import type { Identifier } from '../../../events/openlineage-facets.ts';
 import { type Checkpoint, checkpoints } from '../../claims/checkpoint.ts';
 import { jobDataset } from '../../claims/dataset.ts';
-import type { Problem } from '../../claims/problems.ts';
-import { DAY_MS } from '../../config/retention.ts';
-import type { Context } from '../../function.ts';
 import { deadLetters } from '../../ledger/dead-letters.ts';
 import type { LedgerReader } from '../../ledger/ledger.ts';
 
@@ -31,29 +27,3 @@ export async function* parkedLineage(ledger: LedgerReader): AsyncGenerator<Linea
   }
 }
 
-/**
- * Lists an event as skipped, and says so, if its run may have been forgotten. Applied as news, it would double
- * the run's status, or reopen a finished rewrite and so bring back the edges that it replaced.
- */
-export async function skipsAsTooOld(
-  { clients: { ledger }, engine }: Pick<Context, 'clients' | 'engine'>,
-  { run, eventTime }: LineageEvent,
-  jobs: [own: Identifier, root: Identifier],
-): Promise<boolean> {
-  const at = Date.parse(eventTime);
-  // No retention is shorter than a day, so a fresh event costs no read.
-  if (!run || at > Date.now() - DAY_MS) return false;
-  const horizons = await readHorizons(ledger, jobs.flatMap((job) => [job, { name: job.name }]).map(horizonKey));
-  if (![...horizons.values()].some((horizon) => at <= horizon)) return false;
-  for await (const parked of parkedLineage(ledger)) {
-    if (parked.run?.runId === run.runId && parked.eventTime === eventTime) return false;
-  }
-  const root = jobs[1].name;
-  const problem: Problem = {
-    cause: 'refused',
-    message: `Old events of ${root} were skipped: the ledger has forgotten the runs of their time`,
-    fix: 'Nothing, if they were a repeat. A higher retention.runDays lets events come later',
-  };
-  await engine.apply(TOO_OLD + root, async () => ({ problems: [problem] }));
-  return true;
-}

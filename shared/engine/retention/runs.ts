@@ -1,10 +1,9 @@
 import { parentOf } from '../../../events/openlineage.ts';
 import { checkpoints } from '../../claims/checkpoint.ts';
-import { problems } from '../../claims/problems.ts';
+import { problems, MISDATED } from '../../claims/problems.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { UUID } from '../../sources/openlineage/run-id.ts';
 import { chunksOf } from '../../util/collections.ts';
-import { MISDATED } from '../../withdrawal/misdated.ts';
 import { receipts } from '../state/receipts.ts';
 import type { Session } from '../state/session.ts';
 import { daysAgo, forget } from './forget.ts';

@@ -1,13 +1,12 @@
 import { splitFqn } from '../../catalog/fqn.ts';
 import { checkpoints, readCheckpoint } from '../../claims/checkpoint.ts';
 import { CATALOG, parseDataset } from '../../claims/dataset.ts';
-import type { Config } from '../../config/schema.ts';
-import { configSchema } from '../../config/schema.ts';
-import type { Clients } from '../../function.ts';
+import { type Config, configSchema } from '../../config/schema.ts';
 import type { Ledger, LedgerReader } from '../../ledger/ledger.ts';
 import { bindings } from '../../resolver/binding.ts';
 import { sameJson } from '../../util/collections.ts';
 import { SettingsError } from '../../util/errors.ts';
+import type { Env } from '../../util/env.ts';
 
 // Without the config file whose rules named the tables, every one of them would look misnamed.
 
@@ -23,7 +22,7 @@ export async function requireConfig({
   ledger,
   config,
   env,
-}: Pick<Clients, 'ledger' | 'config' | 'env'>): Promise<void> {
+}: { config: Config; env: Env; ledger: LedgerReader }): Promise<void> {
   if (fileIn(env) !== undefined || hasRules(config)) return;
   const last = await readCheckpoint<InUse>(ledger, KEY);
   if (!(last ? last.hasRules : await showsRules(ledger, config))) return;
@@ -37,12 +36,12 @@ export async function noteConfig({
   ledger,
   config,
   env,
-}: Pick<Clients, 'config' | 'env'> & { ledger: Ledger }): Promise<void> {
+}: { config: Config; env: Env; ledger: Ledger }): Promise<void> {
   const state: InUse = { hasRules: hasRules(config), file: fileIn(env) };
   if (!sameJson(await readCheckpoint(ledger, KEY), state)) await ledger.commit([checkpoints.put({ key: KEY, state })]);
 }
 
-function fileIn(env: Clients['env']): string | undefined {
+function fileIn(env: Env): string | undefined {
   return env.LAKELINE_CONFIG?.trim() || undefined;
 }
 

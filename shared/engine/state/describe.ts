@@ -2,7 +2,7 @@ import { isJsonObject } from '../../../events/json.ts';
 import { type ColumnMoves, indexColumns, moved } from '../../catalog/columns/column-index.ts';
 import { type Column, columnsOf, type Entity, type EntityType } from '../../catalog/entities.ts';
 import { partsOf, readSlots } from '../../ownership/slots.ts';
-import { clipped } from '../../util/clipped.ts';
+import { clipped } from '../../util/text.ts';
 import { digest, sameJson, unique } from '../../util/collections.ts';
 import type { Steps } from '../../util/event-loop.ts';
 

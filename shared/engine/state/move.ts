@@ -1,14 +1,35 @@
-import { type Edge, type EntityName, entityKey } from '../../catalog/entities.ts';
+import { type Edge, type EntityName, entityKey, type Column } from '../../catalog/entities.ts';
 import { Shelf } from '../../ledger/table.ts';
 import type { Mapping } from '../../ownership/mappings.ts';
 import type { Marks } from '../../ownership/ownership.ts';
 import type { Binding } from '../../resolver/binding.ts';
-import type { Luggage, Origin } from '../plan/carried.ts';
+import type { Written, Kept, KeptEdge, End } from '../../ownership/last-applied.ts';
+import type { Slots } from '../../ownership/slots.ts';
+
+/** What other people put on an entity, packed for its move. What we wrote follows from the claims. */
+export interface Luggage {
+  slots: Slots;
+  removed: Marks;
+  properties: Record<string, unknown>;
+  /** To create the destination from, where a connector knew the table better than runs do. */
+  columns?: Column[];
+  origin: Origin;
+  /** What the destination holds was written about another table, now dropped, and so counts for less. */
+  outranks?: boolean;
+  /** Only the evidence has changed, which may be a mistake, so it overwrites nothing. */
+  tentative?: true;
+  /** It follows the rest, and replaces what that brought. */
+  isLate?: true;
+  kept?: Kept[];
+  keptEdges?: KeptEdge[];
+}
+
+export type Origin = Pick<Written, 'identity' | 'columns' | 'history' | 'columnIds'>;
 
 /** An edge that people or other tools drew, with the ends that it should have after the move. */
 export interface CarriedEdge extends Pick<Edge, 'details'> {
-  from: { type: string; fqn: string; id?: string };
-  to: { type: string; fqn: string; id?: string };
+  from: End;
+  to: End;
   mappings: Mapping[];
 }
 

@@ -3,8 +3,16 @@ import type { Catalog } from '../../catalog/catalog.ts';
 import type { Config } from '../../config/schema.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import type { Metastore } from '../../metastore/metastore.ts';
-import type { Removal } from '../write/removals.ts';
 import type { Difference } from './describe.ts';
+
+/** Something that a write takes out of the live catalog. */
+export interface Removal {
+  /** An entity type, `column` or `edge`. */
+  type: string;
+  name: string;
+  /** A person or another tool has written on it. */
+  curated: boolean;
+}
 
 /** One write to the catalog, as a dry run prints it and a real run reports it. */
 export interface Change {

@@ -4,7 +4,8 @@ import type { EntityType } from '../../catalog/entities.ts';
 import type { Problem } from '../../claims/problems.ts';
 import { remember, type Session } from '../state/session.ts';
 import { type TypeDocument, typeNamed } from './definitions.ts';
-import { didYouMean, find } from './find.ts';
+import { didYouMean } from '../../util/text.ts';
+import { find } from './find.ts';
 
 type Definition = NonNullable<TypeDocument['customProperties']>[number];
 

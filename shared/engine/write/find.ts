@@ -1,9 +1,9 @@
-import { closest, distance } from 'fastest-levenshtein';
 import type { Kind } from '../../catalog/catalog.ts';
 import type { Entity } from '../../catalog/entities.ts';
 import { joinFqn, safeName, splitFqn } from '../../catalog/fqn.ts';
 import type { Problem } from '../../claims/problems.ts';
 import { remember, type Session } from '../state/session.ts';
+import { didYouMean } from '../../util/text.ts';
 
 export type Found = Entity & {
   kind: Kind;
@@ -38,14 +38,6 @@ export async function findAnyCase(session: Session, kinds: Kind[], name: string)
 export async function unknownName(session: Session, kinds: Kind[], noun: string, name: string): Promise<Problem> {
   const known = await Promise.all(kinds.map((kind) => namesOf(session, kind)));
   return { cause: 'unknown', message: `The catalog has no ${noun} ${name}`, fix: didYouMean(name, known.flat()) };
-}
-
-export function didYouMean(name: string, known: string[]): string | undefined {
-  const byLowerCase = new Map(known.map((other) => [other.toLowerCase(), other]));
-  if (known.length === 0) return undefined;
-  const nearest = closest(name.toLowerCase(), [...byLowerCase.keys()]);
-  const isNear = distance(name.toLowerCase(), nearest) <= Math.max(name.length, nearest.length) * 0.6;
-  return isNear ? `Did you mean ${byLowerCase.get(nearest)}?` : undefined;
 }
 
 function namesOf(session: Session, kind: Kind): Promise<string[]> {

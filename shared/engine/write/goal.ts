@@ -1,4 +1,4 @@
-import type { DataModel, TagLabel } from '../../catalog/entities.ts';
+import type { DataModel, TagLabel, EntityName } from '../../catalog/entities.ts';
 import { safeName } from '../../catalog/fqn.ts';
 import type { PropertyName } from '../../catalog/properties.ts';
 import type { Wanted } from '../../claims/merge.ts';
@@ -9,15 +9,25 @@ import { partsOf } from '../../ownership/slots.ts';
 import { bindings } from '../../resolver/binding.ts';
 import { byText, groupBy, unique, uniqueBy } from '../../util/collections.ts';
 import { inTurns } from '../../util/event-loop.ts';
-import type { Task } from '../apply/converge.ts';
 import { idsShown, idsToShow } from '../plan/column-ids.ts';
 import type { Labels } from '../plan/curation.ts';
-import type { Goal, Target } from '../plan/entity.ts';
-import { planUpdate } from '../plan/entity.ts';
+import { type Goal, type Target, planUpdate } from '../plan/entity.ts';
 import type { Session } from '../state/session.ts';
 import { usableProperties } from './definitions.ts';
 import { checkedValues } from './extension.ts';
 import { lookUpLabels, vanishedAmong } from './labels.ts';
+import type { Dataset } from '../../claims/dataset.ts';
+import type { Luggage } from '../state/move.ts';
+
+export interface Task {
+  entity: EntityName;
+  datasets: Dataset[];
+  wanted: Wanted;
+  luggage: Luggage[];
+  /** Set when we may create the entity, and its service. */
+  serviceType?: string;
+  guessed: Goal['guessed'];
+}
 
 /**
  * How much is attempted. When the catalog keeps refusing a write we ask for less, so that a replica which

@@ -1,15 +1,10 @@
 import { ignoring } from '../../catalog/api.ts';
-import type { ColumnMoves } from '../../catalog/columns/column-index.ts';
-import { keyOfSuffix, WHOLE } from '../../catalog/columns/column-index.ts';
-import type { Edge, EdgeDetails, EdgeEnd, EntityName } from '../../catalog/entities.ts';
-import { entityKey } from '../../catalog/entities.ts';
+import { type ColumnMoves, keyOfSuffix, WHOLE } from '../../catalog/columns/column-index.ts';
+import { type Edge, type EdgeDetails, type EdgeEnd, type EntityName, entityKey } from '../../catalog/entities.ts';
 import type { Problem } from '../../claims/problems.ts';
 import type { LedgerReader, Lock } from '../../ledger/ledger.ts';
-import type { ColumnRef, Layout } from '../../ownership/column-ref.ts';
-import { columnAt, refTo } from '../../ownership/column-ref.ts';
-import type { Written } from '../../ownership/last-applied.ts';
-import { endOf, writtenEntities } from '../../ownership/last-applied.ts';
-import { edgeKey } from '../../ownership/last-applied-edge.ts';
+import { type Layout, columnAt, refTo } from '../../ownership/column-ref.ts';
+import { type Written, endOf, writtenEntities, edgeKey, type KeptEdge, type End, type EndColumn } from '../../ownership/last-applied.ts';
 import { mappingsOf, withMappings } from '../../ownership/mappings.ts';
 import type { CarriedEdge } from '../state/move.ts';
 import type { Session } from '../state/session.ts';
@@ -18,18 +13,6 @@ import { othersEdges } from './others-edges.ts';
 import { sendEdge } from './send-edge.ts';
 
 const LONGEST_CHAIN = 20;
-
-type End = CarriedEdge['from'];
-type EndColumn = ColumnRef & { suffix: string };
-
-/** Other people's part of an edge, while one of its ends or columns is not there. */
-export interface KeptEdge {
-  from: End;
-  to: End;
-  /** Absent where the edge is still drawn, and only mappings wait. */
-  details?: EdgeDetails;
-  mappings: { from: EndColumn; to: EndColumn; function?: string }[];
-}
 
 /** `own` stands in for the ledger's account of that end. */
 export async function keptEdge(

@@ -1,11 +1,8 @@
-import type { EntityName } from '../../catalog/entities.ts';
-import { type Edge, entityKey } from '../../catalog/entities.ts';
+import { type EntityName, type Edge, entityKey } from '../../catalog/entities.ts';
 import type { LedgerReader } from '../../ledger/ledger.ts';
 import { readingSlots } from '../../ownership/edge-slots.ts';
-import type { Written } from '../../ownership/last-applied.ts';
-import { writtenEntities } from '../../ownership/last-applied.ts';
-import type { WrittenEdge } from '../../ownership/last-applied-edge.ts';
-import { edgeKey, followingMarks, othersPart, writtenEdges } from '../../ownership/last-applied-edge.ts';
+import { type Written, writtenEntities, type WrittenEdge, edgeKey, writtenEdges } from '../../ownership/last-applied.ts';
+import { followingMarks, othersPart } from '../../ownership/last-applied-edge.ts';
 import { removals } from '../../ownership/ownership.ts';
 import { inTurns } from '../../util/event-loop.ts';
 import type { Move } from '../state/move.ts';

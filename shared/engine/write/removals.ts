@@ -1,24 +1,14 @@
 import type { ColumnMoves } from '../../catalog/columns/column-index.ts';
 import type { Edge } from '../../catalog/entities.ts';
 import type { Config } from '../../config/schema.ts';
-import type { Present } from '../../ownership/last-applied.ts';
+import type { Present, KeptEdge } from '../../ownership/last-applied.ts';
 import { partsOf } from '../../ownership/slots.ts';
 import { groupBy } from '../../util/collections.ts';
 import { othersProperties } from '../plan/carried.ts';
 import { othersCuration } from '../plan/kept.ts';
 import { isCuratedTask } from '../plan/structure.ts';
-import type { Change } from '../state/session.ts';
-import type { KeptEdge } from './kept-edges.ts';
+import type { Change, Removal } from '../state/session.ts';
 import { edgeName } from './send-edge.ts';
-
-/** Something that a write takes out of the live catalog. */
-export interface Removal {
-  /** An entity type, `column` or `edge`. */
-  type: string;
-  name: string;
-  /** A person or another tool has written on it. */
-  curated: boolean;
-}
 
 export function carriesPeoplesWork(config: Config, { held, written }: Present, othersEdges: Edge[]): boolean {
   const values = {

@@ -1,12 +1,11 @@
 import { ignoring } from '../../catalog/api.ts';
-import { type Entity, entityKey } from '../../catalog/entities.ts';
+import { entityKey } from '../../catalog/entities.ts';
 import type { Lock } from '../../ledger/ledger.ts';
 import { writtenEntities } from '../../ownership/last-applied.ts';
 import type { Session } from '../state/session.ts';
+import type { SchemaTable } from '../plan/plan.ts';
 
 // The server deletes a schema together with its tables, and restores even those that were dropped before.
-
-export type SchemaTable = Pick<Entity, 'id' | 'fullyQualifiedName' | 'deleted'>;
 
 export function tableKey({ fullyQualifiedName }: SchemaTable): string {
   return entityKey({ type: 'table', fqn: fullyQualifiedName });

@@ -7,7 +7,7 @@ import { breathe, inTurns } from '../../util/event-loop.ts';
 import { withNotices } from '../notices/draft.ts';
 import { type Goal, planCreate, type Target } from '../plan/entity.ts';
 import { type Patch, patchBetween } from '../plan/patch.ts';
-import { plans, simplePlan, updatePlan } from '../plan/plan.ts';
+import { plans, simplePlan, updatePlan, type SchemaTable } from '../plan/plan.ts';
 import { describeEntity } from '../state/describe.ts';
 import type { Session } from '../state/session.ts';
 import { usableProperties } from './definitions.ts';
@@ -17,7 +17,7 @@ import { othersEdges } from './others-edges.ts';
 import { ensureParents } from './parents.ts';
 import { carriesPeoplesWork, removedColumns, removedEntity } from './removals.ts';
 import { edgesAtRisk } from './repair-edges.ts';
-import { lockedTables, type SchemaTable } from './schema-tables.ts';
+import { lockedTables } from './schema-tables.ts';
 
 /** One entity under its lock. Each write stores its plan, sends it, and finishes it. */
 export class EntityWriter {

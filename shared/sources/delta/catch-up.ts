@@ -1,9 +1,9 @@
 import { readCommit } from './commit.ts';
 import type { CommitStore } from './commit-store.ts';
-import type { DeltaCommit } from './facts.ts';
-import { FileKeys } from './file-keys.ts';
-import { MAX_HISTORY } from './limits.ts';
-import { fingerprint, type LogListing } from './log-files.ts';
+import type { DeltaCommit } from './format/facts.ts';
+import { FileKeys } from './format/file-keys.ts';
+import { MAX_HISTORY } from './format/limits.ts';
+import { fingerprint, type LogListing } from './format/log-files.ts';
 import { type DeltaMemo, logMark } from './memo.ts';
 import { commitsAfter, startOfUnbrokenCommits } from './segments.ts';
 import { statsColumnsOf } from './stats/columns.ts';

@@ -1,6 +1,6 @@
 import { isJsonObject } from '../../../events/json.ts';
-import type { DeltaCommit } from './facts.ts';
-import { isCount, type JsonObject, parseOrUndefined } from './json.ts';
+import type { DeltaCommit } from './format/facts.ts';
+import { isCount, type JsonObject, parseOrUndefined } from './format/json.ts';
 
 type Rows = DeltaCommit['rows'];
 

@@ -1,8 +1,8 @@
 import { pMapIterable } from 'p-map';
 import type { Storage } from '../../storage/storage.ts';
-import type { Pieces } from './json-lines.ts';
-import { MIB } from './limits.ts';
-import type { LogFile } from './log-files.ts';
+import type { Pieces } from './format/json-lines.ts';
+import { MIB } from './format/limits.ts';
+import type { LogFile } from './format/log-files.ts';
 
 export interface OpenCommit {
   file: LogFile;

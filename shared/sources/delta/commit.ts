@@ -1,11 +1,11 @@
 import { isJsonObject } from '../../../events/json.ts';
-import { collectState, noStateActions, parseAdd, parseFileAction, type StateActions } from './actions.ts';
+import { collectState, noStateActions, parseAdd, parseFileAction, type StateActions } from './format/actions.ts';
 import { operationOf, statedRows, timestampOf, zOrderOf } from './commit-info.ts';
 import type { OpenCommit } from './commit-store.ts';
-import type { DeltaCommit } from './facts.ts';
-import { FileKeys } from './file-keys.ts';
-import type { JsonObject } from './json.ts';
-import { readActions } from './json-lines.ts';
+import type { DeltaCommit } from './format/facts.ts';
+import { FileKeys } from './format/file-keys.ts';
+import type { JsonObject } from './format/json.ts';
+import { readActions } from './format/json-lines.ts';
 import { Tally } from './stats/tally.ts';
 
 export interface CommitContents {

@@ -3,7 +3,7 @@ import { InvalidInput } from '../../../events/errors.ts';
 import { joinLocation } from '../../storage/location.ts';
 import type { Storage } from '../../storage/storage.ts';
 import { Unavailable } from '../../util/errors.ts';
-import { logFileOf, logFolderOf, versionPrefix } from './log-files.ts';
+import { logFileOf, logFolderOf, versionPrefix } from './format/log-files.ts';
 
 export interface FindOptions {
   /** Told of each folder under the root that cannot be read; the search goes on. Without it, the search throws. */

@@ -1,10 +1,10 @@
 import { ObjectNotFound } from '../../storage/errors.ts';
-import type { MetaData } from './actions.ts';
+import type { MetaData } from './format/actions.ts';
 import type { CommitContents } from './commit.ts';
-import { InvalidLog } from './errors.ts';
-import type { DeltaCommit } from './facts.ts';
-import { MAX_HISTORY } from './limits.ts';
-import { type LogListing, newestVersion } from './log-files.ts';
+import { InvalidLog } from './format/errors.ts';
+import type { DeltaCommit } from './format/facts.ts';
+import { MAX_HISTORY } from './format/limits.ts';
+import { type LogListing, newestVersion } from './format/log-files.ts';
 import { commitFingerprint, type DeltaMemo } from './memo.ts';
 import { ZOrderSearch } from './z-order.ts';
 

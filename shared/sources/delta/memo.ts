@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { metaDataSchema, protocolSchema } from './actions.ts';
-import type { DeltaFacts } from './facts.ts';
-import { fingerprint, type LogListing, newestVersion } from './log-files.ts';
-import { TableSchema } from './schema.ts';
+import { metaDataSchema, protocolSchema } from './format/actions.ts';
+import type { DeltaFacts } from './format/facts.ts';
+import { fingerprint, type LogListing, newestVersion } from './format/log-files.ts';
+import { TableSchema } from './format/schema.ts';
 import { statsColumnsOf } from './stats/columns.ts';
 import { columnStatsOf, totalsSchema } from './stats/tally.ts';
 

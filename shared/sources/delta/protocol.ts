@@ -1,5 +1,5 @@
-import type { Protocol } from './actions.ts';
-import { InvalidLog } from './errors.ts';
+import type { Protocol } from './format/actions.ts';
+import { InvalidLog } from './format/errors.ts';
 
 const MAX_READER_VERSION = 3;
 

@@ -1,5 +1,5 @@
-import { InvalidLog } from './errors.ts';
-import { type CheckpointFiles, type LogFile, type LogListing, newestVersion } from './log-files.ts';
+import { InvalidLog } from './format/errors.ts';
+import { type CheckpointFiles, type LogFile, type LogListing, newestVersion } from './format/log-files.ts';
 
 /** Enough to give the newest version: a checkpoint and every commit after it, or every commit from 0. */
 export interface Segment {

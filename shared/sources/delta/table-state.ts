@@ -1,12 +1,12 @@
 import { isJsonObject } from '../../../events/json.ts';
-import { CLUSTERING_DOMAINS, type MetaData, noStateActions, type Protocol, type StateActions } from './actions.ts';
+import { CLUSTERING_DOMAINS, type MetaData, noStateActions, type Protocol, type StateActions } from './format/actions.ts';
 import type { Checkpoint } from './checkpoint/checkpoint.ts';
 import { readCommitState } from './commit.ts';
 import type { OpenCommit } from './commit-store.ts';
-import { InvalidLog } from './errors.ts';
-import { parseOrUndefined } from './json.ts';
+import { InvalidLog } from './format/errors.ts';
+import { parseOrUndefined } from './format/json.ts';
 import { checkReadable } from './protocol.ts';
-import { TableSchema } from './schema.ts';
+import { TableSchema } from './format/schema.ts';
 
 export interface TableState {
   protocol: Protocol;

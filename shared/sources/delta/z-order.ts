@@ -1,7 +1,7 @@
-import type { MetaData } from './actions.ts';
+import type { MetaData } from './format/actions.ts';
 import type { CommitContents } from './commit.ts';
-import { InvalidLog } from './errors.ts';
-import { TableSchema } from './schema.ts';
+import { InvalidLog } from './format/errors.ts';
+import { TableSchema } from './format/schema.ts';
 
 /**
  * Finds the newest Z-order on a walk from the newest commit back.

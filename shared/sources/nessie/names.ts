@@ -1,11 +1,12 @@
 import { joinFqn, safeName } from '../../catalog/fqn.ts';
 import { readCheckpoint } from '../../claims/checkpoint.ts';
-import { catalogDataset, type Dataset, NESSIE, namedDataset } from '../../claims/dataset.ts';
+import { catalogDataset, type Dataset, namedDataset } from '../../claims/dataset.ts';
 import type { Config } from '../../config/schema.ts';
 import type { LedgerReader } from '../../ledger/ledger.ts';
 import { byText } from '../../util/collections.ts';
 import type { Content, Key } from './model.ts';
 
+export const NESSIE = 'nessie';
 export const DEFAULT_DATABASE = 'default';
 
 /** A branch or tag that we follow. */

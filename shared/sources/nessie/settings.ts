@@ -1,6 +1,5 @@
 import { SettingsError } from '../../util/errors.ts';
-
-type Env = Record<string, string | undefined>;
+import { type Env, setting, tokenSetting, parsedUrlSetting } from '../../util/env.ts';
 
 export interface OAuthSettings {
   tokenUrl: string;
@@ -17,15 +16,13 @@ export interface NessieSettings {
 }
 
 export function isNessieSet(env: Env): boolean {
-  return textOf(env, 'NESSIE_URL') !== undefined;
+  return setting(env, 'NESSIE_URL') !== undefined;
 }
 
-/** No value is repeated in an error, as it may hold a secret. */
 export function readNessieSettings(env: Env): NessieSettings {
-  const url = urlOf(env, 'NESSIE_URL');
+  const url = parsedUrlSetting(env, 'NESSIE_URL');
   if (!url) throw new SettingsError('Set NESSIE_URL, such as http://localhost:19120');
-  const token = textOf(env, 'NESSIE_TOKEN');
-  if (token !== undefined && !/^[!-~]+$/.test(token)) throw new SettingsError('NESSIE_TOKEN must be one word of ASCII');
+  const token = tokenSetting(env, 'NESSIE_TOKEN');
   const oauth = oauthIn(env);
   if (token && oauth) throw new SettingsError('Set either NESSIE_TOKEN or the NESSIE_OAUTH2 settings, not both');
   const base = url.pathname.replace(/(\/api(\/v[12])?|\/iceberg)?\/*$/, '');
@@ -33,10 +30,10 @@ export function readNessieSettings(env: Env): NessieSettings {
 }
 
 function oauthIn(env: Env): OAuthSettings | undefined {
-  const tokenUrl = urlOf(env, 'NESSIE_OAUTH2_TOKEN_URL')?.href;
-  const [clientId, clientSecret] = [textOf(env, 'NESSIE_OAUTH2_CLIENT_ID'), textOf(env, 'NESSIE_OAUTH2_CLIENT_SECRET')];
+  const tokenUrl = parsedUrlSetting(env, 'NESSIE_OAUTH2_TOKEN_URL')?.href;
+  const [clientId, clientSecret] = [setting(env, 'NESSIE_OAUTH2_CLIENT_ID'), setting(env, 'NESSIE_OAUTH2_CLIENT_SECRET')];
   if (tokenUrl && clientId && clientSecret) {
-    return { tokenUrl, clientId, clientSecret, scope: textOf(env, 'NESSIE_OAUTH2_SCOPE') };
+    return { tokenUrl, clientId, clientSecret, scope: setting(env, 'NESSIE_OAUTH2_SCOPE') };
   }
   if (!tokenUrl && !clientId && !clientSecret) return undefined;
   throw new SettingsError(
@@ -44,15 +41,3 @@ function oauthIn(env: Env): OAuthSettings | undefined {
   );
 }
 
-function urlOf(env: Env, name: string): URL | undefined {
-  const text = textOf(env, name);
-  if (text === undefined) return undefined;
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol)) throw new SettingsError(`${name} must be an http:// or https:// URL`);
-  if (url.username || url.password) throw new SettingsError(`${name} must not hold a user name or password`);
-  return url;
-}
-
-function textOf(env: Env, name: string): string | undefined {
-  return env[name]?.trim() || undefined;
-}

@@ -3,9 +3,10 @@ import type { Dataset } from '../../claims/dataset.ts';
 import type { Gathered } from '../../claims/gather.ts';
 import { RememberingReader } from '../../ledger/caching-reader.ts';
 import { ENVIRONMENTS } from '../../resolver/environments.ts';
-import { type Resolution, Resolver, type Sources } from '../../resolver/resolver.ts';
+import type { Resolution, Sources } from '../../resolver/request.ts';
 import type { Identity } from './identify.ts';
 import { placeIdentities } from './place.ts';
+import { newResolver } from '../table-catalogs.ts';
 
 /** Resolves a dataset as though a run had just read it. Nothing is stored. */
 export async function resolveAsRead(sources: Sources, identity: Identity): Promise<Resolution & { dataset: Dataset }> {
@@ -16,5 +17,5 @@ export async function resolveAsRead(sources: Sources, identity: Identity): Promi
   const about = { dataset, at: Date.now(), source: 'openlineage', scope: '' } as const;
   const assumed: Gathered[] = [{ ...about, kind: 'exists', location, format }];
   if (calledAs) assumed.push({ ...about, kind: 'alias', name: calledAs });
-  return { ...(await new Resolver({ ...sources, ledger }, true, assumed).resolve(dataset)), dataset };
+  return { ...(await newResolver({ ...sources, ledger }, true, assumed).resolve(dataset)), dataset };
 }

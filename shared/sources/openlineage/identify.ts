@@ -2,12 +2,13 @@ import type { LineageDataset } from '../../../events/openlineage.ts';
 import type { Identifier } from '../../../events/openlineage-facets.ts';
 import { joinFqn, splitFqn } from '../../catalog/fqn.ts';
 import type { TableFormat } from '../../claims/claim.ts';
-import { type Dataset, hiveDataset, NESSIE, namedDataset } from '../../claims/dataset.ts';
+import { type Dataset, hiveDataset, namedDataset } from '../../claims/dataset.ts';
 import type { Config } from '../../config/schema.ts';
 import { METASTORE_SCHEMES } from '../../resolver/environments.ts';
 import { isScratchLocation } from '../../resolver/exclusions.ts';
 import { locationRuleFor, namespaceRuleFor } from '../../resolver/rules.ts';
 import { plainLocation } from '../../storage/plain-location.ts';
+import { tableCatalogs } from '../table-catalogs.ts';
 
 /** What an OpenLineage identifier stands for. */
 export interface Identity {
@@ -21,9 +22,9 @@ export interface Identity {
   isRenamed?: true;
   /** It is a path in a trash or scratch folder. */
   isScratch?: true;
-  /** The namespace of its metastore or Nessie, as the event gives it. */
+  /** The namespace of its metastore or table catalog, as the event gives it. */
   address?: string;
-  /** The branch of Nessie that the event names. */
+  /** The branch or tag that the event names. */
   ref?: string;
   /** It is of another environment, by its address or by its location. */
   isForeign?: true;
@@ -97,32 +98,20 @@ type Named = Pick<Identity, 'dataset' | 'address' | 'ref'>;
 function tableDataset(config: Config, { namespace, name }: Identifier, facets: LineageDataset['facets']): Named {
   const ruled = [namespace, facets.catalog?.metadataUri].find((one) => one && namespaceRuleFor(config, one, name));
   if (ruled) return { dataset: namedDataset(ruled, name) };
-  const onNessie = nessieDataset({ namespace, name }, facets);
-  if (onNessie) return onNessie;
+  const addresses = [namespace, facets.catalog?.metadataUri];
+  for (const catalog of Object.values(tableCatalogs)) {
+    const own = catalog.identify({ namespace, name }, facets);
+    if (own) return { ...own, address: addresses.find((one) => one?.includes('://') && !PATH_SCHEMES.test(one)) };
+  }
   const parts = splitFqn(name);
   const inMetastore = METASTORE_SCHEMES.test(namespace) || PATH_SCHEMES.test(namespace);
   const dataset = inMetastore && metastoreDataset(parts.length === 1 ? ['default', name] : parts);
   if (!dataset) return { dataset: namedDataset(namespace, name) };
   // For a Delta table, Spark puts the warehouse's path where the metastore's address belongs.
-  const address = [namespace, facets.catalog?.metadataUri].find(
+  const address = addresses.find(
     (one) => one?.includes(':') && METASTORE_SCHEMES.test(one),
   );
   return { dataset, address };
-}
-
-/** Spark calls Nessie `hive://`, so the catalog facet, or failing that Nessie's port, tells them apart. */
-function nessieDataset({ namespace, name }: Identifier, { catalog }: LineageDataset['facets']): Named | undefined {
-  const api = /^https?:\/\/.*\/(?:api\/v\d|iceberg(?:\/([^/|]*)[^/]*)?)\/?$/i.exec(
-    (catalog?.metadataUri ?? namespace).replace(/%7C/gi, '|'),
-  );
-  const isNessie =
-    catalog?.type?.toLowerCase() === 'nessie' || api !== null || /^\w+:\/\/[^/]+:19120(\/|$)/.test(namespace);
-  if (!isNessie || (catalog?.framework && catalog.framework.toLowerCase() !== 'iceberg')) return undefined;
-  const parts = splitFqn(name);
-  const [table = '', ref = api?.[1]] = (parts.pop() ?? '').split('#')[0]?.split('@') ?? [];
-  const dataset = namedDataset(ref && ref !== 'main' ? `${NESSIE}@${ref}` : NESSIE, joinFqn([...parts, table]));
-  const address = [namespace, catalog?.metadataUri].find((one) => one?.includes('://') && !PATH_SCHEMES.test(one));
-  return { dataset, address, ref: ref || undefined };
 }
 
 /** Such a catalog is only folders, `<warehouse>/<namespace>/<table>`, so the path is the table's true name. */

@@ -1,28 +1,20 @@
 import { joinFqn } from '../../catalog/fqn.ts';
-import type { Dataset } from '../../claims/dataset.ts';
-import { HIVE, NESSIE, namedDataset, parseDataset } from '../../claims/dataset.ts';
+import { type Dataset, HIVE, namedDataset, parseDataset, tableCatalogOf, type TableCatalogName } from '../../claims/dataset.ts';
 import { claims } from '../../claims/store.ts';
 import type { Config } from '../../config/schema.ts';
 import { bindings } from '../../resolver/binding.ts';
 import { looksLikeCopy } from '../../resolver/copies.ts';
-import type { AddressKind, Environments } from '../../resolver/environments.ts';
-import {
-  FOREIGN_ALIAS,
-  hostOf,
-  isOurAddress,
-  kindOfAddress,
-  ourHosts,
-  readEnvironments,
-} from '../../resolver/environments.ts';
-import type { Sources } from '../../resolver/resolver.ts';
+import { type AddressKind, type Environments, FOREIGN_ALIAS, hostOf, isOurAddress, kindOfAddress, ourHosts, readEnvironments, serviceAt } from '../../resolver/environments.ts';
+import type { Sources } from '../../resolver/request.ts';
 import { Resolver } from '../../resolver/resolver.ts';
 import { locationRuleFor } from '../../resolver/rules.ts';
 import { coveringLocation, coveringNamespace } from '../../resolver/selection.ts';
 import { isAnotherTable, isCopyOf, tableLocationOf } from '../../resolver/table-location.ts';
-import { groupBy, sameJson } from '../../util/collections.ts';
+import { groupBy, sameJson, unique } from '../../util/collections.ts';
 import { breathe } from '../../util/event-loop.ts';
-import { defaultBranch } from '../nessie/names.ts';
 import type { Identity } from './identify.ts';
+import { newResolver, tableCatalogs } from '../table-catalogs.ts';
+import type { LedgerReader } from '../../ledger/ledger.ts';
 
 // Sorts what an event names into the catalog's own environment and others. What is not ours is stored under a dataset
 // of its own, which the resolver admits once a rule or better evidence says so.
@@ -42,8 +34,7 @@ export async function placeIdentities(
   stated: Map<Dataset, string> = new Map(),
 ): Promise<Placement> {
   const { config, ledger } = sources;
-  const branch = given.some(({ ref }) => ref) ? await defaultBranch(ledger) : undefined;
-  const all = given.map((identity) => onBranch(identity, branch));
+  const all = await onKnownRefs(ledger, given);
   const located = all.filter(({ dataset, location }) => location !== undefined && namespaceOf(dataset) === HIVE);
   if (located.length === 0 && !all.some(({ address }) => address)) return { identities: all };
 
@@ -54,7 +45,7 @@ export async function placeIdentities(
       located.flatMap(({ dataset, location = '' }) => [dataset, location]),
     ),
   ]);
-  const resolver = new Resolver(sources, false);
+  const resolver = newResolver(sources, false);
   const verdicts = new Map<Identity, Verdict>();
   for (const identity of located) {
     await breathe();
@@ -123,7 +114,7 @@ export function noteApart(environments: Environments, dataset: Dataset, address:
 
 /** Whether the metastore's table of this name is somewhere else than this. */
 export async function isElsewhere(sources: Sources, dataset: Dataset, location: string): Promise<boolean> {
-  return (await verdictOn(sources, new Resolver(sources, false), { dataset, location })) === 'other';
+  return (await verdictOn(sources, newResolver(sources, false), { dataset, location })) === 'other';
 }
 
 async function verdictOn(
@@ -213,16 +204,21 @@ async function admitOthersAt(
 
 /** Whether the service has no table that a run from another environment could harm. */
 async function isEmpty({ config, catalog }: Sources, kind: AddressKind): Promise<boolean> {
-  const service = kind === 'nessie' ? config.services.nessie : config.services.hive;
-  return (await catalog.named('database', joinFqn([service, 'default']))) === undefined;
+  return (await catalog.named('database', joinFqn([serviceAt(config, kind), 'default']))) === undefined;
 }
 
-/** Only a poll of Nessie tells which branch is the default. */
-function onBranch(identity: Identity, branch: string | undefined): Identity {
-  const { dataset, ref } = identity;
-  const parsed = parseDataset(dataset);
-  if (ref === undefined || branch === undefined || parsed.kind !== 'name') return identity;
-  return { ...identity, dataset: namedDataset(ref === branch ? NESSIE : `${NESSIE}@${ref}`, parsed.name) };
+/** Only the catalog itself tells which of its refs is the default. */
+async function onKnownRefs(ledger: LedgerReader, identities: Identity[]): Promise<Identity[]> {
+  const defaults = new Map<TableCatalogName, string | undefined>();
+  for (const name of unique(identities.flatMap(({ dataset, ref }) => (ref && tableCatalogOf(dataset)) || [])))
+    defaults.set(name, await tableCatalogs[name].defaultRef(ledger));
+  return identities.map((identity) => {
+    const { dataset, ref } = identity;
+    const [parsed, catalog] = [parseDataset(dataset), tableCatalogOf(dataset)];
+    if (!ref || !catalog || defaults.get(catalog) === undefined || parsed.kind !== 'name') return identity;
+    const namespace = tableCatalogs[catalog].namespaceOf({ name: ref, isDefault: ref === defaults.get(catalog) });
+    return { ...identity, dataset: namedDataset(namespace, parsed.name) };
+  });
 }
 
 function namespaceOf(dataset: Dataset): string {

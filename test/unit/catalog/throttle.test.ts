@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { persist } from '../../../runtime/invocation/invoke.ts';
+import { persist } from '../../../runtime/invocation/retries.ts';
 import { Throttle } from '../../../shared/catalog/throttle.ts';
 import { HttpTransport } from '../../../shared/catalog/transport.ts';
 import { Throttled } from '../../../shared/util/errors.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import type { DeltaColumnStats, DeltaFacts, StatsLevel } from '../../../shared/sources/delta/facts.ts';
+import type { DeltaColumnStats, DeltaFacts, StatsLevel } from '../../../shared/sources/delta/format/facts.ts';
 import type { DeltaRead } from '../../../shared/sources/delta/read-table.ts';
 import { type Step, TableModel } from './table-model.ts';
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { StatsLevel } from '../../../shared/sources/delta/facts.ts';
+import type { StatsLevel } from '../../../shared/sources/delta/format/facts.ts';
 import { type DeltaMemo, type DeltaRead, readDeltaTable } from '../../../shared/sources/delta/read-table.ts';
 import { ObjectNotFound } from '../../../shared/storage/errors.ts';
 import type { ByteRange, Storage, StorageEntry } from '../../../shared/storage/storage.ts';

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import type { StatsLevel } from '../../../shared/sources/delta/facts.ts';
+import type { StatsLevel } from '../../../shared/sources/delta/format/facts.ts';
 import { readDeltaTable } from '../../../shared/sources/delta/read-table.ts';
 import { parseLocation } from '../../../shared/storage/location.ts';
 import { openStorage } from '../../../shared/storage/storage.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { viewOf } from '../../../shared/sources/delta/bytes.ts';
+import { viewOf } from '../../../shared/sources/delta/format/bytes.ts';
 import { JsonStats } from '../../../shared/sources/delta/stats/json-stats.ts';
 import { add, field, metaData, protocol, vector } from './actions.ts';
 import { MemoryLog } from './memory-log.ts';

@@ -1,6 +1,6 @@
 // Each probe meets a catalog in which a proxy has changed one behaviour.
 import { describe, expect, it } from 'vitest';
-import { PROBES, tryBehaviours } from '../../../runtime/doctor/conformance/run.ts';
+import { PROBES, tryBehaviours } from '../../../runtime/doctor/conformance.ts';
 import type { Call, Reply } from '../../../shared/catalog/transport.ts';
 import { configSchema } from '../../../shared/config/schema.ts';
 import { Unavailable } from '../../../shared/util/errors.ts';

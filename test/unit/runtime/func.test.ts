@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { tokenSetting } from '../../../runtime/settings/settings.ts';
+import { tokenSetting } from '../../../shared/util/env.ts';
 
 const read = (file: string) => readFileSync(new URL(`../../../${file}`, import.meta.url), 'utf8');
 const entries = (file: string) => read(file).match(/^[^#\s].*/gm) ?? [];

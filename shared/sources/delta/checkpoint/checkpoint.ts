@@ -1,12 +1,12 @@
 import { ObjectNotFound } from '../../../storage/errors.ts';
 import { decodePath } from '../../../storage/location.ts';
 import type { Storage } from '../../../storage/storage.ts';
-import { collectState, noStateActions, parseAdd, type StateActions } from '../actions.ts';
-import { viewOf } from '../bytes.ts';
-import { BrokenCheckpoint, InvalidLog } from '../errors.ts';
-import type { FileKeys } from '../file-keys.ts';
-import { readActions } from '../json-lines.ts';
-import type { CheckpointFiles, LogFile } from '../log-files.ts';
+import { collectState, noStateActions, parseAdd, type StateActions } from '../format/actions.ts';
+import { viewOf } from '../format/bytes.ts';
+import { BrokenCheckpoint, InvalidLog } from '../format/errors.ts';
+import type { FileKeys } from '../format/file-keys.ts';
+import { readActions } from '../format/json-lines.ts';
+import type { CheckpointFiles, LogFile } from '../format/log-files.ts';
 import { ParquetFile } from '../parquet/file.ts';
 import type { Tally } from '../stats/tally.ts';
 import { tallyParquetAdds } from './parquet-adds.ts';

@@ -1,5 +1,5 @@
 import { messageOf } from '../../../util/errors.ts';
-import { BrokenCheckpoint } from '../errors.ts';
+import { BrokenCheckpoint } from '../format/errors.ts';
 
 export function damaged(location: string, cause: string): BrokenCheckpoint {
   return new BrokenCheckpoint(`${location} cannot be read as Parquet: ${cause}`);

@@ -1,7 +1,7 @@
 import { type ColumnMetaData, parquetMetadata, type RowGroup } from 'hyparquet';
 import type { ByteRange, Storage } from '../../../storage/storage.ts';
-import { isCount } from '../json.ts';
-import { MAX_PAGE_BYTES, MIB } from '../limits.ts';
+import { isCount } from '../format/json.ts';
+import { MAX_PAGE_BYTES, MIB } from '../format/limits.ts';
 import { ByteWindow } from './byte-window.ts';
 import { Column } from './column.ts';
 import { damaged, decoding } from './damage.ts';

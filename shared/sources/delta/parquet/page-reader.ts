@@ -1,9 +1,9 @@
 import type { CompressionCodec, PageHeader } from 'hyparquet';
 import { parquetHeader } from 'hyparquet/src/column.js';
 import { messageOf } from '../../../util/errors.ts';
-import { breathe } from '../breathe.ts';
-import { readerOf } from '../bytes.ts';
-import { MIB } from '../limits.ts';
+import { breathe } from '../format/breathe.ts';
+import { readerOf } from '../format/bytes.ts';
+import { MIB } from '../format/limits.ts';
 import type { ByteWindow } from './byte-window.ts';
 import { damaged, decoding } from './damage.ts';
 import type { Leaf } from './leaves.ts';

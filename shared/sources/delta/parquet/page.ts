@@ -1,6 +1,6 @@
 import type { Encoding, PageHeader } from 'hyparquet';
-import { isCount } from '../json.ts';
-import { MAX_PAGE_BYTES, MAX_PAGE_VALUES, MIB } from '../limits.ts';
+import { isCount } from '../format/json.ts';
+import { MAX_PAGE_BYTES, MAX_PAGE_VALUES, MIB } from '../format/limits.ts';
 import type { Leaf } from './leaves.ts';
 import { bitWidthOf, decodeRle } from './rle.ts';
 import type { Unpacker } from './unpacker.ts';

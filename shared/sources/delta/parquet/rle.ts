@@ -1,5 +1,5 @@
 import { readVarInt } from 'hyparquet/src/thrift.js';
-import { readerOf } from '../bytes.ts';
+import { readerOf } from '../format/bytes.ts';
 
 /**
  * Fills `output` from Parquet's hybrid of run lengths and bit packing.

@@ -3,7 +3,7 @@ import { decompress as decompressZstd } from 'fzstd';
 import type { CompressionCodec } from 'hyparquet';
 import { readVarInt } from 'hyparquet/src/thrift.js';
 import { compressors } from 'hyparquet-compressors';
-import { readerOf } from '../bytes.ts';
+import { readerOf } from '../format/bytes.ts';
 
 // What is transferred to a closed port is freed at once.
 const { port1: closedPort } = new MessageChannel();

@@ -3,8 +3,8 @@ import { deltaBinaryUnpack } from 'hyparquet/src/delta.js';
 import { byteStreamSplit } from 'hyparquet/src/encoding.js';
 import { readPlain } from 'hyparquet/src/plain.js';
 import { readVarInt } from 'hyparquet/src/thrift.js';
-import { type ByteReader, readerOf, viewOf } from '../bytes.ts';
-import { MAX_PAGE_BYTES } from '../limits.ts';
+import { type ByteReader, readerOf, viewOf } from '../format/bytes.ts';
+import { MAX_PAGE_BYTES } from '../format/limits.ts';
 import { decodeRle } from './rle.ts';
 
 export type Scalar = number | bigint | boolean;

@@ -1,7 +1,7 @@
 import { isJsonObject } from '../../../../events/json.ts';
-import type { MetaData } from '../actions.ts';
-import type { DeltaField, StatsLevel } from '../facts.ts';
-import { TableSchema } from '../schema.ts';
+import type { MetaData } from '../format/actions.ts';
+import type { DeltaField, StatsLevel } from '../format/facts.ts';
+import { TableSchema } from '../format/schema.ts';
 
 /** The types whose minimum and maximum a log can give exactly. Timestamps are not among them: writers cut them. */
 export type BoundType =

@@ -1,7 +1,7 @@
 import { parse as parseLossless } from 'lossless-json';
 import { isJsonObject } from '../../../../events/json.ts';
-import { textOf } from '../bytes.ts';
-import { isCount, type JsonObject, parseOrUndefined } from '../json.ts';
+import { textOf } from '../format/bytes.ts';
+import { isCount, type JsonObject, parseOrUndefined } from '../format/json.ts';
 import { needsAllDigits } from './bounds.ts';
 import { Literal, scanCount } from './byte-scan.ts';
 import type { StatsColumn } from './columns.ts';

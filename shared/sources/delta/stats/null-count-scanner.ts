@@ -1,5 +1,5 @@
-import { viewOf } from '../bytes.ts';
-import { MAX_LINE_BYTES } from '../limits.ts';
+import { viewOf } from '../format/bytes.ts';
+import { MAX_LINE_BYTES } from '../format/limits.ts';
 import { Literal, scanCount } from './byte-scan.ts';
 import type { StatsColumn } from './columns.ts';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import type { AddAction } from '../actions.ts';
-import { viewOf } from '../bytes.ts';
-import type { DeltaColumnStats } from '../facts.ts';
+import type { AddAction } from '../format/actions.ts';
+import { viewOf } from '../format/bytes.ts';
+import type { DeltaColumnStats } from '../format/facts.ts';
 import { type Bound, outerBound, partitionBound, statisticBound } from './bounds.ts';
 import type { BoundType, StatsColumn } from './columns.ts';
 import { type FileStats, type PartitionValues, unknownStats } from './file-stats.ts';

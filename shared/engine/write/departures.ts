@@ -1,29 +1,56 @@
 import { url } from '../../catalog/api.ts';
-import type { Entity, EntityName } from '../../catalog/entities.ts';
-import { entityKey } from '../../catalog/entities.ts';
+import { type Entity, type EntityName, entityKey } from '../../catalog/entities.ts';
 import type { PropertyName } from '../../catalog/properties.ts';
 import { checkpoints, readCheckpoint } from '../../claims/checkpoint.ts';
 import type { Dataset } from '../../claims/dataset.ts';
-import type { Config } from '../../config/schema.ts';
-import { propertyNameIn } from '../../config/schema.ts';
+import { type Config, propertyNameIn } from '../../config/schema.ts';
 import type { LedgerReader } from '../../ledger/ledger.ts';
 import type { Write } from '../../ledger/store.ts';
-import type { Present, Written } from '../../ownership/last-applied.ts';
-import { propertiesShown } from '../../ownership/last-applied.ts';
-import type { WrittenEdge } from '../../ownership/last-applied-edge.ts';
+import type { Present, Written, WrittenEdge } from '../../ownership/last-applied.ts';
+import { propertiesShown } from '../../ownership/observe.ts';
 import { plainLocation } from '../../storage/plain-location.ts';
-import type { Hop } from '../moves/hops.ts';
 import { othersCuration } from '../plan/kept.ts';
-import { ourEdgesAt } from '../write/others-edges.ts';
-import type { Session } from './session.ts';
-import { ownAccount } from './session.ts';
+import { ourEdgesAt } from './others-edges.ts';
+import { type Session, ownAccount } from '../state/session.ts';
+import { tableCatalogs } from '../../sources/table-catalogs.ts';
+
+export interface Correction {
+  /** The entity is another table's too, or may be, so it stays. */
+  shared: boolean;
+  /** How much of a shared entity's curation is also about the table that leaves. */
+  about: 'all' | 'edits' | 'own columns' | 'nothing';
+  /** The other datasets that it stands for, or that it will again. */
+  others: Dataset[];
+  /** The datasets' profiles were another table's. */
+  mistaken: boolean;
+  /** They had to make way, and what people wrote waits for them. */
+  displaced: boolean;
+}
+
+/** Datasets on their way from one entity to another. */
+export interface Hop {
+  from: EntityName;
+  to: EntityName;
+  datasets: Dataset[];
+  origin: Present | undefined;
+  /** The table may come back to where it was, so its old edges stay there too. */
+  copy: boolean;
+  /** What people wrote stays good for the name's next table, as when a job swaps a fresh one in every night. */
+  lasting: boolean;
+  /** It may have been made before, so what is noted as left behind is this table's own. */
+  isRepeated?: true;
+  /** Set when only the evidence has changed, and the table itself is where it was. */
+  correction?: Correction;
+  /** The catalog shows the move as made, so only what the ledger holds goes along. Another table may have its place. */
+  made?: { isReplaced: boolean };
+}
 
 // A catalog that is restored from before a move shows a table, and what people wrote on it, under its old name again.
 
 const DEPARTURES_KEPT = 10;
 
 /** Our account of an entity as it was when a table left it. */
-type Departed = Pick<Hop, 'copy' | 'lasting'> & { dataset?: Dataset; written: Written; edges: WrittenEdge[] };
+type Departed = { copy: boolean; lasting: boolean } & { dataset?: Dataset; written: Written; edges: WrittenEdge[] };
 
 export async function departureWrite(
   ledger: LedgerReader,
@@ -110,7 +137,8 @@ export function withUnknownWrites(stored: Written, { held, written }: Present): 
 export function withUnknownPast(config: Config, { held, written }: Present): Written {
   const shows = (property: PropertyName): boolean =>
     held.extension?.[propertyNameIn(config, property) ?? ''] !== undefined;
-  if (!held.deleted || held.sourceHash || !(shows('deltaVersion') || shows('nessieRef'))) return written;
+  const isMarked = shows('deltaVersion') || Object.values(tableCatalogs).some(({ marker }) => shows(marker));
+  if (!held.deleted || held.sourceHash || !isMarked) return written;
   const { slots } = othersCuration({ doc: held, written });
   return { ...written, created: true, ownsStructure: true, leftBehind: { slots, properties: {}, outdated: false } };
 }

@@ -1,8 +1,8 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { html } from 'hono/html';
-import type { Ledger } from '../../shared/ledger/ledger.ts';
-import type { Row } from '../../shared/ledger/store.ts';
-import type { Shelf } from '../../shared/ledger/table.ts';
+import type { Ledger } from '../../../shared/ledger/ledger.ts';
+import type { Row } from '../../../shared/ledger/store.ts';
+import type { Shelf } from '../../../shared/ledger/table.ts';
 import { type Html, number } from './parts.ts';
 import type { Parameters, Visit } from './visit.ts';
 

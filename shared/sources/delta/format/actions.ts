@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { isJsonObject } from '../../../events/json.ts';
+import { isJsonObject } from '../../../../events/json.ts';
 import { InvalidLog } from './errors.ts';
 import { isCount, type JsonObject } from './json.ts';
 

@@ -1,9 +1,9 @@
 import { html } from 'hono/html';
-import { InvalidInput } from '../../events/errors.ts';
-import { keptOf } from '../../shared/engine/journal/entries.ts';
-import { digest } from '../../shared/util/collections.ts';
-import { type Caller, demand } from '../access/caller.ts';
-import type { Outcome } from '../invocation/call.ts';
+import { InvalidInput } from '../../../events/errors.ts';
+import { keptOf } from '../../../shared/engine/journal/entries.ts';
+import { digest } from '../../../shared/util/collections.ts';
+import { type Caller, demand } from '../../access/caller.ts';
+import type { Outcome } from '../../invocation/call.ts';
 import { changeBlock } from './diff.ts';
 import type { Page } from './layout.ts';
 import { PAGE_SIZE } from './paging.ts';

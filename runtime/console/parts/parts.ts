@@ -1,6 +1,9 @@
 import { html } from 'hono/html';
-import { clipped } from '../../shared/util/clipped.ts';
+import { clipped } from '../../../shared/util/text.ts';
 import type { Parameters, Visit } from './visit.ts';
+import type { Kind } from '../../../shared/catalog/catalog.ts';
+
+export const KINDS: string[] = ['table', 'container', 'topic', 'pipeline', 'dashboard', 'mlmodel', 'apiEndpoint'];
 
 /** Markup. Whatever else is put into `html` is escaped. */
 export type Html = ReturnType<typeof html>;
@@ -90,3 +93,8 @@ function hidden(fields: Parameters): Html[] {
     value ? [html`<input type="hidden" name="${name}" value="${value}">`] : [],
   );
 }
+
+export function hasLineage(type: string): type is Kind {
+  return KINDS.includes(type);
+}
+

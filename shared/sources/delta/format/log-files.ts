@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { joinLocation } from '../../storage/location.ts';
-import type { StorageEntry } from '../../storage/storage.ts';
+import { joinLocation } from '../../../storage/location.ts';
+import type { StorageEntry } from '../../../storage/storage.ts';
 
 export interface LogFile {
   version: number;

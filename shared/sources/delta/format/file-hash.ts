@@ -1,4 +1,4 @@
-import { decodePath } from '../../storage/location.ts';
+import { decodePath } from '../../../storage/location.ts';
 import { textOf, viewOf } from './bytes.ts';
 
 /** The two halves of the last hash, kept here to spare an object per file. The second is never 0. */

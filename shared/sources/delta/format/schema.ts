@@ -1,4 +1,4 @@
-import { isJsonObject } from '../../../events/json.ts';
+import { isJsonObject } from '../../../../events/json.ts';
 import type { MetaData } from './actions.ts';
 import { InvalidLog } from './errors.ts';
 import type { DeltaField, DeltaType } from './facts.ts';

@@ -1,4 +1,4 @@
-import { isJsonObject } from '../../../events/json.ts';
+import { isJsonObject } from '../../../../events/json.ts';
 import { breathe } from './breathe.ts';
 import { InvalidLog } from './errors.ts';
 import { type JsonObject, parseOrUndefined } from './json.ts';

@@ -1,0 +1,41 @@
+import { FUNCTIONS } from '../../functions/index.ts';
+import { Engine } from '../../shared/engine/engine.ts';
+import type { Context, Contexts, Hooks, MaintenanceContext, Need } from '../../shared/function.ts';
+import type { Services } from './services.ts';
+
+/** The part of a context that its caller gives. */
+export type Callbacks = Omit<MaintenanceContext, 'clients' | 'engine' | 'dryRun' | 'eventTime' | 'eachFunction'>;
+
+export type AllContexts = Contexts & { plain: Context };
+
+export function contextFor(contexts: AllContexts, { needs }: { needs?: Need }): Context {
+  return contexts[needs ?? 'plain'];
+}
+
+/** Each context is built field by field, so that no secret reaches a function that did not ask for it. */
+export function buildContexts(services: Services, { replay, ...callbacks }: Callbacks, eventTime: number): AllContexts {
+  const { config, ledger, catalog, storage, metastore, marquez, followed, env, catalogSettings, dryRun } = services;
+  const whole = new Engine({ ...services, report: callbacks.report, exclude: callbacks.exclude });
+  const engine = { apply: whole.apply.bind(whole), stage: whole.stage.bind(whole), resume: whole.resume.bind(whole), ledger };
+  const clients = { config, ledger, catalog, storage, metastore, marquez, followed };
+  const plain = { ...callbacks, clients, engine, dryRun, eventTime };
+
+  async function eachFunction<Result>(
+    call: (fn: Hooks, context: Context) => Promise<Result[]> | undefined,
+  ): Promise<Result[]> {
+    const results: Result[][] = [];
+    for (const fn of FUNCTIONS) results.push((await call(fn, contextFor(contexts, fn))) ?? []);
+    return results.flat();
+  }
+  const contexts: AllContexts = {
+    plain,
+    env: { ...plain, clients: { ...clients, env } },
+    admin: {
+      ...plain,
+      clients: { ...clients, env, catalogSettings },
+      engine: { ...engine, defineProperties: whole.defineProperties.bind(whole) },
+    },
+    maintenance: { ...plain, engine: whole, replay, eachFunction },
+  };
+  return contexts;
+}

@@ -1,0 +1,70 @@
+import type { Held } from '../catalog/catalog.ts';
+import { type ColumnKey, indexColumns } from '../catalog/columns/column-index.ts';
+import { signatureOf } from '../catalog/columns/equivalence.ts';
+import { type Entity, type EntityName, columnsOf } from '../catalog/entities.ts';
+import { digest } from '../util/collections.ts';
+import { withEvent } from './column-history.ts';
+import type { Marks } from './ownership.ts';
+import { withFormer } from './past-values.ts';
+import { partsOf, readSlots, type Slots } from './slots.ts';
+import { type Written, nothingWritten, type Kept } from './last-applied.ts';
+import { type Layout, columnAt } from './column-ref.ts';
+
+/** Takes in what the catalog holds now. */
+export function observe(entity: EntityName, stored: Written | undefined, held: Held): Written {
+  const before =
+    stored?.id === held.id
+      ? stored
+      : { ...nothingWritten(entity, held.id), former: stored && withFormer(stored.former, stored.marks, {}) };
+  const columns: Written['columns'] = {};
+  for (const { key, suffix, column } of indexColumns(columnsOf(entity.type, held))) {
+    columns[key] = { ...before.columns[key], suffix, signature: signatureOf(column) };
+  }
+  const changed = Object.keys(before.columns).filter(
+    (key) => before.columns[key]?.signature !== columns[key]?.signature,
+  );
+  const disturbed = withDescendants(changed, Object.keys(before.columns));
+  return {
+    ...before,
+    live: !held.deleted,
+    ownsStructure: before.ownsStructure && before.sourceHash === held.sourceHash,
+    sourceHash: held.sourceHash,
+    // A connector has stated the structure anew.
+    found: before.sourceHash === held.sourceHash ? before.found : undefined,
+    columns,
+    kept: reopened(before.kept, { identity: before.identity, columns }),
+    seen: held.extensionHidden
+      ? before.seen
+      : { updatedAt: held.updatedAt, version: held.version, properties: propertiesShown(before, held) },
+    ...(!held.deleted && { retired: undefined, edgesWhenRetired: undefined }),
+    ...(disturbed.length > 0 && {
+      marks: withoutLostMarks(before.marks, new Set(disturbed), readSlots(entity.type, held)),
+      history: withEvent(before.history, { at: held.updatedAt, moves: {}, disturbed }),
+    }),
+  };
+}
+
+export function withDescendants(roots: ColumnKey[], all: ColumnKey[]): ColumnKey[] {
+  const found = new Set(roots);
+  const below = (key: ColumnKey): boolean => [...key.matchAll(/\./g)].some((dot) => found.has(key.slice(0, dot.index)));
+  return roots.length === 0 ? [] : all.filter((key) => found.has(key) || below(key));
+}
+
+/** A value that vanished together with a change to its column was not removed by a person. */
+function withoutLostMarks(marks: Marks, disturbed: Set<ColumnKey>, slots: Slots): Marks {
+  return Object.fromEntries(
+    Object.entries(marks).filter(([slot]) => slots[slot] !== undefined || !disturbed.has(partsOf(slot).column)),
+  );
+}
+
+/** The digest of our custom properties, less the one for column ids. */
+export function propertiesShown({ properties }: Written, { extension }: Partial<Entity>): string {
+  const values = properties.flatMap((name) => extension?.[name] ?? []);
+  return values.length > 0 ? digest(values) : '';
+}
+
+/** What was put back waits again once its column has vanished. */
+export function reopened(kept: Kept[] | undefined, layout: Layout): Kept[] | undefined {
+  return kept?.map((one) => (one.returned && !columnAt(one.ref, layout) ? { ...one, returned: undefined } : one));
+}
+

@@ -1,0 +1,20 @@
+import type { LineageDataset } from '../../events/openlineage.ts';
+import type { Identifier } from '../../events/openlineage-facets.ts';
+import type { PropertyName } from '../catalog/properties.ts';
+import type { Dataset } from '../claims/dataset.ts';
+import type { LedgerReader } from '../ledger/ledger.ts';
+import type { TableNaming } from './request.ts';
+import type { Env } from '../util/env.ts';
+
+/** What the resolver, the engine and lineage need to know of a catalog of tables. */
+export interface TableCatalog extends TableNaming {
+  /** A custom property that we write on all of its tables, and on no others. */
+  marker: PropertyName;
+  /** Whether this process reads the catalog itself. */
+  isFollowed(env: Env): boolean;
+  /** Undefined unless an engine's identifier is of this catalog. Until `defaultRef` is known, it guesses that ref. */
+  identify(identifier: Identifier, facets: LineageDataset['facets']): { dataset: Dataset; ref?: string } | undefined;
+  /** Undefined until the catalog has been read. */
+  defaultRef(ledger: LedgerReader): Promise<string | undefined>;
+  namespaceOf(ref: { name: string; isDefault: boolean }): string;
+}
