@@ -44,3 +44,10 @@ export function headerSafeKey(key: string): string {
   const digest = `~${createHash('sha256').update(key).digest('hex').slice(0, 32)}`;
   return ascii.slice(0, MAX_KEY_LENGTH - digest.length).replace(/%.?$/, '') + digest;
 }
+
+/** Where events wait for their function. */
+export interface Queue {
+  /** Resolves once they are safe. Rejects with `Unavailable`, or with `InvalidInput` for an event that it will never take. */
+  publish(functionName: string, events: LakeEvent[]): Promise<void>;
+  close(): Promise<void>;
+}

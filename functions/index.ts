@@ -35,4 +35,3 @@ export const OPERATIONS: Operation[] = [adopt, approve, forget, impact];
 export function functionNamed(name: string | undefined): LakeFunction | undefined {
   return FUNCTIONS.find((fn) => fn.name === name);
 }
-

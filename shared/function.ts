@@ -2,6 +2,7 @@ import type * as z from 'zod';
 import type { LakeEvent } from '../events/envelope.ts';
 import type { CatalogReader } from './catalog/catalog.ts';
 import type { CatalogSettings } from './catalog/transport.ts';
+import type { TableCatalogName } from './claims/dataset.ts';
 import type { Config } from './config/schema.ts';
 import type { Engine } from './engine/engine.ts';
 import type { Change } from './engine/state/session.ts';
@@ -12,7 +13,6 @@ import type { Metastore } from './metastore/metastore.ts';
 import type { Selection } from './resolver/selection.ts';
 import type { Marquez } from './sources/marquez/client.ts';
 import type { Storage } from './storage/storage.ts';
-import type { TableCatalogName } from './claims/dataset.ts';
 import type { Env } from './util/env.ts';
 
 /** What a function may read. It writes only through the engine. */

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Operation } from 'fast-json-patch';
 import { url } from '../../shared/catalog/api.ts';
-import type { Admin } from './admin.ts';
 import type { AdminContext } from '../../shared/function.ts';
+import type { Admin } from './admin.ts';
 
 export const COLLECTIONS = {
   databaseService: '/services/databaseServices',

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
+import type { AdminContext } from '../../shared/function.ts';
 import { sameJson } from '../../shared/util/collections.ts';
 import type { Fingerprints } from './three-way.ts';
-import type { AdminContext } from '../../shared/function.ts';
 
 const CHECKPOINT = 'bootstrap memory';
 

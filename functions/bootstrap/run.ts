@@ -1,4 +1,5 @@
 import { answered, CatalogError } from '../../shared/catalog/api.ts';
+import type { AdminContext } from '../../shared/function.ts';
 import { messageOf, Unavailable } from '../../shared/util/errors.ts';
 import { type Admin, Refused } from './admin.ts';
 import type { Entities } from './entities.ts';
@@ -6,7 +7,6 @@ import type { Memory } from './memory.ts';
 import { type Options, withoutSecrets } from './options.ts';
 import type { Runner } from './runner.ts';
 import type { Setting } from './setting.ts';
-import type { AdminContext } from '../../shared/function.ts';
 
 /** What a run has to say besides its changes. */
 export interface Remarks {

@@ -1,6 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Catalog } from '../../shared/catalog/catalog.ts';
+import { DryRunCatalog } from '../../shared/catalog/dry-run.ts';
+import { PROPERTIES, type PropertyName } from '../../shared/catalog/properties.ts';
 import type { CatalogSettings } from '../../shared/catalog/transport.ts';
 import type { Problem } from '../../shared/claims/problems.ts';
+import { propertyNameIn } from '../../shared/config/schema.ts';
+import type { AdminContext } from '../../shared/function.ts';
 import { Unavailable } from '../../shared/util/errors.ts';
 import { type Admin, asAdmin, Refused } from './admin.ts';
 import { wantedServices } from './desired.ts';
@@ -10,12 +15,10 @@ import { settleOtherLogins } from './logins.ts';
 import { Memory } from './memory.ts';
 import type { Options } from './options.ts';
 import { setUpPipelines } from './pipelines.ts';
-import { registerProperties } from './properties.ts';
-import { noRemarks, type Remarks, type Run, step } from './run.ts';
+import { noRemarks, type Remarks, type Run, step, warn } from './run.ts';
 import { Runner } from './runner.ts';
 import { assignDomain, type Service, setUpService } from './services.ts';
 import { handOutTokens } from './tokens.ts';
-import type { AdminContext } from '../../shared/function.ts';
 
 const LONGEST_PAUSE_MS = 5000;
 
@@ -77,4 +80,16 @@ function problemsIn({ errors }: Remarks): Problem[] {
     message: `Bootstrap could not set up ${subject}: ${reason}`,
     fix: 'Once the cause is gone, run lakeline bootstrap',
   }));
+}
+
+export async function registerProperties(run: Run): Promise<void> {
+  const { clients, engine, dryRun, report } = run.context;
+  // The engine registers its own marks where it first needs them.
+  const wanted = (Object.keys(PROPERTIES) as PropertyName[]).filter((property) => !property.startsWith('lakeline'));
+  const catalog = new (dryRun ? DryRunCatalog : Catalog)(run.admin.api);
+  const usable = await engine.defineProperties(catalog, 'table', wanted, report);
+  for (const property of wanted) {
+    const name = propertyNameIn(clients.config, property);
+    if (name && !usable[property]) warn(run, `The custom property ${name} cannot be used: see lakeline problems`);
+  }
 }

@@ -1,8 +1,8 @@
 import type { BootstrapRequest } from '../../events/bootstrap.ts';
+import type { AdminContext } from '../../shared/function.ts';
 import { applyObject } from '../../shared/kubernetes/cluster.ts';
 import { messageOf } from '../../shared/util/errors.ts';
 import type { Remarks } from './run.ts';
-import type { AdminContext } from '../../shared/function.ts';
 
 export const FIELD_MANAGER = 'lakeline-bootstrap';
 

@@ -8,11 +8,10 @@ import type { Context } from '../../shared/function.ts';
 import { chunksOf, digest, groupBy } from '../../shared/util/collections.ts';
 import { Unavailable } from '../../shared/util/errors.ts';
 import type { Artifacts } from './artifacts/artifacts.ts';
-import { claimOn, NodeFacts } from './claims.ts';
 import type { FileDate } from './artifacts/file-dates.ts';
+import { claimOn, NodeFacts } from './claims.ts';
 import { listWrongDates, reconcileDates } from './dates.ts';
 import { elsewhereIn, elsewhereProblem } from './environment.ts';
-import { levelsOf } from './levels.ts';
 import type { Known } from './known.ts';
 import { learn, type Memory, memoryWrites, onlyNodesOf, recall, withNodes } from './memory.ts';
 import { Naming } from './naming.ts';
@@ -167,4 +166,17 @@ async function eachChunk<Item>(
 
 export function appliedKey({ key }: Pick<Project, 'key'>): string {
   return `dbt applied ${digest(key)}`;
+}
+
+/** Groups nodes so that each comes after its parents. A cycle, which dbt refuses, would come last. */
+export function levelsOf(nodes: ReadonlyMap<string, Known>): Known[][] {
+  const waiting = new Map(nodes);
+  const levels: Known[][] = [];
+  while (waiting.size > 0) {
+    const ready = [...waiting.values()].filter(({ node }) => !node.parents.some((id) => waiting.has(id)));
+    const level = ready.length > 0 ? ready : [...waiting.values()];
+    for (const { node } of level) waiting.delete(node.id);
+    levels.push(level);
+  }
+  return levels;
 }

@@ -1,7 +1,7 @@
-import { type Node, codeOf } from './artifacts/node.ts';
+import { codeOf, type Node } from './artifacts/node.ts';
 import type { Relation } from './artifacts/relation.ts';
 import type { Result } from './artifacts/results.ts';
-import type { Compiled, Known, Attempts, EarlierCode } from './known.ts';
+import type { Attempts, Compiled, EarlierCode, Known } from './known.ts';
 
 // A model that is changed, and then fails or is skipped, leaves its table as the code before built it.
 

@@ -1,20 +1,20 @@
 import type { EdgeFact } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
 import type { Problem } from '../../shared/claims/problems.ts';
+import type { Clients } from '../../shared/function.ts';
+import { newResolver } from '../../shared/sources/table-catalogs.ts';
 import { groupBy, unique } from '../../shared/util/collections.ts';
 import { messageOf } from '../../shared/util/errors.ts';
 import type { Relation } from './artifacts/relation.ts';
 import { earlierLineage, withEarlier } from './earlier-lineage.ts';
 import type { Known } from './known.ts';
-import { sqlOf, type Memory } from './memory.ts';
-import { type Field, type StoredTable, trace } from './sql/trace.ts';
-import { sameName, type Expression } from './sql/tree.ts';
-import { tablesReadBy, tablesSpelledIn } from './sql-tables.ts';
-import { columnsIn } from './structure.ts';
-import type { Clients } from '../../shared/function.ts';
+import { type Memory, sqlOf } from './memory.ts';
 import type { Naming } from './naming.ts';
 import type { Project } from './project.ts';
-import { newResolver } from '../../shared/sources/table-catalogs.ts';
+import { type Field, type StoredTable, trace } from './sql/trace.ts';
+import { type Expression, sameName } from './sql/tree.ts';
+import { tablesReadBy, tablesSpelledIn } from './sql-tables.ts';
+import { columnsIn } from './structure.ts';
 
 export interface Setting {
   clients: Clients;

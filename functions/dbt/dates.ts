@@ -1,15 +1,15 @@
 import { isAhead } from '../../events/arrival.ts';
+import { misdatedProblem } from '../../shared/claims/problems.ts';
 import type { Context } from '../../shared/function.ts';
 import { joinLocation } from '../../shared/storage/location.ts';
-import { listMisdated } from '../../shared/withdrawal/misdated.ts';
 import { withTimesMoved } from '../../shared/util/collections.ts';
-import { misdatedProblem } from '../../shared/claims/problems.ts';
+import { listMisdated } from '../../shared/withdrawal/staging.ts';
 import type { Artifacts } from './artifacts/artifacts.ts';
 import { sightingsAt } from './artifacts/catalog-file.ts';
-import type { Known } from './known.ts';
-import type { Memory, Dates } from './memory.ts';
-import type { Project } from './project.ts';
 import type { FileDate } from './artifacts/file-dates.ts';
+import type { Known } from './known.ts';
+import type { Dates, Memory } from './memory.ts';
+import type { Project } from './project.ts';
 
 // A file that is dated later than it was stored gets a guessed time: that of its storing. The guess moves back if a
 // true manifest with an earlier date is stored after it.

@@ -1,9 +1,8 @@
 import type { DbtArtifactsChanged } from '../../events/dbt.ts';
-import { checkpoints, readCheckpoint } from '../../shared/claims/checkpoint.ts';
+import { checkpoints, readCheckpoint, searchedKey } from '../../shared/claims/checkpoint.ts';
 import type { StoredClaim } from '../../shared/claims/claim.ts';
 import { problems } from '../../shared/claims/problems.ts';
 import { records } from '../../shared/claims/record.ts';
-import { searchedKey } from '../../shared/claims/searched.ts';
 import { claims } from '../../shared/claims/store.ts';
 import type { Findings } from '../../shared/engine/engine.ts';
 import type { Work } from '../../shared/engine/state/work.ts';
@@ -16,8 +15,7 @@ import { coveringLocation } from '../../shared/resolver/selection.ts';
 import { forgetLetters, forgetRows } from '../../shared/withdrawal/staging.ts';
 import { appliedKey } from './apply-project.ts';
 import { ELSEWHERE } from './environment.ts';
-import type { Header } from './memory.ts';
-import { headerKey, nodeKey } from './memory.ts';
+import { type Header, headerKey, nodeKey } from './memory.ts';
 
 const SCOPE = /^(dbt (.+?) in .+?): /s;
 

@@ -1,13 +1,19 @@
 import * as z from 'zod';
-import { DBT_ARTIFACTS_CHANGED, type DbtArtifactsChanged, dbtEventsFor, isUnder, serviceName } from '../../events/dbt.ts';
+import {
+  DBT_ARTIFACTS_CHANGED,
+  type DbtArtifactsChanged,
+  dbtEventsFor,
+  isUnder,
+  serviceName,
+} from '../../events/dbt.ts';
 import type { LakeEvent } from '../../events/envelope.ts';
 import { InvalidInput } from '../../events/errors.ts';
+import { s3Location } from '../../events/requests.ts';
 import { objectChangesIn } from '../../events/s3.ts';
-import { s3Location } from '../../events/sweep.ts';
-import { searched } from '../../shared/claims/searched.ts';
+import { searched } from '../../shared/claims/checkpoint.ts';
 import { checkBucket } from '../../shared/config/buckets.ts';
 import type { Work } from '../../shared/engine/state/work.ts';
-import type { LakeFunction, EnvContext } from '../../shared/function.ts';
+import type { EnvContext, LakeFunction } from '../../shared/function.ts';
 import { excludedBy, isScratchLocation, SCRATCH } from '../../shared/resolver/exclusions.ts';
 import { coveringLocation } from '../../shared/resolver/selection.ts';
 import { parseLocation } from '../../shared/storage/location.ts';

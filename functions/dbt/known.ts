@@ -1,6 +1,6 @@
+import type { Sighting } from './artifacts/catalog-file.ts';
 import type { Node } from './artifacts/node.ts';
 import type { Relation } from './artifacts/relation.ts';
-import type { Sighting } from './artifacts/catalog-file.ts';
 
 export interface Compiled {
   at: number;
@@ -34,4 +34,3 @@ export interface EarlierCode extends Pick<Node, 'rawSql' | 'renderedSql' | 'isPy
   relations: Relation[];
   compiled?: Compiled | undefined;
 }
-

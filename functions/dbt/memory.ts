@@ -5,8 +5,8 @@ import type { Artifacts } from './artifacts/artifacts.ts';
 import { codeOf, type Node, nodesIn } from './artifacts/node.ts';
 import { relationKey } from './artifacts/relation.ts';
 import { buildsOf } from './builds.ts';
-import type { Options, Project } from './project.ts';
 import type { Compiled, Known } from './known.ts';
+import type { Options, Project } from './project.ts';
 
 export interface Header {
   /** The time of the newest manifest. */
@@ -153,4 +153,3 @@ export interface Dates {
   /** By file, since a copy may be stored when its date has passed. */
   guesses: { id: string; at: number }[];
 }
-

@@ -3,12 +3,12 @@ import * as z from 'zod';
 import { serviceName } from '../../events/dbt.ts';
 import { InvalidInput, TooLarge } from '../../events/errors.ts';
 import { decodeText, isJsonObject, parseWith } from '../../events/json.ts';
-import { ObjectNotFound } from '../../shared/storage/errors.ts';
-import { joinLocation, splitLocation } from '../../shared/storage/location.ts';
-import { bytesUpTo } from '../../shared/util/bounded.ts';
-import { messageOf } from '../../shared/util/errors.ts';
 import type { EnvContext } from '../../shared/function.ts';
+import { joinLocation, splitLocation } from '../../shared/storage/location.ts';
+import { ObjectNotFound } from '../../shared/storage/types.ts';
+import { bytesUpTo } from '../../shared/util/bounded.ts';
 import type { Env } from '../../shared/util/env.ts';
+import { messageOf } from '../../shared/util/errors.ts';
 
 const FILE = 'dbt_project.yml';
 const LARGEST_FILE = 4 * 1024 * 1024;

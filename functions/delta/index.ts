@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { createEvent, type LakeEvent } from '../../events/envelope.ts';
+import { s3Location } from '../../events/requests.ts';
 import { DELTA_LOG_CHANGED, deltaEventsFor, objectChangesIn } from '../../events/s3.ts';
-import { s3Location } from '../../events/sweep.ts';
 import type { Fact } from '../../shared/claims/claim.ts';
 import { mentionsOf } from '../../shared/claims/store.ts';
 import { checkBucket } from '../../shared/config/buckets.ts';

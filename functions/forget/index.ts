@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { entityKey } from '../../shared/catalog/entities.ts';
 import { problems } from '../../shared/claims/problems.ts';
 import { records } from '../../shared/claims/record.ts';
-import { locationPattern } from '../../shared/config/exclude.ts';
+import { locationPattern } from '../../shared/config/sections.ts';
 import type { Work } from '../../shared/engine/state/work.ts';
 import type { Context, Operation } from '../../shared/function.ts';
 import { deadLetters } from '../../shared/ledger/dead-letters.ts';

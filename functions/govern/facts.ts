@@ -4,7 +4,7 @@ import { joinFqn, splitFqn } from '../../shared/catalog/fqn.ts';
 import type { ColumnPath, Fact } from '../../shared/claims/claim.ts';
 import { catalogDataset, type Dataset, hiveDataset } from '../../shared/claims/dataset.ts';
 import type { Config } from '../../shared/config/schema.ts';
-import { plainLocation } from '../../shared/storage/plain-location.ts';
+import { plainLocation } from '../../shared/storage/location.ts';
 
 export function datasetOf(config: Config, table: string): Dataset {
   if (/^[a-z][a-z0-9]*:\//i.test(table)) return plainLocation(table);

@@ -3,12 +3,12 @@ import { type Declaration, GOVERNANCE_DECLARED, receivedDeclaration } from '../.
 import { entityKey } from '../../shared/catalog/entities.ts';
 import type { Claim } from '../../shared/claims/claim.ts';
 import { type Dataset, describeDataset } from '../../shared/claims/dataset.ts';
-import { problems, misdatedProblem } from '../../shared/claims/problems.ts';
+import { misdatedProblem, problems } from '../../shared/claims/problems.ts';
 import { claimsMentioning } from '../../shared/claims/store.ts';
 import type { Context, LakeFunction } from '../../shared/function.ts';
 import { bindings } from '../../shared/resolver/binding.ts';
 import { digest, groupBy } from '../../shared/util/collections.ts';
-import { listMisdated } from '../../shared/withdrawal/misdated.ts';
+import { listMisdated } from '../../shared/withdrawal/staging.ts';
 import { datasetOf, factsOf } from './facts.ts';
 
 export const govern: LakeFunction<Declaration> = {

@@ -1,7 +1,6 @@
 import pMap from 'p-map';
 import { InvalidInput } from '../../events/errors.ts';
 import { joinFqn } from '../../shared/catalog/fqn.ts';
-import { didYouMean } from '../../shared/util/text.ts';
 import type { Clients, EnvContext } from '../../shared/function.ts';
 import { downstreamOf } from '../../shared/impact/downstream.ts';
 import { LineageGraph } from '../../shared/impact/lineage-graph.ts';
@@ -12,9 +11,10 @@ import type { Reference } from '../../shared/sources/nessie/model.ts';
 import { placeOf, type Ref } from '../../shared/sources/nessie/names.ts';
 import { readNessieSettings } from '../../shared/sources/nessie/settings.ts';
 import { messageOf, Unavailable } from '../../shared/util/errors.ts';
+import { didYouMean } from '../../shared/util/text.ts';
 import { changesOf, type Fate, fatesSince } from './branch-changes.ts';
-import { entityOf } from './entity-of.ts';
 import { hiddenTables } from './hidden-tables.ts';
+import { entityOf } from './subject.ts';
 import { columnsNamed, liveTable } from './tables.ts';
 
 /** Each holds two metadata files, which may be large. */
@@ -33,7 +33,11 @@ export interface BranchImpact {
 
 type Findings = Pick<BranchImpact, 'changes' | 'unchecked'>;
 
-export async function impactOfBranch(clients: EnvContext['clients'], name: string, intoName?: string): Promise<BranchImpact> {
+export async function impactOfBranch(
+  clients: EnvContext['clients'],
+  name: string,
+  intoName?: string,
+): Promise<BranchImpact> {
   const nessie = new Nessie(readNessieSettings(clients.env));
   const defaultBranch = await nessie.defaultBranch();
   const [ref, into] = [await headOf(nessie, name), await headOf(nessie, intoName ?? defaultBranch)];

@@ -3,12 +3,15 @@ import { distance } from 'fastest-levenshtein';
 import { InvalidInput } from '../../events/errors.ts';
 import type { EdgeEnd, EntityName } from '../../shared/catalog/entities.ts';
 import { joinFqn, safeName, splitFqn } from '../../shared/catalog/fqn.ts';
-import { didYouMean } from '../../shared/util/text.ts';
+import type { TableFormat } from '../../shared/claims/claim.ts';
+import type { Dataset } from '../../shared/claims/dataset.ts';
 import type { Clients } from '../../shared/function.ts';
+import { bindings } from '../../shared/resolver/binding.ts';
 import { CatalogNames } from '../../shared/resolver/catalog-names.ts';
-import { plainLocation } from '../../shared/storage/plain-location.ts';
+import { resolveAsRead } from '../../shared/sources/openlineage/as-read.ts';
+import { plainLocation } from '../../shared/storage/location.ts';
 import { unique } from '../../shared/util/collections.ts';
-import { entityOf } from './entity-of.ts';
+import { didYouMean } from '../../shared/util/text.ts';
 import { columnsNamed, listTables, liveTable, type Table } from './tables.ts';
 
 /** Of a table's name, where a nested namespace counts as several. */
@@ -138,4 +141,16 @@ function tableNamed(fqn: string): EntityName {
 
 async function liveTables({ catalog }: Clients, names: EntityName[]): Promise<Table[]> {
   return (await Promise.all(names.map((name) => liveTable(catalog, name)))).filter((table) => table !== undefined);
+}
+
+/** The entity that a dataset has in the ledger, or else would get: a CI job has no ledger. */
+export async function entityOf(
+  clients: Clients,
+  dataset: Dataset,
+  location: string | undefined,
+  format: TableFormat,
+): Promise<EntityName | undefined> {
+  const bound = await clients.ledger.get(bindings, dataset);
+  if (bound) return bound.entity;
+  return (await resolveAsRead(clients, { dataset, location, format })).binding?.entity;
 }

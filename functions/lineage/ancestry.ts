@@ -3,7 +3,7 @@ import { type LineageEvent, OPENLINEAGE_RECEIVED, parentOf } from '../../events/
 import type { Identifier } from '../../events/openlineage-facets.ts';
 import { type Checkpoint, checkpoints, readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import type { Clients, Context } from '../../shared/function.ts';
-import { steadyJob } from '../../shared/sources/openlineage/steady-job.ts';
+import { steadyJob } from '../../shared/sources/openlineage/names.ts';
 import { digest, groupBy, unique, uniqueBy } from '../../shared/util/collections.ts';
 import { type Root, type Run, type RunRef, runKey } from './event/run.ts';
 import { pipelineOf, pipelineScope } from './pipeline/pipeline.ts';

@@ -2,19 +2,14 @@ import { checkpoints, readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
 import type { Context } from '../../shared/function.ts';
 import { unique, uniqueBy } from '../../shared/util/collections.ts';
-import type { Run, RunRef } from './event/run.ts';
-import { runKey } from './event/run.ts';
+import { type Run, type RunRef, runKey } from './event/run.ts';
 import { readHistories } from './history/edit.ts';
 import { historyFindings } from './history/findings.ts';
-import type { History } from './history/history.ts';
-import { foldHistory, unitedHistory, withOccasions } from './history/history.ts';
-import { taskName } from './pipeline/job-names.ts';
-import type { Pipeline } from './pipeline/pipeline.ts';
-import { foldPipeline, pipelineClaim, pipelineOf, pipelineScope } from './pipeline/pipeline.ts';
-import type { RootRun, Summary } from './pipeline/root-run.ts';
-import { foldRootRun } from './pipeline/root-run.ts';
-import type { Reported } from './pipeline/status-findings.ts';
-import { rootRunKey, runRecord, statusFindings } from './pipeline/status-findings.ts';
+import { foldHistory, type History, unitedHistory, withOccasions } from './history/history.ts';
+import { taskName } from './pipeline/job-findings.ts';
+import { foldPipeline, type Pipeline, pipelineClaim, pipelineOf, pipelineScope } from './pipeline/pipeline.ts';
+import { foldRootRun, type RootRun, type Summary } from './pipeline/root-run.ts';
+import { type Reported, rootRunKey, runRecord, statusFindings } from './pipeline/status-findings.ts';
 
 // A run is taken for a root until one of its events names a parent. What was stored in its name then moves up.
 

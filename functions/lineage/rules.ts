@@ -4,7 +4,14 @@ import { claims } from '../../shared/claims/store.ts';
 import type { Findings } from '../../shared/engine/engine.ts';
 import type { Work } from '../../shared/engine/state/work.ts';
 import type { Context } from '../../shared/function.ts';
-import { type AddressKind, type Environments, ENVIRONMENTS, hostOf, readEnvironments } from '../../shared/resolver/environments.ts';
+import {
+  type AddressKind,
+  ENVIRONMENTS,
+  type Environments,
+  hostOf,
+  readEnvironments,
+} from '../../shared/resolver/environments.ts';
+import { isTableCatalogService } from '../../shared/resolver/request.ts';
 import { namespaceRuleFor } from '../../shared/resolver/rules.ts';
 import { coveringJob, coveringLocation, coveringNamespace, excludesAnything } from '../../shared/resolver/selection.ts';
 import { isOurMetastore, noteApart } from '../../shared/sources/openlineage/place.ts';
@@ -12,8 +19,7 @@ import { unique } from '../../shared/util/collections.ts';
 import { restageAliases } from './history/aliases.ts';
 import { type Home, jobWith, locationsIn, readHistories, rehomed, subjectOf, surveyJobs } from './history/edit.ts';
 import type { Occasion } from './history/history.ts';
-import { type Pipeline, isCovered, pipelineScope } from './pipeline/pipeline.ts';
-import { isTableCatalogService } from '../../shared/resolver/request.ts';
+import { isCovered, type Pipeline, pipelineScope } from './pipeline/pipeline.ts';
 
 const MUTED = 'lineage muted';
 
@@ -39,7 +45,8 @@ export async function applyLineageRules(context: Context): Promise<Work[]> {
       givenUp.add(hostOf(address));
       return noteApart(environments, dataset, address);
     }
-    if (location === undefined || tableCatalogOf(dataset) || !coveringLocation(config.exclude, location)) return dataset;
+    if (location === undefined || tableCatalogOf(dataset) || !coveringLocation(config.exclude, location))
+      return dataset;
     return action === 'rename' ? undefined : location;
   };
 

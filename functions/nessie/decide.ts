@@ -3,10 +3,9 @@ import type { Problem } from '../../shared/claims/problems.ts';
 import type { Findings } from '../../shared/engine/engine.ts';
 import type { IcebergTable } from '../../shared/sources/iceberg/table.ts';
 import { describeKey, type Place, type Ref } from '../../shared/sources/nessie/names.ts';
-import { aliasClaim, factsAbout, identityOf, renameClaim, type Version } from './facts.ts';
+import { aliasClaim, factsAbout, identityOf, nextProfile, renameClaim, type Version } from './facts.ts';
 import type { Look } from './look.ts';
 import { contentKey, type Entry, type Seat, seatKey, type Tracked } from './memory.ts';
-import { nextProfile } from './profile.ts';
 import type { TurnFor } from './turns.ts';
 
 export type Decision = Required<Pick<Findings, 'claims' | 'records' | 'checkpoints'>>;

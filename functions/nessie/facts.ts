@@ -3,13 +3,14 @@ import type { PropertyValues } from '../../shared/catalog/properties.ts';
 import type { Claim, Fact, Structure } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
 import type { Rename } from '../../shared/claims/gather.ts';
+import type { ProfileRecord } from '../../shared/claims/record.ts';
 import type { IcebergTable } from '../../shared/sources/iceberg/table.ts';
 import type { IcebergView } from '../../shared/sources/iceberg/view.ts';
 import type { Commit } from '../../shared/sources/nessie/history.ts';
 import { namespaceOf, type Ref } from '../../shared/sources/nessie/names.ts';
 import type { Described } from '../../shared/sources/nessie/read.ts';
 import { digest } from '../../shared/util/collections.ts';
-import type { Entry } from './memory.ts';
+import type { Entry, Seat } from './memory.ts';
 
 export interface Version {
   ref: Ref;
@@ -76,5 +77,29 @@ function propertiesOf(ref: Ref, commit: Commit | undefined, table: IcebergTable 
     icebergPartitioning: list(table?.partitioning),
     icebergSortOrder: list(table?.sortOrder),
     icebergIdentifierFields: list(table?.identifierFields.map((path) => path.join('.'))),
+  };
+}
+
+/** The catalog refuses a time of fewer than twelve digits. */
+const EARLIEST_TIME = 1e11;
+
+/** The table's profile, unless it is the last that was recorded under this name. */
+export function nextProfile(
+  { snapshot, fields }: IcebergTable,
+  { entry, at }: Version,
+  last: Seat['profile'],
+): { record: ProfileRecord; mark: Seat['profile'] } | undefined {
+  // A table that was never written is known to be empty.
+  const { rowCount, sizeInBytes } = snapshot ?? { rowCount: 0, sizeInBytes: 0 };
+  const table = { rowCount, columnCount: fields.length, sizeInByte: sizeInBytes };
+  const current = digest([snapshot?.id, table]);
+  if (current === last?.digest) return undefined;
+  const taken = snapshot?.timestamp ?? 0;
+  const isPlausible = Number.isSafeInteger(taken) && taken >= EARLIEST_TIME && taken <= Date.now();
+  // The catalog shows the profile with the latest time, and a reset or a swap brings back an older snapshot.
+  const timestamp = Math.max(isPlausible ? taken : at, EARLIEST_TIME, (last?.at ?? 0) + 1);
+  return {
+    record: { kind: 'profile', dataset: entry.dataset, timestamp, table, columns: [], changes: [] },
+    mark: { digest: current, at: timestamp },
   };
 }

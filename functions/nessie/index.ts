@@ -3,15 +3,15 @@ import type { LakeEvent } from '../../events/envelope.ts';
 import { isNessieEvent, NESSIE_KEY, NESSIE_REF_CHANGED, pollRequest } from '../../events/nessie.ts';
 import { checkpoints } from '../../shared/claims/checkpoint.ts';
 import type { Fact } from '../../shared/claims/claim.ts';
-import { NESSIE } from '../../shared/sources/nessie/names.ts';
 import type { Work } from '../../shared/engine/state/work.ts';
 import type { LakeFunction, Timer } from '../../shared/function.ts';
 import { coveringLocation, coveringNamespace } from '../../shared/resolver/selection.ts';
 import { Nessie } from '../../shared/sources/nessie/client.ts';
+import { NESSIE } from '../../shared/sources/nessie/names.ts';
 import { readNessieSettings } from '../../shared/sources/nessie/settings.ts';
+import type { Env } from '../../shared/util/env.ts';
 import { forgetClaims, forgetRows } from '../../shared/withdrawal/staging.ts';
 import { pollRefs } from './poll.ts';
-import type { Env } from '../../shared/util/env.ts';
 
 const input = z.preprocess(
   (data) => data ?? {},

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { RECONCILE_REQUESTED } from '../../events/reconcile.ts';
+import { RECONCILE_REQUESTED } from '../../events/requests.ts';
 import { LEDGER_EMPTIED } from '../../shared/claims/problems.ts';
 import type { LakeFunction, Timer } from '../../shared/function.ts';
 import { applyRules } from '../../shared/withdrawal/apply-rules.ts';

@@ -1,15 +1,14 @@
 import { DBT_ARTIFACTS_CHANGED, isUnder } from '../../events/dbt.ts';
 import { createEvent, type LakeEvent } from '../../events/envelope.ts';
+import { SWEEP_REQUESTED } from '../../events/requests.ts';
 import { DELTA_LOG_CHANGED } from '../../events/s3.ts';
-import { SWEEP_REQUESTED } from '../../events/sweep.ts';
-import { checkpoints } from '../../shared/claims/checkpoint.ts';
-import { type SearchedFolder, searchedFolders } from '../../shared/claims/searched.ts';
+import { checkpoints, type SearchedFolder, searchedFolders } from '../../shared/claims/checkpoint.ts';
+import type { MaintenanceContext } from '../../shared/function.ts';
 import { bindings } from '../../shared/resolver/binding.ts';
 import { type DeltaCheckpoint, deltaScope } from '../../shared/sources/delta/last-read.ts';
 import { parseLocation } from '../../shared/storage/location.ts';
 import { unique, uniqueBy } from '../../shared/util/collections.ts';
-import { attempt, each } from './attempts.ts';
-import type { MaintenanceContext } from '../../shared/function.ts';
+import { attempt, each } from './retry.ts';
 
 /**
  * Has every source that the config file or the ledger knows read again, and gives their number. A local folder

@@ -1,13 +1,14 @@
+import pMap from 'p-map';
 import { createEvent } from '../../events/envelope.ts';
 import { DELTA_LOG_CHANGED } from '../../events/s3.ts';
-import type { Dataset } from '../../shared/claims/dataset.ts';
+import { type Dataset, describeDataset } from '../../shared/claims/dataset.ts';
 import { problems } from '../../shared/claims/problems.ts';
 import { holds } from '../../shared/engine/brake/holds.ts';
 import { workItems } from '../../shared/engine/state/work.ts';
+import type { Context, MaintenanceContext } from '../../shared/function.ts';
 import { deadLetters } from '../../shared/ledger/dead-letters.ts';
-import { attempt, each } from './attempts.ts';
+import { stopsEverything } from '../../shared/util/errors.ts';
 import type { Rota } from './schedule.ts';
-import type { MaintenanceContext } from '../../shared/function.ts';
 
 /** A new problem is the likeliest to be settled soon, so it does not queue behind the old ones. */
 const FRESH_MS = 15 * 60_000;
@@ -50,7 +51,10 @@ export async function retry(context: MaintenanceContext, rota: Rota): Promise<Tr
 }
 
 /** The rota's share bounds what keeps failing. Once letters go through, all the rest follow. */
-async function replayParked({ clients, replay }: MaintenanceContext, rota: Rota): Promise<Pick<Tried, 'parked' | 'replayed'>> {
+async function replayParked(
+  { clients, replay }: MaintenanceContext,
+  rota: Rota,
+): Promise<Pick<Tried, 'parked' | 'replayed'>> {
   const seen = new Set<string>();
   let [failed, replayed] = [0, 0];
   const replayIf = (hasTurn: () => boolean): Promise<void> =>
@@ -63,4 +67,21 @@ async function replayParked({ clients, replay }: MaintenanceContext, rota: Rota)
   await replayIf(() => rota.takes('parked'));
   if (replayed > 0) await replayIf(() => failed < replayed * FAILURES_PER_SUCCESS);
   return { parked: seen.size, replayed };
+}
+
+const AT_ONCE = 4;
+
+export async function each<Item>(
+  items: Iterable<Item> | AsyncIterable<Item>,
+  task: (item: Item) => Promise<void>,
+): Promise<void> {
+  await pMap(items, task, { concurrency: AT_ONCE });
+}
+
+/** What fails stops nothing else, but an outage of the catalog or the ledger does. */
+export function attempt({ fail }: Context, datasets: Dataset[], task: Promise<unknown>): Promise<unknown> {
+  return task.catch((error: unknown) => {
+    if (stopsEverything(error)) throw error;
+    fail(datasets.slice(0, 3).map(describeDataset).join(', '), error);
+  });
 }

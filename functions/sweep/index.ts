@@ -1,21 +1,25 @@
 import pMap from 'p-map';
 import * as z from 'zod';
 import { createEvent } from '../../events/envelope.ts';
+import { SWEEP_REQUESTED, s3Location } from '../../events/requests.ts';
 import { DELTA_LOG_CHANGED } from '../../events/s3.ts';
-import { SWEEP_REQUESTED, s3Location } from '../../events/sweep.ts';
-import type { Checkpoint } from '../../shared/claims/checkpoint.ts';
-import { checkpoints, readCheckpoint } from '../../shared/claims/checkpoint.ts';
+import {
+  type Checkpoint,
+  checkpoints,
+  readCheckpoint,
+  type SearchedFolder,
+  searched,
+  searchedKey,
+} from '../../shared/claims/checkpoint.ts';
 import type { Problem } from '../../shared/claims/problems.ts';
-import type { SearchedFolder } from '../../shared/claims/searched.ts';
-import { searched, searchedKey } from '../../shared/claims/searched.ts';
 import { checkBucket } from '../../shared/config/buckets.ts';
 import type { Work } from '../../shared/engine/state/work.ts';
 import type { Clients, LakeFunction, Timer } from '../../shared/function.ts';
 import { excludedBy, whyLeftOut } from '../../shared/resolver/exclusions.ts';
 import { coveringLocation } from '../../shared/resolver/selection.ts';
 import { TIE, tieCheckpoints } from '../../shared/resolver/ties.ts';
-import { type DeltaCheckpoint, deltaScope } from '../../shared/sources/delta/last-read.ts';
 import { findDeltaTables } from '../../shared/sources/delta/find-tables.ts';
+import { type DeltaCheckpoint, deltaScope } from '../../shared/sources/delta/last-read.ts';
 import { joinLocation, parseLocation } from '../../shared/storage/location.ts';
 import { messageOf } from '../../shared/util/errors.ts';
 import { forgetRows } from '../../shared/withdrawal/staging.ts';

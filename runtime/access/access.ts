@@ -2,10 +2,10 @@ import { isIPv4 } from 'node:net';
 import type { MiddlewareHandler } from 'hono';
 import type { Logger } from 'pino';
 import type { Config } from '../../shared/config/schema.ts';
-import { SettingsError } from '../../shared/util/errors.ts';
-import { LINEAGE_PATHS, producerHolders } from './producers.ts';
 import { type Env, setting } from '../../shared/util/env.ts';
+import { SettingsError } from '../../shared/util/errors.ts';
 import { type Caller, callerWith, Forbidden, NOBODY, Unauthenticated } from './caller.ts';
+import { LINEAGE_PATHS, producerHolders } from './producers.ts';
 import { holderOf, holderOfSetting, namedHolders } from './tokens.ts';
 
 /** Who may ask for what. */

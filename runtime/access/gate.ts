@@ -1,8 +1,8 @@
 import type { Logger } from 'pino';
 import { isJsonObject } from '../../events/json.ts';
 import type { Config } from '../../shared/config/schema.ts';
-import { messageOf, Unavailable } from '../../shared/util/errors.ts';
 import type { Env } from '../../shared/util/env.ts';
+import { messageOf, Unavailable } from '../../shared/util/errors.ts';
 import { keysFrom, verified } from './keys.ts';
 
 /** Tells whether a login token is valid, and grants what the gate asks for. */

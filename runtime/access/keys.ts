@@ -1,9 +1,18 @@
 import { createPublicKey } from 'node:crypto';
-import { createLocalJWKSet, createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, type JWTVerifyOptions, jwtVerify, type KeyObject } from 'jose';
+import {
+  createLocalJWKSet,
+  createRemoteJWKSet,
+  errors,
+  type JWTPayload,
+  type JWTVerifyGetKey,
+  type JWTVerifyOptions,
+  jwtVerify,
+  type KeyObject,
+} from 'jose';
 import type { GateKey } from '../../shared/config/access.ts';
+import { type Env, setting } from '../../shared/util/env.ts';
 import { messageOf, SettingsError, Unavailable } from '../../shared/util/errors.ts';
 import { followFile } from '../../shared/util/secret-file.ts';
-import { type Env, setting } from '../../shared/util/env.ts';
 
 const CLOCK_TOLERANCE_SECONDS = 5;
 const SHARED_ALGORITHMS = ['HS256', 'HS384', 'HS512'];

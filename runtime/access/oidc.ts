@@ -5,8 +5,8 @@ import * as z from 'zod';
 import type { IssuerConfig } from '../../shared/config/access.ts';
 import { readFromCluster } from '../../shared/kubernetes/cluster.ts';
 import { matchesPattern } from '../../shared/resolver/patterns.ts';
-import { messageOf, SettingsError, Unavailable } from '../../shared/util/errors.ts';
 import type { Env } from '../../shared/util/env.ts';
+import { messageOf, SettingsError, Unavailable } from '../../shared/util/errors.ts';
 import { type Caller, callerWith } from './caller.ts';
 import { type Keys, keysFrom, remoteKeys, verified } from './keys.ts';
 

@@ -1,5 +1,5 @@
-import { followFile } from '../../shared/util/secret-file.ts';
 import { type Env, setting } from '../../shared/util/env.ts';
+import { followFile } from '../../shared/util/secret-file.ts';
 import { type Holder, holderOfSetting } from './tokens.ts';
 
 /** As Marquez and OpenMetadata have them, so that a producer changes only its URL. */

@@ -1,8 +1,8 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { Config } from '../../shared/config/schema.ts';
+import { type Env, setting, tokenSetting } from '../../shared/util/env.ts';
 import { SettingsError } from '../../shared/util/errors.ts';
 import { followFile } from '../../shared/util/secret-file.ts';
-import { type Env, setting, tokenSetting } from '../../shared/util/env.ts';
 import { type Caller, callerWith } from './caller.ts';
 
 /** A caller, and the hashes of the tokens that are valid for it now. */

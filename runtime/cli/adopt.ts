@@ -1,7 +1,7 @@
 import type { Answer } from '../../functions/adopt/index.ts';
 import type { Step } from '../../shared/engine/adopt/survey.ts';
-import type { Outcome } from '../invocation/call.ts';
 import type { Env } from '../../shared/util/env.ts';
+import type { Outcome } from '../invocation/call.ts';
 import { counted } from './output.ts';
 import { runWriting, type WriteFlags } from './writing.ts';
 

@@ -18,4 +18,3 @@ export interface Backend {
 }
 
 export type Access = 'write' | 'dry run' | 'read' | 'ledger only';
-

@@ -2,9 +2,9 @@ import { type BootstrapRequest, bootstrapRequest } from '../../events/bootstrap.
 import { InvalidInput } from '../../events/errors.ts';
 import { noRemarks } from '../../functions/bootstrap/run.ts';
 import { type Summary, summarize, summaryLine } from '../../functions/bootstrap/summary.ts';
+import { type Env, setting } from '../../shared/util/env.ts';
 import { messageOf, SettingsError } from '../../shared/util/errors.ts';
 import type { Outcome } from '../invocation/call.ts';
-import { type Env, setting } from '../../shared/util/env.ts';
 import { counted, warn } from './output.ts';
 import { runWriting, type WriteFlags } from './writing.ts';
 

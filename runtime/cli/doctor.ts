@@ -1,6 +1,6 @@
 import { groupBy } from '../../shared/util/collections.ts';
-import { attempt, type Finding, type Remedy, type Report, type Status } from '../doctor/finding.ts';
 import { type Env, tokenSetting, urlSetting } from '../../shared/util/env.ts';
+import { attempt, type Finding, type Remedy, type Report, type Status } from '../doctor/finding.ts';
 import { print, printJson, warn } from './output.ts';
 import type { WriteFlags } from './writing.ts';
 

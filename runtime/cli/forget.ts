@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
+import type { Env } from '../../shared/util/env.ts';
 import { SettingsError } from '../../shared/util/errors.ts';
 import type { Outcome } from '../invocation/call.ts';
-import type { Env } from '../../shared/util/env.ts';
 import { counted } from './output.ts';
-import { type WriteFlags, runWriting } from './writing.ts';
+import { runWriting, type WriteFlags } from './writing.ts';
 
 interface ForgetFlags extends WriteFlags {
   /** Without a value of its own, it says that the arguments are jobs. */

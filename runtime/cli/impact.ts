@@ -1,12 +1,12 @@
 import type { BranchImpact } from '../../functions/impact/of-branch.ts';
 import type { TableImpact } from '../../functions/impact/of-table.ts';
 import { parseLocation } from '../../shared/storage/location.ts';
-import { SettingsError } from '../../shared/util/errors.ts';
 import type { Env } from '../../shared/util/env.ts';
-import { withBackend } from './with-backend.ts';
+import { SettingsError } from '../../shared/util/errors.ts';
 import { branchReport, tableReport } from './impact-report.ts';
 import { STYLES } from './impact-styles.ts';
 import { print, printJson } from './output.ts';
+import { withBackend } from './with-backend.ts';
 
 export interface ImpactFlags {
   json?: boolean;

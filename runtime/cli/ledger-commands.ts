@@ -1,11 +1,11 @@
 import { stringify } from 'yaml';
 import { isJsonObject } from '../../events/json.ts';
 import { canonicalJson, groupBy, uniqueBy } from '../../shared/util/collections.ts';
+import type { Env } from '../../shared/util/env.ts';
 import type { Outcome } from '../invocation/call.ts';
 import type { ProblemEntry } from '../invocation/listings.ts';
-import type { Env } from '../../shared/util/env.ts';
-import { withBackend } from './with-backend.ts';
 import { counted, print, printJson } from './output.ts';
+import { withBackend } from './with-backend.ts';
 import { runWriting, type WriteFlags } from './writing.ts';
 
 interface ReportFlags {

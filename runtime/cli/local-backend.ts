@@ -1,14 +1,14 @@
+import { functionNamed } from '../../functions/index.ts';
 import { reconcile } from '../../functions/reconcile/index.ts';
 import { requireConfig } from '../../shared/engine/state/config-in-use.ts';
 import type { Operation } from '../../shared/function.ts';
 import { type DeadLetter, deadLetters } from '../../shared/ledger/dead-letters.ts';
+import type { Env } from '../../shared/util/env.ts';
 import { SettingsError } from '../../shared/util/errors.ts';
 import { call, callAll, LETTER_ACTIONS, type Outcome } from '../invocation/call.ts';
 import { type LetterEntry, listLetters, listProblems, type ProblemEntry } from '../invocation/listings.ts';
 import { acceptedData, operationNamed } from '../invocation/routing.ts';
-import { functionNamed } from '../../functions/index.ts';
 import { forDryRun, openServices } from '../invocation/services.ts';
-import type { Env } from '../../shared/util/env.ts';
 import { readSettings } from '../settings/settings.ts';
 import type { Access, Backend } from './backend.ts';
 

@@ -1,8 +1,8 @@
 import { Command, CommanderError, InvalidArgumentError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { parseLocation } from '../../shared/storage/location.ts';
-import { messageOf, SettingsError } from '../../shared/util/errors.ts';
 import type { Env } from '../../shared/util/env.ts';
+import { messageOf, SettingsError } from '../../shared/util/errors.ts';
 import { printJson, warn } from './output.ts';
 
 /** Runs a command line, and gives its exit code: 0 done, 1 failed, 2 wrong usage or settings. */
@@ -41,7 +41,7 @@ function program(env: Env, exit: (result: Promise<number>) => Promise<void>): Co
     .action(async (table, flags) => exit((await import('./inspect.ts')).inspect(env, table, flags)));
   writing(root, 'sync', 'apply every Delta table under a folder or prefix')
     .argument('<root>', 'a folder or s3:// prefix', location)
-    .action(async (prefix, flags) => exit((await import('./sync.ts')).sync(env, prefix, flags)));
+    .action(async (prefix, flags) => exit((await import('./feed-commands.ts')).sync(env, prefix, flags)));
   writing(root, 'send', 'apply OpenLineage events')
     .argument('<file...>', 'JSON or NDJSON files; - for stdin')
     .action(async (files, flags) => exit((await import('./send.ts')).send(env, files, flags)));
@@ -56,17 +56,17 @@ function program(env: Env, exit: (result: Promise<number>) => Promise<void>): Co
     );
   writing(root, 'backfill', 'apply the events that Marquez has stored, from where the last backfill stopped')
     .option('--since <time>', 'begin here instead: a date, a time, or an age such as 7d')
-    .action(async (flags) => exit((await import('./backfill.ts')).backfill(env, flags)));
+    .action(async (flags) => exit((await import('./feed-commands.ts')).backfill(env, flags)));
   writing(root, 'nessie', 'bring the tracked Nessie refs up to date, once')
     .option('--full', 'read every table again, and compare it with the catalog')
-    .action(async (flags) => exit((await import('./nessie.ts')).nessie(env, flags)));
+    .action(async (flags) => exit((await import('./feed-commands.ts')).nessie(env, flags)));
   writing(root, 'dbt', 'apply dbt artifacts')
     .argument('<dir>', 'a folder or s3:// prefix', location)
     .option('--service <name>', "the database service that holds the project's tables")
-    .action(async (folder, flags) => exit((await import('./dbt.ts')).dbt(env, folder, flags)));
+    .action(async (folder, flags) => exit((await import('./feed-commands.ts')).dbt(env, folder, flags)));
   writing(root, 'govern', "apply a pipeline's declaration of tags, owners and descriptions")
     .argument('<file>', 'a YAML or JSON file')
-    .action(async (file, flags) => exit((await import('./govern.ts')).govern(env, file, flags)));
+    .action(async (file, flags) => exit((await import('./feed-commands.ts')).govern(env, file, flags)));
   writing(root, 'bootstrap', 'set the catalog up: services, pipelines, domains, properties and a bot').action(
     async (flags) => exit((await import('./bootstrap.ts')).bootstrap(env, flags)),
   );
@@ -80,7 +80,7 @@ function program(env: Env, exit: (result: Promise<number>) => Promise<void>): Co
   writing(root, 'reconcile', 'try unfinished plans, waiting claims and parked events again')
     .option('--all', 'also read every source again, and mend what has drifted')
     .option('--reassert', 'as --all, and also put back what looks removed by a person')
-    .action(async (flags) => exit((await import('./reconcile.ts')).reconcile(env, flags)));
+    .action(async (flags) => exit((await import('./repair-commands.ts')).reconcile(env, flags)));
   writing(root, 'adopt', "make an earlier feeder's edges, pipelines and tables ours")
     .requiredOption('--written-by <user...>', "the earlier feeder's user or bot in the catalog")
     .option('--yes', 'act; without it, the plan is only printed')
@@ -88,7 +88,7 @@ function program(env: Env, exit: (result: Promise<number>) => Promise<void>): Co
   writing(root, 'approve', 'let held deletions and moves go ahead')
     .argument('[id...]', 'as lakeline problems shows them')
     .option('--all', 'approve all that are held')
-    .action(async (ids, flags) => exit((await import('./approve.ts')).approve(env, ids, flags)));
+    .action(async (ids, flags) => exit((await import('./repair-commands.ts')).approve(env, ids, flags)));
   writing(root, 'forget', 'withdraw all that came from a location, namespace, job or dbt project')
     .argument('[pattern...]', 'locations or namespaces; * matches within a part, and ** across parts')
     .option('--job [pattern...]', 'jobs, by name')

@@ -1,9 +1,9 @@
 import { Agent, request } from 'undici';
 import { BATCH_MEDIA_TYPE, toCloudEvent } from '../../events/content-modes.ts';
+import type { Queue } from '../../events/envelope.ts';
 import { InvalidInput } from '../../events/errors.ts';
 import type { DeadLetter } from '../../shared/ledger/dead-letters.ts';
 import { messageOf, SettingsError, Unavailable } from '../../shared/util/errors.ts';
-import type { Queue } from '../../events/queue.ts';
 import type { Outcome } from '../invocation/call.ts';
 import type { LetterEntry, ProblemEntry } from '../invocation/listings.ts';
 import type { Backend } from './backend.ts';

@@ -1,7 +1,7 @@
 import type { Resolved } from '../../functions/resolve/index.ts';
 import type { Env } from '../../shared/util/env.ts';
-import { withBackend } from './with-backend.ts';
 import { print, printJson } from './output.ts';
+import { withBackend } from './with-backend.ts';
 
 export interface ResolveFlags {
   json?: boolean;

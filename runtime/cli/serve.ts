@@ -1,27 +1,27 @@
 import { once } from 'node:events';
+import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { createAdaptorServer } from '@hono/node-server';
 import { FUNCTIONS } from '../../functions/index.ts';
 import { requireConfig } from '../../shared/engine/state/config-in-use.ts';
 import { isPostgresUrl } from '../../shared/ledger/open.ts';
+import { type Env, setting } from '../../shared/util/env.ts';
 import { messageOf, SettingsError, Unavailable } from '../../shared/util/errors.ts';
-import { openAccess } from '../access/access.ts';
+import { type Access, openAccess } from '../access/access.ts';
 import { Delivery } from '../delivery/delivery.ts';
-import type { Host } from '../delivery/host.ts';
 import { drain } from '../delivery/drain.ts';
 import { addGauges } from '../delivery/gauges.ts';
-import { openMode } from '../delivery/mode.ts';
+import { type Host, openMode } from '../delivery/host.ts';
 import { Outages } from '../delivery/outages.ts';
 import { runTimers } from '../delivery/timers.ts';
 import { readSourceTopics, startWorker } from '../delivery/worker.ts';
-import { createServer } from '../http/server.ts';
-import { type Services, openServices } from '../invocation/services.ts';
+import { createApp } from '../http/app.ts';
+import { openServices, type Services } from '../invocation/services.ts';
 import { Metrics } from '../monitoring/metrics.ts';
 import { openTracing } from '../monitoring/tracing.ts';
 import { openLog } from '../settings/log.ts';
-import { deployedFunctionsIn, functionsIn, portIn } from '../settings/serve.ts';
-import { type Env, setting } from '../../shared/util/env.ts';
-import { readSettings } from '../settings/settings.ts';
+import { deployedFunctionsIn, functionsIn, portIn, readSettings } from '../settings/settings.ts';
 
 const DRAIN_MS = 20_000;
 const CONFIG_CHECK_MS = 2000;
@@ -105,4 +105,13 @@ async function checkConfig(services: Services): Promise<void> {
     if (!(error instanceof Unavailable)) throw error;
   });
   await Promise.race([check, sleep(CONFIG_CHECK_MS, undefined, { ref: false })]);
+}
+
+export function createServer(host: Host, delivery: Delivery, access: Access): Server {
+  const server = createAdaptorServer({ fetch: createApp(host, delivery, access).fetch }) as Server;
+  // Longer than senders keep an idle connection: MinIO tries only once, even on one that we are closing.
+  server.keepAliveTimeout = 10 * 60_000;
+  // For a request to arrive whole. Its length counts as held from the start, so a stalled sender must not keep it long.
+  server.requestTimeout = 60_000;
+  return server;
 }

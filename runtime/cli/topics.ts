@@ -1,9 +1,9 @@
+import type { Env } from '../../shared/util/env.ts';
 import { SettingsError } from '../../shared/util/errors.ts';
 import { Client } from '../kafka/client.ts';
 import { readKafkaSettings } from '../kafka/settings.ts';
 import { ensureTopics } from '../kafka/topics.ts';
 import { openLog } from '../settings/log.ts';
-import type { Env } from '../../shared/util/env.ts';
 import { print, printJson } from './output.ts';
 import type { WriteFlags } from './writing.ts';
 

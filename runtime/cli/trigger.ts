@@ -1,13 +1,13 @@
+import type { Queue } from '../../events/envelope.ts';
 import { parseJson } from '../../events/json.ts';
 import { FUNCTIONS, functionNamed } from '../../functions/index.ts';
+import { type Env, tokenSetting, urlSetting } from '../../shared/util/env.ts';
 import { messageOf, SettingsError } from '../../shared/util/errors.ts';
-import { openMode } from '../delivery/mode.ts';
-import type { Queue } from '../../events/queue.ts';
+import { openMode } from '../delivery/host.ts';
 import type { Outcome } from '../invocation/call.ts';
 import { persist } from '../invocation/retries.ts';
 import { acceptedData, type Job, manualJob } from '../invocation/routing.ts';
 import { openLog } from '../settings/log.ts';
-import { type Env, tokenSetting, urlSetting } from '../../shared/util/env.ts';
 import type { Backend } from './backend.ts';
 import { print, printJson, warn } from './output.ts';
 import { remoteQueue } from './remote-backend.ts';

@@ -1,5 +1,5 @@
 import { type Env, tokenSetting, urlSetting } from '../../shared/util/env.ts';
-import type { Backend, Access } from './backend.ts';
+import type { Access, Backend } from './backend.ts';
 
 export async function withBackend<Result>(
   env: Env,
@@ -16,4 +16,3 @@ export async function withBackend<Result>(
     await backend.close();
   }
 }
-

@@ -1,11 +1,11 @@
 import { SingleBar } from 'cli-progress';
 import { removedBy } from '../../shared/engine/write/removals.ts';
-import type { Outcome, Watcher } from '../invocation/call.ts';
 import type { Env } from '../../shared/util/env.ts';
+import type { Outcome, Watcher } from '../invocation/call.ts';
 import type { Backend } from './backend.ts';
-import { withBackend } from './with-backend.ts';
 import { changeLines, counted, print, printJson, warn } from './output.ts';
 import { removalLines } from './removals.ts';
+import { withBackend } from './with-backend.ts';
 
 const LINES_ON_A_SCREEN = 24;
 

@@ -5,7 +5,6 @@ import { messageOf, Unavailable } from '../../shared/util/errors.ts';
 import type { Access } from '../access/access.ts';
 import { demand, Forbidden } from '../access/caller.ts';
 import type { Host } from '../delivery/host.ts';
-import { type Page, render } from './parts/layout.ts';
 import { changesPage } from './pages/changes.ts';
 import { approvePressed, heldPage } from './pages/held.ts';
 import { letterPage, lettersPage, replayPressed } from './pages/letters.ts';
@@ -14,9 +13,10 @@ import { messagePage, signInPage } from './pages/messages.ts';
 import { overviewPage } from './pages/overview.ts';
 import { problemsPage } from './pages/problems.ts';
 import { resolvePage } from './pages/resolve.ts';
+import { type Page, render } from './parts/layout.ts';
+import { Visit } from './parts/visit.ts';
 import { refuseOtherSites } from './same-origin.ts';
 import { callerOf, endSession, startSession } from './session.ts';
-import { Visit } from './parts/visit.ts';
 
 const LARGEST_FORM = 64 * 1024;
 

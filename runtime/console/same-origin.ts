@@ -1,7 +1,7 @@
 import type { HonoRequest, MiddlewareHandler } from 'hono';
+import { type Env, setting } from '../../shared/util/env.ts';
 import { type Access, isLoopback } from '../access/access.ts';
 import { Forbidden } from '../access/caller.ts';
-import { type Env, setting } from '../../shared/util/env.ts';
 
 /** Lets a form by only if the browser says that one of our own pages sent it. Other clients say nothing. */
 export function refuseOtherSites(access: Access, env: Env): MiddlewareHandler {

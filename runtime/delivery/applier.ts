@@ -1,10 +1,11 @@
-import pLimit from 'p-limit';
 import type { LimitFunction } from 'p-limit';
+import pLimit from 'p-limit';
 import { FUNCTIONS } from '../../functions/index.ts';
 import type { LakeFunction } from '../../shared/function.ts';
 import { allOf, chunksOf, groupBy } from '../../shared/util/collections.ts';
 import { messageOf, Unavailable } from '../../shared/util/errors.ts';
 import { urgently } from '../../shared/util/event-loop.ts';
+import type { Callbacks } from '../invocation/contexts.ts';
 import { invoke } from '../invocation/invoke.ts';
 import { invokeAndUnpark, replay } from '../invocation/parking.ts';
 import { type Job, jobOf, MANUAL_SOURCE } from '../invocation/routing.ts';
@@ -12,7 +13,6 @@ import { noteEvent } from '../monitoring/event-log.ts';
 import type { EventOutcome } from '../monitoring/metrics.ts';
 import type { Host } from './host.ts';
 import { giveUp, holding, park } from './setbacks.ts';
-import type { Callbacks } from '../invocation/contexts.ts';
 
 /** For each function, so that one's backlog never delays another. */
 const EVENTS_AT_ONCE = 8;

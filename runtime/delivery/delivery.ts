@@ -1,21 +1,19 @@
-import { createEvent, type LakeEvent } from '../../events/envelope.ts';
+import { createEvent, type LakeEvent, type Queue } from '../../events/envelope.ts';
 import { InvalidInput } from '../../events/errors.ts';
 import { hasSendersId } from '../../events/origin.ts';
 import type { LakeFunction } from '../../shared/function.ts';
 import { allOf, groupBy } from '../../shared/util/collections.ts';
 import { stopsEverything } from '../../shared/util/errors.ts';
-import { envelopeWithoutSecrets } from '../invocation/letter-contents.ts';
-import { UNREADABLE } from '../invocation/parking.ts';
+import { envelopeWithoutSecrets, UNREADABLE } from '../invocation/parking.ts';
 import { type Job, jobsFor } from '../invocation/routing.ts';
 import { noteEvent } from '../monitoring/event-log.ts';
 import { NO_FUNCTION } from '../monitoring/metrics.ts';
 import { Applier } from './applier.ts';
 import { Backlog } from './backlog.ts';
-import type { Queue } from '../../events/queue.ts';
+import type { Host } from './host.ts';
 import { NewTriggers } from './new-triggers.ts';
 import { giveUp, holding, park } from './setbacks.ts';
 import { StaleHints } from './stale-hints.ts';
-import type { Host } from './host.ts';
 
 /**
  * Turns outcomes into delivery. Its methods resolve once an event may be acknowledged: it is queued, in the backlog,

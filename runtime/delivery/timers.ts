@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { takeTurn } from '../../shared/claims/turns.ts';
+import { takeTurn } from '../../shared/claims/checkpoint.ts';
 import type { LakeFunction, Timer } from '../../shared/function.ts';
 import { messageOf } from '../../shared/util/errors.ts';
 import { manualJob } from '../invocation/routing.ts';

@@ -2,12 +2,9 @@ import pMap from 'p-map';
 import { Api } from '../../shared/catalog/api.ts';
 import { HttpTransport, type Transport } from '../../shared/catalog/transport.ts';
 import { type Config, propertyNameIn } from '../../shared/config/schema.ts';
-import { messageOf, Unavailable } from '../../shared/util/errors.ts';
 import type { Env } from '../../shared/util/env.ts';
+import { messageOf, Unavailable } from '../../shared/util/errors.ts';
 import { tableProperties } from './catalog.ts';
-import { type Finding, findingsOf, quoted } from './finding.ts';
-import { catalogSettingsIn } from './settings.ts';
-import { describeRights, rightsAmong } from './token.ts';
 import { EDGE_PROBES } from './conformance/edges.ts';
 import { ENTITY_PROBES } from './conformance/entities.ts';
 import { LOOKUP_PROBES } from './conformance/lookups.ts';
@@ -15,6 +12,9 @@ import { PATCH_PROBES } from './conformance/patches.ts';
 import { NotTried, type Probe } from './conformance/probe.ts';
 import { RECORD_PROBES } from './conformance/records.ts';
 import { type Leftover, ROOTS, Scratch } from './conformance/scratch.ts';
+import { type Finding, findingsOf, quoted } from './finding.ts';
+import { catalogSettingsIn } from './settings.ts';
+import { describeRights, rightsAmong } from './token.ts';
 
 export const PROBES: Probe[] = [...LOOKUP_PROBES, ...ENTITY_PROBES, ...PATCH_PROBES, ...EDGE_PROBES, ...RECORD_PROBES];
 

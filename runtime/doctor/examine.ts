@@ -4,8 +4,7 @@ import { checkConformance, listBehaviours } from './conformance.ts';
 import { type Finding, findingsOf, type Report } from './finding.ts';
 import { checkKafka } from './kafka.ts';
 import { checkLedger } from './ledger.ts';
-import { withoutSecrets } from './secrets.ts';
-import { checkConfig, checkSettings } from './settings.ts';
+import { checkConfig, checkSettings, withoutSecrets } from './settings.ts';
 import { checkMarquez, checkMetastore, checkNessie } from './sources.ts';
 import { checkStorage } from './storage.ts';
 

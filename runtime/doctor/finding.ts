@@ -1,5 +1,5 @@
-import { messageOf, SettingsError } from '../../shared/util/errors.ts';
 import type { Env } from '../../shared/util/env.ts';
+import { messageOf, SettingsError } from '../../shared/util/errors.ts';
 
 /** Only `failed` fails the run. `kinder` is a server that spares us a fault which we work round. */
 export type Status = 'ok' | 'kinder' | 'skipped' | 'warning' | 'failed';

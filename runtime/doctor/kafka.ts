@@ -4,11 +4,11 @@ import type { Admin } from 'kafkajs';
 import { FUNCTIONS } from '../../functions/index.ts';
 import { isPostgresUrl } from '../../shared/ledger/open.ts';
 import { unique } from '../../shared/util/collections.ts';
+import { setting, urlSetting } from '../../shared/util/env.ts';
 import { messageOf } from '../../shared/util/errors.ts';
 import { describeFailure } from '../kafka/failures.ts';
 import { DEAD_LETTER_CHANNEL, type KafkaSettings, readKafkaSettings } from '../kafka/settings.ts';
 import { openLog } from '../settings/log.ts';
-import { setting, urlSetting } from '../../shared/util/env.ts';
 import { attempt, closeWhen, type Finding, findingsOf, listed, type Patient, type Remedy } from './finding.ts';
 import { SHARE_THE_LEDGER } from './ledger.ts';
 

@@ -1,8 +1,8 @@
 import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { isPostgresUrl } from '../../shared/ledger/open.ts';
-import { messageOf } from '../../shared/util/errors.ts';
 import { type Env, setting } from '../../shared/util/env.ts';
+import { messageOf } from '../../shared/util/errors.ts';
 import { attempt, closeWhen, type Finding, findingsOf, type Patient, type Remedy } from './finding.ts';
 import { judgeMigrations } from './ledger-migrations.ts';
 import { checkPostgres } from './ledger-postgres.ts';

@@ -1,12 +1,12 @@
+import { unescape as percentDecoded } from 'node:querystring';
 import { distance } from 'fastest-levenshtein';
 import { loadConfig } from '../../shared/config/load.ts';
 import type { Config } from '../../shared/config/schema.ts';
+import { type Env, setting } from '../../shared/util/env.ts';
 import { messageOf } from '../../shared/util/errors.ts';
 import { openAccess } from '../access/access.ts';
 import { openLog } from '../settings/log.ts';
-import { functionsIn, portIn } from '../settings/serve.ts';
-import { type Env, setting } from '../../shared/util/env.ts';
-import { readSettings, type Settings } from '../settings/settings.ts';
+import { functionsIn, portIn, readSettings, type Settings } from '../settings/settings.ts';
 import { type Finding, findingsOf } from './finding.ts';
 
 /** Left unset, each of these silently switches something off. */
@@ -66,4 +66,31 @@ export async function checkConfig(env: Env): Promise<{ config: Config; finding: 
     const fix = 'Correct the file that LAKELINE_CONFIG names. The other checks used the defaults';
     return { config: await loadConfig(undefined), finding: failed(messageOf(error), fix) };
   }
+}
+
+const SECRET_NAME = /(TOKEN(_LINEAGE)?|PASSWORD|SECRET|SECRET_ACCESS_KEY)$/;
+/** Blanking a word as short as `admin` wherever it stands would garble the text, and so give the word away. */
+const SHORTEST_SECRET = 6;
+/** A JWT, or the token that bootstrap makes for producers. */
+const TOKEN = /\beyJ[\w-]+\.[\w-]+\.[\w-]*|\blakeline_[\da-f]{64}/g;
+
+/** We print no secret ourselves, but a failure quotes a server, and a proxy's error page may repeat our request. */
+export function withoutSecrets(env: Env, findings: Finding[]): Finding[] {
+  const secrets = Object.entries(env)
+    .flatMap(([name, value = '']) =>
+      SECRET_NAME.test(name) ? [value.trim(), ...value.split(/\s*\n\s*/)] : passwordsIn(value),
+    )
+    .filter((secret) => secret.length >= SHORTEST_SECRET)
+    .sort((one, other) => other.length - one.length);
+  const blank = (text: string): string => secrets.reduce((rest, secret) => rest.replaceAll(secret, '***'), text);
+  return findings.map((finding) =>
+    finding.status === 'failed' ? { ...finding, message: blank(finding.message).replace(TOKEN, '***') } : finding,
+  );
+}
+
+function passwordsIn(value: string): string[] {
+  const text = value.trim().replace(/^jdbc:/, '');
+  if (!URL.canParse(text)) return [];
+  const { password, searchParams } = new URL(text);
+  return [password, percentDecoded(password), searchParams.get('password') ?? ''];
 }

@@ -3,8 +3,8 @@ import { openMetastore } from '../../shared/metastore/metastore.ts';
 import { openMarquez } from '../../shared/sources/marquez/client.ts';
 import { Forbidden, Nessie } from '../../shared/sources/nessie/client.ts';
 import { isNessieSet, readNessieSettings } from '../../shared/sources/nessie/settings.ts';
-import { messageOf } from '../../shared/util/errors.ts';
 import { setting, tokenSetting, urlSetting } from '../../shared/util/env.ts';
+import { messageOf } from '../../shared/util/errors.ts';
 import { attempt, closeWhen, type Finding, findingsOf, listed, type Patient, type Remedy } from './finding.ts';
 
 const NESSIE_RIGHTS = 'VIEW_REFERENCE, READ_ENTRIES, READ_CONTENT_KEY, READ_ENTITY_VALUE and LIST_COMMIT_LOG';

@@ -1,6 +1,7 @@
-import { Hono } from 'hono';
+import { type Handler, Hono } from 'hono';
+import { getCookie } from 'hono/cookie';
 import { InvalidInput, TooLarge } from '../../events/errors.ts';
-import { InvalidLog } from '../../shared/sources/delta/format/errors.ts';
+import { InvalidLog } from '../../shared/sources/delta/format/limits.ts';
 import { messageOf, Unavailable } from '../../shared/util/errors.ts';
 import { type Access, guard } from '../access/access.ts';
 import { Forbidden, needs, Unauthenticated } from '../access/caller.ts';
@@ -9,9 +10,8 @@ import type { Delivery } from '../delivery/delivery.ts';
 import type { Host } from '../delivery/host.ts';
 import { doctorRoutes } from '../doctor/routes.ts';
 import { entries } from '../invocation/backlog-entries.ts';
-import { observeRequests } from '../monitoring/requests.ts';
+import { observeRequests } from '../monitoring/event-log.ts';
 import { sampler } from '../monitoring/sample.ts';
-import { gate } from './gate.ts';
 import { limitInFlight } from './in-flight.ts';
 import { intakeRoutes } from './intake.ts';
 import { lineageRoutes } from './lineage.ts';
@@ -67,4 +67,13 @@ function statusFor(error: unknown): number {
   if (error instanceof InvalidInput) return 400;
   if (error instanceof InvalidLog) return 422;
   return error instanceof Unavailable ? 503 : 500;
+}
+
+/** For nginx's `auth_request`. It takes no bearer token, and tells a stranger nothing but no. */
+export function gate(access: Access, cookie: string): Handler {
+  return async (context): Promise<Response> => {
+    const login = getCookie(context, cookie)?.replace(/^bearer /i, '');
+    const status = login && (await access.admits(login)) ? 204 : 403;
+    return new Response(null, { status, headers: { 'cache-control': 'no-store' } });
+  };
 }

@@ -5,13 +5,13 @@ import { InvalidInput } from '../../events/errors.ts';
 import { readHttpEvents } from '../../events/http-binding.ts';
 import { FUNCTIONS } from '../../functions/index.ts';
 import type { Clients } from '../../shared/function.ts';
+import type { Env } from '../../shared/util/env.ts';
 import { type Caller, callerWith, Unauthenticated } from '../access/caller.ts';
 import { jobsFor } from '../invocation/routing.ts';
 import { unwrapPing } from '../knative/deliveries.ts';
 import { signerFor } from '../knative/signature.ts';
 import { readBody } from './body.ts';
 import type { Reception } from './reception.ts';
-import type { Env } from '../../shared/util/env.ts';
 
 const TRIGGER = callerWith(
   'a Trigger',

@@ -5,11 +5,11 @@ import { checkBatch } from '../../events/limits.ts';
 import { batchIn, parseLineageJson, postedEvent } from '../../events/openlineage.ts';
 import { breathe } from '../../shared/util/event-loop.ts';
 import type { Caller } from '../access/caller.ts';
+import { LINEAGE_PATHS } from '../access/producers.ts';
 import type { Delivery } from '../delivery/delivery.ts';
 import type { Job } from '../invocation/routing.ts';
 import { parseInTurns } from './body.ts';
 import type { Reception, Refused } from './reception.ts';
-import { LINEAGE_PATHS } from '../access/producers.ts';
 
 export function lineageRoutes(delivery: Delivery, reception: Reception): Hono {
   async function submitBatch(batch: unknown[], path: string, caller: Caller): Promise<Response> {

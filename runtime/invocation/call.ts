@@ -1,17 +1,17 @@
 import { InvalidInput } from '../../events/errors.ts';
+import { functionNamed } from '../../functions/index.ts';
 import type { Change } from '../../shared/engine/state/session.ts';
 import { removedBy } from '../../shared/engine/write/removals.ts';
 import type { LakeFunction, Operation } from '../../shared/function.ts';
 import { type DeadLetter, deadLetters } from '../../shared/ledger/dead-letters.ts';
 import { uniqueBy } from '../../shared/util/collections.ts';
 import { messageOf, Unavailable } from '../../shared/util/errors.ts';
-import { invoke } from './invoke.ts';
-import { type Patience, persist } from './retries.ts';
-import { invokeAndUnpark, letterFor, replay } from './parking.ts';
-import { functionNamed } from '../../functions/index.ts';
-import { type Job, jobOf, manualJob } from './routing.ts';
-import { type Services, forDryRun } from './services.ts';
 import type { Callbacks } from './contexts.ts';
+import { invoke } from './invoke.ts';
+import { invokeAndUnpark, letterFor, replay } from './parking.ts';
+import { type Patience, persist } from './retries.ts';
+import { type Job, jobOf, manualJob } from './routing.ts';
+import { forDryRun, type Services } from './services.ts';
 
 const PATIENCE: Patience = { throttledMs: 120_000 };
 

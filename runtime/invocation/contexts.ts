@@ -16,7 +16,12 @@ export function contextFor(contexts: AllContexts, { needs }: { needs?: Need }): 
 export function buildContexts(services: Services, { replay, ...callbacks }: Callbacks, eventTime: number): AllContexts {
   const { config, ledger, catalog, storage, metastore, marquez, followed, env, catalogSettings, dryRun } = services;
   const whole = new Engine({ ...services, report: callbacks.report, exclude: callbacks.exclude });
-  const engine = { apply: whole.apply.bind(whole), stage: whole.stage.bind(whole), resume: whole.resume.bind(whole), ledger };
+  const engine = {
+    apply: whole.apply.bind(whole),
+    stage: whole.stage.bind(whole),
+    resume: whole.resume.bind(whole),
+    ledger,
+  };
   const clients = { config, ledger, catalog, storage, metastore, marquez, followed };
   const plain = { ...callbacks, clients, engine, dryRun, eventTime };
 

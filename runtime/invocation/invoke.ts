@@ -1,15 +1,15 @@
 import type { LakeEvent } from '../../events/envelope.ts';
 import type { Config } from '../../shared/config/schema.ts';
 import { noteInJournal } from '../../shared/engine/journal/note.ts';
-import { sendNotices } from '../../shared/engine/notices/send.ts';
+import { sendNotices } from '../../shared/engine/notices/outbox-sender.ts';
 import { noteConfig, requireConfig } from '../../shared/engine/state/config-in-use.ts';
 import type { Change } from '../../shared/engine/state/session.ts';
-import type { LakeFunction, Operation, MaintenanceContext } from '../../shared/function.ts';
+import type { LakeFunction, MaintenanceContext, Operation } from '../../shared/function.ts';
 import type { Ledger } from '../../shared/ledger/ledger.ts';
 import { messageOf, SettingsError, Unavailable } from '../../shared/util/errors.ts';
 import { applyRules } from '../../shared/withdrawal/apply-rules.ts';
+import { buildContexts, type Callbacks, contextFor } from './contexts.ts';
 import type { Services } from './services.ts';
-import { type Callbacks, buildContexts, contextFor } from './contexts.ts';
 
 /** What an operation is run on. A manual call has only data. */
 export interface Invocation {
@@ -72,4 +72,3 @@ async function prepare(services: Services, context: MaintenanceContext): Promise
   await applyRules(context);
   sorted.set(ledger, config);
 }
-

@@ -1,3 +1,4 @@
+import { functionNamed } from '../../functions/index.ts';
 import { describeDataset } from '../../shared/claims/dataset.ts';
 import { problems } from '../../shared/claims/problems.ts';
 import { adoptedEdges, isUndecided } from '../../shared/engine/adopt/adoption.ts';
@@ -8,7 +9,6 @@ import type { Ledger, LedgerReader } from '../../shared/ledger/ledger.ts';
 import { byText } from '../../shared/util/collections.ts';
 import { entries as backlog, prefixOf } from './backlog-entries.ts';
 import { canReplay } from './parking.ts';
-import { functionNamed } from '../../functions/index.ts';
 
 const PIPELINES_NAMED = 5;
 /** A younger event in the backlog is most likely being applied. */

@@ -1,6 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { InvalidInput } from '../../events/errors.ts';
-import { LockBusy, messageOf, Stuck, Suspect, stopsEverything, Throttled, Unavailable } from '../../shared/util/errors.ts';
+import {
+  LockBusy,
+  messageOf,
+  Stuck,
+  Suspect,
+  stopsEverything,
+  Throttled,
+  type Unavailable,
+} from '../../shared/util/errors.ts';
 
 const PAUSES_MS = [100, 500];
 
@@ -43,4 +51,3 @@ export async function persist<Result>(
     }
   }
 }
-

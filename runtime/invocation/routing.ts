@@ -6,7 +6,7 @@ import { parseWith } from '../../events/json.ts';
 import { isOwnNotice } from '../../events/notices.ts';
 import { type LineageEvent, OPENLINEAGE_RECEIVED } from '../../events/openlineage.ts';
 import { foundIn, PLAIN_KAFKA_RECORD } from '../../events/origin.ts';
-import { FUNCTIONS, OPERATIONS, functionNamed } from '../../functions/index.ts';
+import { FUNCTIONS, functionNamed, OPERATIONS } from '../../functions/index.ts';
 import type { Clients, LakeFunction, Operation } from '../../shared/function.ts';
 
 /** The source of events that a timer or a manual call makes. */

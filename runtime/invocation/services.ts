@@ -1,7 +1,8 @@
 import { Api } from '../../shared/catalog/api.ts';
 import { Catalog } from '../../shared/catalog/catalog.ts';
 import { DryRunCatalog } from '../../shared/catalog/dry-run.ts';
-import { HttpTransport, type Transport, type CatalogSettings } from '../../shared/catalog/transport.ts';
+import { type CatalogSettings, HttpTransport, type Transport } from '../../shared/catalog/transport.ts';
+import { ledgerEmptiedWrites } from '../../shared/claims/problems.ts';
 import { loadConfig } from '../../shared/config/load.ts';
 import { type Memory, newMemory } from '../../shared/engine/state/session.ts';
 import type { Clients } from '../../shared/function.ts';
@@ -10,11 +11,10 @@ import { MemoryStore } from '../../shared/ledger/memory-store.ts';
 import { openLedger } from '../../shared/ledger/open.ts';
 import { openMetastore } from '../../shared/metastore/metastore.ts';
 import { openMarquez } from '../../shared/sources/marquez/client.ts';
-import { openStorage } from '../../shared/storage/storage.ts';
-import type { Settings } from '../settings/settings.ts';
-import { ledgerEmptiedWrites } from '../../shared/claims/problems.ts';
-import type { Env } from '../../shared/util/env.ts';
 import { followedCatalogs } from '../../shared/sources/table-catalogs.ts';
+import { openStorage } from '../../shared/storage/storage.ts';
+import type { Env } from '../../shared/util/env.ts';
+import type { Settings } from '../settings/settings.ts';
 
 /** Everything that a process connects to. */
 export interface Services extends Clients {

@@ -2,7 +2,7 @@ import { connect as connectPlain, isIP, type Socket } from 'node:net';
 import { connect as connectTls } from 'node:tls';
 import type { ISocketFactoryArgs, Kafka, LogEntry, SASLOptions } from 'kafkajs';
 import type { Logger } from 'pino';
-import { forwardLogEntry } from './log-bridge.ts';
+import { messageOf } from '../../shared/util/errors.ts';
 import { kafkajs } from './patched-kafkajs.ts';
 import type { KafkaSettings } from './settings.ts';
 
@@ -62,4 +62,18 @@ export class Client {
     socket.setMaxListeners(0);
     return socket.setNoDelay(true).setKeepAlive(true, KEEP_ALIVE_MS);
   }
+}
+
+// kafkajs logs each retry and rebalance as an error. The publisher and consumer report those that matter, once.
+const RETRYING_PARTS = ['Connection', 'BrokerPool', 'Producer', 'Consumer'];
+const ROUTINE = /rebalancing/;
+
+/** Passes a kafkajs entry on to pino, with only fields that cannot hold a credential or a record. */
+export function forwardLogEntry(log: Logger, { namespace, label, log: entry }: LogEntry): void {
+  if (label === 'DEBUG') return;
+  const { broker, groupId, topic, partition, error } = entry;
+  const message = messageOf(entry.message);
+  const isRoutine = label === 'INFO' || RETRYING_PARTS.includes(namespace) || ROUTINE.test(message);
+  const reason = error === undefined ? undefined : messageOf(error);
+  log[isRoutine ? 'debug' : 'warn']({ kafkajs: namespace, broker, groupId, topic, partition, reason }, message);
 }

@@ -1,8 +1,8 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import type { LakeEvent } from '../../events/envelope.ts';
 import { InvalidInput } from '../../events/errors.ts';
-import { holderOfSetting } from '../access/tokens.ts';
 import type { Env } from '../../shared/util/env.ts';
+import { holderOfSetting } from '../access/tokens.ts';
 
 // Any pod can write to a Broker, and a Trigger presents no token. So what we publish is signed.
 

@@ -2,14 +2,13 @@ import { rootCertificates } from 'node:tls';
 import pMap from 'p-map';
 import { Agent, request } from 'undici';
 import * as z from 'zod';
-import { headerSafeKey, type LakeEvent } from '../../events/envelope.ts';
+import { headerSafeKey, type LakeEvent, type Queue } from '../../events/envelope.ts';
 import { InvalidInput, TooLarge } from '../../events/errors.ts';
 import { toHttpMessage } from '../../events/http-binding.ts';
 import { groupBy } from '../../shared/util/collections.ts';
+import { type Env, setting } from '../../shared/util/env.ts';
 import { messageOf, SettingsError, Unavailable } from '../../shared/util/errors.ts';
 import { secretIn } from '../../shared/util/secret-file.ts';
-import type { Queue } from '../../events/queue.ts';
-import { type Env, setting } from '../../shared/util/env.ts';
 import { SIGNATURE, signerFor } from './signature.ts';
 
 /** The Broker's ingress produces records of 1 MiB at most, and answers 503 to a larger one for ever. */

@@ -1,3 +1,4 @@
+import type { MiddlewareHandler } from 'hono';
 import type { Level, Logger } from 'pino';
 import type { LakeEvent } from '../../events/envelope.ts';
 import type { EventOutcome, Metrics } from './metrics.ts';
@@ -35,4 +36,17 @@ export function noteEvent(
   const { id, partitionkey: key, extensions } = event;
   const traceId = tracing?.traceIdOf(event);
   log[level]({ function: functionName, id, originId: extensions?.originid, key, traceId, ...details }, outcome);
+}
+
+/** Traces each POST, and counts its errors. Probes and scrapes are left out. */
+export function observeRequests({ metrics, tracing }: Observers): MiddlewareHandler {
+  return async (context, next): Promise<void> => {
+    if (context.req.method !== 'POST') return next();
+    const answer = async (): Promise<Response> => {
+      await next();
+      metrics.answered(context.res.status);
+      return context.res;
+    };
+    await (tracing ? tracing.request(context.req.raw, answer) : answer());
+  };
 }

@@ -1,6 +1,6 @@
 import { destination, type Logger, levels, pino } from 'pino';
-import { SettingsError } from '../../shared/util/errors.ts';
 import { type Env, setting } from '../../shared/util/env.ts';
+import { SettingsError } from '../../shared/util/errors.ts';
 
 /** JSON lines on stderr. Log messages and never whole errors or requests, which may hold credentials. */
 export function openLog(env: Env, defaultLevel: string): Logger {

@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { FUNCTIONS, functionNamed } from '../../functions/index.ts';
 import type { CatalogSettings } from '../../shared/catalog/transport.ts';
+import type { LakeFunction } from '../../shared/function.ts';
 import type { StorageOptions } from '../../shared/storage/types.ts';
+import { type Env, setting, tokenSetting, urlSetting } from '../../shared/util/env.ts';
 import { SettingsError } from '../../shared/util/errors.ts';
-import { type Env, setting, urlSetting, tokenSetting } from '../../shared/util/env.ts';
 
 export interface Settings {
   env: Env;
@@ -57,4 +59,28 @@ function defaultLedger(env: Env, server: string): string {
   const state = setting(env, 'XDG_STATE_HOME') ?? join(setting(env, 'HOME') ?? homedir(), '.local', 'state');
   const host = new URL(server).host.replace(/[^\w.-]/g, '-');
   return join(state, 'lakeline', `${host}-${createHash('sha256').update(server).digest('hex').slice(0, 8)}.db`);
+}
+
+export function functionsIn(env: Env): LakeFunction[] {
+  return functionsNamedBy(env, 'LAKELINE_FUNCTIONS') ?? FUNCTIONS;
+}
+
+export function deployedFunctionsIn(env: Env): LakeFunction[] {
+  return functionsNamedBy(env, 'LAKELINE_FUNCTIONS_DEPLOYED') ?? FUNCTIONS;
+}
+
+function functionsNamedBy(env: Env, variable: string): LakeFunction[] | undefined {
+  const names = setting(env, variable)?.toLowerCase();
+  if (names === undefined) return undefined;
+  const wanted = names.split(/[\s,]+/).filter((name) => name !== '' && name !== 'none');
+  const unknown = wanted.find((name) => !functionNamed(name));
+  if (unknown === undefined) return FUNCTIONS.filter(({ name }) => wanted.includes(name));
+  throw new SettingsError(`${variable} names ${unknown}. There are: ${FUNCTIONS.map(({ name }) => name).join(', ')}`);
+}
+
+export function portIn(env: Env): number {
+  const port = setting(env, 'PORT') ?? '8080';
+  if (!/^\d{1,5}$/.test(port) || Number(port) > 65_535)
+    throw new SettingsError('PORT must be a number from 0 to 65535');
+  return Number(port);
 }

@@ -1,4 +1,4 @@
-import type { LedgerReader } from '../ledger/ledger.ts';
+import type { Ledger, LedgerReader } from '../ledger/ledger.ts';
 import { Shelf } from '../ledger/table.ts';
 
 /** What a function remembers between events. It is stored in one transaction with the function's claims. */
@@ -12,4 +12,34 @@ export const checkpoints: Shelf<Checkpoint> = new Shelf<Checkpoint>('checkpoints
 
 export async function readCheckpoint<State>(ledger: LedgerReader, key: string): Promise<State | undefined> {
   return (await ledger.get(checkpoints, key))?.state as State | undefined;
+}
+
+/** A folder that somebody had searched, and that `reconcile --all` searches again. */
+export type SearchedFolder = { kind: 'sweep'; location: string } | { kind: 'dbt'; location: string; service?: string };
+
+const PREFIX = 'searched ';
+
+/** A later folder of the same `name` replaces it. */
+export function searched(name: string, folder: SearchedFolder): Checkpoint<SearchedFolder> {
+  return { key: searchedKey(folder.kind, name), state: folder };
+}
+
+export async function* searchedFolders(ledger: LedgerReader): AsyncGenerator<SearchedFolder> {
+  for await (const { state } of ledger.scan(checkpoints, PREFIX)) yield state as SearchedFolder;
+}
+
+export function searchedKey(kind: SearchedFolder['kind'], name: string): string {
+  return `${PREFIX}${kind} ${name}`;
+}
+
+/** Tells one of all the processes on a ledger that it is its turn, at most once in `apartMs`. A no costs one read. */
+export async function takeTurn(ledger: Ledger, key: string, apartMs: number): Promise<boolean> {
+  const isDue = async (): Promise<boolean> =>
+    Math.abs(Date.now() - ((await readCheckpoint<number>(ledger, key)) ?? 0)) >= apartMs;
+  if (!(await isDue())) return false;
+  return ledger.withLocks([key], async (lock) => {
+    const due = await isDue();
+    if (due) await lock.commit([checkpoints.put({ key, state: Date.now() })]);
+    return due;
+  });
 }

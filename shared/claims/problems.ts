@@ -78,4 +78,3 @@ export function misdatedProblem(what: string, stated: number): Problem {
     fix: "Correct the sender's clock or time zone",
   };
 }
-

@@ -1,15 +1,12 @@
 import * as z from 'zod';
-import { s3Location } from '../../events/sweep.ts';
+import { s3Location } from '../../events/requests.ts';
 import { splitFqn } from '../catalog/fqn.ts';
 import { PROPERTIES, type PropertyName } from '../catalog/properties.ts';
 import { accessKeys } from './access.ts';
 import { bootstrapSchema } from './bootstrap.ts';
-import { brakeKeys } from './brake.ts';
-import { dbtSchema } from './dbt.ts';
-import { excludeKeys, locationPattern } from './exclude.ts';
-import { nessieSchema } from './nessie.ts';
 import { noticeKeys } from './notices.ts';
 import { retentionKeys } from './retention.ts';
+import { brakeKeys, dbtSchema, excludeKeys, locationPattern, nessieSchema } from './sections.ts';
 
 const name = z
   .string()

@@ -17,9 +17,8 @@ import { Takeover } from './adopt/takeover.ts';
 import { carryOut } from './apply/carry-out.ts';
 import { approveHolds, type Hold } from './brake/holds.ts';
 import { expire } from './retention/expire.ts';
-import { type Focus, focusOn } from './state/focus.ts';
 import { newMemory, type Session } from './state/session.ts';
-import { type Work, workItems } from './state/work.ts';
+import { type Focus, focusOn, type Work, workItems } from './state/work.ts';
 import { usableProperties } from './write/definitions.ts';
 
 /** What a function has found out. It is stored in one transaction. */

@@ -26,7 +26,10 @@ export function isPostgresUrl(address: string): boolean {
 }
 
 /** Opens the ledger at a `postgres://` URL or a file path. PostgreSQL need not be up yet. */
-export async function openLedger(address: string, { leaseMs, create = true, whenEmptied }: LedgerOptions = {}): Promise<Ledger> {
+export async function openLedger(
+  address: string,
+  { leaseMs, create = true, whenEmptied }: LedgerOptions = {},
+): Promise<Ledger> {
   if (isPostgresUrl(address)) return new Ledger(await postgresStore(address, whenEmptied), leaseMs);
   if (/^[a-z][a-z0-9+:]*:\/\//i.test(address)) {
     throw new SettingsError('LAKELINE_LEDGER must be a postgres:// URL or a file path');

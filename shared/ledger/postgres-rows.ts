@@ -2,8 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Kysely, type RawBuilder, sql } from 'kysely';
 import { inBatches } from '../util/batches.ts';
 import { byText, groupBy, unique } from '../util/collections.ts';
-import type { Rows, Tables } from './rows.ts';
-import type { Lease, Row, ShelfName, Write } from './store.ts';
+import type { Lease, Row, Rows, ShelfName, Tables, Write } from './store.ts';
 
 const READS_PER_STATEMENT = 64;
 

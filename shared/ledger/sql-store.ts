@@ -3,8 +3,17 @@ import { chunksOf } from '../util/collections.ts';
 import { messageOf, Unavailable } from '../util/errors.ts';
 import { type Flavour, migrate } from './migrations.ts';
 import { nowPlus } from './postgres-rows.ts';
-import type { Rows, Tables } from './rows.ts';
-import { type GroupSize, type Lease, LeaseLost, type Row, type ShelfName, type Store, type Write } from './store.ts';
+import {
+  type GroupSize,
+  type Lease,
+  LeaseLost,
+  type Row,
+  type Rows,
+  type ShelfName,
+  type Store,
+  type Tables,
+  type Write,
+} from './store.ts';
 
 const KEYS_PER_STATEMENT = 500;
 const UNDEFINED_TABLE = '42P01';

@@ -1,8 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { SqliteDatabase } from 'kysely';
 import { inBatches } from '../util/batches.ts';
-import type { Rows } from './rows.ts';
-import type { Lease, Row, Write } from './store.ts';
+import type { Lease, Row, Rows, Write } from './store.ts';
 
 const COMMITS_PER_SYNC = 64;
 const LIST = '(select value from json_each(?))';

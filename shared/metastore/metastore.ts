@@ -1,7 +1,6 @@
 import { inBatches } from '../util/batches.ts';
 import { connectTo } from './connection.ts';
 import type { MetastoreConnection } from './drivers.ts';
-import { canonicalLocation, spellingsOf } from './locations.ts';
 
 export interface MetastoreTable {
   database: string;
@@ -96,4 +95,26 @@ function toTable(row: TableRow): MetastoreTable {
   const location = (row.spark_provider && row.serde_path) || row.storage_location;
   if (!location || location.endsWith(PLACEHOLDER_SUFFIX) || row.table_type === 'VIRTUAL_VIEW') return name;
   return { ...name, location: canonicalLocation(location) };
+}
+
+/**
+ * Nothing is percent-decoded. The metastore holds Hadoop paths, which are plain text:
+ * for Spark and Hive, `a%20b` and `a b` are two folders.
+ */
+export function canonicalLocation(location: string): string {
+  return location
+    .replace(/\/+$/, '')
+    .replace(/^s3[an]:/, 's3:')
+    .replace(/^file:\/(?!\/)/, 'file:///');
+}
+
+/** Each way in which the metastore may have stored a canonical location. */
+export function spellingsOf(location: string): string[] {
+  const forms = new Set([
+    location,
+    location.replace(/^s3:/, 's3a:'),
+    location.replace(/^s3:/, 's3n:'),
+    location.replace(/^file:\/\/\//, 'file:/'),
+  ]);
+  return [...forms].flatMap((form) => [form, `${form}/`]);
 }

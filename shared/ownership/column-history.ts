@@ -1,6 +1,6 @@
 import { type ColumnKey, type ColumnMoves, keyOfPath, moved } from '../catalog/columns/column-index.ts';
-import { type Layout, columnAt, movesBetween, refTo } from './column-ref.ts';
-import type { Written, ColumnEvent } from './last-applied.ts';
+import { columnAt, type Layout, movesBetween, refTo } from './column-ref.ts';
+import type { ColumnEvent, Written } from './last-applied.ts';
 
 const EVENTS_KEPT = 50;
 

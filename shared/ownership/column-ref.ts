@@ -1,4 +1,4 @@
-import { type ColumnMoves, type ColumnKey, WHOLE } from '../catalog/columns/column-index.ts';
+import { type ColumnKey, type ColumnMoves, WHOLE } from '../catalog/columns/column-index.ts';
 import { parentFqn } from '../catalog/fqn.ts';
 
 export interface KnownColumn {

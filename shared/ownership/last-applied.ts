@@ -1,13 +1,22 @@
 import type { Held } from '../catalog/catalog.ts';
 import type { ColumnKey, ColumnMoves } from '../catalog/columns/column-index.ts';
-import { type DataModel, type Edge, type EdgeEnd, type EntityName, entityKey, type Column, type Entity, type EdgeDetails } from '../catalog/entities.ts';
+import {
+  type Column,
+  type DataModel,
+  type Edge,
+  type EdgeDetails,
+  type EdgeEnd,
+  type Entity,
+  type EntityName,
+  entityKey,
+} from '../catalog/entities.ts';
 import type { Source } from '../claims/claim.ts';
 import type { Dataset } from '../claims/dataset.ts';
 import { Shelf } from '../ledger/table.ts';
+import type { ColumnRef, KnownColumn } from './column-ref.ts';
 import type { SavedEdge } from './mappings.ts';
 import type { Marks } from './ownership.ts';
 import type { Slot, Slots } from './slots.ts';
-import type { KnownColumn, ColumnRef } from './column-ref.ts';
 
 /** By `lakeline forget`, by an exclusion, or by a change of evidence. */
 export type Withdrawal = 'forgotten' | 'excluded' | 'corrected';
@@ -191,4 +200,3 @@ export interface Draft {
   doc: Partial<Entity>;
   written: Written;
 }
-

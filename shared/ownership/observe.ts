@@ -1,14 +1,14 @@
 import type { Held } from '../catalog/catalog.ts';
 import { type ColumnKey, indexColumns } from '../catalog/columns/column-index.ts';
 import { signatureOf } from '../catalog/columns/equivalence.ts';
-import { type Entity, type EntityName, columnsOf } from '../catalog/entities.ts';
+import { columnsOf, type Entity, type EntityName } from '../catalog/entities.ts';
 import { digest } from '../util/collections.ts';
 import { withEvent } from './column-history.ts';
+import { columnAt, type Layout } from './column-ref.ts';
+import { type Kept, nothingWritten, type Written } from './last-applied.ts';
 import type { Marks } from './ownership.ts';
 import { withFormer } from './past-values.ts';
 import { partsOf, readSlots, type Slots } from './slots.ts';
-import { type Written, nothingWritten, type Kept } from './last-applied.ts';
-import { type Layout, columnAt } from './column-ref.ts';
 
 /** Takes in what the catalog holds now. */
 export function observe(entity: EntityName, stored: Written | undefined, held: Held): Written {
@@ -67,4 +67,3 @@ export function propertiesShown({ properties }: Written, { extension }: Partial<
 export function reopened(kept: Kept[] | undefined, layout: Layout): Kept[] | undefined {
   return kept?.map((one) => (one.returned && !columnAt(one.ref, layout) ? { ...one, returned: undefined } : one));
 }
-

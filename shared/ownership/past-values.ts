@@ -4,7 +4,7 @@ import type { LedgerReader } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
 import { digest, pickBy } from '../util/collections.ts';
 import { mapInTurns } from '../util/event-loop.ts';
-import type { Written, Former, WrittenEdge } from './last-applied.ts';
+import type { Former, Written, WrittenEdge } from './last-applied.ts';
 import type { Mark, Marks } from './ownership.ts';
 import type { Slot } from './slots.ts';
 

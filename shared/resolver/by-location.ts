@@ -4,10 +4,9 @@ import { describeDataset } from '../claims/dataset.ts';
 import { ofKind } from '../claims/gather.ts';
 import { writtenEntities } from '../ownership/last-applied.ts';
 import { splitLocation } from '../storage/location.ts';
-import { tableByConvention } from './convention.ts';
 import { FOREIGN_ALIAS } from './environments.ts';
 import { ambiguous, bind, type Candidate, type Inquiry, serviceTypeOf, tableNamed } from './request.ts';
-import { locationRuleFor } from './rules.ts';
+import { locationRuleFor, tableByConvention } from './rules.ts';
 import { remedyFor } from './suggested-rules.ts';
 
 /** The names that a location has a claim to, strongest first. Weaker evidence is fetched only if asked for. */

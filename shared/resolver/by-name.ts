@@ -8,7 +8,15 @@ import { digest } from '../util/collections.ts';
 import { type Binding, bindings } from './binding.ts';
 import { byLocationRule } from './by-location.ts';
 import { candidateInMetastore } from './environments.ts';
-import { ambiguous, bind, type Candidate, type Inquiry, serviceTypeOf, tableNamed, isTableCatalogService } from './request.ts';
+import {
+  ambiguous,
+  bind,
+  type Candidate,
+  type Inquiry,
+  isTableCatalogService,
+  serviceTypeOf,
+  tableNamed,
+} from './request.ts';
 import { namespaceRuleFor } from './rules.ts';
 import { remedyFor } from './suggested-rules.ts';
 

@@ -1,7 +1,7 @@
 import { type CatalogReader, type Kind, literalPattern, type Searchable } from '../catalog/catalog.ts';
 import type { Entity } from '../catalog/entities.ts';
 import { joinFqn, splitFqn } from '../catalog/fqn.ts';
-import { plainLocation } from '../storage/plain-location.ts';
+import { plainLocation } from '../storage/location.ts';
 import { uniqueBy } from '../util/collections.ts';
 
 export interface NameSource extends Pick<CatalogReader, 'search'> {

@@ -1,6 +1,6 @@
 import { splitFqn } from '../catalog/fqn.ts';
 import { readCheckpoint } from '../claims/checkpoint.ts';
-import { describeDataset, HIVE, namedDataset, tableCatalogIn, type TableCatalogName } from '../claims/dataset.ts';
+import { describeDataset, HIVE, namedDataset, type TableCatalogName, tableCatalogIn } from '../claims/dataset.ts';
 import type { Config } from '../config/schema.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
 import { looksLikeCopy } from './copies.ts';

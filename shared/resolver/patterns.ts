@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { plainLocation } from '../storage/plain-location.ts';
+import { plainLocation } from '../storage/location.ts';
 
 interface Compiled {
   whole: RegExp;

@@ -6,10 +6,10 @@ import type { Existence } from '../claims/merge.ts';
 import type { Problem } from '../claims/problems.ts';
 import type { Config } from '../config/schema.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
-import type { MetastoreTable, Metastore } from '../metastore/metastore.ts';
+import type { Metastore, MetastoreTable } from '../metastore/metastore.ts';
 import type { Withdrawal } from '../ownership/last-applied.ts';
 import type { Binding, Evidence } from './binding.ts';
-import { CatalogNames, type NameSource } from './catalog-names.ts';
+import type { CatalogNames, NameSource } from './catalog-names.ts';
 import { remedyFor } from './suggested-rules.ts';
 
 export interface Sources {

@@ -1,6 +1,6 @@
 import { entityKey } from '../catalog/entities.ts';
 import { joinFqn, safeName } from '../catalog/fqn.ts';
-import { type ParsedDataset, type Dataset, describeDataset, HIVE, parseDataset } from '../claims/dataset.ts';
+import { type Dataset, describeDataset, HIVE, type ParsedDataset, parseDataset } from '../claims/dataset.ts';
 import { datasetAt, type Gathered, gather, ofKind, renamesOf } from '../claims/gather.ts';
 import { existenceOf } from '../claims/merge.ts';
 import { mentionsOf } from '../claims/store.ts';
@@ -13,7 +13,7 @@ import { candidateJob, candidateNamed } from './by-name.ts';
 import { CatalogNames } from './catalog-names.ts';
 import { METASTORE_SCHEMES } from './environments.ts';
 import { excludedBy, whyDatasetLeftOut } from './exclusions.ts';
-import { bind, type Candidate, type Inquiry, type Sources, type Resolution, type TableNamings } from './request.ts';
+import { bind, type Candidate, type Inquiry, type Resolution, type Sources, type TableNamings } from './request.ts';
 import { firstFree, isInStorage, keepsEntity } from './rivals.ts';
 import { locationRuleFor, namespaceRuleFor } from './rules.ts';
 import { coveringLocation, coveringTable } from './selection.ts';

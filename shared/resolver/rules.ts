@@ -22,3 +22,9 @@ export function namespaceRuleFor(config: Config, namespace: string, name: string
       (rule.catalog === undefined || splitFqn(name)[0]?.toLowerCase() === rule.catalog.toLowerCase()),
   );
 }
+
+/** The metastore keeps a managed table in `<warehouse>/<db>.db/<table>`. */
+export function tableByConvention(location: string): { database: string; table: string } | undefined {
+  const [, database, table] = /\/([^/]+)\.db\/([^/]+)$/.exec(location) ?? [];
+  return database && table ? { database, table } : undefined;
+}

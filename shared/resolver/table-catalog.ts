@@ -3,8 +3,8 @@ import type { Identifier } from '../../events/openlineage-facets.ts';
 import type { PropertyName } from '../catalog/properties.ts';
 import type { Dataset } from '../claims/dataset.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
-import type { TableNaming } from './request.ts';
 import type { Env } from '../util/env.ts';
+import type { TableNaming } from './request.ts';
 
 /** What the resolver, the engine and lineage need to know of a catalog of tables. */
 export interface TableCatalog extends TableNaming {

@@ -1,11 +1,9 @@
-import type { EntityName } from '../catalog/entities.ts';
-import { entityKey } from '../catalog/entities.ts';
-import type { Dataset } from '../claims/dataset.ts';
-import { isLocation } from '../claims/dataset.ts';
+import { type EntityName, entityKey } from '../catalog/entities.ts';
+import { type Dataset, isLocation } from '../claims/dataset.ts';
 import { gather, ofKind } from '../claims/gather.ts';
 import { existenceOf } from '../claims/merge.ts';
 import { writtenEntities } from '../ownership/last-applied.ts';
-import { plainLocation } from '../storage/plain-location.ts';
+import { plainLocation } from '../storage/location.ts';
 import { bindings } from './binding.ts';
 import { looksLikeCopy } from './copies.ts';
 import type { Inquiry } from './request.ts';

@@ -1,14 +1,12 @@
-import type { Checkpoint } from '../claims/checkpoint.ts';
-import { checkpoints, readCheckpoint } from '../claims/checkpoint.ts';
+import { type Checkpoint, checkpoints, readCheckpoint } from '../claims/checkpoint.ts';
 import { gather } from '../claims/gather.ts';
 import { existenceOf } from '../claims/merge.ts';
 import type { Problem } from '../claims/problems.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
 import { groupBy, sameJson, unique } from '../util/collections.ts';
 import { bindings } from './binding.ts';
-import { tableByConvention } from './convention.ts';
 import type { Inquiry } from './request.ts';
-import { locationRuleFor } from './rules.ts';
+import { locationRuleFor, tableByConvention } from './rules.ts';
 import { coveringLocation } from './selection.ts';
 import { byRule } from './suggested-rules.ts';
 import { isCopyOf } from './table-location.ts';

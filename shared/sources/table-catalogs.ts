@@ -1,10 +1,10 @@
-import { type TableCatalogName, TABLE_CATALOGS } from '../claims/dataset.ts';
+import { TABLE_CATALOGS, type TableCatalogName } from '../claims/dataset.ts';
 import type { Gathered } from '../claims/gather.ts';
 import type { Sources } from '../resolver/request.ts';
 import { type AskAgain, Resolver } from '../resolver/resolver.ts';
 import type { TableCatalog } from '../resolver/table-catalog.ts';
-import { nessie } from './nessie/table-catalog.ts';
 import type { Env } from '../util/env.ts';
+import { nessie } from './nessie/table-catalog.ts';
 
 export const tableCatalogs: Record<TableCatalogName, TableCatalog> = { nessie };
 

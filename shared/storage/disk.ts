@@ -2,9 +2,8 @@ import type { Dirent } from 'node:fs';
 import { type FileHandle, open, readdir, realpath, stat } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { messageOf } from '../util/errors.ts';
-import { ObjectNotFound } from './errors.ts';
 import { joinLocation, splitLocation } from './location.ts';
-import type { ByteRange, ListOptions, Storage, StorageEntry } from './types.ts';
+import { type ByteRange, type ListOptions, ObjectNotFound, type Storage, type StorageEntry } from './types.ts';
 
 const PIECE_BYTES = 256 * 1024;
 const DEFAULT_PAGE_SIZE = 256;

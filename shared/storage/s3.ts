@@ -3,10 +3,15 @@ import { Readable } from 'node:stream';
 import type { ListObjectsV2CommandInput, ListObjectsV2Output, S3 } from '@aws-sdk/client-s3';
 import { messageOf, PartlyUnavailable } from '../util/errors.ts';
 import { SHORT_TIMEOUT_MS, Triage } from '../util/triage.ts';
-import { ObjectNotFound } from './errors.ts';
 import { splitLocation } from './location.ts';
-import { CONNECT_TIMEOUT_MS, SILENCE_TIMEOUT_MS, untilSilent } from './s3-body.ts';
-import type { ByteRange, ListOptions, Storage, StorageEntry, StorageOptions } from './types.ts';
+import {
+  type ByteRange,
+  type ListOptions,
+  ObjectNotFound,
+  type Storage,
+  type StorageEntry,
+  type StorageOptions,
+} from './types.ts';
 
 const DEFAULT_REGION = 'us-east-1';
 /** These refuse our login, whatever we ask for. */
@@ -179,4 +184,25 @@ function withPlainNames(page: ListObjectsV2Output): ListObjectsV2Output {
 function prefixOf(folder: string): string {
   const { path } = splitLocation(folder);
   return path === '' ? '' : `${path}/`;
+}
+
+export const CONNECT_TIMEOUT_MS = 5_000;
+export const SILENCE_TIMEOUT_MS = 30_000;
+
+/** A request's timeouts end with the headers. This one counts only the time spent waiting for the body. */
+export async function* untilSilent(body: Readable): AsyncIterable<Buffer> {
+  let waiting = true;
+  const timer = setTimeout(() => {
+    if (waiting) body.destroy(new Error(`no data came for ${SILENCE_TIMEOUT_MS / 1000} s`));
+  }, SILENCE_TIMEOUT_MS).unref();
+  try {
+    for await (const piece of body) {
+      waiting = false;
+      yield piece;
+      waiting = true;
+      timer.refresh();
+    }
+  } finally {
+    clearTimeout(timer);
+  }
 }

@@ -141,4 +141,3 @@ export function withTimesMoved<State>(state: State, keys: string[], move: (time:
     typeof value === 'number' && keys.includes(key) ? move(value) : value,
   ) as State;
 }
-

@@ -28,4 +28,3 @@ export function tokenSetting(env: Env, name: string): string | undefined {
   if (token !== undefined && !/^[!-~]+$/.test(token)) throw new SettingsError(`${name} must be one word of ASCII`);
   return token;
 }
-

@@ -12,4 +12,3 @@ export function didYouMean(name: string, known: string[]): string | undefined {
   const isNear = distance(name.toLowerCase(), nearest) <= Math.max(name.length, nearest.length) * 0.6;
   return isNear ? `Did you mean ${byLowerCase.get(nearest)}?` : undefined;
 }
-

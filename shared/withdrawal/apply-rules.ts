@@ -1,11 +1,11 @@
 import { readCheckpoint } from '../claims/checkpoint.ts';
 import type { Dataset } from '../claims/dataset.ts';
+import type { MaintenanceContext } from '../function.ts';
 import { bindings } from '../resolver/binding.ts';
 import { excludedDatasets, excludedWrite } from '../resolver/exclusions.ts';
 import { coveringDataset, coveringTable, excludesAnything } from '../resolver/selection.ts';
 import { chunksOf, digest } from '../util/collections.ts';
 import { resumeAll } from './staging.ts';
-import type { MaintenanceContext } from '../function.ts';
 
 /** The digest of the exclusions and namespaces that the stored claims were last sorted by. Without it they are sorted again. */
 export const APPLIED_RULES = 'applied rules';

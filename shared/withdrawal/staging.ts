@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import type { StoredClaim } from '../claims/claim.ts';
 import type { Dataset } from '../claims/dataset.ts';
+import { MISDATED, type Problem } from '../claims/problems.ts';
 import { records } from '../claims/record.ts';
 import { claims } from '../claims/store.ts';
 import type { Findings } from '../engine/engine.ts';
@@ -90,4 +91,13 @@ export function forgetLetters<Data>(
     '',
     (letter) => letter.functionName === functionName && !letter.invalid && test(letter.event.data as Data),
   );
+}
+
+/** A sender has one entry, for its last wrong date. */
+export async function listMisdated(
+  { engine }: Pick<Context, 'engine'>,
+  sender: string,
+  problem: Problem,
+): Promise<void> {
+  await engine.apply(MISDATED + sender, async () => ({ problems: [problem] }));
 }

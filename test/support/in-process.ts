@@ -1,8 +1,9 @@
 // Lakeline and the sandbox catalog in one process, with no sockets: quick enough for property tests.
+
+import { functionNamed } from '../../functions/index.ts';
 import { call, type Outcome } from '../../runtime/invocation/call.ts';
 import { listProblems } from '../../runtime/invocation/listings.ts';
 import { acceptedData, manualJob, operationNamed } from '../../runtime/invocation/routing.ts';
-import { functionNamed } from '../../functions/index.ts';
 import type { Services } from '../../runtime/invocation/services.ts';
 import { Api } from '../../shared/catalog/api.ts';
 import { Catalog } from '../../shared/catalog/catalog.ts';

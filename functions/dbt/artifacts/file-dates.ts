@@ -25,4 +25,3 @@ const EARLIEST_STORED = Date.UTC(2020, 0);
 
 /** S3 lists times in whole seconds. */
 const LISTING_STEP_MS = 1000;
-

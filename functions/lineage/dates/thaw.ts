@@ -1,13 +1,13 @@
 import { isAhead } from '../../../events/arrival.ts';
 import { checkpoints, readCheckpoint } from '../../../shared/claims/checkpoint.ts';
 import { type Dataset, describeDataset } from '../../../shared/claims/dataset.ts';
+import { misdatedProblem } from '../../../shared/claims/problems.ts';
 import type { Findings } from '../../../shared/engine/engine.ts';
 import type { Context } from '../../../shared/function.ts';
 import type { LedgerReader } from '../../../shared/ledger/ledger.ts';
 import { unique, withTimesMoved } from '../../../shared/util/collections.ts';
 import { Unavailable } from '../../../shared/util/errors.ts';
-import { listMisdated } from '../../../shared/withdrawal/misdated.ts';
-import { misdatedProblem } from '../../../shared/claims/problems.ts';
+import { listMisdated } from '../../../shared/withdrawal/staging.ts';
 import type { Run } from '../event/run.ts';
 import { afterRename, allHistories, scopeOf } from '../history/findings.ts';
 import { type Pipeline, pipelineOf, pipelineScope } from '../pipeline/pipeline.ts';

@@ -3,7 +3,7 @@ import { splitFqn } from '../../../shared/catalog/fqn.ts';
 import { type Dataset, hiveDataset, isLocation, tableCatalogOf } from '../../../shared/claims/dataset.ts';
 import { gather, ofKind } from '../../../shared/claims/gather.ts';
 import type { Clients } from '../../../shared/function.ts';
-import { tableByConvention } from '../../../shared/resolver/convention.ts';
+import { tableByConvention } from '../../../shared/resolver/rules.ts';
 import { type Identity, identify, metastoreDataset } from '../../../shared/sources/openlineage/identify.ts';
 import { datasetApart, isElsewhere } from '../../../shared/sources/openlineage/place.ts';
 import { integrationOf, type Output } from './datasets.ts';
@@ -38,7 +38,8 @@ export async function renamesIn(
     // Spark names the old table by its path alone, but runs knew it by its name.
     if (previous.dataset === previous.location && to !== location) {
       const name = stated?.to === to ? stated.from : await nameAt(previous.dataset, to, clients);
-      const isAnother = name && !isForeign && !tableCatalogOf(name) && (await isElsewhere(clients, name, previous.dataset));
+      const isAnother =
+        name && !isForeign && !tableCatalogOf(name) && (await isElsewhere(clients, name, previous.dataset));
       if (name && !isAnother) names.push(name);
     }
     for (const name of names.filter((one) => !calledAs || isLocation(one))) {

@@ -1,7 +1,7 @@
 import { type LineageEvent, parentOf } from '../../../events/openlineage.ts';
 import type { Identifier } from '../../../events/openlineage-facets.ts';
 import type { Dataset } from '../../../shared/claims/dataset.ts';
-import { UUID } from '../../../shared/sources/openlineage/run-id.ts';
+import { UUID } from '../../../shared/sources/openlineage/names.ts';
 import { byText, unique } from '../../../shared/util/collections.ts';
 
 /** Weakest first. A run only ever moves to a stronger state, so FAIL sticks and a late START changes nothing. */

@@ -2,8 +2,8 @@ import type { LineageEvent } from '../../../events/openlineage.ts';
 import type { Identifier } from '../../../events/openlineage-facets.ts';
 import type { Problem } from '../../../shared/claims/problems.ts';
 import { DAY_MS } from '../../../shared/config/retention.ts';
+import { horizonKey, parkedLineage, readHorizons, TOO_OLD } from '../../../shared/engine/retention/horizon.ts';
 import type { Context } from '../../../shared/function.ts';
-import { TOO_OLD, horizonKey, readHorizons, parkedLineage } from '../../../shared/engine/retention/horizon.ts';
 
 /**
  * Lists an event as skipped, and says so, if its run may have been forgotten. Applied as news, it would double
@@ -31,4 +31,3 @@ export async function skipsAsTooOld(
   await engine.apply(TOO_OLD + root, async () => ({ problems: [problem] }));
   return true;
 }
-

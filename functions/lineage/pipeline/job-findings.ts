@@ -9,7 +9,6 @@ import { sameJson } from '../../../shared/util/collections.ts';
 import { CURATED_PARTS, curationIn } from '../event/curation.ts';
 import { integrationOf } from '../event/datasets.ts';
 import type { Run } from '../event/run.ts';
-import { taskName } from './job-names.ts';
 import {
   foldPipeline,
   isCovered,
@@ -19,8 +18,7 @@ import {
   pipelineScope,
   taskLinksIn,
 } from './pipeline.ts';
-import type { RootRun } from './root-run.ts';
-import { foldRootRun } from './root-run.ts';
+import { foldRootRun, type RootRun } from './root-run.ts';
 import { statusFindings } from './status-findings.ts';
 
 /** What an event adds to its root job's pipeline and to that pipeline's run. */
@@ -75,4 +73,9 @@ export async function jobFindings(
     foldRootRun(before, run, told),
   );
   return { pipeline, claims, checkpoints: [...checkpoints, ...status.checkpoints], records: status.records };
+}
+
+/** A child's name without its root's, which Airflow and Spark put in front. */
+export function taskName(root: Identifier, job: Identifier): string {
+  return job.name.startsWith(`${root.name}.`) ? job.name.slice(root.name.length + 1) : job.name;
 }

@@ -2,7 +2,7 @@ import { Graph, layout } from '@dagrejs/dagre';
 import { html } from 'hono/html';
 import type { EdgeEnd } from '../../../shared/catalog/entities.ts';
 import { lastName, parentFqn } from '../../../shared/catalog/fqn.ts';
-import { type Html, number, hasLineage } from '../parts/parts.ts';
+import { type Html, hasLineage, number } from '../parts/parts.ts';
 import type { Visit } from '../parts/visit.ts';
 import type { GraphNode, Neighbourhood } from './neighbourhood.ts';
 

@@ -3,8 +3,7 @@ import { type JournalEntry, journal } from '../../../shared/engine/journal/entri
 import { entryCard } from '../parts/diff.ts';
 import type { Page } from '../parts/layout.ts';
 import { matcher, type Stretch, stretchLinks, stretchOf } from '../parts/paging.ts';
-import { empty, type Html, nothingMatches, readableKey, searchBox } from '../parts/parts.ts';
-import { sourceName } from '../parts/sources.ts';
+import { empty, type Html, nothingMatches, readableKey, searchBox, sourceName } from '../parts/parts.ts';
 import type { Visit } from '../parts/visit.ts';
 
 const ENTRIES_ON_A_PAGE = 20;

@@ -7,8 +7,19 @@ import { canReplay } from '../../invocation/parking.ts';
 import { buttonForAll, chosenIds, outcomePage } from '../parts/buttons.ts';
 import type { Page } from '../parts/layout.ts';
 import { matcher, pageOf } from '../parts/paging.ts';
-import { actionButton, ago, badge, counted, empty, facts, nothingMatches, searchBox, table, theirs } from '../parts/parts.ts';
-import { sourceName } from '../parts/sources.ts';
+import {
+  actionButton,
+  ago,
+  badge,
+  counted,
+  empty,
+  facts,
+  nothingMatches,
+  searchBox,
+  sourceName,
+  table,
+  theirs,
+} from '../parts/parts.ts';
 import type { Visit } from '../parts/visit.ts';
 import { messagePage } from './messages.ts';
 

@@ -4,10 +4,21 @@ import { type Written, writtenEntities } from '../../../shared/ownership/last-ap
 import { mappingsOf } from '../../../shared/ownership/mappings.ts';
 import { clipped } from '../../../shared/util/text.ts';
 import { drawGraph } from '../graph/draw.ts';
-import { hasLineage, badge, counted, empty, type Html, nothingMatches, number, searchBox, table, theirs } from '../parts/parts.ts';
 import { neighbourhoodOf, neighboursOf } from '../graph/neighbourhood.ts';
 import type { Page } from '../parts/layout.ts';
 import { matcher, PAGE_SIZE, pageOf, stretchLinks, stretchOf } from '../parts/paging.ts';
+import {
+  badge,
+  counted,
+  empty,
+  type Html,
+  hasLineage,
+  nothingMatches,
+  number,
+  searchBox,
+  table,
+  theirs,
+} from '../parts/parts.ts';
 import type { Visit } from '../parts/visit.ts';
 import { messagePage } from './messages.ts';
 

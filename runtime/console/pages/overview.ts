@@ -6,8 +6,19 @@ import { listProblems } from '../../invocation/listings.ts';
 import { entryCard } from '../parts/diff.ts';
 import type { Page } from '../parts/layout.ts';
 import { stretchOf } from '../parts/paging.ts';
-import { ago, badge, duration, type Html, number, readableKey, type Tone, table, theirs } from '../parts/parts.ts';
-import { SOURCES, sourceName } from '../parts/sources.ts';
+import {
+  ago,
+  badge,
+  duration,
+  type Html,
+  number,
+  readableKey,
+  SOURCES,
+  sourceName,
+  type Tone,
+  table,
+  theirs,
+} from '../parts/parts.ts';
 import type { Visit } from '../parts/visit.ts';
 import { noChangesYet, recentEntries } from './changes.ts';
 

@@ -3,7 +3,18 @@ import { groupBy } from '../../../shared/util/collections.ts';
 import { listProblems, type ProblemEntry } from '../../invocation/listings.ts';
 import type { Page } from '../parts/layout.ts';
 import { matcher, pageOf } from '../parts/paging.ts';
-import { ago, badge, empty, type Html, nothingMatches, number, searchBox, type Tone, table, theirs } from '../parts/parts.ts';
+import {
+  ago,
+  badge,
+  empty,
+  type Html,
+  nothingMatches,
+  number,
+  searchBox,
+  type Tone,
+  table,
+  theirs,
+} from '../parts/parts.ts';
 import type { Visit } from '../parts/visit.ts';
 
 const TONES: Record<string, Tone> = {

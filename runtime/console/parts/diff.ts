@@ -1,8 +1,7 @@
 import { html, raw } from 'hono/html';
 import type { JournalEntry, KeptChange } from '../../../shared/engine/journal/entries.ts';
 import type { Difference } from '../../../shared/engine/state/describe.ts';
-import { hasLineage, ago, badge, counted, type Html, readableKey, type Tone, theirs } from './parts.ts';
-import { sourceName } from './sources.ts';
+import { ago, badge, counted, type Html, hasLineage, readableKey, sourceName, type Tone, theirs } from './parts.ts';
 import type { Visit } from './visit.ts';
 
 /** A longer diff starts folded. */

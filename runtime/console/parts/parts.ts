@@ -1,7 +1,7 @@
 import { html } from 'hono/html';
+import type { Kind } from '../../../shared/catalog/catalog.ts';
 import { clipped } from '../../../shared/util/text.ts';
 import type { Parameters, Visit } from './visit.ts';
-import type { Kind } from '../../../shared/catalog/catalog.ts';
 
 export const KINDS: string[] = ['table', 'container', 'topic', 'pipeline', 'dashboard', 'mlmodel', 'apiEndpoint'];
 
@@ -98,3 +98,14 @@ export function hasLineage(type: string): type is Kind {
   return KINDS.includes(type);
 }
 
+/** The functions that are shown before they have run, with what would make them. */
+export const SOURCES: Record<string, { name: string; hint: string }> = {
+  delta: { name: 'Delta', hint: 'Point the bucket’s notifications at /s3, or run lakeline sync' },
+  lineage: { name: 'OpenLineage', hint: 'Point producers at /api/v1/lineage' },
+  nessie: { name: 'Nessie', hint: 'Set NESSIE_URL' },
+  dbt: { name: 'dbt', hint: 'Upload a run’s artifacts, or run lakeline dbt' },
+};
+
+export function sourceName(functionName: string): string {
+  return SOURCES[functionName]?.name ?? functionName;
+}

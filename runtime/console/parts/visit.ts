@@ -1,9 +1,9 @@
 import type { Context } from 'hono';
 import { url } from '../../../shared/catalog/api.ts';
+import { urlSetting } from '../../../shared/util/env.ts';
 import type { Caller } from '../../access/caller.ts';
 import type { Host } from '../../delivery/host.ts';
 import type { Services } from '../../invocation/services.ts';
-import { urlSetting } from '../../../shared/util/env.ts';
 
 export type Parameters = Record<string, string | number | undefined>;
 

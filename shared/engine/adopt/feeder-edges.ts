@@ -1,8 +1,8 @@
 import { isKind } from '../../catalog/catalog.ts';
 import type { Edge, EntityType } from '../../catalog/entities.ts';
 import { EDGE } from '../../ownership/edge-slots.ts';
-import { authorsOf, stampsOf } from '../../ownership/last-applied-edge.ts';
 import type { WrittenEdge } from '../../ownership/last-applied.ts';
+import { authorsOf, stampsOf } from '../../ownership/last-applied-edge.ts';
 import { mappingsOf } from '../../ownership/mappings.ts';
 import { digestOf } from '../../ownership/ownership.ts';
 import type { AdoptedEdge } from './adoption.ts';

@@ -4,9 +4,9 @@ import type { Entity } from '../../catalog/entities.ts';
 import { joinFqn, parentFqn, splitFqn } from '../../catalog/fqn.ts';
 import { digestOf } from '../../ownership/ownership.ts';
 import { isText, readSlots } from '../../ownership/slots.ts';
-import { plainLocation } from '../../storage/plain-location.ts';
-import { newMemory, remember, type Session } from '../state/session.ts';
+import { plainLocation } from '../../storage/location.ts';
 import { didYouMean } from '../../util/text.ts';
+import { newMemory, remember, type Session } from '../state/session.ts';
 import type { AdoptedEntity } from './adoption.ts';
 
 export const FIRST_VERSION = 0.1;

@@ -5,7 +5,7 @@ import { type Dataset, parseDataset } from '../../claims/dataset.ts';
 import { gather, ofKind } from '../../claims/gather.ts';
 import { type RunRecord, records } from '../../claims/record.ts';
 import { bindings } from '../../resolver/binding.ts';
-import { steadyJob } from '../../sources/openlineage/steady-job.ts';
+import { steadyJob } from '../../sources/openlineage/names.ts';
 import { chunksOf } from '../../util/collections.ts';
 import type { Session } from '../state/session.ts';
 

@@ -1,7 +1,8 @@
 import { type EntityName, entityKey } from '../../catalog/entities.ts';
+import { splitFqn } from '../../catalog/fqn.ts';
 import { baseOf, type Dataset, parseDataset } from '../../claims/dataset.ts';
 import { mentionsOf } from '../../claims/store.ts';
-import { writtenEntities, edgeKey, writtenEdges } from '../../ownership/last-applied.ts';
+import { edgeKey, writtenEdges, writtenEntities } from '../../ownership/last-applied.ts';
 import { bindings } from '../../resolver/binding.ts';
 import { groupBy, uniqueBy } from '../../util/collections.ts';
 import { claimedEdges } from '../apply/incoming-edges.ts';
@@ -9,7 +10,6 @@ import { downstreamOf } from '../moves/dependents.ts';
 import type { Session } from '../state/session.ts';
 import type { AdoptedEdge, AdoptedEdges } from './adoption.ts';
 import type { Jobs } from './jobs.ts';
-import { sameSchemaAndName, sameTableName } from './likeness.ts';
 
 type Claimed = Awaited<ReturnType<typeof claimedEdges>>[number];
 
@@ -140,4 +140,24 @@ function pipelineTwins(jobs: Jobs, { drawnBy }: AdoptedEdge, own: Claimed[]): Ve
 
 function twin(theirs: EntityName, ours: EntityName): Verdict['twins'][number] {
   return [theirs, ours];
+}
+
+/** Schema and table, also where a feeder named a table for its path. */
+function wordsOf(fqn: string): string[] {
+  const tail = splitFqn(fqn.toLowerCase()).slice(-2).join('.');
+  return tail.replaceAll('.db/', '.').split(/[./]/).slice(-2);
+}
+
+export function sameTableName(one: string, other: string): boolean {
+  return wordsOf(one).at(-1) === wordsOf(other).at(-1);
+}
+
+export function sameSchemaAndName(one: string, other: string): boolean {
+  return wordsOf(one).join('.') === wordsOf(other).join('.');
+}
+
+/** Feeders put a table that they cannot find into any schema whose name ends alike, or into the default one. */
+export function mayBeStubOf(stub: string, table: string): boolean {
+  const [schema = ''] = wordsOf(stub);
+  return sameTableName(stub, table) && (schema === 'default' || schema.endsWith(wordsOf(table)[0] ?? ''));
 }

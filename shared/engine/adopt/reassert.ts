@@ -3,7 +3,15 @@ import { isLocation } from '../../claims/dataset.ts';
 import type { Lock } from '../../ledger/ledger.ts';
 import type { Write } from '../../ledger/store.ts';
 import { edgeSlots } from '../../ownership/edge-slots.ts';
-import { endOf, type Present, type Written, writtenEntities, type Former, edgeKey, writtenEdges } from '../../ownership/last-applied.ts';
+import {
+  edgeKey,
+  endOf,
+  type Former,
+  type Present,
+  type Written,
+  writtenEdges,
+  writtenEntities,
+} from '../../ownership/last-applied.ts';
 import { currentMarks, edgeRecord } from '../../ownership/last-applied-edge.ts';
 import { digestOf, type Marks } from '../../ownership/ownership.ts';
 import { fingerprint, formerEdges, formerValues } from '../../ownership/past-values.ts';

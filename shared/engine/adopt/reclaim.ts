@@ -1,11 +1,11 @@
 import { url } from '../../catalog/api.ts';
 import { type Entity, type EntityName, entityKey } from '../../catalog/entities.ts';
 import { EDGE } from '../../ownership/edge-slots.ts';
-import { type Written, writtenEntities, type WrittenEdge, writtenEdges } from '../../ownership/last-applied.ts';
+import { type Written, type WrittenEdge, writtenEdges, writtenEntities } from '../../ownership/last-applied.ts';
 import type { Marks } from '../../ownership/ownership.ts';
 import type { Slot } from '../../ownership/slots.ts';
-import { plainLocation } from '../../storage/plain-location.ts';
-import { type Session, ownAccount } from '../state/session.ts';
+import { plainLocation } from '../../storage/location.ts';
+import { ownAccount, type Session } from '../state/session.ts';
 import { settledAccount } from '../write/finish.ts';
 import { CRAWLERS_BOT, FIRST_VERSION } from './feeder.ts';
 

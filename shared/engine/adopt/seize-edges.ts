@@ -1,7 +1,7 @@
 import { type Edge, entityKey } from '../../catalog/entities.ts';
 import type { Write } from '../../ledger/store.ts';
 import { EDGE, type Ends, edgeSlots, PIPELINE, SQL } from '../../ownership/edge-slots.ts';
-import { endOf, edgeKey, type WrittenEdge, writtenEdges } from '../../ownership/last-applied.ts';
+import { edgeKey, endOf, type WrittenEdge, writtenEdges } from '../../ownership/last-applied.ts';
 import { currentMarks, edgeRecord } from '../../ownership/last-applied-edge.ts';
 import { withMappings } from '../../ownership/mappings.ts';
 import { digestOf, type Marks } from '../../ownership/ownership.ts';

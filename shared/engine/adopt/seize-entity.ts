@@ -15,7 +15,7 @@ import { type Work, workItems } from '../state/work.ts';
 import { look } from '../write/finish.ts';
 import { type AdoptedEntity, adoptedEntities, nameOf } from './adoption.ts';
 import type { Jobs } from './jobs.ts';
-import { mayBeStubOf, sameSchemaAndName } from './likeness.ts';
+import { mayBeStubOf, sameSchemaAndName } from './judge.ts';
 import { workOn } from './steps.ts';
 
 /** Our claims are about this very entity, or about another of which it is a duplicate. */

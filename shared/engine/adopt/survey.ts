@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import { url } from '../../catalog/api.ts';
 import { type Edge, type Entity, entityKey } from '../../catalog/entities.ts';
-import { writtenEntities, edgeKey, writtenEdges } from '../../ownership/last-applied.ts';
+import { edgeKey, writtenEdges, writtenEntities } from '../../ownership/last-applied.ts';
 import type { Session } from '../state/session.ts';
 import { edgeName, sendEdge } from '../write/send-edge.ts';
 import { type AdoptedEdge, adoptedEdges, adoptedEntities, type Identified } from './adoption.ts';

@@ -10,7 +10,7 @@ import { stopDeletion } from '../brake/deletions.ts';
 import { forwardLateEdits } from '../moves/late-edits.ts';
 import { planExistence, UNCLAIMED } from '../plan/existence.ts';
 import type { Session } from '../state/session.ts';
-import { goalFor, REACHES, type Reach, targetFor, type Task } from '../write/goal.ts';
+import { goalFor, REACHES, type Reach, type Task, targetFor } from '../write/goal.ts';
 import type { EntityWriter } from '../write/send-entity.ts';
 import { goalDigest } from './at-rest.ts';
 

@@ -4,7 +4,14 @@ import { type Problem, problemWrites } from '../../claims/problems.ts';
 import type { Lock } from '../../ledger/ledger.ts';
 import type { Write } from '../../ledger/store.ts';
 import { readingSlots } from '../../ownership/edge-slots.ts';
-import { endOf, type Written, writtenEntities, edgeKey, type WrittenEdge, writtenEdges } from '../../ownership/last-applied.ts';
+import {
+  edgeKey,
+  endOf,
+  type Written,
+  type WrittenEdge,
+  writtenEdges,
+  writtenEntities,
+} from '../../ownership/last-applied.ts';
 import { confirmEdge } from '../../ownership/last-applied-edge.ts';
 import { formerEdgeWrites } from '../../ownership/past-values.ts';
 import type { Slots } from '../../ownership/slots.ts';

@@ -1,4 +1,5 @@
-import { type Dataset, tableCatalogOf, TABLE_CATALOGS, type TableCatalogName } from '../../claims/dataset.ts';
+import { splitFqn } from '../../catalog/fqn.ts';
+import { type Dataset, TABLE_CATALOGS, type TableCatalogName, tableCatalogOf } from '../../claims/dataset.ts';
 import type { Existence } from '../../claims/merge.ts';
 import type { Problem } from '../../claims/problems.ts';
 import type { Config } from '../../config/schema.ts';
@@ -8,7 +9,6 @@ import { UNCLAIMED } from '../plan/existence.ts';
 import type { Session } from '../state/session.ts';
 import { holdFor, holds } from './holds.ts';
 import { admit } from './rate.ts';
-import { splitFqn } from '../../catalog/fqn.ts';
 
 export interface Deletion {
   written: Written;

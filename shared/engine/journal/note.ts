@@ -1,7 +1,7 @@
 import type { LakeEvent } from '../../../events/envelope.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
-import { clipped } from '../../util/text.ts';
 import { messageOf } from '../../util/errors.ts';
+import { clipped } from '../../util/text.ts';
 import type { Change } from '../state/session.ts';
 import { entriesFor, journal } from './entries.ts';
 import { type Sighting, sightings } from './freshness.ts';

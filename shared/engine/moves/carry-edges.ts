@@ -3,7 +3,7 @@ import { type EntityName, endsOf, entityKey } from '../../catalog/entities.ts';
 import type { Lock } from '../../ledger/ledger.ts';
 import type { Write } from '../../ledger/store.ts';
 import { movesBetween } from '../../ownership/column-ref.ts';
-import { type Written, writtenEntities, edgeKey, writtenEdges } from '../../ownership/last-applied.ts';
+import { edgeKey, type Written, writtenEdges, writtenEntities } from '../../ownership/last-applied.ts';
 import { edgeRecord } from '../../ownership/last-applied-edge.ts';
 import { partsOf, slotOf } from '../../ownership/slots.ts';
 import { type Move, moveKey, moves } from '../state/move.ts';

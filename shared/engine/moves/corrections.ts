@@ -10,17 +10,17 @@ import { merge } from '../../claims/merge.ts';
 import type { LedgerReader, Lock } from '../../ledger/ledger.ts';
 import type { Write } from '../../ledger/store.ts';
 import { columnAt } from '../../ownership/column-ref.ts';
-import { type Present, type Written, endOf, edgeKey, type Kept, type KeptEdge } from '../../ownership/last-applied.ts';
+import { edgeKey, endOf, type Kept, type KeptEdge, type Present, type Written } from '../../ownership/last-applied.ts';
 import { digestOf } from '../../ownership/ownership.ts';
-import { type Slot, partsOf } from '../../ownership/slots.ts';
+import { partsOf, type Slot } from '../../ownership/slots.ts';
 import { unique } from '../../util/collections.ts';
-import type { Luggage, Move } from '../state/move.ts';
 import { pack } from '../plan/carried.ts';
 import { dueIn, othersCuration, perColumn, slotsOfKept } from '../plan/kept.ts';
+import type { Luggage, Move } from '../state/move.ts';
 import type { Session } from '../state/session.ts';
+import type { Correction, Hop } from '../write/departures.ts';
 import { look } from '../write/finish.ts';
 import { keptEdge } from '../write/kept-edges.ts';
-import type { Correction, Hop } from '../write/departures.ts';
 
 const ARRIVALS_KEPT = 10;
 

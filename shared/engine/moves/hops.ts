@@ -1,7 +1,7 @@
 import { indexColumns } from '../../catalog/columns/column-index.ts';
 import { type EntityName, entityKey } from '../../catalog/entities.ts';
 import { splitFqn } from '../../catalog/fqn.ts';
-import { type Dataset, baseOf, formerDataset, isLocation, parseDataset } from '../../claims/dataset.ts';
+import { baseOf, type Dataset, formerDataset, isLocation, parseDataset } from '../../claims/dataset.ts';
 import { gather, renamesOf } from '../../claims/gather.ts';
 import { existenceOf } from '../../claims/merge.ts';
 import { claimsMentioning } from '../../claims/store.ts';
@@ -9,13 +9,13 @@ import type { LedgerReader, Lock } from '../../ledger/ledger.ts';
 import type { Present, Written } from '../../ownership/last-applied.ts';
 import { type Binding, bindings } from '../../resolver/binding.ts';
 import { looksLikeCopy } from '../../resolver/copies.ts';
-import { plainLocation } from '../../storage/plain-location.ts';
+import { plainLocation } from '../../storage/location.ts';
 import { sameJson } from '../../util/collections.ts';
 import { isOnlyOurs, isPlaceholder } from '../plan/found.ts';
 import { type Departure, moves } from '../state/move.ts';
 import type { Session } from '../state/session.ts';
+import type { Correction, Hop } from '../write/departures.ts';
 import { look } from '../write/finish.ts';
-import type { Hop, Correction } from '../write/departures.ts';
 
 // Decides what goes along when datasets leave an entity. What people wrote belongs to the table that it was written about.
 

@@ -3,9 +3,9 @@ import { type EntityName, entityKey } from '../../catalog/entities.ts';
 import type { LedgerReader, Lock } from '../../ledger/ledger.ts';
 import { type Present, type Written, writtenEntities } from '../../ownership/last-applied.ts';
 import { sameJson } from '../../util/collections.ts';
-import { type Luggage, moveKey, moves } from '../state/move.ts';
 import { originOf } from '../plan/carried.ts';
 import { othersCuration } from '../plan/kept.ts';
+import { type Luggage, moveKey, moves } from '../state/move.ts';
 import type { Session } from '../state/session.ts';
 import { workItems } from '../state/work.ts';
 

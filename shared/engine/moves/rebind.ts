@@ -11,18 +11,18 @@ import { type Binding, bindings } from '../../resolver/binding.ts';
 import { looksLikeCopy } from '../../resolver/copies.ts';
 import { excludedAmong, excludedWrite } from '../../resolver/exclusions.ts';
 import type { Resolution, Sources } from '../../resolver/request.ts';
-import { Resolver } from '../../resolver/resolver.ts';
+import type { Resolver } from '../../resolver/resolver.ts';
+import { newResolver } from '../../sources/table-catalogs.ts';
 import { groupBy, sameJson, unique, uniqueBy } from '../../util/collections.ts';
 import { breathe } from '../../util/event-loop.ts';
 import { releaseMoves, stopMoves } from '../brake/moves.ts';
 import type { Departure } from '../state/move.ts';
 import { remember, type Session } from '../state/session.ts';
 import type { Work } from '../state/work.ts';
-import { withdrawalWrites } from '../write/withdrawal.ts';
+import { withdrawalWrites } from '../write/removals.ts';
 import { withNamesakes } from './dependents.ts';
 import { namesLeftBehind } from './moved-names.ts';
 import { startMoves } from './start.ts';
-import { newResolver } from '../../sources/table-catalogs.ts';
 
 const MOST_ROUNDS = 10;
 

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { entityKey } from '../../catalog/entities.ts';
 import type { Lock } from '../../ledger/ledger.ts';
-import { type Present, writtenEntities, writtenEdges } from '../../ownership/last-applied.ts';
+import { type Present, writtenEdges, writtenEntities } from '../../ownership/last-applied.ts';
 import { bindings } from '../../resolver/binding.ts';
 import type { Session } from '../state/session.ts';
 import { workItems } from '../state/work.ts';
-import { look } from '../write/finish.ts';
 import type { Hop } from '../write/departures.ts';
+import { look } from '../write/finish.ts';
 import { hopWrites } from './start.ts';
 
 /** Makes a locked entity's move again, together with those that it depends on, as in a swap. */

@@ -6,12 +6,12 @@ import { mappingsOf } from '../../ownership/mappings.ts';
 import type { Binding } from '../../resolver/binding.ts';
 import { groupBy, sameJson } from '../../util/collections.ts';
 import { cleared, originOf, pack } from '../plan/carried.ts';
-import { departureWrite, type Hop } from '../write/departures.ts';
-import { type Departure, type CarriedEdge, type Move, moveKey, moves } from '../state/move.ts';
+import { type CarriedEdge, type Departure, type Move, moveKey, moves } from '../state/move.ts';
 import type { Session } from '../state/session.ts';
+import { departureWrite, type Hop } from '../write/departures.ts';
 import { settledAccount } from '../write/finish.ts';
 import { othersEdges, removedFromEdges } from '../write/others-edges.ts';
-import { type Parting, BroughtNotes, broughtBy, part } from './corrections.ts';
+import { BroughtNotes, broughtBy, type Parting, part } from './corrections.ts';
 import { hopFor } from './hops.ts';
 
 const NOTHING = { slots: {}, removed: {}, properties: {} };

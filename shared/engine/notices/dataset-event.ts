@@ -1,18 +1,18 @@
 import { OWN_PRODUCER } from '../../../events/notices.ts';
 import { url } from '../../catalog/api.ts';
-import { indexColumns } from '../../catalog/columns/column-index.ts';
+import { type ColumnMoves, indexColumns } from '../../catalog/columns/column-index.ts';
 import { type Column, type Entity, entityKey } from '../../catalog/entities.ts';
 import { joinFqn, splitFqn } from '../../catalog/fqn.ts';
+import { type Config, propertyNameIn } from '../../config/schema.ts';
 import { typeText } from '../../impact/column-changes.ts';
-import { writtenEntities } from '../../ownership/last-applied.ts';
+import { type Present, writtenEntities } from '../../ownership/last-applied.ts';
 import { isOurs, type Marks } from '../../ownership/ownership.ts';
 import { partsOf, readSlots } from '../../ownership/slots.ts';
-import { splitLocation } from '../../storage/location.ts';
-import { plainLocation } from '../../storage/plain-location.ts';
+import { plainLocation, splitLocation } from '../../storage/location.ts';
 import { sameJson } from '../../util/collections.ts';
 import { Unavailable } from '../../util/errors.ts';
+import type { Plan } from '../plan/plan.ts';
 import { remember, type Session } from '../state/session.ts';
-import { type TableWrite, versionOf } from './table-write.ts';
 
 const SPEC = 'https://openlineage.io/spec';
 const CORE = `${SPEC}/2-0-2/OpenLineage.json`;
@@ -137,4 +137,21 @@ async function ownerName(session: Session, { id, type }: Facts['owners'][number]
     return undefined;
   });
   return `${type}:${owner?.name ?? id}`;
+}
+
+/** A write that is about to be sent. */
+export interface TableWrite {
+  plan: Plan;
+  /** Absent for a create. */
+  before?: Present;
+  /** The table afterwards. */
+  doc: Partial<Entity>;
+  moves?: ColumnMoves;
+}
+
+/** The Delta version or the Iceberg snapshot. */
+export function versionOf(config: Config, { extension }: Partial<Entity>): string | undefined {
+  return (['deltaVersion', 'icebergSnapshotId'] as const)
+    .map((property) => extension?.[propertyNameIn(config, property) ?? '']?.toString())
+    .find((version) => version !== undefined);
 }

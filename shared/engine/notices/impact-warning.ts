@@ -5,7 +5,7 @@ import { LineageGraph } from '../../impact/lineage-graph.ts';
 import type { SchemaChange } from '../../impact/model.ts';
 import { endOf, type Present } from '../../ownership/last-applied.ts';
 import type { Session } from '../state/session.ts';
-import { type TableWrite, versionOf } from './table-write.ts';
+import { type TableWrite, versionOf } from './dataset-event.ts';
 
 /** The table's write waits for these reads. */
 const MOST_READS = 400;

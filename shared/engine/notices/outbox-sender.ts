@@ -1,10 +1,12 @@
 import { type Problem, problemWrites } from '../../claims/problems.ts';
 import type { Sink } from '../../config/notices.ts';
+import type { Config } from '../../config/schema.ts';
 import type { Ledger, Lock } from '../../ledger/ledger.ts';
 import type { Write } from '../../ledger/store.ts';
-import { lineOf, type Notice, type NoticeKind, outbox } from '../state/outbox.ts';
-import { post } from './sink.ts';
 import type { Env } from '../../util/env.ts';
+import { lineOf, type Notice, type NoticeKind, outbox } from '../state/outbox.ts';
+import type { Change } from '../state/session.ts';
+import { post } from './sink.ts';
 
 /** After a failure, new notices wait this long or for `reconcile`, so that an outage costs events nothing. */
 const PAUSE_MS = 10_000;
@@ -108,4 +110,25 @@ function subjectOf({ event }: Notice): string {
 
 function isExpired({ at }: Notice): boolean {
   return Date.now() - at > KEPT_DAYS * 24 * 3_600_000;
+}
+
+const KINDS = ['impact', 'lifecycle'] as const;
+
+type Services = { config: Config; env: Env; ledger: Ledger };
+
+const couriers = new WeakMap<Services, Courier[]>();
+
+/**
+ * Sends what the outbox holds, and never throws. Only `reconcile` waits for the sinks: it runs every minute and ends
+ * every writing command, and no event waits for it.
+ */
+export async function sendNotices(
+  services: Services,
+  { functionName, changes }: { functionName: string; changes: Change[] },
+): Promise<void> {
+  const { ledger, config, env } = services;
+  const own = couriers.get(services) ?? KINDS.map((kind) => new Courier(ledger, env, kind, config.notices[kind]));
+  couriers.set(services, own);
+  if (functionName === 'reconcile') await Promise.all(own.map((courier) => courier.flush()));
+  else if (changes.length > 0) for (const courier of own) courier.wake();
 }

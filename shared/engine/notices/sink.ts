@@ -2,9 +2,9 @@ import { request } from 'undici';
 import type { LakeEvent } from '../../../events/envelope.ts';
 import { toHttpMessage } from '../../../events/http-binding.ts';
 import type { Sink } from '../../config/notices.ts';
+import type { Env } from '../../util/env.ts';
 import { messageOf } from '../../util/errors.ts';
 import { secretIn } from '../../util/secret-file.ts';
-import type { Env } from '../../util/env.ts';
 
 const TIMEOUT_MS = 10_000;
 /** These are about one event. Any other failure is the sink's, and would befall the next event too. */

@@ -2,11 +2,11 @@ import { columnsOf, type Entity, type EntityType, withColumns } from '../../cata
 import { type Config, propertyNameIn } from '../../config/schema.ts';
 import { withHistoryOf, withMoves } from '../../ownership/column-history.ts';
 import { columnAt, movesBetween } from '../../ownership/column-ref.ts';
-import type { Present, Written, Kept, Draft } from '../../ownership/last-applied.ts';
+import type { Draft, Kept, Present, Written } from '../../ownership/last-applied.ts';
 import { moveSlots, readSlots, writeSlots } from '../../ownership/slots.ts';
 import { sameJson } from '../../util/collections.ts';
-import { dueIn, othersCuration, perColumn, slotsOfKept } from './kept.ts';
 import type { Luggage, Origin } from '../state/move.ts';
+import { dueIn, othersCuration, perColumn, slotsOfKept } from './kept.ts';
 
 export function pack(config: Config, { held, written }: Present, destination: EntityType): Luggage {
   const { type } = written.entity;

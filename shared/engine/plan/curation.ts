@@ -4,10 +4,28 @@ import { parentFqn } from '../../catalog/fqn.ts';
 import type { Placed, Wanted } from '../../claims/merge.ts';
 import type { Problem } from '../../claims/problems.ts';
 import { columnMeant } from '../../ownership/column-history.ts';
-import type { Written, Draft } from '../../ownership/last-applied.ts';
-import { findingForeign, foreignSlots, type GroupOf, isOurs, type Owned, own, owning, seize } from '../../ownership/ownership.ts';
+import type { Draft, Written } from '../../ownership/last-applied.ts';
+import {
+  findingForeign,
+  foreignSlots,
+  type GroupOf,
+  isOurs,
+  type Owned,
+  own,
+  owning,
+  seize,
+} from '../../ownership/ownership.ts';
 import { withFormer } from '../../ownership/past-values.ts';
-import { type Slot, isText, partsOf, readSlots, type Slots, slotOf, tagValue, writeSlots } from '../../ownership/slots.ts';
+import {
+  isText,
+  partsOf,
+  readSlots,
+  type Slot,
+  type Slots,
+  slotOf,
+  tagValue,
+  writeSlots,
+} from '../../ownership/slots.ts';
 import { unique } from '../../util/collections.ts';
 import { each, type Steps } from '../../util/event-loop.ts';
 import { didYouMean } from '../../util/text.ts';

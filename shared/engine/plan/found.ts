@@ -1,8 +1,15 @@
-import { type ColumnKey, type ColumnMoves, indexColumns, keyOfPath, moved, WHOLE } from '../../catalog/columns/column-index.ts';
+import {
+  type ColumnKey,
+  type ColumnMoves,
+  indexColumns,
+  keyOfPath,
+  moved,
+  WHOLE,
+} from '../../catalog/columns/column-index.ts';
 import { signatureOf } from '../../catalog/columns/equivalence.ts';
 import { type Column, columnsOf, withColumns } from '../../catalog/entities.ts';
 import { idOf, type KnownColumn } from '../../ownership/column-ref.ts';
-import type { Written, FoundStructure, Draft } from '../../ownership/last-applied.ts';
+import type { Draft, FoundStructure, Written } from '../../ownership/last-applied.ts';
 import { digestOf } from '../../ownership/ownership.ts';
 import { canonicalJson, uniqueBy } from '../../util/collections.ts';
 import { isNullability, othersCuration } from './kept.ts';

@@ -1,10 +1,10 @@
 import { type ColumnKey, type ColumnMoves, indexColumns, WHOLE } from '../../catalog/columns/column-index.ts';
 import { columnsOf, withColumns } from '../../catalog/entities.ts';
-import { type Layout, columnAt, refTo } from '../../ownership/column-ref.ts';
-import { type Marks, foreignSlots, removals } from '../../ownership/ownership.ts';
-import { type Slot, type Slots, moveSlots, partsOf, readSlots } from '../../ownership/slots.ts';
-import { groupBy, sameJson, unique } from '../../util/collections.ts';
+import { columnAt, type Layout, refTo } from '../../ownership/column-ref.ts';
 import type { Draft, Kept } from '../../ownership/last-applied.ts';
+import { foreignSlots, type Marks, removals } from '../../ownership/ownership.ts';
+import { moveSlots, partsOf, readSlots, type Slot, type Slots } from '../../ownership/slots.ts';
+import { groupBy, sameJson, unique } from '../../util/collections.ts';
 
 const TABLES_KEPT = 2;
 

@@ -1,7 +1,7 @@
 import { columnFinder } from '../../catalog/columns/column-index.ts';
 import type { Entity, PartitionColumn } from '../../catalog/entities.ts';
-import { sameJson } from '../../util/collections.ts';
 import type { Draft } from '../../ownership/last-applied.ts';
+import { sameJson } from '../../util/collections.ts';
 
 // The server refuses a partition or constraint that names a column which the table lacks.
 

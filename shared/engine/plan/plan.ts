@@ -2,9 +2,9 @@ import { type ColumnMoves, indexColumns, keyOfSuffix, moved } from '../../catalo
 import { signatureOf } from '../../catalog/columns/equivalence.ts';
 import { columnsOf, type Edge, type Entity, entityKey } from '../../catalog/entities.ts';
 import { Shelf } from '../../ledger/table.ts';
-import { observe, withDescendants } from '../../ownership/observe.ts';
 import type { Written } from '../../ownership/last-applied.ts';
 import { type Mapping, mappingsOf, type SavedEdge } from '../../ownership/mappings.ts';
+import { observe, withDescendants } from '../../ownership/observe.ts';
 import { confirming, digestOf, type Marks } from '../../ownership/ownership.ts';
 import { partsOf, readSlots, type Slot } from '../../ownership/slots.ts';
 import { digest, memoized, unique } from '../../util/collections.ts';

@@ -5,7 +5,7 @@ import { signatureOf } from '../../catalog/columns/equivalence.ts';
 import { type Column, columnsOf } from '../../catalog/entities.ts';
 import type { Wanted } from '../../claims/merge.ts';
 import type { Problem } from '../../claims/problems.ts';
-import type { Written, Draft } from '../../ownership/last-applied.ts';
+import type { Draft, Written } from '../../ownership/last-applied.ts';
 import { partsOf } from '../../ownership/slots.ts';
 import { byRule } from '../../resolver/suggested-rules.ts';
 import { isPlaceholder } from './found.ts';

@@ -1,4 +1,4 @@
-import { ignoring, url } from '../../catalog/api.ts';
+import { answered, ignoring, url } from '../../catalog/api.ts';
 import { safeName } from '../../catalog/fqn.ts';
 import type { Dataset } from '../../claims/dataset.ts';
 import type { Problem } from '../../claims/problems.ts';
@@ -8,7 +8,6 @@ import type { Write } from '../../ledger/store.ts';
 import { groupBy, unique } from '../../util/collections.ts';
 import { receipts } from '../state/receipts.ts';
 import type { Session } from '../state/session.ts';
-import { refusalOf } from '../write/refusal.ts';
 
 /** As much of a locked pipeline as its runs need. */
 export interface Pipeline {
@@ -90,4 +89,12 @@ async function sendRun(
     details: [`run ${run.runId}: ${run.status.executionStatus}`],
   });
   return undefined;
+}
+
+/** A handler for `catch` that lists a record which the catalog will not take. */
+export function refusalOf(series: string, fqn: string): (error: unknown) => Problem {
+  return (error) => {
+    if (!answered(error, 400)) throw error;
+    return { cause: 'refused', message: `The catalog refuses the ${series} of ${fqn}: ${error.reason}` };
+  };
 }

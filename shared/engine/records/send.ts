@@ -2,16 +2,21 @@ import { entityKey } from '../../catalog/entities.ts';
 import { baseOf, type Dataset } from '../../claims/dataset.ts';
 import { datasetAt, renamesOf } from '../../claims/gather.ts';
 import { type Problem, problemWrites } from '../../claims/problems.ts';
-import type { CatalogRecord, ProfileRecord, TestRecord } from '../../claims/record.ts';
-import { positionOf, records, seriesOf } from '../../claims/record.ts';
+import {
+  type CatalogRecord,
+  type ProfileRecord,
+  positionOf,
+  records,
+  seriesOf,
+  type TestRecord,
+} from '../../claims/record.ts';
 import type { Lock } from '../../ledger/ledger.ts';
 import type { Present } from '../../ownership/last-applied.ts';
 import { groupBy, unique } from '../../util/collections.ts';
 import { receipts, type Series } from '../state/receipts.ts';
 import type { Session } from '../state/session.ts';
-import { refusalOf } from '../write/refusal.ts';
 import { sendProfile } from './profiles.ts';
-import { sendRuns } from './runs.ts';
+import { refusalOf, sendRuns } from './runs.ts';
 import { sendTest } from './tests.ts';
 
 /** Sends the records of a live, locked entity. `isNew` says that we have just created it, so that it has none. */

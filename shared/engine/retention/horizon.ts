@@ -26,4 +26,3 @@ export async function* parkedLineage(ledger: LedgerReader): AsyncGenerator<Linea
     if (functionName === 'lineage' && !invalid) yield event.data as LineageEvent;
   }
 }
-

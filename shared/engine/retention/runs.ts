@@ -1,8 +1,8 @@
 import { parentOf } from '../../../events/openlineage.ts';
 import { checkpoints } from '../../claims/checkpoint.ts';
-import { problems, MISDATED } from '../../claims/problems.ts';
+import { MISDATED, problems } from '../../claims/problems.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
-import { UUID } from '../../sources/openlineage/run-id.ts';
+import { UUID } from '../../sources/openlineage/names.ts';
 import { chunksOf } from '../../util/collections.ts';
 import { receipts } from '../state/receipts.ts';
 import type { Session } from '../state/session.ts';

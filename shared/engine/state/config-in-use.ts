@@ -5,8 +5,8 @@ import { type Config, configSchema } from '../../config/schema.ts';
 import type { Ledger, LedgerReader } from '../../ledger/ledger.ts';
 import { bindings } from '../../resolver/binding.ts';
 import { sameJson } from '../../util/collections.ts';
-import { SettingsError } from '../../util/errors.ts';
 import type { Env } from '../../util/env.ts';
+import { SettingsError } from '../../util/errors.ts';
 
 // Without the config file whose rules named the tables, every one of them would look misnamed.
 
@@ -22,7 +22,11 @@ export async function requireConfig({
   ledger,
   config,
   env,
-}: { config: Config; env: Env; ledger: LedgerReader }): Promise<void> {
+}: {
+  config: Config;
+  env: Env;
+  ledger: LedgerReader;
+}): Promise<void> {
   if (fileIn(env) !== undefined || hasRules(config)) return;
   const last = await readCheckpoint<InUse>(ledger, KEY);
   if (!(last ? last.hasRules : await showsRules(ledger, config))) return;
@@ -32,11 +36,7 @@ export async function requireConfig({
   );
 }
 
-export async function noteConfig({
-  ledger,
-  config,
-  env,
-}: { config: Config; env: Env; ledger: Ledger }): Promise<void> {
+export async function noteConfig({ ledger, config, env }: { config: Config; env: Env; ledger: Ledger }): Promise<void> {
   const state: InUse = { hasRules: hasRules(config), file: fileIn(env) };
   if (!sameJson(await readCheckpoint(ledger, KEY), state)) await ledger.commit([checkpoints.put({ key: KEY, state })]);
 }

@@ -2,9 +2,9 @@ import { isJsonObject } from '../../../events/json.ts';
 import { type ColumnMoves, indexColumns, moved } from '../../catalog/columns/column-index.ts';
 import { type Column, columnsOf, type Entity, type EntityType } from '../../catalog/entities.ts';
 import { partsOf, readSlots } from '../../ownership/slots.ts';
-import { clipped } from '../../util/text.ts';
 import { digest, sameJson, unique } from '../../util/collections.ts';
 import type { Steps } from '../../util/event-loop.ts';
+import { clipped } from '../../util/text.ts';
 
 const LONGEST_VALUE = 80;
 const SHOWN = new RegExp(String.raw`^(?:[\s\p{Cc}]+|[^\s\p{Cc}]){0,${LONGEST_VALUE + 1}}`, 'u');

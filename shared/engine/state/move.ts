@@ -1,10 +1,10 @@
-import { type Edge, type EntityName, entityKey, type Column } from '../../catalog/entities.ts';
+import { type Column, type Edge, type EntityName, entityKey } from '../../catalog/entities.ts';
 import { Shelf } from '../../ledger/table.ts';
+import type { End, Kept, KeptEdge, Written } from '../../ownership/last-applied.ts';
 import type { Mapping } from '../../ownership/mappings.ts';
 import type { Marks } from '../../ownership/ownership.ts';
-import type { Binding } from '../../resolver/binding.ts';
-import type { Written, Kept, KeptEdge, End } from '../../ownership/last-applied.ts';
 import type { Slots } from '../../ownership/slots.ts';
+import type { Binding } from '../../resolver/binding.ts';
 
 /** What other people put on an entity, packed for its move. What we wrote follows from the claims. */
 export interface Luggage {

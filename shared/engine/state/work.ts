@@ -1,4 +1,5 @@
 import type { EntityName } from '../../catalog/entities.ts';
+import type { Fact } from '../../claims/claim.ts';
 import type { Dataset } from '../../claims/dataset.ts';
 import { Shelf } from '../../ledger/table.ts';
 import type { Withdrawal } from '../../ownership/last-applied.ts';
@@ -24,3 +25,29 @@ export const workItems: Shelf<Work> = new Shelf<Work>(
   (work) => work.id,
   (work) => work.subject,
 );
+
+/**
+ * What deserves a read of the catalog. Any other entity that the work touches is left unread for as long as what is
+ * wanted of it stays the same.
+ */
+export interface Focus {
+  /** Their entities are compared with the catalog. */
+  entities: ReadonlySet<Dataset>;
+  /** The edges into their entities are. That one read also shows whether both ends are still there. */
+  edges: ReadonlySet<Dataset>;
+}
+
+/** `facts` are those that were stated or replaced. `measured` have new profiles or test results. */
+export function focusOn(facts: Fact[], measured: Dataset[], routine: boolean): Focus {
+  const about = (test: (fact: Fact) => boolean): Dataset[] => facts.filter(test).map(({ dataset }) => dataset);
+  const edges = new Set(about(({ kind }) => kind === 'edge'));
+  // A table that was written has to be there. Its edges show that, as a run's status does for a pipeline.
+  const shown = new Set([...edges, ...about(({ kind }) => kind === 'job')]);
+  const isNews = (fact: Fact): boolean =>
+    !routine || endsName(fact) || (fact.kind === 'exists' && fact.written === true && !shown.has(fact.dataset));
+  return { entities: new Set([...measured, ...about(isNews)]), edges };
+}
+
+function endsName({ kind }: Fact): boolean {
+  return kind === 'gone' || kind === 'renamed';
+}

@@ -8,11 +8,11 @@ import type { LedgerReader } from '../../ledger/ledger.ts';
 import type { Write } from '../../ledger/store.ts';
 import type { Present, Written, WrittenEdge } from '../../ownership/last-applied.ts';
 import { propertiesShown } from '../../ownership/observe.ts';
-import { plainLocation } from '../../storage/plain-location.ts';
-import { othersCuration } from '../plan/kept.ts';
-import { ourEdgesAt } from './others-edges.ts';
-import { type Session, ownAccount } from '../state/session.ts';
 import { tableCatalogs } from '../../sources/table-catalogs.ts';
+import { plainLocation } from '../../storage/location.ts';
+import { othersCuration } from '../plan/kept.ts';
+import { ownAccount, type Session } from '../state/session.ts';
+import { ourEdgesAt } from './others-edges.ts';
 
 export interface Correction {
   /** The entity is another table's too, or may be, so it stays. */

@@ -2,9 +2,9 @@ import { isJsonObject } from '../../../events/json.ts';
 import { isKind } from '../../catalog/catalog.ts';
 import type { EntityType } from '../../catalog/entities.ts';
 import type { Problem } from '../../claims/problems.ts';
+import { didYouMean } from '../../util/text.ts';
 import { remember, type Session } from '../state/session.ts';
 import { type TypeDocument, typeNamed } from './definitions.ts';
-import { didYouMean } from '../../util/text.ts';
 import { find } from './find.ts';
 
 type Definition = NonNullable<TypeDocument['customProperties']>[number];

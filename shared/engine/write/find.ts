@@ -2,8 +2,8 @@ import type { Kind } from '../../catalog/catalog.ts';
 import type { Entity } from '../../catalog/entities.ts';
 import { joinFqn, safeName, splitFqn } from '../../catalog/fqn.ts';
 import type { Problem } from '../../claims/problems.ts';
-import { remember, type Session } from '../state/session.ts';
 import { didYouMean } from '../../util/text.ts';
+import { remember, type Session } from '../state/session.ts';
 
 export type Found = Entity & {
   kind: Kind;

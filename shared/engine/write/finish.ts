@@ -1,19 +1,19 @@
 import type { Held } from '../../catalog/catalog.ts';
 import { type EntityName, endsOf, entityKey } from '../../catalog/entities.ts';
 import type { Lock } from '../../ledger/ledger.ts';
-import { type Written, type Present, writtenEntities } from '../../ownership/last-applied.ts';
+import { type Present, type Written, writtenEntities } from '../../ownership/last-applied.ts';
 import { observe } from '../../ownership/observe.ts';
 import { formerEntityWrite } from '../../ownership/past-values.ts';
 import { readSlots, writeSlots } from '../../ownership/slots.ts';
 import { sameJson } from '../../util/collections.ts';
 import { breathe, inTurns } from '../../util/event-loop.ts';
-import { outbox } from '../state/outbox.ts';
 import { withShownIds } from '../plan/column-ids.ts';
 import { patchBetween } from '../plan/patch.ts';
 import { afterPlan, landed, type Plan, plans } from '../plan/plan.ts';
-import { accountAsOf, withUnknownPast, withUnknownWrites } from './departures.ts';
 import { describeEntity } from '../state/describe.ts';
+import { outbox } from '../state/outbox.ts';
 import type { Session } from '../state/session.ts';
+import { accountAsOf, withUnknownPast, withUnknownWrites } from './departures.ts';
 import { repairEdges } from './repair-edges.ts';
 import { deleteAgain, tableKey } from './schema-tables.ts';
 

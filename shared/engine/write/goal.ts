@@ -1,6 +1,7 @@
-import type { DataModel, TagLabel, EntityName } from '../../catalog/entities.ts';
+import type { DataModel, EntityName, TagLabel } from '../../catalog/entities.ts';
 import { safeName } from '../../catalog/fqn.ts';
 import type { PropertyName } from '../../catalog/properties.ts';
+import type { Dataset } from '../../claims/dataset.ts';
 import type { Wanted } from '../../claims/merge.ts';
 import type { Problem } from '../../claims/problems.ts';
 import { propertyNameIn } from '../../config/schema.ts';
@@ -11,13 +12,12 @@ import { byText, groupBy, unique, uniqueBy } from '../../util/collections.ts';
 import { inTurns } from '../../util/event-loop.ts';
 import { idsShown, idsToShow } from '../plan/column-ids.ts';
 import type { Labels } from '../plan/curation.ts';
-import { type Goal, type Target, planUpdate } from '../plan/entity.ts';
+import { type Goal, planUpdate, type Target } from '../plan/entity.ts';
+import type { Luggage } from '../state/move.ts';
 import type { Session } from '../state/session.ts';
 import { usableProperties } from './definitions.ts';
 import { checkedValues } from './extension.ts';
 import { lookUpLabels, vanishedAmong } from './labels.ts';
-import type { Dataset } from '../../claims/dataset.ts';
-import type { Luggage } from '../state/move.ts';
 
 export interface Task {
   entity: EntityName;

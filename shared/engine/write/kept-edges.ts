@@ -3,8 +3,16 @@ import { type ColumnMoves, keyOfSuffix, WHOLE } from '../../catalog/columns/colu
 import { type Edge, type EdgeDetails, type EdgeEnd, type EntityName, entityKey } from '../../catalog/entities.ts';
 import type { Problem } from '../../claims/problems.ts';
 import type { LedgerReader, Lock } from '../../ledger/ledger.ts';
-import { type Layout, columnAt, refTo } from '../../ownership/column-ref.ts';
-import { type Written, endOf, writtenEntities, edgeKey, type KeptEdge, type End, type EndColumn } from '../../ownership/last-applied.ts';
+import { columnAt, type Layout, refTo } from '../../ownership/column-ref.ts';
+import {
+  type End,
+  type EndColumn,
+  edgeKey,
+  endOf,
+  type KeptEdge,
+  type Written,
+  writtenEntities,
+} from '../../ownership/last-applied.ts';
 import { mappingsOf, withMappings } from '../../ownership/mappings.ts';
 import type { CarriedEdge } from '../state/move.ts';
 import type { Session } from '../state/session.ts';

@@ -1,7 +1,13 @@
-import { type EntityName, type Edge, entityKey } from '../../catalog/entities.ts';
+import { type Edge, type EntityName, entityKey } from '../../catalog/entities.ts';
 import type { LedgerReader } from '../../ledger/ledger.ts';
 import { readingSlots } from '../../ownership/edge-slots.ts';
-import { type Written, writtenEntities, type WrittenEdge, edgeKey, writtenEdges } from '../../ownership/last-applied.ts';
+import {
+  edgeKey,
+  type Written,
+  type WrittenEdge,
+  writtenEdges,
+  writtenEntities,
+} from '../../ownership/last-applied.ts';
 import { followingMarks, othersPart } from '../../ownership/last-applied-edge.ts';
 import { removals } from '../../ownership/ownership.ts';
 import { inTurns } from '../../util/event-loop.ts';

@@ -1,13 +1,17 @@
 import type { ColumnMoves } from '../../catalog/columns/column-index.ts';
-import type { Edge } from '../../catalog/entities.ts';
+import type { Edge, EntityName } from '../../catalog/entities.ts';
+import type { Dataset } from '../../claims/dataset.ts';
 import type { Config } from '../../config/schema.ts';
-import type { Present, KeptEdge } from '../../ownership/last-applied.ts';
+import type { Lock } from '../../ledger/ledger.ts';
+import type { Write } from '../../ledger/store.ts';
+import { type KeptEdge, type Present, type Withdrawal, writtenEntities } from '../../ownership/last-applied.ts';
 import { partsOf } from '../../ownership/slots.ts';
-import { groupBy } from '../../util/collections.ts';
+import { groupBy, unique } from '../../util/collections.ts';
 import { othersProperties } from '../plan/carried.ts';
 import { othersCuration } from '../plan/kept.ts';
 import { isCuratedTask } from '../plan/structure.ts';
-import type { Change, Removal } from '../state/session.ts';
+import type { Change, Removal, Session } from '../state/session.ts';
+import { settledAccount } from './finish.ts';
 import { edgeName } from './send-edge.ts';
 
 export function carriesPeoplesWork(config: Config, { held, written }: Present, othersEdges: Edge[]): boolean {
@@ -77,4 +81,18 @@ export function removedBy(changes: Change[]): Removed {
     return { count: own.length, curated: own.filter(({ curated }) => curated).length };
   };
   return { tables: tally('tables'), columns: tally('columns'), edges: tally('edges'), others: tally('others') };
+}
+
+/** Notes that claims on a locked entity were taken back. The records of `stale` datasets were never its own. */
+export async function withdrawalWrites(
+  session: Session,
+  lock: Lock,
+  entity: EntityName,
+  withdrawn: Withdrawal,
+  stale: Dataset[],
+): Promise<Write[]> {
+  const written = await settledAccount(session, lock, entity);
+  if (!written) return [];
+  const staleRecords = unique([...(written.staleRecords ?? []), ...stale]);
+  return [writtenEntities.put({ ...written, withdrawn, staleRecords, reached: undefined })];
 }

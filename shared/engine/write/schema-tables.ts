@@ -2,8 +2,8 @@ import { ignoring } from '../../catalog/api.ts';
 import { entityKey } from '../../catalog/entities.ts';
 import type { Lock } from '../../ledger/ledger.ts';
 import { writtenEntities } from '../../ownership/last-applied.ts';
-import type { Session } from '../state/session.ts';
 import type { SchemaTable } from '../plan/plan.ts';
+import type { Session } from '../state/session.ts';
 
 // The server deletes a schema together with its tables, and restores even those that were dropped before.
 

@@ -7,7 +7,7 @@ import { breathe, inTurns } from '../../util/event-loop.ts';
 import { withNotices } from '../notices/draft.ts';
 import { type Goal, planCreate, type Target } from '../plan/entity.ts';
 import { type Patch, patchBetween } from '../plan/patch.ts';
-import { plans, simplePlan, updatePlan, type SchemaTable } from '../plan/plan.ts';
+import { plans, type SchemaTable, simplePlan, updatePlan } from '../plan/plan.ts';
 import { describeEntity } from '../state/describe.ts';
 import type { Session } from '../state/session.ts';
 import { usableProperties } from './definitions.ts';

@@ -1,7 +1,7 @@
 import { isJsonObject } from '../../../events/json.ts';
-import { collectState, noStateActions, parseAdd, parseFileAction, type StateActions } from './format/actions.ts';
 import { operationOf, statedRows, timestampOf, zOrderOf } from './commit-info.ts';
 import type { OpenCommit } from './commit-store.ts';
+import { collectState, noStateActions, parseAdd, parseFileAction, type StateActions } from './format/actions.ts';
 import type { DeltaCommit } from './format/facts.ts';
 import { FileKeys } from './format/file-keys.ts';
 import type { JsonObject } from './format/json.ts';

@@ -1,9 +1,8 @@
-import { ObjectNotFound } from '../../storage/errors.ts';
-import type { MetaData } from './format/actions.ts';
+import { ObjectNotFound } from '../../storage/types.ts';
 import type { CommitContents } from './commit.ts';
-import { InvalidLog } from './format/errors.ts';
+import type { MetaData } from './format/actions.ts';
 import type { DeltaCommit } from './format/facts.ts';
-import { MAX_HISTORY } from './format/limits.ts';
+import { InvalidLog, MAX_HISTORY } from './format/limits.ts';
 import { type LogListing, newestVersion } from './format/log-files.ts';
 import { commitFingerprint, type DeltaMemo } from './memo.ts';
 import { ZOrderSearch } from './z-order.ts';

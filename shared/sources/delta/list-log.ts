@@ -1,10 +1,17 @@
 import { isJsonObject } from '../../../events/json.ts';
-import { ObjectNotFound } from '../../storage/errors.ts';
 import { joinLocation } from '../../storage/location.ts';
 import type { Storage } from '../../storage/storage.ts';
+import { ObjectNotFound } from '../../storage/types.ts';
 import { isCount, parseOrUndefined } from './format/json.ts';
 import { MAX_HISTORY } from './format/limits.ts';
-import { arrangeLog, type LogFile, type LogListing, logFileOf, logFolderOf, versionPrefix } from './format/log-files.ts';
+import {
+  arrangeLog,
+  type LogFile,
+  type LogListing,
+  logFileOf,
+  logFolderOf,
+  versionPrefix,
+} from './format/log-files.ts';
 
 /** One page of an S3 listing. A log this short is listed whole, with no look at `_last_checkpoint`. */
 const SHORT_LOG_FILES = 999;

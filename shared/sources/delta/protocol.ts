@@ -1,5 +1,5 @@
 import type { Protocol } from './format/actions.ts';
-import { InvalidLog } from './format/errors.ts';
+import { InvalidLog } from './format/limits.ts';
 
 const MAX_READER_VERSION = 3;
 

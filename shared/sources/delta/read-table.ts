@@ -1,11 +1,11 @@
-import { ObjectNotFound } from '../../storage/errors.ts';
 import type { Storage } from '../../storage/storage.ts';
+import { ObjectNotFound } from '../../storage/types.ts';
 import { catchUp, type Progress } from './catch-up.ts';
 import { CommitStore } from './commit-store.ts';
-import { InvalidLog } from './format/errors.ts';
 import type { DeltaCommit, DeltaFacts, StatsLevel } from './format/facts.ts';
-import { listLog, listLogFrom } from './list-log.ts';
+import { InvalidLog } from './format/limits.ts';
 import { fingerprint, type LogListing, newestVersion } from './format/log-files.ts';
+import { listLog, listLogFrom } from './list-log.ts';
 import { type DeltaMemo, factsOf, usableMemo } from './memo.ts';
 import { replay } from './replay.ts';
 

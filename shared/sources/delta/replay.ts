@@ -1,15 +1,14 @@
 import type { Storage } from '../../storage/storage.ts';
-import type { MetaData } from './format/actions.ts';
 import type { Progress } from './catch-up.ts';
 import { Checkpoint } from './checkpoint/checkpoint.ts';
 import { readCommit } from './commit.ts';
 import type { CommitStore } from './commit-store.ts';
-import { BrokenCheckpoint, InvalidLog } from './format/errors.ts';
+import type { MetaData } from './format/actions.ts';
 import type { DeltaCommit, StatsLevel } from './format/facts.ts';
 import { FileKeys } from './format/file-keys.ts';
-import { History, ignoreLoss } from './history.ts';
-import { MAX_HISTORY } from './format/limits.ts';
+import { BrokenCheckpoint, InvalidLog, MAX_HISTORY } from './format/limits.ts';
 import { type LogListing, newestVersion } from './format/log-files.ts';
+import { History, ignoreLoss } from './history.ts';
 import { type DeltaMemo, logMark } from './memo.ts';
 import { type Segment, segmentsOf } from './segments.ts';
 import { statsColumnsOf } from './stats/columns.ts';

@@ -1,4 +1,4 @@
-import { InvalidLog } from './format/errors.ts';
+import { InvalidLog } from './format/limits.ts';
 import { type CheckpointFiles, type LogFile, type LogListing, newestVersion } from './format/log-files.ts';
 
 /** Enough to give the newest version: a checkpoint and every commit after it, or every commit from 0. */

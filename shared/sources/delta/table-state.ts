@@ -1,12 +1,18 @@
 import { isJsonObject } from '../../../events/json.ts';
-import { CLUSTERING_DOMAINS, type MetaData, noStateActions, type Protocol, type StateActions } from './format/actions.ts';
 import type { Checkpoint } from './checkpoint/checkpoint.ts';
 import { readCommitState } from './commit.ts';
 import type { OpenCommit } from './commit-store.ts';
-import { InvalidLog } from './format/errors.ts';
+import {
+  CLUSTERING_DOMAINS,
+  type MetaData,
+  noStateActions,
+  type Protocol,
+  type StateActions,
+} from './format/actions.ts';
 import { parseOrUndefined } from './format/json.ts';
-import { checkReadable } from './protocol.ts';
+import { InvalidLog } from './format/limits.ts';
 import { TableSchema } from './format/schema.ts';
+import { checkReadable } from './protocol.ts';
 
 export interface TableState {
   protocol: Protocol;

@@ -1,6 +1,6 @@
-import type { MetaData } from './format/actions.ts';
 import type { CommitContents } from './commit.ts';
-import { InvalidLog } from './format/errors.ts';
+import type { MetaData } from './format/actions.ts';
+import { InvalidLog } from './format/limits.ts';
 import { TableSchema } from './format/schema.ts';
 
 /**

@@ -3,7 +3,7 @@ import { InvalidInput } from '../../../events/errors.ts';
 import { parseWith } from '../../../events/json.ts';
 import type { SourceField } from '../../catalog/columns/source-column.ts';
 import type { PartitionColumn } from '../../catalog/entities.ts';
-import { plainLocation } from '../../storage/plain-location.ts';
+import { plainLocation } from '../../storage/location.ts';
 import { longId } from './exact-json.ts';
 import { describePartitioning, describeSortOrder, partitionColumns, sortField, transformedField } from './layout.ts';
 import { fieldPaths, icebergSchema, listedSchema, sourceFields } from './schema.ts';

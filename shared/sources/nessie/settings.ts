@@ -1,5 +1,5 @@
+import { type Env, parsedUrlSetting, setting, tokenSetting } from '../../util/env.ts';
 import { SettingsError } from '../../util/errors.ts';
-import { type Env, setting, tokenSetting, parsedUrlSetting } from '../../util/env.ts';
 
 export interface OAuthSettings {
   tokenUrl: string;
@@ -31,7 +31,10 @@ export function readNessieSettings(env: Env): NessieSettings {
 
 function oauthIn(env: Env): OAuthSettings | undefined {
   const tokenUrl = parsedUrlSetting(env, 'NESSIE_OAUTH2_TOKEN_URL')?.href;
-  const [clientId, clientSecret] = [setting(env, 'NESSIE_OAUTH2_CLIENT_ID'), setting(env, 'NESSIE_OAUTH2_CLIENT_SECRET')];
+  const [clientId, clientSecret] = [
+    setting(env, 'NESSIE_OAUTH2_CLIENT_ID'),
+    setting(env, 'NESSIE_OAUTH2_CLIENT_SECRET'),
+  ];
   if (tokenUrl && clientId && clientSecret) {
     return { tokenUrl, clientId, clientSecret, scope: setting(env, 'NESSIE_OAUTH2_SCOPE') };
   }
@@ -40,4 +43,3 @@ function oauthIn(env: Env): OAuthSettings | undefined {
     'Set all of NESSIE_OAUTH2_TOKEN_URL, NESSIE_OAUTH2_CLIENT_ID and NESSIE_OAUTH2_CLIENT_SECRET',
   );
 }
-

@@ -4,9 +4,9 @@ import type { Gathered } from '../../claims/gather.ts';
 import { RememberingReader } from '../../ledger/caching-reader.ts';
 import { ENVIRONMENTS } from '../../resolver/environments.ts';
 import type { Resolution, Sources } from '../../resolver/request.ts';
+import { newResolver } from '../table-catalogs.ts';
 import type { Identity } from './identify.ts';
 import { placeIdentities } from './place.ts';
-import { newResolver } from '../table-catalogs.ts';
 
 /** Resolves a dataset as though a run had just read it. Nothing is stored. */
 export async function resolveAsRead(sources: Sources, identity: Identity): Promise<Resolution & { dataset: Dataset }> {

@@ -7,7 +7,7 @@ import type { Config } from '../../config/schema.ts';
 import { METASTORE_SCHEMES } from '../../resolver/environments.ts';
 import { isScratchLocation } from '../../resolver/exclusions.ts';
 import { locationRuleFor, namespaceRuleFor } from '../../resolver/rules.ts';
-import { plainLocation } from '../../storage/plain-location.ts';
+import { plainLocation } from '../../storage/location.ts';
 import { tableCatalogs } from '../table-catalogs.ts';
 
 /** What an OpenLineage identifier stands for. */
@@ -108,9 +108,7 @@ function tableDataset(config: Config, { namespace, name }: Identifier, facets: L
   const dataset = inMetastore && metastoreDataset(parts.length === 1 ? ['default', name] : parts);
   if (!dataset) return { dataset: namedDataset(namespace, name) };
   // For a Delta table, Spark puts the warehouse's path where the metastore's address belongs.
-  const address = addresses.find(
-    (one) => one?.includes(':') && METASTORE_SCHEMES.test(one),
-  );
+  const address = addresses.find((one) => one?.includes(':') && METASTORE_SCHEMES.test(one));
   return { dataset, address };
 }
 

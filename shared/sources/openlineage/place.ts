@@ -1,20 +1,37 @@
 import { joinFqn } from '../../catalog/fqn.ts';
-import { type Dataset, HIVE, namedDataset, parseDataset, tableCatalogOf, type TableCatalogName } from '../../claims/dataset.ts';
+import {
+  type Dataset,
+  HIVE,
+  namedDataset,
+  parseDataset,
+  type TableCatalogName,
+  tableCatalogOf,
+} from '../../claims/dataset.ts';
 import { claims } from '../../claims/store.ts';
 import type { Config } from '../../config/schema.ts';
+import type { LedgerReader } from '../../ledger/ledger.ts';
 import { bindings } from '../../resolver/binding.ts';
 import { looksLikeCopy } from '../../resolver/copies.ts';
-import { type AddressKind, type Environments, FOREIGN_ALIAS, hostOf, isOurAddress, kindOfAddress, ourHosts, readEnvironments, serviceAt } from '../../resolver/environments.ts';
+import {
+  type AddressKind,
+  type Environments,
+  FOREIGN_ALIAS,
+  hostOf,
+  isOurAddress,
+  kindOfAddress,
+  ourHosts,
+  readEnvironments,
+  serviceAt,
+} from '../../resolver/environments.ts';
 import type { Sources } from '../../resolver/request.ts';
-import { Resolver } from '../../resolver/resolver.ts';
+import type { Resolver } from '../../resolver/resolver.ts';
 import { locationRuleFor } from '../../resolver/rules.ts';
 import { coveringLocation, coveringNamespace } from '../../resolver/selection.ts';
 import { isAnotherTable, isCopyOf, tableLocationOf } from '../../resolver/table-location.ts';
 import { groupBy, sameJson, unique } from '../../util/collections.ts';
 import { breathe } from '../../util/event-loop.ts';
-import type { Identity } from './identify.ts';
 import { newResolver, tableCatalogs } from '../table-catalogs.ts';
-import type { LedgerReader } from '../../ledger/ledger.ts';
+import type { Identity } from './identify.ts';
 
 // Sorts what an event names into the catalog's own environment and others. What is not ours is stored under a dataset
 // of its own, which the resolver admits once a rule or better evidence says so.

@@ -1,8 +1,8 @@
 // What the engine assumes of the server is in the probes of `lakeline doctor --conformance`, and only there.
 // The other files of this folder hold the rest of what the sandbox models, and what a user's server must not be asked.
 import { afterAll, expect, it } from 'vitest';
-import { PROBES } from '../../../runtime/doctor/conformance.ts';
 import { Scratch } from '../../../runtime/doctor/conformance/scratch.ts';
+import { PROBES } from '../../../runtime/doctor/conformance.ts';
 import { HttpTransport } from '../../../shared/catalog/transport.ts';
 import { openFixture, unique } from './fixture.ts';
 

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import kafkajs from 'kafkajs';
 import { pino } from 'pino';
 import { expect, inject, onTestFinished, test } from 'vitest';
-import { openMode } from '../../../runtime/delivery/mode.ts';
+import { openMode } from '../../../runtime/delivery/host.ts';
 import { gateway } from '../../support/gateway.ts';
 import { eventually, uniqueName } from '../../support/lakeline.ts';
 import { hiveTable, Run } from '../../support/openlineage.ts';

@@ -1,6 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { InvalidLog } from '../../../shared/sources/delta/format/errors.ts';
-import { MAX_LINE_BYTES, MAX_SCHEMA_DEPTH } from '../../../shared/sources/delta/format/limits.ts';
+import { InvalidLog, MAX_LINE_BYTES, MAX_SCHEMA_DEPTH } from '../../../shared/sources/delta/format/limits.ts';
 import { readDeltaTable } from '../../../shared/sources/delta/read-table.ts';
 import { add, CREATE, commitInfo, field, MAPPED, metaData, protocol, remove, struct, vector } from './actions.ts';
 import { commitName, lines, MemoryLog, MODIFIED_AT, padded, TABLE } from './memory-log.ts';

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { InvalidLog } from '../../../shared/sources/delta/format/errors.ts';
+import { InvalidLog } from '../../../shared/sources/delta/format/limits.ts';
 import { readDeltaTable } from '../../../shared/sources/delta/read-table.ts';
 import { add, commitInfo, field, metaData, protocol, remove, vector, zOrder } from './actions.ts';
 import { FIXTURES, MemoryLog, padded, TABLE } from './memory-log.ts';

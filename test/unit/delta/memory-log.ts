@@ -3,8 +3,8 @@ import { join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { StatsLevel } from '../../../shared/sources/delta/format/facts.ts';
 import { type DeltaMemo, type DeltaRead, readDeltaTable } from '../../../shared/sources/delta/read-table.ts';
-import { ObjectNotFound } from '../../../shared/storage/errors.ts';
 import type { ByteRange, Storage, StorageEntry } from '../../../shared/storage/storage.ts';
+import { ObjectNotFound } from '../../../shared/storage/types.ts';
 
 export const FIXTURES = fileURLToPath(new URL('../../fixtures/delta', import.meta.url));
 export const TABLE = 's3://lake/table';

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { configSchema } from '../../../shared/config/schema.ts';
-import { steadyJob } from '../../../shared/sources/openlineage/steady-job.ts';
+import { steadyJob } from '../../../shared/sources/openlineage/names.ts';
 
 const steady = (name: string) => steadyJob(configSchema.parse({}), { namespace: 'jobs', name }).name;
 

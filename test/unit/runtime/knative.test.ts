@@ -4,7 +4,7 @@ import { afterEach, expect, it, onTestFinished, vi } from 'vitest';
 import { DBT_ARTIFACTS_CHANGED } from '../../../events/dbt.ts';
 import { GOVERNANCE_DECLARED } from '../../../events/governance.ts';
 import { OPENLINEAGE_RECEIVED } from '../../../events/openlineage.ts';
-import { RECONCILE_REQUESTED } from '../../../events/reconcile.ts';
+import { RECONCILE_REQUESTED } from '../../../events/requests.ts';
 import { DELTA_LOG_CHANGED } from '../../../events/s3.ts';
 import { lineage } from '../../../functions/lineage/index.ts';
 import { openSink } from '../../../runtime/knative/sink.ts';

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { ObjectNotFound } from '../../../shared/storage/errors.ts';
 import type { ListOptions, Storage } from '../../../shared/storage/storage.ts';
+import { ObjectNotFound } from '../../../shared/storage/types.ts';
 
 export interface StorageUnderTest {
   storage: Storage;

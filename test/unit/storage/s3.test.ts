@@ -3,8 +3,8 @@ import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { readDeltaTable } from '../../../shared/sources/delta/read-table.ts';
-import { ObjectNotFound } from '../../../shared/storage/errors.ts';
 import { openStorage } from '../../../shared/storage/storage.ts';
+import { ObjectNotFound } from '../../../shared/storage/types.ts';
 
 beforeEach(() => {
   vi.stubEnv('AWS_ACCESS_KEY_ID', 'test');

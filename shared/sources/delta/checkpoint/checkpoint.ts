@@ -1,11 +1,11 @@
-import { ObjectNotFound } from '../../../storage/errors.ts';
 import { decodePath } from '../../../storage/location.ts';
 import type { Storage } from '../../../storage/storage.ts';
+import { ObjectNotFound } from '../../../storage/types.ts';
 import { collectState, noStateActions, parseAdd, type StateActions } from '../format/actions.ts';
 import { viewOf } from '../format/bytes.ts';
-import { BrokenCheckpoint, InvalidLog } from '../format/errors.ts';
 import type { FileKeys } from '../format/file-keys.ts';
 import { readActions } from '../format/json-lines.ts';
+import { BrokenCheckpoint, InvalidLog } from '../format/limits.ts';
 import type { CheckpointFiles, LogFile } from '../format/log-files.ts';
 import { ParquetFile } from '../parquet/file.ts';
 import type { Tally } from '../stats/tally.ts';

@@ -1,10 +1,10 @@
 import type { RowGroup } from 'hyparquet';
 import pMap from 'p-map';
+import { breathe } from '../../../util/event-loop.ts';
 import { vectorIdOf } from '../format/actions.ts';
-import { breathe } from '../format/breathe.ts';
-import { BrokenCheckpoint } from '../format/errors.ts';
 import type { FileKeys } from '../format/file-keys.ts';
 import { isCount } from '../format/json.ts';
+import { BrokenCheckpoint } from '../format/limits.ts';
 import type { Column } from '../parquet/column.ts';
 import type { ParquetFile } from '../parquet/file.ts';
 import type { Tally } from '../stats/tally.ts';

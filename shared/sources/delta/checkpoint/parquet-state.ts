@@ -1,7 +1,7 @@
 import type { RowGroup } from 'hyparquet';
 import { collectState, type StateActions } from '../format/actions.ts';
-import { InvalidLog } from '../format/errors.ts';
 import type { JsonObject } from '../format/json.ts';
+import { InvalidLog } from '../format/limits.ts';
 import type { Column } from '../parquet/column.ts';
 import type { ParquetFile } from '../parquet/file.ts';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { isJsonObject } from '../../../../events/json.ts';
-import { InvalidLog } from './errors.ts';
 import { isCount, type JsonObject } from './json.ts';
+import { InvalidLog } from './limits.ts';
 
 const optionalText = z
   .string()

@@ -1,8 +1,7 @@
 import { isJsonObject } from '../../../../events/json.ts';
-import { breathe } from './breathe.ts';
-import { InvalidLog } from './errors.ts';
+import { breathe } from '../../../util/event-loop.ts';
 import { type JsonObject, parseOrUndefined } from './json.ts';
-import { MAX_LINE_BYTES, MIB } from './limits.ts';
+import { InvalidLog, MAX_LINE_BYTES, MIB } from './limits.ts';
 
 export type Pieces = AsyncIterable<Buffer> | Iterable<Buffer>;
 

@@ -1,9 +1,8 @@
 import { isJsonObject } from '../../../../events/json.ts';
 import type { MetaData } from './actions.ts';
-import { InvalidLog } from './errors.ts';
 import type { DeltaField, DeltaType } from './facts.ts';
 import { nestsDeeperThan, parseOrUndefined } from './json.ts';
-import { MAX_SCHEMA_DEPTH } from './limits.ts';
+import { InvalidLog, MAX_SCHEMA_DEPTH } from './limits.ts';
 
 /** A table's columns, and the link between the names that people see and those that files use. */
 export class TableSchema {

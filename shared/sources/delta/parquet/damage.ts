@@ -1,5 +1,5 @@
 import { messageOf } from '../../../util/errors.ts';
-import { BrokenCheckpoint } from '../format/errors.ts';
+import { BrokenCheckpoint } from '../format/limits.ts';
 
 export function damaged(location: string, cause: string): BrokenCheckpoint {
   return new BrokenCheckpoint(`${location} cannot be read as Parquet: ${cause}`);

@@ -1,7 +1,7 @@
 import type { CompressionCodec, PageHeader } from 'hyparquet';
 import { parquetHeader } from 'hyparquet/src/column.js';
 import { messageOf } from '../../../util/errors.ts';
-import { breathe } from '../format/breathe.ts';
+import { breathe } from '../../../util/event-loop.ts';
 import { readerOf } from '../format/bytes.ts';
 import { MIB } from '../format/limits.ts';
 import type { ByteWindow } from './byte-window.ts';

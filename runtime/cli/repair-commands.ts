@@ -1,5 +1,6 @@
-import type { Outcome } from '../invocation/call.ts';
 import type { Env } from '../../shared/util/env.ts';
+import { SettingsError } from '../../shared/util/errors.ts';
+import type { Outcome } from '../invocation/call.ts';
 import { counted } from './output.ts';
 import { runWriting, type WriteFlags } from './writing.ts';
 
@@ -20,5 +21,15 @@ export function reconcile(env: Env, { all, reassert, ...flags }: ReconcileFlags)
       if (sources === undefined) return `Tried ${tried}`;
       return `Read ${counted(Number(sources), 'source')}, compared ${counted(Number(datasets), 'dataset')}, tried ${tried}`;
     },
+  });
+}
+
+export function approve(env: Env, ids: string[], flags: WriteFlags & { all?: boolean }): Promise<number> {
+  const { all = false } = flags;
+  if (ids.length > 0 === all) throw new SettingsError('Give either the ids that lakeline problems lists, or --all');
+  return runWriting(env, flags, {
+    unit: 'holds',
+    run: (backend, watcher): Promise<Outcome> => backend.call('approve', { ids, all }, watcher),
+    summary: ({ approved }): string => `${counted(Number(approved), 'hold')} approved`,
   });
 }

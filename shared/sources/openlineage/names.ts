@@ -25,3 +25,6 @@ export function steadyJob(config: Config, { namespace, name }: Identifier): Iden
   const rule = config.jobs.find(({ match }) => matchesPattern(match, name));
   return { namespace, name: rule?.name ?? (name.replace(VARYING_PART, '').replace(/^[-_. ]+/, '') || 'query') };
 }
+
+/** A run id of this form is never used twice, so it needs no namespace to tell it from others. */
+export const UUID: RegExp = /^[\da-f]{8}-[\da-f]{4}-[1-8][\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/i;
