@@ -12,8 +12,8 @@ export async function setUpBot(run: Run, name: string, rights: Rule[]): Promise<
     warn(run, `The bot ${name} is soft-deleted, and stays so. Restore it, or name another in the config`);
     return undefined;
   }
-  const held = await entities.named<{ isBot?: boolean }>('user', name);
-  if (held && !held.isBot) throw new Error(`A person is called ${name}. Give the bot another name`);
+  const observed = await entities.named<{ isBot?: boolean }>('user', name);
+  if (observed && !observed.isBot) throw new Error(`A person is called ${name}. Give the bot another name`);
   await setUpPolicy(run, `${name}-policy`, comparable(rights), !bot);
   if (bot) return bot.botUser?.id;
 
@@ -31,7 +31,7 @@ export async function setUpBot(run: Run, name: string, rights: Rule[]): Promise<
     authenticationMechanism: { authType: 'JWT', config: { JWTTokenExpiry: 'Unlimited' } },
   };
   // Only a PUT issues the token.
-  const user: Entity = held && !held.deleted ? held : await entities.create('user', name, body, 'PUT');
+  const user: Entity = observed && !observed.deleted ? observed : await entities.create('user', name, body, 'PUT');
   await entities.create('bot', name, { name, botUser: name, description: 'Made by Lakeline.' });
   return user.id;
 }
@@ -62,10 +62,10 @@ async function setUpPolicy(run: Run, name: string, rules: Rule[], isNeeded: bool
     (await entities.named<{ rules: Rule[] }>('policy', name)) ??
     (isNeeded ? await entities.create<{ rules: Rule[] }>('policy', name, { name, rules }) : undefined);
   if (!policy || policy.deleted) return;
-  const held = { rules: comparable(policy.rules) };
+  const observed = { rules: comparable(policy.rules) };
   const last = memory.fingerprintsFor(key, policy.id);
-  const { apply, overridden, fingerprints } = compare([{ path: 'rules', value: rules }], held, last, memory.salt);
-  await entities.patch('policy', policy, operationsFor(held, apply), pathsOf(apply));
+  const { apply, overridden, fingerprints } = compare([{ path: 'rules', value: rules }], observed, last, memory.salt);
+  await entities.patch('policy', policy, operationsFor(observed, apply), pathsOf(apply));
   noteOverrides(run, name, pathsOf(overridden));
   await memory.set(key, { id: policy.id, fingerprints });
 }

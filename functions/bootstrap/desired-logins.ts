@@ -2,7 +2,7 @@ import type { Login, Options } from './options.ts';
 import type { Setting } from './setting.ts';
 
 /** A user name and its secret, where an entity keeps them. */
-export interface WantedLogin {
+export interface DesiredLogin {
   user: Setting;
   secret: Setting;
   /** The variable that gives the secret. */
@@ -14,7 +14,7 @@ export interface WantedLogin {
 }
 
 /** By the type of a service or a pipeline. */
-export function loginFor({ s3Login, supersetLogin }: Options, type: string): WantedLogin | undefined {
+export function loginFor({ s3Login, supersetLogin }: Options, type: string): DesiredLogin | undefined {
   switch (type) {
     case 'DeltaLake':
       return awsLogin('connection.config.configSource.connection.securityConfig', s3Login);
@@ -35,7 +35,7 @@ export function loginFor({ s3Login, supersetLogin }: Options, type: string): Wan
   }
 }
 
-function awsLogin(path: string, { user, secret }: Login): WantedLogin {
+function awsLogin(path: string, { user, secret }: Login): DesiredLogin {
   return {
     user: part(`${path}.awsAccessKeyId`, user),
     secret: { ...part(`${path}.awsSecretAccessKey`, secret), secret: true },

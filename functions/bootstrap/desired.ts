@@ -4,7 +4,7 @@ import { IfGiven } from './setting.ts';
 /** Without a token, the Iceberg connector takes the connection for a Hive catalog. */
 const NESSIE_PLACEHOLDER_TOKEN = 'nessie-rest-no-auth';
 
-export interface WantedPipeline {
+export interface DesiredPipeline {
   type: 'metadata' | 'profiler' | 'autoClassification' | 'usage' | 'dbt';
   /** Tells dbt pipelines apart. */
   project?: string;
@@ -13,7 +13,7 @@ export interface WantedPipeline {
   config: object;
 }
 
-export interface WantedService {
+export interface DesiredService {
   kind: 'databaseService' | 'dashboardService' | 'pipelineService';
   name: string;
   serviceType: string;
@@ -21,7 +21,7 @@ export interface WantedService {
   domain?: string;
   /** Without its login: see `loginFor`. */
   connection?: object;
-  pipelines: WantedPipeline[];
+  pipelines: DesiredPipeline[];
   /** The function that a native metadata pipeline would fight with. */
   fedBy?: string;
 }
@@ -29,7 +29,7 @@ export interface WantedService {
 /** The default, true, would soft-delete every table that the connector does not see. */
 const KEEPING_TABLES = { type: 'DatabaseMetadata', markDeletedTables: false };
 
-export function wantedServices(options: Options): WantedService[] {
+export function desiredServices(options: Options): DesiredService[] {
   const { hive, delta, superset, openlineage, nessie } = options;
   return [
     hive.enabled && hiveService(options),
@@ -40,7 +40,7 @@ export function wantedServices(options: Options): WantedService[] {
   ].filter((service) => service !== false);
 }
 
-function hiveService(options: Options): WantedService {
+function hiveService(options: Options): DesiredService {
   const { hive } = options;
   const { profilerEnabled, storeSampleData, sampleDataCount } = hive;
   return {
@@ -64,7 +64,7 @@ function hiveService(options: Options): WantedService {
   };
 }
 
-function dbtPipeline(options: Options, project: Options['hive']['dbtProjects'][number]): WantedPipeline {
+function dbtPipeline(options: Options, project: Options['hive']['dbtProjects'][number]): DesiredPipeline {
   const dbtConfigSource = {
     dbtConfigType: 's3',
     dbtSecurityConfig: awsConfig(options),
@@ -73,7 +73,7 @@ function dbtPipeline(options: Options, project: Options['hive']['dbtProjects'][n
   return { type: 'dbt', project: project.name, schedule: project.schedule, config: { type: 'DBT', dbtConfigSource } };
 }
 
-function deltaService(options: Options): WantedService {
+function deltaService(options: Options): DesiredService {
   const { domain, prefix, nativeIngestion, schedule } = options.delta;
   const connection = { securityConfig: awsConfig(options) };
   return {
@@ -87,7 +87,7 @@ function deltaService(options: Options): WantedService {
   };
 }
 
-function supersetService({ superset, services }: Options): WantedService {
+function supersetService({ superset, services }: Options): DesiredService {
   const config = { type: 'DashboardMetadata', lineageInformation: { dbServicePrefixes: [services.hive] } };
   return {
     kind: 'dashboardService',
@@ -100,12 +100,12 @@ function supersetService({ superset, services }: Options): WantedService {
 }
 
 /** It has no connection, which would have to name a Kafka topic for the server to read. */
-function openlineageService({ openlineage, services }: Options): WantedService {
+function openlineageService({ openlineage, services }: Options): DesiredService {
   const { domain } = openlineage;
   return { kind: 'pipelineService', name: services.pipelines, serviceType: 'OpenLineage', domain, pipelines: [] };
 }
 
-function nessieService(options: Options): WantedService {
+function nessieService(options: Options): DesiredService {
   const { domain, nativeIngestion, restUri, warehouse, schedule } = options.nessie;
   const connection = {
     uri: restUri,

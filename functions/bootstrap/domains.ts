@@ -1,10 +1,10 @@
 import { joinFqn, lastName, parentFqn } from '../../shared/catalog/fqn.ts';
-import type { WantedService } from './desired.ts';
+import type { DesiredService } from './desired.ts';
 import type { Entity } from './entities.ts';
 import type { Options } from './options.ts';
 import { noteOverrides, type Run } from './run.ts';
 
-export function domainFor({ governance }: Options, service: WantedService): string | undefined {
+export function domainFor({ governance }: Options, service: DesiredService): string | undefined {
   if (service.domain !== undefined || !governance.enabled) return service.domain;
   return joinFqn([governance.domain, ...(governance.layout === 'subdomains' ? [service.name] : [])]);
 }

@@ -66,17 +66,17 @@ export class Entities {
   }
 
   /** `details` name what changes, and never a value: some are secret. */
-  async patch(kind: Kind, held: Entity, operations: Operation[], details: string[]): Promise<void> {
+  async patch(kind: Kind, observed: Entity, operations: Operation[], details: string[]): Promise<void> {
     if (operations.length === 0) return;
     if (!this.context.dryRun) {
       const headers = { 'content-type': 'application/json-patch+json' };
       await this.admin.api.send({
         method: 'PATCH',
-        path: `${COLLECTIONS[kind]}/${held.id}`,
+        path: `${COLLECTIONS[kind]}/${observed.id}`,
         body: operations,
         headers,
       });
     }
-    this.context.report({ action: 'update', type: kind, name: held.fullyQualifiedName, details });
+    this.context.report({ action: 'update', type: kind, name: observed.fullyQualifiedName, details });
   }
 }

@@ -8,7 +8,7 @@ import type { LakeEvent } from '../../events/envelope.ts';
 import type { Change } from '../../shared/engine/state/session.ts';
 import type { LakeFunction } from '../../shared/function.ts';
 import { messageOf, Unavailable } from '../../shared/util/errors.ts';
-import { wantedServices } from './desired.ts';
+import { desiredServices } from './desired.ts';
 import { readOptions } from './options.ts';
 import { noRemarks, type Remarks } from './run.ts';
 import { setUpWhenReady } from './set-up.ts';
@@ -41,7 +41,7 @@ export const bootstrap: LakeFunction<BootstrapRequest, 'admin'> = {
       fatal = error;
       return { ...noRemarks(), errors: [{ subject: 'bootstrap', reason: messageOf(error) }] };
     });
-    const services = wantedServices(options).map(({ name }) => name);
+    const services = desiredServices(options).map(({ name }) => name);
     const summary = summarize({ dryRun, release, services, writes, ...remarks });
     await publishStatus(context, summary);
 

@@ -1,6 +1,6 @@
 import type { Operation } from 'fast-json-patch';
 import { isInClear, readSecret } from './bot-reader.ts';
-import type { WantedLogin } from './desired-logins.ts';
+import type { DesiredLogin } from './desired-logins.ts';
 import { COLLECTIONS, type Entity, type Kind } from './entities.ts';
 import type { Note } from './memory.ts';
 import { noteOverrides, pathsOf, type Run, warn } from './run.ts';
@@ -13,7 +13,7 @@ export interface Holder {
   /** Where the entity's own note is. */
   key: string;
   entity: Entity & { updatedAt?: number };
-  login: WantedLogin;
+  login: DesiredLogin;
   /** An enabled pipeline uses it. */
   isNeeded: boolean;
   /** The config no longer speaks of the entity, so a changed login is not written to it. */
@@ -31,7 +31,7 @@ const noteKey = (key: string): string => `login of ${key}`;
 export async function firstLogin(
   run: Run,
   key: string,
-  login: WantedLogin | undefined,
+  login: DesiredLogin | undefined,
   isNeeded: boolean,
 ): Promise<Setting[]> {
   if (!login) return [];
@@ -142,13 +142,13 @@ function restored(run: Run, { entity, login }: Holder, edits: Setting[], last: N
 }
 
 /** A user name that stands beside somebody else's secret stays with it. */
-function withdrawn(login: WantedLogin, found: Found | undefined, edits: Setting[]): Setting[] {
+function withdrawn(login: DesiredLogin, found: Found | undefined, edits: Setting[]): Setting[] {
   const names = edits.filter((setting) => setting === login.user);
   if (found === 'ours') return [...names, blank(login)];
   return found === 'none' ? names : [];
 }
 
-function blank({ secret, placeholder }: WantedLogin): Setting {
+function blank({ secret, placeholder }: DesiredLogin): Setting {
   return { path: secret.path, value: placeholder };
 }
 

@@ -1,5 +1,5 @@
 import { joinFqn } from '../../shared/catalog/fqn.ts';
-import type { WantedService } from './desired.ts';
+import type { DesiredService } from './desired.ts';
 import { loginFor } from './desired-logins.ts';
 import { type Holder, mayHoldOurs, settleLogin } from './login.ts';
 import type { Pipeline } from './match-pipelines.ts';
@@ -7,7 +7,7 @@ import { patchPipeline, pipelinesOf } from './pipeline.ts';
 import { type Run, step, warn } from './run.ts';
 import type { Service } from './services.ts';
 
-type ServiceKind = WantedService['kind'];
+type ServiceKind = DesiredService['kind'];
 
 const isRunning = ({ deleted, enabled }: Pipeline): boolean => !deleted && enabled !== false;
 
@@ -17,10 +17,10 @@ export async function settleLogins(
   kind: ServiceKind,
   service: Service,
   pipelines: Pipeline[],
-  wanted?: WantedService,
+  desired?: DesiredService,
 ): Promise<void> {
   const { memory, options, entities } = run;
-  const isFrozen = service.serviceType !== wanted?.serviceType;
+  const isFrozen = service.serviceType !== desired?.serviceType;
   const login = loginFor(options, service.serviceType);
   if (login && service.connection?.config) {
     await settle(run, {
@@ -45,7 +45,7 @@ export async function settleLogins(
       entity: pipeline,
       login: dbtLogin,
       isNeeded: isRunning(pipeline),
-      isFrozen: isFrozen || !wanted?.pipelines.some((one) => one.project === project && one.schedule !== ''),
+      isFrozen: isFrozen || !desired?.pipelines.some((one) => one.project === project && one.schedule !== ''),
       write: (operations, details) => patchPipeline(run, pipeline, operations, details),
     });
   }

@@ -1,4 +1,4 @@
-import type { WantedPipeline } from './desired.ts';
+import type { DesiredPipeline } from './desired.ts';
 import type { Entity } from './entities.ts';
 import { valueAt } from './setting.ts';
 
@@ -10,7 +10,7 @@ export interface Pipeline extends Entity {
 }
 
 /** A pipeline that the config speaks of. */
-export interface Slot extends WantedPipeline {
+export interface Slot extends DesiredPipeline {
   /** Where its note is. */
   key: string;
   /** What a new one is called. */
@@ -22,7 +22,7 @@ export interface Slot extends WantedPipeline {
 type Evidence = (slot: Slot, pipeline: Pipeline) => boolean;
 
 /** Gives each slot a pipeline of its type, whatever that is called. None serves two slots. */
-export function matchPipelines(slots: Slot[], held: Pipeline[], isFirstVisit: boolean): Map<Slot, Pipeline> {
+export function matchPipelines(slots: Slot[], observed: Pipeline[], isFirstVisit: boolean): Map<Slot, Pipeline> {
   const isOnlyProject = slots.filter(({ type }) => type === 'dbt').length === 1;
   const strongestFirst: Evidence[] = [
     (slot, { id }): boolean => slot.knownId === id,
@@ -33,7 +33,7 @@ export function matchPipelines(slots: Slot[], held: Pipeline[], isFirstVisit: bo
     ({ type }, { deleted }): boolean => !deleted && (type !== 'dbt' || (isFirstVisit && isOnlyProject)),
   ];
   const matches = new Map<Slot, Pipeline>();
-  const free = new Set(held);
+  const free = new Set(observed);
   for (const fits of strongestFirst) {
     for (const slot of slots.filter((one) => !matches.has(one))) {
       const match = [...free].find((pipeline) => pipeline.pipelineType === slot.type && fits(slot, pipeline));

@@ -2,7 +2,7 @@ import type { Operation } from 'fast-json-patch';
 import { CatalogError, url } from '../../shared/catalog/api.ts';
 import { joinFqn } from '../../shared/catalog/fqn.ts';
 import { sameJson } from '../../shared/util/collections.ts';
-import type { WantedService } from './desired.ts';
+import type { DesiredService } from './desired.ts';
 import { loginFor } from './desired-logins.ts';
 import { COLLECTIONS } from './entities.ts';
 import { firstLogin } from './login.ts';
@@ -14,7 +14,7 @@ import { documentOf, operationsFor, type Setting, settingsIn } from './setting.t
 import { compare, fingerprintsOf } from './three-way.ts';
 
 interface Place {
-  kind: WantedService['kind'];
+  kind: DesiredService['kind'];
   service: Service;
   slot: Slot;
 }
@@ -27,11 +27,15 @@ export async function pipelinesOf({ admin }: Run, service: Service): Promise<Pip
 }
 
 /** Gives the pipeline, if it is now as it should be. */
-export async function setUpPipeline(run: Run, place: Place, held: Pipeline | undefined): Promise<Pipeline | undefined> {
+export async function setUpPipeline(
+  run: Run,
+  place: Place,
+  observed: Pipeline | undefined,
+): Promise<Pipeline | undefined> {
   const { slot } = place;
-  if (!held) return create(run, place);
-  if (!held.deleted) return update(run, slot, held);
-  noteOverrides(run, held.fullyQualifiedName, slot.schedule === '' ? [] : ['deleted']);
+  if (!observed) return create(run, place);
+  if (!observed.deleted) return update(run, slot, observed);
+  noteOverrides(run, observed.fullyQualifiedName, slot.schedule === '' ? [] : ['deleted']);
   return undefined;
 }
 
@@ -44,14 +48,14 @@ export async function startPipeline(run: Run, slot: Slot, pipeline: Pipeline): P
 /** Leaves it enabled or disabled as it was, and tells whether the patch was stored. */
 export async function patchPipeline(
   run: Run,
-  held: Pipeline,
+  observed: Pipeline,
   operations: Operation[],
   details: string[],
 ): Promise<boolean> {
-  const refusal = await edit(run, held, operations, details);
+  const refusal = await edit(run, observed, operations, details);
   const hindrance =
-    refusal ?? (run.context.dryRun ? undefined : await setEnabled(run, held, held.enabled !== false, true));
-  if (hindrance !== undefined) warnOfRunner(run, `${held.fullyQualifiedName} could not be changed`, hindrance);
+    refusal ?? (run.context.dryRun ? undefined : await setEnabled(run, observed, observed.enabled !== false, true));
+  if (hindrance !== undefined) warnOfRunner(run, `${observed.fullyQualifiedName} could not be changed`, hindrance);
   return refusal === undefined;
 }
 
@@ -90,58 +94,58 @@ async function create(run: Run, { kind, service, slot }: Place): Promise<Pipelin
 }
 
 /** What the runner cannot take now is not remembered as applied, so the next run tries it again. */
-async function update(run: Run, slot: Slot, held: Pipeline): Promise<Pipeline | undefined> {
+async function update(run: Run, slot: Slot, observed: Pipeline): Promise<Pipeline | undefined> {
   const { memory } = run;
   const { content, enabled } = settingsOf(slot);
-  const wasEnabled = held.enabled !== false;
-  const last = memory.fingerprintsFor(slot.key, held.id);
-  const verdict = compare([...content, enabled], { ...held, enabled: wasEnabled }, last, memory.salt);
-  noteOverrides(run, held.fullyQualifiedName, pathsOf(verdict.overridden));
+  const wasEnabled = observed.enabled !== false;
+  const last = memory.fingerprintsFor(slot.key, observed.id);
+  const verdict = compare([...content, enabled], { ...observed, enabled: wasEnabled }, last, memory.salt);
+  noteOverrides(run, observed.fullyQualifiedName, pathsOf(verdict.overridden));
 
   const edits = verdict.apply.filter((setting) => setting !== enabled);
   const shouldRun = verdict.apply.includes(enabled) ? !wasEnabled : wasEnabled;
   const hindrance =
-    (await edit(run, held, operationsFor(held, edits), pathsOf(edits))) ??
-    (await setEnabled(run, held, shouldRun, edits.length > 0));
+    (await edit(run, observed, operationsFor(observed, edits), pathsOf(edits))) ??
+    (await setEnabled(run, observed, shouldRun, edits.length > 0));
   if (hindrance !== undefined) {
-    warnOfRunner(run, `${held.fullyQualifiedName} could not be changed`, hindrance);
+    warnOfRunner(run, `${observed.fullyQualifiedName} could not be changed`, hindrance);
     return undefined;
   }
   const note = memory.get(slot.key);
-  const unstarted = (note?.id ?? held.id) === held.id ? note?.unstarted : undefined;
-  await memory.set(slot.key, { id: held.id, fingerprints: verdict.fingerprints, unstarted });
-  return { ...held, enabled: shouldRun };
+  const unstarted = (note?.id ?? observed.id) === observed.id ? note?.unstarted : undefined;
+  await memory.set(slot.key, { id: observed.id, fingerprints: verdict.fingerprints, unstarted });
+  return { ...observed, enabled: shouldRun };
 }
 
 /** The server redeploys a pipeline that changes, and stores nothing if it cannot. */
 async function edit(
   { entities, runner }: Run,
-  held: Pipeline,
+  observed: Pipeline,
   operations: Operation[],
   details: string[],
 ): Promise<string | undefined> {
   try {
-    await entities.patch('ingestionPipeline', held, operations, details);
+    await entities.patch('ingestionPipeline', observed, operations, details);
     return undefined;
   } catch (error) {
-    const missing = error instanceof CatalogError && held.deployed ? await runner.whyMissing() : undefined;
+    const missing = error instanceof CatalogError && observed.deployed ? await runner.whyMissing() : undefined;
     if (missing === undefined) throw error;
     return missing;
   }
 }
 
-async function setEnabled(run: Run, held: Pipeline, value: boolean, isStale: boolean): Promise<string | undefined> {
+async function setEnabled(run: Run, observed: Pipeline, value: boolean, isStale: boolean): Promise<string | undefined> {
   const { entities, runner, context } = run;
-  const name = held.fullyQualifiedName;
+  const name = observed.fullyQualifiedName;
   // The only route that reaches the runner flips the state, which a redeployment may have changed.
-  const current = isStale ? await entities.named<Pipeline>('ingestionPipeline', name) : held;
+  const current = isStale ? await entities.named<Pipeline>('ingestionPipeline', name) : observed;
   if ((current?.enabled !== false) === value) return undefined;
   const details = [value ? 'enabled' : 'disabled'];
-  if (!held.deployed) {
-    await entities.patch('ingestionPipeline', held, [{ op: 'add', path: '/enabled', value }], details);
+  if (!observed.deployed) {
+    await entities.patch('ingestionPipeline', observed, [{ op: 'add', path: '/enabled', value }], details);
     return undefined;
   }
-  const hindrance = await runner.order('toggleIngestion', held);
+  const hindrance = await runner.order('toggleIngestion', observed);
   if (hindrance === undefined) context.report({ action: 'update', type: 'ingestionPipeline', name, details });
   return hindrance;
 }

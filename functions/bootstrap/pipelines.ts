@@ -1,5 +1,5 @@
 import { digest } from '../../shared/util/collections.ts';
-import type { WantedPipeline, WantedService } from './desired.ts';
+import type { DesiredPipeline, DesiredService } from './desired.ts';
 import { settleLogins } from './logins.ts';
 import { matchPipelines, type Pipeline, type Slot } from './match-pipelines.ts';
 import { pipelinesOf, setUpPipeline, startPipeline } from './pipeline.ts';
@@ -7,34 +7,34 @@ import { type Run, step, warn } from './run.ts';
 import type { Service } from './services.ts';
 import { valueAt } from './setting.ts';
 
-export async function setUpPipelines(run: Run, wanted: WantedService, service: Service): Promise<void> {
+export async function setUpPipelines(run: Run, desired: DesiredService, service: Service): Promise<void> {
   const { memory } = run;
   const prefix = `pipeline ${service.id} `;
   const unlisted = memory
     .keysAfter(`${prefix}dbt `)
-    .filter((project) => !wanted.pipelines.some((pipeline) => pipeline.project === project))
-    .map((project): WantedPipeline => ({ type: 'dbt', project, schedule: '', config: {} }));
+    .filter((project) => !desired.pipelines.some((pipeline) => pipeline.project === project))
+    .map((project): DesiredPipeline => ({ type: 'dbt', project, schedule: '', config: {} }));
   // Our pipelines do not fit a service of another type, but one may still have to be switched off.
-  const slots = [...wanted.pipelines, ...unlisted]
-    .filter(({ schedule }) => service.serviceType === wanted.serviceType || schedule === '')
+  const slots = [...desired.pipelines, ...unlisted]
+    .filter(({ schedule }) => service.serviceType === desired.serviceType || schedule === '')
     .map((pipeline): Slot => {
       const parts = [pipeline.type, ...(pipeline.project ? [pipeline.project] : [])];
       const key = prefix + parts.join(' ');
       return { ...pipeline, key, name: dagName([service.name, ...parts]), knownId: memory.get(key)?.id };
     });
-  const held = await pipelinesOf(run, service);
-  const matches = matchPipelines(slots, held, memory.keysAfter(prefix).length === 0);
+  const observed = await pipelinesOf(run, service);
+  const matches = matchPipelines(slots, observed, memory.keysAfter(prefix).length === 0);
   const ready = new Map<Slot, Pipeline>();
   for (const slot of slots) {
-    const place = { kind: wanted.kind, service, slot };
+    const place = { kind: desired.kind, service, slot };
     const pipeline = await step(run, slot.name, () => setUpPipeline(run, place, matches.get(slot)));
     if (pipeline) ready.set(slot, pipeline);
   }
   // Which secrets are needed is known only now, and a pipeline's first run must find its own.
-  const current = new Map([...held, ...ready.values()].map((pipeline) => [pipeline.id, pipeline]));
-  await settleLogins(run, wanted.kind, service, [...current.values()], wanted);
+  const current = new Map([...observed, ...ready.values()].map((pipeline) => [pipeline.id, pipeline]));
+  await settleLogins(run, desired.kind, service, [...current.values()], desired);
   for (const [slot, pipeline] of ready) await step(run, slot.name, () => startPipeline(run, slot, pipeline));
-  if (!run.context.dryRun && slots.length > 0) warnOfHarm(run, wanted, await pipelinesOf(run, service));
+  if (!run.context.dryRun && slots.length > 0) warnOfHarm(run, desired, await pipelinesOf(run, service));
 }
 
 /** The name is also the id of an Airflow DAG, which is unique across services and takes few characters. */
@@ -45,9 +45,9 @@ function dagName(parts: string[]): string {
     : `${name.replace(/[^\w-]/g, '_').slice(0, 200)}_${digest(name).slice(0, 6)}`;
 }
 
-function warnOfHarm(run: Run, { kind, fedBy }: WantedService, held: Pipeline[]): void {
+function warnOfHarm(run: Run, { kind, fedBy }: DesiredService, observed: Pipeline[]): void {
   if (kind !== 'databaseService') return;
-  for (const pipeline of held) {
+  for (const pipeline of observed) {
     if (pipeline.pipelineType !== 'metadata' || pipeline.deleted || pipeline.enabled === false) continue;
     const name = pipeline.fullyQualifiedName;
     if (fedBy) {

@@ -8,7 +8,7 @@ import { propertyNameIn } from '../../shared/config/schema.ts';
 import type { AdminContext } from '../../shared/function.ts';
 import { Unavailable } from '../../shared/util/errors.ts';
 import { type Admin, asAdmin, Refused } from './admin.ts';
-import { wantedServices } from './desired.ts';
+import { desiredServices } from './desired.ts';
 import { seedGovernance } from './domains.ts';
 import { Entities } from './entities.ts';
 import { settleOtherLogins } from './logins.ts';
@@ -62,12 +62,12 @@ async function setUp(context: AdminContext, options: Options, admin: Admin): Pro
 async function runSteps(run: Run): Promise<void> {
   await step(run, 'governance', () => seedGovernance(run));
   const services: Service[] = [];
-  for (const wanted of wantedServices(run.options)) {
-    const service = await step(run, wanted.name, () => setUpService(run, wanted));
+  for (const desired of desiredServices(run.options)) {
+    const service = await step(run, desired.name, () => setUpService(run, desired));
     if (!service) continue;
     services.push(service);
-    await step(run, `domain of ${wanted.name}`, () => assignDomain(run, wanted, service));
-    await step(run, `pipelines of ${wanted.name}`, () => setUpPipelines(run, wanted, service));
+    await step(run, `domain of ${desired.name}`, () => assignDomain(run, desired, service));
+    await step(run, `pipelines of ${desired.name}`, () => setUpPipelines(run, desired, service));
   }
   await settleOtherLogins(run, services);
   await step(run, 'custom properties', () => registerProperties(run));
@@ -85,10 +85,10 @@ function problemsIn({ errors }: Remarks): Problem[] {
 export async function registerProperties(run: Run): Promise<void> {
   const { clients, engine, dryRun, report } = run.context;
   // The engine registers its own marks where it first needs them.
-  const wanted = (Object.keys(PROPERTIES) as PropertyName[]).filter((property) => !property.startsWith('lakeline'));
+  const desired = (Object.keys(PROPERTIES) as PropertyName[]).filter((property) => !property.startsWith('lakeline'));
   const catalog = new (dryRun ? DryRunCatalog : Catalog)(run.admin.api);
-  const usable = await engine.defineProperties(catalog, 'table', wanted, report);
-  for (const property of wanted) {
+  const usable = await engine.defineProperties(catalog, 'table', desired, report);
+  for (const property of desired) {
     const name = propertyNameIn(clients.config, property);
     if (name && !usable[property]) warn(run, `The custom property ${name} cannot be used: see lakeline problems`);
   }

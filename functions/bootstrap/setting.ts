@@ -46,8 +46,8 @@ export function valueAt(document: unknown, path: string): unknown {
 }
 
 /** Touches these leaves alone, so the masked secrets beside them are never sent back. */
-export function operationsFor(held: object, settings: Setting[]): Operation[] {
-  const document = structuredClone(held);
+export function operationsFor(observed: object, settings: Setting[]): Operation[] {
+  const document = structuredClone(observed);
   return settings.flatMap(({ path, value }): Operation[] => {
     const keys = path.split('.');
     if (value === undefined) {

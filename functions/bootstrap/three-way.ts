@@ -21,13 +21,13 @@ export interface Verdict {
  * Compares the config with its own past to decide what is written, and with the catalog only to spare a write.
  * So it works for secrets, which cannot be read back. A setting with no past is never written.
  */
-export function compare(settings: Setting[], held: object, last: Fingerprints, salt: string): Verdict {
+export function compare(settings: Setting[], observed: object, last: Fingerprints, salt: string): Verdict {
   const fingerprints = fingerprintsOf(settings, salt, last);
   const stated = settings.filter(({ unstated }) => !unstated);
   const isEdited = ({ path }: Setting): boolean => last[path] !== undefined && last[path] !== fingerprints[path];
   const isNewLogin = stated.some((setting) => setting.login && isEdited(setting));
   const isDue = (setting: Setting): boolean => isEdited(setting) || (isNewLogin && setting.login === true);
-  const differs = ({ path, value }: Setting): boolean => !sameJson(valueAt(held, path) ?? '', value ?? '');
+  const differs = ({ path, value }: Setting): boolean => !sameJson(valueAt(observed, path) ?? '', value ?? '');
   return {
     apply: stated.filter((setting) => isDue(setting) && (setting.secret || differs(setting))),
     overridden: stated.filter((setting) => !isDue(setting) && !setting.secret && differs(setting)),

@@ -61,8 +61,8 @@ async function writeSecret({ context, memory }: Run, name: string, data: Tokens)
 
 async function writeTokenFile({ context }: Run, folder: string, key: string, token: string): Promise<void> {
   const file = join(folder, key);
-  const held = await readFile(file, 'utf8').catch(() => undefined);
-  if (held === token) return;
+  const observed = await readFile(file, 'utf8').catch(() => undefined);
+  if (observed === token) return;
   if (!context.dryRun) {
     await mkdir(folder, { recursive: true, mode: 0o700 });
     // A running function may read the file at any moment, and must never see half a token.
@@ -74,5 +74,5 @@ async function writeTokenFile({ context }: Run, folder: string, key: string, tok
       await rm(draft, { force: true });
     }
   }
-  context.report({ action: held === undefined ? 'create' : 'update', type: 'file', name: file, details: [] });
+  context.report({ action: observed === undefined ? 'create' : 'update', type: 'file', name: file, details: [] });
 }

@@ -94,11 +94,11 @@ export class ColumnLineage {
   /** Mappings must fit the catalog's columns. catalog.json has the warehouse's order, and may be ahead of a connector. */
   private async columnsOf(dataset: Dataset): Promise<Field[] | undefined> {
     if (!this.inCatalog.has(dataset)) this.inCatalog.set(dataset, this.lookUp(dataset));
-    const held = await this.inCatalog.get(dataset);
+    const known = await this.inCatalog.get(dataset);
     const sighted = this.sighted.get(dataset);
-    if (!held?.length) return sighted ?? this.traced.get(dataset);
-    if (!sighted || !held.every(({ name }) => sighted.some((one) => sameName(one.name, name)))) return held;
-    return sighted.map((column) => held.find(({ name }) => sameName(column.name, name)) ?? column);
+    if (!known?.length) return sighted ?? this.traced.get(dataset);
+    if (!sighted || !known.every(({ name }) => sighted.some((one) => sameName(one.name, name)))) return known;
+    return sighted.map((column) => known.find(({ name }) => sameName(column.name, name)) ?? column);
   }
 
   private async lookUp(dataset: Dataset): Promise<Field[] | undefined> {

@@ -15,10 +15,10 @@ export interface Table {
 }
 
 export async function liveTable(catalog: CatalogReader, { type, fqn }: EntityName): Promise<Table | undefined> {
-  const held = await catalog.named(type, fqn, type === 'container' ? 'dataModel' : 'columns');
-  if (!held || held.deleted) return undefined;
-  const columns = indexColumns(columnsOf(type, held)).map(({ suffix }) => suffix.slice(1));
-  return { end: { id: held.id, type, fqn: held.fullyQualifiedName }, columns };
+  const observed = await catalog.named(type, fqn, type === 'container' ? 'dataModel' : 'columns');
+  if (!observed || observed.deleted) return undefined;
+  const columns = indexColumns(columnsOf(type, observed)).map(({ suffix }) => suffix.slice(1));
+  return { end: { id: observed.id, type, fqn: observed.fullyQualifiedName }, columns };
 }
 
 /** The live tables of the catalog, or of one database. */

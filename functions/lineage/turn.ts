@@ -9,11 +9,11 @@ import { excludedBy } from '../../shared/resolver/exclusions.ts';
 import { coveringJob } from '../../shared/resolver/selection.ts';
 import { identify } from '../../shared/sources/openlineage/identify.ts';
 import { uniqueBy } from '../../shared/util/collections.ts';
-import { standBack } from '../../shared/util/event-loop.ts';
+import { yieldToUrgent } from '../../shared/util/event-loop.ts';
 import { jobsIn, orphanCheckpoint, placeOrphans, rootOf, runOf, withOrphans } from './ancestry.ts';
 import { dated, datingKeys, listWrongDates, outdatedGuesses } from './dates/dating.ts';
 import { redate } from './dates/redate.ts';
-import { needsThaw, THAWED, thaw } from './dates/thaw.ts';
+import { DATES_CHECKED, hasFutureDates, repairFutureDates } from './dates/thaw.ts';
 import { mayRename } from './event/renames.ts';
 import { type Root, type Run, type RunRef, runKey } from './event/run.ts';
 import { skipsAsTooOld } from './event/too-old.ts';
@@ -61,7 +61,7 @@ export async function applyFirst(
     const stated = new Map<Dataset, string>();
     const events = first.standsAlone ? [head] : [head, ...rest];
     await ledger.getAll(checkpoints, likelyKeys(clients, events, first));
-    if (await needsThaw(ledger, first.pipeline)) return { isFrozen: true };
+    if (await hasFutureDates(ledger, first.pipeline)) return { isFrozen: true };
     for (const event of events) {
       // The first too, as its root may have got a parent while we waited for the lock.
       const placed = await place(clients, event);
@@ -70,7 +70,7 @@ export async function applyFirst(
       if (outdated && taken > 0) break;
       if (outdated) return redate(context.clients, placed.pipeline, outdated);
       taken++;
-      await standBack();
+      await yieldToUrgent();
       const one = await fold(placed, { ...context, clients }, stated);
       for (const checkpoint of one?.findings.checkpoints ?? []) ledger.assume(checkpoints, checkpoint);
       if (one) folded.push(one);
@@ -81,7 +81,7 @@ export async function applyFirst(
       renamed: folded.flatMap(({ run }) => run.renamed),
     };
   });
-  if (isFrozen) await thaw(context);
+  if (isFrozen) await repairFutureDates(context);
 
   await listWrongDates(context, folded);
   await noteUnreadableFacets(context, folded);
@@ -119,7 +119,7 @@ function likelyKeys(clients: Clients, events: LineageEvent[], { pipeline, subjec
       : [];
     return [...ofRun, ...datingKeys({ event, own, subject })];
   });
-  return [THAWED, subject, ...keys];
+  return [DATES_CHECKED, subject, ...keys];
 }
 
 async function fold(placed: Placed, context: Context, stated: Map<Dataset, string>): Promise<Folded | undefined> {

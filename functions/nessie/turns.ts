@@ -1,5 +1,5 @@
 import type { Dataset } from '../../shared/claims/dataset.ts';
-import { formerDataset } from '../../shared/claims/dataset.ts';
+import { beforeRename } from '../../shared/claims/dataset.ts';
 import { datasetAt, renamesOf } from '../../shared/claims/gather.ts';
 import { claimsMentioning } from '../../shared/claims/store.ts';
 import type { LedgerReader } from '../../shared/ledger/ledger.ts';
@@ -29,7 +29,7 @@ export async function turnsFor(ledger: LedgerReader, names: Dataset[]): Promise<
   );
   return (from, to) => {
     const own = renames.filter((rename) => rename.dataset === from && rename.to === to);
-    const spare = own.slice(0, 1 - RENAMES_KEPT).find((rename) => !inUse.has(formerDataset(rename)));
+    const spare = own.slice(0, 1 - RENAMES_KEPT).find((rename) => !inUse.has(beforeRename(rename)));
     return Number(spare?.turn ?? Math.max(-1, ...own.map(({ turn = 0 }) => Number(turn))) + 1);
   };
 }

@@ -6,7 +6,7 @@ import { applyRules } from '../../shared/withdrawal/apply-rules.ts';
 import { resumeAll } from '../../shared/withdrawal/staging.ts';
 import { compareClaims, readSources } from './read-again.ts';
 import { retry } from './retry.ts';
-import { Rota } from './schedule.ts';
+import { RetrySchedule } from './schedule.ts';
 
 const input = z.preprocess(
   (data) => data ?? {},
@@ -45,11 +45,11 @@ export const reconcile: LakeFunction<Data, 'maintenance'> = {
       await engine.takeover.reclaim();
     }
     if (read) await engine.apply(LEDGER_EMPTIED, async () => ({ problems: [] }));
-    const rota = await Rota.open(context, manual || read !== undefined);
-    const tried = await retry(context, rota);
-    await engine.takeover.settle(fail, () => rota.takes('adopted'));
+    const schedule = await RetrySchedule.open(context, manual || read !== undefined);
+    const tried = await retry(context, schedule);
+    await engine.takeover.settle(fail, () => schedule.takes('adopted'));
     // A command may have another config than the timer, whose turns it must not upset.
-    if (!manual) await rota.close(context);
+    if (!manual) await schedule.close(context);
     await engine.expire();
     return { ...tried, ...read };
   },

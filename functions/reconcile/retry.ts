@@ -8,7 +8,7 @@ import { workItems } from '../../shared/engine/state/work.ts';
 import type { Context, MaintenanceContext } from '../../shared/function.ts';
 import { deadLetters } from '../../shared/ledger/dead-letters.ts';
 import { stopsEverything } from '../../shared/util/errors.ts';
-import type { Rota } from './schedule.ts';
+import type { RetrySchedule } from './schedule.ts';
 
 /** A new problem is the likeliest to be settled soon, so it does not queue behind the old ones. */
 const FRESH_MS = 15 * 60_000;
@@ -17,14 +17,14 @@ const FAILURES_PER_SUCCESS = 20;
 export type Tried = Record<'unfinished' | 'waiting' | 'parked' | 'replayed', number>;
 
 /** Tries again whatever waits in the ledger and has its turn. */
-export async function retry(context: MaintenanceContext, rota: Rota): Promise<Tried> {
+export async function retry(context: MaintenanceContext, schedule: RetrySchedule): Promise<Tried> {
   const { clients, engine } = context;
   const tried = { unfinished: 0, waiting: 0 };
   const freshSince = new Date(Date.now() - FRESH_MS).toISOString();
-  const hasTurn = (since: string): boolean => rota.takes(since > freshSince ? 'fresh' : 'standing');
+  const hasTurn = (since: string): boolean => schedule.takes(since > freshSince ? 'fresh' : 'standing');
 
   await each(clients.ledger.scan(workItems), async (work) => {
-    if (work.failure && !rota.takes('failed')) return;
+    if (work.failure && !schedule.takes('failed')) return;
     if ((await attempt(context, work.datasets, engine.resumeIfLeft(work))) !== false) tried.unfinished++;
   });
   const listed = new Set<Dataset>();
@@ -47,13 +47,13 @@ export async function retry(context: MaintenanceContext, rota: Rota): Promise<Tr
     tried.waiting++;
     await attempt(context, datasets.length > 0 ? datasets : [entity.fqn], engine.revisit(datasets, [entity]));
   });
-  return { ...tried, ...(await replayParked(context, rota)) };
+  return { ...tried, ...(await replayParked(context, schedule)) };
 }
 
 /** The rota's share bounds what keeps failing. Once letters go through, all the rest follow. */
 async function replayParked(
   { clients, replay }: MaintenanceContext,
-  rota: Rota,
+  schedule: RetrySchedule,
 ): Promise<Pick<Tried, 'parked' | 'replayed'>> {
   const seen = new Set<string>();
   let [failed, replayed] = [0, 0];
@@ -64,7 +64,7 @@ async function replayParked(
       if (await replay(letter)) replayed++;
       else failed++;
     });
-  await replayIf(() => rota.takes('parked'));
+  await replayIf(() => schedule.takes('parked'));
   if (replayed > 0) await replayIf(() => failed < replayed * FAILURES_PER_SUCCESS);
   return { parked: seen.size, replayed };
 }

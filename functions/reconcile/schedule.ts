@@ -19,7 +19,7 @@ interface Stored {
  * Keeps the timer's turns cheap. A few things that wait are all tried every turn; of many, each turn takes the
  * next share. A person's call takes all, and so does the first turn under another config.
  */
-export class Rota {
+export class RetrySchedule {
   private readonly counts: Map<Kind, number> = new Map();
 
   private constructor(
@@ -28,9 +28,9 @@ export class Rota {
     private readonly takesAll: boolean,
   ) {}
 
-  static async open({ clients }: Context, takesAll: boolean): Promise<Rota> {
+  static async open({ clients }: Context, takesAll: boolean): Promise<RetrySchedule> {
     const [before, config] = [await readCheckpoint<Stored>(clients.ledger, KEY), digest(clients.config)];
-    return new Rota(before, config, takesAll || before?.config !== config);
+    return new RetrySchedule(before, config, takesAll || before?.config !== config);
   }
 
   /** Whether the next of this kind has its turn. */

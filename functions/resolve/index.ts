@@ -47,13 +47,13 @@ export const resolve: LakeFunction<z.output<typeof lineageDataset>> = {
       };
     }
     const { entity, evidence, because } = binding;
-    const held = await clients.catalog.named(entity.type, entity.fqn);
+    const observed = await clients.catalog.named(entity.type, entity.fqn);
     const gravitino = gravitinoId(clients.config, entity);
     return {
       status: 'resolved',
       ...read,
       ...entity,
-      exists: !!held && !held.deleted,
+      exists: !!observed && !observed.deleted,
       evidence,
       because,
       gravitino,

@@ -5,7 +5,7 @@ import { type Env, tokenSetting, urlSetting } from '../../shared/util/env.ts';
 import { messageOf, SettingsError } from '../../shared/util/errors.ts';
 import { openMode } from '../delivery/host.ts';
 import type { Outcome } from '../invocation/call.ts';
-import { persist } from '../invocation/retries.ts';
+import { withRetries } from '../invocation/retries.ts';
 import { acceptedData, type Job, manualJob } from '../invocation/routing.ts';
 import { openLog } from '../settings/log.ts';
 import type { Backend } from './backend.ts';
@@ -28,7 +28,7 @@ export async function trigger(env: Env, name: string, flags: WriteFlags & { data
     holdUntil: AbortSignal.timeout(PATIENCE_MS),
     onWait: (error: Error, isFirst: boolean): unknown => isFirst && warn(`waiting: ${error.message}`),
   };
-  await persist(() => queue.publish(name, [event]), patience).finally(() => queue.close());
+  await withRetries(() => queue.publish(name, [event]), patience).finally(() => queue.close());
   if (flags.json) printJson({ queued: event });
   else print([`Queued event ${event.id} for ${name}`]);
   return 0;

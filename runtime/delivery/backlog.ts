@@ -5,7 +5,7 @@ import { messageOf, Unavailable } from '../../shared/util/errors.ts';
 import { mapInTurns } from '../../shared/util/event-loop.ts';
 import { waitAtMost } from '../../shared/util/waiting.ts';
 import { type Entry, entries, newEntry, removalOf, twinsPrefix } from '../invocation/backlog-entries.ts';
-import { persist } from '../invocation/retries.ts';
+import { withRetries } from '../invocation/retries.ts';
 import type { Job } from '../invocation/routing.ts';
 import { noteEvent } from '../monitoring/event-log.ts';
 import type { Applier, Postponed } from './applier.ts';
@@ -139,7 +139,7 @@ export class Backlog {
   }
 
   private commit(writes: Write[]): Promise<void> {
-    return persist(() => this.host.services.ledger.commit(writes));
+    return withRetries(() => this.host.services.ledger.commit(writes));
   }
 
   private resize(stored: Stored[], sign: 1 | -1): void {

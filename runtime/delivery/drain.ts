@@ -23,7 +23,11 @@ export async function drain(host: Host, backlog: Backlog, signal: AbortSignal): 
     const waiting = await backlog.measure().catch(complain);
     for (const fn of FUNCTIONS) {
       if (!waiting?.includes(fn.name) || passes.has(fn) || !isDrainedHere(host, backlog, fn)) continue;
-      const pass = host.services.ledger.unlessHeld(`backlog ${fn.name}`, () => passOver(host, backlog, fn, signal), 0);
+      const pass = host.services.ledger.unlessLocked(
+        `backlog ${fn.name}`,
+        () => passOver(host, backlog, fn, signal),
+        0,
+      );
       passes.set(
         fn,
         pass.catch(complain).finally(() => passes.delete(fn)),

@@ -4,7 +4,7 @@ import type { LakeFunction } from '../../shared/function.ts';
 import { deadLetters } from '../../shared/ledger/dead-letters.ts';
 import { messageOf, type Unavailable } from '../../shared/util/errors.ts';
 import { letterFor } from '../invocation/parking.ts';
-import { persist } from '../invocation/retries.ts';
+import { withRetries } from '../invocation/retries.ts';
 import type { Job } from '../invocation/routing.ts';
 import { noteEvent } from '../monitoring/event-log.ts';
 import { NO_FUNCTION } from '../monitoring/metrics.ts';
@@ -44,19 +44,19 @@ export async function holding(
   holdUntil: AbortSignal | undefined,
 ): Promise<void> {
   const { waiting } = host.metrics;
-  let held = 0;
+  let count = 0;
   const onWait = ({ message }: Unavailable, isFirst: boolean): void => {
     void host.outages.note(name, message);
     if (!isFirst) return;
-    held = events.length;
-    waiting.inc({ function: name }, held);
+    count = events.length;
+    waiting.inc({ function: name }, count);
     for (const event of events) noteEvent(host, 'waiting', name, event, { reason: message });
   };
   try {
-    await persist(task, { holdUntil, onWait });
-    if (held > 0) await host.outages.end(name);
+    await withRetries(task, { holdUntil, onWait });
+    if (count > 0) await host.outages.end(name);
   } finally {
-    if (held > 0) waiting.dec({ function: name }, held);
+    if (count > 0) waiting.dec({ function: name }, count);
   }
 }
 

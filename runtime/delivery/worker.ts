@@ -1,5 +1,5 @@
 import { InvalidInput } from '../../events/errors.ts';
-import { breathe, giveWay, standBack } from '../../shared/util/event-loop.ts';
+import { yieldIfDue, yieldToUrgent, yieldTurn } from '../../shared/util/event-loop.ts';
 import type { Job } from '../invocation/routing.ts';
 import type { BatchHandler, Bus, Received } from '../kafka/bus.ts';
 import type { Delivery } from './delivery.ts';
@@ -44,8 +44,9 @@ function handlerFor(host: Host, delivery: Delivery, channel: string): BatchHandl
     const jobs: Job[] = [];
     for (const [index, record] of records.entries()) {
       // Checking a large batch would otherwise hold up every other function.
-      if (index % RECORDS_PER_TURN === RECORDS_PER_TURN - 1) await (jobs.at(-1)?.fn.runAll ? standBack() : giveWay());
-      await breathe();
+      if (index % RECORDS_PER_TURN === RECORDS_PER_TURN - 1)
+        await (jobs.at(-1)?.fn.runAll ? yieldToUrgent() : yieldTurn());
+      await yieldIfDue();
       jobs.push(...(await jobsIn(record, signal)));
     }
     await delivery.submit(

@@ -71,13 +71,16 @@ async function checkProperties(api: Api, config: Config): Promise<Finding[]> {
   const defined = await tableProperties(api);
   const ours = (Object.keys(PROPERTIES) as PropertyName[]).flatMap((property) => {
     const name = propertyNameIn(config, property);
-    return name === undefined ? [] : [{ property, name, wanted: PROPERTIES[property].type, held: defined.get(name) }];
+    return name === undefined
+      ? []
+      : [{ property, name, desired: PROPERTIES[property].type, observed: defined.get(name) }];
   });
   const clashes = ours.filter(
-    ({ wanted, held }) => held && held !== wanted && !(NUMERIC.includes(held) && NUMERIC.includes(wanted)),
+    ({ desired, observed }) =>
+      observed && observed !== desired && !(NUMERIC.includes(observed) && NUMERIC.includes(desired)),
   );
   if (clashes.length > 0) {
-    const types = clashes.map(({ name, wanted, held }) => `${name} is defined as ${held}, not ${wanted}`);
+    const types = clashes.map(({ name, desired, observed }) => `${name} is defined as ${observed}, not ${desired}`);
     const renames = clashes.map(({ property, name }) => `${property}: ${name}Lakeline`);
     const fix = `In the config file, write it under another name: properties: {${renames.join(', ')}}`;
     return [failed(`${listed(types)}, so it is not written`, fix)];

@@ -2,7 +2,7 @@ import { createGunzip } from 'node:zlib';
 import { InvalidInput, TooLarge } from '../../events/errors.ts';
 import { decodeText, outlineOf } from '../../events/json.ts';
 import { bytesUpTo } from '../../shared/util/bounded.ts';
-import { breathe } from '../../shared/util/event-loop.ts';
+import { yieldIfDue } from '../../shared/util/event-loop.ts';
 import { readLargeJson } from '../../shared/util/large-json.ts';
 import { holdFor } from './in-flight.ts';
 
@@ -45,7 +45,7 @@ export async function readBody(request: Request): Promise<string> {
 
 /** Gives what `parse` would, which also has the last word on text that is no plain JSON. */
 export async function parseInTurns(text: string, parse: (text: string) => unknown): Promise<unknown> {
-  await breathe();
+  await yieldIfDue();
   if (text.length <= MOST_VALUES_AT_ONCE || outlineOf(text).values <= MOST_VALUES_AT_ONCE) return parse(text);
   const parseWhole = (): unknown => parse(text);
   const reading = { what: 'The body', largestWhole: 0, parseWhole, trim: (member: unknown): unknown => member };

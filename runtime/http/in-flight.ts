@@ -3,7 +3,7 @@ import { Unavailable } from '../../shared/util/errors.ts';
 
 export const MOST_REQUESTS = 1024;
 /** Of the bodies of requests that have no answer yet. Parsed, they take several times as much. */
-export const MOST_BYTES_HELD = 64 * 1024 * 1024;
+export const MOST_BYTES_BUFFERED = 64 * 1024 * 1024;
 
 /** Counts bytes against the limit until the request has its answer. */
 export type Hold = (bytes: number) => void;
@@ -17,17 +17,17 @@ export function holdFor(request: Request): Hold | undefined {
 
 /** Sheds load with a 503, which senders retry. It stands behind the guard, so that strangers take no places. */
 export function limitInFlight(): MiddlewareHandler {
-  let [requests, held] = [0, 0];
+  let [requests, buffered] = [0, 0];
   return async ({ req }, next): Promise<void> => {
     // Metrics matter most when the process is full.
     if (req.path === '/metrics') return next();
     if (requests >= MOST_REQUESTS) throw new Unavailable(`At most ${MOST_REQUESTS} requests may be in flight`);
     let own = 0;
     holds.set(req.raw, (bytes): void => {
-      if (held + bytes > MOST_BYTES_HELD) {
-        throw new Unavailable(`The requests in flight may hold at most ${MOST_BYTES_HELD} bytes`);
+      if (buffered + bytes > MOST_BYTES_BUFFERED) {
+        throw new Unavailable(`The requests in flight may hold at most ${MOST_BYTES_BUFFERED} bytes`);
       }
-      held += bytes;
+      buffered += bytes;
       own += bytes;
     });
     requests++;
@@ -35,7 +35,7 @@ export function limitInFlight(): MiddlewareHandler {
       await next();
     } finally {
       requests--;
-      held -= own;
+      buffered -= own;
     }
   };
 }

@@ -3,7 +3,7 @@ import type { LakeEvent } from '../../events/envelope.ts';
 import { InvalidInput } from '../../events/errors.ts';
 import { checkBatch } from '../../events/limits.ts';
 import { batchIn, parseLineageJson, postedEvent } from '../../events/openlineage.ts';
-import { breathe } from '../../shared/util/event-loop.ts';
+import { yieldIfDue } from '../../shared/util/event-loop.ts';
 import type { Caller } from '../access/caller.ts';
 import { LINEAGE_PATHS } from '../access/producers.ts';
 import type { Delivery } from '../delivery/delivery.ts';
@@ -17,7 +17,7 @@ export function lineageRoutes(delivery: Delivery, reception: Reception): Hono {
     const jobs: Job[] = [];
     const refusals: { index: number; input: Refused; error: InvalidInput }[] = [];
     for (const [index, data] of batch.entries()) {
-      await breathe();
+      await yieldIfDue();
       let event: LakeEvent | undefined;
       try {
         event = postedEvent(data, path);
@@ -41,13 +41,13 @@ export function lineageRoutes(delivery: Delivery, reception: Reception): Hono {
     reception.take(context, ['lineage'], async (text, caller) => {
       const { path } = context.req;
       const body = await parseInTurns(text, (whole) => parseLineageJson(whole, 'The request body'));
-      await breathe();
+      await yieldIfDue();
       const batch = batchIn(body);
       if (batch) return submitBatch(batch, path, caller);
       if (path.endsWith('/batch')) throw new InvalidInput('A batch is a JSON array of events, or {"events": [...]}');
       const jobs = reception.jobsFor(postedEvent(body, path), caller);
       // Not awaited, so that the parsed body can be freed meanwhile.
-      return breathe()
+      return yieldIfDue()
         .then(() => delivery.submit(jobs))
         .then(() => Response.json({ status: 'success' }));
     }),

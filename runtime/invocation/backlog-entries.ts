@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { LakeEvent } from '../../events/envelope.ts';
 import type { LedgerReader } from '../../shared/ledger/ledger.ts';
 import type { Write } from '../../shared/ledger/store.ts';
-import { Shelf } from '../../shared/ledger/table.ts';
+import { Collection } from '../../shared/ledger/table.ts';
 import { digest } from '../../shared/util/collections.ts';
 import type { Job } from './routing.ts';
 
@@ -31,13 +31,13 @@ interface Body {
 }
 
 /** The row that holds the event is in its function's group, so the groups' sizes are the backlog's. */
-export const entries: Shelf<Entry> = new Shelf<Entry>(
+export const entries: Collection<Entry> = new Collection<Entry>(
   'backlog',
   ({ key }) => key,
   ({ functionName, event }) => event && functionName,
 );
 
-const bodies = new Shelf<Body>(
+const bodies = new Collection<Body>(
   'backlog',
   ({ key }) => bodyKey(key),
   ({ functionName }) => functionName,

@@ -9,11 +9,11 @@ import { messageOf, Unavailable } from '../../shared/util/errors.ts';
 import type { Callbacks } from './contexts.ts';
 import { invoke } from './invoke.ts';
 import { invokeAndUnpark, letterFor, replay } from './parking.ts';
-import { type Patience, persist } from './retries.ts';
+import { type RetryOptions, withRetries } from './retries.ts';
 import { type Job, jobOf, manualJob } from './routing.ts';
 import { forDryRun, type Services } from './services.ts';
 
-const PATIENCE: Patience = { throttledMs: 120_000 };
+const PATIENCE: RetryOptions = { throttledMs: 120_000 };
 
 /** The result of a manual call. The function's own answer is spread into it. */
 export interface Outcome {
@@ -42,7 +42,7 @@ export async function call(
   return collect(services, watcher, (hooks) =>
     fn
       ? runNow(services, manualJob(fn, data), hooks)
-      : persist(() => invoke(services, { fn: operation, event: { data } }, hooks), PATIENCE),
+      : withRetries(() => invoke(services, { fn: operation, event: { data } }, hooks), PATIENCE),
   );
 }
 
@@ -50,7 +50,7 @@ export async function call(
 export function callAll(services: Services, fn: LakeFunction, [first, ...others]: unknown[]): Promise<Outcome> {
   const invocation = { ...manualJob(fn, first), later: others.map((data) => manualJob(fn, data).event) };
   return collect(services, {}, (hooks) =>
-    persist(() => invoke(services, invocation, hooks), PATIENCE).then(
+    withRetries(() => invoke(services, invocation, hooks), PATIENCE).then(
       () => ({ applied: true }),
       (error: unknown) => {
         if (error instanceof Unavailable) throw error;
@@ -127,5 +127,5 @@ async function collect(
 }
 
 function runNow(services: Services, job: Job, hooks: Callbacks): Promise<object | undefined> {
-  return persist(() => invokeAndUnpark(services, job, hooks), PATIENCE);
+  return withRetries(() => invokeAndUnpark(services, job, hooks), PATIENCE);
 }

@@ -14,7 +14,7 @@ const PAUSES_MS = [100, 500];
 
 const LONGEST_WAIT_MS = 2000;
 
-export interface Patience {
+export interface RetryOptions {
   /** Waits out an outage of the catalog or ledger until this is aborted. Any other outage gets three tries. */
   holdUntil?: AbortSignal;
   /** Called before each pause of such a wait. */
@@ -24,9 +24,9 @@ export interface Patience {
 }
 
 /** Invalid input and a stuck call get one try, and other failures three. No lock is held during a pause. */
-export async function persist<Result>(
+export async function withRetries<Result>(
   task: () => Promise<Result>,
-  { holdUntil, onWait, throttledMs = 0 }: Patience = {},
+  { holdUntil, onWait, throttledMs = 0 }: RetryOptions = {},
 ): Promise<Result> {
   let [spareMs, lastReason] = [throttledMs, ''];
   for (let failures = 0, waits = 0; ; ) {

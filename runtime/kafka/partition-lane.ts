@@ -25,7 +25,7 @@ export interface LaneOptions {
 export class PartitionLane {
   readonly #options: LaneOptions;
   readonly #stopping = new AbortController();
-  #held: FetchedRecord[] = [];
+  #inFlight: FetchedRecord[] = [];
   #waiting: FetchedRecord[] = [];
   #waitingBytes = 0;
   #resumeFetching: (() => void) | undefined;
@@ -38,7 +38,7 @@ export class PartitionLane {
 
   /** The first offset that was fetched but not applied. */
   get firstUnfinished(): string | undefined {
-    return (this.#held[0] ?? this.#waiting[0])?.offset.toString();
+    return (this.#inFlight[0] ?? this.#waiting[0])?.offset.toString();
   }
 
   /** `pause` stops the fetching of this partition, and gives the function that starts it again. */
@@ -67,13 +67,13 @@ export class PartitionLane {
   async #work(): Promise<void> {
     const { signal } = this.#stopping;
     do {
-      this.#held = this.#takeBatch();
+      this.#inFlight = this.#takeBatch();
       if (!this.#isFull) this.#resume();
 
-      const records = this.#held.map(receive);
-      const next = String(BigInt(this.#held.at(-1)?.offset ?? 0) + 1n);
+      const records = this.#inFlight.map(receive);
+      const next = String(BigInt(this.#inFlight.at(-1)?.offset ?? 0) + 1n);
       if (!(await this.#persist('apply a batch', () => this.#options.onBatch(records, signal)))) break;
-      this.#held = [];
+      this.#inFlight = [];
       if (this.#mayCommit) await this.#persist('commit an offset', () => this.#options.commit(next));
     } while (this.#waiting.length > 0 && !signal.aborted);
     this.#working = undefined;

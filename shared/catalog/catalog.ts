@@ -63,7 +63,7 @@ export function isEntityType(name: string): name is EntityType {
 }
 
 /** An entity with all that we may write. A replica that lacks a custom property cannot show `extension`. */
-export type Held = Entity & { extensionHidden?: true };
+export type Observed = Entity & { extensionHidden?: true };
 
 interface Page {
   data: Entity[];
@@ -100,7 +100,7 @@ export class Catalog {
   }
 
   /** An entity is absent only if it is 404 when asked for without `extension`. */
-  async read({ type, fqn }: EntityName, likelyAbsent = false): Promise<Held | undefined> {
+  async read({ type, fqn }: EntityName, likelyAbsent = false): Promise<Observed | undefined> {
     const plain = (): Promise<Entity | undefined> => this.named(type, fqn, FIELDS[type]);
     if (likelyAbsent && !(await plain())) return undefined;
     const whole = await this.named(type, fqn, `${FIELDS[type]},extension`).catch(ignoring(400));
@@ -140,25 +140,28 @@ export class Catalog {
   }
 
   /** `If-Match` stops the server from folding patches, but with it only common fields are stored. */
-  patch(type: EntityType, held: Entity, operations: Operation[], commonFieldsOnly: boolean): Promise<Entity> {
+  patch(type: EntityType, observed: Entity, operations: Operation[], commonFieldsOnly: boolean): Promise<Entity> {
     return this.api.send({
       method: 'PATCH',
-      path: `/${COLLECTIONS[type]}/${held.id}?changeSource=Ingested`,
+      path: `/${COLLECTIONS[type]}/${observed.id}?changeSource=Ingested`,
       body: operations,
       headers: {
         'content-type': 'application/json-patch+json',
-        ...(commonFieldsOnly && { 'if-match': `W/"${held.version.toFixed(1)}"` }),
+        ...(commonFieldsOnly && { 'if-match': `W/"${observed.version.toFixed(1)}"` }),
       },
     });
   }
 
   /** Recursive, since a table's test suite counts as a child. */
-  async softDelete(type: Kind, held: Pick<Entity, 'id'>): Promise<void> {
-    await this.write({ method: 'DELETE', path: `/${COLLECTIONS[type]}/${held.id}?hardDelete=false&recursive=true` });
+  async softDelete(type: Kind, observed: Pick<Entity, 'id'>): Promise<void> {
+    await this.write({
+      method: 'DELETE',
+      path: `/${COLLECTIONS[type]}/${observed.id}?hardDelete=false&recursive=true`,
+    });
   }
 
-  async restore(type: Kind, held: Entity): Promise<void> {
-    await this.write({ method: 'PUT', path: `/${COLLECTIONS[type]}/restore`, body: { id: held.id } });
+  async restore(type: Kind, observed: Entity): Promise<void> {
+    await this.write({ method: 'PUT', path: `/${COLLECTIONS[type]}/restore`, body: { id: observed.id } });
   }
 
   /** The edges that touch a live entity; undefined if it is not live. */
@@ -191,25 +194,25 @@ export class Catalog {
   }
 
   /** A PATCH, which keeps the edge's author and fails if somebody wrote since we read it. */
-  async updateEdge(held: Edge, details: EdgeDetails): Promise<void> {
+  async updateEdge(observed: Edge, details: EdgeDetails): Promise<void> {
     const operations = (['source', 'columnsLineage', 'sqlQuery', 'pipeline', 'description'] as const).flatMap(
       (field): Operation[] => {
-        if (details[field] === held.details[field]) return [];
+        if (details[field] === observed.details[field]) return [];
         const path = `/${field}`;
         return [details[field] === undefined ? { op: 'remove', path } : { op: 'add', path, value: details[field] }];
       },
     );
-    const { updatedAt } = held.details;
+    const { updatedAt } = observed.details;
     const body = [...(updatedAt ? [{ op: 'test', path: '/updatedAt', value: updatedAt }] : []), ...operations];
     const headers = { 'content-type': 'application/json-patch+json' };
     try {
-      await this.write({ method: 'PATCH', path: edgePath(held), body, headers });
+      await this.write({ method: 'PATCH', path: edgePath(observed), body, headers });
     } catch (error) {
       // An edge that names a deleted pipeline takes no patch.
       const { pipeline, ...rest } = details;
       if (!answered(error, 404) || pipeline?.type !== 'pipeline') throw error;
       if (await this.api.get(url`/pipelines/${pipeline.id}`)) throw error;
-      await this.createEdge({ ...held, details: rest });
+      await this.createEdge({ ...observed, details: rest });
     }
   }
 

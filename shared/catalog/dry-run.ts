@@ -28,17 +28,17 @@ export class DryRunCatalog extends Catalog {
     return this.keep(kind, { ...body, id, name: lastName(fqn), fullyQualifiedName: fqn, version: 0.1, updatedAt: 0 });
   }
 
-  override async patch(type: EntityType, held: Entity, operations: Operation[]): Promise<Entity> {
-    return this.keep(type, jsonPatch.applyPatch(structuredClone(held), operations).newDocument);
+  override async patch(type: EntityType, observed: Entity, operations: Operation[]): Promise<Entity> {
+    return this.keep(type, jsonPatch.applyPatch(structuredClone(observed), operations).newDocument);
   }
 
-  override async softDelete(type: Kind, held: Entity): Promise<void> {
+  override async softDelete(type: Kind, observed: Entity): Promise<void> {
     // A table that is known by its id alone was deleted already, and a dry run never brought it back.
-    if (!held.deleted) this.keep(type, { ...held, deleted: true });
+    if (!observed.deleted) this.keep(type, { ...observed, deleted: true });
   }
 
-  override async restore(type: Kind, held: Entity): Promise<void> {
-    this.keep(type, { ...held, deleted: false });
+  override async restore(type: Kind, observed: Entity): Promise<void> {
+    this.keep(type, { ...observed, deleted: false });
   }
 
   override async edgesOf(end: EdgeEnd, direction: 'in' | 'both'): Promise<Edge[] | undefined> {
@@ -54,8 +54,8 @@ export class DryRunCatalog extends Catalog {
     this.keepEdge(edge, edge);
   }
 
-  override async updateEdge(held: Edge, details: EdgeDetails): Promise<void> {
-    this.keepEdge(held, { ...held, details });
+  override async updateEdge(observed: Edge, details: EdgeDetails): Promise<void> {
+    this.keepEdge(observed, { ...observed, details });
   }
 
   override async deleteEdge(edge: Pick<Edge, 'from' | 'to'>): Promise<void> {

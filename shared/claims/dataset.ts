@@ -42,7 +42,7 @@ export function jobDataset(namespace: string, name: string): Dataset {
   return JSON.stringify(['job', namespace, name]);
 }
 
-export function formerDataset({
+export function beforeRename({
   dataset,
   to,
   turn,

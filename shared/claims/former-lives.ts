@@ -4,7 +4,7 @@ import { parseDataset } from './dataset.ts';
 import type { Gathered } from './gather.ts';
 
 /** A table as it was before a rename. */
-export interface FormerLife {
+export interface EarlierTable {
   /** When the last of its renames brought it to the name that it has now. */
   arrivedAt: number;
   /** Another table of its old name has been renamed onto it since, as a job does that swaps one in every night. */
@@ -12,7 +12,7 @@ export interface FormerLife {
 }
 
 /** By former dataset, for the facts of one entity. */
-export function formerLives(facts: Gathered[]): Map<Dataset, FormerLife> {
+export function earlierTables(facts: Gathered[]): Map<Dataset, EarlierTable> {
   const renames = [...groupBy(facts, ({ dataset }) => dataset)]
     .flatMap(([dataset, own]) => {
       const parsed = parseDataset(dataset);
@@ -23,7 +23,7 @@ export function formerLives(facts: Gathered[]): Map<Dataset, FormerLife> {
     })
     .sort((one, other) => other.at - one.at);
 
-  const lives = new Map<Dataset, FormerLife>();
+  const lives = new Map<Dataset, EarlierTable>();
   for (const { dataset, from, to, at } of renames) {
     const later = renames.filter((other) => other.at > at);
     const onward = later.findLast((other) => other.from === to);

@@ -1,7 +1,7 @@
 import type { LedgerReader } from '../ledger/ledger.ts';
 import { byText, unique } from '../util/collections.ts';
 import type { Fact, Source, StoredClaim } from './claim.ts';
-import { baseOf, type Dataset, formerDataset } from './dataset.ts';
+import { baseOf, beforeRename, type Dataset } from './dataset.ts';
 import { claimsMentioning } from './store.ts';
 
 /** A fact with its origin. Its `dataset` is the one it now belongs to, renames considered. */
@@ -34,14 +34,14 @@ export function factsIn(all: StoredClaim[], datasets: Dataset[]): Gathered[] {
   // One claim may speak of thousands of datasets, and be asked about each in turn.
   const claims = all.map((claim) => ({ ...claim, facts: claim.facts.filter(({ dataset }) => bases.has(dataset)) }));
   const renames = renamesIn(claims);
-  const wanted = new Set(datasets);
+  const desired = new Set(datasets);
   return claims
     .flatMap(({ source, scope, facts }) =>
       facts.flatMap((fact): Gathered[] => {
         const origin = { source, scope };
         if (fact.kind === 'renamed') {
           const { dataset, at, replayed } = fact;
-          const former = formerDataset(fact);
+          const former = beforeRename(fact);
           const gone: Gathered = { ...origin, kind: 'gone', dataset, at, replayed, renamedAt: at };
           const sighted = (other: Fact): boolean =>
             other.kind === 'exists' && other.dataset === dataset && other.at <= at;
@@ -53,10 +53,10 @@ export function factsIn(all: StoredClaim[], datasets: Dataset[]): Gathered[] {
         const rename =
           source === 'storage' || source === 'dbt' ? undefined : nextRename(renames, fact.dataset, fact.at);
         if (!rename) return [{ ...fact, ...origin } as Gathered];
-        return [{ ...fact, ...origin, dataset: formerDataset(rename), renamedAt: rename.at } as Gathered];
+        return [{ ...fact, ...origin, dataset: beforeRename(rename), renamedAt: rename.at } as Gathered];
       }),
     )
-    .filter((fact) => wanted.has(fact.dataset));
+    .filter((fact) => desired.has(fact.dataset));
 }
 
 export async function renamesOf(ledger: LedgerReader, datasets: Dataset[]): Promise<Rename[]> {
@@ -66,13 +66,13 @@ export async function renamesOf(ledger: LedgerReader, datasets: Dataset[]): Prom
 /** The dataset that was meant by this name at that time. */
 export function datasetAt(renames: Rename[], dataset: Dataset, at: number): Dataset {
   const rename = nextRename(renames, dataset, at);
-  return rename ? formerDataset(rename) : dataset;
+  return rename ? beforeRename(rename) : dataset;
 }
 
 /** These datasets, and each as it was before its renames. */
-export async function withFormerSelves(ledger: LedgerReader, datasets: Dataset[]): Promise<Dataset[]> {
+export async function withEarlierNames(ledger: LedgerReader, datasets: Dataset[]): Promise<Dataset[]> {
   const renames = await renamesOf(ledger, datasets);
-  return unique([...datasets, ...renames.map(formerDataset)]);
+  return unique([...datasets, ...renames.map(beforeRename)]);
 }
 
 function nextRename(renames: Rename[], dataset: Dataset, at: number): Rename | undefined {

@@ -2,7 +2,7 @@ import type { SourceColumn } from '../catalog/columns/source-column.ts';
 import type { PropertyValues } from '../catalog/properties.ts';
 import { byText, canonicalJson, groupBy, unique } from '../util/collections.ts';
 import type { ColumnPath, EdgeFact, Fact, Job, Source, Structure, TableFormat, TagChoice } from './claim.ts';
-import { formerLives } from './former-lives.ts';
+import { earlierTables } from './former-lives.ts';
 import { type Gathered, ofKind } from './gather.ts';
 
 export type Existence =
@@ -34,7 +34,7 @@ export interface Placed {
 }
 
 /** What an entity should be: a pure function of the facts about its datasets, in any order. */
-export interface Wanted {
+export interface Desired {
   existence?: Existence;
   /** `wholeAt` is the time of the whole schema that it builds on, if there is one. */
   structure?: Omit<Gathered<Structure>, 'covers'> & { wholeAt?: number };
@@ -57,7 +57,7 @@ type Ranks = Record<Source, number>;
 const STRUCTURE_RANKS: Ranks = { storage: 1, dbt: 2, openlineage: 3, govern: 4 };
 const TEXT_RANKS: Ranks = { govern: 1, dbt: 2, storage: 3, openlineage: 4 };
 
-export function merge(gathered: Gathered[]): Wanted {
+export function merge(gathered: Gathered[]): Desired {
   const facts = sinceLastDrop(gathered.filter(({ kind }) => kind !== 'edge'));
   const [byStructure, byTextRank] = [ranked(facts, STRUCTURE_RANKS), ranked(facts, TEXT_RANKS)];
   const [job] = ofKind(byStructure, 'job');
@@ -130,7 +130,7 @@ function textOf(fact: Gathered): string {
 function sinceLastDrop(facts: Gathered[]): Gathered[] {
   const drops = ofKind(facts, 'gone').filter((gone) => gone.source === 'openlineage' && gone.renamedAt !== gone.at);
   if (drops.length === 0 && !facts.some(({ renamedAt }) => renamedAt)) return facts;
-  const lives = formerLives(facts);
+  const lives = earlierTables(facts);
   // A table that was renamed to this name has borne it only since then.
   const predates = (fact: Gathered, drop: Gathered): boolean =>
     (fact.dataset === drop.dataset ? fact.at : (lives.get(fact.dataset)?.arrivedAt ?? fact.at)) <= drop.at;
@@ -172,7 +172,7 @@ function existenceIn(facts: Gathered[]): Existence | undefined {
 }
 
 /** The newest whole schema, with the columns that newer, partial ones add. Without one, all that any run touched. */
-function structureIn(facts: Gathered<Structure>[]): Wanted['structure'] {
+function structureIn(facts: Gathered<Structure>[]): Desired['structure'] {
   const seen = facts.filter((fact) => fact.covers !== 'names');
   const usable = seen.some((fact) => fact.covers === 'whole')
     ? seen
@@ -194,10 +194,10 @@ function placed(fact: Gathered, column: ColumnPath = []): Placed {
   return fact.source === 'storage' ? { column } : { column, asOf: fact.at, by: fact.source };
 }
 
-function descriptionsIn(fact: Gathered): Wanted['descriptions'] {
+function descriptionsIn(fact: Gathered): Desired['descriptions'] {
   if (fact.kind === 'description')
     return [{ ...placed(fact, fact.column), text: fact.text, overwrite: fact.overwrite }];
-  const comments = (columns: SourceColumn[], parent: ColumnPath): Wanted['descriptions'] =>
+  const comments = (columns: SourceColumn[], parent: ColumnPath): Desired['descriptions'] =>
     columns.flatMap(({ name, description, children = [] }) => [
       ...(description ? [{ ...placed(fact, [...parent, name]), text: description }] : []),
       ...comments(children, [...parent, name]),

@@ -1,7 +1,7 @@
 import type { EntityName } from '../catalog/entities.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
-import { Shelf } from '../ledger/table.ts';
+import { Collection } from '../ledger/table.ts';
 import { sameJson } from '../util/collections.ts';
 import type { Dataset } from './dataset.ts';
 
@@ -36,7 +36,7 @@ export interface ListedProblem extends Problem {
 export const LEDGER_EMPTIED = 'ledger';
 const EMPTIED_LISTED_MS = 7 * 24 * 3_600_000;
 
-export const problems: Shelf<ListedProblem> = new Shelf<ListedProblem>(
+export const problems: Collection<ListedProblem> = new Collection<ListedProblem>(
   'problems',
   ({ subject, message }) => `${subject}\n${message}`,
   ({ subject }) => subject,

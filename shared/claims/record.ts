@@ -1,4 +1,4 @@
-import { Shelf } from '../ledger/table.ts';
+import { Collection } from '../ledger/table.ts';
 import type { Dataset } from './dataset.ts';
 
 export interface ProfileRecord {
@@ -63,7 +63,7 @@ export function positionOf(record: CatalogRecord): number {
   return record.kind === 'run' ? record.revision : record.timestamp;
 }
 
-export const records: Shelf<CatalogRecord> = new Shelf<CatalogRecord>(
+export const records: Collection<CatalogRecord> = new Collection<CatalogRecord>(
   'records',
   (record) => `${record.dataset} ${seriesOf(record)} ${positionOf(record)}`,
   (record) => record.dataset,

@@ -1,10 +1,10 @@
 import type { LedgerReader } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
-import { Shelf } from '../ledger/table.ts';
+import { Collection } from '../ledger/table.ts';
 import { sameJson, unique } from '../util/collections.ts';
-import { breathe } from '../util/event-loop.ts';
+import { yieldIfDue } from '../util/event-loop.ts';
 import { type Claim, combine, type Fact, type StoredClaim } from './claim.ts';
-import { baseOf, type Dataset, formerDataset } from './dataset.ts';
+import { baseOf, beforeRename, type Dataset } from './dataset.ts';
 
 /**
  * How a fact about `dataset` refers to `target`: as the dataset itself, as the name that it goes by, as
@@ -20,9 +20,9 @@ export interface Mention {
   scope: string;
 }
 
-export const claims: Shelf<StoredClaim> = new Shelf<StoredClaim>('claims', (claim) => claim.scope);
+export const claims: Collection<StoredClaim> = new Collection<StoredClaim>('claims', (claim) => claim.scope);
 
-const mentions = new Shelf<Mention>(
+const mentions = new Collection<Mention>(
   'mentions',
   ({ role, target, dataset, scope }) => JSON.stringify([role, target, dataset, scope]),
   ({ role, target }) => `${role} ${target}`,
@@ -59,9 +59,9 @@ export async function claimWrites(
   const facts: Fact[][] = [];
   for (const claim of incoming) {
     const before = stored.get(claim.scope);
-    await breathe();
+    await yieldIfDue();
     const after = combine(before, claim);
-    await breathe();
+    await yieldIfDue();
     stored.set(claim.scope, after);
     facts.push(before?.facts ?? [], after.facts);
     const [old, current] = [mentionsIn(before), mentionsIn(after)];
@@ -69,7 +69,7 @@ export async function claimWrites(
       datasets.push(mention.role === 'live' || mention.role === 'gone' ? mention.dataset : mention.target);
     }
     for (const fact of [...(before?.facts ?? []), ...after.facts])
-      if (fact.kind === 'renamed') datasets.push(formerDataset(fact));
+      if (fact.kind === 'renamed') datasets.push(beforeRename(fact));
     if (sameJson(before?.facts, after.facts) && (claim.stamp === undefined || before?.stamp === after.stamp)) continue;
     writes.push(claims.put(after));
     for (const [key, mention] of old) if (!current.has(key)) writes.push(mentions.remove(mention));

@@ -96,7 +96,7 @@ export class Engine {
     const { ledger } = this.session;
     if (found.repeatUntil !== undefined) return this.resume(found).then(() => true);
     let left: Work | undefined;
-    await ledger.unlessHeld(lockOf(found), async () => {
+    await ledger.unlessLocked(lockOf(found), async () => {
       left = await ledger.get(workItems, found.id);
       if (left) await this.settleLocked(left, [left], true);
     });
@@ -122,10 +122,10 @@ export class Engine {
   defineProperties(
     catalog: Catalog,
     type: EntityType,
-    wanted: PropertyName[],
+    desired: PropertyName[],
     report: Session['report'] = this.session.report,
   ): Promise<Partial<Record<PropertyName, string>>> {
-    return usableProperties({ ...this.session, catalog, report, memory: newMemory() }, type, wanted);
+    return usableProperties({ ...this.session, catalog, report, memory: newMemory() }, type, desired);
   }
 
   private async store(lock: Lock, subject: string, findings: Findings): Promise<{ work: Work; focus: Focus }> {

@@ -1,6 +1,6 @@
 import { groupBy, unique } from '../util/collections.ts';
 import type { LedgerReader } from './ledger.ts';
-import type { Shelf } from './table.ts';
+import type { Collection } from './table.ts';
 
 /** Reads each thing once, for a task that asks the same questions over and over. Its values must not be changed. */
 export class RememberingReader implements LedgerReader {
@@ -8,27 +8,27 @@ export class RememberingReader implements LedgerReader {
 
   constructor(private readonly ledger: LedgerReader) {}
 
-  async get<Value>(shelf: Shelf<Value>, key: string): Promise<Value | undefined> {
-    return (await this.getAll(shelf, [key]))[0];
+  async get<Value>(collection: Collection<Value>, key: string): Promise<Value | undefined> {
+    return (await this.getAll(collection, [key]))[0];
   }
 
-  async getAll<Value>(shelf: Shelf<Value>, keys: string[]): Promise<Value[]> {
-    const read = (missing: string[]): Promise<Value[]> => this.ledger.getAll(shelf, missing);
-    return this.once(`key ${shelf.name}`, keys, read, shelf.keyOf);
+  async getAll<Value>(collection: Collection<Value>, keys: string[]): Promise<Value[]> {
+    const read = (missing: string[]): Promise<Value[]> => this.ledger.getAll(collection, missing);
+    return this.once(`key ${collection.name}`, keys, read, collection.keyOf);
   }
 
-  async inGroups<Value>(shelf: Shelf<Value>, groups: string[]): Promise<Value[]> {
-    const read = (missing: string[]): Promise<Value[]> => this.ledger.inGroups(shelf, missing);
-    return this.once(`group ${shelf.name}`, groups, read, (value) => shelf.groupOf(value) ?? '');
+  async inGroups<Value>(collection: Collection<Value>, groups: string[]): Promise<Value[]> {
+    const read = (missing: string[]): Promise<Value[]> => this.ledger.inGroups(collection, missing);
+    return this.once(`group ${collection.name}`, groups, read, (value) => collection.groupOf(value) ?? '');
   }
 
-  scan<Value>(shelf: Shelf<Value>, prefix?: string, writtenBefore?: number): AsyncGenerator<Value> {
-    return this.ledger.scan(shelf, prefix, writtenBefore);
+  scan<Value>(collection: Collection<Value>, prefix?: string, writtenBefore?: number): AsyncGenerator<Value> {
+    return this.ledger.scan(collection, prefix, writtenBefore);
   }
 
   /** Answers for this key with a value that is about to be stored. */
-  assume<Value>(shelf: Shelf<Value>, value: Value): void {
-    this.values.set(`key ${shelf.name} ${shelf.keyOf(value)}`, Promise.resolve([value]));
+  assume<Value>(collection: Collection<Value>, value: Value): void {
+    this.values.set(`key ${collection.name} ${collection.keyOf(value)}`, Promise.resolve([value]));
   }
 
   private async once<Value>(
@@ -37,8 +37,8 @@ export class RememberingReader implements LedgerReader {
     read: (missing: string[]) => Promise<Value[]>,
     nameOf: (value: Value) => string,
   ): Promise<Value[]> {
-    const wanted = unique(names).sort();
-    const missing = wanted.filter((name) => !this.values.has(`${kind} ${name}`));
+    const desired = unique(names).sort();
+    const missing = desired.filter((name) => !this.values.has(`${kind} ${name}`));
     if (missing.length > 0) {
       const byName = read(missing).then((values) => groupBy(values, nameOf));
       for (const name of missing)
@@ -47,6 +47,6 @@ export class RememberingReader implements LedgerReader {
           byName.then((found) => found.get(name) ?? []),
         );
     }
-    return (await Promise.all(wanted.map((name) => this.values.get(`${kind} ${name}`)))).flat() as Value[];
+    return (await Promise.all(desired.map((name) => this.values.get(`${kind} ${name}`)))).flat() as Value[];
   }
 }

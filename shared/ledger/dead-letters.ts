@@ -1,5 +1,5 @@
 import type { LakeEvent } from '../../events/envelope.ts';
-import { Shelf } from './table.ts';
+import { Collection } from './table.ts';
 
 /** An event that was acknowledged and could not be applied. */
 export interface DeadLetter {
@@ -15,4 +15,4 @@ export interface DeadLetter {
   parkedAt: string;
 }
 
-export const deadLetters: Shelf<DeadLetter> = new Shelf<DeadLetter>('dead_letters', (letter) => letter.id);
+export const deadLetters: Collection<DeadLetter> = new Collection<DeadLetter>('dead_letters', (letter) => letter.id);

@@ -3,9 +3,9 @@ import { EventEmitter, once } from 'node:events';
 import { LRUCache } from 'lru-cache';
 import { unique } from '../util/collections.ts';
 import { LockBusy } from '../util/errors.ts';
-import { breathe } from '../util/event-loop.ts';
+import { yieldIfDue } from '../util/event-loop.ts';
 import type { GroupSize, Lease, Row, Store, Write } from './store.ts';
-import { type Shelf, storedKey } from './table.ts';
+import { type Collection, storedKey } from './table.ts';
 
 const PAGE_SIZE = 500;
 const DEFAULT_LEASE_MS = 10_000;
@@ -37,7 +37,7 @@ export type LedgerReader = Pick<Ledger, 'get' | 'getAll' | 'inGroups' | 'scan'>;
 /** What the catalog has no room for, and the locks that it lacks. */
 export class Ledger {
   private readonly releases: EventEmitter = new EventEmitter().setMaxListeners(0);
-  private readonly held: Set<Lease> = new Set();
+  private readonly locked: Set<Lease> = new Set();
   private readonly largeClaims: LRUCache<string, WeakRef<{ json: string; value: unknown }>> = new LRUCache({
     max: 100,
   });
@@ -47,40 +47,40 @@ export class Ledger {
     private readonly leaseMs: number = DEFAULT_LEASE_MS,
   ) {}
 
-  async get<Value>(shelf: Shelf<Value>, key: string): Promise<Value | undefined> {
-    return (await this.getAll(shelf, [key]))[0];
+  async get<Value>(collection: Collection<Value>, key: string): Promise<Value | undefined> {
+    return (await this.getAll(collection, [key]))[0];
   }
 
-  getAll<Value>(shelf: Shelf<Value>, keys: string[]): Promise<Value[]> {
-    return this.read(shelf, 'key', keys);
+  getAll<Value>(collection: Collection<Value>, keys: string[]): Promise<Value[]> {
+    return this.read(collection, 'key', keys);
   }
 
-  inGroups<Value>(shelf: Shelf<Value>, groups: string[]): Promise<Value[]> {
-    return this.read(shelf, 'group', groups);
+  inGroups<Value>(collection: Collection<Value>, groups: string[]): Promise<Value[]> {
+    return this.read(collection, 'group', groups);
   }
 
   /** Every value whose key goes on from `prefix`, a page at a time. `writtenBefore` leaves out newer rows. */
-  async *scan<Value>(shelf: Shelf<Value>, prefix = '', writtenBefore?: number): AsyncGenerator<Value> {
+  async *scan<Value>(collection: Collection<Value>, prefix = '', writtenBefore?: number): AsyncGenerator<Value> {
     // A long key keeps only its start.
     const start = prefix.slice(0, 200);
     // A page runs on past the prefix, and most prefixes have no row, so the first is short.
     let limit = prefix === '' ? PAGE_SIZE : 1;
     for (let after: string | undefined = start; after !== undefined; limit = Math.min(limit * 16, PAGE_SIZE)) {
-      const page: Row[] = await this.store.page(shelf.name, after, limit, writtenBefore);
+      const page: Row[] = await this.store.page(collection.name, after, limit, writtenBefore);
       const rows = page.filter(({ key }) => key.startsWith(start));
       const values = rows.map((row) => JSON.parse(row.json) as Value);
-      yield* values.filter((value) => shelf.keyOf(value).startsWith(prefix));
+      yield* values.filter((value) => collection.keyOf(value).startsWith(prefix));
       after = rows.length === limit ? rows.at(-1)?.key : undefined;
     }
   }
 
-  sizes<Value>(shelf: Shelf<Value>): Promise<GroupSize[]> {
-    return this.store.sizes(shelf.name);
+  sizes<Value>(collection: Collection<Value>): Promise<GroupSize[]> {
+    return this.store.sizes(collection.name);
   }
 
   /** All or none. Of two writes to one row, the later counts. */
   async commit(writes: Write[], lease?: Lease): Promise<void> {
-    const last = new Map(writes.map((write) => [`${write.shelf} ${write.key}`, write]));
+    const last = new Map(writes.map((write) => [`${write.collection} ${write.key}`, write]));
     if (last.size > 0) await this.store.commit([...last.values()], lease);
   }
 
@@ -102,7 +102,7 @@ export class Ledger {
       await this.nextRelease(lease, pauseMs);
       pauseMs = Math.min(pauseMs * 2, LONGEST_POLL_MS);
     }
-    this.held.add(lease);
+    this.locked.add(lease);
     // A failed renewal or release needs no handling: commits are fenced, and leases expire.
     const renewal = setInterval(() => this.store.renew(lease, this.leaseMs).catch(() => {}), this.leaseMs / 4);
     let wider: string[];
@@ -114,15 +114,15 @@ export class Ledger {
     } finally {
       clearInterval(renewal);
       await this.store.release(lease).catch(() => {});
-      this.held.delete(lease);
+      this.locked.delete(lease);
       for (const key of lease.keys) this.releases.emit(`key ${key}`);
     }
     return this.withLocks(wider, task, waitMs);
   }
 
   /** Runs the task under this lock, unless a live holder has it. It outwaits the lease of one that has died. */
-  async unlessHeld(key: string, task: () => Promise<void>, waitMs: number = this.leaseMs * 1.1): Promise<void> {
-    if ([...this.held].some(({ keys }) => keys.includes(storedKey(key)))) return;
+  async unlessLocked(key: string, task: () => Promise<void>, waitMs: number = this.leaseMs * 1.1): Promise<void> {
+    if ([...this.locked].some(({ keys }) => keys.includes(storedKey(key)))) return;
     let isOurs = false;
     const run = (): Promise<void> => {
       isOurs = true;
@@ -138,25 +138,25 @@ export class Ledger {
   }
 
   private async extend(lease: Lease, keys: string[]): Promise<boolean> {
-    const held = new Set(lease.keys);
-    const more = unique(keys.map(storedKey).filter((key) => !held.has(key))).sort();
+    const locked = new Set(lease.keys);
+    const more = unique(keys.map(storedKey).filter((key) => !locked.has(key))).sort();
     if (more.length === 0) return false;
     if (!(await this.store.acquire({ holder: lease.holder, keys: more }, this.leaseMs))) throw new Contended(more);
     lease.keys = [...lease.keys, ...more];
     return true;
   }
 
-  private async read<Value>(shelf: Shelf<Value>, by: 'key' | 'group', values: string[]): Promise<Value[]> {
-    const wanted = unique(values.map(storedKey));
+  private async read<Value>(collection: Collection<Value>, by: 'key' | 'group', values: string[]): Promise<Value[]> {
+    const desired = unique(values.map(storedKey));
     const found: Value[] = [];
-    for (let start = 0; start < wanted.length; start += PAGE_SIZE) {
-      const rows = await this.store.read(shelf.name, by, wanted.slice(start, start + PAGE_SIZE));
+    for (let start = 0; start < desired.length; start += PAGE_SIZE) {
+      const rows = await this.store.read(collection.name, by, desired.slice(start, start + PAGE_SIZE));
       rows.sort((one, other) => (one.key < other.key ? -1 : 1));
       for (const row of rows) {
-        await breathe();
-        found.push((shelf.name === 'claims' ? this.claimIn(row) : JSON.parse(row.json)) as Value);
+        await yieldIfDue();
+        found.push((collection.name === 'claims' ? this.claimIn(row) : JSON.parse(row.json)) as Value);
       }
-      await breathe();
+      await yieldIfDue();
     }
     return found;
   }

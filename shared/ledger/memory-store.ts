@@ -1,31 +1,31 @@
 import { groupBy } from '../util/collections.ts';
-import type { GroupSize, Lease, Row, ShelfName, Store, Write } from './store.ts';
+import type { CollectionName, GroupSize, Lease, Row, Store, Write } from './store.ts';
 
 /**
  * Keeps every write in memory. Laid over a real store, it lets a dry run read the ledger and its own
  * writes while changing nothing, not even a lease.
  */
 export class MemoryStore implements Store {
-  private readonly shelves: Map<ShelfName, Map<string, Write>> = new Map();
+  private readonly collections: Map<CollectionName, Map<string, Write>> = new Map();
   /** Keys that were ever in a group; a read checks that they still are. */
   private readonly members: Map<string, Set<string>> = new Map();
   private readonly locked: Set<string> = new Set();
 
   constructor(private readonly base?: Store) {}
 
-  async read(shelf: ShelfName, by: 'key' | 'group', values: string[]): Promise<Row[]> {
-    const below = (await this.base?.read(shelf, by, values)) ?? [];
-    const own = this.shelf(shelf);
+  async read(collection: CollectionName, by: 'key' | 'group', values: string[]): Promise<Row[]> {
+    const below = (await this.base?.read(collection, by, values)) ?? [];
+    const own = this.collection(collection);
     const matches = values.flatMap((value) => {
-      const keys = by === 'key' ? [value] : [...(this.members.get(`${shelf} ${value}`) ?? [])];
+      const keys = by === 'key' ? [value] : [...(this.members.get(`${collection} ${value}`) ?? [])];
       return keys.flatMap((key) => own.get(key) ?? []).filter((write) => write[by] === value);
     });
     return [...below.filter((row) => !own.has(row.key)), ...rowsOf(matches)];
   }
 
-  async page(shelf: ShelfName, after: string, limit: number, writtenBefore?: number): Promise<Row[]> {
-    const own = this.shelf(shelf);
-    const below = (await this.base?.page(shelf, after, limit + own.size, writtenBefore)) ?? [];
+  async page(collection: CollectionName, after: string, limit: number, writtenBefore?: number): Promise<Row[]> {
+    const own = this.collection(collection);
+    const below = (await this.base?.page(collection, after, limit + own.size, writtenBefore)) ?? [];
     const recent = writtenBefore === undefined ? [...own.values()] : [];
     const above = rowsOf(recent.filter((write) => byBytes(write.key, after) > 0));
     return [...below.filter((row) => !own.has(row.key)), ...above]
@@ -34,9 +34,9 @@ export class MemoryStore implements Store {
   }
 
   /** Nothing that is laid over a real store writes to a shelf that is measured. */
-  async sizes(shelf: ShelfName): Promise<GroupSize[]> {
-    if (this.base) return this.base.sizes(shelf);
-    return [...groupBy(rowsOf([...this.shelf(shelf).values()]), ({ group }) => group ?? '')]
+  async sizes(collection: CollectionName): Promise<GroupSize[]> {
+    if (this.base) return this.base.sizes(collection);
+    return [...groupBy(rowsOf([...this.collection(collection).values()]), ({ group }) => group ?? '')]
       .filter(([group]) => group !== '')
       .map(([group, rows]) => ({
         group,
@@ -47,9 +47,9 @@ export class MemoryStore implements Store {
 
   async commit(writes: Write[]): Promise<void> {
     for (const write of writes) {
-      this.shelf(write.shelf).set(write.key, write);
+      this.collection(write.collection).set(write.key, write);
       if (write.group === null) continue;
-      const group = `${write.shelf} ${write.group}`;
+      const group = `${write.collection} ${write.group}`;
       this.members.set(group, (this.members.get(group) ?? new Set<string>()).add(write.key));
     }
   }
@@ -73,10 +73,10 @@ export class MemoryStore implements Store {
 
   async close(): Promise<void> {}
 
-  private shelf(name: ShelfName): Map<string, Write> {
-    const shelf = this.shelves.get(name) ?? new Map<string, Write>();
-    this.shelves.set(name, shelf);
-    return shelf;
+  private collection(name: CollectionName): Map<string, Write> {
+    const collection = this.collections.get(name) ?? new Map<string, Write>();
+    this.collections.set(name, collection);
+    return collection;
   }
 }
 

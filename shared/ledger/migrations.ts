@@ -3,7 +3,7 @@ import { type Kysely, type Migration, Migrator, sql } from 'kysely';
 export type Flavour = 'postgres' | 'sqlite';
 
 // A released migration never changes, so it lists its own tables.
-const FIRST_SHELVES = [
+const FIRST_COLLECTIONS = [
   'claims',
   'mentions',
   'checkpoints',
@@ -22,9 +22,9 @@ const FIRST_SHELVES = [
 function migrations(flavour: Flavour): Record<string, Migration> {
   // Byte order, so that paging does not depend on the database's locale.
   const keyType = flavour === 'postgres' ? sql`text collate "C"` : sql`text`;
-  async function createShelves(db: Kysely<unknown>, shelves: string[]): Promise<void> {
-    for (const shelf of shelves) {
-      const table = `lakeline_${shelf}`;
+  async function createTables(db: Kysely<unknown>, collections: string[]): Promise<void> {
+    for (const collection of collections) {
+      const table = `lakeline_${collection}`;
       await db.schema
         .createTable(table)
         .ifNotExists()
@@ -39,7 +39,7 @@ function migrations(flavour: Flavour): Record<string, Migration> {
   return {
     '0001-shelves-and-leases': {
       async up(db: Kysely<unknown>): Promise<void> {
-        await createShelves(db, FIRST_SHELVES);
+        await createTables(db, FIRST_COLLECTIONS);
         await db.schema
           .createTable('lakeline_leases')
           .ifNotExists()
@@ -50,9 +50,9 @@ function migrations(flavour: Flavour): Record<string, Migration> {
       },
     },
     '0002-changes-holds-and-notices': {
-      up: (db): Promise<void> => createShelves(db, ['changes', 'freshness', 'holds', 'notices']),
+      up: (db): Promise<void> => createTables(db, ['changes', 'freshness', 'holds', 'notices']),
     },
-    '0003-backlog': { up: (db): Promise<void> => createShelves(db, ['backlog']) },
+    '0003-backlog': { up: (db): Promise<void> => createTables(db, ['backlog']) },
   };
 }
 

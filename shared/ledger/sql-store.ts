@@ -4,12 +4,12 @@ import { messageOf, Unavailable } from '../util/errors.ts';
 import { type Flavour, migrate } from './migrations.ts';
 import { nowPlus } from './postgres-rows.ts';
 import {
+  type CollectionName,
   type GroupSize,
   type Lease,
   LeaseLost,
   type Row,
   type Rows,
-  type ShelfName,
   type Store,
   type Tables,
   type Write,
@@ -34,14 +34,14 @@ export class SqlStore implements Store {
     this.rows = rowsIn(this.db);
   }
 
-  read(shelf: ShelfName, by: 'key' | 'group', values: string[]): Promise<Row[]> {
-    return this.run(() => this.rows.read(shelf, by, values));
+  read(collection: CollectionName, by: 'key' | 'group', values: string[]): Promise<Row[]> {
+    return this.run(() => this.rows.read(collection, by, values));
   }
 
-  page(shelf: ShelfName, after: string, limit: number, writtenBefore?: number): Promise<Row[]> {
+  page(collection: CollectionName, after: string, limit: number, writtenBefore?: number): Promise<Row[]> {
     return this.run(() =>
       this.db
-        .selectFrom(`lakeline_${shelf}`)
+        .selectFrom(`lakeline_${collection}`)
         .select(['key', 'group', 'json'])
         .where('key', '>', after)
         .$if(writtenBefore !== undefined, (query) => query.where('updated_at', '<', writtenBefore ?? 0))
@@ -51,9 +51,9 @@ export class SqlStore implements Store {
     );
   }
 
-  async sizes(shelf: ShelfName): Promise<GroupSize[]> {
+  async sizes(collection: CollectionName): Promise<GroupSize[]> {
     const query = sql<GroupSize>`select "group", count(*) as "rows", sum(octet_length(json)) as bytes
-      from ${sql.table(`lakeline_${shelf}`)} where "group" is not null group by "group"`;
+      from ${sql.table(`lakeline_${collection}`)} where "group" is not null group by "group"`;
     const { rows } = await this.run(() => query.execute(this.db));
     return rows.map((one) => ({ group: one.group, rows: Number(one.rows), bytes: Number(one.bytes) }));
   }
@@ -63,11 +63,11 @@ export class SqlStore implements Store {
     if (!stored) throw new LeaseLost('A lock in the ledger expired before its work was stored');
   }
 
-  async forget(shelf: ShelfName, keys: string[], writtenBefore: number): Promise<void> {
+  async forget(collection: CollectionName, keys: string[], writtenBefore: number): Promise<void> {
     for (const some of chunksOf(keys, KEYS_PER_STATEMENT)) {
       await this.run(() =>
         this.db
-          .deleteFrom(`lakeline_${shelf}`)
+          .deleteFrom(`lakeline_${collection}`)
           .where('key', 'in', some)
           .where('updated_at', '<', writtenBefore)
           .execute(),

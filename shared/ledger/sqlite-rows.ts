@@ -42,11 +42,11 @@ export function sqliteRows(file: SqliteFile): Rows {
   function store({ writes, lease }: Commit): boolean {
     if (lease && all(`select 1 from lakeline_leases where ${OWN}`, ...own(lease)).length < lease.keys.length)
       return false;
-    for (const { shelf, key, group, json } of writes) {
-      if (json === null) run(`delete from lakeline_${shelf} where key = ?`, key);
+    for (const { collection, key, group, json } of writes) {
+      if (json === null) run(`delete from lakeline_${collection} where key = ?`, key);
       else
         run(
-          `replace into lakeline_${shelf} (key, "group", json, updated_at) values (?, ?, ?, ?)`,
+          `replace into lakeline_${collection} (key, "group", json, updated_at) values (?, ?, ?, ?)`,
           key,
           group,
           json,
@@ -63,9 +63,9 @@ export function sqliteRows(file: SqliteFile): Rows {
   );
 
   return {
-    async read(shelf, by, values): Promise<Row[]> {
+    async read(collection, by, values): Promise<Row[]> {
       return all(
-        `select key, "group", json from lakeline_${shelf} where "${by}" in ${LIST}`,
+        `select key, "group", json from lakeline_${collection} where "${by}" in ${LIST}`,
         JSON.stringify(values),
       ) as Row[];
     },

@@ -1,5 +1,5 @@
 /** The ledger's tables. All have one shape: a key, an optional indexed group, and a JSON value. */
-export type ShelfName =
+export type CollectionName =
   | 'claims'
   | 'mentions'
   | 'checkpoints'
@@ -27,7 +27,7 @@ export interface Row {
 
 /** A null `json` deletes the row. */
 export interface Write {
-  shelf: ShelfName;
+  collection: CollectionName;
   key: string;
   group: string | null;
   json: string | null;
@@ -51,15 +51,15 @@ export class LeaseLost extends Error {
 
 /** Where rows and leases live. Every method throws `Unavailable` while the database is down. */
 export interface Store {
-  read(shelf: ShelfName, by: 'key' | 'group', values: string[]): Promise<Row[]>;
+  read(collection: CollectionName, by: 'key' | 'group', values: string[]): Promise<Row[]>;
   /** Rows in key order, after the given key; if a time is given, only those last written before it. */
-  page(shelf: ShelfName, after: string, limit: number, writtenBefore?: number): Promise<Row[]>;
+  page(collection: CollectionName, after: string, limit: number, writtenBefore?: number): Promise<Row[]>;
   /** How much each group of a shelf holds. */
-  sizes(shelf: ShelfName): Promise<GroupSize[]>;
+  sizes(collection: CollectionName): Promise<GroupSize[]>;
   /** All writes or none, and none unless `lease` is still held. No key may be written twice. */
   commit(writes: Write[], lease?: Lease): Promise<void>;
   /** Deletes these rows, but none that has been written since the given time. It therefore needs no lock. */
-  forget(shelf: ShelfName, keys: string[], writtenBefore: number): Promise<void>;
+  forget(collection: CollectionName, keys: string[], writtenBefore: number): Promise<void>;
   /** Deletes the leases that ran out at least this long ago. */
   forgetLeases(ageMs: number): Promise<void>;
   /** Takes every key, or else holds none. */
@@ -69,7 +69,7 @@ export interface Store {
   close(): Promise<void>;
 }
 
-export type Tables = { [Name in ShelfName as `lakeline_${Name}`]: Row & { updated_at: number } } & {
+export type Tables = { [Name in CollectionName as `lakeline_${Name}`]: Row & { updated_at: number } } & {
   lakeline_leases: { key: string; holder: string; expires_at: number };
 };
 

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { ShelfName, Write } from './store.ts';
+import type { CollectionName, Write } from './store.ts';
 
 const LONGEST_PLAIN_KEY = 400;
 
@@ -11,9 +11,9 @@ export function storedKey(key: string): string {
 }
 
 /** A typed view of one ledger table: how its values are keyed and grouped. */
-export class Shelf<Value> {
+export class Collection<Value> {
   constructor(
-    readonly name: ShelfName,
+    readonly name: CollectionName,
     readonly keyOf: (value: Value) => string,
     readonly groupOf: (value: Value) => string | undefined = (): undefined => undefined,
   ) {}
@@ -21,7 +21,7 @@ export class Shelf<Value> {
   put(value: Value): Write {
     const group = this.groupOf(value);
     return {
-      shelf: this.name,
+      collection: this.name,
       key: storedKey(this.keyOf(value)),
       group: group === undefined ? null : storedKey(group),
       json: JSON.stringify(value),
@@ -33,6 +33,6 @@ export class Shelf<Value> {
   }
 
   removeKey(key: string): Write {
-    return { shelf: this.name, key: storedKey(key), group: null, json: null };
+    return { collection: this.name, key: storedKey(key), group: null, json: null };
   }
 }

@@ -1,6 +1,6 @@
 import { type ColumnKey, type ColumnMoves, keyOfPath, moved } from '../catalog/columns/column-index.ts';
 import { columnAt, type Layout, movesBetween, refTo } from './column-ref.ts';
-import type { ColumnEvent, Written } from './last-applied.ts';
+import type { ColumnEvent, LastApplied } from './last-applied.ts';
 
 const EVENTS_KEPT = 50;
 
@@ -8,13 +8,13 @@ export function withEvent(history: ColumnEvent[], event: Omit<ColumnEvent, 'seri
   return [...history, { ...event, serial: lastSerial({ history }) + 1 }].slice(-EVENTS_KEPT);
 }
 
-export function lastSerial({ history }: Pick<Written, 'history'>): number {
+export function lastSerial({ history }: Pick<LastApplied, 'history'>): number {
   return history.at(-1)?.serial ?? 0;
 }
 
 /** The history once we have made these moves. Unless they are `certain`, older claims do not follow them. */
 export function withMoves(
-  before: Layout & Pick<Written, 'history' | 'claimed'>,
+  before: Layout & Pick<LastApplied, 'history' | 'claimed'>,
   after: Layout,
   moves: ColumnMoves,
   { at, certain }: { at: number; certain: boolean },
@@ -42,8 +42,8 @@ export function withHistoryOf(own: ColumnEvent[], brought: ColumnEvent[]): Colum
 }
 
 /** The column that this path meant at that time: null while it is dropped, though its name may be in use again. */
-export function columnMeant(written: Written, path: string[], asOf?: number): ColumnKey | null {
-  const { columns, history } = written;
+export function columnMeant(lastApplied: LastApplied, path: string[], asOf?: number): ColumnKey | null {
+  const { columns, history } = lastApplied;
   let key = keyOfPath(path, columns);
   if (asOf === undefined) return key;
   for (const event of history) {
@@ -51,7 +51,7 @@ export function columnMeant(written: Written, path: string[], asOf?: number): Co
     if (event.only === 'edges' || (asOf > event.at && key in columns)) continue;
     const next = moved(key, event.moves);
     const ref = event.dropped?.[key];
-    if (next === null) return (ref && columnAt(ref, written)) ?? null;
+    if (next === null) return (ref && columnAt(ref, lastApplied)) ?? null;
     key = next;
   }
   return key;

@@ -2,7 +2,7 @@ import { keyOfSuffix } from '../catalog/columns/column-index.ts';
 import type { Edge } from '../catalog/entities.ts';
 import { memoized } from '../util/collections.ts';
 import { atOnce, each, type Steps } from '../util/event-loop.ts';
-import type { Written } from './last-applied.ts';
+import type { LastApplied } from './last-applied.ts';
 import { type Mapping, mappingsOf } from './mappings.ts';
 import { partsOf, type Slot, type Slots, slotOf } from './slots.ts';
 
@@ -13,9 +13,9 @@ export const SQL = slotOf('', 'sql');
 
 export const PIPELINE = slotOf('', 'pipeline');
 
-export type Ends = Record<'from' | 'to', Written>;
+export type Ends = Record<'from' | 'to', LastApplied>;
 
-export type Columns = Record<'from' | 'to', Pick<Written, 'columns'>>;
+export type Columns = Record<'from' | 'to', Pick<LastApplied, 'columns'>>;
 
 function mappingSlots(ends: Columns): (mapping: Mapping) => Slot {
   const source = memoized((suffix: string) => keyOfSuffix(suffix, ends.from.columns));
@@ -44,8 +44,8 @@ export function* readingSlots(edge: Edge, ends: Columns): Steps<Slots> {
 /** Each as the edge has it, or else as its ends spell it. */
 export function* mappingsIn(slots: Slots, edge: Edge, ends: Columns): Steps<Mapping[]> {
   const slotFor = mappingSlots(ends);
-  const held = new Map<Slot, Mapping>();
-  yield* each(mappingsOf(edge), (mapping) => held.set(slotFor(mapping), mapping));
+  const observed = new Map<Slot, Mapping>();
+  yield* each(mappingsOf(edge), (mapping) => observed.set(slotFor(mapping), mapping));
   const mappings: Mapping[] = [];
   const spelled = (slot: Slot): Mapping | undefined => {
     const { column, field, member } = partsOf(slot);
@@ -53,7 +53,7 @@ export function* mappingsIn(slots: Slots, edge: Edge, ends: Columns): Steps<Mapp
     return field === 'mapping' && from && to ? { from, to } : undefined;
   };
   yield* each(Object.keys(slots), (slot) => {
-    const mapping = held.get(slot) ?? spelled(slot);
+    const mapping = observed.get(slot) ?? spelled(slot);
     if (mapping) mappings.push(mapping);
   });
   yield;

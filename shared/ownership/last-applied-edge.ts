@@ -4,7 +4,7 @@ import { memoized, unique } from '../util/collections.ts';
 import { atOnce, each, type Steps } from '../util/event-loop.ts';
 import { lastSerial } from './column-history.ts';
 import { EDGE, type Ends, mappingsIn, PIPELINE, readingSlots, SQL } from './edge-slots.ts';
-import { type ColumnEvent, endOf, type WrittenEdge } from './last-applied.ts';
+import { type ColumnEvent, endOf, type LastAppliedEdge } from './last-applied.ts';
 import { withMappings } from './mappings.ts';
 import { confirming, digestOf, findingForeign, type Mark, type Marks } from './ownership.ts';
 import { partsOf, type Slots, slotOf } from './slots.ts';
@@ -15,14 +15,14 @@ export function stampsOf({ details }: Edge): { createdBy?: string; updatedBy?: s
 }
 
 /** Everybody but us who is known to have written to an edge. The empty name stands for anybody. */
-export function authorsOf(held: Edge, stored: WrittenEdge | undefined): string[] {
-  const { createdBy = '', updatedBy = createdBy } = stampsOf(held);
-  if (stored?.authors && stored.seenAt === held.details.updatedAt) return stored.authors;
+export function authorsOf(observed: Edge, stored: LastAppliedEdge | undefined): string[] {
+  const { createdBy = '', updatedBy = createdBy } = stampsOf(observed);
+  if (stored?.authors && stored.seenAt === observed.details.updatedAt) return stored.authors;
   const hidden = Object.values(stored?.marks ?? {}).some((mark) => mark.ours) ? [''] : [];
   return unique([...(stored?.authors ?? hidden), createdBy || updatedBy, updatedBy]);
 }
 
-export function edgeRecord({ from, to }: Ends, marks: Marks, intended?: Marks): WrittenEdge {
+export function edgeRecord({ from, to }: Ends, marks: Marks, intended?: Marks): LastAppliedEdge {
   return {
     from: { ...endOf(from), type: from.entity.type, serial: lastSerial(from) },
     to: { ...endOf(to), type: to.entity.type, serial: lastSerial(to) },
@@ -32,26 +32,30 @@ export function edgeRecord({ from, to }: Ends, marks: Marks, intended?: Marks): 
 }
 
 /** The edge's description, unless it was adopted. */
-export function foreignDescription(edge: Edge | undefined, stored: WrittenEdge | undefined): string | undefined {
+export function foreignDescription(edge: Edge | undefined, stored: LastAppliedEdge | undefined): string | undefined {
   const description = edge?.details.description;
   return description && digestOf(description) !== stored?.description ? description : undefined;
 }
 
 /** Our account of an edge once the catalog has shown the outcome of a write, with these slots. */
 export function* confirmEdge(
-  written: WrittenEdge,
+  lastApplied: LastAppliedEdge,
   shown: Edge | undefined,
   slots: Slots,
-): Steps<WrittenEdge | undefined> {
-  if (!written.intended) return written;
-  const marks = yield* confirming(written.marks, written.intended, slots);
+): Steps<LastAppliedEdge | undefined> {
+  if (!lastApplied.intended) return lastApplied;
+  const marks = yield* confirming(lastApplied.marks, lastApplied.intended, slots);
   return EDGE in marks || Object.keys(marks).length > 0
-    ? { ...written, marks, intended: undefined, seenAt: written.authors && shown?.details.updatedAt }
+    ? { ...lastApplied, marks, intended: undefined, seenAt: lastApplied.authors && shown?.details.updatedAt }
     : undefined;
 }
 
 /** The edge less all that we wrote to it; undefined if nothing is left. */
-export function* othersPart(edge: Edge, stored: WrittenEdge | undefined, ends: Partial<Ends>): Steps<Edge | undefined> {
+export function* othersPart(
+  edge: Edge,
+  stored: LastAppliedEdge | undefined,
+  ends: Partial<Ends>,
+): Steps<Edge | undefined> {
   const { from, to } = ends;
   if (!stored || !from || !to) return edge;
   const slots = yield* readingSlots(edge, { from, to });
@@ -68,11 +72,11 @@ export function* othersPart(edge: Edge, stored: WrittenEdge | undefined, ends: P
 }
 
 /** The stored marks, brought up to date with what has happened to both ends' columns since. They may be `stored`'s own. */
-export function currentMarks(stored: WrittenEdge | undefined, ends: Ends, slots: Slots): Marks {
+export function currentMarks(stored: LastAppliedEdge | undefined, ends: Ends, slots: Slots): Marks {
   return atOnce(followingMarks(stored, ends, slots));
 }
 
-export function* followingMarks(stored: WrittenEdge | undefined, ends: Ends, slots: Slots): Steps<Marks> {
+export function* followingMarks(stored: LastAppliedEdge | undefined, ends: Ends, slots: Slots): Steps<Marks> {
   if (stored?.from.id !== ends.from.id || stored.to.id !== ends.to.id) return {};
   const eventsAt = (end: 'from' | 'to'): ColumnEvent[] =>
     ends[end].history.filter((event) => event.serial > stored[end].serial && event.only !== 'claims');

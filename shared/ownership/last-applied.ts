@@ -1,4 +1,4 @@
-import type { Held } from '../catalog/catalog.ts';
+import type { Observed } from '../catalog/catalog.ts';
 import type { ColumnKey, ColumnMoves } from '../catalog/columns/column-index.ts';
 import {
   type Column,
@@ -12,7 +12,7 @@ import {
 } from '../catalog/entities.ts';
 import type { Source } from '../claims/claim.ts';
 import type { Dataset } from '../claims/dataset.ts';
-import { Shelf } from '../ledger/table.ts';
+import { Collection } from '../ledger/table.ts';
 import type { ColumnRef, KnownColumn } from './column-ref.ts';
 import type { SavedEdge } from './mappings.ts';
 import type { Marks } from './ownership.ts';
@@ -22,7 +22,7 @@ import type { Slot, Slots } from './slots.ts';
 export type Withdrawal = 'forgotten' | 'excluded' | 'corrected';
 
 /** What we wrote to an entity, and how it looked when we last saw it. */
-export interface Written {
+export interface LastApplied {
   entity: EntityName;
   id: string;
   live: boolean;
@@ -31,7 +31,7 @@ export interface Written {
   ownsStructure: boolean;
   sourceHash?: string;
   marks: Marks;
-  former?: Former;
+  former?: PastValues;
   properties: string[];
   tasks: string[];
   /** Its primary key, and its dbt model, are ours to take away. */
@@ -86,22 +86,24 @@ export interface Written {
   /** After a restore: the columns as the history left them. */
   claimed?: Record<ColumnKey, KnownColumn>;
   /** The catalog was restored from before a move out of it, which has to be made again. */
-  redo?: { dataset: Dataset; copy: boolean; lasting: boolean; edges: WrittenEdge[] };
+  redo?: { dataset: Dataset; copy: boolean; lasting: boolean; edges: LastAppliedEdge[] };
 }
 
 /** An entity that the catalog holds, live or soft-deleted, with our account of it. */
 export interface Present {
-  held: Held;
-  written: Written;
+  observed: Observed;
+  lastApplied: LastApplied;
 }
 
-export function endOf({ entity, id }: Written): EdgeEnd {
+export function endOf({ entity, id }: LastApplied): EdgeEnd {
   return { ...entity, id };
 }
 
-export const writtenEntities: Shelf<Written> = new Shelf<Written>('written', (written) => entityKey(written.entity));
+export const appliedEntities: Collection<LastApplied> = new Collection<LastApplied>('written', (lastApplied) =>
+  entityKey(lastApplied.entity),
+);
 
-export function nothingWritten(entity: EntityName, id: string): Written {
+export function nothingApplied(entity: EntityName, id: string): LastApplied {
   const empty = { marks: {}, properties: [], tasks: [], columns: {}, history: [] };
   return { entity, id, live: true, created: false, ownsStructure: false, ...empty };
 }
@@ -124,10 +126,10 @@ export interface ColumnEvent {
  * Fingerprints of values that were ours and no longer are, newest last. A catalog that is restored from a backup
  * shows such values again, and only these tell them from a person's.
  */
-export type Former = string[];
+export type PastValues = string[];
 
 /** What we wrote to an edge. */
-export interface WrittenEdge {
+export interface LastAppliedEdge {
   /** `serial` is the last event in that end's column history which the marks have followed. */
   from: EntityName & { id: string; serial: number };
   to: EntityName & { id: string; serial: number };
@@ -146,7 +148,9 @@ export function edgeKey({ from, to }: Record<'from' | 'to', { type: string; fqn:
   return `${entityKey(from)}\n${entityKey(to)}`;
 }
 
-export const writtenEdges: Shelf<WrittenEdge> = new Shelf<WrittenEdge>('edges', edgeKey, (edge) => entityKey(edge.to));
+export const appliedEdges: Collection<LastAppliedEdge> = new Collection<LastAppliedEdge>('edges', edgeKey, (edge) =>
+  entityKey(edge.to),
+);
 
 /** What others wrote on a column that is not there now. It is put back, as theirs, when the column is. */
 export interface Kept {
@@ -198,5 +202,5 @@ type Shape = Pick<
 /** An entity as a plan has it so far, and what will be stored as last applied once that is sent. */
 export interface Draft {
   doc: Partial<Entity>;
-  written: Written;
+  lastApplied: LastApplied;
 }

@@ -1,23 +1,23 @@
-import type { Held } from '../catalog/catalog.ts';
+import type { Observed } from '../catalog/catalog.ts';
 import { type ColumnKey, indexColumns } from '../catalog/columns/column-index.ts';
 import { signatureOf } from '../catalog/columns/equivalence.ts';
 import { columnsOf, type Entity, type EntityName } from '../catalog/entities.ts';
 import { digest } from '../util/collections.ts';
 import { withEvent } from './column-history.ts';
 import { columnAt, type Layout } from './column-ref.ts';
-import { type Kept, nothingWritten, type Written } from './last-applied.ts';
+import { type Kept, type LastApplied, nothingApplied } from './last-applied.ts';
 import type { Marks } from './ownership.ts';
-import { withFormer } from './past-values.ts';
+import { withPastValues } from './past-values.ts';
 import { partsOf, readSlots, type Slots } from './slots.ts';
 
 /** Takes in what the catalog holds now. */
-export function observe(entity: EntityName, stored: Written | undefined, held: Held): Written {
+export function observe(entity: EntityName, stored: LastApplied | undefined, observed: Observed): LastApplied {
   const before =
-    stored?.id === held.id
+    stored?.id === observed.id
       ? stored
-      : { ...nothingWritten(entity, held.id), former: stored && withFormer(stored.former, stored.marks, {}) };
-  const columns: Written['columns'] = {};
-  for (const { key, suffix, column } of indexColumns(columnsOf(entity.type, held))) {
+      : { ...nothingApplied(entity, observed.id), former: stored && withPastValues(stored.former, stored.marks, {}) };
+  const columns: LastApplied['columns'] = {};
+  for (const { key, suffix, column } of indexColumns(columnsOf(entity.type, observed))) {
     columns[key] = { ...before.columns[key], suffix, signature: signatureOf(column) };
   }
   const changed = Object.keys(before.columns).filter(
@@ -26,20 +26,20 @@ export function observe(entity: EntityName, stored: Written | undefined, held: H
   const disturbed = withDescendants(changed, Object.keys(before.columns));
   return {
     ...before,
-    live: !held.deleted,
-    ownsStructure: before.ownsStructure && before.sourceHash === held.sourceHash,
-    sourceHash: held.sourceHash,
+    live: !observed.deleted,
+    ownsStructure: before.ownsStructure && before.sourceHash === observed.sourceHash,
+    sourceHash: observed.sourceHash,
     // A connector has stated the structure anew.
-    found: before.sourceHash === held.sourceHash ? before.found : undefined,
+    found: before.sourceHash === observed.sourceHash ? before.found : undefined,
     columns,
     kept: reopened(before.kept, { identity: before.identity, columns }),
-    seen: held.extensionHidden
+    seen: observed.extensionHidden
       ? before.seen
-      : { updatedAt: held.updatedAt, version: held.version, properties: propertiesShown(before, held) },
-    ...(!held.deleted && { retired: undefined, edgesWhenRetired: undefined }),
+      : { updatedAt: observed.updatedAt, version: observed.version, properties: propertiesShown(before, observed) },
+    ...(!observed.deleted && { retired: undefined, edgesWhenRetired: undefined }),
     ...(disturbed.length > 0 && {
-      marks: withoutLostMarks(before.marks, new Set(disturbed), readSlots(entity.type, held)),
-      history: withEvent(before.history, { at: held.updatedAt, moves: {}, disturbed }),
+      marks: withoutLostMarks(before.marks, new Set(disturbed), readSlots(entity.type, observed)),
+      history: withEvent(before.history, { at: observed.updatedAt, moves: {}, disturbed }),
     }),
   };
 }
@@ -58,7 +58,7 @@ function withoutLostMarks(marks: Marks, disturbed: Set<ColumnKey>, slots: Slots)
 }
 
 /** The digest of our custom properties, less the one for column ids. */
-export function propertiesShown({ properties }: Written, { extension }: Partial<Entity>): string {
+export function propertiesShown({ properties }: LastApplied, { extension }: Partial<Entity>): string {
   const values = properties.flatMap((name) => extension?.[name] ?? []);
   return values.length > 0 ? digest(values) : '';
 }

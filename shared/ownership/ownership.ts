@@ -41,14 +41,14 @@ export function isOurs({ slots, marks }: Owned, slot: Slot): boolean {
 }
 
 /** What other people and tools wrote. */
-export function foreignSlots(held: Owned): Slots {
-  return atOnce(findingForeign(held));
+export function foreignSlots(observed: Owned): Slots {
+  return atOnce(findingForeign(observed));
 }
 
-export function* findingForeign(held: Owned): Steps<Slots> {
+export function* findingForeign(observed: Owned): Steps<Slots> {
   const foreign: Slots = {};
-  yield* each(Object.keys(held.slots), (slot) => {
-    if (!isOurs(held, slot)) foreign[slot] = held.slots[slot] as string;
+  yield* each(Object.keys(observed.slots), (slot) => {
+    if (!isOurs(observed, slot)) foreign[slot] = observed.slots[slot] as string;
   });
   return foreign;
 }
@@ -62,18 +62,18 @@ export function removals({ slots, marks }: Owned): Marks {
  * The three-way merge. A value is replaced or retracted only while it equals what we wrote; anybody
  * else's edit stands, and so does their removal. Of wanted slots that exclude each other, the first wins.
  */
-export function own(held: Owned, wanted: Slots, groupOf?: GroupOf): Owned {
-  return atOnce(owning(held, wanted, groupOf));
+export function own(observed: Owned, desired: Slots, groupOf?: GroupOf): Owned {
+  return atOnce(owning(observed, desired, groupOf));
 }
 
-export function* owning(held: Owned, wanted: Slots, groupOf: GroupOf = (): undefined => undefined): Steps<Owned> {
-  const slots = yield* findingForeign(held);
+export function* owning(observed: Owned, desired: Slots, groupOf: GroupOf = (): undefined => undefined): Steps<Owned> {
+  const slots = yield* findingForeign(observed);
   const marks: Marks = {};
   const closed = new Set(Object.keys(slots).map((slot) => groupOf(slot)?.name));
-  yield* each(Object.keys(wanted), (slot) => {
-    const value = wanted[slot] as string;
-    const [found, mark, group] = [held.slots[slot], held.marks[slot], groupOf(slot)];
-    const isForeign = found !== undefined && !isOurs(held, slot);
+  yield* each(Object.keys(desired), (slot) => {
+    const value = desired[slot] as string;
+    const [found, mark, group] = [observed.slots[slot], observed.marks[slot], groupOf(slot)];
+    const isForeign = found !== undefined && !isOurs(observed, slot);
     // Where our value has become the wanted one, we wrote that too, and the ledger was restored from before.
     if (found === value && mark?.ours && isForeign) {
       marks[slot] = { digest: digestOf(value), ours: true };
@@ -91,14 +91,14 @@ export function* owning(held: Owned, wanted: Slots, groupOf: GroupOf = (): undef
   return { slots, marks };
 }
 
-/** Makes a slot and its rivals ours, whoever filled or emptied them. It changes `held`. */
-export function seize(held: Owned, slot: Slot, groupOf: GroupOf): void {
+/** Makes a slot and its rivals ours, whoever filled or emptied them. It changes `observed`. */
+export function seize(observed: Owned, slot: Slot, groupOf: GroupOf): void {
   const group = groupOf(slot)?.name;
-  delete held.marks[slot];
-  const rivals = group ? Object.keys(held.slots).filter((other) => groupOf(other)?.name === group) : [];
+  delete observed.marks[slot];
+  const rivals = group ? Object.keys(observed.slots).filter((other) => groupOf(other)?.name === group) : [];
   for (const other of [slot, ...rivals]) {
-    const value = held.slots[other];
-    if (value !== undefined) held.marks[other] = { digest: digestOf(value), ours: true };
+    const value = observed.slots[other];
+    if (value !== undefined) observed.marks[other] = { digest: digestOf(value), ours: true };
   }
 }
 

@@ -4,7 +4,7 @@ import type { LedgerReader } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
 import { digest, pickBy } from '../util/collections.ts';
 import { mapInTurns } from '../util/event-loop.ts';
-import type { Former, Written, WrittenEdge } from './last-applied.ts';
+import type { LastApplied, LastAppliedEdge, PastValues } from './last-applied.ts';
 import type { Mark, Marks } from './ownership.ts';
 import type { Slot } from './slots.ts';
 
@@ -16,14 +16,14 @@ export function fingerprint(slot: Slot, valueDigest: string, origin = ''): strin
 }
 
 /** Adds the marks that were ours before, and are not after. */
-export function withFormer(former: Former | undefined, before: Marks, after: Marks): Former | undefined {
+export function withPastValues(former: PastValues | undefined, before: Marks, after: Marks): PastValues | undefined {
   const lapsed = lapsedIn(before, after).map(([slot, mark]) => fingerprint(slot, mark.digest));
   return lapsed.length > 0 ? joined(former, lapsed) : former;
 }
 
 /** The same for edges that are about to be written. A retracted edge has no row, so their target has one for all. */
-export async function formerEdgeWrites(ledger: LedgerReader, intentions: WrittenEdge[]): Promise<Write[]> {
-  const lapsed: Former = [];
+export async function formerEdgeWrites(ledger: LedgerReader, intentions: LastAppliedEdge[]): Promise<Write[]> {
+  const lapsed: PastValues = [];
   for (const { marks, intended = marks, from } of intentions) {
     await mapInTurns(lapsedIn(marks, intended), ([slot, mark]) =>
       lapsed.push(fingerprint(slot, mark.digest, entityKey(from))),
@@ -34,18 +34,18 @@ export async function formerEdgeWrites(ledger: LedgerReader, intentions: Written
   return [checkpoints.put({ key: keyOf(target), state: joined(await formerEdges(ledger, target), lapsed) })];
 }
 
-export function formerEdges(ledger: LedgerReader, target: EntityName): Promise<Former | undefined> {
-  return readCheckpoint<Former>(ledger, keyOf(target));
+export function formerEdges(ledger: LedgerReader, target: EntityName): Promise<PastValues | undefined> {
+  return readCheckpoint<PastValues>(ledger, keyOf(target));
 }
 
 /** Keeps them for an entity that is gone for good, as our account of it is. */
-export function formerEntityWrite({ entity, former, marks }: Written): Write {
-  return checkpoints.put({ key: keyOf(entity, 'entity'), state: withFormer(former, marks, {}) ?? [] });
+export function formerEntityWrite({ entity, former, marks }: LastApplied): Write {
+  return checkpoints.put({ key: keyOf(entity, 'entity'), state: withPastValues(former, marks, {}) ?? [] });
 }
 
 /** Of the entity, and of the last one of its name that was deleted for good. */
-export async function formerValues(ledger: LedgerReader, { entity, former = [] }: Written): Promise<Former> {
-  return [...((await readCheckpoint<Former>(ledger, keyOf(entity, 'entity'))) ?? []), ...former];
+export async function pastValues(ledger: LedgerReader, { entity, former = [] }: LastApplied): Promise<PastValues> {
+  return [...((await readCheckpoint<PastValues>(ledger, keyOf(entity, 'entity'))) ?? []), ...former];
 }
 
 function lapsedIn(before: Marks, after: Marks): [Slot, Mark][] {
@@ -53,7 +53,7 @@ function lapsedIn(before: Marks, after: Marks): [Slot, Mark][] {
   return Object.entries(pickBy(before, (slot, mark) => mark.ours && after[slot]?.digest !== mark.digest));
 }
 
-function joined(former: Former = [], lapsed: Former): Former {
+function joined(former: PastValues = [], lapsed: PastValues): PastValues {
   const fresh = new Set(lapsed);
   // One write may outdate every column's text, and all of that is kept.
   return [...former.filter((one) => !fresh.has(one)).slice(-MOST_KEPT), ...fresh];

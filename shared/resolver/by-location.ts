@@ -2,79 +2,79 @@ import { type EntityName, entityKey } from '../catalog/entities.ts';
 import { joinFqn, safeName, splitFqn } from '../catalog/fqn.ts';
 import { describeDataset } from '../claims/dataset.ts';
 import { ofKind } from '../claims/gather.ts';
-import { writtenEntities } from '../ownership/last-applied.ts';
+import { appliedEntities } from '../ownership/last-applied.ts';
 import { splitLocation } from '../storage/location.ts';
 import { FOREIGN_ALIAS } from './environments.ts';
-import { ambiguous, bind, type Candidate, type Inquiry, serviceTypeOf, tableNamed } from './request.ts';
+import { ambiguous, bind, type Candidate, type ResolveRequest, serviceTypeOf, tableNamed } from './request.ts';
 import { locationRuleFor, tableByConvention } from './rules.ts';
 import { remedyFor } from './suggested-rules.ts';
 
 /** The names that a location has a claim to, strongest first. Weaker evidence is fetched only if asked for. */
-export async function* candidatesAt(inquiry: Inquiry, location: string): AsyncGenerator<Candidate> {
+export async function* candidatesAt(request: ResolveRequest, location: string): AsyncGenerator<Candidate> {
   for (const evidence of [byLocationRule, byMetastore, bySymlink, byCatalog, byConvention, byPath]) {
-    const candidate = await evidence(inquiry, location);
+    const candidate = await evidence(request, location);
     if (candidate) yield candidate;
   }
 }
 
-export async function byLocationRule(inquiry: Inquiry, location: string): Promise<Candidate | undefined> {
-  const match = locationRuleFor(inquiry.config, location);
+export async function byLocationRule(request: ResolveRequest, location: string): Promise<Candidate | undefined> {
+  const match = locationRuleFor(request.config, location);
   if (!match) return undefined;
-  const serviceType = serviceTypeOf(inquiry.config, match.parts[0]) ?? 'CustomDatabase';
-  return tableNamed(inquiry, match.parts, 'rule', `the rule for ${match.rule.location} names it`, serviceType);
+  const serviceType = serviceTypeOf(request.config, match.parts[0]) ?? 'CustomDatabase';
+  return tableNamed(request, match.parts, 'rule', `the rule for ${match.rule.location} names it`, serviceType);
 }
 
-async function byMetastore(inquiry: Inquiry, location: string): Promise<Candidate | undefined> {
-  const tables = await inquiry.metastoreTablesAt(location);
+async function byMetastore(request: ResolveRequest, location: string): Promise<Candidate | undefined> {
+  const tables = await request.metastoreTablesAt(location);
   // A process that cannot ask knows no better than the one that did.
-  if (!tables && inquiry.bound?.evidence === 'metastore') return { binding: inquiry.bound };
+  if (!tables && request.bound?.evidence === 'metastore') return { binding: request.bound };
   const [table, ...others] = tables ?? [];
   if (!table) return undefined;
   if (others.length > 0)
     return ambiguous(
-      inquiry,
-      [table, ...others].map((one) => joinFqn([inquiry.config.services.hive, 'default', one.database, one.table])),
+      request,
+      [table, ...others].map((one) => joinFqn([request.config.services.hive, 'default', one.database, one.table])),
     );
-  return hiveTable(inquiry, table.database, table.table, 'metastore', 'the metastore has this table at that location');
+  return hiveTable(request, table.database, table.table, 'metastore', 'the metastore has this table at that location');
 }
 
-async function bySymlink(inquiry: Inquiry): Promise<Candidate | undefined> {
-  const aliases = ofKind(inquiry.facts, 'alias');
-  const followed = await Promise.all(aliases.map((alias) => inquiry.follow(alias.name, alias.at)));
+async function bySymlink(request: ResolveRequest): Promise<Candidate | undefined> {
+  const aliases = ofKind(request.facts, 'alias');
+  const followed = await Promise.all(aliases.map((alias) => request.follow(alias.name, alias.at)));
   const found = new Map(followed.flatMap(({ binding }) => (binding ? [[binding.entity.fqn, binding] as const] : [])));
   const [named] = found.values();
-  if (found.size > 1) return ambiguous(inquiry, [...found.keys()]);
+  if (found.size > 1) return ambiguous(request, [...found.keys()]);
   // Storage can name its table by other evidence. A run's path is nothing but that table.
-  if (!named) return inquiry.existence?.source === 'storage' ? undefined : followed[0];
+  if (!named) return request.existence?.source === 'storage' ? undefined : followed[0];
   const because = `an engine's symlink calls it ${describeDataset(named.dataset)}`;
-  return bind(inquiry, named.entity, 'symlink', because, named.serviceType);
+  return bind(request, named.entity, 'symlink', because, named.serviceType);
 }
 
-async function byCatalog(inquiry: Inquiry, location: string): Promise<Candidate | undefined> {
-  const { bound, askAgain, existence } = inquiry;
+async function byCatalog(request: ResolveRequest, location: string): Promise<Candidate | undefined> {
+  const { bound, askAgain, existence } = request;
   // A connector's PUT wipes the location, so this evidence lasts for as long as the table does.
   const recorded = bound?.evidence === 'catalog' && bound.entity.type === 'table' ? bound : undefined;
-  if (recorded && (!askAgain || (await inquiry.catalog.live('table', recorded.entity.fqn))))
+  if (recorded && (!askAgain || (await request.catalog.live('table', recorded.entity.fqn))))
     return { binding: recorded };
   const settled = bound?.evidence === 'convention' || (bound?.evidence === 'path' && existence?.source !== 'storage');
   if (settled && !askAgain) return undefined;
-  const names = (await inquiry.catalog.at('table', location)).map((table) => table.fullyQualifiedName);
+  const names = (await request.catalog.at('table', location)).map((table) => table.fullyQualifiedName);
   // A location that we wrote ourselves is no evidence. A table named for its path is ours even if the ledger was lost.
-  const written = await inquiry.ledger.getAll(
-    writtenEntities,
+  const lastApplied = await request.ledger.getAll(
+    appliedEntities,
     names.map((name) => entityKey({ type: 'table', fqn: name })),
   );
   const own = [
-    pathTable(inquiry, location, 'delta'),
-    pathTable(inquiry, location, 'iceberg'),
-    ...written.filter((one) => one.location === location).map(({ entity }) => entity),
+    pathTable(request, location, 'delta'),
+    pathTable(request, location, 'iceberg'),
+    ...lastApplied.filter((one) => one.location === location).map(({ entity }) => entity),
   ];
   const [fqn, ...others] = names.filter((name) => !own.some((entity) => entity.fqn === name));
   if (fqn === undefined) return recorded && { binding: recorded };
-  if (others.length > 0) return ambiguous(inquiry, [fqn, ...others]);
-  const serviceType = serviceTypeOf(inquiry.config, splitFqn(fqn)[0]) ?? 'CustomDatabase';
+  if (others.length > 0) return ambiguous(request, [fqn, ...others]);
+  const serviceType = serviceTypeOf(request.config, splitFqn(fqn)[0]) ?? 'CustomDatabase';
   return bind(
-    inquiry,
+    request,
     { type: 'table', fqn },
     'catalog',
     'the catalog records that location for this table',
@@ -82,28 +82,28 @@ async function byCatalog(inquiry: Inquiry, location: string): Promise<Candidate 
   );
 }
 
-async function byConvention(inquiry: Inquiry, location: string): Promise<Candidate | undefined> {
+async function byConvention(request: ResolveRequest, location: string): Promise<Candidate | undefined> {
   const { database, table } = tableByConvention(location) ?? {};
-  const isIceberg = inquiry.existence?.state === 'exists' && inquiry.existence.format === 'iceberg';
+  const isIceberg = request.existence?.state === 'exists' && request.existence.format === 'iceberg';
   if (!database || !table || isIceberg) return undefined;
-  const candidate = await hiveTable(inquiry, database, table, 'convention', 'its path ends in <db>.db/<table>');
-  if (candidate.binding?.entity.fqn === inquiry.bound?.entity.fqn) return candidate;
+  const candidate = await hiveTable(request, database, table, 'convention', 'its path ends in <db>.db/<table>');
+  if (candidate.binding?.entity.fqn === request.bound?.entity.fqn) return candidate;
   // An engine has put the folder in another environment's metastore.
-  return ofKind(inquiry.facts, 'alias').some(({ scope }) => scope.startsWith(FOREIGN_ALIAS)) ? undefined : candidate;
+  return ofKind(request.facts, 'alias').some(({ scope }) => scope.startsWith(FOREIGN_ALIAS)) ? undefined : candidate;
 }
 
-async function byPath(inquiry: Inquiry, location: string): Promise<Candidate> {
-  const { existence, bound, askAgain, config } = inquiry;
+async function byPath(request: ResolveRequest, location: string): Promise<Candidate> {
+  const { existence, bound, askAgain, config } = request;
   const format =
     existence?.state === 'exists' ? existence.format : existence?.source === 'storage' ? 'delta' : undefined;
   if (format && !config.createPathTables) {
     const message = `Nothing but its path names the table at ${location}, and createPathTables is off`;
-    return { problem: { cause: 'unresolved', message, ...remedyFor(inquiry.config, location) } };
+    return { problem: { cause: 'unresolved', message, ...remedyFor(request.config, location) } };
   }
   if (format) {
-    const entity = pathTable(inquiry, location, format);
+    const entity = pathTable(request, location, format);
     return bind(
-      inquiry,
+      request,
       entity,
       'path',
       'nothing but its path names it',
@@ -113,28 +113,28 @@ async function byPath(inquiry: Inquiry, location: string): Promise<Candidate> {
   if (bound?.entity.type === 'container' && !askAgain) return { binding: bound };
   const { scheme, authority, path } = splitLocation(location);
   const own = joinFqn([config.services.storage, authority, ...(path ? [path] : [])].map(safeName));
-  const names = (await inquiry.catalog.at('container', location)).map((container) => container.fullyQualifiedName);
+  const names = (await request.catalog.at('container', location)).map((container) => container.fullyQualifiedName);
   const [fqn, ...others] = names.filter((name) => name !== own);
-  if (fqn !== undefined && others.length > 0) return ambiguous(inquiry, [fqn, ...others]);
-  if (fqn !== undefined) return bind(inquiry, { type: 'container', fqn }, 'path', 'a container has that full path');
-  if (scheme === 's3') return bind(inquiry, { type: 'container', fqn: own }, 'path', 'it is files, and no table', 'S3');
+  if (fqn !== undefined && others.length > 0) return ambiguous(request, [fqn, ...others]);
+  if (fqn !== undefined) return bind(request, { type: 'container', fqn }, 'path', 'a container has that full path');
+  if (scheme === 's3') return bind(request, { type: 'container', fqn: own }, 'path', 'it is files, and no table', 'S3');
   const message = `No table or container in the catalog is at ${location}`;
-  return { problem: { cause: 'unresolved', message, ...remedyFor(inquiry.config, location) } };
+  return { problem: { cause: 'unresolved', message, ...remedyFor(request.config, location) } };
 }
 
-function pathTable({ config }: Inquiry, location: string, format: 'delta' | 'iceberg'): EntityName {
+function pathTable({ config }: ResolveRequest, location: string, format: 'delta' | 'iceberg'): EntityName {
   const { scheme, authority, path } = splitLocation(location);
   const schema = scheme === 'file' ? 'local' : authority || scheme;
   return { type: 'table', fqn: joinFqn([config.services[format], 'default', schema, path || schema].map(safeName)) };
 }
 
 function hiveTable(
-  inquiry: Inquiry,
+  request: ResolveRequest,
   database: string,
   table: string,
   evidence: 'metastore' | 'convention',
   because: string,
 ): Promise<Candidate> {
-  const parts = [inquiry.config.services.hive, 'default', database.toLowerCase(), table.toLowerCase()];
-  return tableNamed(inquiry, parts, evidence, because, 'Hive');
+  const parts = [request.config.services.hive, 'default', database.toLowerCase(), table.toLowerCase()];
+  return tableNamed(request, parts, evidence, because, 'Hive');
 }

@@ -12,8 +12,8 @@ import {
   ambiguous,
   bind,
   type Candidate,
-  type Inquiry,
   isTableCatalogService,
+  type ResolveRequest,
   serviceTypeOf,
   tableNamed,
 } from './request.ts';
@@ -42,29 +42,29 @@ const SERVICE_TYPES: Record<string, string[]> = {
 };
 
 /** The entity that an engine's name stands for. */
-export async function candidateNamed(inquiry: Inquiry, namespace: string, name: string): Promise<Candidate> {
-  const { config } = inquiry;
+export async function candidateNamed(request: ResolveRequest, namespace: string, name: string): Promise<Candidate> {
+  const { config } = request;
   const rule = namespaceRuleFor(config, namespace, name);
   const isAddress = namespace.includes(':') && !namespace.startsWith(CATALOG);
-  const inMetastore = !rule && isAddress && (await candidateInMetastore(inquiry, namespace, name));
+  const inMetastore = !rule && isAddress && (await candidateInMetastore(request, namespace, name));
   if (inMetastore) return inMetastore;
 
-  const location = ofKind(inquiry.facts, 'exists')
+  const location = ofKind(request.facts, 'exists')
     .filter((fact) => fact.location)
     .sort((one, other) => other.at - one.at)[0]?.location;
-  const ruled = location === undefined ? undefined : await byLocationRule(inquiry, location);
+  const ruled = location === undefined ? undefined : await byLocationRule(request, location);
   if (ruled) return ruled;
 
   const type = namespace.slice(CATALOG.length);
-  if (namespace.startsWith(CATALOG) && isEntityType(type)) return byFqn(inquiry, type, name);
+  if (namespace.startsWith(CATALOG) && isEntityType(type)) return byFqn(request, type, name);
   const scheme = namespace.split(':')[0]?.toLowerCase() ?? '';
-  if (scheme === 'kafka') return found(inquiry, 'topic', [rule?.service, safeName(name)], rule);
+  if (scheme === 'kafka') return found(request, 'topic', [rule?.service, safeName(name)], rule);
   const parts = splitFqn(name);
-  if (rule) return byRule(inquiry, rule, parts);
+  if (rule) return byRule(request, rule, parts);
   const [schema, table] = [parts.slice(0, -1).join('.') || 'default', parts.at(-1) ?? name];
   if (namespace === HIVE) {
     return tableNamed(
-      inquiry,
+      request,
       [config.services.hive, 'default', schema, table],
       'name',
       'it is a metastore table',
@@ -73,26 +73,26 @@ export async function candidateNamed(inquiry: Inquiry, namespace: string, name: 
   }
   const tableCatalog = tableCatalogIn(namespace);
   if (tableCatalog) {
-    const { fqn, because } = inquiry.namings[tableCatalog].tableNamed(config, namespace, name);
-    return bind(inquiry, { type: 'table', fqn }, 'name', because, 'CustomDatabase');
+    const { fqn, because } = request.namings[tableCatalog].tableNamed(config, namespace, name);
+    return bind(request, { type: 'table', fqn }, 'name', because, 'CustomDatabase');
   }
   if (namespace === config.gravitino.metalake && parts.length >= 3) {
     const [catalog = ''] = parts;
-    return byRule(inquiry, { namespace, catalog, service: catalog }, parts);
+    return byRule(request, { namespace, catalog, service: catalog }, parts);
   }
 
-  if (parts.length < 2) return unresolved(inquiry);
-  return found(inquiry, 'table', wholeName(undefined, parts), undefined, SERVICE_TYPES[scheme]);
+  if (parts.length < 2) return unresolved(request);
+  return found(request, 'table', wholeName(undefined, parts), undefined, SERVICE_TYPES[scheme]);
 }
 
 /** Two jobs whose names come to the same are kept apart by a hash. `decided` are bindings that are not stored yet. */
 export async function candidateJob(
-  inquiry: Inquiry,
+  request: ResolveRequest,
   namespace: string,
   name: string,
   decided: Binding[],
 ): Promise<Candidate> {
-  const { dataset, bound, config, ledger } = inquiry;
+  const { dataset, bound, config, ledger } = request;
   // The server's own endpoint spells a pipeline's name so.
   const plain = `${namespace.replace(/[^a-zA-Z0-9_-]/g, '_')}-${name}`;
   const [usual, apart] = [plain, `${plain}-${digest(dataset).slice(0, 6)}`].map((pipeline): EntityName => {
@@ -101,39 +101,39 @@ export async function candidateJob(
   const own = [usual, apart].find(({ fqn }) => fqn === bound?.entity.fqn);
   const holders = own ? [] : [...(await ledger.inGroups(bindings, [entityKey(usual)])), ...decided];
   const isTaken = holders.some((holder) => holder.dataset !== dataset && entityKey(holder.entity) === entityKey(usual));
-  return bind(inquiry, own ?? (isTaken ? apart : usual), 'name', 'it is a root job', 'OpenLineage');
+  return bind(request, own ?? (isTaken ? apart : usual), 'name', 'it is a root job', 'OpenLineage');
 }
 
 /** A table may leave its database out. Only a source that says the entity exists can have it created. */
-async function byFqn(inquiry: Inquiry, type: EntityType, fqn: string): Promise<Candidate> {
+async function byFqn(request: ResolveRequest, type: EntityType, fqn: string): Promise<Candidate> {
   const parts = splitFqn(fqn);
   const because = 'it is named as the catalog names it';
-  const mayCreate = inquiry.existence?.state === 'exists' && (type === 'table' || type === 'databaseSchema');
-  const serviceType = mayCreate ? (serviceTypeOf(inquiry.config, parts[0]) ?? 'CustomDatabase') : undefined;
-  if (type !== 'table') return bind(inquiry, { type, fqn: joinFqn(parts.map(safeName)) }, 'name', because, serviceType);
-  if (parts.length === 4) return tableNamed(inquiry, parts, 'name', because, serviceType);
+  const mayCreate = request.existence?.state === 'exists' && (type === 'table' || type === 'databaseSchema');
+  const serviceType = mayCreate ? (serviceTypeOf(request.config, parts[0]) ?? 'CustomDatabase') : undefined;
+  if (type !== 'table') return bind(request, { type, fqn: joinFqn(parts.map(safeName)) }, 'name', because, serviceType);
+  if (parts.length === 4) return tableNamed(request, parts, 'name', because, serviceType);
   const [service = '', ...rest] = parts;
-  const match = await found(inquiry, 'table', wholeName(service, rest), undefined);
+  const match = await found(request, 'table', wholeName(service, rest), undefined);
   if (match.binding) return { binding: { ...match.binding, serviceType } };
   return match.problem?.cause === 'ambiguous' || !mayCreate
     ? match
-    : tableNamed(inquiry, [service, 'default', ...rest], 'name', because, serviceType);
+    : tableNamed(request, [service, 'default', ...rest], 'name', because, serviceType);
 }
 
-async function byRule(inquiry: Inquiry, rule: NamespaceRule, names: string[]): Promise<Candidate> {
-  const managed = serviceTypeOf(inquiry.config, rule.service);
+async function byRule(request: ResolveRequest, rule: NamespaceRule, names: string[]): Promise<Candidate> {
+  const managed = serviceTypeOf(request.config, rule.service);
   const serviceType = (rule.create ?? managed !== undefined) ? (managed ?? 'CustomDatabase') : undefined;
   const parts = rule.catalog === undefined ? names : names.slice(1);
   // In a table catalog, further parts are a nested namespace.
   const namesDatabase =
-    parts.length > 2 && rule.catalog === undefined && !isTableCatalogService(inquiry.config, rule.service);
+    parts.length > 2 && rule.catalog === undefined && !isTableCatalogService(request.config, rule.service);
   const rest = namesDatabase ? parts.slice(1) : parts;
   const database = rule.database ?? (managed ? 'default' : namesDatabase ? parts[0] : serviceType && 'default');
   const [schema, table] = [rest.slice(0, -1).join('.') || 'default', rest.at(-1) ?? ''];
-  if (database === undefined) return found(inquiry, 'table', wholeName(rule.service, [schema, table]), rule);
-  const inMetastore = rule.service === inquiry.config.services.hive;
+  if (database === undefined) return found(request, 'table', wholeName(rule.service, [schema, table]), rule);
+  const inMetastore = rule.service === request.config.services.hive;
   const full = [rule.service, database, ...[schema, table].map((part) => (inMetastore ? part.toLowerCase() : part))];
-  return tableNamed(inquiry, full, 'rule', `the rule for ${rule.namespace} names its service`, serviceType);
+  return tableNamed(request, full, 'rule', `the rule for ${rule.namespace} names its service`, serviceType);
 }
 
 /** Service, database, schema and table, with undefined for what the name does not say. */
@@ -144,31 +144,31 @@ function wholeName(service: string | undefined, parts: string[]): (string | unde
 
 /** The one live entity of that whole name. We never create in a system that we do not manage. */
 async function found(
-  inquiry: Inquiry,
+  request: ResolveRequest,
   type: Searchable & ('table' | 'topic'),
   parts: (string | undefined)[],
   rule: NamespaceRule | undefined,
   serviceTypes?: string[],
 ): Promise<Candidate> {
-  const { bound, askAgain } = inquiry;
+  const { bound, askAgain } = request;
   const evidence = rule ? 'rule' : 'catalog';
   if (bound?.evidence === evidence && !askAgain && !rule) return { binding: bound };
-  const matches = (await inquiry.catalog.matching(type, parts))
+  const matches = (await request.catalog.matching(type, parts))
     .filter((entity) => !serviceTypes || serviceTypes.includes(entity.serviceType ?? ''))
     .map((entity) => entity.fullyQualifiedName);
   const exact = matches.filter((fqn) => splitFqn(fqn).every((part, index) => part === (parts[index] ?? part)));
   // Letter case decides only between tables of one service.
   const oneService = new Set(matches.map((fqn) => splitFqn(fqn)[0])).size === 1;
   const [fqn, ...others] = oneService && exact.length === 1 ? exact : matches;
-  if (fqn === undefined) return bound?.evidence === evidence ? { binding: bound } : unresolved(inquiry);
-  if (others.length > 0) return ambiguous(inquiry, [fqn, ...others]);
+  if (fqn === undefined) return bound?.evidence === evidence ? { binding: bound } : unresolved(request);
+  if (others.length > 0) return ambiguous(request, [fqn, ...others]);
   const because = rule
     ? `the rule for ${rule.namespace} names its service`
     : `it is the only ${type} of that whole name`;
-  return bind(inquiry, { type, fqn }, evidence, because);
+  return bind(request, { type, fqn }, evidence, because);
 }
 
-function unresolved({ dataset, config, bound }: Inquiry): Candidate {
+function unresolved({ dataset, config, bound }: ResolveRequest): Candidate {
   const message = `Nothing in the catalog is ${describeDataset(dataset)}. What is claimed of it waits`;
   // The rule that named it has gone.
   const unbinds = bound?.evidence === 'rule' ? 'corrected' : undefined;

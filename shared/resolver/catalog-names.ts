@@ -27,7 +27,7 @@ export class CatalogNames {
   }
 
   /** Whether the catalog held it, live or not; undefined if we have not asked. */
-  held(kind: Kind, fqn: string): boolean | undefined {
+  observed(kind: Kind, fqn: string): boolean | undefined {
     return this.found.get(`${kind} ${fqn}`);
   }
 

@@ -4,7 +4,7 @@ import { describeDataset, HIVE, namedDataset, type TableCatalogName, tableCatalo
 import type { Config } from '../config/schema.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
 import { looksLikeCopy } from './copies.ts';
-import type { Candidate, Inquiry } from './request.ts';
+import type { Candidate, ResolveRequest } from './request.ts';
 import { byRule } from './suggested-rules.ts';
 
 // A name without a location belongs to its metastore, and a lake often has more than one.
@@ -75,11 +75,11 @@ export function isOurAddress(
 
 /** For a name under a metastore's address that no rule covers; undefined for any other. */
 export async function candidateInMetastore(
-  inquiry: Inquiry,
+  request: ResolveRequest,
   namespace: string,
   name: string,
 ): Promise<Candidate | undefined> {
-  const { config, dataset, ledger } = inquiry;
+  const { config, dataset, ledger } = request;
   const environments = await readEnvironments(ledger);
   const known = Object.hasOwn(environments.others, namespace) ? environments.others[namespace] : undefined;
   if (!known && !(METASTORE_SCHEMES.test(namespace) && splitFqn(name).length <= 2)) return undefined;
@@ -87,7 +87,7 @@ export async function candidateInMetastore(
   const [ours] = ourHosts(config, environments, kind);
   const isOnlyOne = ours === undefined && !differs && !looksLikeCopy(hostOf(namespace));
   if (isOnlyOne || isOurAddress(config, environments, namespace, kind)) {
-    const { binding, problem } = await inquiry.follow(
+    const { binding, problem } = await request.follow(
       namedDataset(home, home === HIVE ? name.toLowerCase() : name),
       Infinity,
     );

@@ -3,7 +3,7 @@ import { type Dataset, HIVE, isLocation, parseDataset } from '../claims/dataset.
 import type { LedgerReader } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
 import { bindings } from './binding.ts';
-import type { Inquiry, Sources } from './request.ts';
+import type { ResolveRequest, Sources } from './request.ts';
 import { locationRuleFor } from './rules.ts';
 import { coveringDataset, coveringLocation } from './selection.ts';
 
@@ -39,7 +39,7 @@ export async function whyLeftOut(
 /** The same for any dataset, before it has a name. */
 export async function whyDatasetLeftOut(
   sources: Sources,
-  { dataset, existence, bound }: Inquiry,
+  { dataset, existence, bound }: ResolveRequest,
 ): Promise<string | undefined> {
   if (isLocation(dataset)) return whyLeftOut(sources, dataset);
   const { exclude } = sources.config;

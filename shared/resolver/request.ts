@@ -45,7 +45,7 @@ export interface Candidate {
 }
 
 /** All that is known while one dataset is being resolved. */
-export interface Inquiry {
+export interface ResolveRequest {
   dataset: Dataset;
   facts: Gathered[];
   existence: Existence | undefined;
@@ -77,38 +77,38 @@ export function isTableCatalogService({ services }: Config, service: string | un
 }
 
 export function bind(
-  inquiry: Inquiry,
+  request: ResolveRequest,
   entity: EntityName,
   evidence: Evidence,
   because: string,
   serviceType?: string,
 ): Candidate {
-  return { binding: { dataset: inquiry.dataset, entity, evidence, because, serviceType } };
+  return { binding: { dataset: request.dataset, entity, evidence, because, serviceType } };
 }
 
 /** A table by the parts of its name, in the catalog's spelling where it has one. */
 export async function tableNamed(
-  inquiry: Inquiry,
+  request: ResolveRequest,
   names: string[],
   evidence: Evidence,
   because: string,
   serviceType: string | undefined,
 ): Promise<Candidate> {
   const parts = names.map(safeName);
-  const last = inquiry.bound?.entity;
+  const last = request.bound?.entity;
   const asBefore = last?.type === 'table' && last.fqn.toLowerCase() === joinFqn(parts).toLowerCase() ? last : undefined;
-  if (asBefore && (!inquiry.askAgain || (await inquiry.catalog.live('table', asBefore.fqn)))) {
-    return bind(inquiry, asBefore, evidence, because, serviceType);
+  if (asBefore && (!request.askAgain || (await request.catalog.live('table', asBefore.fqn)))) {
+    return bind(request, asBefore, evidence, because, serviceType);
   }
-  const spellings = await inquiry.catalog.spellings(parts);
+  const spellings = await request.catalog.spellings(parts);
   const [fqn] = spellings;
-  if (fqn === undefined || spellings.length > 1) return ambiguous(inquiry, spellings);
+  if (fqn === undefined || spellings.length > 1) return ambiguous(request, spellings);
   // A name that the catalog does not hold live is no reason to leave the spelling that we had.
-  const entity = asBefore && !(await inquiry.catalog.live('table', fqn)) ? asBefore : { type: 'table' as const, fqn };
-  return bind(inquiry, entity, evidence, because, serviceType);
+  const entity = asBefore && !(await request.catalog.live('table', fqn)) ? asBefore : { type: 'table' as const, fqn };
+  return bind(request, entity, evidence, because, serviceType);
 }
 
-export function ambiguous({ dataset, config }: Inquiry, names: string[]): Candidate {
+export function ambiguous({ dataset, config }: ResolveRequest, names: string[]): Candidate {
   const message = `${describeDataset(dataset)} could be any of ${names.toSorted().join(', ')}`;
   return { problem: { cause: 'ambiguous', message, ...remedyFor(config, dataset, names) } };
 }

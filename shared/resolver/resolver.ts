@@ -13,7 +13,14 @@ import { candidateJob, candidateNamed } from './by-name.ts';
 import { CatalogNames } from './catalog-names.ts';
 import { METASTORE_SCHEMES } from './environments.ts';
 import { excludedBy, whyDatasetLeftOut } from './exclusions.ts';
-import { bind, type Candidate, type Inquiry, type Resolution, type Sources, type TableNamings } from './request.ts';
+import {
+  bind,
+  type Candidate,
+  type Resolution,
+  type ResolveRequest,
+  type Sources,
+  type TableNamings,
+} from './request.ts';
 import { firstFree, isInStorage, keepsEntity } from './rivals.ts';
 import { locationRuleFor, namespaceRuleFor } from './rules.ts';
 import { coveringLocation, coveringTable } from './selection.ts';
@@ -49,38 +56,38 @@ export class Resolver {
   }
 
   async resolve(dataset: Dataset, decided: Decided = new Map()): Promise<Resolution> {
-    const inquiry = await this.inquiryInto(dataset, decided);
-    const reason = await whyDatasetLeftOut({ ...this.sources, ledger: this.ledger }, inquiry);
+    const request = await this.requestFor(dataset, decided);
+    const reason = await whyDatasetLeftOut({ ...this.sources, ledger: this.ledger }, request);
     if (reason) return { excluded: reason, unbinds: 'excluded' };
-    const resolution = await this.name(inquiry, decided);
+    const resolution = await this.name(request, decided);
     // A table that was dropped stays so: the exclusion is of its name, and does not doubt its source.
-    const isDropped = inquiry.bound && inquiry.existence?.state === 'gone';
-    const pattern = resolution.binding && !isDropped && coveringTable(inquiry.config, resolution.binding.entity);
+    const isDropped = request.bound && request.existence?.state === 'gone';
+    const pattern = resolution.binding && !isDropped && coveringTable(request.config, resolution.binding.entity);
     return pattern ? { excluded: excludedBy(pattern), unbinds: 'excluded' } : resolution;
   }
 
-  private async name(inquiry: Inquiry, decided: Decided): Promise<Resolution> {
-    const { dataset, existence, bound } = inquiry;
+  private async name(request: ResolveRequest, decided: Decided): Promise<Resolution> {
+    const { dataset, existence, bound } = request;
     const parsed = parseDataset(dataset);
-    if (parsed.kind === 'former') return this.afterRename(inquiry, parsed, decided);
-    if (existence?.state === 'gone' && !isInDoubt(inquiry)) {
-      const moved = await this.afterMove(inquiry, dataset, decided);
+    if (parsed.kind === 'former') return this.afterRename(request, parsed, decided);
+    if (existence?.state === 'gone' && !isInDoubt(request)) {
+      const moved = await this.afterMove(request, dataset, decided);
       // Its evidence goes with it, and a deleted table needs no new name.
       if (moved) return moved;
       if (bound) return { binding: bound };
     }
     if (parsed.kind === 'location')
-      return firstFree(inquiry, parsed.location, (wanted) => this.rivalsFor(wanted, decided));
-    if (parsed.kind === 'job') return candidateJob(inquiry, parsed.namespace, parsed.name, [...decided.values()]);
-    return (await this.afterItsLog(inquiry, decided)) ?? candidateNamed(inquiry, parsed.namespace, parsed.name);
+      return firstFree(request, parsed.location, (desired) => this.rivalsFor(desired, decided));
+    if (parsed.kind === 'job') return candidateJob(request, parsed.namespace, parsed.name, [...decided.values()]);
+    return (await this.afterItsLog(request, decided)) ?? candidateNamed(request, parsed.namespace, parsed.name);
   }
 
   private async afterRename(
-    inquiry: Inquiry,
+    request: ResolveRequest,
     former: Extract<ParsedDataset, { kind: 'former' }>,
     decided: Decided,
   ): Promise<Resolution> {
-    const { dataset, bound } = inquiry;
+    const { dataset, bound } = request;
     const renames = await renamesOf(this.ledger, [former.dataset]);
     const rename = renames.findLast(({ to, turn }) => to === former.renamedTo && turn === former.turn);
     if (!rename) {
@@ -89,14 +96,14 @@ export class Resolver {
       const home =
         bound?.renamedAt === undefined || isOld ? undefined : (await this.resolve(former.dataset, decided)).binding;
       return home
-        ? bind(inquiry, home.entity, 'name', 'its rename was withdrawn', home.serviceType)
+        ? bind(request, home.entity, 'name', 'its rename was withdrawn', home.serviceType)
         : { forgets: true };
     }
     const [present, rival] = await mentionsOf(this.ledger, 'live', rename.identity ? [rename.identity] : []);
     // A table that was dropped stays where it was, whatever becomes of that name.
     if (rename.identity && !present && bound?.renamedAt === rename.at) return { binding: bound };
     const { binding, ...rest } =
-      present && !rival ? await this.resolve(present.dataset, decided) : await inquiry.follow(rename.to, rename.at + 1);
+      present && !rival ? await this.resolve(present.dataset, decided) : await request.follow(rename.to, rename.at + 1);
     const because = `it was renamed to ${describeDataset(rename.to)}`;
     return binding
       ? { binding: { ...binding, dataset, evidence: 'name', because, renamedAt: rename.at } }
@@ -104,25 +111,29 @@ export class Resolver {
   }
 
   /** A name whose log has moved, and that no run has used since, goes where the log went. */
-  private async afterItsLog(inquiry: Inquiry, decided: Decided): Promise<Candidate | undefined> {
-    const { dataset, existence, facts } = inquiry;
+  private async afterItsLog(request: ResolveRequest, decided: Decided): Promise<Candidate | undefined> {
+    const { dataset, existence, facts } = request;
     if (existence?.state !== 'exists' || !existence.location || this.following.has(dataset)) return undefined;
     const log = existenceOf(await gather(this.ledger, [existence.location]));
     if (log?.state !== 'gone' || facts.some((fact) => fact.at > log.at)) return undefined;
     // The new location may go by this very name.
     this.following.add(dataset);
     try {
-      return await this.afterMove(inquiry, existence.location, decided);
+      return await this.afterMove(request, existence.location, decided);
     } finally {
       this.following.delete(dataset);
     }
   }
 
   /** Where the log that was at this location has gone. */
-  private async afterMove(inquiry: Inquiry, location: string, decided: Decided): Promise<Resolution | undefined> {
+  private async afterMove(
+    request: ResolveRequest,
+    location: string,
+    decided: Decided,
+  ): Promise<Resolution | undefined> {
     const gone = ofKind(await gather(this.ledger, [location]), 'gone').find(({ identity }) => identity);
-    const successor = gone && (await successorOf(this.ledger, gone, inquiry.bound?.evidence !== 'path'));
-    const followed = inquiry.bound?.evidence === 'moved' && inquiry.dataset === location;
+    const successor = gone && (await successorOf(this.ledger, gone, request.bound?.evidence !== 'path'));
+    const followed = request.bound?.evidence === 'moved' && request.dataset === location;
     if (successor === undefined) {
       // The place that it moved to was forgotten.
       const known = followed && gone?.identity ? await locationsOf(this.ledger, gone.identity) : undefined;
@@ -132,27 +143,27 @@ export class Resolver {
       ? { binding: decided.get(successor), excluded: undefined }
       : await this.resolve(successor, decided);
     if (excluded && followed) return { excluded, unbinds: 'excluded' };
-    return binding && bind(inquiry, binding.entity, 'moved', `its log moved to ${successor}`, binding.serviceType);
+    return binding && bind(request, binding.entity, 'moved', `its log moved to ${successor}`, binding.serviceType);
   }
 
-  private async rivalsFor(wanted: Binding, decided: Decided): Promise<{ dataset: Dataset; keeps: boolean }[]> {
-    const key = entityKey(wanted.entity);
+  private async rivalsFor(desired: Binding, decided: Decided): Promise<{ dataset: Dataset; keeps: boolean }[]> {
+    const key = entityKey(desired.entity);
     const stored = await this.ledger.inGroups(bindings, [key]);
     const holders = [...stored.filter(({ dataset }) => !decided.has(dataset)), ...decided.values()]
-      .filter(({ dataset, entity }) => entityKey(entity) === key && dataset !== wanted.dataset)
+      .filter(({ dataset, entity }) => entityKey(entity) === key && dataset !== desired.dataset)
       .map(({ dataset }) => dataset);
     const rivals = [];
     for (const dataset of unique(holders).filter((holder) => parseDataset(holder).kind === 'location')) {
-      const inquiry = await this.inquiryInto(dataset, decided);
-      if (!isInStorage(inquiry)) continue;
+      const request = await this.requestFor(dataset, decided);
+      if (!isInStorage(request)) continue;
       let keeps = false;
-      for await (const { binding } of coveringLocation(inquiry.config.exclude, dataset)
+      for await (const { binding } of coveringLocation(request.config.exclude, dataset)
         ? []
-        : candidatesAt(inquiry, dataset)) {
+        : candidatesAt(request, dataset)) {
         // A rival whose evidence is in doubt stays where it is.
         if (!binding) keeps = true;
         else if (entityKey(binding.entity) !== key) continue;
-        else keeps = keepsEntity(binding, wanted);
+        else keeps = keepsEntity(binding, desired);
         break;
       }
       rivals.push({ dataset, keeps });
@@ -160,7 +171,7 @@ export class Resolver {
     return rivals;
   }
 
-  private async inquiryInto(dataset: Dataset, decided: Decided): Promise<Inquiry> {
+  private async requestFor(dataset: Dataset, decided: Decided): Promise<ResolveRequest> {
     const { ledger } = this;
     const { config, metastore, namings } = this.sources;
     const [stored, bound] = await Promise.all([gather(ledger, [dataset]), ledger.get(bindings, dataset)]);
@@ -188,7 +199,7 @@ export class Resolver {
 }
 
 /** Whether a dataset that is gone may never have been its entity: its rule has changed, or its metastore may be another. */
-function isInDoubt({ dataset, bound, config }: Inquiry): boolean {
+function isInDoubt({ dataset, bound, config }: ResolveRequest): boolean {
   const parsed = parseDataset(dataset);
   if (parsed.kind === 'name' && METASTORE_SCHEMES.test(parsed.namespace) && parsed.namespace !== HIVE) return true;
   if (bound?.evidence !== 'rule') return false;

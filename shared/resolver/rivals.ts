@@ -7,7 +7,7 @@ import { sameJson } from '../util/collections.ts';
 import { type Binding, EVIDENCE } from './binding.ts';
 import { candidatesAt } from './by-location.ts';
 import { looksLikeCopy } from './copies.ts';
-import type { Inquiry, Resolution } from './request.ts';
+import type { Resolution, ResolveRequest } from './request.ts';
 import { tableByConvention } from './rules.ts';
 import { locationsOf, successorOf } from './successors.ts';
 import { type Remedy, remedyFor } from './suggested-rules.ts';
@@ -17,17 +17,17 @@ import { tieAt } from './ties.ts';
 // Two tables never share an entity, so evidence for a name counts only if no other location has a better claim to it.
 
 /** The other locations in storage that have an entity, and whether each keeps it. */
-export type RivalsFor = (wanted: Binding) => Promise<{ dataset: Dataset; keeps: boolean }[]>;
+export type RivalsFor = (desired: Binding) => Promise<{ dataset: Dataset; keeps: boolean }[]>;
 
 /** The strongest name that the location can have. */
-export async function firstFree(inquiry: Inquiry, location: string, rivalsFor: RivalsFor): Promise<Resolution> {
-  const { bound } = inquiry;
+export async function firstFree(request: ResolveRequest, location: string, rivalsFor: RivalsFor): Promise<Resolution> {
+  const { bound } = request;
   let clash: Problem | undefined;
-  for await (const candidate of candidatesAt(inquiry, location)) {
+  for await (const candidate of candidatesAt(request, location)) {
     const { binding } = candidate;
     if (!binding)
       return { ...candidate, problem: clash ?? candidate.problem, unbinds: candidate.unbinds ?? lapsed(bound) };
-    const rivals = isInStorage(inquiry) ? await rivalsFor(binding) : [];
+    const rivals = isInStorage(request) ? await rivalsFor(binding) : [];
     const holder = rivals.find((rival) => rival.keeps)?.dataset;
     // A binding that exists stands, until better evidence takes its entity.
     const isNew = !bound || entityKey(bound.entity) !== entityKey(binding.entity) || bound.evidence === 'rule';
@@ -36,17 +36,17 @@ export async function firstFree(inquiry: Inquiry, location: string, rivalsFor: R
     const obstacle = holder
       ? `that is the table at ${holder}`
       : isWeak && (rivals.length === 0 || binding.evidence === 'convention')
-        ? await obstacleTo(inquiry, binding)
+        ? await obstacleTo(request, binding)
         : undefined;
     if (obstacle) {
       clash ??= {
         cause: 'clash',
         message: `${location} would be ${binding.entity.fqn}, but ${obstacle}`,
-        ...remedyForClash(inquiry, binding),
+        ...remedyForClash(request, binding),
       };
       continue;
     }
-    const tie = isWeak && binding.evidence === 'convention' && (await tieAt(inquiry, location, binding.entity.fqn));
+    const tie = isWeak && binding.evidence === 'convention' && (await tieAt(request, location, binding.entity.fqn));
     if (tie) return { problem: tie, unbinds: lapsed(bound) };
     return { binding, problem: candidate.problem ?? clash, displaces: rivals.map(({ dataset }) => dataset) };
   }
@@ -54,26 +54,26 @@ export async function firstFree(inquiry: Inquiry, location: string, rivalsFor: R
 }
 
 /** Whether a location that has an entity on this evidence keeps it from one that wants it. */
-export function keepsEntity(held: Binding, wanted: Binding): boolean {
+export function keepsEntity(taken: Binding, desired: Binding): boolean {
   // An engine may be of another environment, so its word alone takes a name only from what calls itself a copy.
-  if (wanted.evidence === 'symlink' && held.evidence !== 'rule' && held.evidence !== 'metastore')
-    return !isCopyOf(held.dataset, wanted.dataset);
-  return EVIDENCE.indexOf(held.evidence) <= EVIDENCE.indexOf(wanted.evidence);
+  if (desired.evidence === 'symlink' && taken.evidence !== 'rule' && taken.evidence !== 'metastore')
+    return !isCopyOf(taken.dataset, desired.dataset);
+  return EVIDENCE.indexOf(taken.evidence) <= EVIDENCE.indexOf(desired.evidence);
 }
 
-export function isInStorage({ existence }: Inquiry): boolean {
+export function isInStorage({ existence }: ResolveRequest): boolean {
   return existence?.state === 'exists' && existence.source === 'storage';
 }
 
 async function obstacleTo(
-  inquiry: Inquiry,
+  request: ResolveRequest,
   { dataset: location, entity, evidence }: Binding,
 ): Promise<string | undefined> {
-  const { bound, facts, ledger } = inquiry;
+  const { bound, facts, ledger } = request;
   if (ofKind(facts, 'alias').some(({ name }) => tableCatalogOf(name))) return undefined;
-  const original = evidence === 'convention' && (await originalOf(inquiry, location));
+  const original = evidence === 'convention' && (await originalOf(request, location));
   if (original) return `this is a copy of the table at ${original}`;
-  const known = await tableLocationOf(inquiry, entity, location);
+  const known = await tableLocationOf(request, entity, location);
   if (!known || known.location === location) return undefined;
   if (!known.gone) {
     const isOther =
@@ -91,7 +91,7 @@ async function obstacleTo(
 }
 
 /** Where the same log is or was, in a folder that gives the same name, if this one calls itself a copy of that. */
-async function originalOf({ facts, ledger }: Inquiry, location: string): Promise<string | undefined> {
+async function originalOf({ facts, ledger }: ResolveRequest, location: string): Promise<string | undefined> {
   const identity = ofKind(facts, 'exists').find((fact) => fact.identity)?.identity;
   if (identity === undefined || !looksLikeCopy(location)) return undefined;
   return (await locationsOf(ledger, identity)).find(
@@ -104,7 +104,7 @@ function lapsed(bound: Binding | undefined): Withdrawal | undefined {
   return bound?.evidence === 'rule' ? 'corrected' : undefined;
 }
 
-function remedyForClash({ config }: Inquiry, { dataset: location, entity }: Binding): Remedy {
+function remedyForClash({ config }: ResolveRequest, { dataset: location, entity }: Binding): Remedy {
   const { fix, rule } = remedyFor(config, location);
   return {
     fix: `If it is a copy, exclude it. If it is the real one, give it a rule for ${entity.fqn}. Otherwise: ${fix}`,

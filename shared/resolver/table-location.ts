@@ -2,11 +2,11 @@ import { type EntityName, entityKey } from '../catalog/entities.ts';
 import { type Dataset, isLocation } from '../claims/dataset.ts';
 import { gather, ofKind } from '../claims/gather.ts';
 import { existenceOf } from '../claims/merge.ts';
-import { writtenEntities } from '../ownership/last-applied.ts';
+import { appliedEntities } from '../ownership/last-applied.ts';
 import { plainLocation } from '../storage/location.ts';
 import { bindings } from './binding.ts';
 import { looksLikeCopy } from './copies.ts';
-import type { Inquiry } from './request.ts';
+import type { ResolveRequest } from './request.ts';
 
 // A name is not enough: a dataset that comes with a location is a table only if it is where that table is.
 
@@ -20,7 +20,7 @@ export interface TableLocation {
 
 /** Undefined if nobody has said. What is known only of `asker` does not count. */
 export async function tableLocationOf(
-  { ledger, catalog }: Pick<Inquiry, 'ledger' | 'catalog'>,
+  { ledger, catalog }: Pick<ResolveRequest, 'ledger' | 'catalog'>,
   entity: EntityName,
   asker?: Dataset,
 ): Promise<TableLocation | undefined> {
@@ -42,23 +42,23 @@ export async function tableLocationOf(
       gone: source !== 'storage' && dropped.some(({ dataset }) => dataset === location),
     };
   }
-  const written = await ledger.get(writtenEntities, key);
+  const lastApplied = await ledger.get(appliedEntities, key);
   const isGone = async (location: string): Promise<boolean> =>
     existenceOf(await gather(ledger, [location]))?.state === 'gone';
-  if (written?.movedTo && written.location && (await isGone(written.location)))
-    return { location: written.location, inStorage: true, gone: true };
+  if (lastApplied?.movedTo && lastApplied.location && (await isGone(lastApplied.location)))
+    return { location: lastApplied.location, inStorage: true, gone: true };
   const log = dropped.find(({ identity }) => identity)?.dataset;
   const last = log ?? ofKind(facts, 'exists').find(({ location }) => location)?.location;
   if (existence?.state === 'gone' && !existence.unseen)
     return last ? { location: last, inStorage: log !== undefined, gone: true } : undefined;
 
-  const held = await catalog.named('table', entity.fqn);
-  const location = held?.locationPath && plainLocation(held.locationPath);
+  const observed = await catalog.named('table', entity.fqn);
+  const location = observed?.locationPath && plainLocation(observed.locationPath);
   if (!location) return undefined;
-  if (!held.deleted && location !== written?.location)
+  if (!observed.deleted && location !== lastApplied?.location)
     return { location, inStorage: false, gone: await isGone(location) };
   // A copy does not inherit the name, even where the ledger has no account of the original's end.
-  const isOriginal = asker !== undefined && isCopyOf(asker, location) && (held.deleted || (await isGone(location)));
+  const isOriginal = asker !== undefined && isCopyOf(asker, location) && (observed.deleted || (await isGone(location)));
   return isOriginal ? { location, inStorage: false, gone: true } : undefined;
 }
 

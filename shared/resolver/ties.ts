@@ -5,7 +5,7 @@ import type { Problem } from '../claims/problems.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
 import { groupBy, sameJson, unique } from '../util/collections.ts';
 import { bindings } from './binding.ts';
-import type { Inquiry } from './request.ts';
+import type { ResolveRequest } from './request.ts';
 import { locationRuleFor, tableByConvention } from './rules.ts';
 import { coveringLocation } from './selection.ts';
 import { byRule } from './suggested-rules.ts';
@@ -33,8 +33,8 @@ export async function tieCheckpoints(
 }
 
 /** The problem of a location whose folder's name is no better evidence than another's. */
-export async function tieAt(inquiry: Inquiry, location: string, fqn: string): Promise<Problem | undefined> {
-  const { config, ledger } = inquiry;
+export async function tieAt(request: ResolveRequest, location: string, fqn: string): Promise<Problem | undefined> {
+  const { config, ledger } = request;
   const rivals: string[] = [];
   for (const other of (await readCheckpoint<string[]>(ledger, keyOf(location))) ?? []) {
     if (other === location || coveringLocation(config.exclude, other) || locationRuleFor(config, other)) continue;

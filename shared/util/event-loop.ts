@@ -17,7 +17,7 @@ let pause: { over: Promise<void>; end(): void } | undefined;
  * For a backlog that keeps the processor busy. All its tasks together take one step in each turn of the event loop,
  * so an event of another function, which waits dozens of times for the ledger and the catalog, is not held up.
  */
-export function giveWay(): Promise<void> {
+export function yieldTurn(): Promise<void> {
   last = last.then(async () => {
     await nextTurn();
     turnedAt = performance.now();
@@ -30,11 +30,11 @@ export function giveWay(): Promise<void> {
  * gives way only if nothing has for a while, so small input hardly pays for it. Tasks that run side by side each
  * need their own call before each step.
  */
-export async function breathe(): Promise<void> {
+export async function yieldIfDue(): Promise<void> {
   if (!isDue()) return;
   // After I/O, the first of the two comes before any timer.
   await nextTurn();
-  await giveWay();
+  await yieldTurn();
 }
 
 /** As `map`, for a list of any length. A task that may be long on its own has to breathe too. */
@@ -52,7 +52,7 @@ export type Steps<Result> = Generator<void, Result, void>;
 
 export async function inTurns<Result>(steps: Steps<Result>): Promise<Result> {
   for (;;) {
-    if (isDue()) await breathe();
+    if (isDue()) await yieldIfDue();
     const step = steps.next();
     if (step.done) return step.value;
   }
@@ -76,10 +76,10 @@ export function* each<Item>(items: Iterable<Item>, visit: (item: Item, index: nu
 }
 
 /** Gives way, and first waits a while for urgent tasks to end. */
-export async function standBack(): Promise<void> {
+export async function yieldToUrgent(): Promise<void> {
   if (urgentTasks > 0) pause ??= startPause();
   await pause?.over;
-  await giveWay();
+  await yieldTurn();
 }
 
 export async function urgently<Result>(task: () => Promise<Result>): Promise<Result> {

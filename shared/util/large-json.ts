@@ -5,7 +5,7 @@ import type { Tokenizer } from '@streamparser/json';
 import * as z from 'zod';
 import { InvalidInput, TooLarge } from '../../events/errors.ts';
 import { MAX_JSON_DEPTH, parseWith } from '../../events/json.ts';
-import { breathe, mapInTurns } from './event-loop.ts';
+import { mapInTurns, yieldIfDue } from './event-loop.ts';
 
 const PIECE_BYTES = 64 * 1024;
 
@@ -36,7 +36,7 @@ export async function readLargeJson(
     waiting.length = 0;
     parser ??= await streamingParser(getBOMEncoding(bytes) ?? 'utf-8', reading);
     for (let start = 0; start < bytes.length; start += PIECE_BYTES) {
-      await breathe();
+      await yieldIfDue();
       parser.write(bytes.subarray(start, start + PIECE_BYTES));
     }
   }

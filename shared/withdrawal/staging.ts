@@ -8,7 +8,7 @@ import type { Findings } from '../engine/engine.ts';
 import type { Work } from '../engine/state/work.ts';
 import type { Context } from '../function.ts';
 import { deadLetters } from '../ledger/dead-letters.ts';
-import type { Shelf } from '../ledger/table.ts';
+import type { Collection } from '../ledger/table.ts';
 import { chunksOf, unique } from '../util/collections.ts';
 import { Unavailable } from '../util/errors.ts';
 
@@ -59,22 +59,22 @@ export async function forgetClaims(
 /** Deletes the rows that pass the test. `datasetOf` names what has to be applied again without a row. */
 export async function forgetRows<Value>(
   { clients: { ledger }, engine }: Context,
-  shelf: Shelf<Value>,
+  collection: Collection<Value>,
   prefix: string,
   test: (value: Value) => boolean = (): boolean => true,
   datasetOf?: (value: Value) => Dataset,
 ): Promise<Work[]> {
   const rows: Value[] = [];
-  for await (const value of ledger.scan(shelf, prefix)) if (test(value)) rows.push(value);
+  for await (const value of ledger.scan(collection, prefix)) if (test(value)) rows.push(value);
   const staged: Work[] = [];
   for (const [index, some] of chunksOf(rows, ROWS_AT_ONCE).entries()) {
-    const erased = some.map((value) => shelf.remove(value));
+    const erased = some.map((value) => collection.remove(value));
     const find = async (): Promise<Findings> => ({
       erased,
       datasets: datasetOf && some.map(datasetOf),
       withdrawn: 'forgotten',
     });
-    staged.push(await engine.stage(`forget ${shelf.name} ${prefix} ${index}`, find));
+    staged.push(await engine.stage(`forget ${collection.name} ${prefix} ${index}`, find));
   }
   return staged;
 }

@@ -59,18 +59,18 @@ for (let index = 0; index < tables / 10; index++) {
 
 const file = tempLedger();
 const large = await openLedger(file);
-for (const shelf of ['bindings', 'written', 'problems', 'holds', 'changes', 'freshness'] as const) {
-  const rows = await ledger.store.page(shelf, '', Number.MAX_SAFE_INTEGER);
-  const copies = shelf === 'freshness' ? 1 : Math.ceil(tables / applied);
+for (const collection of ['bindings', 'written', 'problems', 'holds', 'changes', 'freshness'] as const) {
+  const rows = await ledger.store.page(collection, '', Number.MAX_SAFE_INTEGER);
+  const copies = collection === 'freshness' ? 1 : Math.ceil(tables / applied);
   for (let copy = 0; copy < copies; copy++) {
     const renamed = (text: string) => (copy === 0 ? text : text.replaceAll('team', `site${copy}_team`));
     const writes = rows.map(({ key, group, json }) => {
       const own = copy > 0 && !key.includes('team') ? `${key}-${copy}` : key;
-      return { shelf, key: renamed(own), group: group && renamed(group), json: renamed(json.replace(key, own)) };
+      return { collection, key: renamed(own), group: group && renamed(group), json: renamed(json.replace(key, own)) };
     });
     await large.commit(writes);
   }
-  console.log(`${shelf}: ${rows.length * copies} rows`);
+  console.log(`${collection}: ${rows.length * copies} rows`);
 }
 await large.close();
 

@@ -8,7 +8,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import type { Ledger } from '../../shared/ledger/ledger.ts';
 import { type LedgerOptions, openLedger } from '../../shared/ledger/open.ts';
 import { LeaseLost } from '../../shared/ledger/store.ts';
-import { Shelf } from '../../shared/ledger/table.ts';
+import { Collection } from '../../shared/ledger/table.ts';
 import { LockBusy } from '../../shared/util/errors.ts';
 
 export interface Item {
@@ -18,8 +18,8 @@ export interface Item {
 }
 
 const keyOf = ({ key }: Item) => key;
-export const items = new Shelf<Item>('claims', keyOf, ({ group }) => group);
-const others = new Shelf<Item>('work', keyOf);
+export const items = new Collection<Item>('claims', keyOf, ({ group }) => group);
+const others = new Collection<Item>('work', keyOf);
 
 const execute = promisify(execFile);
 const COUNTER = fileURLToPath(new URL('ledger-counter.ts', import.meta.url));
@@ -131,7 +131,7 @@ export function ledgerContract(newAddress: () => string | Promise<string>): void
       const ledger = await open();
       await ledger.commit([items.put({ key: 'kept' })]);
       const failing = others.put({ key: 'z' });
-      Object.assign(failing, { shelf: 'zz_no_such_shelf' });
+      Object.assign(failing, { collection: 'zz_no_such_shelf' });
       await expect(ledger.commit([items.put({ key: 'new' }), items.removeKey('kept'), failing])).rejects.toThrow();
       expect(await scanned(ledger)).toEqual(['kept']);
     });
@@ -153,9 +153,11 @@ export function ledgerContract(newAddress: () => string | Promise<string>): void
       const [one, other] = await openTwo();
       await one.withLocks(['a'], async () => {
         await expect(other.withLocks(['a'], async () => {}, 50)).rejects.toThrow(LockBusy);
-        await other.unlessHeld('a', () => expect.unreachable(), 50);
+        await other.unlessLocked('a', () => expect.unreachable(), 50);
       });
-      await expect(other.unlessHeld('a', () => Promise.reject(new LockBusy('of its own')))).rejects.toThrow('its own');
+      await expect(other.unlessLocked('a', () => Promise.reject(new LockBusy('of its own')))).rejects.toThrow(
+        'its own',
+      );
     });
 
     it('extend to free keys without a second run', async () => {

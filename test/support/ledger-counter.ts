@@ -3,10 +3,10 @@
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { openLedger } from '../../shared/ledger/open.ts';
-import { Shelf } from '../../shared/ledger/table.ts';
+import { Collection } from '../../shared/ledger/table.ts';
 
 const [address = '', times, ...keys] = process.argv.slice(2);
-const counts = new Shelf<{ key: string; value: number }>('claims', ({ key }) => key);
+const counts = new Collection<{ key: string; value: number }>('claims', ({ key }) => key);
 
 await Promise.all([import('libsql'), import('pg')]);
 console.log('loaded');

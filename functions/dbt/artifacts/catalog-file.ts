@@ -31,8 +31,8 @@ export interface CatalogFile {
 }
 
 export function sightingsAt(sightings: Sightings, at: number): Sightings {
-  return (id, wanted) => {
-    const found = sightings(id, wanted);
+  return (id, desired) => {
+    const found = sightings(id, desired);
     return found && { ...found, at };
   };
 }
@@ -41,12 +41,12 @@ export function readCatalogFile(json: unknown, what: string): CatalogFile {
   const { metadata, nodes, sources } = parseWith(schema, json, what);
   const byId = new Map(Object.entries({ ...sources, ...nodes }));
   const byName = new Map([...byId.values()].map((one) => [relationKey(one.metadata), one]));
-  const sightings: Sightings = (id, wanted) => {
+  const sightings: Sightings = (id, desired) => {
     // Some adapters give a database in only one of the two files.
     const own = byId.get(id);
-    const database = own?.metadata.database && wanted.database ? own.metadata.database : wanted.database;
-    const fits = own && relationKey({ ...own.metadata, database }) === relationKey(wanted);
-    const found = fits ? own : byName.get(relationKey(wanted));
+    const database = own?.metadata.database && desired.database ? own.metadata.database : desired.database;
+    const fits = own && relationKey({ ...own.metadata, database }) === relationKey(desired);
+    const found = fits ? own : byName.get(relationKey(desired));
     if (!found) return undefined;
     const { type, comment, owner } = found.metadata;
     const columns = Object.values(found.columns).sort((one, other) => one.index - other.index);

@@ -17,7 +17,7 @@ import { redate, TIME_KEYS } from './redate.ts';
 // An earlier release stored future dates as they came, and such a date outranks every true event.
 
 /** Marks a ledger that has been searched for them. */
-export const THAWED = 'lineage thawed';
+export const DATES_CHECKED = 'lineage thawed';
 
 /** The clocks of two workers differ by less. */
 const HOUR_MS = 3_600_000;
@@ -29,13 +29,13 @@ interface Frozen {
 }
 
 /** A worker of that release may have stored another date since the search. */
-export async function needsThaw(ledger: LedgerReader, pipeline: Dataset | undefined): Promise<boolean> {
-  if (!(await readCheckpoint(ledger, THAWED))) return true;
+export async function hasFutureDates(ledger: LedgerReader, pipeline: Dataset | undefined): Promise<boolean> {
+  if (!(await readCheckpoint(ledger, DATES_CHECKED))) return true;
   const job = pipeline ? await readCheckpoint<Pipeline>(ledger, pipelineScope(pipeline)) : undefined;
   return (job?.at ?? 0) > Date.now() + HOUR_MS;
 }
 
-export async function thaw(context: Context): Promise<void> {
+export async function repairFutureDates(context: Context): Promise<void> {
   const { clients, engine, fail } = context;
   for (const [subject, frozen] of await frozenIn(clients.ledger)) {
     try {
@@ -47,7 +47,7 @@ export async function thaw(context: Context): Promise<void> {
       fail(subject, error);
     }
   }
-  await engine.apply(THAWED, async () => ({ checkpoints: [{ key: THAWED, state: true }] }));
+  await engine.apply(DATES_CHECKED, async () => ({ checkpoints: [{ key: DATES_CHECKED, state: true }] }));
 }
 
 /** When they arrived is not known, so they go right after the job's newest true event. Its next one then wins. */

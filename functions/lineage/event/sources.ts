@@ -3,7 +3,7 @@ import type { InputField } from '../../../events/openlineage-facets.ts';
 import type { ColumnPath, EdgeFact } from '../../../shared/claims/claim.ts';
 import type { Dataset } from '../../../shared/claims/dataset.ts';
 import { byText, memoized, uniqueBy } from '../../../shared/util/collections.ts';
-import { breathe, mapInTurns } from '../../../shared/util/event-loop.ts';
+import { mapInTurns, yieldIfDue } from '../../../shared/util/event-loop.ts';
 import type { EventDatasets, Output, Seen } from './datasets.ts';
 
 export interface Source {
@@ -95,7 +95,7 @@ async function tracedSources(
       columns.get(json)?.targets.push(columnsOf(output)(column));
     });
   }
-  await breathe();
+  await yieldIfDue();
   return [...found].map(([dataset, columns]) => ({
     dataset,
     mappings: [...columns]

@@ -3,7 +3,7 @@ import type { Structure } from '../../../shared/claims/claim.ts';
 import type { Dataset } from '../../../shared/claims/dataset.ts';
 import type { Identity } from '../../../shared/sources/openlineage/identify.ts';
 import { unique, uniqueBy } from '../../../shared/util/collections.ts';
-import { breathe } from '../../../shared/util/event-loop.ts';
+import { yieldIfDue } from '../../../shared/util/event-loop.ts';
 import { type Curation, curationIn } from './curation.ts';
 import { type EventDatasets, integrationOf, type Output, type Seen } from './datasets.ts';
 import { trueInputs, trueSources } from './phantoms.ts';
@@ -34,7 +34,7 @@ export interface DatasetUse {
 export async function usesIn(event: LineageEvent, datasets: EventDatasets, renames: Rename[]): Promise<DatasetUse[]> {
   const { inputs, outputs } = datasets;
   const flows = await flowsIn(datasets, event.job?.facets.sql?.query);
-  await breathe();
+  await yieldIfDue();
   const read = columnsRead(flows);
   const listed = new Set([...inputs, ...outputs].map(({ identity }) => identity.dataset));
   const unlisted = uniqueBy(await tracedDatasets(datasets), ({ identity }) => identity.dataset).filter(
@@ -50,15 +50,15 @@ export async function usesIn(event: LineageEvent, datasets: EventDatasets, renam
   const [isTrueInput, isTrueSource] = [trueInputs(event), trueSources(event, [...inputs, ...outputs])];
   const uses: DatasetUse[] = [];
   for (const [index, output] of outputs.entries()) {
-    await breathe();
+    await yieldIfDue();
     uses.push(...withItsLocation(output, outputUse(event, output, flows[index] as Flow)));
   }
   for (const input of inputs) {
-    await breathe();
+    await yieldIfDue();
     uses.push(sourceUse(input, read.has(input.identity.dataset) || isTrueInput(input)));
   }
   for (const source of unlisted) {
-    await breathe();
+    await yieldIfDue();
     uses.push(sourceUse(source, isTrueSource(source)));
   }
   return [

@@ -6,7 +6,7 @@ import type { Clients, Context } from '../../../shared/function.ts';
 import type { LedgerReader } from '../../../shared/ledger/ledger.ts';
 import { coveringJob, excludesAnything } from '../../../shared/resolver/selection.ts';
 import { unique } from '../../../shared/util/collections.ts';
-import { breathe } from '../../../shared/util/event-loop.ts';
+import { yieldIfDue } from '../../../shared/util/event-loop.ts';
 import type { Pipeline } from '../pipeline/pipeline.ts';
 import { isCovered, pipelineScope } from '../pipeline/pipeline.ts';
 import { factsFrom } from './dataset-facts.ts';
@@ -37,7 +37,7 @@ export async function historyFindings(
   const stored = new Map(before.map(({ key, state }) => [key, state as History]));
   const renamed = new Set(renaming.map(({ target }) => target));
   for (const dataset of datasets) {
-    await breathe();
+    await yieldIfDue();
     histories.set(dataset, await change(stored.get(scopeOf(dataset, pipeline)) ?? [], dataset));
   }
 
@@ -45,7 +45,7 @@ export async function historyFindings(
   const found = { claims: [] as Claim[], checkpoints: [] as Checkpoint[] };
   const twins = [...histories].flatMap(([dataset, history]) => twinsIn(history, dataset));
   for (const [index, dataset] of unique([...datasets, ...twins]).entries()) {
-    await breathe();
+    await yieldIfDue();
     const [scope, history] = [scopeOf(dataset, pipeline), await historyOf(dataset)];
     const { facts, kept } = factsFrom(history, {
       dataset,

@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
 import type { Edge, EdgeEnd } from '../../../shared/catalog/entities.ts';
-import { type Written, writtenEntities } from '../../../shared/ownership/last-applied.ts';
+import { appliedEntities, type LastApplied } from '../../../shared/ownership/last-applied.ts';
 import { mappingsOf } from '../../../shared/ownership/mappings.ts';
 import { clipped } from '../../../shared/util/text.ts';
 import { drawGraph } from '../graph/draw.ts';
@@ -83,9 +83,9 @@ async function finderPage(visit: Visit): Promise<Page> {
   const [search, after] = [visit.text('q'), visit.text('after')];
   const matches = matcher(search);
   const range = { after: after || 'table', most: PAGE_SIZE };
-  const { items, next } = await stretchOf(visit.services.ledger, writtenEntities, range, ({ key, json }) => {
+  const { items, next } = await stretchOf(visit.services.ledger, appliedEntities, range, ({ key, json }) => {
     if (!key.startsWith('table ') || !matches(key.slice('table '.length))) return undefined;
-    const { entity, live, columns } = JSON.parse(json) as Written;
+    const { entity, live, columns } = JSON.parse(json) as LastApplied;
     const name = html`<a class="name" href="${visit.toLineage(entity)}">${theirs(entity.fqn)}</a> ${!live && badge('quiet', 'deleted')}`;
     return [
       name,

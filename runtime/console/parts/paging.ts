@@ -1,8 +1,8 @@
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as yieldIfDue } from 'node:timers/promises';
 import { html } from 'hono/html';
 import type { Ledger } from '../../../shared/ledger/ledger.ts';
 import type { Row } from '../../../shared/ledger/store.ts';
-import type { Shelf } from '../../../shared/ledger/table.ts';
+import type { Collection } from '../../../shared/ledger/table.ts';
 import { type Html, number } from './parts.ts';
 import type { Parameters, Visit } from './visit.ts';
 
@@ -43,7 +43,7 @@ export interface Stretch<Item> {
 /** Reads a shelf on from a key, until `pick` has taken enough rows. */
 export async function stretchOf<Value, Item>(
   ledger: Ledger,
-  shelf: Shelf<Value>,
+  collection: Collection<Value>,
   { after, most }: { after: string; most: number },
   pick: (row: Row) => Item | undefined,
 ): Promise<Stretch<Item>> {
@@ -51,7 +51,7 @@ export async function stretchOf<Value, Item>(
   // PostgreSQL takes no NUL.
   let next = after.replaceAll('\0', '');
   for (let searched = 0, limit = most + 1; searched < MOST_ROWS_SEARCHED; limit = ROWS_AT_ONCE) {
-    const rows = await ledger.store.page(shelf.name, next, limit);
+    const rows = await ledger.store.page(collection.name, next, limit);
     for (const row of rows) {
       const item = pick(row);
       if (item !== undefined && items.length === most) return { items, next };
@@ -61,7 +61,7 @@ export async function stretchOf<Value, Item>(
     if (rows.length < limit) return { items };
     searched += rows.length;
     // SQLite answers without giving events a turn.
-    await breathe();
+    await yieldIfDue();
   }
   return { items, next };
 }

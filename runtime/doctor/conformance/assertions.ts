@@ -8,11 +8,11 @@ export function must(condition: unknown, seen: string): asserts condition {
 }
 
 /** The server may add members of its own. */
-export function mustHold(what: string, held: object | undefined, wanted: object): void {
-  must(held, `${what} is not there`);
+export function mustHold(what: string, observed: object | undefined, desired: object): void {
+  must(observed, `${what} is not there`);
   const shown = (value: unknown): string => canonicalJson(value).slice(0, LONGEST_VALUE);
-  for (const [field, value] of Object.entries(wanted)) {
-    const actual = (held as Record<string, unknown>)[field];
+  for (const [field, value] of Object.entries(desired)) {
+    const actual = (observed as Record<string, unknown>)[field];
     must(isPartOf(value, actual), `${what} has ${field} ${shown(actual)}, not ${shown(value)}`);
   }
 }

@@ -41,8 +41,8 @@ async function link(scratch: Scratch, more: EdgeDetails = {}): Promise<Linked> {
     return edge;
   }
   async function update(changed: EdgeDetails): Promise<void> {
-    const held = await read();
-    await catalog.updateEdge(held, { ...held.details, ...changed });
+    const observed = await read();
+    await catalog.updateEdge(observed, { ...observed.details, ...changed });
   }
   return { source, target, sent, mapping, read, update };
 }
@@ -129,9 +129,9 @@ export const EDGE_PROBES: Probe[] = [
     assumes: "A patch that tests an edge's updatedAt is refused once somebody else has written",
     otherwise: 'Lakeline can overwrite a mapping that a person has just drawn',
     async run(scratch): Promise<void> {
-      const held = await (await link(scratch)).read();
-      must(held.details.updatedAt, 'the edge has no updatedAt');
-      const stale = { ...held, details: { ...held.details, updatedAt: held.details.updatedAt - 1 } };
+      const observed = await (await link(scratch)).read();
+      must(observed.details.updatedAt, 'the edge has no updatedAt');
+      const stale = { ...observed, details: { ...observed.details, updatedAt: observed.details.updatedAt - 1 } };
       const patch = scratch.catalog.updateEdge(stale, { ...stale.details, sqlQuery: 'select 2' });
       must(await isRefused(patch, 400, 500), 'it was accepted');
     },

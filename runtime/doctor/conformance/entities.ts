@@ -60,9 +60,9 @@ export const ENTITY_PROBES: Probe[] = [
     async run(scratch): Promise<void> {
       const description = "It's `array<string>` & more";
       const created = await scratch.table({ description });
-      const held = await scratch.read(created);
-      mustHold('the new table', held, { description: created.description });
-      const patched = await scratch.catalog.patch('table', held, [add('/description', `${description}!`)], true);
+      const observed = await scratch.read(created);
+      mustHold('the new table', observed, { description: created.description });
+      const patched = await scratch.catalog.patch('table', observed, [add('/description', `${description}!`)], true);
       mustHold('the patched table', await scratch.read(created), { description: patched.description });
     },
   },
@@ -118,8 +118,8 @@ export const ENTITY_PROBES: Probe[] = [
       const fqn = `${database}.deleted`;
       const schema = await scratch.create('databaseSchema', fqn, { name: 'deleted', database });
       await catalog.softDelete('databaseSchema', schema);
-      const held = await scratch.read(await scratch.table({}, fqn));
-      mustHold('the table', held, { deleted: false, databaseSchema: { id: schema.id } });
+      const observed = await scratch.read(await scratch.table({}, fqn));
+      mustHold('the table', observed, { deleted: false, databaseSchema: { id: schema.id } });
     },
   },
   {
@@ -156,8 +156,8 @@ export const ENTITY_PROBES: Probe[] = [
       };
       const files = await scratch.create('container', fullyQualifiedName, body);
       const dataModel = { columns: [column('a'), column('b')] };
-      const held = await scratch.patch(files, [add('/dataModel', dataModel)], { type: 'container' });
-      mustHold('the container', held, { fullyQualifiedName, fullPath, dataModel });
+      const observed = await scratch.patch(files, [add('/dataModel', dataModel)], { type: 'container' });
+      mustHold('the container', observed, { fullyQualifiedName, fullPath, dataModel });
     },
   },
 ];

@@ -44,8 +44,8 @@ export const LOOKUP_PROBES: Probe[] = [
       for (const name of ['raw/sales v1.2/größe+100%', 'Cased', 'cased']) {
         const table = await scratch.table({ name });
         const fullyQualifiedName = `${scratch.schema}.${joinFqn([name])}`;
-        const held = await scratch.read({ ...table, fullyQualifiedName });
-        mustHold(`the table ${name}`, held, { id: table.id, name, fullyQualifiedName });
+        const observed = await scratch.read({ ...table, fullyQualifiedName });
+        mustHold(`the table ${name}`, observed, { id: table.id, name, fullyQualifiedName });
       }
     },
   },
@@ -60,7 +60,7 @@ export const LOOKUP_PROBES: Probe[] = [
       const table = await scratch.table({ columns, schemaDefinition: 'create table fields' });
       const readWith = (fields?: string): Promise<Entity | undefined> =>
         scratch.catalog.named('table', table.fullyQualifiedName, fields);
-      const hasTags = (held?: Entity): boolean => Boolean(held?.columns?.[0]?.tags?.length);
+      const hasTags = (observed?: Entity): boolean => Boolean(observed?.columns?.[0]?.tags?.length);
       const plain = await readWith();
       if (plain?.schemaDefinition) return 'schemaDefinition is read without being asked for';
       if ([plain, await readWith('columns'), await readWith('tags')].some(hasTags))

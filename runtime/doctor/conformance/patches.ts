@@ -67,8 +67,8 @@ export const PATCH_PROBES: Probe[] = [
         const operations = setting({ description: `With If-Match: ${ifMatch}`, schemaDefinition });
         mustHold('the table', await scratch.patch(table, operations, { ifMatch }), { schemaDefinition });
       }
-      const held = await scratch.patch(table, [add('/description', 'Alone')]);
-      return held.schemaDefinition && 'A patch leaves schemaDefinition alone';
+      const observed = await scratch.patch(table, [add('/description', 'Alone')]);
+      return observed.schemaDefinition && 'A patch leaves schemaDefinition alone';
     },
   },
   {

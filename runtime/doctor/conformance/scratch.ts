@@ -120,9 +120,9 @@ export class Scratch {
   }
 
   async read({ fullyQualifiedName: fqn }: Entity, type: EntityType = 'table'): Promise<Entity> {
-    const held = await this.catalog.read({ type, fqn });
-    must(held, `${fqn} cannot be read back`);
-    return held;
+    const observed = await this.catalog.read({ type, fqn });
+    must(observed, `${fqn} cannot be read back`);
+    return observed;
   }
 
   /** Patches the entity as it now is, guarded as the engine guards its patches, and reads it back. */
@@ -131,11 +131,11 @@ export class Scratch {
     operations: Operation[],
     { ifMatch = false, type = 'table' as EntityType } = {},
   ): Promise<Entity> {
-    const held = await this.read(entity, type);
+    const observed = await this.read(entity, type);
     await this.catalog.patch(
       type,
-      held,
-      [{ op: 'test', path: '/updatedAt', value: held.updatedAt }, ...operations],
+      observed,
+      [{ op: 'test', path: '/updatedAt', value: observed.updatedAt }, ...operations],
       ifMatch,
     );
     return this.read(entity, type);

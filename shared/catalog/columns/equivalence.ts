@@ -17,26 +17,26 @@ function familyOf(dataType: string | undefined): string | undefined {
   return FAMILIES.find((family) => family.includes(dataType ?? ''))?.[0] ?? dataType;
 }
 
-export function sameFamily(held: ColumnType, source: ColumnType): boolean {
+export function sameFamily(observed: ColumnType, source: ColumnType): boolean {
   return (
-    familyOf(held.dataType) === familyOf(source.dataType) &&
-    familyOf(held.arrayDataType) === familyOf(source.arrayDataType)
+    familyOf(observed.dataType) === familyOf(source.dataType) &&
+    familyOf(observed.arrayDataType) === familyOf(source.arrayDataType)
   );
 }
 
-export function sameDisplay(held: ColumnType, source: ColumnType): boolean {
-  return plainDisplay(held.dataTypeDisplay ?? '') === plainDisplay(source.dataTypeDisplay ?? '');
+export function sameDisplay(observed: ColumnType, source: ColumnType): boolean {
+  return plainDisplay(observed.dataTypeDisplay ?? '') === plainDisplay(source.dataTypeDisplay ?? '');
 }
 
 /** Whether the catalog's type is only another spelling of the source's. */
-export function equivalent(held: ColumnType, source: ColumnType): boolean {
-  if (!sameFamily(held, source)) return false;
-  if (source.precision !== undefined && held.precision !== undefined) {
-    return held.precision === source.precision && (held.scale ?? 0) === (source.scale ?? 0);
+export function equivalent(observed: ColumnType, source: ColumnType): boolean {
+  if (!sameFamily(observed, source)) return false;
+  if (source.precision !== undefined && observed.precision !== undefined) {
+    return observed.precision === source.precision && (observed.scale ?? 0) === (source.scale ?? 0);
   }
   // What is inside a collection, or an unstated precision, shows only in the display.
   const shownOnly = source.dataType === 'MAP' || source.arrayDataType === 'ARRAY' || source.precision !== undefined;
-  return !shownOnly || sameDisplay(held, source);
+  return !shownOnly || sameDisplay(observed, source);
 }
 
 /** The server takes a column whose signature changes for a new one, and drops its tags and lineage. */

@@ -1,7 +1,7 @@
 import { isKind } from '../../catalog/catalog.ts';
 import type { Edge, EntityType } from '../../catalog/entities.ts';
 import { EDGE } from '../../ownership/edge-slots.ts';
-import type { WrittenEdge } from '../../ownership/last-applied.ts';
+import type { LastAppliedEdge } from '../../ownership/last-applied.ts';
 import { authorsOf, stampsOf } from '../../ownership/last-applied-edge.ts';
 import { mappingsOf } from '../../ownership/mappings.ts';
 import { digestOf } from '../../ownership/ownership.ts';
@@ -20,7 +20,7 @@ const STOCK_DESCRIPTION = /^Lineage extracted from OpenLineage job: \S+$/;
 export async function adoptionOfEdge(
   feeder: Feeder,
   edge: Edge,
-  stored: WrittenEdge | undefined,
+  stored: LastAppliedEdge | undefined,
 ): Promise<AdoptedEdge | undefined> {
   const { from, to, details } = edge;
   const { source = 'Manual', sqlQuery, description, pipeline } = details;

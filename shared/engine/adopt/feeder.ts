@@ -41,16 +41,17 @@ export class Feeder {
   }
 
   /** Undefined unless the feeder created it, and no connector or dbt has taken it over. */
-  async adoptionOf(type: 'table' | 'pipeline', held: Entity): Promise<AdoptedEntity | undefined> {
-    const { id, fullyQualifiedName: fqn, locationPath } = held;
+  async adoptionOf(type: 'table' | 'pipeline', observed: Entity): Promise<AdoptedEntity | undefined> {
+    const { id, fullyQualifiedName: fqn, locationPath } = observed;
     const isFed =
       type === 'table'
-        ? !held.sourceHash && !held.dataModel
-        : FED_SERVICES.includes(held.serviceType ?? '') || splitFqn(fqn)[0] === this.session.config.services.pipelines;
+        ? !observed.sourceHash && !observed.dataModel
+        : FED_SERVICES.includes(observed.serviceType ?? '') ||
+          splitFqn(fqn)[0] === this.session.config.services.pipelines;
     if (!isFed) return undefined;
     const first =
-      held.version === FIRST_VERSION
-        ? held
+      observed.version === FIRST_VERSION
+        ? observed
         : await this.session.catalog.get<Entity>(url`/${`${type}s`}/${id}/versions/${FIRST_VERSION}`);
     if (!first || !this.is(first.updatedBy)) return undefined;
     const texts = Object.entries(readSlots(type, first)).filter(([slot]) => isText(slot));

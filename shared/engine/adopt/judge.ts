@@ -2,7 +2,7 @@ import { type EntityName, entityKey } from '../../catalog/entities.ts';
 import { splitFqn } from '../../catalog/fqn.ts';
 import { baseOf, type Dataset, parseDataset } from '../../claims/dataset.ts';
 import { mentionsOf } from '../../claims/store.ts';
-import { edgeKey, writtenEdges, writtenEntities } from '../../ownership/last-applied.ts';
+import { appliedEdges, appliedEntities, edgeKey } from '../../ownership/last-applied.ts';
 import { bindings } from '../../resolver/binding.ts';
 import { groupBy, uniqueBy } from '../../util/collections.ts';
 import { claimedEdges } from '../apply/incoming-edges.ts';
@@ -78,7 +78,7 @@ async function byOutput(
 ): Promise<Verdict | undefined> {
   const stands = claimed.some((one) => isFrom(one, edge.from));
   const ends = await ledger.getAll(
-    writtenEntities,
+    appliedEntities,
     own.flatMap(({ from }) => (from ? [entityKey(from)] : [])),
   );
   const live = ends.filter((end) => end.live).map(({ entity }) => entity);
@@ -116,7 +116,7 @@ async function byNamesake(
     for (const one of await claimsInto(session, output)) {
       const [job, origin] = [one.fact.pipeline, one.from];
       if (!job || !origin || !sameSchemaAndName(origin.fqn, from.fqn)) continue;
-      const drawn = await ledger.get(writtenEdges, edgeKey({ from: origin, to: output }));
+      const drawn = await ledger.get(appliedEdges, edgeKey({ from: origin, to: output }));
       // With no name to go by: an edge that the feeder never drew there, it drew here.
       const drewIt = (drawnBy !== undefined && jobs.mayBe(drawnBy, job)) || (!named && !drawn?.authors);
       if (!drawn || !drewIt || !(await jobs.hasRun(job, one.fact.at, edge.at))) continue;

@@ -4,17 +4,17 @@ import type { Lock } from '../../ledger/ledger.ts';
 import type { Write } from '../../ledger/store.ts';
 import { edgeSlots } from '../../ownership/edge-slots.ts';
 import {
+  appliedEdges,
+  appliedEntities,
   edgeKey,
   endOf,
-  type Former,
+  type LastApplied,
+  type PastValues,
   type Present,
-  type Written,
-  writtenEdges,
-  writtenEntities,
 } from '../../ownership/last-applied.ts';
 import { currentMarks, edgeRecord } from '../../ownership/last-applied-edge.ts';
 import { digestOf, type Marks } from '../../ownership/ownership.ts';
-import { fingerprint, formerEdges, formerValues } from '../../ownership/past-values.ts';
+import { fingerprint, formerEdges, pastValues } from '../../ownership/past-values.ts';
 import { readSlots, type Slots } from '../../ownership/slots.ts';
 import { bindings } from '../../resolver/binding.ts';
 import { startMerge } from '../moves/start.ts';
@@ -33,34 +33,34 @@ export function reassert(session: Session, entity: EntityName): Promise<Work | u
   const key = entityKey(entity);
   return ledger.withLocks([key], async (lock) => {
     const present = await look(session, lock, entity);
-    const edges = await edgeWrites(session, lock, entity, present?.written);
+    const edges = await edgeWrites(session, lock, entity, present?.lastApplied);
     if (!present) {
       await lock.commit(edges);
       return undefined;
     }
-    const { held, written: before } = present;
-    const written: Written = {
+    const { observed, lastApplied: before } = present;
+    const lastApplied: LastApplied = {
       ...before,
-      marks: reclaimed(readSlots(entity.type, held), before.marks, await formerValues(ledger, before)),
+      marks: reclaimed(readSlots(entity.type, observed), before.marks, await pastValues(ledger, before)),
       // Deleted, it comes back if its source has it. Live, it goes again if its source has not.
-      ...(held.deleted ? { retired: true } : { retiredFor: undefined }),
+      ...(observed.deleted ? { retired: true } : { retiredFor: undefined }),
     };
     const isVacant = (await ledger.inGroups(bindings, [key])).length === 0;
     const writes = [
       ...edges,
       ...(await receiptWrites(session, present)),
-      writtenEntities.put(written),
-      ...(await moveAgain(session, lock, { held, written })),
+      appliedEntities.put(lastApplied),
+      ...(await moveAgain(session, lock, { observed, lastApplied })),
     ];
-    const needsWork = held.deleted ? !before.retired : isVacant || written.movedTo !== undefined;
-    const work = needsWork ? workOn([...(written.movedTo ? [written.movedTo] : []), entity]) : undefined;
+    const needsWork = observed.deleted ? !before.retired : isVacant || lastApplied.movedTo !== undefined;
+    const work = needsWork ? workOn([...(lastApplied.movedTo ? [lastApplied.movedTo] : []), entity]) : undefined;
     await lock.commit([...writes, ...(work ? [workItems.put(work)] : [])]);
     return work;
   });
 }
 
 /** A mark without a value would read as a removal, and an older value of ours as an edit. */
-function reclaimed(slots: Slots, marks: Marks, former: Former = [], origin?: string): Marks {
+function reclaimed(slots: Slots, marks: Marks, former: PastValues = [], origin?: string): Marks {
   const known = new Set(former);
   return Object.fromEntries(
     Object.entries(slots).flatMap(([slot, value]) => {
@@ -71,18 +71,23 @@ function reclaimed(slots: Slots, marks: Marks, former: Former = [], origin?: str
   );
 }
 
-async function edgeWrites(session: Session, lock: Lock, entity: EntityName, to: Written | undefined): Promise<Write[]> {
+async function edgeWrites(
+  session: Session,
+  lock: Lock,
+  entity: EntityName,
+  to: LastApplied | undefined,
+): Promise<Write[]> {
   const { ledger } = session;
   // A deleted entity shows no edges, and has them again once it is restored.
   if (to && !to.live) return [];
-  const stored = new Map((await ledger.inGroups(writtenEdges, [entityKey(entity)])).map((one) => [edgeKey(one), one]));
+  const stored = new Map((await ledger.inGroups(appliedEdges, [entityKey(entity)])).map((one) => [edgeKey(one), one]));
   const former = await formerEdges(ledger, entity);
   const shown = to && (stored.size > 0 || former) ? ((await session.catalog.edgesOf(endOf(to), 'in')) ?? []) : [];
   await lock.extend(shown.map(({ from }) => entityKey(from)));
-  const writes = [...stored.values()].map((edge) => writtenEdges.remove(edge));
+  const writes = [...stored.values()].map((edge) => appliedEdges.remove(edge));
   for (const edge of shown) {
     const origin = { type: edge.from.type as EntityType, fqn: edge.from.fqn };
-    const known = await ledger.get(writtenEntities, entityKey(origin));
+    const known = await ledger.get(appliedEntities, entityKey(origin));
     const from = edge.from.deleted ? known : known && (await accountOf(session, lock, { ...origin, id: edge.from.id }));
     if (!to || !from) continue;
     const [ends, before] = [{ from, to }, stored.get(edgeKey(edge))];
@@ -90,16 +95,16 @@ async function edgeWrites(session: Session, lock: Lock, entity: EntityName, to: 
     // The backup may hold earlier entities of these names.
     const rebased = before && { ...before, from: { ...before.from, id: from.id }, to: { ...before.to, id: to.id } };
     const marks = reclaimed(slots, currentMarks(rebased, ends, slots), former, entityKey(origin));
-    if (Object.keys(marks).length > 0) writes.push(writtenEdges.put({ ...before, ...edgeRecord(ends, marks) }));
+    if (Object.keys(marks).length > 0) writes.push(appliedEdges.put({ ...before, ...edgeRecord(ends, marks) }));
   }
   return writes;
 }
 
 /** The newest profile and test results are looked for, and sent again if they are missing. */
-async function receiptWrites({ ledger }: Session, { held, written }: Present): Promise<Write[]> {
+async function receiptWrites({ ledger }: Session, { observed, lastApplied }: Present): Promise<Write[]> {
   const writes: Write[] = [];
-  if (written.entity.type !== 'table') return writes;
-  for await (const receipt of ledger.scan(receipts, `${held.id} `)) {
+  if (lastApplied.entity.type !== 'table') return writes;
+  for await (const receipt of ledger.scan(receipts, `${observed.id} `)) {
     writes.push(receipts.put({ ...receipt, sent: undefined }));
   }
   return writes;
@@ -110,7 +115,7 @@ async function receiptWrites({ ledger }: Session, { held, written }: Present): P
  * it was deleted already.
  */
 async function moveAgain(session: Session, lock: Lock, present: Present): Promise<Write[]> {
-  const { movedTo, live, redo } = present.written;
+  const { movedTo, live, redo } = present.lastApplied;
   if (!movedTo || redo) return [];
   await lock.extend([entityKey(movedTo)]);
   const isAwaited = async (): Promise<boolean> =>

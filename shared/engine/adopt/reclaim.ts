@@ -1,7 +1,7 @@
 import { url } from '../../catalog/api.ts';
 import { type Entity, type EntityName, entityKey } from '../../catalog/entities.ts';
 import { EDGE } from '../../ownership/edge-slots.ts';
-import { type Written, type WrittenEdge, writtenEdges, writtenEntities } from '../../ownership/last-applied.ts';
+import { appliedEdges, appliedEntities, type LastApplied, type LastAppliedEdge } from '../../ownership/last-applied.ts';
 import type { Marks } from '../../ownership/ownership.ts';
 import type { Slot } from '../../ownership/slots.ts';
 import { plainLocation } from '../../storage/location.ts';
@@ -19,33 +19,37 @@ export function reclaim(session: Session, entity: EntityName): Promise<void> {
   return ledger.withLocks([key], async (lock) => {
     const [stored, edges] = await Promise.all([
       settledAccount(session, lock, entity),
-      ledger.inGroups(writtenEdges, [key]),
+      ledger.inGroups(appliedEdges, [key]),
     ]);
     const account = await ownAccount(session);
-    const written = stored && (await withCreator(session, stored, account));
-    const marks = written && (taken(written.marks, written.foundCuration) ?? written.marks);
-    const isDrawnByUs = ({ marks: own, authors = [] }: WrittenEdge): boolean =>
+    const lastApplied = stored && (await withCreator(session, stored, account));
+    const marks = lastApplied && (taken(lastApplied.marks, lastApplied.foundCuration) ?? lastApplied.marks);
+    const isDrawnByUs = ({ marks: own, authors = [] }: LastAppliedEdge): boolean =>
       own[EDGE]?.ours === true || (own[EDGE]?.same === true && authors.every((author) => author === account));
     await lock.commit([
-      ...(marks && (written !== stored || marks !== stored.marks) ? [writtenEntities.put({ ...written, marks })] : []),
+      ...(marks && (lastApplied !== stored || marks !== stored.marks)
+        ? [appliedEntities.put({ ...lastApplied, marks })]
+        : []),
       ...edges.filter(isDrawnByUs).flatMap((edge) => {
         const own = taken(edge.marks);
-        return own ? [writtenEdges.put({ ...edge, marks: own, authors: undefined, seenAt: undefined })] : [];
+        return own ? [appliedEdges.put({ ...edge, marks: own, authors: undefined, seenAt: undefined })] : [];
       }),
     ]);
   });
 }
 
 /** A table that we created since the backup was not found there. */
-async function withCreator({ catalog }: Session, written: Written, account: string): Promise<Written> {
-  if (written.created || written.sourceHash !== undefined || written.entity.type !== 'table') return written;
-  const first = await catalog.get<Entity>(url`/tables/${written.id}/versions/${FIRST_VERSION}`);
-  const isMarked = written.modelled || written.properties.some((name) => first?.extension?.[name] !== undefined);
-  if (first?.updatedBy !== account) return written;
-  if (account === CRAWLERS_BOT && !isMarked) return { ...written, foundCuration: undefined };
-  const location = written.location ?? (first.locationPath && plainLocation(first.locationPath));
+async function withCreator({ catalog }: Session, lastApplied: LastApplied, account: string): Promise<LastApplied> {
+  if (lastApplied.created || lastApplied.sourceHash !== undefined || lastApplied.entity.type !== 'table')
+    return lastApplied;
+  const first = await catalog.get<Entity>(url`/tables/${lastApplied.id}/versions/${FIRST_VERSION}`);
+  const isMarked =
+    lastApplied.modelled || lastApplied.properties.some((name) => first?.extension?.[name] !== undefined);
+  if (first?.updatedBy !== account) return lastApplied;
+  if (account === CRAWLERS_BOT && !isMarked) return { ...lastApplied, foundCuration: undefined };
+  const location = lastApplied.location ?? (first.locationPath && plainLocation(first.locationPath));
   const asFound = { found: undefined, foundCuration: undefined, replaced: undefined };
-  return { ...written, ...asFound, created: true, ownsStructure: true, location };
+  return { ...lastApplied, ...asFound, created: true, ownsStructure: true, location };
 }
 
 /** Undefined if there is nothing to take. What was there before us stays other people's. */

@@ -1,7 +1,7 @@
 import { type Edge, entityKey } from '../../catalog/entities.ts';
 import type { Write } from '../../ledger/store.ts';
 import { EDGE, type Ends, edgeSlots, PIPELINE, SQL } from '../../ownership/edge-slots.ts';
-import { edgeKey, endOf, type WrittenEdge, writtenEdges } from '../../ownership/last-applied.ts';
+import { appliedEdges, edgeKey, endOf, type LastAppliedEdge } from '../../ownership/last-applied.ts';
 import { currentMarks, edgeRecord } from '../../ownership/last-applied-edge.ts';
 import { withMappings } from '../../ownership/mappings.ts';
 import { digestOf, type Marks } from '../../ownership/ownership.ts';
@@ -27,16 +27,16 @@ export async function seizeEdges(session: Session, { to }: AdoptedEdges, all: Ve
     for (const verdict of verdicts.filter(({ edge }) => sameJson(waiting.get(edge.from.id), edge))) {
       const { edge } = verdict;
       waiting.delete(edge.from.id);
-      const held = shown.find(({ from }) => from.id === edge.from.id);
+      const observed = shown.find(({ from }) => from.id === edge.from.id);
       // Somebody who has redrawn the edge since has made it theirs.
-      if (!target || !held || (edge.parts.source ?? held.details.source) !== held.details.source) continue;
+      if (!target || !observed || (edge.parts.source ?? observed.details.source) !== observed.details.source) continue;
       const origin = await accountOf(session, lock, edge.from);
       if (!origin) continue;
       const rest = withheld(verdict);
       if (Object.keys(rest).length > 0) waiting.set(edge.from.id, { ...edge, parts: rest });
       const parts = { ...edge.parts, ...(rest.sql && { sql: undefined }), ...(rest.mappings && { mappings: [] }) };
-      const stored = await ledger.get(writtenEdges, edgeKey(held));
-      writes.push(writtenEdges.put(seized({ from: origin, to: target }, held, stored, parts)));
+      const stored = await ledger.get(appliedEdges, edgeKey(observed));
+      writes.push(appliedEdges.put(seized({ from: origin, to: target }, observed, stored, parts)));
     }
     for (const [theirs, twin] of twins) {
       const adopted = await adoptedEntities.get(ledger, theirs);
@@ -58,10 +58,13 @@ function withheld({ edge: { parts }, stands, carries }: Verdict): EdgeParts {
 }
 
 /** A value counts only while it is what the feeder left. */
-function seized(ends: Ends, held: Edge, stored: WrittenEdge | undefined, parts: EdgeParts): WrittenEdge {
-  const slots = edgeSlots(held, ends);
+function seized(ends: Ends, observed: Edge, stored: LastAppliedEdge | undefined, parts: EdgeParts): LastAppliedEdge {
+  const slots = edgeSlots(observed, ends);
   const marks: Marks = currentMarks(stored, ends, slots);
-  const mapped = edgeSlots({ ...held, details: withMappings({ ...held, details: {} }, parts.mappings ?? []) }, ends);
+  const mapped = edgeSlots(
+    { ...observed, details: withMappings({ ...observed, details: {} }, parts.mappings ?? []) },
+    ends,
+  );
   const theirs = {
     ...Object.fromEntries(Object.entries(mapped).map(([slot, value]) => [slot, digestOf(value)])),
     [EDGE]: parts.source && digestOf(parts.source),

@@ -2,7 +2,7 @@ import { type EntityName, entityKey } from '../../catalog/entities.ts';
 import { gather } from '../../claims/gather.ts';
 import { existenceOf } from '../../claims/merge.ts';
 import type { Write } from '../../ledger/store.ts';
-import { type Present, type Written, writtenEntities } from '../../ownership/last-applied.ts';
+import { appliedEntities, type LastApplied, type Present } from '../../ownership/last-applied.ts';
 import { digestOf } from '../../ownership/ownership.ts';
 import { readSlots } from '../../ownership/slots.ts';
 import { bindings } from '../../resolver/binding.ts';
@@ -29,8 +29,8 @@ export async function outcomeOf(session: Session, jobs: Jobs, adopted: AdoptedEn
     return existenceOf(await gather(ledger, datasets))?.state === 'exists' ? { kind: 'kept' } : undefined;
   }
   const into = adopted.entity.type === 'pipeline' ? rootOf(jobs, adopted) : await originalOf(session, adopted);
-  const written = into && (await ledger.get(writtenEntities, entityKey(into)));
-  return into && written?.live ? { kind: 'merged', into } : undefined;
+  const lastApplied = into && (await ledger.get(appliedEntities, entityKey(into)));
+  return into && lastApplied?.live ? { kind: 'merged', into } : undefined;
 }
 
 function rootOf(jobs: Jobs, { entity, twin }: AdoptedEntity): EntityName | undefined {
@@ -45,7 +45,7 @@ async function originalOf({ ledger }: Session, adopted: AdoptedEntity): Promise<
   if (twin?.type !== 'table') return undefined;
   if (!doubtful) return mayBeStubOf(entity.fqn, twin.fqn) ? twin : undefined;
   // Of two tables that one bot made alike, neither is the other's stub.
-  const original = await ledger.get(writtenEntities, entityKey(twin));
+  const original = await ledger.get(appliedEntities, entityKey(twin));
   const differs = original?.created || original?.sourceHash;
   return differs && sameSchemaAndName(entity.fqn, twin.fqn) ? twin : undefined;
 }
@@ -71,10 +71,10 @@ export function seizeEntity(session: Session, adopted: AdoptedEntity, outcome: O
     // A table that may be a crawler's keeps its columns, and stays noted so that it is not adopted again.
     if (adopted.doubtful && !into) return undefined;
     if (into?.type === 'table' && !(await passesBrake(session, entity, into))) return undefined;
-    const written = ours(present, adopted);
+    const lastApplied = ours(present, adopted);
     const writes = into
-      ? await startMerge(session, lock, { ...present, written }, into)
-      : [writtenEntities.put(written)];
+      ? await startMerge(session, lock, { ...present, lastApplied }, into)
+      : [appliedEntities.put(lastApplied)];
     const work = workOn(entities);
     await lock.commit([...writes, ...(await forget()), workItems.put(work)]);
     return work;
@@ -83,9 +83,9 @@ export function seizeEntity(session: Session, adopted: AdoptedEntity, outcome: O
 
 /** A bad rule can make a duplicate of any table. Pipelines are not counted: a feeder may have left one for each run. */
 async function passesBrake({ ledger, config }: Session, entity: EntityName, to: EntityName): Promise<boolean> {
-  const wanted = holdFor({ action: 'move', entity, to, reason: 'it is an adopted duplicate', datasets: [] });
-  const known = await ledger.get(holds, wanted.id);
-  return known && sameJson(known.to, to) ? known.approved === true : admit(ledger, config, [wanted]);
+  const desired = holdFor({ action: 'move', entity, to, reason: 'it is an adopted duplicate', datasets: [] });
+  const known = await ledger.get(holds, desired.id);
+  return known && sameJson(known.to, to) ? known.approved === true : admit(ledger, config, [desired]);
 }
 
 /** For an entity that is no duplicate after all. */
@@ -98,14 +98,14 @@ async function holdRemoval({ ledger }: Session, entity: EntityName): Promise<Wri
   return hold?.datasets.length === 0 ? [holds.remove(hold)] : [];
 }
 
-function isStillTheFeeders({ held }: Present, { entity }: AdoptedEntity): boolean {
-  return held.id === entity.id && !held.deleted && (entity.type === 'pipeline' || !held.sourceHash);
+function isStillTheFeeders({ observed }: Present, { entity }: AdoptedEntity): boolean {
+  return observed.id === entity.id && !observed.deleted && (entity.type === 'pipeline' || !observed.sourceHash);
 }
 
-function ours({ held, written }: Present, { entity, texts }: AdoptedEntity): Written {
-  const unchanged = Object.entries(readSlots(entity.type, held))
+function ours({ observed, lastApplied }: Present, { entity, texts }: AdoptedEntity): LastApplied {
+  const unchanged = Object.entries(readSlots(entity.type, observed))
     .map(([slot, value]) => ({ slot, digest: digestOf(value) }))
     .filter(({ slot, digest }) => texts[slot] === digest);
   const marks = Object.fromEntries(unchanged.map(({ slot, digest }) => [slot, { digest, ours: true }]));
-  return { ...written, created: true, ownsStructure: true, marks: { ...written.marks, ...marks } };
+  return { ...lastApplied, created: true, ownsStructure: true, marks: { ...lastApplied.marks, ...marks } };
 }

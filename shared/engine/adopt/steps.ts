@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type EntityName, entityKey } from '../../catalog/entities.ts';
 import type { Lock } from '../../ledger/ledger.ts';
-import { type Written, writtenEntities } from '../../ownership/last-applied.ts';
+import { appliedEntities, type LastApplied } from '../../ownership/last-applied.ts';
 import { plans } from '../plan/plan.ts';
 import type { Session } from '../state/session.ts';
 import type { Work } from '../state/work.ts';
@@ -14,10 +14,10 @@ export function workOn(entities: EntityName[]): Work {
 }
 
 /** Our account of a locked entity, if it is still that live one. The catalog is asked only where we have none. */
-export async function accountOf(session: Session, lock: Lock, entity: Identified): Promise<Written | undefined> {
+export async function accountOf(session: Session, lock: Lock, entity: Identified): Promise<LastApplied | undefined> {
   const key = entityKey(entity);
-  const [stored, plan] = await Promise.all([session.ledger.get(writtenEntities, key), session.ledger.get(plans, key)]);
+  const [stored, plan] = await Promise.all([session.ledger.get(appliedEntities, key), session.ledger.get(plans, key)]);
   if (stored?.id === entity.id && stored.live && !plan) return stored;
-  const written = (await look(session, lock, nameOf(entity)))?.written;
-  return written?.id === entity.id && written.live ? written : undefined;
+  const lastApplied = (await look(session, lock, nameOf(entity)))?.lastApplied;
+  return lastApplied?.id === entity.id && lastApplied.live ? lastApplied : undefined;
 }

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import { url } from '../../catalog/api.ts';
 import { type Edge, type Entity, entityKey } from '../../catalog/entities.ts';
-import { edgeKey, writtenEdges, writtenEntities } from '../../ownership/last-applied.ts';
+import { appliedEdges, appliedEntities, edgeKey } from '../../ownership/last-applied.ts';
 import type { Session } from '../state/session.ts';
 import { edgeName, sendEdge } from '../write/send-edge.ts';
 import { type AdoptedEdge, adoptedEdges, adoptedEntities, type Identified } from './adoption.ts';
@@ -44,9 +44,9 @@ export async function survey(session: Session, task: Survey): Promise<void> {
     for (let after: string | undefined = ''; after !== undefined; ) {
       const page: { data: Entity[]; paging?: { after?: string; total?: number } } | undefined =
         await session.catalog.get(`/${type}s?limit=${PAGE_SIZE}${after && url`&after=${after}`}`);
-      const visit = async (held: Entity): Promise<void> => {
-        if (type === 'table' || type === 'pipeline') await adoptEntity(session, task, type, held);
-        await adoptEdges(session, task, { type, fqn: held.fullyQualifiedName, id: held.id });
+      const visit = async (observed: Entity): Promise<void> => {
+        if (type === 'table' || type === 'pipeline') await adoptEntity(session, task, type, observed);
+        await adoptEdges(session, task, { type, fqn: observed.fullyQualifiedName, id: observed.id });
         task.progress(++done, Math.max(done, before + (page?.paging?.total ?? 0)));
       };
       await pMap(page?.data ?? [], visit, { concurrency: AT_ONCE });
@@ -55,13 +55,18 @@ export async function survey(session: Session, task: Survey): Promise<void> {
   }
 }
 
-async function adoptEntity(session: Session, task: Survey, type: 'table' | 'pipeline', held: Entity): Promise<void> {
+async function adoptEntity(
+  session: Session,
+  task: Survey,
+  type: 'table' | 'pipeline',
+  observed: Entity,
+): Promise<void> {
   const { ledger } = session;
-  const entity = { type, fqn: held.fullyQualifiedName };
-  const written = await ledger.get(writtenEntities, entityKey(entity));
-  if (written?.id === held.id && (written.created || written.movedTo)) return;
-  if ((await adoptedEntities.get(ledger, entity))?.entity.id === held.id) return;
-  const adopted = await task.feeder.adoptionOf(type, held);
+  const entity = { type, fqn: observed.fullyQualifiedName };
+  const lastApplied = await ledger.get(appliedEntities, entityKey(entity));
+  if (lastApplied?.id === observed.id && (lastApplied.created || lastApplied.movedTo)) return;
+  if ((await adoptedEntities.get(ledger, entity))?.entity.id === observed.id) return;
+  const adopted = await task.feeder.adoptionOf(type, observed);
   if (!adopted) return;
   const outcome = await outcomeOf(session, task.jobs, adopted);
   const details = outcome?.kind === 'merged' ? [`a duplicate of ${outcome.into.fqn}`] : [];
@@ -79,10 +84,10 @@ async function adoptEdges(session: Session, task: Survey, to: Identified): Promi
   const shown = (await session.catalog.edgesOf(to, 'in')) ?? [];
   if (shown.length === 0) return;
   const known = new Set((await earlier()).map(({ from }) => from.id));
-  const written = new Map((await ledger.inGroups(writtenEdges, [entityKey(to)])).map((one) => [edgeKey(one), one]));
+  const lastApplied = new Map((await ledger.inGroups(appliedEdges, [entityKey(to)])).map((one) => [edgeKey(one), one]));
   const fresh = new Map<AdoptedEdge, Edge>();
   for (const edge of shown.filter((one) => one.to.id === to.id && !known.has(one.from.id))) {
-    const adopted = await adoptionOfEdge(task.feeder, edge, written.get(edgeKey(edge)));
+    const adopted = await adoptionOfEdge(task.feeder, edge, lastApplied.get(edgeKey(edge)));
     if (adopted && edge.from.id !== to.id) fresh.set(adopted, edge);
     else if (adopted && sparedOn(edge, adopted).length === 0) await retractLoop(session, task, edge);
   }

@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import { type EntityName, entityKey } from '../../catalog/entities.ts';
-import { writtenEntities } from '../../ownership/last-applied.ts';
+import { appliedEntities } from '../../ownership/last-applied.ts';
 import { Unavailable } from '../../util/errors.ts';
 import type { Session } from '../state/session.ts';
 import type { Work } from '../state/work.ts';
@@ -63,7 +63,7 @@ export class Takeover {
     session.memory.clear();
     const left: [EntityName, Work][] = [];
     await pMap(
-      session.ledger.scan(writtenEntities),
+      session.ledger.scan(appliedEntities),
       ({ entity }) =>
         this.attempt(entity.fqn, fail, async () => {
           const work = await reassert(session, entity);
@@ -86,7 +86,7 @@ export class Takeover {
   async reclaim(): Promise<void> {
     const { session } = this;
 
-    await pMap(session.ledger.scan(writtenEntities), ({ entity }) => reclaim(session, entity), {
+    await pMap(session.ledger.scan(appliedEntities), ({ entity }) => reclaim(session, entity), {
       concurrency: AT_ONCE,
     });
   }

@@ -4,14 +4,14 @@ import { type EntityName, entityKey } from '../../catalog/entities.ts';
 import { safeName } from '../../catalog/fqn.ts';
 import type { Dataset } from '../../claims/dataset.ts';
 import { gather } from '../../claims/gather.ts';
-import { merge, type Wanted } from '../../claims/merge.ts';
+import { type Desired, merge } from '../../claims/merge.ts';
 import { claimsMentioning } from '../../claims/store.ts';
 import { RememberingReader } from '../../ledger/caching-reader.ts';
 import type { Lock } from '../../ledger/ledger.ts';
-import { type Written, writtenEntities } from '../../ownership/last-applied.ts';
+import { appliedEntities, type LastApplied } from '../../ownership/last-applied.ts';
 import { bindings } from '../../resolver/binding.ts';
 import { groupBy } from '../../util/collections.ts';
-import { breathe } from '../../util/event-loop.ts';
+import { yieldIfDue } from '../../util/event-loop.ts';
 import { holds } from '../brake/holds.ts';
 import { plans } from '../plan/plan.ts';
 import { sendRuns } from '../records/runs.ts';
@@ -24,12 +24,12 @@ const TIMES: ReadonlySet<string> = new Set(['at', 'asOf', 'writtenAt', 'wholeAt'
  * Tells one goal from another, whichever job stated it last and when. A time counts only by which changes to the
  * columns it follows, since that decides which column a name means.
  */
-export function goalDigest(datasets: Dataset[], wanted: Wanted, { history }: Written): string {
+export function goalDigest(datasets: Dataset[], desired: Desired, { history }: LastApplied): string {
   const timeless = (key: string, value: unknown): unknown => {
     if (key === 'scope') return undefined;
     return TIMES.has(key) && typeof value === 'number' ? history.filter(({ at }) => at < value).length : value;
   };
-  const text = JSON.stringify([datasets, wanted, history.at(-1)?.serial], timeless);
+  const text = JSON.stringify([datasets, desired, history.at(-1)?.serial], timeless);
   return createHash('sha256').update(text).digest('base64url').slice(0, 22);
 }
 
@@ -43,7 +43,7 @@ export async function atRest(session: Session, entities: EntityName[]): Promise<
   for (const own of groupBy(entities, ({ type, fqn }) => (type === 'pipeline' ? fqn : '')).values()) {
     await session.ledger.withLocks(own.map(entityKey), async (lock) => {
       for (const goal of await reachedGoals(session, own.map(entityKey))) {
-        if (await takesRuns(session, lock, goal)) resting.add(entityKey(goal.written.entity));
+        if (await takesRuns(session, lock, goal)) resting.add(entityKey(goal.lastApplied.entity));
       }
     });
   }
@@ -51,21 +51,21 @@ export async function atRest(session: Session, entities: EntityName[]): Promise<
 }
 
 interface Reached {
-  written: Written;
+  lastApplied: LastApplied;
   datasets: Dataset[];
-  wanted: Wanted;
+  desired: Desired;
 }
 
 async function reachedGoals({ ledger }: Session, keys: string[]): Promise<Reached[]> {
   const [known, bound, planned, arriving, held] = await Promise.all([
-    ledger.getAll(writtenEntities, keys),
+    ledger.getAll(appliedEntities, keys),
     ledger.inGroups(bindings, keys),
     ledger.getAll(plans, keys),
     ledger.inGroups(moves, keys),
     ledger.inGroups(holds, keys),
   ]);
   const astir = [
-    ...planned.map(({ written }) => written.entity),
+    ...planned.map(({ written: lastApplied }) => lastApplied.entity),
     ...arriving.map(({ to }) => to),
     ...held.map(({ entity }) => entity),
   ];
@@ -73,9 +73,9 @@ async function reachedGoals({ ledger }: Session, keys: string[]): Promise<Reache
   const byEntity = groupBy(bound, ({ entity }) => entityKey(entity));
   const candidates = known
     .filter(({ entity, live, reached }) => live && reached && !busy.has(entityKey(entity)))
-    .map((written) => ({
-      written,
-      datasets: (byEntity.get(entityKey(written.entity)) ?? []).map(({ dataset }) => dataset),
+    .map((lastApplied) => ({
+      lastApplied,
+      datasets: (byEntity.get(entityKey(lastApplied.entity)) ?? []).map(({ dataset }) => dataset),
     }));
   const view = new RememberingReader(ledger);
   await claimsMentioning(
@@ -84,18 +84,19 @@ async function reachedGoals({ ledger }: Session, keys: string[]): Promise<Reache
     candidates.flatMap(({ datasets }) => datasets),
   );
   const goals: Reached[] = [];
-  for (const { written, datasets } of candidates) {
-    await breathe();
-    const wanted = merge(await gather(view, datasets));
-    if (written.reached === goalDigest(datasets, wanted, written)) goals.push({ written, datasets, wanted });
+  for (const { lastApplied, datasets } of candidates) {
+    await yieldIfDue();
+    const desired = merge(await gather(view, datasets));
+    if (lastApplied.reached === goalDigest(datasets, desired, lastApplied))
+      goals.push({ lastApplied, datasets, desired });
   }
   return goals;
 }
 
-async function takesRuns(session: Session, lock: Lock, { written, datasets, wanted }: Reached): Promise<boolean> {
-  const { entity, id } = written;
+async function takesRuns(session: Session, lock: Lock, { lastApplied, datasets, desired }: Reached): Promise<boolean> {
+  const { entity, id } = lastApplied;
   if (entity.type !== 'pipeline') return true;
-  const pipeline = { id, fqn: entity.fqn, tasks: (wanted.tasks ?? []).map(({ name }) => safeName(name)) };
+  const pipeline = { id, fqn: entity.fqn, tasks: (desired.tasks ?? []).map(({ name }) => safeName(name)) };
   const refused = await sendRuns(session, lock, pipeline, datasets).catch(ignoring(403, 404, 500));
   return refused?.length === 0;
 }

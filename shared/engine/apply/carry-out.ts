@@ -4,7 +4,7 @@ import type { Write } from '../../ledger/store.ts';
 import type { Withdrawal } from '../../ownership/last-applied.ts';
 import { uniqueBy } from '../../util/collections.ts';
 import { Unavailable } from '../../util/errors.ts';
-import { breathe } from '../../util/event-loop.ts';
+import { yieldIfDue } from '../../util/event-loop.ts';
 import { carryEdges } from '../moves/carry-edges.ts';
 import { downstreamOf } from '../moves/dependents.ts';
 import { rebind } from '../moves/rebind.ts';
@@ -51,7 +51,7 @@ export async function carryOut(session: Session, work: Work, manner: Manner): Pr
   const failures: unknown[] = [];
   const each = async (some: EntityName[], task: (entity: EntityName) => Promise<unknown>): Promise<void> => {
     for (const entity of uniqueBy(some, entityKey)) {
-      await breathe();
+      await yieldIfDue();
       await task(entity).catch((error: unknown) => {
         if (error instanceof Unavailable) throw error;
         failures.push(error);

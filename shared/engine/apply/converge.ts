@@ -1,10 +1,10 @@
 import { answered } from '../../catalog/api.ts';
 import type { PropertyName } from '../../catalog/properties.ts';
-import type { Wanted } from '../../claims/merge.ts';
+import type { Desired } from '../../claims/merge.ts';
 import type { Problem } from '../../claims/problems.ts';
 import { type Config, propertyNameIn } from '../../config/schema.ts';
 import type { Lock } from '../../ledger/ledger.ts';
-import { type Present, type Written, writtenEntities } from '../../ownership/last-applied.ts';
+import { appliedEntities, type LastApplied, type Present } from '../../ownership/last-applied.ts';
 import { sameJson } from '../../util/collections.ts';
 import { stopDeletion } from '../brake/deletions.ts';
 import { forwardLateEdits } from '../moves/late-edits.ts';
@@ -48,9 +48,9 @@ export async function converge(
     } catch (error) {
       // A patch that no longer fits is answered 400, 412 or 500, depending on the server's version.
       if (!answered(error, 400, 404, 409, 412, 500)) throw error;
-      const before = present?.held;
+      const before = present?.observed;
       present = await writer.look();
-      if (present?.held.updatedAt !== before?.updatedAt) continue;
+      if (present?.observed.updatedAt !== before?.updatedAt) continue;
       if (++refusals > REACHES.length) throw error;
       session.memory.clear();
       const left = REACHES[refusals - 1] === 'text only' ? 'tags, owners and custom properties' : 'custom properties';
@@ -69,30 +69,39 @@ async function step(
   task: Task,
   { present, reach, noticed }: { present: Present | undefined; reach: Reach; noticed: Problem[] },
 ): Promise<Settled | { present: Present | undefined }> {
-  const { entity, datasets, wanted, serviceType } = task;
-  const { existence } = wanted;
+  const { entity, datasets, desired, serviceType } = task;
+  const { existence } = desired;
   const standing = { existence, creatable: serviceType !== undefined, vacant: datasets.length === 0 };
   const fate = planExistence(entity.fqn, standing, present);
-  const settle = async (written: Written | undefined, problems: Problem[], whole: boolean): Promise<Settled> => {
-    if (written && !sameJson(written, present?.written)) await lock.commit([writtenEntities.put(written)]);
-    return { present: present && written && { ...present, written }, problems: [...noticed, ...problems], whole };
+  const settle = async (
+    lastApplied: LastApplied | undefined,
+    problems: Problem[],
+    whole: boolean,
+  ): Promise<Settled> => {
+    if (lastApplied && !sameJson(lastApplied, present?.lastApplied))
+      await lock.commit([appliedEntities.put(lastApplied)]);
+    return {
+      present: present && lastApplied && { ...present, lastApplied },
+      problems: [...noticed, ...problems],
+      whole,
+    };
   };
   if (fate.action === 'leave') {
     // The commit that a deletion overruled is noted, so that the next one counts as newer.
-    const commit = present?.written.commit ?? (existence?.state === 'exists' ? existence.commit : undefined);
+    const commit = present?.lastApplied.commit ?? (existence?.state === 'exists' ? existence.commit : undefined);
     // We would have deleted it, and perhaps did before the ledger was restored.
     const isDropped =
-      present?.held.deleted && existence?.state === 'gone' && existence.source === 'storage' && !existence.unseen;
+      present?.observed.deleted && existence?.state === 'gone' && existence.source === 'storage' && !existence.unseen;
     return settle(
-      present && { ...present.written, commit, reached: undefined, ...(isDropped && { retired: true }) },
+      present && { ...present.lastApplied, commit, reached: undefined, ...(isDropped && { retired: true }) },
       fate.problem ? [fate.problem] : [],
       false,
     );
   }
-  if (present && isAhead(session.config, present, wanted)) {
+  if (present && isAhead(session.config, present, desired)) {
     const message = `${entity.fqn} is newer than the ledger knows, and waits until its log is read again`;
     return settle(
-      present.written,
+      present.lastApplied,
       [
         {
           cause: 'waiting',
@@ -105,19 +114,19 @@ async function step(
     );
   }
   const stays =
-    present?.written.withdrawn &&
-    !present.written.movedTo &&
+    present?.lastApplied.withdrawn &&
+    !present.lastApplied.movedTo &&
     fate.action === 'delete' &&
     fate.reason === UNCLAIMED &&
     (await writer.isCurated(present));
   if (present && fate.action === 'delete' && !stays) {
-    const written = { ...present.written, reached: undefined };
+    const lastApplied = { ...present.lastApplied, reached: undefined };
     if ((await writer.tables()).some((table) => !table.deleted)) {
       const message = `${entity.fqn} is gone from its source, and is deleted once it holds no table`;
-      return settle(written, [{ cause: 'waiting', message }], false);
+      return settle(lastApplied, [{ cause: 'waiting', message }], false);
     }
-    const stop = await stopDeletion(session, { written, datasets, existence, reason: fate.reason });
-    if (stop) return { ...(await settle(written, stop.held ? [] : [stop.problem], false)), held: stop.held };
+    const stop = await stopDeletion(session, { lastApplied, datasets, existence, reason: fate.reason });
+    if (stop) return { ...(await settle(lastApplied, stop.held ? [] : [stop.problem], false)), held: stop.held };
     return { present: await writer.retire(present, fate.reason) };
   }
   if (present && fate.action === 'restore') return { present: await writer.restore(present) };
@@ -125,7 +134,7 @@ async function step(
   const { goal, missing } = await goalFor(session, task, present, reach);
   if (!present) return { present: await writer.create(goal, serviceType ?? '', (problem) => noticed.push(problem)) };
   const target = await targetFor(session, goal, present);
-  const hidden = present.held.extensionHidden === true;
+  const hidden = present.observed.extensionHidden === true;
   const updated = await writer.update(present, target, reach === 'all' && !hidden);
   if (updated) return { present: updated };
   const unknown: Problem = {
@@ -142,17 +151,17 @@ async function step(
   const problems = [...missing, ...target.problems, ...(hidden ? [unknown] : []), ...(stays ? [curated] : [])];
   const whole = reach === 'all' && !hidden;
   // Whatever waits is tried again by the next event, as it is by `reconcile`.
-  const isSparing = Object.values(target.written.columns).some(({ sparedAt }) => sparedAt !== undefined);
+  const isSparing = Object.values(target.lastApplied.columns).some(({ sparedAt }) => sparedAt !== undefined);
   const isDone =
-    whole && !target.written.owedEdges && !isSparing && problems.every(({ cause }) => cause === 'overruled');
-  const reached = isDone ? goalDigest(datasets, wanted, target.written) : undefined;
-  return settle({ ...target.written, reached }, problems, whole);
+    whole && !target.lastApplied.owedEdges && !isSparing && problems.every(({ cause }) => cause === 'overruled');
+  const reached = isDone ? goalDigest(datasets, desired, target.lastApplied) : undefined;
+  return settle({ ...target.lastApplied, reached }, problems, whole);
 }
 
 /** A ledger from a backup has claims that are older than what the catalog shows. */
-function isAhead(config: Config, { held, written }: Present, { existence, properties }: Wanted): boolean {
+function isAhead(config: Config, { observed, lastApplied }: Present, { existence, properties }: Desired): boolean {
   const isLater = (property: PropertyName): boolean =>
-    Number(held.extension?.[propertyNameIn(config, property) ?? '']) > Number(properties[property] ?? Number.NaN);
-  const isOldClaim = existence?.state === 'exists' && existence.commit === written.commit;
-  return !held.deleted && isOldClaim && isLater('deltaVersion') && isLater('deltaLastCommitAt');
+    Number(observed.extension?.[propertyNameIn(config, property) ?? '']) > Number(properties[property] ?? Number.NaN);
+  const isOldClaim = existence?.state === 'exists' && existence.commit === lastApplied.commit;
+  return !observed.deleted && isOldClaim && isLater('deltaVersion') && isLater('deltaLastCommitAt');
 }

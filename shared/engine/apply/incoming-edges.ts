@@ -5,7 +5,7 @@ import { datasetAt, type Gathered, gather, renamesOf } from '../../claims/gather
 import { edgesIn } from '../../claims/merge.ts';
 import type { Problem } from '../../claims/problems.ts';
 import type { Ends } from '../../ownership/edge-slots.ts';
-import type { Written, WrittenEdge } from '../../ownership/last-applied.ts';
+import type { LastApplied, LastAppliedEdge } from '../../ownership/last-applied.ts';
 import { bindings } from '../../resolver/binding.ts';
 import { groupBy, unique } from '../../util/collections.ts';
 import { inTurns } from '../../util/event-loop.ts';
@@ -35,43 +35,43 @@ export async function claimedEdges({ ledger }: Session, datasets: Dataset[]): Pr
 
 export interface Planned extends EdgePlan {
   ends: Ends;
-  held: Edge | undefined;
+  observed: Edge | undefined;
 }
 
 export async function planAll(
-  to: Written,
+  to: LastApplied,
   origins: EntityName[],
-  known: Map<string, Written>,
-  state: { claimed: Claimed[]; stored: WrittenEdge[]; held: Edge[] },
+  known: Map<string, LastApplied>,
+  state: { claimed: Claimed[]; stored: LastAppliedEdge[]; observed: Edge[] },
 ): Promise<Planned[]> {
   const claimed = groupBy(state.claimed, ({ from }) => (from ? entityKey(from) : ''));
   const stored = new Map(state.stored.map((edge) => [entityKey(edge.from), edge]));
-  const heldEdges = new Map(state.held.map((edge) => [edge.from.id, edge]));
+  const observedEdges = new Map(state.observed.map((edge) => [edge.from.id, edge]));
   const planned: Planned[] = [];
   for (const origin of origins) {
     const from = known.get(entityKey(origin));
     if (!from) continue;
     const own = claimed.get(entityKey(origin)) ?? [];
     const pipeline = own.flatMap((one) => referenceTo(one.pipeline && known.get(entityKey(one.pipeline))))[0];
-    const [ends, held] = [{ from, to }, heldEdges.get(from.id)];
+    const [ends, observed] = [{ from, to }, observedEdges.get(from.id)];
     const facts = own.map(({ fact }) => fact);
     planned.push({
       ends,
-      held,
-      ...(await inTurns(planEdge(ends, { facts, pipeline }, held, stored.get(entityKey(origin))))),
+      observed,
+      ...(await inTurns(planEdge(ends, { facts, pipeline }, observed, stored.get(entityKey(origin))))),
     });
   }
   return planned;
 }
 
-function referenceTo(pipeline: Written | undefined): Reference[] {
+function referenceTo(pipeline: LastApplied | undefined): Reference[] {
   return pipeline?.live ? [{ id: pipeline.id, type: 'pipeline', fullyQualifiedName: pipeline.entity.fqn }] : [];
 }
 
 export function problemsIn(
-  target: Written,
+  target: LastApplied,
   claimed: Claimed[],
-  known: Map<string, Written>,
+  known: Map<string, LastApplied>,
   planned: Planned[],
   datasets: Dataset[],
 ): Problem[] {

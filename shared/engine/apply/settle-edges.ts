@@ -5,12 +5,12 @@ import type { Lock } from '../../ledger/ledger.ts';
 import type { Write } from '../../ledger/store.ts';
 import { readingSlots } from '../../ownership/edge-slots.ts';
 import {
+  appliedEdges,
+  appliedEntities,
   edgeKey,
   endOf,
-  type Written,
-  type WrittenEdge,
-  writtenEdges,
-  writtenEntities,
+  type LastApplied,
+  type LastAppliedEdge,
 } from '../../ownership/last-applied.ts';
 import { confirmEdge } from '../../ownership/last-applied-edge.ts';
 import { formerEdgeWrites } from '../../ownership/past-values.ts';
@@ -18,7 +18,7 @@ import type { Slots } from '../../ownership/slots.ts';
 import { bindings } from '../../resolver/binding.ts';
 import { excludedAmong } from '../../resolver/exclusions.ts';
 import { sameJson, uniqueBy } from '../../util/collections.ts';
-import { breathe, inTurns } from '../../util/event-loop.ts';
+import { inTurns, yieldIfDue } from '../../util/event-loop.ts';
 import { plans } from '../plan/plan.ts';
 import type { Session } from '../state/session.ts';
 import { sendEdge } from '../write/send-edge.ts';
@@ -53,7 +53,7 @@ async function attemptEdges(session: Session, lock: Lock, entity: EntityName, in
   const { ledger } = session;
   const key = entityKey(entity);
   const datasets = (await ledger.inGroups(bindings, [key])).map((binding) => binding.dataset);
-  const [claimed, stored] = await Promise.all([claimedEdges(session, datasets), ledger.inGroups(writtenEdges, [key])]);
+  const [claimed, stored] = await Promise.all([claimedEdges(session, datasets), ledger.inGroups(appliedEdges, [key])]);
   const origins = uniqueBy(
     [...claimed.flatMap(({ from }) => from ?? []), ...stored.map(({ from }) => ({ type: from.type, fqn: from.fqn }))],
     entityKey,
@@ -65,13 +65,13 @@ async function attemptEdges(session: Session, lock: Lock, entity: EntityName, in
     await lock.extend(origins.map(entityKey));
     if ((await ledger.getAll(plans, [key, ...origins.map(entityKey)])).length > 0) return 'stale';
     const known = new Map(
-      (await ledger.getAll(writtenEntities, involved.map(entityKey))).map((one) => [entityKey(one.entity), one]),
+      (await ledger.getAll(appliedEntities, involved.map(entityKey))).map((one) => [entityKey(one.entity), one]),
     );
     const target = known.get(key);
     if (target?.live) {
-      const held = await session.catalog.edgesOf(endOf(target), 'in');
-      if (!held) return 'stale';
-      const planned = await planAll(target, origins, known, { claimed, stored, held });
+      const observed = await session.catalog.edgesOf(endOf(target), 'in');
+      if (!observed) return 'stale';
+      const planned = await planAll(target, origins, known, { claimed, stored, observed });
       whole = await send(session, lock, target, planned, stored);
       const excluded = await excludedAmong(
         ledger,
@@ -96,50 +96,50 @@ async function attemptEdges(session: Session, lock: Lock, entity: EntityName, in
 async function send(
   session: Session,
   lock: Lock,
-  target: Written,
+  target: LastApplied,
   planned: Planned[],
-  stored: WrittenEdge[],
+  stored: LastAppliedEdge[],
 ): Promise<boolean> {
-  const changed = planned.filter((plan) => !sameJson(plan.held?.details, plan.after?.details));
-  const intentions = changed.flatMap((plan) => plan.written ?? []);
+  const changed = planned.filter((plan) => !sameJson(plan.observed?.details, plan.after?.details));
+  const intentions = changed.flatMap((plan) => plan.lastApplied ?? []);
   const intended = await formerEdgeWrites(session.ledger, intentions);
-  for (const written of intentions) intended.push(await put(written));
+  for (const lastApplied of intentions) intended.push(await put(lastApplied));
   await lock.commit(intended);
-  for (const plan of changed) await sendEdge(session, plan.held, plan.after);
+  for (const plan of changed) await sendEdge(session, plan.observed, plan.after);
 
   // The server drops, with a 200, any mapping whose column it does not know.
   const shown =
     changed.length > 0
       ? await session.catalog.edgesOf(endOf(target), 'in')
-      : planned.flatMap((plan) => plan.held ?? []);
+      : planned.flatMap((plan) => plan.observed ?? []);
   if (!shown) return false;
   const byOrigin = new Map(shown.map((edge) => [edge.from.id, edge]));
   const before = new Map([...stored, ...intentions].map((edge) => [edgeKey(edge), edge]));
   const writes: Write[] = [];
   let whole = true;
   for (const plan of planned) {
-    const { written, ends, held, heldSlots } = plan;
+    const { lastApplied, ends, observed, observedSlots } = plan;
     const edge = byOrigin.get(ends.from.id);
-    const slots = edge && edge !== held ? await inTurns(readingSlots(edge, ends)) : edge ? heldSlots : {};
-    await breathe();
+    const slots = edge && edge !== observed ? await inTurns(readingSlots(edge, ends)) : edge ? observedSlots : {};
+    await yieldIfDue();
     whole &&= isWhole(plan, edge, slots);
-    const confirmed = written && (await inTurns(confirmEdge(written, edge, slots)));
+    const confirmed = lastApplied && (await inTurns(confirmEdge(lastApplied, edge, slots)));
     if (!confirmed) continue;
-    await breathe();
+    await yieldIfDue();
     if (!sameJson(confirmed, before.get(edgeKey(confirmed)))) writes.push(await put(confirmed));
     before.delete(edgeKey(confirmed));
   }
-  await lock.commit([...writes, ...[...before.keys()].map((key) => writtenEdges.removeKey(key))]);
+  await lock.commit([...writes, ...[...before.keys()].map((key) => appliedEdges.removeKey(key))]);
   return whole;
 }
 
-async function put(written: WrittenEdge): Promise<Write> {
-  await breathe();
-  return writtenEdges.put(written);
+async function put(lastApplied: LastAppliedEdge): Promise<Write> {
+  await yieldIfDue();
+  return appliedEdges.put(lastApplied);
 }
 
-function isWhole({ written, ends, missing }: Planned, shown: Edge | undefined, slots: Slots): boolean {
-  const marked = Object.keys(written?.intended ?? written?.marks ?? {});
+function isWhole({ lastApplied, ends, missing }: Planned, shown: Edge | undefined, slots: Slots): boolean {
+  const marked = Object.keys(lastApplied?.intended ?? lastApplied?.marks ?? {});
   const endsAgree = ends.from.live === !shown?.from.deleted;
   return endsAgree && missing.length === 0 && marked.every((slot) => slot in slots);
 }

@@ -5,7 +5,7 @@ import type { Problem } from '../../claims/problems.ts';
 import { problemWrites } from '../../claims/problems.ts';
 import { isMentioned } from '../../claims/store.ts';
 import { lastSerial } from '../../ownership/column-history.ts';
-import { type Written, writtenEntities } from '../../ownership/last-applied.ts';
+import { appliedEntities, type LastApplied } from '../../ownership/last-applied.ts';
 import { bindings } from '../../resolver/binding.ts';
 import { digest } from '../../util/collections.ts';
 import { holdId, holds } from '../brake/holds.ts';
@@ -31,46 +31,50 @@ export function settleEntity(session: Session, entity: EntityName, exists?: bool
     const [bound, waiting, stored, braked] = await Promise.all([
       ledger.inGroups(bindings, [key]),
       ledger.inGroups(moves, [key]),
-      ledger.get(writtenEntities, key),
+      ledger.get(appliedEntities, key),
       ledger.inGroups(holds, [key]),
     ]);
     if (braked.some((hold) => hold.renamed)) return false;
     outlineBefore ??= outlineOf(stored);
     const datasets = bound.map((binding) => binding.dataset);
-    const wanted = merge(await gather(ledger, datasets));
+    const desired = merge(await gather(ledger, datasets));
     const writer = new EntityWriter(session, lock, entity);
     let [seen, arrivals] = [await writer.look(exists), waiting];
-    if (seen?.written.redo) {
+    if (seen?.lastApplied.redo) {
       await redoMoves(session, lock, seen);
       [seen, arrivals] = [await writer.look(), await ledger.inGroups(moves, [key])];
     }
-    const luggage = arrivals.flatMap((move) => move.luggage ?? []);
+    const transfer = arrivals.flatMap((move) => move.luggage ?? []);
     const serviceType = bound.find((binding) => binding.serviceType)?.serviceType;
-    const location = wanted.existence?.state === 'exists' ? wanted.existence.location : undefined;
+    const location = desired.existence?.state === 'exists' ? desired.existence.location : undefined;
     const guessed = bound.some(({ dataset, evidence }) => dataset === location && evidence === 'convention');
-    const task = { entity, datasets, wanted, luggage, serviceType, guessed };
+    const task = { entity, datasets, desired, transfer, serviceType, guessed };
     const { present, problems, whole, held } = await converge(session, lock, writer, task, seen);
 
     const owed: Problem[] = [];
-    if (present?.written.live) {
+    if (present?.lastApplied.live) {
       owed.push(
         ...(await repairOwedEdges(session, lock, present)),
-        ...(await drawKeptEdges(session, lock, present.written)),
+        ...(await drawKeptEdges(session, lock, present.lastApplied)),
       );
       owed.push(...(await retractRecords(session, lock, present, datasets)));
     }
-    const matters = present?.written.live || (problems.length > 0 && (await isMentioned(ledger, datasets)));
+    const matters = present?.lastApplied.live || (problems.length > 0 && (await isMentioned(ledger, datasets)));
     const retried = (matters ? [...problems, ...owed] : []).map((problem) => ({ retry: datasets, ...problem }));
     await lock.commit([
       ...(await problemWrites(ledger, key, retried)),
-      ...(!held && (braked.length > 0 || present?.written.retired) ? [holds.removeKey(holdId('delete', entity))] : []),
+      ...(!held && (braked.length > 0 || present?.lastApplied.retired)
+        ? [holds.removeKey(holdId('delete', entity))]
+        : []),
       ...(whole ? arrivals.map((move) => moves.put({ ...move, luggage: undefined })) : []),
     ]);
-    if (present?.written.live) await sendRecords(session, lock, present, { datasets, isNew: writer.hasCreated });
-    return outlineOf(present?.written) !== outlineBefore;
+    if (present?.lastApplied.live) await sendRecords(session, lock, present, { datasets, isNew: writer.hasCreated });
+    return outlineOf(present?.lastApplied) !== outlineBefore;
   });
 }
 
-function outlineOf(written: Written | undefined): string {
-  return digest(written && [written.id, written.live, Object.keys(written.columns), lastSerial(written)]);
+function outlineOf(lastApplied: LastApplied | undefined): string {
+  return digest(
+    lastApplied && [lastApplied.id, lastApplied.live, Object.keys(lastApplied.columns), lastSerial(lastApplied)],
+  );
 }

@@ -3,7 +3,7 @@ import { type Dataset, TABLE_CATALOGS, type TableCatalogName, tableCatalogOf } f
 import type { Existence } from '../../claims/merge.ts';
 import type { Problem } from '../../claims/problems.ts';
 import type { Config } from '../../config/schema.ts';
-import type { Written } from '../../ownership/last-applied.ts';
+import type { LastApplied } from '../../ownership/last-applied.ts';
 import { byRule } from '../../resolver/suggested-rules.ts';
 import { UNCLAIMED } from '../plan/existence.ts';
 import type { Session } from '../state/session.ts';
@@ -11,7 +11,7 @@ import { holdFor, holds } from './holds.ts';
 import { admit } from './rate.ts';
 
 export interface Deletion {
-  written: Written;
+  lastApplied: LastApplied;
   datasets: Dataset[];
   existence: Existence | undefined;
   reason: string;
@@ -22,28 +22,28 @@ export async function stopDeletion(
   { ledger, config }: Session,
   deletion: Deletion,
 ): Promise<{ held: true } | { held: false; problem: Problem } | undefined> {
-  const { written, datasets, reason } = deletion;
+  const { lastApplied, datasets, reason } = deletion;
   // The name that a move leaves behind has passed the brake as that move.
-  if (written.movedTo) return undefined;
+  if (lastApplied.movedTo) return undefined;
   const source = sourceOf(config, deletion);
   if (!config.deletion[source]) {
-    const message = `${written.entity.fqn} stays, though ${reason}: deletion is off for ${source}`;
+    const message = `${lastApplied.entity.fqn} stays, though ${reason}: deletion is off for ${source}`;
     const remedy = byRule({ deletion: { [source]: true } }, 'Delete it in the catalog, or set in the config file');
     return { held: false, problem: { cause: 'overruled', message, ...remedy } };
   }
   // Whoever forgets a source has seen the plan, and said yes.
-  if (written.withdrawn === 'forgotten' && reason === UNCLAIMED) return undefined;
-  const wanted = holdFor({ action: 'delete', entity: written.entity, reason, datasets });
-  const known = await ledger.get(holds, wanted.id);
-  const goes = known?.reason === reason ? known.approved : await admit(ledger, config, [wanted]);
+  if (lastApplied.withdrawn === 'forgotten' && reason === UNCLAIMED) return undefined;
+  const desired = holdFor({ action: 'delete', entity: lastApplied.entity, reason, datasets });
+  const known = await ledger.get(holds, desired.id);
+  const goes = known?.reason === reason ? known.approved : await admit(ledger, config, [desired]);
   return goes ? undefined : { held: true };
 }
 
-function sourceOf(config: Config, { existence, written, datasets }: Deletion): keyof Config['deletion'] {
-  const source = existence?.state === 'gone' && !existence.unseen ? existence.source : written.source;
+function sourceOf(config: Config, { existence, lastApplied, datasets }: Deletion): keyof Config['deletion'] {
+  const source = existence?.state === 'gone' && !existence.unseen ? existence.source : lastApplied.source;
   if (source !== 'storage') return source === 'dbt' ? 'dbt' : 'openlineage';
   // Of what storage reports, only a table catalog's namespaces are schemas, and they are named by their FQN.
-  if (written.entity.type === 'databaseSchema') return tableCatalogAt(config, written.entity.fqn);
+  if (lastApplied.entity.type === 'databaseSchema') return tableCatalogAt(config, lastApplied.entity.fqn);
   return datasets.map(tableCatalogOf).find(Boolean) ?? 'delta';
 }
 

@@ -1,7 +1,7 @@
 import { type EntityName, entityKey } from '../../catalog/entities.ts';
 import type { Dataset } from '../../claims/dataset.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
-import { Shelf } from '../../ledger/table.ts';
+import { Collection } from '../../ledger/table.ts';
 import { digest } from '../../util/collections.ts';
 
 /** A deletion or a move that has come to the brake. It goes once it is done, or no longer wanted. */
@@ -22,7 +22,7 @@ export interface Hold {
   approved?: true;
 }
 
-export const holds: Shelf<Hold> = new Shelf<Hold>(
+export const holds: Collection<Hold> = new Collection<Hold>(
   'holds',
   (hold) => hold.id,
   (hold) => entityKey(hold.entity),

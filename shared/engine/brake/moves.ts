@@ -1,6 +1,6 @@
 import { type EntityName, entityKey } from '../../catalog/entities.ts';
 import { baseOf, type Dataset } from '../../claims/dataset.ts';
-import { writtenEntities } from '../../ownership/last-applied.ts';
+import { appliedEntities } from '../../ownership/last-applied.ts';
 import { groupBy, sameJson, unique } from '../../util/collections.ts';
 import type { Departure } from '../state/move.ts';
 import type { Session } from '../state/session.ts';
@@ -13,20 +13,20 @@ import { admit } from './rate.ts';
  */
 export async function stopMoves({ ledger, config }: Session, departures: Departure[]): Promise<boolean> {
   const byOrigin = groupBy(departures, ({ from }) => entityKey(from.entity));
-  const [written, stored] = await Promise.all([
-    ledger.getAll(writtenEntities, [...byOrigin.keys()]),
+  const [lastApplied, stored] = await Promise.all([
+    ledger.getAll(appliedEntities, [...byOrigin.keys()]),
     ledger.inGroups(holds, [...byOrigin.keys()]),
   ]);
-  const live = new Map(written.map((one) => [entityKey(one.entity), one.live]));
+  const live = new Map(lastApplied.map((one) => [entityKey(one.entity), one.live]));
   // A name that the catalog does not hold has nothing to lose. A run may rename a table that we have never looked at.
-  const wanted = [...byOrigin]
+  const desired = [...byOrigin]
     .filter(([key, own]) => live.get(key) ?? own.some(({ renamed }) => renamed))
     .map(([, own]) => holdOn(own));
   const known = new Map(stored.map((hold) => [hold.id, hold]));
   const isKnown = ({ id, to }: Hold): boolean => sameJson(known.get(id)?.to, to);
-  const [first, ...others] = wanted.filter((hold) => !isKnown(hold));
+  const [first, ...others] = desired.filter((hold) => !isKnown(hold));
   if (first && !(await admit(ledger, config, [first, ...others]))) return true;
-  return wanted.some((hold) => isKnown(hold) && !known.get(hold.id)?.approved);
+  return desired.some((hold) => isKnown(hold) && !known.get(hold.id)?.approved);
 }
 
 /** Forgets the moves out of these entities that are done or no longer wanted, as their datasets were at rest then. */

@@ -13,17 +13,17 @@ type Tally = [startedAt: number, count: number][];
  * Stores these as approved if the rate has room for all of them, and else as held. While any of their kind is held,
  * so are they: otherwise a bad rule would get a window's worth of tables, hour after hour.
  */
-export function admit(ledger: Ledger, { brake }: Config, wanted: [Hold, ...Hold[]]): Promise<boolean> {
-  const { action } = wanted[0];
+export function admit(ledger: Ledger, { brake }: Config, desired: [Hold, ...Hold[]]): Promise<boolean> {
+  const { action } = desired[0];
   const key = `brake ${action}`;
   const windowMs = brake.windowMinutes * 60_000;
   return ledger.withLocks([key], async (lock) => {
     const now = Date.now();
     const tally = ((await readCheckpoint<Tally>(ledger, key)) ?? []).filter(([start]) => start > now - windowMs);
-    const total = tally.reduce((sum, [, count]) => sum + count, wanted.length);
+    const total = tally.reduce((sum, [, count]) => sum + count, desired.length);
     const admitted = total <= (action === 'delete' ? brake.deletions : brake.moves) && !(await anyHeld(ledger, action));
-    const writes: Write[] = wanted.map((hold) => holds.put({ ...hold, approved: admitted || undefined }));
-    if (admitted) writes.push(checkpoints.put({ key, state: counted(tally, wanted.length, now, windowMs / SLICES) }));
+    const writes: Write[] = desired.map((hold) => holds.put({ ...hold, approved: admitted || undefined }));
+    if (admitted) writes.push(checkpoints.put({ key, state: counted(tally, desired.length, now, windowMs / SLICES) }));
     await lock.commit(writes);
     return admitted;
   });

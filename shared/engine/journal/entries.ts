@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { Shelf } from '../../ledger/table.ts';
+import { Collection } from '../../ledger/table.ts';
 import { clipped } from '../../util/text.ts';
 import type { Description } from '../state/describe.ts';
 import type { Change } from '../state/session.ts';
@@ -34,7 +34,7 @@ export interface JournalEntry {
   omitted?: number;
 }
 
-export const journal: Shelf<JournalEntry> = new Shelf<JournalEntry>('changes', (entry) => entry.key);
+export const journal: Collection<JournalEntry> = new Collection<JournalEntry>('changes', (entry) => entry.key);
 
 const PROCESS = randomBytes(4).toString('hex');
 let runs = 0;

@@ -1,5 +1,5 @@
 import type { LedgerReader } from '../../ledger/ledger.ts';
-import { Shelf } from '../../ledger/table.ts';
+import { Collection } from '../../ledger/table.ts';
 import { groupBy } from '../../util/collections.ts';
 
 /** The latest run of a function that ended in one way. Each way has its own row, so workers write without reading. */
@@ -13,7 +13,7 @@ export interface Sighting {
   reason?: string;
 }
 
-export const sightings: Shelf<Sighting> = new Shelf<Sighting>(
+export const sightings: Collection<Sighting> = new Collection<Sighting>(
   'freshness',
   ({ functionName, outcome }) => `${functionName} ${outcome}`,
 );

@@ -10,13 +10,20 @@ import { merge } from '../../claims/merge.ts';
 import type { LedgerReader, Lock } from '../../ledger/ledger.ts';
 import type { Write } from '../../ledger/store.ts';
 import { columnAt } from '../../ownership/column-ref.ts';
-import { edgeKey, endOf, type Kept, type KeptEdge, type Present, type Written } from '../../ownership/last-applied.ts';
+import {
+  edgeKey,
+  endOf,
+  type Kept,
+  type KeptEdge,
+  type LastApplied,
+  type Present,
+} from '../../ownership/last-applied.ts';
 import { digestOf } from '../../ownership/ownership.ts';
 import { partsOf, type Slot } from '../../ownership/slots.ts';
 import { unique } from '../../util/collections.ts';
 import { pack } from '../plan/carried.ts';
 import { dueIn, othersCuration, perColumn, slotsOfKept } from '../plan/kept.ts';
-import type { Luggage, Move } from '../state/move.ts';
+import type { Move, Transfer } from '../state/move.ts';
 import type { Session } from '../state/session.ts';
 import type { Correction, Hop } from '../write/departures.ts';
 import { look } from '../write/finish.ts';
@@ -36,11 +43,11 @@ interface Brought {
 
 /** What leaves an entity that stays. */
 export interface Parting {
-  luggage: Luggage;
+  transfer: Transfer;
   /** Other people's edges to copy. */
   edges: Edge[];
   detach: Edge[];
-  written: Written;
+  lastApplied: LastApplied;
 }
 
 /** What the datasets of this hop bring to their locked destination. */
@@ -48,29 +55,29 @@ export async function broughtBy(
   session: Session,
   lock: Lock,
   { to, datasets }: Hop,
-  { luggage, edges, origin }: Move,
+  { luggage: transfer, edges, origin }: Move,
   isVacated: boolean,
 ): Promise<Brought | undefined> {
-  if (!luggage) return undefined;
-  const kept = [...perColumn(luggage, origin), ...(luggage.kept ?? [])];
+  if (!transfer) return undefined;
+  const kept = [...perColumn(transfer, origin), ...(transfer.kept ?? [])];
   const carried = await Promise.all(
     edges.map((edge) => keptEdge(session.ledger, edge, { entity: to, layout: origin })),
   );
-  const all = [...carried, ...(luggage.keptEdges ?? [])];
-  if (kept.length + all.length + Object.keys(luggage.properties).length === 0) return undefined;
+  const all = [...carried, ...(transfer.keptEdges ?? [])];
+  if (kept.length + all.length + Object.keys(transfer.properties).length === 0) return undefined;
   const present = isVacated ? undefined : await look(session, lock, to);
-  const drawn = present?.written.live
-    ? await session.catalog.edgesOf(endOf(present.written), 'both')
-    : present?.written.edgesWhenRetired?.all;
-  const outdated = present?.written.leftBehind?.outdated ? present.written.leftBehind : undefined;
+  const drawn = present?.lastApplied.live
+    ? await session.catalog.edgesOf(endOf(present.lastApplied), 'both')
+    : present?.lastApplied.edgesWhenRetired?.all;
+  const outdated = present?.lastApplied.leftBehind?.outdated ? present.lastApplied.leftBehind : undefined;
   const had = [
-    ...Object.keys(present ? othersCuration({ doc: present.held, written: present.written }).slots : {}).filter(
-      (slot) => !outdated?.slots[slot],
-    ),
-    ...Object.keys(present?.held.extension ?? {}).filter((name) => !outdated?.properties[name]),
+    ...Object.keys(
+      present ? othersCuration({ doc: present.observed, lastApplied: present.lastApplied }).slots : {},
+    ).filter((slot) => !outdated?.slots[slot]),
+    ...Object.keys(present?.observed.extension ?? {}).filter((name) => !outdated?.properties[name]),
     ...(outdated ? [] : (drawn ?? [])).map(edgeKey),
   ];
-  return { datasets, kept, properties: luggage.properties, edges: all, had };
+  return { datasets, kept, properties: transfer.properties, edges: all, had };
 }
 
 /** What each entity has been brought, with the changes of one batch of moves. */
@@ -108,40 +115,42 @@ export class BroughtNotes {
 /** Divides a shared entity's curation. What is not plainly the leaving table's alone stays. */
 export async function part(
   session: Session,
-  { held, written }: Present,
+  { observed, lastApplied }: Present,
   { to, datasets, correction }: Pick<Hop, 'datasets'> & { to: EntityName; correction: Correction },
   brought: Brought[],
   edges: { all: Edge[]; others: Edge[] },
 ): Promise<Parting> {
-  const whole = pack(session.config, { held, written }, to.type);
+  const whole = pack(session.config, { observed, lastApplied }, to.type);
   const { about, others, displaced } = correction;
   const stated = merge(await gather(session.ledger, others)).structure?.columns ?? [];
   const remaining = new Set(indexColumns(stated).map(({ key }) => key));
-  const isShaped = written.identity !== undefined && datasets.some(isLocation) && about !== 'nothing';
+  const isShaped = lastApplied.identity !== undefined && datasets.some(isLocation) && about !== 'nothing';
   const isOwnColumn = (key: ColumnKey): boolean =>
     isShaped &&
-    written.columns[key]?.source !== undefined &&
-    written.columns[key].found === undefined &&
+    lastApplied.columns[key]?.source !== undefined &&
+    lastApplied.columns[key].found === undefined &&
     !remaining.has(key);
 
   const had = new Set(brought.flatMap((one) => one.had));
-  const kept = brought.flatMap((one) => one.kept).filter(({ ref }) => !isOwnColumn(columnAt(ref, written) ?? WHOLE));
-  const arrived = slotsOfKept(dueIn(kept, written)).slots;
+  const kept = brought
+    .flatMap((one) => one.kept)
+    .filter(({ ref }) => !isOwnColumn(columnAt(ref, lastApplied) ?? WHOLE));
+  const arrived = slotsOfKept(dueIn(kept, lastApplied)).slots;
   const leaves = ([slot, value]: [Slot, string]): boolean =>
     isOwnColumn(partsOf(slot).column) || (arrived[slot] === value && !had.has(slot));
   const isAbout = ([slot, value]: [Slot, string]): boolean =>
-    about === 'all' || (about === 'edits' && written.foundCuration?.[slot] !== digestOf(value));
+    about === 'all' || (about === 'edits' && lastApplied.foundCuration?.[slot] !== digestOf(value));
   const slots = Object.entries(whole.slots);
   const properties = Object.assign({}, ...brought.map((one) => one.properties));
   const broughtEdges = brought.flatMap((one) => one.edges);
   const drawn = new Set(broughtEdges.map(edgeKey).filter((key) => !had.has(key)));
   const redirect = (end: KeptEdge['from']): KeptEdge['from'] =>
-    entityKey(end) === entityKey(written.entity) ? to : end;
+    entityKey(end) === entityKey(lastApplied.entity) ? to : end;
   const isItsOwn = ({ ref, returned }: Kept): boolean =>
-    isShaped && !returned && ref.identity === written.identity && ref.ids !== undefined;
+    isShaped && !returned && ref.identity === lastApplied.identity && ref.ids !== undefined;
 
   return {
-    luggage: {
+    transfer: {
       ...whole,
       slots: Object.fromEntries(slots.filter((entry) => leaves(entry) || isAbout(entry))),
       removed: about === 'all' || about === 'edits' ? whole.removed : {},
@@ -152,13 +161,13 @@ export async function part(
     },
     edges: about === 'all' ? edges.others : [],
     detach: edges.all.filter((edge) => drawn.has(edgeKey(edge))),
-    written: {
-      ...written,
+    lastApplied: {
+      ...lastApplied,
       withdrawn: 'corrected',
       reached: undefined,
       curatedFor: displaced
-        ? unique([...(written.curatedFor ?? []), ...datasets.filter(isLocation)])
-        : written.curatedFor,
+        ? unique([...(lastApplied.curatedFor ?? []), ...datasets.filter(isLocation)])
+        : lastApplied.curatedFor,
       leftBehind: {
         slots: Object.fromEntries(slots.filter(leaves)),
         properties: Object.fromEntries(Object.entries(properties).filter(([name]) => !had.has(name))),

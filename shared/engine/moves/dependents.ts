@@ -1,7 +1,7 @@
 import type { EntityName } from '../../catalog/entities.ts';
 import { entityKey } from '../../catalog/entities.ts';
 import { baseOf, type Dataset, parseDataset } from '../../claims/dataset.ts';
-import { gather, ofKind, withFormerSelves } from '../../claims/gather.ts';
+import { gather, ofKind, withEarlierNames } from '../../claims/gather.ts';
 import { mentionsOf } from '../../claims/store.ts';
 import type { LedgerReader } from '../../ledger/ledger.ts';
 import { bindings } from '../../resolver/binding.ts';
@@ -28,14 +28,14 @@ export async function withNamesakes(ledger: LedgerReader, datasets: Dataset[]): 
     fresh = unique(next).filter((dataset) => !found.has(dataset));
   }
   // A former self whose rename was withdrawn is known only to whoever withdrew it.
-  return unique([...(await withFormerSelves(ledger, [...found])), ...datasets]);
+  return unique([...(await withEarlierNames(ledger, [...found])), ...datasets]);
 }
 
 /** The entities that claim an edge from one of these. */
 export async function downstreamOf(ledger: LedgerReader, entities: EntityName[]): Promise<EntityName[]> {
   const bound = await ledger.inGroups(bindings, entities.map(entityKey));
   const mentions = await mentionsOf(ledger, 'upstream', unique(bound.map(({ dataset }) => baseOf(dataset))));
-  const targets = await withFormerSelves(ledger, unique(mentions.map(({ dataset }) => dataset)));
+  const targets = await withEarlierNames(ledger, unique(mentions.map(({ dataset }) => dataset)));
   return uniqueBy(
     (await ledger.getAll(bindings, targets)).map(({ entity }) => entity),
     entityKey,

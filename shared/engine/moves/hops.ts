@@ -1,12 +1,12 @@
 import { indexColumns } from '../../catalog/columns/column-index.ts';
 import { type EntityName, entityKey } from '../../catalog/entities.ts';
 import { splitFqn } from '../../catalog/fqn.ts';
-import { baseOf, type Dataset, formerDataset, isLocation, parseDataset } from '../../claims/dataset.ts';
+import { baseOf, beforeRename, type Dataset, isLocation, parseDataset } from '../../claims/dataset.ts';
 import { gather, renamesOf } from '../../claims/gather.ts';
 import { existenceOf } from '../../claims/merge.ts';
 import { claimsMentioning } from '../../claims/store.ts';
 import type { LedgerReader, Lock } from '../../ledger/ledger.ts';
-import type { Present, Written } from '../../ownership/last-applied.ts';
+import type { LastApplied, Present } from '../../ownership/last-applied.ts';
 import { type Binding, bindings } from '../../resolver/binding.ts';
 import { looksLikeCopy } from '../../resolver/copies.ts';
 import { plainLocation } from '../../storage/location.ts';
@@ -54,7 +54,7 @@ export async function hopFor(
   const origin = await look(session, lock, from.entity);
   const newcomers = arriving.filter(({ entity }) => entityKey(entity) === key).map(({ dataset }) => dataset);
   const hop = { from: from.entity, to: to.entity, datasets, origin, copy, lasting: copy };
-  const absent = origin && (await absentTable(ledger, datasets, origin.written));
+  const absent = origin && (await absentTable(ledger, datasets, origin.lastApplied));
   if (absent) {
     // What is still on its way here goes on.
     const isAwaited = (await ledger.inGroups(moves, [key])).some((move) => move.origin.identity === absent);
@@ -63,18 +63,18 @@ export async function hopFor(
   const made = origin && (await madeAlready(session, lock, { ...hop, origin }, arriving));
   if (made) return { ...hop, made };
   if (!isTableMoved) {
-    const correction = origin && correctionOf(group, origin.written, { staying, newcomers, isLeftEmpty });
+    const correction = origin && correctionOf(group, origin.lastApplied, { staying, newcomers, isLeftEmpty });
     return origin || isLeftEmpty ? { ...hop, correction } : undefined;
   }
   // One rename is often reported twice, a moment apart.
-  if (renamed && origin?.written.retired && sameJson(origin.written.movedTo, to.entity)) return undefined;
+  if (renamed && origin?.lastApplied.retired && sameJson(origin.lastApplied.movedTo, to.entity)) return undefined;
   const renames = renamed ? await claimsMentioning(ledger, 'renamed', [baseOf(to.dataset)]) : [];
   return { ...hop, lasting: copy || (renamed && renames.every((claim) => claim.source !== 'storage')) };
 }
 
 function correctionOf(
   group: Departure[],
-  written: Written,
+  lastApplied: LastApplied,
   { staying, newcomers, isLeftEmpty }: { staying: Binding[]; newcomers: Dataset[]; isLeftEmpty: boolean },
 ): Correction {
   const datasets = group.map(({ from }) => from.dataset);
@@ -82,8 +82,8 @@ function correctionOf(
   const [location, successor] = [datasets.find(isLocation), newcomers.find(isLocation)];
   const wasCopy = location !== undefined && successor !== undefined && looksLikeCopy(location, successor);
   // People knew the entity by its name, and the name has gone to a table with better evidence.
-  const isOusted = successor !== undefined && written.identity !== undefined && (wasCopy || !evidence.has('rule'));
-  const waiting = (written.curatedFor ?? []).filter((dataset) => !datasets.includes(dataset));
+  const isOusted = successor !== undefined && lastApplied.identity !== undefined && (wasCopy || !evidence.has('rule'));
+  const waiting = (lastApplied.curatedFor ?? []).filter((dataset) => !datasets.includes(dataset));
   const hasDropped = staying.some((one) => isLocation(one.dataset) && one.evidence !== 'moved');
   const others = [...staying.map(({ dataset }) => dataset), ...newcomers, ...waiting];
 
@@ -91,9 +91,9 @@ function correctionOf(
   let about: Correction['about'] = 'own columns';
   if (isOusted) about = 'nothing';
   else if (isAlone && (evidence.has('catalog') || evidence.has('metastore'))) about = 'all';
-  else if (isAlone && newcomers.length === 0 && isAsFound(written)) about = 'edits';
+  else if (isAlone && newcomers.length === 0 && isAsFound(lastApplied)) about = 'edits';
   return {
-    shared: isOusted || !isAlone || !isOnlyOurs(written),
+    shared: isOusted || !isAlone || !isOnlyOurs(lastApplied),
     about,
     others,
     mistaken: wasCopy || evidence.has('rule'),
@@ -102,7 +102,7 @@ function correctionOf(
 }
 
 /** Whether the source has every column that the entity was found with, as the same table would. */
-function isAsFound({ found, columns }: Written): boolean {
+function isAsFound({ found, columns }: LastApplied): boolean {
   if (!found) return false;
   const stated = new Set(Object.values(columns).flatMap((known) => (known.source && known.found) ?? []));
   return isPlaceholder(found.columns) || indexColumns(found.columns).every(({ key }) => stated.has(key));
@@ -118,8 +118,8 @@ async function madeAlready(
   const { ledger } = session;
   /** Whether the entity shows the table that is to have it, by a write of ours that the ledger does not know. */
   const isInPlace = async (entity: EntityName, present: Present | undefined): Promise<boolean> => {
-    const shown = present?.held.locationPath && plainLocation(present.held.locationPath);
-    if (!shown || shown === present.written.location) return false;
+    const shown = present?.observed.locationPath && plainLocation(present.observed.locationPath);
+    if (!shown || shown === present.lastApplied.location) return false;
     const key = entityKey(entity);
     const leaving = new Set(arriving.map(({ dataset }) => dataset));
     const next = [
@@ -134,23 +134,25 @@ async function madeAlready(
     );
     return existence?.state === 'exists' && existence.location === shown;
   };
-  if (origin.written.location === undefined) return undefined;
-  const isReplaced = plainLocation(origin.held.locationPath ?? origin.written.location) !== origin.written.location;
-  if (!isReplaced && origin.written.live) return undefined;
+  if (origin.lastApplied.location === undefined) return undefined;
+  const isReplaced =
+    plainLocation(origin.observed.locationPath ?? origin.lastApplied.location) !== origin.lastApplied.location;
+  if (!isReplaced && origin.lastApplied.live) return undefined;
   const destination = await look(session, lock, to);
-  const isMade = (await isInPlace(from, origin)) || (!destination?.held.deleted && (await isInPlace(to, destination)));
-  return isMade ? { isReplaced: isReplaced && origin.written.live } : undefined;
+  const isMade =
+    (await isInPlace(from, origin)) || (!destination?.observed.deleted && (await isInPlace(to, destination)));
+  return isMade ? { isReplaced: isReplaced && origin.lastApplied.live } : undefined;
 }
 
 /** The id of the table whose former names these are, if the entity shows another: it was dropped, or has yet to arrive. */
 async function absentTable(
   ledger: LedgerReader,
   datasets: Dataset[],
-  { identity }: Written,
+  { identity }: LastApplied,
 ): Promise<string | undefined> {
   if (identity === undefined || !datasets.every(isFormer)) return undefined;
   const renames = await renamesOf(ledger, datasets.map(baseOf));
-  const own = renames.filter((rename) => datasets.includes(formerDataset(rename)));
+  const own = renames.filter((rename) => datasets.includes(beforeRename(rename)));
   return own.some((rename) => (rename.identity ?? identity) === identity) ? undefined : own.at(-1)?.identity;
 }
 

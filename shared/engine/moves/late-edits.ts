@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { type EntityName, entityKey } from '../../catalog/entities.ts';
 import type { LedgerReader, Lock } from '../../ledger/ledger.ts';
-import { type Present, type Written, writtenEntities } from '../../ownership/last-applied.ts';
+import { appliedEntities, type LastApplied, type Present } from '../../ownership/last-applied.ts';
 import { sameJson } from '../../util/collections.ts';
 import { originOf } from '../plan/carried.ts';
 import { othersCuration } from '../plan/kept.ts';
-import { type Luggage, moveKey, moves } from '../state/move.ts';
+import { moveKey, moves, type Transfer } from '../state/move.ts';
 import type { Session } from '../state/session.ts';
 import { workItems } from '../state/work.ts';
 
@@ -14,38 +14,38 @@ import { workItems } from '../state/work.ts';
  * table. Gives the entity with our new account of it.
  */
 export async function forwardLateEdits(session: Session, lock: Lock, present: Present): Promise<Present> {
-  const { held, written } = present;
-  const { entity: from, movedTo, leftBehind, live, retiredFor } = written;
+  const { observed, lastApplied } = present;
+  const { entity: from, movedTo, leftBehind, live, retiredFor } = lastApplied;
   // Somebody has restored the old entity, and means it.
   if (!movedTo || !leftBehind || (live && retiredFor)) return present;
-  const { slots } = othersCuration({ doc: held, written });
+  const { slots } = othersCuration({ doc: observed, lastApplied });
   const late = Object.fromEntries(Object.entries(slots).filter(([slot, value]) => leftBehind.slots[slot] !== value));
   if (Object.keys(late).length === 0) return present;
 
-  const to = await destinationOf(session.ledger, written, movedTo);
+  const to = await destinationOf(session.ledger, lastApplied, movedTo);
   await lock.extend([entityKey(to)]);
-  const [origin, key] = [originOf(written), moveKey({ from, to })];
+  const [origin, key] = [originOf(lastApplied), moveKey({ from, to })];
   const pending = await session.ledger.get(moves, key);
-  const luggage: Luggage = pending?.luggage
+  const transfer: Transfer = pending?.luggage
     ? { ...pending.luggage, slots }
     : { slots: late, removed: {}, properties: {}, origin, isLate: true };
-  const noted = { ...written, leftBehind: { ...leftBehind, slots } };
+  const noted = { ...lastApplied, leftBehind: { ...leftBehind, slots } };
   await lock.commit([
-    moves.put({ from, to, origin, edges: [], detach: [], leader: key, ...pending, luggage }),
+    moves.put({ from, to, origin, edges: [], detach: [], leader: key, ...pending, luggage: transfer }),
     workItems.put({ id: randomUUID(), subject: `late edits ${from.fqn}`, datasets: [], entities: [to] }),
-    writtenEntities.put(noted),
+    appliedEntities.put(noted),
   ]);
-  return { held, written: noted };
+  return { observed, lastApplied: noted };
 }
 
 /** The table may have moved on meanwhile. */
 async function destinationOf(
   ledger: LedgerReader,
-  { entity, identity }: Written,
+  { entity, identity }: LastApplied,
   movedTo: EntityName,
 ): Promise<EntityName> {
   for await (const { to, origin } of ledger.scan(moves, `${entityKey(entity)}\n`))
     if (origin.identity === identity) return to;
-  const next = await ledger.get(writtenEntities, entityKey(movedTo));
+  const next = await ledger.get(appliedEntities, entityKey(movedTo));
   return (next?.identity === identity && !sameJson(next?.movedTo, entity) && next?.movedTo) || movedTo;
 }

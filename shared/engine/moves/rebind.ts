@@ -6,7 +6,7 @@ import { claimsMentioning, isMentioned } from '../../claims/store.ts';
 import { RememberingReader } from '../../ledger/caching-reader.ts';
 import type { LedgerReader, Lock } from '../../ledger/ledger.ts';
 import type { Write } from '../../ledger/store.ts';
-import { type Withdrawal, writtenEntities } from '../../ownership/last-applied.ts';
+import { appliedEntities, type Withdrawal } from '../../ownership/last-applied.ts';
 import { type Binding, bindings } from '../../resolver/binding.ts';
 import { looksLikeCopy } from '../../resolver/copies.ts';
 import { excludedAmong, excludedWrite } from '../../resolver/exclusions.ts';
@@ -14,7 +14,7 @@ import type { Resolution, Sources } from '../../resolver/request.ts';
 import type { Resolver } from '../../resolver/resolver.ts';
 import { newResolver } from '../../sources/table-catalogs.ts';
 import { groupBy, sameJson, unique, uniqueBy } from '../../util/collections.ts';
-import { breathe } from '../../util/event-loop.ts';
+import { yieldIfDue } from '../../util/event-loop.ts';
 import { releaseMoves, stopMoves } from '../brake/moves.ts';
 import type { Departure } from '../state/move.ts';
 import { remember, type Session } from '../state/session.ts';
@@ -77,7 +77,7 @@ export async function rebind(
         entities: uniqueBy([...bound, ...changed], entityKey),
         changed: uniqueBy(changed, entityKey),
         entityOf,
-        exists: ({ type, fqn }): boolean | undefined => resolver.catalog.held(type, fqn),
+        exists: ({ type, fqn }): boolean | undefined => resolver.catalog.observed(type, fqn),
       };
     }
     await session.ledger.withLocks(locksFor(answers), async (lock) => {
@@ -130,7 +130,7 @@ async function answersFor(
   const decided = new Map<Dataset, Binding>();
   const answers: Answer[] = [];
   for (const dataset of queue) {
-    await breathe();
+    await yieldIfDue();
     const stored = await ledger.get(bindings, dataset);
     const isUnclaimed = withdrawn && baseOf(dataset) === dataset && !(await isMentioned(ledger, [dataset]));
     const resolution: Resolution = isUnclaimed ? { unbinds: withdrawn } : await resolver.resolve(dataset, decided);
@@ -164,7 +164,7 @@ async function withdrawalsOf(session: Session, lock: Lock, leaving: Answer[]): P
 
 /** The datasets that had to make way in these entities, and may have them again. */
 async function waitingFor({ ledger }: Session, entities: EntityName[]): Promise<Dataset[]> {
-  return (await ledger.getAll(writtenEntities, entities.map(entityKey))).flatMap(({ curatedFor = [] }) => curatedFor);
+  return (await ledger.getAll(appliedEntities, entities.map(entityKey))).flatMap(({ curatedFor = [] }) => curatedFor);
 }
 
 async function exclusionWrites(ledger: LedgerReader, answers: Answer[]): Promise<Write[]> {
@@ -178,7 +178,7 @@ async function problemWritesFor(ledger: RememberingReader, answers: Answer[]): P
   await ledger.inGroups(problems, answers.map(subjectOf));
   const writes: Write[] = [];
   for (const answer of answers) {
-    await breathe();
+    await yieldIfDue();
     const { dataset, problem } = answer;
     const matters = problem && (await isMentioned(ledger, [dataset]));
     writes.push(...(await problemWrites(ledger, subjectOf(answer), matters ? [{ ...problem, retry: [dataset] }] : [])));

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { entityKey } from '../../catalog/entities.ts';
 import type { Lock } from '../../ledger/ledger.ts';
-import { type Present, writtenEdges, writtenEntities } from '../../ownership/last-applied.ts';
+import { appliedEdges, appliedEntities, type Present } from '../../ownership/last-applied.ts';
 import { bindings } from '../../resolver/binding.ts';
 import type { Session } from '../state/session.ts';
 import { workItems } from '../state/work.ts';
@@ -12,28 +12,30 @@ import { hopWrites } from './start.ts';
 /** Makes a locked entity's move again, together with those that it depends on, as in a swap. */
 export async function redoMoves(session: Session, lock: Lock, first: Present): Promise<void> {
   const { ledger } = session;
-  const met = new Map<string, Present | undefined>([[entityKey(first.written.entity), first]]);
+  const met = new Map<string, Present | undefined>([[entityKey(first.lastApplied.entity), first]]);
   const hops: Hop[] = [];
 
   for (const origin of met.values()) {
-    if (!origin?.written.redo) continue;
-    const { entity: from, redo } = origin.written;
+    if (!origin?.lastApplied.redo) continue;
+    const { entity: from, redo } = origin.lastApplied;
     const to = (await ledger.get(bindings, redo.dataset))?.entity;
     if (!to || entityKey(to) === entityKey(from)) {
       // The table has come back here since.
-      const leftBehind = origin.written.leftBehind?.outdated ? undefined : origin.written.leftBehind;
-      await lock.commit([writtenEntities.put({ ...origin.written, redo: undefined, movedTo: undefined, leftBehind })]);
+      const leftBehind = origin.lastApplied.leftBehind?.outdated ? undefined : origin.lastApplied.leftBehind;
+      await lock.commit([
+        appliedEntities.put({ ...origin.lastApplied, redo: undefined, movedTo: undefined, leftBehind }),
+      ]);
       continue;
     }
     await lock.extend([entityKey(to)]);
     if (!met.has(entityKey(to))) met.set(entityKey(to), await look(session, lock, to));
     // Or the edges that we had drawn there would be carried as somebody else's.
-    await lock.commit(redo.edges.map((edge) => writtenEdges.put(edge)));
+    await lock.commit(redo.edges.map((edge) => appliedEdges.put(edge)));
     hops.push({ from, to, datasets: [redo.dataset], origin, copy: redo.copy, lasting: redo.lasting, isRepeated: true });
   }
   const work = {
     id: randomUUID(),
-    subject: `redo ${first.written.entity.fqn}`,
+    subject: `redo ${first.lastApplied.entity.fqn}`,
     datasets: [],
     entities: hops.map(({ to }) => to),
   };

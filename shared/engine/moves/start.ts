@@ -1,7 +1,7 @@
 import { type Edge, type EntityName, entityKey } from '../../catalog/entities.ts';
 import type { Lock } from '../../ledger/ledger.ts';
 import type { Write } from '../../ledger/store.ts';
-import { endOf, type Present, writtenEntities } from '../../ownership/last-applied.ts';
+import { appliedEntities, endOf, type Present } from '../../ownership/last-applied.ts';
 import { mappingsOf } from '../../ownership/mappings.ts';
 import type { Binding } from '../../resolver/binding.ts';
 import { groupBy, sameJson } from '../../util/collections.ts';
@@ -35,7 +35,7 @@ export async function startMoves(
 /** The same for a duplicate, which no dataset leads to. Both entities must be locked. */
 export function startMerge(session: Session, lock: Lock, origin: Present, to: EntityName): Promise<Write[]> {
   return hopWrites(session, lock, [
-    { from: origin.written.entity, to, datasets: [], origin, copy: false, lasting: false, isRepeated: true },
+    { from: origin.lastApplied.entity, to, datasets: [], origin, copy: false, lasting: false, isRepeated: true },
   ]);
 }
 
@@ -46,37 +46,41 @@ export async function hopWrites(session: Session, lock: Lock, hops: Hop[]): Prom
   for (const hop of hops) {
     const { from, to, origin, correction } = hop;
     if (!origin) continue;
-    const shown = origin.written.live
-      ? await session.catalog.edgesOf(endOf(origin.written), 'both')
-      : origin.written.edgesWhenRetired?.all;
+    const shown = origin.lastApplied.live
+      ? await session.catalog.edgesOf(endOf(origin.lastApplied), 'both')
+      : origin.lastApplied.edgesWhenRetired?.all;
     const all = shown ?? [];
-    const others = origin.written.live
+    const others = origin.lastApplied.live
       ? await othersEdges(ledger, all)
-      : (origin.written.edgesWhenRetired?.others ?? []);
+      : (origin.lastApplied.edgesWhenRetired?.others ?? []);
     const brought = await notes.take(from, correction?.shared ? hop.datasets : undefined);
     const parting = correction?.shared
       ? await part(session, origin, { ...hop, correction }, brought, { all, others })
       : leave(session, origin, hop, hops, { all, others });
     const staleRecords = correction?.mistaken
-      ? [...(origin.written.staleRecords ?? []), ...hop.datasets]
-      : origin.written.staleRecords;
-    const written = { ...parting.written, staleRecords, redo: undefined };
+      ? [...(origin.lastApplied.staleRecords ?? []), ...hop.datasets]
+      : origin.lastApplied.staleRecords;
+    const lastApplied = { ...parting.lastApplied, staleRecords, redo: undefined };
     writes.push(
-      writtenEntities.put(written),
-      await departureWrite(ledger, hop, { ...written, kept: origin.written.kept, keptEdges: origin.written.keptEdges }),
+      appliedEntities.put(lastApplied),
+      await departureWrite(ledger, hop, {
+        ...lastApplied,
+        kept: origin.lastApplied.kept,
+        keptEdges: origin.lastApplied.keptEdges,
+      }),
     );
     writes.push(...(await outdatedByReturn(session, lock, hop, hops)));
     detach.push(...parting.detach.map((edge) => ({ from: edge.from, to: edge.to })));
 
     const along = [hop, ...whole(hops)];
-    const removals = hop.made ? undefined : shown && (await removedFromEdges(ledger, origin.written, shown));
+    const removals = hop.made ? undefined : shown && (await removedFromEdges(ledger, origin.lastApplied, shown));
     started.push([
       hop,
       {
         from,
         to,
-        luggage: { ...parting.luggage, ...(correction && { tentative: true }) },
-        origin: originOf(origin.written),
+        luggage: { ...parting.transfer, ...(correction && { tentative: true }) },
+        origin: originOf(origin.lastApplied),
         edges: parting.edges.map((edge) => carriedEdge(edge, along)),
         removals: removals?.map((removal) => withEnds(removal, along)),
         detach: [],
@@ -112,21 +116,21 @@ function leave(
   edges: { all: Edge[]; others: Edge[] },
 ): Parting {
   const { from, to, copy, lasting } = hop;
-  const { kept, keptEdges } = origin.written;
+  const { kept, keptEdges } = origin.lastApplied;
   // A table that leaves before it has been written here takes nothing of what the last one left.
-  const { doc } = hop.isRepeated ? { doc: {} } : cleared({ doc: origin.held, written: origin.written });
-  const luggage = {
-    ...pack(config, { held: { ...origin.held, ...doc }, written: origin.written }, to.type),
+  const { doc } = hop.isRepeated ? { doc: {} } : cleared({ doc: origin.observed, lastApplied: origin.lastApplied });
+  const transfer = {
+    ...pack(config, { observed: { ...origin.observed, ...doc }, lastApplied: origin.lastApplied }, to.type),
     keptEdges: keptEdges?.map((edge) => withEnds(edge, whole(hops))),
   };
   const outdated = !lasting || hops.some((other) => entityKey(other.to) === entityKey(from));
   const { slots, properties } = pack(config, origin, to.type);
   return {
     ...(hop.made
-      ? { luggage: { ...luggage, ...NOTHING, tentative: true }, edges: [], detach: [] }
-      : { luggage, edges: edges.others, detach: copy ? [] : edges.all }),
-    written: {
-      ...origin.written,
+      ? { transfer: { ...transfer, ...NOTHING, tentative: true }, edges: [], detach: [] }
+      : { transfer, edges: edges.others, detach: copy ? [] : edges.all }),
+    lastApplied: {
+      ...origin.lastApplied,
       ...(!hop.made?.isReplaced && { movedTo: to, leftBehind: { slots, properties, outdated } }),
       kept: outdated ? kept?.filter(({ strict }) => strict) : kept,
       keptEdges: copy ? keptEdges : undefined,
@@ -154,10 +158,10 @@ async function outdatedByReturn(
 ): Promise<Write[]> {
   if (hops.some((hop) => entityKey(hop.from) === entityKey(to))) return [];
   const home = await settledAccount(session, lock, to);
-  const isSameTable = home?.identity !== undefined && home.identity === origin?.written.identity;
+  const isSameTable = home?.identity !== undefined && home.identity === origin?.lastApplied.identity;
   if (!home?.leftBehind || !(isSameTable || sameJson(home.movedTo, from))) return [];
   const leftBehind = { ...home.leftBehind, outdated: true };
-  return [writtenEntities.put({ ...home, leftBehind, movedTo: undefined, withdrawn: home.withdrawn ?? 'corrected' })];
+  return [appliedEntities.put({ ...home, leftBehind, movedTo: undefined, withdrawn: home.withdrawn ?? 'corrected' })];
 }
 
 function carriedEdge(edge: Edge, hops: Hop[]): CarriedEdge {

@@ -5,7 +5,7 @@ import { type Column, type Entity, entityKey } from '../../catalog/entities.ts';
 import { joinFqn, splitFqn } from '../../catalog/fqn.ts';
 import { type Config, propertyNameIn } from '../../config/schema.ts';
 import { typeText } from '../../impact/column-changes.ts';
-import { type Present, writtenEntities } from '../../ownership/last-applied.ts';
+import { appliedEntities, type Present } from '../../ownership/last-applied.ts';
 import { isOurs, type Marks } from '../../ownership/ownership.ts';
 import { partsOf, readSlots } from '../../ownership/slots.ts';
 import { plainLocation, splitLocation } from '../../storage/location.ts';
@@ -50,7 +50,7 @@ export async function datasetEvent(
 ): Promise<object | undefined> {
   const { plan, before, doc } = write;
   const facts = factsOf(session, doc, plan.written.marks);
-  const old = plan.action === 'update' && before && factsOf(session, before.held, before.written.marks);
+  const old = plan.action === 'update' && before && factsOf(session, before.observed, before.lastApplied.marks);
   if (sameJson(old, facts)) return undefined;
   const { fqn, location, previousIdentifier } = await namesOf(session, write);
   const lifecycleStateChange = previousIdentifier ? 'RENAME' : STATES[plan.action];
@@ -107,13 +107,13 @@ function fieldsOf(columns: Column[]): object[] {
 /** An entity that is deleted because its table moved is no drop: the table lives on under another name. */
 async function namesOf(
   { ledger }: Session,
-  { plan: { action, written }, doc }: TableWrite,
+  { plan: { action, written: lastApplied }, doc }: TableWrite,
 ): Promise<{ fqn: string; location?: string; previousIdentifier?: Identifier }> {
-  const here = { fqn: written.entity.fqn, location: doc.locationPath && plainLocation(doc.locationPath) };
-  if (action !== 'delete' || !written.movedTo) return here;
-  const location = (await ledger.get(writtenEntities, entityKey(written.movedTo)))?.location ?? here.location;
+  const here = { fqn: lastApplied.entity.fqn, location: doc.locationPath && plainLocation(doc.locationPath) };
+  if (action !== 'delete' || !lastApplied.movedTo) return here;
+  const location = (await ledger.get(appliedEntities, entityKey(lastApplied.movedTo)))?.location ?? here.location;
   const previousIdentifier = identifierOf(here.fqn, location === here.location ? undefined : here.location);
-  return { fqn: written.movedTo.fqn, location, previousIdentifier };
+  return { fqn: lastApplied.movedTo.fqn, location, previousIdentifier };
 }
 
 /** Engines name a table by its location, so that is what joins our events to theirs. */

@@ -16,7 +16,7 @@ const MOST_BYTES = 500_000;
 export async function impactWarning({ catalog, config }: Session, write: TableWrite): Promise<object | undefined> {
   const { before, doc } = write;
   if (!before) return undefined;
-  const table = endOf(before.written);
+  const table = endOf(before.lastApplied);
   const graph = new LineageGraph(catalog, MOST_READS);
   const changes: object[] = [];
   let room = MOST_BYTES;
@@ -37,21 +37,22 @@ export async function impactWarning({ catalog, config }: Session, write: TableWr
   return { table: table.fqn, location: doc.locationPath, version, owners, changes, gaps: [...graph.gaps] };
 }
 
-function changesIn({ plan, doc, moves = {} }: TableWrite, { held, written }: Present): SchemaChange[] {
+function changesIn({ plan, doc, moves = {} }: TableWrite, { observed, lastApplied }: Present): SchemaChange[] {
   // A table that moves takes its edges along.
-  if (plan.action === 'delete') return written.movedTo ? [] : [{ change: 'drop' }];
+  if (plan.action === 'delete') return lastApplied.movedTo ? [] : [{ change: 'drop' }];
   // How the metastore shows a table whose schema Spark keeps elsewhere.
-  if (held.columns?.length === 1 && held.columns[0]?.name === 'col' && !written.columns['.col']?.source) return [];
+  if (observed.columns?.length === 1 && observed.columns[0]?.name === 'col' && !lastApplied.columns['.col']?.source)
+    return [];
   // Runs know types only roughly, so the first look at storage corrects them.
-  const isFirstLook = written.created && written.commit === undefined && plan.written.commit !== undefined;
+  const isFirstLook = lastApplied.created && lastApplied.commit === undefined && plan.written.commit !== undefined;
   const isCorrection = ({ change, from }: SchemaChange): boolean =>
     change === 'retype' && (isFirstLook || from === 'unknown');
   // Putting a connector's capitals right is no rename.
   const isRespelling = ({ change, column = '', to }: SchemaChange): boolean =>
     change === 'rename' &&
     column.toLowerCase() === to?.toLowerCase() &&
-    !written.columns[keyOfSuffix(`.${column}`, written.columns)]?.source;
-  return columnChanges(held.columns ?? [], doc.columns ?? [], moves).filter(
+    !lastApplied.columns[keyOfSuffix(`.${column}`, lastApplied.columns)]?.source;
+  return columnChanges(observed.columns ?? [], doc.columns ?? [], moves).filter(
     (change) => !isRespelling(change) && !isCorrection(change),
   );
 }

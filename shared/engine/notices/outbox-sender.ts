@@ -15,7 +15,7 @@ const KEPT_DAYS = 7;
 const MOST_REFUSALS_REPEATED = 100;
 
 /** Carries one kind of notice from the outbox to its sink: oldest first, at least once, one worker at a time. */
-export class Courier {
+export class OutboxSender {
   private running: Promise<void> = Promise.resolve();
   private isQueued: boolean = false;
   private pausedUntil: number = 0;
@@ -116,7 +116,7 @@ const KINDS = ['impact', 'lifecycle'] as const;
 
 type Services = { config: Config; env: Env; ledger: Ledger };
 
-const couriers = new WeakMap<Services, Courier[]>();
+const senders = new WeakMap<Services, OutboxSender[]>();
 
 /**
  * Sends what the outbox holds, and never throws. Only `reconcile` waits for the sinks: it runs every minute and ends
@@ -127,8 +127,8 @@ export async function sendNotices(
   { functionName, changes }: { functionName: string; changes: Change[] },
 ): Promise<void> {
   const { ledger, config, env } = services;
-  const own = couriers.get(services) ?? KINDS.map((kind) => new Courier(ledger, env, kind, config.notices[kind]));
-  couriers.set(services, own);
-  if (functionName === 'reconcile') await Promise.all(own.map((courier) => courier.flush()));
-  else if (changes.length > 0) for (const courier of own) courier.wake();
+  const own = senders.get(services) ?? KINDS.map((kind) => new OutboxSender(ledger, env, kind, config.notices[kind]));
+  senders.set(services, own);
+  if (functionName === 'reconcile') await Promise.all(own.map((sender) => sender.flush()));
+  else if (changes.length > 0) for (const sender of own) sender.wake();
 }

@@ -18,8 +18,8 @@ export interface Aligned {
 }
 
 interface Context {
-  spares(held: Column): boolean;
-  knownOf(held: Column): KnownColumn['source'];
+  spares(observed: Column): boolean;
+  knownOf(observed: Column): KnownColumn['source'];
   /** Most columns share their type with others. */
   digestOfType(display: string | undefined): string;
   byId: boolean;
@@ -34,96 +34,96 @@ export function alignColumns(...given: Parameters<typeof aligning>): Aligned {
 /** `sameTable` is false once the source has replaced the table, and its column ids mean something else. */
 export function* aligning(
   source: SourceColumn[],
-  held: Column[],
+  observed: Column[],
   known: Record<ColumnKey, KnownColumn>,
   sameTable: boolean,
   spares: (key: ColumnKey) => boolean = (): boolean => false,
 ): Steps<Aligned> {
-  const heldKeys = new Map(indexColumns(held).map(({ key, column }) => [column, key]));
-  const knownOf = (column: Column): KnownColumn['source'] => known[heldKeys.get(column) ?? '']?.source;
-  const heldIds = new Set(held.map((column) => idOf(knownOf(column))));
+  const observedKeys = new Map(indexColumns(observed).map(({ key, column }) => [column, key]));
+  const knownOf = (column: Column): KnownColumn['source'] => known[observedKeys.get(column) ?? '']?.source;
+  const observedIds = new Set(observed.map((column) => idOf(knownOf(column))));
   // When no id survives, the schema was rewritten as a whole and only names are left to go by.
-  const byId = sameTable && source.some((column) => column.id !== undefined && heldIds.has(column.id));
+  const byId = sameTable && source.some((column) => column.id !== undefined && observedIds.has(column.id));
   const context: Context = {
     knownOf,
-    spares: (column): boolean => spares(heldKeys.get(column) ?? WHOLE),
+    spares: (column): boolean => spares(observedKeys.get(column) ?? WHOLE),
     digestOfType: memoized(digest),
     byId,
     origins: new Map(),
     sources: new Map(),
   };
   yield;
-  const columns = alignLevel(source, held, context);
+  const columns = alignLevel(source, observed, context);
   yield;
 
   const aligned: Aligned = { columns, known: {}, moves: {}, byId, spared: [] };
   const destinations = new Map<Column, ColumnKey>();
   for (const { key, suffix, column } of indexColumns(columns)) {
     const [stated, origin] = [context.sources.get(column), context.origins.get(column) ?? column];
-    const { found, sparedAt } = known[heldKeys.get(origin) ?? WHOLE] ?? {};
+    const { found, sparedAt } = known[observedKeys.get(origin) ?? WHOLE] ?? {};
     const source = stated && { name: stated.name, id: stated.id, type: context.digestOfType(stated.dataTypeDisplay) };
     aligned.known[key] = { suffix, signature: signatureOf(column), found, ...(source ? { source } : { sparedAt }) };
     if (!stated) aligned.spared.push(key);
     destinations.set(origin, key);
   }
-  for (const [column, key] of heldKeys) {
+  for (const [column, key] of observedKeys) {
     const destination = destinations.get(column) ?? null;
     if (destination !== key) aligned.moves[key] = destination;
   }
   return aligned;
 }
 
-function alignLevel(source: SourceColumn[], held: Column[], context: Context): Column[] {
-  const byId = new Map(held.map((column) => [idOf(context.knownOf(column)), column]));
-  const byName = new Map(held.map((column) => [column.name, column]));
+function alignLevel(source: SourceColumn[], observed: Column[], context: Context): Column[] {
+  const byId = new Map(observed.map((column) => [idOf(context.knownOf(column)), column]));
+  const byName = new Map(observed.map((column) => [column.name, column]));
   const sourceNames = new Set(source.map((column) => column.name));
   const byAnyCase = new Map(
-    held.filter(({ name }) => !sourceNames.has(name)).map((one) => [one.name.toLowerCase(), one]),
+    observed.filter(({ name }) => !sourceNames.has(name)).map((one) => [one.name.toLowerCase(), one]),
   );
-  const numbered = held.some((column) => column.ordinalPosition !== undefined);
+  const numbered = observed.some((column) => column.ordinalPosition !== undefined);
 
-  const columns = source.map((wanted) => {
-    const namesake = byName.get(wanted.name) ?? byAnyCase.get(wanted.name.toLowerCase());
-    const followsId = context.byId && wanted.id !== undefined;
+  const columns = source.map((desired) => {
+    const namesake = byName.get(desired.name) ?? byAnyCase.get(desired.name.toLowerCase());
+    const followsId = context.byId && desired.id !== undefined;
     // A namesake with another id is a dropped column. One with none was added by a connector.
     const stranger = namesake && !context.knownOf(namesake) ? namesake : undefined;
-    const origin = followsId ? (byId.get(wanted.id) ?? stranger) : namesake;
-    const column = shapedAs(wanted, origin, context);
-    const children = wanted.children ? alignLevel(wanted.children, origin?.children ?? [], context) : [];
-    if (wanted.children || origin?.children) column.children = children;
-    context.sources.set(column, wanted);
+    const origin = followsId ? (byId.get(desired.id) ?? stranger) : namesake;
+    const column = shapedAs(desired, origin, context);
+    const children = desired.children ? alignLevel(desired.children, origin?.children ?? [], context) : [];
+    if (desired.children || origin?.children) column.children = children;
+    context.sources.set(column, desired);
     if (origin) context.origins.set(column, origin);
     return column;
   });
   const goesOn = new Set(columns.map((column) => context.origins.get(column)));
   const names = new Set(columns.map(({ name }) => name.toLowerCase()));
-  for (const other of held.filter(
+  for (const other of observed.filter(
     (one) => !goesOn.has(one) && !names.has(one.name.toLowerCase()) && context.spares(one),
   )) {
     const column = { ...other };
     context.origins.set(column, other);
     columns.push(column);
   }
-  if (numbered && columns.some((column, index) => context.origins.get(column) !== held[index])) {
+  if (numbered && columns.some((column, index) => context.origins.get(column) !== observed[index])) {
     for (const [index, column] of columns.entries()) column.ordinalPosition = index + 1;
   }
   return columns;
 }
 
-function shapedAs(wanted: SourceColumn, held: Column | undefined, context: Context): Column {
-  const constraint = constraintFor(wanted, held);
-  if (!held) return { name: wanted.name, ...typeOf(wanted), constraint };
-  const known = context.knownOf(held);
+function shapedAs(desired: SourceColumn, observed: Column | undefined, context: Context): Column {
+  const constraint = constraintFor(desired, observed);
+  if (!observed) return { name: desired.name, ...typeOf(desired), constraint };
+  const known = context.knownOf(observed);
   // A connector's spelling of a name or type stays, for as long as the source's own has not changed.
-  const keepsName = known?.name === wanted.name || held.name === wanted.name;
-  const sourceRetyped = known !== undefined && known.type !== context.digestOfType(wanted.dataTypeDisplay);
-  const regrouped = (held.children?.length || undefined) !== (wanted.children?.length || undefined);
-  const keepsType = equivalent(held, wanted) && (!(sourceRetyped || regrouped) || sameDisplay(held, wanted));
+  const keepsName = known?.name === desired.name || observed.name === desired.name;
+  const sourceRetyped = known !== undefined && known.type !== context.digestOfType(desired.dataTypeDisplay);
+  const regrouped = (observed.children?.length || undefined) !== (desired.children?.length || undefined);
+  const keepsType = equivalent(observed, desired) && (!(sourceRetyped || regrouped) || sameDisplay(observed, desired));
   return {
-    ...held,
-    ...(!keepsName && { name: wanted.name, fullyQualifiedName: undefined }),
-    ...(!keepsName && held.displayName === held.name && { displayName: wanted.name }),
-    ...(!keepsType && typeOf(wanted)),
+    ...observed,
+    ...(!keepsName && { name: desired.name, fullyQualifiedName: undefined }),
+    ...(!keepsName && observed.displayName === observed.name && { displayName: desired.name }),
+    ...(!keepsType && typeOf(desired)),
     constraint,
   };
 }
@@ -133,8 +133,8 @@ function typeOf({ dataType, arrayDataType, dataTypeDisplay, dataLength, precisio
 }
 
 /** Keys are somebody's knowledge of the data. Only nullability is the source's. */
-function constraintFor({ required }: SourceColumn, held: Column | undefined): string | undefined {
-  const constraint = held?.constraint;
+function constraintFor({ required }: SourceColumn, observed: Column | undefined): string | undefined {
+  const constraint = observed?.constraint;
   if (required === true && (constraint === undefined || constraint === 'NULL')) return 'NOT_NULL';
   return required === false && constraint === 'NOT_NULL' ? undefined : constraint;
 }

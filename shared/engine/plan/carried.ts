@@ -2,35 +2,39 @@ import { columnsOf, type Entity, type EntityType, withColumns } from '../../cata
 import { type Config, propertyNameIn } from '../../config/schema.ts';
 import { withHistoryOf, withMoves } from '../../ownership/column-history.ts';
 import { columnAt, movesBetween } from '../../ownership/column-ref.ts';
-import type { Draft, Kept, Present, Written } from '../../ownership/last-applied.ts';
+import type { Draft, Kept, LastApplied, Present } from '../../ownership/last-applied.ts';
 import { moveSlots, readSlots, writeSlots } from '../../ownership/slots.ts';
 import { sameJson } from '../../util/collections.ts';
-import type { Luggage, Origin } from '../state/move.ts';
+import type { Origin, Transfer } from '../state/move.ts';
 import { dueIn, othersCuration, perColumn, slotsOfKept } from './kept.ts';
 
-export function pack(config: Config, { held, written }: Present, destination: EntityType): Luggage {
-  const { type } = written.entity;
+export function pack(config: Config, { observed, lastApplied }: Present, destination: EntityType): Transfer {
+  const { type } = lastApplied.entity;
 
-  const properties = othersProperties(config, held, written);
-  const bare = writeSlots(type, withColumns(type, {}, columnsOf(type, held)), {});
+  const properties = othersProperties(config, observed, lastApplied);
+  const bare = writeSlots(type, withColumns(type, {}, columnsOf(type, observed)), {});
   return {
-    ...othersCuration({ doc: held, written }),
-    kept: written.kept?.filter(({ strict }) => !strict),
+    ...othersCuration({ doc: observed, lastApplied }),
+    kept: lastApplied.kept?.filter(({ strict }) => !strict),
     // Custom properties are defined for each entity type.
     properties: type === destination ? properties : {},
-    ...(!written.ownsStructure && { columns: columnsOf(type, bare) }),
-    origin: originOf(written),
+    ...(!lastApplied.ownsStructure && { columns: columnsOf(type, bare) }),
+    origin: originOf(lastApplied),
   };
 }
 
 /** The custom properties that other people have set. */
-export function othersProperties(config: Config, { extension }: Entity, written: Written): Record<string, unknown> {
+export function othersProperties(
+  config: Config,
+  { extension }: Entity,
+  lastApplied: LastApplied,
+): Record<string, unknown> {
   const marks = [propertyNameIn(config, 'lakelineRevision'), propertyNameIn(config, 'lakelineColumnIds')];
-  const isOurs = (name: string): boolean => written.properties.includes(name) || marks.includes(name);
+  const isOurs = (name: string): boolean => lastApplied.properties.includes(name) || marks.includes(name);
   return Object.fromEntries(Object.entries(extension ?? {}).filter(([name]) => !isOurs(name)));
 }
 
-export function originOf({ identity, columns, history, columnIds }: Written): Origin {
+export function originOf({ identity, columns, history, columnIds }: LastApplied): Origin {
   return { identity, columns, history, columnIds };
 }
 
@@ -39,12 +43,12 @@ export function originOf({ identity, columns, history, columnIds }: Written): Or
  * history that the table brings to a name that is new to it. `at` is the time of the destination's columns.
  */
 export function arrive(
-  pieces: Luggage[],
-  before: Written,
-  after: Written,
+  pieces: Transfer[],
+  before: LastApplied,
+  after: LastApplied,
   at: number,
-): { luggage: Luggage[]; kept: Kept[]; history: Written['history'] } {
-  const luggage = pieces.map((piece) => {
+): { transfer: Transfer[]; kept: Kept[]; history: LastApplied['history'] } {
+  const transfer = pieces.map((piece) => {
     const moves = movesBetween(piece.origin, after);
     const isOther = ![undefined, before.identity].includes(piece.origin.identity) && before.identity !== undefined;
     const outranks = piece.isLate ?? (isOther && !piece.tentative);
@@ -58,21 +62,23 @@ export function arrive(
   const isSameTable = first?.origin.identity !== undefined && first.origin.identity === after.identity;
   const hasOwn = before.history.length > 0 && before.identity === after.identity;
   if (!first || first.isLate || hasOwn || (first.tentative && !isSameTable))
-    return { luggage, kept, history: after.history };
+    return { transfer, kept, history: after.history };
   const { origin } = first;
   const onTheWay = isSameTable ? movesBetween(origin, after) : {};
   const brought = withMoves(origin, after, onTheWay, { at, certain: true });
-  return { luggage, kept, history: withHistoryOf(after.history, brought) };
+  return { transfer, kept, history: withHistoryOf(after.history, brought) };
 }
 
 /** Clears what the name's last table has taken along, before another moves in. */
-export function cleared({ doc, written }: Draft): Draft {
-  const { leftBehind, ...rest } = written;
-  if (!leftBehind?.outdated) return { doc, written: rest };
-  const { type } = written.entity;
+export function cleared({ doc, lastApplied }: Draft): Draft {
+  const { leftBehind, ...rest } = lastApplied;
+  if (!leftBehind?.outdated) return { doc, lastApplied: rest };
+  const { type } = lastApplied.entity;
   // What it kept of dropped columns is as old, and has been put back if the table was seen here before its move was.
-  const waiting = (written.kept ?? []).filter(({ strict }) => !strict).map((one) => ({ ...one, returned: undefined }));
-  const putBack = slotsOfKept(dueIn(waiting, written)).slots;
+  const waiting = (lastApplied.kept ?? [])
+    .filter(({ strict }) => !strict)
+    .map((one) => ({ ...one, returned: undefined }));
+  const putBack = slotsOfKept(dueIn(waiting, lastApplied)).slots;
   const slots = Object.entries(readSlots(type, doc)).filter(
     ([slot, value]) => leftBehind.slots[slot] !== value && putBack[slot] !== value,
   );
@@ -80,9 +86,9 @@ export function cleared({ doc, written }: Draft): Draft {
     ([name, value]) => !sameJson(leftBehind.properties[name], value),
   );
   const kept = Object.fromEntries(slots);
-  const marks = Object.entries(written.marks).filter(([slot]) => slot in kept);
+  const marks = Object.entries(lastApplied.marks).filter(([slot]) => slot in kept);
   return {
     doc: { ...writeSlots(type, doc, kept), extension: Object.fromEntries(properties) },
-    written: { ...rest, marks: Object.fromEntries(marks), kept: written.kept?.filter(({ strict }) => strict) },
+    lastApplied: { ...rest, marks: Object.fromEntries(marks), kept: lastApplied.kept?.filter(({ strict }) => strict) },
   };
 }

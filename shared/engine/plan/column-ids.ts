@@ -2,14 +2,14 @@
 // columns a name in the catalog is. A patch that gives a name to another column therefore says so in a custom property.
 
 import * as z from 'zod';
-import type { Held } from '../../catalog/catalog.ts';
+import type { Observed } from '../../catalog/catalog.ts';
 import { type ColumnKey, indexColumns } from '../../catalog/columns/column-index.ts';
 import { signatureOf } from '../../catalog/columns/equivalence.ts';
 import { columnsOf, type Entity } from '../../catalog/entities.ts';
 import { type Config, propertyNameIn } from '../../config/schema.ts';
 import { withEvent } from '../../ownership/column-history.ts';
 import { idOf, type Layout, movesBetween } from '../../ownership/column-ref.ts';
-import type { ColumnIds, Written } from '../../ownership/last-applied.ts';
+import type { ColumnIds, LastApplied } from '../../ownership/last-applied.ts';
 import { propertiesShown } from '../../ownership/observe.ts';
 import { moveSlots } from '../../ownership/slots.ts';
 import { parseOrUndefined } from '../../sources/delta/format/json.ts';
@@ -23,7 +23,7 @@ export function hasIds({ columns }: Layout): boolean {
 }
 
 /** Notes the names that change hands between two layouts. */
-export function trackedIds(before: Layout & Pick<Written, 'columnIds'>, after: Layout): ColumnIds | undefined {
+export function trackedIds(before: Layout & Pick<LastApplied, 'columnIds'>, after: Layout): ColumnIds | undefined {
   if (before.identity !== undefined && before.identity !== after.identity) return undefined;
   if (before.identity === undefined || !hasIds(after)) return before.columnIds;
   const first = { ...before.columnIds?.first };
@@ -37,7 +37,7 @@ export function trackedIds(before: Layout & Pick<Written, 'columnIds'>, after: L
 }
 
 /** A table that moves takes this account along, so that the property means the same wherever it is. */
-export function broughtIds(origins: Origin[], after: Written): ColumnIds | undefined {
+export function broughtIds(origins: Origin[], after: LastApplied): ColumnIds | undefined {
   const origin = origins.find(({ identity }) => identity !== undefined && identity === after.identity);
   const first = origin && trackedIds(origin, after)?.first;
   return first && Object.keys(first).length > 0
@@ -46,7 +46,7 @@ export function broughtIds(origins: Origin[], after: Written): ColumnIds | undef
 }
 
 /** The custom property's value: the id behind each name that is not with its first column. */
-export function idsToShow({ columnIds, columns, identity }: Written): string | undefined {
+export function idsToShow({ columnIds, columns, identity }: LastApplied): string | undefined {
   const ids = Object.entries(columnIds?.first ?? {}).flatMap(([key, first]) => {
     const id = columns[key]?.source?.id;
     return id === undefined || id === idOf(first ?? undefined) ? [] : [[key, id]];
@@ -59,16 +59,16 @@ export function idsShown(config: Config, { extension }: Partial<Entity>): string
 }
 
 /** Our account of an entity, with the ids that the catalog shows where the two have parted. */
-export function withShownIds(config: Config, stored: Written, held: Held): Written {
-  const shown = idsShown(config, held);
-  if (held.extensionHidden || shown === stored.columnIds?.shown) return stored;
+export function withShownIds(config: Config, stored: LastApplied, observed: Observed): LastApplied {
+  const shown = idsShown(config, observed);
+  if (observed.extensionHidden || shown === stored.columnIds?.shown) return stored;
   const first = { ...stored.columnIds?.first };
   const unchanged = { ...stored, columnIds: { first, shown } };
   const stated =
     shown === undefined
       ? { table: tableOf(stored.identity), ids: {} }
       : shownSchema.safeParse(parseOrUndefined(shown)).data;
-  if (!stated || !propertyNameIn(config, 'lakelineColumnIds') || (!shown && wasOnlyErased(stored, held)))
+  if (!stated || !propertyNameIn(config, 'lakelineColumnIds') || (!shown && wasOnlyErased(stored, observed)))
     return unchanged;
 
   const ids: Record<ColumnKey, string> = stated.ids;
@@ -76,8 +76,8 @@ export function withShownIds(config: Config, stored: Written, held: Held): Writt
   if (stated.table !== tableOf(stored.identity)) return unchanged;
 
   const byId = new Map(Object.values(stored.columns).map((known) => [idOf(known.source), known]));
-  const columns: Written['columns'] = {};
-  for (const { key, suffix, column } of indexColumns(columnsOf(stored.entity.type, held))) {
+  const columns: LastApplied['columns'] = {};
+  for (const { key, suffix, column } of indexColumns(columnsOf(stored.entity.type, observed))) {
     const id = ids[key] ?? idOf(first[key] ?? undefined);
     const known = id === undefined || id === idOf(stored.columns[key]?.source) ? stored.columns[key] : byId.get(id);
     const source = id === undefined ? known?.source : { type: '', ...known?.source, name: column.name, id };
@@ -92,15 +92,17 @@ export function withShownIds(config: Config, stored: Written, held: Held): Writt
     columnIds: trackedIds(unchanged, live),
     claimed: stored.claimed ?? stored.columns,
     marks: moveSlots(stored.marks, moves),
-    history: withEvent(stored.history, { at: held.updatedAt, moves, disturbed: [], only: 'edges' }),
+    history: withEvent(stored.history, { at: observed.updatedAt, moves, disturbed: [], only: 'edges' }),
   };
 }
 
 /** Somebody cleared the property, and nothing else went back. */
-function wasOnlyErased(stored: Written, held: Held): boolean {
+function wasOnlyErased(stored: LastApplied, observed: Observed): boolean {
   const { seen } = stored;
   return (
-    seen !== undefined && held.version > seen.version && ['', seen.properties].includes(propertiesShown(stored, held))
+    seen !== undefined &&
+    observed.version > seen.version &&
+    ['', seen.properties].includes(propertiesShown(stored, observed))
   );
 }
 

@@ -1,10 +1,10 @@
 import { type ColumnKey, WHOLE } from '../../catalog/columns/column-index.ts';
 import type { TagLabel } from '../../catalog/entities.ts';
 import { parentFqn } from '../../catalog/fqn.ts';
-import type { Placed, Wanted } from '../../claims/merge.ts';
+import type { Desired, Placed } from '../../claims/merge.ts';
 import type { Problem } from '../../claims/problems.ts';
 import { columnMeant } from '../../ownership/column-history.ts';
-import type { Draft, Written } from '../../ownership/last-applied.ts';
+import type { Draft, LastApplied } from '../../ownership/last-applied.ts';
 import {
   findingForeign,
   foreignSlots,
@@ -15,7 +15,7 @@ import {
   owning,
   seize,
 } from '../../ownership/ownership.ts';
-import { withFormer } from '../../ownership/past-values.ts';
+import { withPastValues } from '../../ownership/past-values.ts';
 import {
   isText,
   partsOf,
@@ -29,7 +29,7 @@ import {
 import { unique } from '../../util/collections.ts';
 import { each, type Steps } from '../../util/event-loop.ts';
 import { didYouMean } from '../../util/text.ts';
-import type { Luggage } from '../state/move.ts';
+import type { Transfer } from '../state/move.ts';
 
 /** For unknown columns. Each compares its name with every column's. */
 const MOST_HINTS = 10;
@@ -45,44 +45,47 @@ export interface Labels {
 }
 
 export interface Curation {
-  descriptions: Wanted['descriptions'];
+  descriptions: Desired['descriptions'];
   labels: Labels;
   /** What people wrote on the entities that moved here. */
-  luggage: Luggage[];
+  transfer: Transfer[];
   overwritesOwners?: true;
   /** No tag or owner is added. */
   textOnly?: true;
 }
 
 /** Other people's values that come from elsewhere, under this entity's column keys. */
-type Arriving = Pick<Luggage, 'slots' | 'removed' | 'outranks'>;
+type Arriving = Pick<Transfer, 'slots' | 'removed' | 'outranks'>;
 
 /** Descriptions, tags, owners and domains: we fill what is empty and change what is ours. */
 export function* planCuration(
-  { doc, written }: Draft,
+  { doc, lastApplied }: Draft,
   curation: Curation,
   arriving: Arriving[],
 ): Steps<Draft & { problems: Problem[] }> {
-  const { type, fqn } = written.entity;
+  const { type, fqn } = lastApplied.entity;
   const { labels } = curation;
   const groupOf = groupsOf(labels.exclusive);
-  const held = { slots: readSlots(type, doc), marks: { ...written.marks } };
+  const observed = { slots: readSlots(type, doc), marks: { ...lastApplied.marks } };
   yield;
-  const unpacked = arriving.reduce((owned, luggage) => unpack(owned, luggage, withProductsInDomain(groupOf)), held);
+  const unpacked = arriving.reduce(
+    (owned, transfer) => unpack(owned, transfer, withProductsInDomain(groupOf)),
+    observed,
+  );
   const theirs = yield* findingForeign(unpacked);
-  const wanted: Slots = {};
+  const desired: Slots = {};
   const problems: Problem[] = [];
   let unknown = 0;
   const want = (placed: Placed, field: string, member: string, value: string, overwrite?: true): void => {
-    const column = keyOfPlace(written, placed);
+    const column = keyOfPlace(lastApplied, placed);
     if (column === null) return;
     const slot = slotOf(column, field, member);
-    if (curation.textOnly && !isText(slot) && !written.marks[slot]) return;
-    if (column !== WHOLE && !(column in written.columns)) {
+    if (curation.textOnly && !isText(slot) && !lastApplied.marks[slot]) return;
+    if (column !== WHOLE && !(column in lastApplied.columns)) {
       if (field === 'tags' || placed.by === 'govern')
-        problems.push(unknownColumn(written, placed, unknown++ < MOST_HINTS));
-    } else if (wanted[slot] === undefined) {
-      wanted[slot] = value;
+        problems.push(unknownColumn(lastApplied, placed, unknown++ < MOST_HINTS));
+    } else if (desired[slot] === undefined) {
+      desired[slot] = value;
       if (overwrite) seize(unpacked, slot, groupOf);
     }
   };
@@ -104,7 +107,7 @@ export function* planCuration(
   if (domain) want(whole, 'domains', domain, 'domain');
 
   // The server refuses a data product that lies outside the entity's domain.
-  const explicit = Object.keys(labels.dataProducts.length > 0 ? own(unpacked, wanted, groupOf).slots : {})
+  const explicit = Object.keys(labels.dataProducts.length > 0 ? own(unpacked, desired, groupOf).slots : {})
     .map(partsOf)
     .filter(({ field }) => field === 'domains');
   const domains = explicit.length > 0 ? explicit.map(({ member }) => member) : inherited;
@@ -112,11 +115,11 @@ export function* planCuration(
     if (its.some((one) => domains.includes(one))) want(whole, 'dataProducts', id, 'dataProduct');
     else problems.push({ cause: 'refused', message: `The data product ${name} is not in the domain of ${fqn}` });
   }
-  const ours = yield* owning(unpacked, wanted, groupOf);
+  const ours = yield* owning(unpacked, desired, groupOf);
   // What an overwrite took from somebody returns once no value of ours is in its way.
   const taken = Object.entries(theirs).filter(([slot, value]) => ours.slots[slot] !== value || isOurs(ours, slot));
-  const replaced = { ...written.replaced?.slots, ...Object.fromEntries(taken) };
-  const inUse = new Set(Object.keys(wanted).flatMap((slot) => [slot, groupOf(slot)?.name ?? slot]));
+  const replaced = { ...lastApplied.replaced?.slots, ...Object.fromEntries(taken) };
+  const inUse = new Set(Object.keys(desired).flatMap((slot) => [slot, groupOf(slot)?.name ?? slot]));
   const isFree = ([slot]: [Slot, string]): boolean => !inUse.has(groupOf(slot)?.name ?? slot) && !curation.textOnly;
   const [free, waiting] = [
     Object.entries(replaced).filter(isFree),
@@ -125,31 +128,34 @@ export function* planCuration(
   yield;
   const { slots, marks } = unpack(ours, { slots: Object.fromEntries(free), removed: {} }, groupOf);
   yield;
-  const overruled = Object.keys(wanted).filter((slot) => !isText(slot) && slots[slot] === undefined);
+  const overruled = Object.keys(desired).filter((slot) => !isText(slot) && slots[slot] === undefined);
   return {
     doc: writeSlots(type, doc, slots),
-    written: {
-      ...written,
+    lastApplied: {
+      ...lastApplied,
       marks,
-      former: withFormer(written.former, written.marks, marks),
+      former: withPastValues(lastApplied.former, lastApplied.marks, marks),
       replaced:
         Object.keys(replaced).length > 0
-          ? { ...written.replaced, slots: Object.fromEntries(waiting) }
-          : written.replaced,
+          ? { ...lastApplied.replaced, slots: Object.fromEntries(waiting) }
+          : lastApplied.replaced,
     },
     problems: [...problems, ...overruledProblems(fqn, overruled)],
   };
 }
 
 /** A person's `a.b` is a struct's field, or else a column with a dot in its name. */
-function keyOfPlace(written: Written, { column, asOf, by }: Placed): ColumnKey | null {
-  const key = columnMeant(written, column, asOf);
+function keyOfPlace(lastApplied: LastApplied, { column, asOf, by }: Placed): ColumnKey | null {
+  const key = columnMeant(lastApplied, column, asOf);
   const dotted =
-    by === 'govern' && key !== null && !(key in written.columns) && columnMeant(written, [column.join('.')], asOf);
-  return column.length > 1 && dotted && dotted in written.columns ? dotted : key;
+    by === 'govern' &&
+    key !== null &&
+    !(key in lastApplied.columns) &&
+    columnMeant(lastApplied, [column.join('.')], asOf);
+  return column.length > 1 && dotted && dotted in lastApplied.columns ? dotted : key;
 }
 
-function unknownColumn({ entity, columns }: Written, { column }: Placed, hints: boolean): Problem {
+function unknownColumn({ entity, columns }: LastApplied, { column }: Placed, hints: boolean): Problem {
   const name = column.join('.');
   const known = hints ? Object.values(columns).map(({ suffix }) => suffix.slice(1)) : [];
   const fix = didYouMean(name, known);
@@ -180,23 +186,23 @@ function withProductsInDomain(groupOf: GroupOf): GroupOf {
 }
 
 /** What people wrote on the old entity beats what we wrote here, and yields to what people wrote here. */
-function unpack(held: Owned, luggage: Arriving, groupOf: GroupOf): Owned {
-  if (Object.keys(luggage.slots).length + Object.keys(luggage.removed).length === 0) return held;
-  const slots = { ...held.slots };
-  const marks = { ...held.marks };
-  for (const [slot, mark] of Object.entries(luggage.removed)) {
-    if (luggage.outranks || isOurs(held, slot)) delete slots[slot];
+function unpack(observed: Owned, transfer: Arriving, groupOf: GroupOf): Owned {
+  if (Object.keys(transfer.slots).length + Object.keys(transfer.removed).length === 0) return observed;
+  const slots = { ...observed.slots };
+  const marks = { ...observed.marks };
+  for (const [slot, mark] of Object.entries(transfer.removed)) {
+    if (transfer.outranks || isOurs(observed, slot)) delete slots[slot];
     marks[slot] = mark;
   }
-  const foreign = luggage.outranks ? {} : foreignSlots({ slots, marks });
-  const rivals = Object.keys(foreign).filter((slot) => luggage.slots[slot] === undefined);
+  const foreign = transfer.outranks ? {} : foreignSlots({ slots, marks });
+  const rivals = Object.keys(foreign).filter((slot) => transfer.slots[slot] === undefined);
   const closed = new Set(rivals.flatMap((slot) => groupOf(slot)?.name ?? []));
-  const arriving = Object.entries(luggage.slots).filter(
+  const arriving = Object.entries(transfer.slots).filter(
     ([slot]) => foreign[slot] === undefined && !closed.has(groupOf(slot)?.name ?? ''),
   );
   const entered = new Set(arriving.flatMap(([slot]) => groupOf(slot)?.name ?? []));
   const yielding = Object.keys(slots).filter(
-    (slot) => (luggage.outranks || isOurs(held, slot)) && entered.has(groupOf(slot)?.name ?? ''),
+    (slot) => (transfer.outranks || isOurs(observed, slot)) && entered.has(groupOf(slot)?.name ?? ''),
   );
   for (const slot of [...yielding, ...arriving.map(([slot]) => slot)]) {
     delete slots[slot];

@@ -4,7 +4,7 @@ import type { EdgeFact } from '../../claims/claim.ts';
 import type { Gathered } from '../../claims/gather.ts';
 import { columnMeant } from '../../ownership/column-history.ts';
 import { EDGE, type Ends, mappingsIn, PIPELINE, readingSlots, SQL } from '../../ownership/edge-slots.ts';
-import { endOf, type Written, type WrittenEdge } from '../../ownership/last-applied.ts';
+import { endOf, type LastApplied, type LastAppliedEdge } from '../../ownership/last-applied.ts';
 import { authorsOf, edgeRecord, followingMarks, foreignDescription } from '../../ownership/last-applied-edge.ts';
 import { withMappings } from '../../ownership/mappings.ts';
 import { isOurs, type Mark, type Marks, owning, unlessSame } from '../../ownership/ownership.ts';
@@ -15,11 +15,11 @@ import { each, type Steps } from '../../util/event-loop.ts';
 export interface EdgePlan {
   /** Undefined for no edge. */
   after: Edge | undefined;
-  written: WrittenEdge | undefined;
+  lastApplied: LastAppliedEdge | undefined;
   /** Columns that mappings wait for. */
   missing: string[];
   /** Of the edge as it is held. */
-  heldSlots: Slots;
+  observedSlots: Slots;
   removedByOthers: boolean;
 }
 
@@ -27,55 +27,73 @@ export interface EdgePlan {
 export function* planEdge(
   ends: Ends,
   claimed: { facts: Gathered<EdgeFact>[]; pipeline?: Reference },
-  held: Edge | undefined,
-  stored: WrittenEdge | undefined,
+  observed: Edge | undefined,
+  stored: LastAppliedEdge | undefined,
 ): Steps<EdgePlan> {
-  const heldSlots = held ? yield* readingSlots(held, ends) : {};
-  const found = { slots: heldSlots, marks: yield* followingMarks(stored, ends, heldSlots) };
-  const { wanted, missing } = yield* wantedSlots(ends, claimed);
-  const removedByOthers = !held && EDGE in found.marks && EDGE in wanted;
-  const authors = held && !isOurs(found, EDGE) ? authorsOf(held, stored) : stored?.authors;
-  const record = (marks: Marks, intended?: Marks): WrittenEdge => ({
+  const observedSlots = observed ? yield* readingSlots(observed, ends) : {};
+  const found = { slots: observedSlots, marks: yield* followingMarks(stored, ends, observedSlots) };
+  const { desired, missing } = yield* desiredSlots(ends, claimed);
+  const removedByOthers = !observed && EDGE in found.marks && EDGE in desired;
+  const authors = observed && !isOurs(found, EDGE) ? authorsOf(observed, stored) : stored?.authors;
+  const record = (marks: Marks, intended?: Marks): LastAppliedEdge => ({
     ...edgeRecord(ends, marks, intended),
-    ...(held && authors && { authors, seenAt: held.details.updatedAt, description: stored?.description }),
+    ...(observed && authors && { authors, seenAt: observed.details.updatedAt, description: stored?.description }),
   });
-  const unchanged = { after: held, written: stored && record(found.marks), missing: [], heldSlots, removedByOthers };
+  const unchanged = {
+    after: observed,
+    lastApplied: stored && record(found.marks),
+    missing: [],
+    observedSlots,
+    removedByOthers,
+  };
   if (removedByOthers) return unchanged;
 
-  const { slots, marks } = yield* owning(found, wanted);
-  const abandoned = !(EDGE in slots) && Object.keys(slots).length === 0 && !foreignDescription(held, stored);
+  const { slots, marks } = yield* owning(found, desired);
+  const abandoned = !(EDGE in slots) && Object.keys(slots).length === 0 && !foreignDescription(observed, stored);
   // An edge with a deleted end can be deleted, but not written.
   if (!abandoned && !ends.from.live) return unchanged;
   if (abandoned)
-    return { after: undefined, written: held && record(found.marks, {}), missing, heldSlots, removedByOthers };
+    return {
+      after: undefined,
+      lastApplied: observed && record(found.marks, {}),
+      missing,
+      observedSlots,
+      removedByOthers,
+    };
   // An edge that we drew stays ours to delete, once what others added to it has gone.
-  if (isOurs(found, EDGE) && !(EDGE in wanted)) marks[EDGE] = found.marks[EDGE] as Mark;
+  if (isOurs(found, EDGE) && !(EDGE in desired)) marks[EDGE] = found.marks[EDGE] as Mark;
 
-  const base: Edge = held ?? { from: endOf(ends.from), to: endOf(ends.to), details: {} };
+  const base: Edge = observed ?? { from: endOf(ends.from), to: endOf(ends.to), details: {} };
   const { source, sqlQuery, pipeline } = base.details;
   const mappings = yield* mappingsIn(slots, base, ends);
   const details: EdgeDetails = {
     ...withMappings(base, mappings),
-    source: slots[EDGE] === heldSlots[EDGE] ? source : (slots[EDGE] ?? source),
-    sqlQuery: slots[SQL] === heldSlots[SQL] ? sqlQuery : slots[SQL],
-    pipeline: slots[PIPELINE] === heldSlots[PIPELINE] ? pipeline : claimed.pipeline,
+    source: slots[EDGE] === observedSlots[EDGE] ? source : (slots[EDGE] ?? source),
+    sqlQuery: slots[SQL] === observedSlots[SQL] ? sqlQuery : slots[SQL],
+    pipeline: slots[PIPELINE] === observedSlots[PIPELINE] ? pipeline : claimed.pipeline,
   };
   const intended = yield* unlessSame(found.marks, marks);
-  return { after: { ...base, details }, written: record(found.marks, intended), missing, heldSlots, removedByOthers };
+  return {
+    after: { ...base, details },
+    lastApplied: record(found.marks, intended),
+    missing,
+    observedSlots,
+    removedByOthers,
+  };
 }
 
-function* wantedSlots(
+function* desiredSlots(
   ends: Ends,
   { facts, pipeline }: { facts: Gathered<EdgeFact>[]; pipeline?: Reference },
-): Steps<{ wanted: Slots; missing: string[] }> {
+): Steps<{ desired: Slots; missing: string[] }> {
   const sql = facts.find((fact) => fact.sql)?.sql;
-  const wanted: Slots = {
+  const desired: Slots = {
     ...(facts[0] && { [EDGE]: facts[0].source === 'dbt' ? 'DbtLineage' : 'OpenLineage' }),
     ...(sql && { [SQL]: sql }),
     ...(pipeline && { [PIPELINE]: pipeline.id }),
   };
   const missing = new Set<string>();
-  const columnOf = (end: Written, path: string[], at: number): ColumnKey | undefined => {
+  const columnOf = (end: LastApplied, path: string[], at: number): ColumnKey | undefined => {
     const key = columnMeant(end, path, at);
     if (key !== null && key in end.columns) return key;
     // Files and topics may have no columns in the catalog at all.
@@ -83,7 +101,7 @@ function* wantedSlots(
       missing.add(end.entity.fqn + key);
     return undefined;
   };
-  const columnsOf = (end: Written, at: number): ((path: string[]) => ColumnKey | undefined) => {
+  const columnsOf = (end: LastApplied, at: number): ((path: string[]) => ColumnKey | undefined) => {
     const topLevel = memoized((name: string) => columnOf(end, [name], at));
     return (path) => (path.length === 1 ? topLevel(path[0] as string) : columnOf(end, path, at));
   };
@@ -91,8 +109,8 @@ function* wantedSlots(
     const [source, target] = [columnsOf(ends.from, at), columnsOf(ends.to, at)];
     yield* each(mappings, (mapping) => {
       const [from, to] = [source(mapping.from), target(mapping.to)];
-      if (from && to) wanted[slotOf(to, 'mapping', from)] = '';
+      if (from && to) desired[slotOf(to, 'mapping', from)] = '';
     });
   }
-  return { wanted, missing: [...missing].sort() };
+  return { desired, missing: [...missing].sort() };
 }

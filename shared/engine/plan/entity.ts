@@ -1,15 +1,15 @@
-import type { Held } from '../../catalog/catalog.ts';
+import type { Observed } from '../../catalog/catalog.ts';
 import type { ColumnMoves } from '../../catalog/columns/column-index.ts';
 import { type DataModel, type Entity, type EntityName, withColumns } from '../../catalog/entities.ts';
-import type { Wanted } from '../../claims/merge.ts';
+import type { Desired } from '../../claims/merge.ts';
 import type { Problem } from '../../claims/problems.ts';
-import { type Draft, nothingWritten, type Written } from '../../ownership/last-applied.ts';
+import { type Draft, type LastApplied, nothingApplied } from '../../ownership/last-applied.ts';
 import { observe } from '../../ownership/observe.ts';
 import type { Marks } from '../../ownership/ownership.ts';
 import { isText, moveSlots, partsOf, type Slot } from '../../ownership/slots.ts';
 import { canonicalJson, isPartOf, sameJson, unique, uniqueBy } from '../../util/collections.ts';
 import type { Steps } from '../../util/event-loop.ts';
-import type { Luggage } from '../state/move.ts';
+import type { Transfer } from '../state/move.ts';
 import { arrive, cleared } from './carried.ts';
 import { broughtIds, idsToShow } from './column-ids.ts';
 import { type Curation, planCuration } from './curation.ts';
@@ -18,7 +18,7 @@ import { planStructure } from './structure.ts';
 
 /** All that is wanted of an entity, with names already looked up in the catalog. */
 export interface Goal {
-  wanted: Wanted;
+  desired: Desired;
   curation: Curation;
   /** Our custom properties by their names in the catalog; undefined when they cannot be written now. */
   properties?: Record<string, unknown>;
@@ -40,41 +40,41 @@ export interface Target extends Draft {
 }
 
 /** What a live entity should become. Pure: the same goal and entity give the same target. */
-export function* planUpdate(goal: Goal, held: Partial<Held>, written: Written): Steps<Target> {
-  const { existence } = goal.wanted;
-  const start = cleared({ doc: held, written });
-  const shaped = yield* planStructure(start, goal.wanted, goal.guessed);
+export function* planUpdate(goal: Goal, observed: Partial<Observed>, lastApplied: LastApplied): Steps<Target> {
+  const { existence } = goal.desired;
+  const start = cleared({ doc: observed, lastApplied });
+  const shaped = yield* planStructure(start, goal.desired, goal.guessed);
   yield;
-  const marksBefore = moveSlots(shaped.written.marks, shaped.moves);
+  const marksBefore = moveSlots(shaped.lastApplied.marks, shaped.moves);
   const {
-    luggage,
+    transfer,
     history,
     kept: carried,
-  } = arrive(goal.curation.luggage, written, shaped.written, goal.wanted.structure?.at ?? 0);
+  } = arrive(goal.curation.transfer, lastApplied, shaped.lastApplied, goal.desired.structure?.at ?? 0);
 
   yield;
-  const own = keptAfter(start, shaped.written, shaped.moves);
-  const isTaken = written.identity !== shaped.written.identity && luggage.some(({ outranks }) => outranks);
+  const own = keptAfter(start, shaped.lastApplied, shaped.moves);
+  const isTaken = lastApplied.identity !== shaped.lastApplied.identity && transfer.some(({ outranks }) => outranks);
   const here = isTaken ? withTableKept(own, start) : own;
   const kept = uniqueBy(
-    written.leftBehind?.outdated ? [...carried, ...here] : [...here, ...carried],
+    lastApplied.leftBehind?.outdated ? [...carried, ...here] : [...here, ...carried],
     ({ returned, ...one }) => canonicalJson(one),
   );
   const keptEdges = uniqueBy(
-    [...(written.keptEdges ?? []), ...luggage.flatMap((piece) => piece.keptEdges ?? [])],
+    [...(lastApplied.keptEdges ?? []), ...transfer.flatMap((piece) => piece.keptEdges ?? [])],
     canonicalJson,
   );
-  const { replaced } = shaped.written;
-  const due = dueIn(kept, shaped.written);
+  const { replaced } = shaped.lastApplied;
+  const due = dueIn(kept, shaped.lastApplied);
   const draft = {
     doc: shaped.doc,
-    written: {
-      ...shaped.written,
+    lastApplied: {
+      ...shaped.lastApplied,
       marks: marksBefore,
       history,
       columnIds: broughtIds(
-        luggage.map(({ origin }) => origin),
-        shaped.written,
+        transfer.map(({ origin }) => origin),
+        shaped.lastApplied,
       ),
       replaced: replaced?.slots ? { ...replaced, slots: moveSlots(replaced.slots, shaped.moves) } : replaced,
       kept: orNone(kept),
@@ -82,35 +82,35 @@ export function* planUpdate(goal: Goal, held: Partial<Held>, written: Written): 
     },
   };
 
-  const { leftBehind, identity } = written;
-  const { identity: present } = shaped.written;
+  const { leftBehind, identity } = lastApplied;
+  const { identity: present } = shaped.lastApplied;
   const isBack = leftBehind && !leftBehind.outdated && present !== undefined && (identity ?? present) === present;
 
   const isUsable = (slot: Slot): boolean =>
     goal.curation.textOnly ? isText(slot) : !goal.vanishedTags.includes(partsOf(slot).member);
-  const arriving = [...luggage, slotsOfKept(due)].map((piece) => ({
+  const arriving = [...transfer, slotsOfKept(due)].map((piece) => ({
     ...piece,
     slots: Object.fromEntries(Object.entries(piece.slots).filter(([slot]) => isUsable(slot))),
   }));
   yield;
   const curated = yield* planCuration(
-    goal.curation.textOnly ? draft : withReturned(draft, due, written),
+    goal.curation.textOnly ? draft : withReturned(draft, due, lastApplied),
     goal.curation,
     arriving,
   );
-  const final = planModel(held.extensionHidden ? curated : planProperties(curated, goal, luggage), goal.model);
+  const final = planModel(observed.extensionHidden ? curated : planProperties(curated, goal, transfer), goal.model);
   return {
     doc: final.doc,
-    written: {
-      ...final.written,
+    lastApplied: {
+      ...final.lastApplied,
       reached: undefined,
       retiredFor: undefined,
       movedTo: undefined,
       // A table may be back before it is seen to have left its other place, whose newer curation then follows.
       leftBehind: isBack ? { ...leftBehind, slots: moveSlots(leftBehind.slots, shaped.moves) } : undefined,
-      enteredAt: written.movedTo || leftBehind?.outdated ? held.updatedAt : written.enteredAt,
-      withdrawn: existence?.state === 'exists' ? undefined : written.withdrawn,
-      source: existence?.state === 'exists' ? existence.source : written.source,
+      enteredAt: lastApplied.movedTo || leftBehind?.outdated ? observed.updatedAt : lastApplied.enteredAt,
+      withdrawn: existence?.state === 'exists' ? undefined : lastApplied.withdrawn,
+      source: existence?.state === 'exists' ? existence.source : lastApplied.source,
       commit: existence?.state === 'exists' ? existence.commit : undefined,
     },
     moves: shaped.moves,
@@ -121,36 +121,44 @@ export function* planUpdate(goal: Goal, held: Partial<Held>, written: Written): 
 
 /** What a new entity should be. Domains, the model and people's values come in the patch after: a create takes them otherwise. */
 export function planCreate(entity: EntityName, goal: Goal): Steps<Target> {
-  const borrowed = goal.curation.luggage.find((luggage) => luggage.columns?.length)?.columns;
-  const seeded = borrowed !== undefined && goal.wanted.structure?.source !== 'storage';
+  const borrowed = goal.curation.transfer.find((transfer) => transfer.columns?.length)?.columns;
+  const seeded = borrowed !== undefined && goal.desired.structure?.source !== 'storage';
   const doc = withColumns<Partial<Entity>>(entity.type, {}, seeded ? borrowed : []);
-  const blank = { ...nothingWritten(entity, ''), created: true, ownsStructure: !seeded };
-  const written = observe(entity, blank, { ...doc, id: '' } as Entity);
+  const blank = { ...nothingApplied(entity, ''), created: true, ownsStructure: !seeded };
+  const lastApplied = observe(entity, blank, { ...doc, id: '' } as Entity);
   const labels = { ...goal.curation.labels, domain: undefined, dataProducts: [] };
-  return planUpdate({ ...goal, model: undefined, curation: { ...goal.curation, labels, luggage: [] } }, doc, written);
+  return planUpdate(
+    { ...goal, model: undefined, curation: { ...goal.curation, labels, transfer: [] } },
+    doc,
+    lastApplied,
+  );
 }
 
 /** A patch, since the model's own route erases constraints and adds tags that would not count as ours. */
-function planModel({ doc, written }: Draft, model: DataModel | undefined): Draft {
-  if (written.entity.type !== 'table' || (!model && !written.modelled)) return { doc, written };
-  const { model: theirs, ...replaced } = written.replaced ?? {};
-  if (!model) return { doc: { ...doc, dataModel: theirs }, written: { ...written, modelled: false, replaced } };
+function planModel({ doc, lastApplied }: Draft, model: DataModel | undefined): Draft {
+  if (lastApplied.entity.type !== 'table' || (!model && !lastApplied.modelled)) return { doc, lastApplied };
+  const { model: theirs, ...replaced } = lastApplied.replaced ?? {};
+  if (!model) return { doc: { ...doc, dataModel: theirs }, lastApplied: { ...lastApplied, modelled: false, replaced } };
   const isThere =
     isPartOf(model, doc.dataModel) && sameJson(model.description || undefined, doc.dataModel?.description || undefined);
   return {
     doc: { ...doc, dataModel: isThere ? doc.dataModel : model },
-    written: {
-      ...written,
+    lastApplied: {
+      ...lastApplied,
       modelled: true,
-      replaced: { ...replaced, model: written.modelled ? theirs : doc.dataModel },
+      replaced: { ...replaced, model: lastApplied.modelled ? theirs : doc.dataModel },
     },
   };
 }
 
-function planProperties({ doc, written }: Draft, { properties, marks, wanted }: Goal, luggage: Luggage[]): Draft {
-  if (!properties) return { doc, written };
+function planProperties(
+  { doc, lastApplied }: Draft,
+  { properties, marks, desired }: Goal,
+  transfer: Transfer[],
+): Draft {
+  if (!properties) return { doc, lastApplied };
   const carried = (outranking: boolean): object[] =>
-    luggage.filter(({ outranks }) => outranks === outranking).map((piece) => piece.properties);
+    transfer.filter(({ outranks }) => outranks === outranking).map((piece) => piece.properties);
   const extension: Record<string, unknown> = Object.assign({}, ...carried(false), doc.extension, ...carried(true));
   const set = (name: string | undefined, value: unknown): void => {
     if (name === undefined) return;
@@ -158,23 +166,25 @@ function planProperties({ doc, written }: Draft, { properties, marks, wanted }: 
     else if (!isPartOf(value, extension[name])) extension[name] = value;
   };
 
-  const theirs = { ...written.replaced?.properties };
-  for (const name of unique([...written.properties, ...Object.keys(properties)])) {
-    if (!written.properties.includes(name) && extension[name] !== undefined) theirs[name] = extension[name];
+  const theirs = { ...lastApplied.replaced?.properties };
+  for (const name of unique([...lastApplied.properties, ...Object.keys(properties)])) {
+    if (!lastApplied.properties.includes(name) && extension[name] !== undefined) theirs[name] = extension[name];
     set(name, name in properties ? properties[name] : theirs[name]);
     if (!(name in properties)) delete theirs[name];
   }
-  const shown = marks.columnIds && idsToShow(written);
+  const shown = marks.columnIds && idsToShow(lastApplied);
   set(marks.columnIds, shown);
-  if (written.withdrawn && !wanted.existence) set(marks.revision, undefined);
+  if (lastApplied.withdrawn && !desired.existence) set(marks.revision, undefined);
   return {
     doc: { ...doc, extension },
-    written: {
-      ...written,
+    lastApplied: {
+      ...lastApplied,
       properties: Object.keys(properties),
       replaced:
-        Object.keys(theirs).length > 0 || written.replaced ? { ...written.replaced, properties: theirs } : undefined,
-      columnIds: marks.columnIds && written.columnIds ? { ...written.columnIds, shown } : written.columnIds,
+        Object.keys(theirs).length > 0 || lastApplied.replaced
+          ? { ...lastApplied.replaced, properties: theirs }
+          : undefined,
+      columnIds: marks.columnIds && lastApplied.columnIds ? { ...lastApplied.columnIds, shown } : lastApplied.columnIds,
     },
   };
 }

@@ -1,7 +1,7 @@
 import type { Entity } from '../../catalog/entities.ts';
 import type { Existence } from '../../claims/merge.ts';
 import type { Problem } from '../../claims/problems.ts';
-import type { Written } from '../../ownership/last-applied.ts';
+import type { LastApplied } from '../../ownership/last-applied.ts';
 import { isOnlyOurs } from './found.ts';
 
 export const UNCLAIMED = 'no longer claimed';
@@ -20,7 +20,11 @@ export type Fate =
   | { action: 'leave'; problem?: Problem };
 
 /** Whether an entity should be there. Where somebody overrules us, we act again only on newer evidence. */
-export function planExistence(name: string, standing: Standing, present?: { held: Entity; written: Written }): Fate {
+export function planExistence(
+  name: string,
+  standing: Standing,
+  present?: { observed: Entity; lastApplied: LastApplied },
+): Fate {
   const { existence, creatable, vacant } = standing;
   const awaited = existence?.state !== 'gone' && !vacant;
   if (!present) {
@@ -29,38 +33,46 @@ export function planExistence(name: string, standing: Standing, present?: { held
     const fix = 'Check the name, or ingest it. If a namespaces rule names its service, create: true there makes it';
     return { action: 'leave', ...(awaited && { problem: { cause: 'waiting', message, fix } }) };
   }
-  const { held, written } = present;
-  if (held.deleted) {
-    if (existence?.state === 'exists' && (written.retired || (creatable && isNewer(existence, held, written)))) {
+  const { observed, lastApplied } = present;
+  if (observed.deleted) {
+    if (
+      existence?.state === 'exists' &&
+      (lastApplied.retired || (creatable && isNewer(existence, observed, lastApplied)))
+    ) {
       return { action: 'restore' };
     }
     // Whatever said that it was gone has been taken back.
     const isUnclaimed = !existence || (existence.state === 'gone' && existence.unseen);
-    if (written.retired && written.withdrawn && isUnclaimed && !isOnlyOurs(written) && !written.movedTo)
+    if (lastApplied.retired && lastApplied.withdrawn && isUnclaimed && !isOnlyOurs(lastApplied) && !lastApplied.movedTo)
       return { action: 'restore' };
     const message = `${name} was deleted in the catalog, and has not been written since`;
     const problem: Problem = { cause: 'overruled', message, fix: 'Restore it in the catalog, or write to it again' };
-    return { action: 'leave', ...(awaited && !written.retired && { problem }) };
+    return { action: 'leave', ...(awaited && !lastApplied.retired && { problem }) };
   }
-  const reason = reasonToRetire(standing, held, written);
+  const reason = reasonToRetire(standing, observed, lastApplied);
   if (reason === undefined) return { action: 'keep' };
-  if (reason !== written.retiredFor) return { action: 'delete', reason };
+  if (reason !== lastApplied.retiredFor) return { action: 'delete', reason };
   const message = `${name} is gone from its source, but somebody restored it in the catalog`;
   return { action: 'leave', problem: { cause: 'overruled', message, fix: 'Delete it in the catalog' } };
 }
 
-function isNewer(existence: Existence & { state: 'exists' }, held: Entity, written: Written): boolean {
-  if (existence.commit !== undefined && written.commit !== undefined) return existence.commit !== written.commit;
-  return (existence.writtenAt ?? 0) > held.updatedAt;
+function isNewer(existence: Existence & { state: 'exists' }, observed: Entity, lastApplied: LastApplied): boolean {
+  if (existence.commit !== undefined && lastApplied.commit !== undefined)
+    return existence.commit !== lastApplied.commit;
+  return (existence.writtenAt ?? 0) > observed.updatedAt;
 }
 
-function reasonToRetire({ existence, vacant }: Standing, held: Entity, written: Written): string | undefined {
-  const onlyOurs = isOnlyOurs(written);
+function reasonToRetire(
+  { existence, vacant }: Standing,
+  observed: Entity,
+  lastApplied: LastApplied,
+): string | undefined {
+  const onlyOurs = isOnlyOurs(lastApplied);
   if (existence?.state === 'gone' && !existence.unseen) {
-    const outdated = existence.replayed && !onlyOurs && held.updatedAt > existence.at;
+    const outdated = existence.replayed && !onlyOurs && observed.updatedAt > existence.at;
     return outdated ? undefined : `gone since ${new Date(existence.at).toISOString()}`;
   }
   if (existence?.state === 'exists') return undefined;
-  if (vacant && written.movedTo) return `moved to ${written.movedTo.fqn}`;
+  if (vacant && lastApplied.movedTo) return `moved to ${lastApplied.movedTo.fqn}`;
   return onlyOurs ? UNCLAIMED : undefined;
 }

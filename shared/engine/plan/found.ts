@@ -9,57 +9,57 @@ import {
 import { signatureOf } from '../../catalog/columns/equivalence.ts';
 import { type Column, columnsOf, withColumns } from '../../catalog/entities.ts';
 import { idOf, type KnownColumn } from '../../ownership/column-ref.ts';
-import type { Draft, FoundStructure, Written } from '../../ownership/last-applied.ts';
+import type { Draft, FoundStructure, LastApplied } from '../../ownership/last-applied.ts';
 import { digestOf } from '../../ownership/ownership.ts';
 import { canonicalJson, uniqueBy } from '../../util/collections.ts';
 import { isNullability, othersCuration } from './kept.ts';
 import { withConstraints, withPrimaryKey } from './keys.ts';
 
 /** We made the entity, and no connector has written it since. */
-export function isOnlyOurs({ created, sourceHash }: Written): boolean {
+export function isOnlyOurs({ created, sourceHash }: LastApplied): boolean {
   return created && sourceHash === undefined;
 }
 
 /** Notes what is there, unless it is ours or noted already. Call it before changing the structure. */
-export function withFound({ doc, written }: Draft): Draft {
-  if (written.found || isOnlyOurs(written)) return { doc, written };
+export function withFound({ doc, lastApplied }: Draft): Draft {
+  if (lastApplied.found || isOnlyOurs(lastApplied)) return { doc, lastApplied };
   const { tablePartition, tableConstraints, tableType, schemaDefinition, locationPath, fullPath, prefix } = doc;
   const found: FoundStructure = {
     ...{ tablePartition, tableConstraints, tableType, schemaDefinition, fullPath, prefix },
-    locationPath: locationPath === written.location ? undefined : locationPath,
-    columns: bare(columnsOf(written.entity.type, doc)),
+    locationPath: locationPath === lastApplied.location ? undefined : locationPath,
+    columns: bare(columnsOf(lastApplied.entity.type, doc)),
   };
-  const columns = Object.entries(written.columns).map(([key, known]) => [key, { ...known, found: key }]);
-  const curation = Object.entries(othersCuration({ doc, written }).slots).map(([slot, value]) => [
+  const columns = Object.entries(lastApplied.columns).map(([key, known]) => [key, { ...known, found: key }]);
+  const curation = Object.entries(othersCuration({ doc, lastApplied }).slots).map(([slot, value]) => [
     slot,
     digestOf(value),
   ]);
-  const foundCuration = written.foundCuration ?? Object.fromEntries(curation);
-  return { doc, written: { ...written, found, foundCuration, columns: Object.fromEntries(columns) } };
+  const foundCuration = lastApplied.foundCuration ?? Object.fromEntries(curation);
+  return { doc, lastApplied: { ...lastApplied, found, foundCuration, columns: Object.fromEntries(columns) } };
 }
 
 /** The structure as it was found. Each column that goes on keeps what is written on it now. */
 export function asFound(
-  { doc, written }: Draft,
+  { doc, lastApplied }: Draft,
   { columns: original, ...shape }: FoundStructure,
 ): Draft & { moves: ColumnMoves } {
-  const { type } = written.entity;
+  const { type } = lastApplied.entity;
   const columns = structuredClone(original);
   const index = new Map(indexColumns(columns).map((entry) => [entry.key, entry]));
-  const claimed = new Set(Object.values(written.columns).map((known) => known.found));
+  const claimed = new Set(Object.values(lastApplied.columns).map((known) => known.found));
   const moves: ColumnMoves = {};
   const sources = new Map<ColumnKey, KnownColumn['source']>();
-  for (const { key, column: held } of indexColumns(columnsOf(type, doc))) {
-    const target = index.get(written.columns[key]?.found ?? (claimed.has(key) ? WHOLE : key));
+  for (const { key, column: observed } of indexColumns(columnsOf(type, doc))) {
+    const target = index.get(lastApplied.columns[key]?.found ?? (claimed.has(key) ? WHOLE : key));
     if (target?.key !== key) moves[key] = target?.key ?? null;
     if (!target) continue;
-    const { source } = written.columns[key] ?? {};
+    const { source } = lastApplied.columns[key] ?? {};
     sources.set(target.key, source && { ...source, id: idOf(source), name: target.column.name });
-    const { description, displayName, tags, extension, constraint } = held;
+    const { description, displayName, tags, extension, constraint } = observed;
     Object.assign(target.column, { description, tags, extension }, !isNullability(constraint) && { constraint });
-    target.column.displayName = displayName === held.name ? target.column.name : displayName;
-    if (target.key === key && target.column.name === held.name)
-      target.column.fullyQualifiedName = held.fullyQualifiedName;
+    target.column.displayName = displayName === observed.name ? target.column.name : displayName;
+    if (target.key === key && target.column.name === observed.name)
+      target.column.fullyQualifiedName = observed.fullyQualifiedName;
   }
 
   const known = [...index].map(([key, { suffix, column }]) => [
@@ -67,13 +67,13 @@ export function asFound(
     { suffix, signature: signatureOf(column), source: sources.get(key) },
   ]);
   const follow = (name: string): string | undefined =>
-    index.get(moved(keyOfPath([name], written.columns), moves) ?? WHOLE)?.column.name;
-  const since = written.keyed ? withPrimaryKey({ doc, written }, []).doc : doc;
+    index.get(moved(keyOfPath([name], lastApplied.columns), moves) ?? WHOLE)?.column.name;
+  const since = lastApplied.keyed ? withPrimaryKey({ doc, lastApplied }, []).doc : doc;
   const constraints = uniqueBy(
     [...(shape.tableConstraints ?? []), ...(withConstraints(since, follow).tableConstraints ?? [])],
     (one) => (one.constraintType === 'PRIMARY_KEY' ? '' : canonicalJson(one)),
   );
-  const isOurLocation = doc.locationPath === written.location;
+  const isOurLocation = doc.locationPath === lastApplied.location;
   return {
     doc: {
       ...withColumns(type, doc, columns),
@@ -86,10 +86,10 @@ export function asFound(
       fullPath: shape.fullPath,
       prefix: shape.prefix,
     },
-    written: {
-      ...written,
+    lastApplied: {
+      ...lastApplied,
       ...{ found: undefined, foundCuration: undefined, identity: undefined, location: undefined, keyed: undefined },
-      lastIdentity: written.identity,
+      lastIdentity: lastApplied.identity,
       ownsStructure: false,
       columns: Object.fromEntries(known),
     },

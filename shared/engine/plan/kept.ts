@@ -18,28 +18,30 @@ export function perColumn({ slots, removed }: Pick<Kept, 'slots' | 'removed'>, l
   }));
 }
 
-export function othersCuration({ doc, written }: Draft): Pick<Kept, 'slots' | 'removed'> {
-  const owned = { slots: readSlots(written.entity.type, doc), marks: written.marks };
+export function othersCuration({ doc, lastApplied }: Draft): Pick<Kept, 'slots' | 'removed'> {
+  const owned = { slots: readSlots(lastApplied.entity.type, doc), marks: lastApplied.marks };
   return { slots: foreignSlots(owned), removed: removals(owned) };
 }
 
 /** All that the entity keeps, once these moves have taken columns away. */
 export function keptAfter(before: Draft, after: Layout, moves: ColumnMoves): Kept[] {
-  const { doc, written } = before;
+  const { doc, lastApplied } = before;
   const isDropped = (key: ColumnKey | undefined): boolean => key !== undefined && moves[key] === null;
-  const earlier = (written.kept ?? []).filter(({ ref, returned }) => !returned || !isDropped(columnAt(ref, written)));
+  const earlier = (lastApplied.kept ?? []).filter(
+    ({ ref, returned }) => !returned || !isDropped(columnAt(ref, lastApplied)),
+  );
   if (!Object.values(moves).includes(null)) return earlier;
 
-  const curated = new Map(perColumn(othersCuration(before), written).map((one) => [one.ref.key, one]));
-  const dropped = indexColumns(columnsOf(written.entity.type, doc)).flatMap(({ key, suffix, column }): Kept[] => {
+  const curated = new Map(perColumn(othersCuration(before), lastApplied).map((one) => [one.ref.key, one]));
+  const dropped = indexColumns(columnsOf(lastApplied.entity.type, doc)).flatMap(({ key, suffix, column }): Kept[] => {
     if (!isDropped(key)) return [];
     const constraint = isNullability(column.constraint) ? undefined : column.constraint;
     const constraints = doc.tableConstraints?.filter(
       ({ columns, constraintType }) =>
-        columns?.includes(suffix.slice(1)) && !(written.keyed && constraintType === 'PRIMARY_KEY'),
+        columns?.includes(suffix.slice(1)) && !(lastApplied.keyed && constraintType === 'PRIMARY_KEY'),
     );
     if (!(curated.has(key) || constraint || column.extension || constraints?.length)) return [];
-    const ref = refTo(key, written);
+    const ref = refTo(key, lastApplied);
     // The column that has its name now is another, even if this one had no id.
     if (ref.ids === undefined && key in after.columns) Object.assign(ref, { ids: '', identity: after.identity });
     const { slots = {}, removed = {} } = curated.get(key) ?? {};
@@ -51,7 +53,7 @@ export function keptAfter(before: Draft, after: Layout, moves: ColumnMoves): Kep
 /** Adds all that others wrote about a table whose entity another table is taking. */
 export function withTableKept(kept: Kept[], before: Draft): Kept[] {
   const all = [
-    ...perColumn(othersCuration(before), before.written).map((one): Kept => ({ ...one, strict: true })),
+    ...perColumn(othersCuration(before), before.lastApplied).map((one): Kept => ({ ...one, strict: true })),
     ...kept,
   ];
   // Some tables are replaced every night.
@@ -81,13 +83,13 @@ export function slotsOfKept(due: Iterable<[Kept, ColumnKey]>): Pick<Kept, 'slots
 }
 
 /** Puts back what is no curation slot, and notes what has returned. `before` has the catalog's present columns. */
-export function withReturned({ doc, written }: Draft, due: Map<Kept, ColumnKey>, before: Layout): Draft {
-  if (due.size === 0) return { doc, written };
-  const { type } = written.entity;
+export function withReturned({ doc, lastApplied }: Draft, due: Map<Kept, ColumnKey>, before: Layout): Draft {
+  if (due.size === 0) return { doc, lastApplied };
+  const { type } = lastApplied.entity;
   const columns = structuredClone(columnsOf(type, doc));
   const byKey = new Map(indexColumns(columns).map(({ key, column }) => [key, column]));
   let { tableConstraints } = doc;
-  const kept = written.kept?.flatMap((one): Kept[] => {
+  const kept = lastApplied.kept?.flatMap((one): Kept[] => {
     const key = due.get(one);
     if (key === undefined) return [one];
     const column = byKey.get(key);
@@ -104,7 +106,7 @@ export function withReturned({ doc, written }: Draft, due: Map<Kept, ColumnKey>,
     if (extension && !(key in before.columns)) return [one];
     return one.strict || key === WHOLE ? [] : [{ ...one, returned: true }];
   });
-  return { doc: { ...withColumns(type, doc, columns), tableConstraints }, written: { ...written, kept } };
+  return { doc: { ...withColumns(type, doc, columns), tableConstraints }, lastApplied: { ...lastApplied, kept } };
 }
 
 /** Any other constraint is somebody's knowledge of the data. */

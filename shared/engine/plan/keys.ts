@@ -15,28 +15,31 @@ export function withConstraints(doc: Partial<Entity>, follow: (name: string) => 
 
 /** A connector's word on the kind of a partition stays, unless the source states one. */
 export function withPartitions(doc: Partial<Entity>, stated: PartitionColumn[] | undefined): Partial<Entity> {
-  const held = doc.tablePartition?.columns ?? [];
+  const observed = doc.tablePartition?.columns ?? [];
   const columnNamed = columnFinder(doc.columns);
-  const wanted = (stated ?? held).flatMap((partition) => {
+  const desired = (stated ?? observed).flatMap((partition) => {
     const columnName = columnNamed(partition.columnName)?.name;
     return columnName === undefined ? [] : [{ ...partition, columnName }];
   });
-  if (held.length === wanted.length && wanted.every((one, index) => sameJson({ ...held[index], ...one }, held[index])))
+  if (
+    observed.length === desired.length &&
+    desired.every((one, index) => sameJson({ ...observed[index], ...one }, observed[index]))
+  )
     return doc;
-  const columns = wanted.map((partition) => ({ intervalType: 'COLUMN-VALUE', ...partition }));
+  const columns = desired.map((partition) => ({ intervalType: 'COLUMN-VALUE', ...partition }));
   return { ...doc, tablePartition: columns.length > 0 ? { columns } : undefined };
 }
 
 /** A key that somebody declared where the source has none stays. */
-export function withPrimaryKey({ doc, written }: Draft, stated: string[] | undefined): Draft {
-  if (stated === undefined || (stated.length === 0 && !written.keyed)) return { doc, written };
+export function withPrimaryKey({ doc, lastApplied }: Draft, stated: string[] | undefined): Draft {
+  if (stated === undefined || (stated.length === 0 && !lastApplied.keyed)) return { doc, lastApplied };
   const columnNamed = columnFinder(doc.columns);
   // The server sorts a constraint's columns.
   const columns = stated.flatMap((name) => columnNamed(name)?.name ?? []).sort();
-  const next = { ...written, keyed: columns.length > 0 };
+  const next = { ...lastApplied, keyed: columns.length > 0 };
   const others = (doc.tableConstraints ?? []).filter(({ constraintType }) => constraintType !== 'PRIMARY_KEY');
-  const held = doc.tableConstraints?.find(({ constraintType }) => constraintType === 'PRIMARY_KEY')?.columns ?? [];
-  if (sameJson(held.toSorted(), columns)) return { doc, written: next };
+  const observed = doc.tableConstraints?.find(({ constraintType }) => constraintType === 'PRIMARY_KEY')?.columns ?? [];
+  if (sameJson(observed.toSorted(), columns)) return { doc, lastApplied: next };
   const key = columns.length > 0 ? [{ constraintType: 'PRIMARY_KEY', columns }] : [];
-  return { doc: { ...doc, tableConstraints: [...others, ...key] }, written: next };
+  return { doc: { ...doc, tableConstraints: [...others, ...key] }, lastApplied: next };
 }

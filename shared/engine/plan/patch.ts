@@ -16,25 +16,25 @@ export interface Patch {
 }
 
 /** Undefined when nothing differs. */
-export function patchBetween(type: EntityType, held: Entity, target: Partial<Entity>): Patch | undefined {
+export function patchBetween(type: EntityType, observed: Entity, target: Partial<Entity>): Patch | undefined {
   const changes = (fields: readonly (keyof Entity)[]): Operation[] =>
-    fields.flatMap((field) => operationFor(`/${field}`, held[field], target[field]));
-  const common = [...changes(COMMON_FIELDS), ...extensionChanges(held.extension, target.extension ?? {})];
+    fields.flatMap((field) => operationFor(`/${field}`, observed[field], target[field]));
+  const common = [...changes(COMMON_FIELDS), ...extensionChanges(observed.extension, target.extension ?? {})];
   const tracked = changes(TRACKED_FIELDS);
   const specific = [...tracked, ...changes(OTHER_FIELDS)];
-  const redefined = held.schemaDefinition !== target.schemaDefinition;
+  const redefined = observed.schemaDefinition !== target.schemaDefinition;
   if (common.length + specific.length === 0 && !redefined) return undefined;
   return {
     operations: [
       // Whole lists are replaced, so the patch must fail if anybody has written since we read.
-      { op: 'test', path: '/updatedAt', value: held.updatedAt },
+      { op: 'test', path: '/updatedAt', value: observed.updatedAt },
       ...common,
       ...specific,
       // Any patch erases this field unless it adds it back.
       ...operationFor('/schemaDefinition', undefined, target.schemaDefinition),
     ],
     commonFieldsOnly: specific.length === 0 && !redefined,
-    tracked: common.length + tracked.length > 0 || !sameJson(trackedParts(type, held), trackedParts(type, target)),
+    tracked: common.length + tracked.length > 0 || !sameJson(trackedParts(type, observed), trackedParts(type, target)),
   };
 }
 

@@ -1,8 +1,8 @@
 import { type ColumnMoves, indexColumns, keyOfSuffix, moved } from '../../catalog/columns/column-index.ts';
 import { signatureOf } from '../../catalog/columns/equivalence.ts';
 import { columnsOf, type Edge, type Entity, entityKey } from '../../catalog/entities.ts';
-import { Shelf } from '../../ledger/table.ts';
-import type { Written } from '../../ownership/last-applied.ts';
+import { Collection } from '../../ledger/table.ts';
+import type { LastApplied } from '../../ownership/last-applied.ts';
 import { type Mapping, mappingsOf, type SavedEdge } from '../../ownership/mappings.ts';
 import { observe, withDescendants } from '../../ownership/observe.ts';
 import { confirming, digestOf, type Marks } from '../../ownership/ownership.ts';
@@ -27,7 +27,8 @@ interface Outline {
 export interface Plan {
   action: 'create' | 'update' | 'delete' | 'restore';
   /** Our account of the entity once the write has landed. */
-  written: Written;
+  /** What becomes the entity's last applied state once the write has landed. The ledger has it under this name. */
+  written: LastApplied;
   marksBefore: Marks;
   update?: { updatedAt: number; before: Outline; after: Outline };
   /** Curation of renamed, retyped and re-added columns, which the server may drop or hand to a namesake. */
@@ -39,23 +40,33 @@ export interface Plan {
   notices?: Notice[];
 }
 
-export const plans: Shelf<Plan> = new Shelf<Plan>('plans', (plan) => entityKey(plan.written.entity));
+export const plans: Collection<Plan> = new Collection<Plan>('plans', (plan) => entityKey(plan.written.entity));
 
-export function simplePlan(action: Plan['action'], written: Written): Plan {
-  return { action, written, marksBefore: action === 'create' ? {} : written.marks, curation: [], edges: [] };
+export function simplePlan(action: Plan['action'], lastApplied: LastApplied): Plan {
+  return {
+    action,
+    written: lastApplied,
+    marksBefore: action === 'create' ? {} : lastApplied.marks,
+    curation: [],
+    edges: [],
+  };
 }
 
-export function* updatePlan(held: Entity, before: Written, target: Target, edges: Edge[]): Steps<Plan> {
-  const { written, moves } = target;
+export function* updatePlan(observed: Entity, before: LastApplied, target: Target, edges: Edge[]): Steps<Plan> {
+  const { lastApplied, moves } = target;
   const followOwn = memoized((suffix: string): string | undefined => {
     const key = moved(keyOfSuffix(suffix, before.columns), moves);
-    return key === null ? undefined : written.columns[key]?.suffix;
+    return key === null ? undefined : lastApplied.columns[key]?.suffix;
   });
   const follow = (suffix: string, edgeEnd: string): string | undefined =>
-    edgeEnd === held.id ? followOwn(suffix) : suffix;
-  const update = { updatedAt: held.updatedAt, before: outlineOf(written, held), after: outlineOf(written, target.doc) };
+    edgeEnd === observed.id ? followOwn(suffix) : suffix;
+  const update = {
+    updatedAt: observed.updatedAt,
+    before: outlineOf(lastApplied, observed),
+    after: outlineOf(lastApplied, target.doc),
+  };
   yield;
-  const curation = curationAtRisk(held, before, target);
+  const curation = curationAtRisk(observed, before, target);
   const saved: SavedEdge[] = [];
   for (const edge of edges) {
     yield;
@@ -66,25 +77,25 @@ export function* updatePlan(held: Entity, before: Written, target: Target, edges
     });
     saved.push({ edge, mappings });
   }
-  return { action: 'update', written, marksBefore: target.marksBefore, update, curation, edges: saved };
+  return { action: 'update', written: lastApplied, marksBefore: target.marksBefore, update, curation, edges: saved };
 }
 
 /** Whether the write took effect, judged by the entity as it is now. */
-export function landed({ action, written, update }: Plan, held: Entity): boolean {
+export function landed({ action, written: lastApplied, update }: Plan, observed: Entity): boolean {
   if (action === 'create') return true;
-  if (held.id !== written.id) return false;
-  if (!update) return !!held.deleted === (action === 'delete');
-  if (held.updatedAt === update.updatedAt) return false;
-  const now = outlineOf(written, held);
+  if (observed.id !== lastApplied.id) return false;
+  if (!update) return !!observed.deleted === (action === 'delete');
+  if (observed.updatedAt === update.updatedAt) return false;
+  const now = outlineOf(lastApplied, observed);
   // No connector writes our properties, so they are the surer sign.
   if (update.before.properties !== update.after.properties) return now.properties !== update.before.properties;
   return update.before.columns === update.after.columns || now.columns !== update.before.columns;
 }
 
-/** Our account of the entity after a plan that landed. `isReply` says that `held` is the server's answer to it. */
-export function* afterPlan(plan: Plan, held: Entity, isReply: boolean): Steps<Written> {
+/** Our account of the entity after a plan that landed. `isReply` says that `observed` is the server's answer to it. */
+export function* afterPlan(plan: Plan, observed: Entity, isReply: boolean): Steps<LastApplied> {
   const { entity } = plan.written;
-  const shown = readSlots(entity.type, held);
+  const shown = readSlots(entity.type, observed);
   const intended = { ...plan.written.marks };
   // A create may come back sanitised. That text is ours too, and the next patch puts it right.
   for (const slot of isReply && plan.action === 'create' ? Object.keys(intended) : []) {
@@ -92,23 +103,25 @@ export function* afterPlan(plan: Plan, held: Entity, isReply: boolean): Steps<Wr
   }
   yield;
   const marks = yield* confirming(plan.marksBefore, intended, shown);
-  return observe(entity, { ...plan.written, id: held.id, marks }, held);
+  return observe(entity, { ...plan.written, id: observed.id, marks }, observed);
 }
 
-function outlineOf({ entity, properties }: Written, doc: Partial<Entity>): Outline {
+function outlineOf({ entity, properties }: LastApplied, doc: Partial<Entity>): Outline {
   const columns = indexColumns(columnsOf(entity.type, doc)).map(({ suffix, column }) => [suffix, signatureOf(column)]);
   return { properties: digest(properties.map((name) => doc.extension?.[name])), columns: digest(columns) };
 }
 
-function curationAtRisk(held: Entity, before: Written, { doc, written, moves }: Target): Plan['curation'] {
-  const columns = new Set(withDescendants(unsettledColumns(before, written, moves), Object.keys(written.columns)));
-  const [old, current] = [readSlots(written.entity.type, held), readSlots(written.entity.type, doc)];
+function curationAtRisk(observed: Entity, before: LastApplied, { doc, lastApplied, moves }: Target): Plan['curation'] {
+  const columns = new Set(
+    withDescendants(unsettledColumns(before, lastApplied, moves), Object.keys(lastApplied.columns)),
+  );
+  const [old, current] = [readSlots(lastApplied.entity.type, observed), readSlots(lastApplied.entity.type, doc)];
   return unique([...Object.keys(old), ...Object.keys(current)])
     .filter((slot) => columns.has(partsOf(slot).column))
     .map((slot) => ({ slot, before: old[slot], after: current[slot] }));
 }
 
-function unsettledColumns(before: Written, after: Written, moves: ColumnMoves): string[] {
+function unsettledColumns(before: LastApplied, after: LastApplied, moves: ColumnMoves): string[] {
   const retyped = Object.keys(before.columns).filter(
     (key) => before.columns[key]?.signature !== after.columns[key]?.signature,
   );

@@ -3,52 +3,54 @@
 import { type ColumnKey, indexColumns } from '../../catalog/columns/column-index.ts';
 import { signatureOf } from '../../catalog/columns/equivalence.ts';
 import { type Column, columnsOf } from '../../catalog/entities.ts';
-import type { Wanted } from '../../claims/merge.ts';
+import type { Desired } from '../../claims/merge.ts';
 import type { Problem } from '../../claims/problems.ts';
-import type { Draft, Written } from '../../ownership/last-applied.ts';
+import type { Draft, LastApplied } from '../../ownership/last-applied.ts';
 import { partsOf } from '../../ownership/slots.ts';
 import { byRule } from '../../resolver/suggested-rules.ts';
 import { isPlaceholder } from './found.ts';
 import { othersCuration } from './kept.ts';
 
-type Structure = NonNullable<Wanted['structure']>;
+type Structure = NonNullable<Desired['structure']>;
 
 /** The held columns, and which of them stay if the source lacks them. */
 export interface Sparing {
-  held: Column[];
-  known: Written['columns'];
+  observed: Column[];
+  known: LastApplied['columns'];
   spares(key: ColumnKey): boolean;
 }
 
 /** A log that only its folder's name ties to a found table may be a copy, so it removes only columns that it has had. */
 export function sparingForLog(
-  { doc, written }: Draft,
+  { doc, lastApplied }: Draft,
   { identity, location }: { identity?: string; location?: string },
   guessed: boolean,
 ): Sparing {
-  const held = columnsOf(written.entity.type, doc);
-  const found = guessed && written.found && !isPlaceholder(written.found.columns) ? written.found.columns : [];
+  const observed = columnsOf(lastApplied.entity.type, doc);
+  const found =
+    guessed && lastApplied.found && !isPlaceholder(lastApplied.found.columns) ? lastApplied.found.columns : [];
   const dropped = new Set(
-    written.history.flatMap(({ dropped = {} }) =>
+    lastApplied.history.flatMap(({ dropped = {} }) =>
       Object.values(dropped).flatMap((ref) => (ref.ids !== undefined && ref.identity === identity ? [ref.key] : [])),
     ),
   );
   const isNewcomer =
-    ![undefined, identity].includes(written.identity ?? written.lastIdentity) && written.location !== location;
-  const present = new Set(Object.entries(written.columns).flatMap(([key, known]) => [key, known.found]));
+    ![undefined, identity].includes(lastApplied.identity ?? lastApplied.lastIdentity) &&
+    lastApplied.location !== location;
+  const present = new Set(Object.entries(lastApplied.columns).flatMap(([key, known]) => [key, known.found]));
   // The table that was here before may have cost the entity some.
   const topLevel = new Set(found);
   const lost = indexColumns(isNewcomer ? found : []).filter(
     ({ key, column }) => topLevel.has(column) && !present.has(key) && !dropped.has(key),
   );
-  const known: Written['columns'] = {
-    ...written.columns,
+  const known: LastApplied['columns'] = {
+    ...lastApplied.columns,
     ...Object.fromEntries(
       lost.map(({ key, suffix, column }) => [key, { suffix, signature: signatureOf(column), found: key }]),
     ),
   };
   return {
-    held: [...held, ...lost.map(({ column }) => column)],
+    observed: [...observed, ...lost.map(({ column }) => column)],
     known,
     spares: (key): boolean =>
       found.length > 0 && known[key]?.found !== undefined && (isNewcomer || !known[key].source) && !dropped.has(key),
@@ -56,25 +58,25 @@ export function sparingForLog(
 }
 
 /** A run or dbt removes a column that it never stated only with a whole schema that is newer than the column. */
-export function sparingForRuns({ doc, written }: Draft, { source, wholeAt }: Structure): Sparing {
-  const held = columnsOf(written.entity.type, doc);
-  const isWeaker = written.identity !== undefined || (written.source === 'dbt' && source !== 'dbt');
+export function sparingForRuns({ doc, lastApplied }: Draft, { source, wholeAt }: Structure): Sparing {
+  const observed = columnsOf(lastApplied.entity.type, doc);
+  const isWeaker = lastApplied.identity !== undefined || (lastApplied.source === 'dbt' && source !== 'dbt');
   let curated: Set<ColumnKey> | undefined;
   const isCurated = (key: ColumnKey): boolean => {
-    curated ??= new Set(Object.keys(othersCuration({ doc, written }).slots).map((slot) => partsOf(slot).column));
+    curated ??= new Set(Object.keys(othersCuration({ doc, lastApplied }).slots).map((slot) => partsOf(slot).column));
     return curated.has(key);
   };
   function spares(key: ColumnKey): boolean {
-    const known = written.columns[key];
-    if (isPlaceholder(held) && !known?.source) return false;
+    const known = lastApplied.columns[key];
+    if (isPlaceholder(observed) && !known?.source) return false;
     if (known?.source && !isWeaker) return wholeAt === undefined && isCurated(key);
-    if (known?.source && written.withdrawn && !isCurated(key)) return false;
+    if (known?.source && lastApplied.withdrawn && !isCurated(key)) return false;
     return wholeAt === undefined || wholeAt <= (known?.sparedAt ?? doc.updatedAt ?? 0);
   }
-  return { held, known: written.columns, spares };
+  return { observed, known: lastApplied.columns, spares };
 }
 
-export function sparedProblem({ entity, columns }: Written, spared: ColumnKey[], location: string): Problem {
+export function sparedProblem({ entity, columns }: LastApplied, spared: ColumnKey[], location: string): Problem {
   const names = spared.slice(0, 10).map((key) => columns[key]?.suffix.slice(1));
   return {
     cause: 'unresolved',

@@ -6,31 +6,31 @@ import { unique, uniqueBy } from '../../util/collections.ts';
 import { insertOnce, receipts, type Series } from '../state/receipts.ts';
 
 export async function sendProfile(target: Series, profiles: ProfileRecord[]): Promise<void> {
-  const { session, held, receipt } = target;
+  const { session, observed, receipt } = target;
   const { dataset, timestamp, table, columns } = profiles.at(-1) as ProfileRecord;
   const unsent = profiles.filter((profile) => profile.timestamp !== receipt?.sent);
   const systemProfile = uniqueBy(
     unsent.flatMap((profile) => profile.changes),
     (row) => `${row.timestamp} ${row.operation}`,
   );
-  const columnNamed = columnFinder(held.columns);
+  const columnNamed = columnFinder(observed.columns);
   const columnProfile = columns.flatMap(({ name, nullCount, min, max }) => {
     const column = columnNamed(name);
-    const bounds = session.config.profile.minMax && !isPii(held.tags) && !isPii(column?.tags) ? { min, max } : {};
+    const bounds = session.config.profile.minMax && !isPii(observed.tags) && !isPii(column?.tags) ? { min, max } : {};
     const values = Object.entries({ nullCount, ...bounds }).filter(([, value]) => value !== undefined);
     return column && values.length > 0 ? [{ name: column.name, timestamp, ...Object.fromEntries(values) }] : [];
   });
   const body = { tableProfile: { timestamp, ...table }, columnProfile, systemProfile };
   const profile = { dataset, changes: unique(systemProfile.map((row) => row.timestamp)) };
-  const note = receipts.put({ key: `${held.id} profile ${timestamp}`, tried: timestamp, profile });
+  const note = receipts.put({ key: `${observed.id} profile ${timestamp}`, tried: timestamp, profile });
   await insertOnce(
     target,
     timestamp,
-    url`/tables/${held.fullyQualifiedName}/tableProfile`,
+    url`/tables/${observed.fullyQualifiedName}/tableProfile`,
     async () => {
-      await session.catalog.write({ method: 'PUT', path: url`/tables/${held.id}/tableProfile`, body });
+      await session.catalog.write({ method: 'PUT', path: url`/tables/${observed.id}/tableProfile`, body });
       const details = [`${table.rowCount ?? 'unknown'} rows, ${table.sizeInByte ?? 'unknown'} bytes`];
-      session.report({ action: 'record', type: 'profile', name: held.fullyQualifiedName, details });
+      session.report({ action: 'record', type: 'profile', name: observed.fullyQualifiedName, details });
     },
     [note],
   );

@@ -7,7 +7,7 @@ import type { Problem } from '../../claims/problems.ts';
 import { seriesOf } from '../../claims/record.ts';
 import type { Lock } from '../../ledger/ledger.ts';
 import type { Present } from '../../ownership/last-applied.ts';
-import { writtenEntities } from '../../ownership/last-applied.ts';
+import { appliedEntities } from '../../ownership/last-applied.ts';
 import type { Receipt } from '../state/receipts.ts';
 import { receipts } from '../state/receipts.ts';
 import type { Session } from '../state/session.ts';
@@ -23,13 +23,13 @@ export async function retractRecords(
   present: Present,
   bound: Dataset[],
 ): Promise<Problem[]> {
-  const { entity, staleRecords } = present.written;
+  const { entity, staleRecords } = present.lastApplied;
   if (!staleRecords) return [];
   try {
     await retract(
       session,
       lock,
-      present.held,
+      present.observed,
       bound,
       new Set(staleRecords.filter((dataset) => !bound.includes(dataset))),
     );
@@ -51,8 +51,8 @@ export async function retractRecords(
       details: ["another table's stay: this server deletes none"],
     });
   }
-  present.written = { ...present.written, staleRecords: undefined };
-  await lock.commit([writtenEntities.put(present.written)]);
+  present.lastApplied = { ...present.lastApplied, staleRecords: undefined };
+  await lock.commit([appliedEntities.put(present.lastApplied)]);
   return [];
 }
 
@@ -63,12 +63,12 @@ async function retract(
   bound: Dataset[],
   stale: Set<Dataset>,
 ): Promise<void> {
-  const wanted = new Set((await measuresOf(session, bound)).map((record) => `${table.id} ${seriesOf(record)}`));
+  const desired = new Set((await measuresOf(session, bound)).map((record) => `${table.id} ${seriesOf(record)}`));
   const profiles: Receipt[] = [];
   for await (const receipt of session.ledger.scan(receipts, `${table.id} `)) {
     const { key, profile, testCase } = receipt;
     if (profile && stale.has(profile.dataset)) profiles.push(receipt);
-    if (!testCase || testCase.deleted || wanted.has(key)) continue;
+    if (!testCase || testCase.deleted || desired.has(key)) continue;
     await deleteCase(session, testCase.fqn);
     await lock.commit([receipts.put({ ...receipt, testCase: { ...testCase, deleted: true } })]);
   }

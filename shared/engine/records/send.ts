@@ -26,9 +26,9 @@ export async function sendRecords(
   present: Present,
   { datasets, isNew }: { datasets: Dataset[]; isNew: boolean },
 ): Promise<void> {
-  const { entity, id } = present.written;
+  const { entity, id } = present.lastApplied;
   if (entity.type !== 'pipeline' && entity.type !== 'table') return;
-  const tasks = (present.held.tasks ?? []).map(({ name }) => name);
+  const tasks = (present.observed.tasks ?? []).map(({ name }) => name);
   const problems =
     entity.type === 'pipeline'
       ? await sendRuns(session, lock, { id, fqn: entity.fqn, tasks }, datasets)
@@ -39,9 +39,9 @@ export async function sendRecords(
 
 /** The newest profile and test result stay, for a later move. */
 async function sendMeasures(table: Omit<Series, 'key' | 'receipt'>, datasets: Dataset[]): Promise<Problem[]> {
-  const { session, lock, held } = table;
+  const { session, lock, observed } = table;
   const all = groupBy(await measuresOf(session, datasets), seriesOf);
-  const keyOf = (series: string): string => `${held.id} ${series}`;
+  const keyOf = (series: string): string => `${observed.id} ${series}`;
   const known = new Map(
     (await session.ledger.getAll(receipts, [...all.keys()].map(keyOf))).map((one) => [one.key, one]),
   );
@@ -52,7 +52,7 @@ async function sendMeasures(table: Omit<Series, 'key' | 'receipt'>, datasets: Da
       group[0].kind === 'test'
         ? sendTest(target, group as TestRecord[])
         : sendProfile(target, group as ProfileRecord[]);
-    const problem = await sending.catch(refusalOf(series, held.fullyQualifiedName));
+    const problem = await sending.catch(refusalOf(series, observed.fullyQualifiedName));
     if (problem) problems.push(problem);
     else await lock.commit(group.slice(0, -1).map((one) => records.remove(one)));
   }

@@ -9,9 +9,9 @@ import type { Session } from '../state/session.ts';
 import { ensure } from '../write/parents.ts';
 
 export async function sendTest(target: Series, tests: TestRecord[]): Promise<Problem | undefined> {
-  const { session, held } = target;
-  const table = held.fullyQualifiedName;
-  const columnNamed = columnFinder(held.columns);
+  const { session, observed } = target;
+  const table = observed.fullyQualifiedName;
+  const columnNamed = columnFinder(observed.columns);
   for (const test of tests) {
     const { name, timestamp, result } = test;
     const column = test.column === undefined ? undefined : columnNamed(test.column)?.name;

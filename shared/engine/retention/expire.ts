@@ -4,7 +4,7 @@ import { type CatalogRecord, positionOf, records, seriesOf } from '../../claims/
 import { claims } from '../../claims/store.ts';
 import { DAY_MS } from '../../config/retention.ts';
 import { deadLetters } from '../../ledger/dead-letters.ts';
-import { writtenEntities } from '../../ownership/last-applied.ts';
+import { appliedEntities } from '../../ownership/last-applied.ts';
 import { journal } from '../journal/entries.ts';
 import { receipts } from '../state/receipts.ts';
 import type { Session } from '../state/session.ts';
@@ -51,7 +51,7 @@ export async function forgetRecords({ ledger, config }: Session): Promise<void> 
 /** A receipt starts with its entity's id, and an entity that was hard-deleted and made again has a new one. Each profile's goes too. */
 export async function forgetReceipts({ ledger, config }: Session): Promise<void> {
   const ids = new Set<string>();
-  for await (const { id } of ledger.scan(writtenEntities)) ids.add(id);
+  for await (const { id } of ledger.scan(appliedEntities)) ids.add(id);
   await forget(ledger, receipts, {
     before: daysAgo(config.retention.runDays),
     isOver: ({ key, profile }) => profile !== undefined || !ids.has(key.slice(0, key.indexOf(' '))),

@@ -1,6 +1,6 @@
 import { DAY_MS } from '../../config/retention.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
-import { type Shelf, storedKey } from '../../ledger/table.ts';
+import { type Collection, storedKey } from '../../ledger/table.ts';
 
 const ROWS_AT_ONCE = 500;
 
@@ -19,13 +19,13 @@ export interface Expiry<Value> {
 /** Deletes old rows a page at a time. One that is written meanwhile stays. */
 export async function forget<Value>(
   ledger: Ledger,
-  shelf: Shelf<Value>,
+  collection: Collection<Value>,
   { prefix, before, isOver = (): boolean => true }: Expiry<Value>,
 ): Promise<void> {
   const keys: string[] = [];
-  for await (const value of ledger.scan(shelf, prefix, before)) {
-    if (await isOver(value)) keys.push(storedKey(shelf.keyOf(value)));
-    if (keys.length === ROWS_AT_ONCE) await ledger.store.forget(shelf.name, keys.splice(0), before);
+  for await (const value of ledger.scan(collection, prefix, before)) {
+    if (await isOver(value)) keys.push(storedKey(collection.keyOf(value)));
+    if (keys.length === ROWS_AT_ONCE) await ledger.store.forget(collection.name, keys.splice(0), before);
   }
-  await ledger.store.forget(shelf.name, keys, before);
+  await ledger.store.forget(collection.name, keys, before);
 }

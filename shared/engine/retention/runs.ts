@@ -84,7 +84,7 @@ function jobsOf(key: string, { id, job, root }: Run): Job[] {
 /** The horizons as this pass found them, and where it will leave them. */
 class Horizons {
   private readonly found: Map<string, number> = new Map();
-  private readonly wanted: Map<string, number> = new Map();
+  private readonly desired: Map<string, number> = new Map();
 
   constructor(private readonly ledger: Ledger) {}
 
@@ -95,12 +95,12 @@ class Horizons {
     const read = await readHorizons(this.ledger, unread);
     for (const key of unread) this.found.set(key, read.get(key) ?? -Infinity);
     const short = keys.filter((key) => (this.found.get(key) as number) < time);
-    for (const key of short) this.wanted.set(key, Math.max(time, this.wanted.get(key) ?? time));
+    for (const key of short) this.desired.set(key, Math.max(time, this.desired.get(key) ?? time));
     return short.length === 0;
   }
 
   async store(): Promise<void> {
-    for (const some of chunksOf([...this.wanted], HORIZONS_AT_ONCE)) {
+    for (const some of chunksOf([...this.desired], HORIZONS_AT_ONCE)) {
       await this.ledger.commit(some.map(([key, state]) => checkpoints.put({ key, state })));
     }
   }

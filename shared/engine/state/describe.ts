@@ -128,8 +128,8 @@ function sides(...values: [unknown, unknown]): Omit<Difference, 'name'> {
 function curation(type: EntityType, doc: Partial<Entity>, renames: ColumnMoves): Record<string, string> {
   return Object.fromEntries(
     Object.entries(readSlots(type, doc)).map(([slot, value]) => {
-      const { column: held, field, member } = partsOf(slot);
-      const column = held && (moved(held, renames) ?? held);
+      const { column: observed, field, member } = partsOf(slot);
+      const column = observed && (moved(observed, renames) ?? observed);
       const name = [member ? `${field.slice(0, -1)} ${member}` : field, column && `of ${column.slice(1)}`];
       return [name.filter(Boolean).join(' '), member ? '' : value];
     }),

@@ -1,13 +1,13 @@
 import { type Column, type Edge, type EntityName, entityKey } from '../../catalog/entities.ts';
-import { Shelf } from '../../ledger/table.ts';
-import type { End, Kept, KeptEdge, Written } from '../../ownership/last-applied.ts';
+import { Collection } from '../../ledger/table.ts';
+import type { End, Kept, KeptEdge, LastApplied } from '../../ownership/last-applied.ts';
 import type { Mapping } from '../../ownership/mappings.ts';
 import type { Marks } from '../../ownership/ownership.ts';
 import type { Slots } from '../../ownership/slots.ts';
 import type { Binding } from '../../resolver/binding.ts';
 
 /** What other people put on an entity, packed for its move. What we wrote follows from the claims. */
-export interface Luggage {
+export interface Transfer {
   slots: Slots;
   removed: Marks;
   properties: Record<string, unknown>;
@@ -24,7 +24,7 @@ export interface Luggage {
   keptEdges?: KeptEdge[];
 }
 
-export type Origin = Pick<Written, 'identity' | 'columns' | 'history' | 'columnIds'>;
+export type Origin = Pick<LastApplied, 'identity' | 'columns' | 'history' | 'columnIds'>;
 
 /** An edge that people or other tools drew, with the ends that it should have after the move. */
 export interface CarriedEdge extends Pick<Edge, 'details'> {
@@ -38,7 +38,7 @@ export interface Move {
   from: EntityName;
   to: EntityName;
   /** Cleared once the destination holds it. */
-  luggage?: Luggage;
+  luggage?: Transfer;
   origin: Origin;
   edges: CarriedEdge[];
   /** What people had removed of our edges. */
@@ -61,4 +61,4 @@ export function moveKey({ from, to }: Pick<Move, 'from' | 'to'>): string {
   return `${entityKey(from)}\n${entityKey(to)}`;
 }
 
-export const moves: Shelf<Move> = new Shelf<Move>('moves', moveKey, (move) => entityKey(move.to));
+export const moves: Collection<Move> = new Collection<Move>('moves', moveKey, (move) => entityKey(move.to));

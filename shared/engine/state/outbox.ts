@@ -1,6 +1,6 @@
 import type { LakeEvent } from '../../../events/envelope.ts';
 import type { Config } from '../../config/schema.ts';
-import { Shelf } from '../../ledger/table.ts';
+import { Collection } from '../../ledger/table.ts';
 
 export type NoticeKind = keyof Config['notices'];
 
@@ -21,7 +21,7 @@ export function lineOf({ kind, refused }: Pick<Notice, 'kind' | 'refused'>): str
   return `${kind} ${refused ? 'refused' : 'due'} `;
 }
 
-export const outbox: Shelf<Notice> = new Shelf<Notice>(
+export const outbox: Collection<Notice> = new Collection<Notice>(
   'notices',
   (notice) => `${lineOf(notice)}${notice.at.toFixed(3).padStart(20, '0')} ${notice.event.id}`,
 );

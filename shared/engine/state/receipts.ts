@@ -2,7 +2,7 @@ import { url } from '../../catalog/api.ts';
 import type { Dataset } from '../../claims/dataset.ts';
 import type { Lock } from '../../ledger/ledger.ts';
 import type { Write } from '../../ledger/store.ts';
-import { Shelf } from '../../ledger/table.ts';
+import { Collection } from '../../ledger/table.ts';
 import type { Present } from '../../ownership/last-applied.ts';
 import type { Session } from './session.ts';
 
@@ -21,7 +21,7 @@ export interface Receipt {
   profile?: { dataset: Dataset; changes: number[] };
 }
 
-export const receipts = new Shelf<Receipt>('receipts', (receipt) => receipt.key);
+export const receipts = new Collection<Receipt>('receipts', (receipt) => receipt.key);
 
 /** One series of records, on its way to a locked entity. */
 export interface Series extends Present {
@@ -44,7 +44,9 @@ export async function insertOnce(
   const { session, lock, key, receipt } = target;
   if (receipt?.sent === timestamp) return;
   const range = url`?startTs=${timestamp - 1}&endTs=${timestamp + 1}`;
-  const certainlyNew = receipt ? timestamp > Math.max(receipt.tried, target.written.unknownUntil ?? 0) : target.isNew;
+  const certainlyNew = receipt
+    ? timestamp > Math.max(receipt.tried, target.lastApplied.unknownUntil ?? 0)
+    : target.isNew;
   const rows = certainlyNew
     ? undefined
     : await session.catalog.get<{ data: { timestamp: number }[] }>(listPath + range);

@@ -1,7 +1,7 @@
 import type { EntityName } from '../../catalog/entities.ts';
 import type { Fact } from '../../claims/claim.ts';
 import type { Dataset } from '../../claims/dataset.ts';
-import { Shelf } from '../../ledger/table.ts';
+import { Collection } from '../../ledger/table.ts';
 import type { Withdrawal } from '../../ownership/last-applied.ts';
 
 /** Datasets whose claims may not have reached the catalog. It is stored with the claims, and removed once they have. */
@@ -20,7 +20,7 @@ export interface Work {
   withdrawn?: Withdrawal;
 }
 
-export const workItems: Shelf<Work> = new Shelf<Work>(
+export const workItems: Collection<Work> = new Collection<Work>(
   'work',
   (work) => work.id,
   (work) => work.subject,

@@ -24,15 +24,15 @@ const NUMERIC = ['integer', 'number'];
 export function usableProperties(
   session: Session,
   type: EntityType,
-  wanted: PropertyName[],
+  desired: PropertyName[],
 ): Promise<Partial<Record<PropertyName, string>>> {
-  if (wanted.length === 0) return Promise.resolve({});
-  return remember(session, `properties ${type} ${wanted.toSorted().join()}`, () =>
+  if (desired.length === 0) return Promise.resolve({});
+  return remember(session, `properties ${type} ${desired.toSorted().join()}`, () =>
     // The server rewrites the whole list at each registration, so only one may be under way.
     session.ledger.withLocks([`properties ${type}`], async (lock) => {
       const owner = await typeNamed(session, type, '?fields=customProperties');
       const usable: Partial<Record<PropertyName, string>> = {};
-      for (const property of wanted) {
+      for (const property of desired) {
         const name = propertyNameIn(session.config, property);
         const problem = name === undefined ? undefined : await define(session, owner, property, name);
         if (!problem && name !== undefined) usable[property] = name;

@@ -6,7 +6,7 @@ import type { Dataset } from '../../claims/dataset.ts';
 import { type Config, propertyNameIn } from '../../config/schema.ts';
 import type { LedgerReader } from '../../ledger/ledger.ts';
 import type { Write } from '../../ledger/store.ts';
-import type { Present, Written, WrittenEdge } from '../../ownership/last-applied.ts';
+import type { LastApplied, LastAppliedEdge, Present } from '../../ownership/last-applied.ts';
 import { propertiesShown } from '../../ownership/observe.ts';
 import { tableCatalogs } from '../../sources/table-catalogs.ts';
 import { plainLocation } from '../../storage/location.ts';
@@ -50,51 +50,56 @@ export interface Hop {
 const DEPARTURES_KEPT = 10;
 
 /** Our account of an entity as it was when a table left it. */
-type Departed = { copy: boolean; lasting: boolean } & { dataset?: Dataset; written: Written; edges: WrittenEdge[] };
+type Departed = { copy: boolean; lasting: boolean } & {
+  dataset?: Dataset;
+  written: LastApplied;
+  edges: LastAppliedEdge[];
+};
 
 export async function departureWrite(
   ledger: LedgerReader,
   { datasets, copy, lasting, correction }: Hop,
-  written: Written,
+  lastApplied: LastApplied,
 ): Promise<Write> {
-  const key = keyOf(written.entity);
+  const key = keyOf(lastApplied.entity);
   const dataset = correction?.shared ? undefined : datasets[0];
   const departed: Departed = {
     dataset,
     copy,
     lasting,
-    edges: await ourEdgesAt(ledger, written.entity),
-    written: { ...written, edgesWhenRetired: undefined, former: undefined },
+    edges: await ourEdgesAt(ledger, lastApplied.entity),
+    written: { ...lastApplied, edgesWhenRetired: undefined, former: undefined },
   };
   const earlier = (await readCheckpoint<Departed[]>(ledger, key)) ?? [];
   return checkpoints.put({ key, state: [...earlier, departed].slice(-DEPARTURES_KEPT) });
 }
 
 /** The account that fits the entity as the catalog shows it: an earlier one, if it has gone back to before a move. */
-export async function accountAsOf(session: Session, stored: Written, held: Entity): Promise<Written> {
-  const shown = held.locationPath && plainLocation(held.locationPath);
-  const isOlder = held.updatedAt < (stored.seen?.updatedAt ?? 0);
+export async function accountAsOf(session: Session, stored: LastApplied, observed: Entity): Promise<LastApplied> {
+  const shown = observed.locationPath && plainLocation(observed.locationPath);
+  const isOlder = observed.updatedAt < (stored.seen?.updatedAt ?? 0);
   // An edit since the restore hides the time.
-  const isElsewhere = shown && stored.location && shown !== stored.location && held.sourceHash === stored.sourceHash;
-  if (stored.redo || !(isOlder || (isElsewhere && held.updatedAt !== stored.seen?.updatedAt))) return stored;
+  const isElsewhere =
+    shown && stored.location && shown !== stored.location && observed.sourceHash === stored.sourceHash;
+  if (stored.redo || !(isOlder || (isElsewhere && observed.updatedAt !== stored.seen?.updatedAt))) return stored;
   const all = (await readCheckpoint<Departed[]>(session.ledger, keyOf(stored.entity))) ?? [];
-  const since = all.filter(({ written }) => held.updatedAt <= (written.seen?.updatedAt ?? 0));
+  const since = all.filter(({ written: lastApplied }) => observed.updatedAt <= (lastApplied.seen?.updatedAt ?? 0));
   const departed = isOlder
     ? (since.find(({ dataset }) => dataset !== undefined) ?? since[0])
-    : all.findLast(({ written }) => written.location === shown);
-  if (held.deleted && held.updatedAt <= ((departed?.written ?? stored).enteredAt ?? 0)) {
+    : all.findLast(({ written: lastApplied }) => lastApplied.location === shown);
+  if (observed.deleted && observed.updatedAt <= ((departed?.written ?? stored).enteredAt ?? 0)) {
     // It stood empty then, with what its last table had left behind.
     const last = all.findLast((one) => !since.includes(one))?.written;
-    return last?.id === held.id ? { ...last, former: stored.former, retired: true, kept: undefined } : stored;
+    return last?.id === observed.id ? { ...last, former: stored.former, retired: true, kept: undefined } : stored;
   }
-  if (departed?.written.id !== held.id || (held.deleted && !isOlder)) return stored;
-  if (!isOlder && (await isLedgerBehind(session, stored, held))) return stored;
-  const { dataset, written, ...rest } = departed;
+  if (departed?.written.id !== observed.id || (observed.deleted && !isOlder)) return stored;
+  if (!isOlder && (await isLedgerBehind(session, stored, observed))) return stored;
+  const { dataset, written: lastApplied, ...rest } = departed;
   return {
-    ...written,
+    ...lastApplied,
     former: stored.former,
     retiredFor: undefined,
-    ...(held.deleted && { retired: true }),
+    ...(observed.deleted && { retired: true }),
     redo: dataset === undefined ? undefined : { dataset, ...rest },
   };
 }
@@ -103,14 +108,16 @@ export async function accountAsOf(session: Session, stored: Written, held: Entit
  * An entity also shows an earlier table if that has come back, and it is the ledger that was restored. Then we
  * have written to it since we last saw it.
  */
-async function isLedgerBehind(session: Session, { seen }: Written, held: Entity): Promise<boolean> {
+async function isLedgerBehind(session: Session, { seen }: LastApplied, observed: Entity): Promise<boolean> {
   const account = await ownAccount(session);
-  let version: Entity | undefined = held;
+  let version: Entity | undefined = observed;
   while (version && version.updatedAt > (seen?.updatedAt ?? 0)) {
     if (version.updatedBy === account) return true;
     const previous: number = version.changeDescription?.previousVersion ?? version.version;
     version =
-      previous < version.version ? await session.catalog.get(url`/tables/${held.id}/versions/${previous}`) : undefined;
+      previous < version.version
+        ? await session.catalog.get(url`/tables/${observed.id}/versions/${previous}`)
+        : undefined;
   }
   return false;
 }
@@ -120,25 +127,25 @@ function keyOf(entity: EntityName): string {
 }
 
 /** Our account, given what the entity shows of writes that a ledger from a backup does not know. */
-export function withUnknownWrites(stored: Written, { held, written }: Present): Written {
+export function withUnknownWrites(stored: LastApplied, { observed, lastApplied }: Present): LastApplied {
   const { seen } = stored;
-  if (!seen || held.extensionHidden) return written;
-  const isStrange = seen.properties !== propertiesShown(stored, held);
-  const account = isStrange ? { ...written, unknownUntil: held.updatedAt } : written;
-  const { leftBehind } = written;
-  if (!leftBehind || stored.live || written.redo || held.updatedAt <= seen.updatedAt) return account;
+  if (!seen || observed.extensionHidden) return lastApplied;
+  const isStrange = seen.properties !== propertiesShown(stored, observed);
+  const account = isStrange ? { ...lastApplied, unknownUntil: observed.updatedAt } : lastApplied;
+  const { leftBehind } = lastApplied;
+  if (!leftBehind || stored.live || lastApplied.redo || observed.updatedAt <= seen.updatedAt) return account;
   // A table has moved in since. If it has left again, what it left behind is no late edit.
-  if (held.deleted)
-    return { ...account, leftBehind: { ...leftBehind, slots: othersCuration({ doc: held, written }).slots } };
+  if (observed.deleted)
+    return { ...account, leftBehind: { ...leftBehind, slots: othersCuration({ doc: observed, lastApplied }).slots } };
   return isStrange ? { ...account, leftBehind: undefined, movedTo: undefined } : account;
 }
 
 /** A deleted entity that shows our properties, and of which the ledger has no account, may be one that a table has left. */
-export function withUnknownPast(config: Config, { held, written }: Present): Written {
+export function withUnknownPast(config: Config, { observed, lastApplied }: Present): LastApplied {
   const shows = (property: PropertyName): boolean =>
-    held.extension?.[propertyNameIn(config, property) ?? ''] !== undefined;
+    observed.extension?.[propertyNameIn(config, property) ?? ''] !== undefined;
   const isMarked = shows('deltaVersion') || Object.values(tableCatalogs).some(({ marker }) => shows(marker));
-  if (!held.deleted || held.sourceHash || !isMarked) return written;
-  const { slots } = othersCuration({ doc: held, written });
-  return { ...written, created: true, ownsStructure: true, leftBehind: { slots, properties: {}, outdated: false } };
+  if (!observed.deleted || observed.sourceHash || !isMarked) return lastApplied;
+  const { slots } = othersCuration({ doc: observed, lastApplied });
+  return { ...lastApplied, created: true, ownsStructure: true, leftBehind: { slots, properties: {}, outdated: false } };
 }

@@ -13,13 +13,13 @@ type Definition = NonNullable<TypeDocument['customProperties']>[number];
 export async function checkedValues(
   session: Session,
   type: EntityType,
-  wanted: Record<string, unknown>,
+  desired: Record<string, unknown>,
 ): Promise<{ values: Record<string, unknown>; problems: Problem[] }> {
   const checked: [string, unknown][] = [];
   const problems: Problem[] = [];
   const key = `defined ${type}`;
   const load = (): Promise<TypeDocument> => typeNamed(session, type, '?fields=customProperties');
-  for (const [name, value] of Object.entries(wanted)) {
+  for (const [name, value] of Object.entries(desired)) {
     const defined = (await remember(session, key, load)).customProperties ?? [];
     const definition = defined.find((one) => one.name === name);
     const stored = definition && (await storedForm(session, definition, value));

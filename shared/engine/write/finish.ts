@@ -1,12 +1,12 @@
-import type { Held } from '../../catalog/catalog.ts';
+import type { Observed } from '../../catalog/catalog.ts';
 import { type EntityName, endsOf, entityKey } from '../../catalog/entities.ts';
 import type { Lock } from '../../ledger/ledger.ts';
-import { type Present, type Written, writtenEntities } from '../../ownership/last-applied.ts';
+import { appliedEntities, type LastApplied, type Present } from '../../ownership/last-applied.ts';
 import { observe } from '../../ownership/observe.ts';
 import { formerEntityWrite } from '../../ownership/past-values.ts';
 import { readSlots, writeSlots } from '../../ownership/slots.ts';
 import { sameJson } from '../../util/collections.ts';
-import { breathe, inTurns } from '../../util/event-loop.ts';
+import { inTurns, yieldIfDue } from '../../util/event-loop.ts';
 import { withShownIds } from '../plan/column-ids.ts';
 import { patchBetween } from '../plan/patch.ts';
 import { afterPlan, landed, type Plan, plans } from '../plan/plan.ts';
@@ -28,32 +28,41 @@ export async function look(
   exists?: boolean,
 ): Promise<Present | undefined> {
   const key = entityKey(entity);
-  const [plan, stored] = await Promise.all([session.ledger.get(plans, key), session.ledger.get(writtenEntities, key)]);
+  const [plan, stored] = await Promise.all([session.ledger.get(plans, key), session.ledger.get(appliedEntities, key)]);
   if (plan) await lock.extend([...endsOf(plan.edges.map(({ edge }) => edge)), ...(plan.dropped ?? []).map(tableKey)]);
   if (exists === false && !plan && !stored) return undefined;
-  const held = await session.catalog.read(entity, !stored && !exists);
-  if (plan && held && landed(plan, held)) return finish(session, lock, plan, held, false);
-  const written = held && (await accountOf(session, entity, stored, held));
+  const observed = await session.catalog.read(entity, !stored && !exists);
+  if (plan && observed && landed(plan, observed)) return finish(session, lock, plan, observed, false);
+  const lastApplied = observed && (await accountOf(session, entity, stored, observed));
   await lock.commit([
     ...(plan ? [plans.remove(plan)] : []),
-    ...(stored && !held ? [formerEntityWrite(stored)] : []),
-    ...(sameJson(stored, written) ? [] : [written ? writtenEntities.put(written) : writtenEntities.removeKey(key)]),
+    ...(stored && !observed ? [formerEntityWrite(stored)] : []),
+    ...(sameJson(stored, lastApplied)
+      ? []
+      : [lastApplied ? appliedEntities.put(lastApplied) : appliedEntities.removeKey(key)]),
   ]);
-  return held && written && { held, written };
+  return observed && lastApplied && { observed, lastApplied };
 }
 
 /** Either the catalog or the ledger may have been restored from a backup since we last looked. */
 async function accountOf(
   session: Session,
   entity: EntityName,
-  stored: Written | undefined,
-  held: Held,
-): Promise<Written> {
+  stored: LastApplied | undefined,
+  observed: Observed,
+): Promise<LastApplied> {
   const { config } = session;
-  if (stored?.id !== held.id)
-    return withUnknownPast(config, { held, written: withShownIds(config, observe(entity, stored, held), held) });
-  const written = observe(entity, withShownIds(config, await accountAsOf(session, stored, held), held), held);
-  return withUnknownWrites(stored, { held, written });
+  if (stored?.id !== observed.id)
+    return withUnknownPast(config, {
+      observed,
+      lastApplied: withShownIds(config, observe(entity, stored, observed), observed),
+    });
+  const lastApplied = observe(
+    entity,
+    withShownIds(config, await accountAsOf(session, stored, observed), observed),
+    observed,
+  );
+  return withUnknownWrites(stored, { observed, lastApplied });
 }
 
 /** Puts back what the server destroyed along with a write that landed. Every step can be done twice. */
@@ -61,47 +70,52 @@ export async function finish(
   session: Session,
   lock: Lock,
   plan: Plan,
-  shown: Held,
+  shown: Observed,
   isReply: boolean,
 ): Promise<Present> {
-  await breathe();
-  const held = shown.deleted ? shown : await repairCuration(session, plan, shown);
+  await yieldIfDue();
+  const observed = shown.deleted ? shown : await repairCuration(session, plan, shown);
   await deleteAgain(session, plan.dropped ?? []);
-  const after = await inTurns(afterPlan(plan, held, isReply));
-  await breathe();
-  const written = plan.edges.length > 0 ? await repairEdges(session, { held, written: after }, plan.edges) : after;
+  const after = await inTurns(afterPlan(plan, observed, isReply));
+  await yieldIfDue();
+  const lastApplied =
+    plan.edges.length > 0 ? await repairEdges(session, { observed, lastApplied: after }, plan.edges) : after;
   const notices = (plan.notices ?? []).map((notice) => outbox.put(notice));
-  await lock.commit([writtenEntities.put(written), plans.remove(plan), ...notices]);
-  return { held, written };
+  await lock.commit([appliedEntities.put(lastApplied), plans.remove(plan), ...notices]);
+  return { observed, lastApplied };
 }
 
-async function repairCuration(session: Session, plan: Plan, held: Held): Promise<Held> {
+async function repairCuration(session: Session, plan: Plan, observed: Observed): Promise<Observed> {
   const { type, fqn } = plan.written.entity;
-  if (plan.curation.length === 0) return held;
-  const slots = readSlots(type, held);
+  if (plan.curation.length === 0) return observed;
+  const slots = readSlots(type, observed);
   for (const { slot, before, after } of plan.curation) {
     // Any third value is somebody's edit since.
     if (slots[slot] !== undefined && slots[slot] !== before) continue;
     if (after === undefined) delete slots[slot];
     else slots[slot] = after;
   }
-  const target = writeSlots(type, held, slots);
-  await breathe();
-  const patch = patchBetween(type, held, target);
-  if (!patch) return held;
-  const reply = await session.catalog.patch(type, held, patch.operations, false);
-  session.report({ action: 'update', type, name: fqn, ...(await inTurns(describeEntity(type, held, target))) });
-  return afterReply(held, reply);
+  const target = writeSlots(type, observed, slots);
+  await yieldIfDue();
+  const patch = patchBetween(type, observed, target);
+  if (!patch) return observed;
+  const reply = await session.catalog.patch(type, observed, patch.operations, false);
+  session.report({ action: 'update', type, name: fqn, ...(await inTurns(describeEntity(type, observed, target))) });
+  return afterReply(observed, reply);
 }
 
 /** The entity after a patch, whose reply lacks what the server did not load for it. */
-export function afterReply({ schemaDefinition, extensionHidden }: Partial<Held>, reply: Held): Held {
+export function afterReply({ schemaDefinition, extensionHidden }: Partial<Observed>, reply: Observed): Observed {
   return { schemaDefinition, extensionHidden, ...reply };
 }
 
 /** Our account of a locked entity, for changing it. A plan that was left would overwrite the change. */
-export async function settledAccount(session: Session, lock: Lock, entity: EntityName): Promise<Written | undefined> {
+export async function settledAccount(
+  session: Session,
+  lock: Lock,
+  entity: EntityName,
+): Promise<LastApplied | undefined> {
   const key = entityKey(entity);
   if (await session.ledger.get(plans, key)) await look(session, lock, entity);
-  return session.ledger.get(writtenEntities, key);
+  return session.ledger.get(appliedEntities, key);
 }

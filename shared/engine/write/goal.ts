@@ -2,7 +2,7 @@ import type { DataModel, EntityName, TagLabel } from '../../catalog/entities.ts'
 import { safeName } from '../../catalog/fqn.ts';
 import type { PropertyName } from '../../catalog/properties.ts';
 import type { Dataset } from '../../claims/dataset.ts';
-import type { Wanted } from '../../claims/merge.ts';
+import type { Desired } from '../../claims/merge.ts';
 import type { Problem } from '../../claims/problems.ts';
 import { propertyNameIn } from '../../config/schema.ts';
 import type { Present } from '../../ownership/last-applied.ts';
@@ -13,7 +13,7 @@ import { inTurns } from '../../util/event-loop.ts';
 import { idsShown, idsToShow } from '../plan/column-ids.ts';
 import type { Labels } from '../plan/curation.ts';
 import { type Goal, planUpdate, type Target } from '../plan/entity.ts';
-import type { Luggage } from '../state/move.ts';
+import type { Transfer } from '../state/move.ts';
 import type { Session } from '../state/session.ts';
 import { usableProperties } from './definitions.ts';
 import { checkedValues } from './extension.ts';
@@ -22,8 +22,8 @@ import { lookUpLabels, vanishedAmong } from './labels.ts';
 export interface Task {
   entity: EntityName;
   datasets: Dataset[];
-  wanted: Wanted;
-  luggage: Luggage[];
+  desired: Desired;
+  transfer: Transfer[];
   /** Set when we may create the entity, and its service. */
   serviceType?: string;
   guessed: Goal['guessed'];
@@ -38,29 +38,29 @@ export type Reach = (typeof REACHES)[number];
 
 export async function goalFor(
   session: Session,
-  { entity: { type }, wanted, luggage, guessed }: Pick<Task, 'entity' | 'wanted' | 'luggage' | 'guessed'>,
+  { entity: { type }, desired, transfer, guessed }: Pick<Task, 'entity' | 'desired' | 'transfer' | 'guessed'>,
   present: Present | undefined,
   reach: Reach,
 ): Promise<{ goal: Goal; missing: Problem[] }> {
-  const kept = [...(present?.written.kept ?? []), ...luggage.flatMap((piece) => piece.kept ?? [])];
-  const carried = [...luggage, ...kept.filter(({ returned }) => !returned)].flatMap(({ slots }) => Object.keys(slots));
+  const kept = [...(present?.lastApplied.kept ?? []), ...transfer.flatMap((piece) => piece.kept ?? [])];
+  const carried = [...transfer, ...kept.filter(({ returned }) => !returned)].flatMap(({ slots }) => Object.keys(slots));
   const carriedTags = unique(carried.map(partsOf).flatMap(({ field, member }) => (field === 'tags' ? [member] : [])));
-  const { labels, missing } = await lookUpLabels(session, wanted, carriedTags);
+  const { labels, missing } = await lookUpLabels(session, desired, carriedTags);
   const goal: Goal = {
-    wanted,
-    curation: { descriptions: wanted.descriptions, labels, luggage, overwritesOwners: wanted.owners?.overwrite },
+    desired,
+    curation: { descriptions: desired.descriptions, labels, transfer, overwritesOwners: desired.owners?.overwrite },
     guessed,
     marks: {},
     vanishedTags: await vanishedAmong(session, carriedTags),
   };
-  goal.model = await modelFor(session, wanted, labels);
+  goal.model = await modelFor(session, desired, labels);
   if (reach === 'text only') goal.curation.textOnly = true;
   if (reach === 'all') {
-    const names = await usableProperties(session, type, Object.keys(wanted.properties) as PropertyName[]);
+    const names = await usableProperties(session, type, Object.keys(desired.properties) as PropertyName[]);
     const own = Object.fromEntries(
-      Object.entries(names).map(([property, name]) => [name, wanted.properties[property as PropertyName] ?? null]),
+      Object.entries(names).map(([property, name]) => [name, desired.properties[property as PropertyName] ?? null]),
     );
-    const theirs = await checkedValues(session, type, wanted.extension);
+    const theirs = await checkedValues(session, type, desired.extension);
     goal.properties = { ...theirs.values, ...own };
     goal.marks.revision = propertyNameIn(session.config, 'lakelineRevision');
     missing.push(...theirs.problems);
@@ -69,17 +69,20 @@ export async function goalFor(
 }
 
 /** What a live entity should become. The property for column ids is defined when a table first needs it. */
-export async function targetFor(session: Session, goal: Goal, { held, written }: Present): Promise<Target> {
-  const target = await inTurns(planUpdate(goal, held, written));
-  if (!goal.properties || (idsToShow(target.written) ?? idsShown(session.config, held)) === undefined) return target;
-  const { lakelineColumnIds: columnIds } = await usableProperties(session, written.entity.type, ['lakelineColumnIds']);
-  return inTurns(planUpdate({ ...goal, marks: { ...goal.marks, columnIds } }, held, written));
+export async function targetFor(session: Session, goal: Goal, { observed, lastApplied }: Present): Promise<Target> {
+  const target = await inTurns(planUpdate(goal, observed, lastApplied));
+  if (!goal.properties || (idsToShow(target.lastApplied) ?? idsShown(session.config, observed)) === undefined)
+    return target;
+  const { lakelineColumnIds: columnIds } = await usableProperties(session, lastApplied.entity.type, [
+    'lakelineColumnIds',
+  ]);
+  return inTurns(planUpdate({ ...goal, marks: { ...goal.marks, columnIds } }, observed, lastApplied));
 }
 
 /** As the official ingestion writes it: with its upstream tables, and the tags and owners that dbt gave. */
 async function modelFor(
   { ledger }: Session,
-  { model: fact, owners }: Wanted,
+  { model: fact, owners }: Desired,
   labels: Labels,
 ): Promise<DataModel | undefined> {
   if (!fact) return undefined;

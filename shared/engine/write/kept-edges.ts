@@ -5,13 +5,13 @@ import type { Problem } from '../../claims/problems.ts';
 import type { LedgerReader, Lock } from '../../ledger/ledger.ts';
 import { columnAt, type Layout, refTo } from '../../ownership/column-ref.ts';
 import {
+  appliedEntities,
   type End,
   type EndColumn,
   edgeKey,
   endOf,
   type KeptEdge,
-  type Written,
-  writtenEntities,
+  type LastApplied,
 } from '../../ownership/last-applied.ts';
 import { mappingsOf, withMappings } from '../../ownership/mappings.ts';
 import type { CarriedEdge } from '../state/move.ts';
@@ -31,7 +31,7 @@ export async function keptEdge(
   const layoutOf = async (end: End): Promise<Layout> =>
     entityKey(end) === entityKey(own.entity)
       ? own.layout
-      : ((await ledger.get(writtenEntities, entityKey(end))) ?? { columns: {} });
+      : ((await ledger.get(appliedEntities, entityKey(end))) ?? { columns: {} });
   const [source, target] = [await layoutOf(from), await layoutOf(to)];
   const columnOf = (suffix: string, layout: Layout): EndColumn => ({
     ...refTo(keyOfSuffix(suffix, layout.columns), layout),
@@ -48,7 +48,7 @@ export async function keptEdge(
 /** Other people's mappings of the columns that these moves drop. */
 export async function mappingsToKeep(
   ledger: LedgerReader,
-  written: Written,
+  lastApplied: LastApplied,
   moves: ColumnMoves,
   edges: Edge[],
 ): Promise<KeptEdge[]> {
@@ -57,30 +57,30 @@ export async function mappingsToKeep(
   for (const edge of await othersEdges(ledger, edges)) {
     const mappings = mappingsOf(edge).filter((mapping) =>
       (['from', 'to'] as const).some(
-        (end) => edge[end].id === written.id && moves[keyOfSuffix(mapping[end], written.columns)] === null,
+        (end) => edge[end].id === lastApplied.id && moves[keyOfSuffix(mapping[end], lastApplied.columns)] === null,
       ),
     );
-    const own = { entity: written.entity, layout: written };
+    const own = { entity: lastApplied.entity, layout: lastApplied };
     if (mappings.length > 0) kept.push(await keptEdge(ledger, { from: edge.from, to: edge.to, mappings }, own));
   }
   return kept;
 }
 
 /** Draws what a live, locked entity keeps, as far as its columns are back. What waits for the other end is a problem. */
-export async function drawKeptEdges(session: Session, lock: Lock, written: Written): Promise<Problem[]> {
+export async function drawKeptEdges(session: Session, lock: Lock, lastApplied: LastApplied): Promise<Problem[]> {
   const isDue = (edge: KeptEdge): boolean =>
     edge.details !== undefined ||
     edge.mappings.some((mapping) =>
       (['from', 'to'] as const).every(
-        (end) => entityKey(edge[end]) !== entityKey(written.entity) || columnAt(mapping[end], written),
+        (end) => entityKey(edge[end]) !== entityKey(lastApplied.entity) || columnAt(mapping[end], lastApplied),
       ),
     );
-  const due = written.keptEdges?.filter(isDue) ?? [];
+  const due = lastApplied.keptEdges?.filter(isDue) ?? [];
   if (due.length === 0) return [];
-  const left = await drawEdges(session, lock, written, due);
-  const keptEdges = [...(written.keptEdges ?? []).filter((edge) => !due.includes(edge)), ...left];
-  written.keptEdges = keptEdges.length > 0 ? keptEdges : undefined;
-  await lock.commit([writtenEntities.put(written)]);
+  const left = await drawEdges(session, lock, lastApplied, due);
+  const keptEdges = [...(lastApplied.keptEdges ?? []).filter((edge) => !due.includes(edge)), ...left];
+  lastApplied.keptEdges = keptEdges.length > 0 ? keptEdges : undefined;
+  await lock.commit([appliedEntities.put(lastApplied)]);
   return left.filter(isDue).map(({ from, to }) => ({
     cause: 'waiting',
     message: `What people wrote on ${from.fqn} -> ${to.fqn} is kept until that edge, and both of its ends, can take it`,
@@ -91,19 +91,22 @@ export async function drawKeptEdges(session: Session, lock: Lock, written: Writt
 export async function drawEdges(
   session: Session,
   lock: Lock,
-  written: Written,
+  lastApplied: LastApplied,
   edges: KeptEdge[],
 ): Promise<KeptEdge[]> {
   if (edges.length === 0) return [];
   const existing = new Map(
-    ((await session.catalog.edgesOf(endOf(written), 'both')) ?? []).map((edge) => [edgeKey(edge), edge]),
+    ((await session.catalog.edgesOf(endOf(lastApplied), 'both')) ?? []).map((edge) => [edgeKey(edge), edge]),
   );
   const left: KeptEdge[] = [];
   for (const kept of edges) {
-    const [from, to] = [await locate(session, lock, kept.from, written), await locate(session, lock, kept.to, written)];
+    const [from, to] = [
+      await locate(session, lock, kept.from, lastApplied),
+      await locate(session, lock, kept.to, lastApplied),
+    ];
     if (from && from.end.id === to?.end.id) continue;
-    const held = from && to && existing.get(edgeKey({ from: from.end, to: to.end }));
-    if (!from || !to || !(held || kept.details)) {
+    const observed = from && to && existing.get(edgeKey({ from: from.end, to: to.end }));
+    if (!from || !to || !(observed || kept.details)) {
       left.push(kept);
       continue;
     }
@@ -112,9 +115,9 @@ export async function drawEdges(
       from: from.spell(mapping.from),
       to: to.spell(mapping.to),
     }));
-    const base: Edge = { from: from.end, to: to.end, details: { ...kept.details, ...held?.details } };
+    const base: Edge = { from: from.end, to: to.end, details: { ...kept.details, ...observed?.details } };
     const details = withMappings(base, [...mappingsOf(base), ...spelled.filter((one) => one.from && one.to)]);
-    const isDrawn = await draw(session, held, { ...base, details });
+    const isDrawn = await draw(session, observed, { ...base, details });
     const mappings = kept.mappings.filter((_, index) => !spelled[index]?.from || !spelled[index].to);
     if (!isDrawn) left.push(kept);
     else if (mappings.length > 0) left.push({ ...kept, details: undefined, mappings });
@@ -125,12 +128,13 @@ export async function drawEdges(
 }
 
 /** A 404 is the pipeline or else the other end, deleted since. */
-async function draw(session: Session, held: Edge | undefined, edge: Edge): Promise<boolean> {
+async function draw(session: Session, observed: Edge | undefined, edge: Edge): Promise<boolean> {
   const send = (details: EdgeDetails): Promise<boolean | undefined> =>
-    sendEdge(session, held, { ...edge, details }).then(() => true, ignoring(404));
+    sendEdge(session, observed, { ...edge, details }).then(() => true, ignoring(404));
   if (await send(edge.details)) return true;
   return (
-    edge.details.pipeline !== undefined && (await send({ ...edge.details, pipeline: held?.details.pipeline })) === true
+    edge.details.pipeline !== undefined &&
+    (await send({ ...edge.details, pipeline: observed?.details.pipeline })) === true
   );
 }
 
@@ -139,20 +143,20 @@ export async function locate(
   session: Session,
   lock: Lock,
   end: End,
-  own: Written,
-): Promise<{ end: EdgeEnd; written?: Written; spell(column: EndColumn): string } | undefined> {
+  own: LastApplied,
+): Promise<{ end: EdgeEnd; lastApplied?: LastApplied; spell(column: EndColumn): string } | undefined> {
   const { ledger } = session;
-  let known = entityKey(end) === entityKey(own.entity) ? own : await ledger.get(writtenEntities, entityKey(end));
+  let known = entityKey(end) === entityKey(own.entity) ? own : await ledger.get(appliedEntities, entityKey(end));
   for (let hops = 0; known?.movedTo && !known.live && hops < LONGEST_CHAIN; hops++) {
-    known = await ledger.get(writtenEntities, entityKey(known.movedTo));
+    known = await ledger.get(appliedEntities, entityKey(known.movedTo));
   }
   await lock.extend([entityKey(known?.entity ?? end)]);
   if (!known) return end.id === undefined ? undefined : { end: { ...end, id: end.id }, spell: ({ suffix }) => suffix };
-  const written = known.id === own.id ? own : (await look(session, lock, known.entity))?.written;
-  if (!written?.live) return undefined;
+  const lastApplied = known.id === own.id ? own : (await look(session, lock, known.entity))?.lastApplied;
+  if (!lastApplied?.live) return undefined;
   return {
-    end: endOf(written),
-    written,
-    spell: (column) => written.columns[columnAt(column, written) ?? WHOLE]?.suffix ?? '',
+    end: endOf(lastApplied),
+    lastApplied,
+    spell: (column) => lastApplied.columns[columnAt(column, lastApplied) ?? WHOLE]?.suffix ?? '',
   };
 }

@@ -2,10 +2,10 @@ import type { Kind } from '../../catalog/catalog.ts';
 import type { Reference, TagLabel } from '../../catalog/entities.ts';
 import { joinFqn, parentFqn, safeName, splitFqn } from '../../catalog/fqn.ts';
 import type { TagChoice } from '../../claims/claim.ts';
-import type { Wanted } from '../../claims/merge.ts';
+import type { Desired } from '../../claims/merge.ts';
 import type { Problem } from '../../claims/problems.ts';
 import { unique } from '../../util/collections.ts';
-import { breathe } from '../../util/event-loop.ts';
+import { yieldIfDue } from '../../util/event-loop.ts';
 import type { Labels } from '../plan/curation.ts';
 import type { Session } from '../state/session.ts';
 import { type Found, find, findAnyCase, unknownName } from './find.ts';
@@ -18,7 +18,7 @@ const TAG_KINDS: Kind[] = ['tag', 'glossaryTerm'];
 /** Finds the wanted tags, owners, domain and data products in the catalog. Those that it lacks wait, as problems. */
 export async function lookUpLabels(
   session: Session,
-  wanted: Wanted,
+  desired: Desired,
   carriedTags: string[],
 ): Promise<{ labels: Labels; missing: Problem[] }> {
   const labels: Labels = { tags: [], owners: [], dataProducts: [], exclusive: [] };
@@ -28,13 +28,13 @@ export async function lookUpLabels(
     if (!found) missing.push(await unknownName(session, [kind], noun, name));
     return found;
   };
-  for (const { tag, ...placed } of wanted.tags) {
-    await breathe();
+  for (const { tag, ...placed } of desired.tags) {
+    await yieldIfDue();
     const label = await findTag(session, tag);
     if (label) labels.tags.push({ ...placed, ...label });
     else missing.push(await unknownName(session, TAG_KINDS, 'tag or glossary term', tag.existing[0] ?? ''));
   }
-  for (const name of wanted.owners?.names ?? []) {
+  for (const name of desired.owners?.names ?? []) {
     const owner = await findOwner(session, name);
     if (owner) labels.owners.push(owner);
     else missing.push(await unknownName(session, ['team', 'user'], 'user, or team of type Group, named', name));
@@ -43,12 +43,12 @@ export async function lookUpLabels(
   if (team && labels.owners.length > 1) {
     missing.push({
       cause: 'refused',
-      message: `Owners are users or one team, so of ${wanted.owners?.names.join(', ')} only the first team is set`,
+      message: `Owners are users or one team, so of ${desired.owners?.names.join(', ')} only the first team is set`,
     });
     labels.owners = [team];
   }
-  labels.domain = wanted.domain === undefined ? undefined : (await need('domain', 'domain', wanted.domain))?.id;
-  for (const name of wanted.dataProducts) {
+  labels.domain = desired.domain === undefined ? undefined : (await need('domain', 'domain', desired.domain))?.id;
+  for (const name of desired.dataProducts) {
     const product = await need('dataProduct', 'data product', name);
     if (product)
       labels.dataProducts.push({ id: product.id, name, domains: (product.domains ?? []).map(({ id }) => id) });

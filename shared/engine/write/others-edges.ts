@@ -2,11 +2,11 @@ import { type Edge, type EntityName, entityKey } from '../../catalog/entities.ts
 import type { LedgerReader } from '../../ledger/ledger.ts';
 import { readingSlots } from '../../ownership/edge-slots.ts';
 import {
+  appliedEdges,
+  appliedEntities,
   edgeKey,
-  type Written,
-  type WrittenEdge,
-  writtenEdges,
-  writtenEntities,
+  type LastApplied,
+  type LastAppliedEdge,
 } from '../../ownership/last-applied.ts';
 import { followingMarks, othersPart } from '../../ownership/last-applied-edge.ts';
 import { removals } from '../../ownership/ownership.ts';
@@ -15,9 +15,11 @@ import type { Move } from '../state/move.ts';
 
 /** What other people wrote of these edges. Only our present marks can tell, so the edges must be fresh too. */
 export async function othersEdges(ledger: LedgerReader, edges: Edge[]): Promise<Edge[]> {
-  const ours = new Map((await ledger.getAll(writtenEdges, edges.map(edgeKey))).map((edge) => [edgeKey(edge), edge]));
+  const ours = new Map((await ledger.getAll(appliedEdges, edges.map(edgeKey))).map((edge) => [edgeKey(edge), edge]));
   const endKeys = [...ours.values()].flatMap((edge) => [entityKey(edge.from), entityKey(edge.to)]);
-  const known = new Map((await ledger.getAll(writtenEntities, endKeys)).map((written) => [written.id, written]));
+  const known = new Map(
+    (await ledger.getAll(appliedEntities, endKeys)).map((lastApplied) => [lastApplied.id, lastApplied]),
+  );
   const others: Edge[] = [];
   for (const edge of edges) {
     const ends = { from: known.get(edge.from.id), to: known.get(edge.to.id) };
@@ -30,12 +32,12 @@ export async function othersEdges(ledger: LedgerReader, edges: Edge[]): Promise<
 /** What people have removed of the edges that we drew at an entity, which shows these. */
 export async function removedFromEdges(
   ledger: LedgerReader,
-  written: Written,
+  lastApplied: LastApplied,
   shown: Edge[],
 ): Promise<NonNullable<Move['removals']>> {
-  const ours = await ourEdgesAt(ledger, written.entity);
+  const ours = await ourEdgesAt(ledger, lastApplied.entity);
   const endKeys = ours.flatMap((edge) => [entityKey(edge.from), entityKey(edge.to)]);
-  const known = new Map((await ledger.getAll(writtenEntities, endKeys)).map((end) => [end.id, end]));
+  const known = new Map((await ledger.getAll(appliedEntities, endKeys)).map((end) => [end.id, end]));
   const byKey = new Map(shown.map((edge) => [edgeKey(edge), edge]));
   const removed: NonNullable<Move['removals']> = [];
   for (const stored of ours) {
@@ -49,8 +51,8 @@ export async function removedFromEdges(
 }
 
 /** Our account of the edges into an entity, and out of it. */
-export async function ourEdgesAt(ledger: LedgerReader, entity: EntityName): Promise<WrittenEdge[]> {
-  const ours = await ledger.inGroups(writtenEdges, [entityKey(entity)]);
-  for await (const edge of ledger.scan(writtenEdges, `${entityKey(entity)}\n`)) ours.push(edge);
+export async function ourEdgesAt(ledger: LedgerReader, entity: EntityName): Promise<LastAppliedEdge[]> {
+  const ours = await ledger.inGroups(appliedEdges, [entityKey(entity)]);
+  for await (const edge of ledger.scan(appliedEdges, `${entityKey(entity)}\n`)) ours.push(edge);
   return ours;
 }

@@ -4,7 +4,7 @@ import type { Dataset } from '../../claims/dataset.ts';
 import type { Config } from '../../config/schema.ts';
 import type { Lock } from '../../ledger/ledger.ts';
 import type { Write } from '../../ledger/store.ts';
-import { type KeptEdge, type Present, type Withdrawal, writtenEntities } from '../../ownership/last-applied.ts';
+import { appliedEntities, type KeptEdge, type Present, type Withdrawal } from '../../ownership/last-applied.ts';
 import { partsOf } from '../../ownership/slots.ts';
 import { groupBy, unique } from '../../util/collections.ts';
 import { othersProperties } from '../plan/carried.ts';
@@ -14,13 +14,13 @@ import type { Change, Removal, Session } from '../state/session.ts';
 import { settledAccount } from './finish.ts';
 import { edgeName } from './send-edge.ts';
 
-export function carriesPeoplesWork(config: Config, { held, written }: Present, othersEdges: Edge[]): boolean {
+export function carriesPeoplesWork(config: Config, { observed, lastApplied }: Present, othersEdges: Edge[]): boolean {
   const values = {
-    ...othersCuration({ doc: held, written }).slots,
-    ...othersProperties(config, held, written),
-    ...written.replaced?.slots,
+    ...othersCuration({ doc: observed, lastApplied }).slots,
+    ...othersProperties(config, observed, lastApplied),
+    ...lastApplied.replaced?.slots,
   };
-  return Object.keys(values).length > 0 || othersEdges.length > 0 || (held.tasks ?? []).some(isCuratedTask);
+  return Object.keys(values).length > 0 || othersEdges.length > 0 || (observed.tasks ?? []).some(isCuratedTask);
 }
 
 /** A name that a move leaves is no removal: all that it held is at the new one. */
@@ -29,7 +29,7 @@ export function removedEntity(
   present: Present,
   edges: { all: Edge[]; others: Edge[] },
 ): Removal[] | undefined {
-  const { entity, movedTo } = present.written;
+  const { entity, movedTo } = present.lastApplied;
   if (movedTo) return undefined;
   const curated = new Set(edges.others.map(edgeName));
   const visible = edges.all.filter(({ from, to }) => !from.deleted && !to.deleted).map(edgeName);
@@ -41,19 +41,21 @@ export function removedEntity(
 
 /** `mapped` has other people's mappings of these columns. */
 export function removedColumns(
-  { held, written }: Present,
+  { observed, lastApplied }: Present,
   moves: ColumnMoves,
   mapped: KeptEdge[],
 ): Removal[] | undefined {
   const dropped = Object.keys(moves).filter((key) => moves[key] === null);
   if (dropped.length === 0) return undefined;
   const curated = new Set([
-    ...Object.keys(othersCuration({ doc: held, written }).slots).map((slot) => partsOf(slot).column),
-    ...mapped.flatMap(({ from, mappings }) => mappings.map((one) => (from.id === written.id ? one.from : one.to).key)),
+    ...Object.keys(othersCuration({ doc: observed, lastApplied }).slots).map((slot) => partsOf(slot).column),
+    ...mapped.flatMap(({ from, mappings }) =>
+      mappings.map((one) => (from.id === lastApplied.id ? one.from : one.to).key),
+    ),
   ]);
   return dropped.map((key) => ({
     type: 'column',
-    name: written.entity.fqn + (written.columns[key]?.suffix ?? key),
+    name: lastApplied.entity.fqn + (lastApplied.columns[key]?.suffix ?? key),
     curated: curated.has(key),
   }));
 }
@@ -91,8 +93,8 @@ export async function withdrawalWrites(
   withdrawn: Withdrawal,
   stale: Dataset[],
 ): Promise<Write[]> {
-  const written = await settledAccount(session, lock, entity);
-  if (!written) return [];
-  const staleRecords = unique([...(written.staleRecords ?? []), ...stale]);
-  return [writtenEntities.put({ ...written, withdrawn, staleRecords, reached: undefined })];
+  const lastApplied = await settledAccount(session, lock, entity);
+  if (!lastApplied) return [];
+  const staleRecords = unique([...(lastApplied.staleRecords ?? []), ...stale]);
+  return [appliedEntities.put({ ...lastApplied, withdrawn, staleRecords, reached: undefined })];
 }

@@ -1,7 +1,7 @@
 import { ignoring } from '../../catalog/api.ts';
 import { entityKey } from '../../catalog/entities.ts';
 import type { Lock } from '../../ledger/ledger.ts';
-import { writtenEntities } from '../../ownership/last-applied.ts';
+import { appliedEntities } from '../../ownership/last-applied.ts';
 import type { SchemaTable } from '../plan/plan.ts';
 import type { Session } from '../state/session.ts';
 
@@ -25,7 +25,7 @@ export async function lockedTables({ catalog }: Session, lock: Lock, schema: str
 export async function deleteAgain({ catalog, ledger }: Session, tables: SchemaTable[]): Promise<void> {
   // After a crash, another worker may have taken one into use since.
   const inUse = new Set(
-    (await ledger.getAll(writtenEntities, tables.map(tableKey))).filter(({ live }) => live).map(({ id }) => id),
+    (await ledger.getAll(appliedEntities, tables.map(tableKey))).filter(({ live }) => live).map(({ id }) => id),
   );
   for (const table of tables.filter(({ id }) => !inUse.has(id)))
     await catalog.softDelete('table', table).catch(ignoring(404));

@@ -1,7 +1,7 @@
 import type { Edge } from '../../catalog/entities.ts';
 import { isAmong, type Mapping, mappingsOf } from '../../ownership/mappings.ts';
 import { sameJson, unique } from '../../util/collections.ts';
-import { breathe, mapInTurns } from '../../util/event-loop.ts';
+import { mapInTurns, yieldIfDue } from '../../util/event-loop.ts';
 import { type Description, describeFields } from '../state/describe.ts';
 import type { Change, Session } from '../state/session.ts';
 
@@ -36,7 +36,7 @@ export async function sendEdge(
 }
 
 async function describeEdge(before: Edge | undefined, after: Edge | undefined): Promise<Description> {
-  await breathe();
+  await yieldIfDue();
   const [old = [], current = []] = [before, after].map((edge) => edge && mappingsOf(edge));
   const namesOf = async (mappings: Mapping[], unless: Mapping[]): Promise<string[]> => {
     const isKept = isAmong(unless);
@@ -44,7 +44,7 @@ async function describeEdge(before: Edge | undefined, after: Edge | undefined): 
     return unique(await mapInTurns(gone, ({ from, to }) => `mapping ${from.slice(1)} -> ${to.slice(1)}`));
   };
   const [removed, added] = [await namesOf(old, current), await namesOf(current, old)];
-  await breathe();
+  await yieldIfDue();
   const lost = { details: removed.map((name) => `- ${name}`), diff: removed.map((name) => ({ name, before: '' })) };
   const gained = { details: added.map((name) => `+ ${name}`), diff: added.map((name) => ({ name, after: '' })) };
   const fields = describeFields(valuesOf(before), valuesOf(after));

@@ -3,7 +3,7 @@ import { lastName } from '../../catalog/fqn.ts';
 import type { Problem } from '../../claims/problems.ts';
 import type { Lock } from '../../ledger/ledger.ts';
 import { endOf, type Present } from '../../ownership/last-applied.ts';
-import { breathe, inTurns } from '../../util/event-loop.ts';
+import { inTurns, yieldIfDue } from '../../util/event-loop.ts';
 import { withNotices } from '../notices/draft.ts';
 import { type Goal, planCreate, type Target } from '../plan/entity.ts';
 import { type Patch, patchBetween } from '../plan/patch.ts';
@@ -40,9 +40,9 @@ export class EntityWriter {
       const message = `${fqn} lies in ${deleted}, which is deleted in the catalog`;
       notice({ cause: 'overruled', message, fix: `Restore ${deleted}` });
     }
-    const { doc, written } = await inTurns(planCreate(this.entity, goal));
-    await breathe();
-    const { existence } = goal.wanted;
+    const { doc, lastApplied } = await inTurns(planCreate(this.entity, goal));
+    await yieldIfDue();
+    const { existence } = goal.desired;
     const tableType = existence?.state === 'exists' && existence.format === 'iceberg' ? 'Iceberg' : 'Regular';
     const body = {
       ...doc,
@@ -51,7 +51,7 @@ export class EntityWriter {
       ...(type === 'table' && { tableType: doc.tableType ?? tableType }),
     };
     if (Object.keys(body.extension ?? {}).length === 0) delete body.extension;
-    const plan = await withNotices(this.session, simplePlan('create', written), { doc });
+    const plan = await withNotices(this.session, simplePlan('create', lastApplied), { doc });
     await this.lock.commit([plans.put(plan)]);
     const reply = await this.session.catalog.create(type, fqn, body);
     this.hasCreated = true;
@@ -60,27 +60,33 @@ export class EntityWriter {
   }
 
   /** Undefined when there is nothing that the server would store. */
-  async update({ held, written }: Present, target: Target, mayMark: boolean): Promise<Present | undefined> {
+  async update({ observed, lastApplied }: Present, target: Target, mayMark: boolean): Promise<Present | undefined> {
     const { type, fqn } = this.entity;
-    await breathe();
-    const patch = await this.storablePatch(held, target.doc, mayMark);
+    await yieldIfDue();
+    const patch = await this.storablePatch(observed, target.doc, mayMark);
     if (!patch) return undefined;
     // Without If-Match the server may fold this patch into the last, and drop mappings even if no column changes.
     const atRisk =
-      patch.commonFieldsOnly || type !== 'table' ? [] : await edgesAtRisk(this.session, this.lock, { held, written });
-    const sides = { before: { held, written }, doc: { ...held, ...target.doc }, moves: target.moves };
-    const lost = await mappingsToKeep(this.session.ledger, written, target.moves, atRisk);
-    if (lost.length > 0) target.written.keptEdges = [...(target.written.keptEdges ?? []), ...lost];
-    const plan = await withNotices(this.session, await inTurns(updatePlan(held, written, target, atRisk)), sides);
-    await breathe();
+      patch.commonFieldsOnly || type !== 'table'
+        ? []
+        : await edgesAtRisk(this.session, this.lock, { observed, lastApplied });
+    const sides = { before: { observed, lastApplied }, doc: { ...observed, ...target.doc }, moves: target.moves };
+    const lost = await mappingsToKeep(this.session.ledger, lastApplied, target.moves, atRisk);
+    if (lost.length > 0) target.lastApplied.keptEdges = [...(target.lastApplied.keptEdges ?? []), ...lost];
+    const plan = await withNotices(
+      this.session,
+      await inTurns(updatePlan(observed, lastApplied, target, atRisk)),
+      sides,
+    );
+    await yieldIfDue();
     await this.lock.commit([plans.put(plan)]);
-    const reply = await this.session.catalog.patch(type, held, patch.operations, patch.commonFieldsOnly);
+    const reply = await this.session.catalog.patch(type, observed, patch.operations, patch.commonFieldsOnly);
     this.session.report({
       action: 'update',
       type,
       name: fqn,
-      ...(await inTurns(describeEntity(type, held, target.doc, target.moves))),
-      removes: removedColumns({ held, written }, target.moves, lost),
+      ...(await inTurns(describeEntity(type, observed, target.doc, target.moves))),
+      removes: removedColumns({ observed, lastApplied }, target.moves, lost),
     });
     // The reply echoes the patch, and so hides curation that the server did not keep.
     const stored = plan.curation.length > 0 ? await this.session.catalog.read(this.entity) : undefined;
@@ -93,46 +99,46 @@ export class EntityWriter {
   }
 
   async isCurated(present: Present): Promise<boolean> {
-    const edges = (await this.session.catalog.edgesOf(endOf(present.written), 'both')) ?? [];
+    const edges = (await this.session.catalog.edgesOf(endOf(present.lastApplied), 'both')) ?? [];
     return carriesPeoplesWork(this.session.config, present, await othersEdges(this.session.ledger, edges));
   }
 
-  async retire({ held, written }: Present, reason: string): Promise<Present | undefined> {
+  async retire({ observed, lastApplied }: Present, reason: string): Promise<Present | undefined> {
     const { type, fqn } = this.entity;
-    const all = (await this.session.catalog.edgesOf(endOf(written), 'both')) ?? [];
+    const all = (await this.session.catalog.edgesOf(endOf(lastApplied), 'both')) ?? [];
     const edgesWhenRetired = { all, others: await othersEdges(this.session.ledger, all) };
-    const plan = simplePlan('delete', { ...written, retired: true, retiredFor: reason, edgesWhenRetired });
+    const plan = simplePlan('delete', { ...lastApplied, retired: true, retiredFor: reason, edgesWhenRetired });
     await this.lock.commit([
-      plans.put(await withNotices(this.session, plan, { before: { held, written }, doc: held })),
+      plans.put(await withNotices(this.session, plan, { before: { observed, lastApplied }, doc: observed })),
     ]);
-    await this.session.catalog.softDelete(type, held);
+    await this.session.catalog.softDelete(type, observed);
     this.session.memory.delete(entityKey(this.entity));
-    const removes = removedEntity(this.session.config, { held, written }, edgesWhenRetired);
+    const removes = removedEntity(this.session.config, { observed, lastApplied }, edgesWhenRetired);
     this.session.report({ action: 'delete', type, name: fqn, details: [reason], removes });
     return this.look();
   }
 
-  async restore({ held, written }: Present): Promise<Present | undefined> {
+  async restore({ observed, lastApplied }: Present): Promise<Present | undefined> {
     const { type, fqn } = this.entity;
     const dropped = (await this.tables()).filter((table) => table.deleted);
-    const plan = { ...simplePlan('restore', { ...written, retiredFor: undefined }), dropped };
-    await this.lock.commit([plans.put(await withNotices(this.session, plan, { doc: held }))]);
-    await this.session.catalog.restore(type, held);
+    const plan = { ...simplePlan('restore', { ...lastApplied, retiredFor: undefined }), dropped };
+    await this.lock.commit([plans.put(await withNotices(this.session, plan, { doc: observed }))]);
+    await this.session.catalog.restore(type, observed);
     this.session.memory.delete(entityKey(this.entity));
     this.session.report({ action: 'restore', type, name: fqn, details: [] });
     return this.look();
   }
 
   /** A change to untracked fields alone is stored only together with a tracked one: our revision counter. */
-  private async storablePatch(held: Entity, target: Partial<Entity>, mayMark: boolean): Promise<Patch | undefined> {
+  private async storablePatch(observed: Entity, target: Partial<Entity>, mayMark: boolean): Promise<Patch | undefined> {
     const { type } = this.entity;
-    const patch = patchBetween(type, held, target);
+    const patch = patchBetween(type, observed, target);
     if (!patch || patch.tracked) return patch;
     const name = mayMark
       ? (await usableProperties(this.session, type, ['lakelineRevision'])).lakelineRevision
       : undefined;
     if (name === undefined) return undefined;
-    const extension = { ...target.extension, [name]: Number(held.extension?.[name] ?? 0) + 1 };
-    return patchBetween(type, held, { ...target, extension });
+    const extension = { ...target.extension, [name]: Number(observed.extension?.[name] ?? 0) + 1 };
+    return patchBetween(type, observed, { ...target, extension });
   }
 }

@@ -20,13 +20,14 @@ const refusal = z.object({
 
 /** OAuth2 client credentials. One token serves until it nears its end or is refused. */
 export class Login {
-  private held?: { token: string; renewAt: number };
+  private observed?: { token: string; renewAt: number };
 
   constructor(private readonly settings: OAuthSettings) {}
 
   async token(refused?: string): Promise<string> {
-    if (!this.held || this.held.token === refused || Date.now() >= this.held.renewAt) this.held = await this.logIn();
-    return this.held.token;
+    if (!this.observed || this.observed.token === refused || Date.now() >= this.observed.renewAt)
+      this.observed = await this.logIn();
+    return this.observed.token;
   }
 
   private async logIn(): Promise<{ token: string; renewAt: number }> {

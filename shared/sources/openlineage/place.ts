@@ -29,7 +29,7 @@ import { locationRuleFor } from '../../resolver/rules.ts';
 import { coveringLocation, coveringNamespace } from '../../resolver/selection.ts';
 import { isAnotherTable, isCopyOf, tableLocationOf } from '../../resolver/table-location.ts';
 import { groupBy, sameJson, unique } from '../../util/collections.ts';
-import { breathe } from '../../util/event-loop.ts';
+import { yieldIfDue } from '../../util/event-loop.ts';
 import { newResolver, tableCatalogs } from '../table-catalogs.ts';
 import type { Identity } from './identify.ts';
 
@@ -65,7 +65,7 @@ export async function placeIdentities(
   const resolver = newResolver(sources, false);
   const verdicts = new Map<Identity, Verdict>();
   for (const identity of located) {
-    await breathe();
+    await yieldIfDue();
     verdicts.set(identity, await verdictOn(sources, resolver, identity, stated.get(identity.dataset)));
   }
 

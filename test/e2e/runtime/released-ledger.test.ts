@@ -37,8 +37,8 @@ it.each([
 ])('opens a ledger of %s whole, and goes on where that left off', async (release, causes) => {
   const { site, file, steps } = await leftBy(release);
   const all = (query: string): Json[] => file.prepare(query).all();
-  const shelves = all("select name from sqlite_master where type = 'table' and sql like '%updated_at%'");
-  const contents = () => shelves.map(({ name }) => all(`select * from ${name} order by key`));
+  const collections = all("select name from sqlite_master where type = 'table' and sql like '%updated_at%'");
+  const contents = () => collections.map(({ name }) => all(`select * from ${name} order by key`));
   const released = contents();
 
   const server = await site.serve();

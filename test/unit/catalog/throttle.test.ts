@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { persist } from '../../../runtime/invocation/retries.ts';
+import { withRetries } from '../../../runtime/invocation/retries.ts';
 import { Throttle } from '../../../shared/catalog/throttle.ts';
 import { HttpTransport } from '../../../shared/catalog/transport.ts';
 import { Throttled } from '../../../shared/util/errors.ts';
@@ -80,7 +80,7 @@ describe('Retry-After', () => {
 
   it('is waited out by an event', async () => {
     const { arrivals, ask } = await busyOnce('1');
-    expect(await persist(ask, { holdUntil: new AbortController().signal })).toMatchObject({ status: 200 });
+    expect(await withRetries(ask, { holdUntil: new AbortController().signal })).toMatchObject({ status: 200 });
     expect(arrivals[1] - arrivals[0]).toBeGreaterThanOrEqual(1000);
   });
 });

@@ -1,7 +1,7 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { OPENLINEAGE_RECEIVED } from '../../../events/openlineage.ts';
 import { PLAIN_KAFKA_RECORD } from '../../../events/origin.ts';
-import { THAWED } from '../../../functions/lineage/dates/thaw.ts';
+import { DATES_CHECKED } from '../../../functions/lineage/dates/thaw.ts';
 import { checkpoints } from '../../../shared/claims/checkpoint.ts';
 import { claims } from '../../../shared/claims/store.ts';
 import { openMarquez } from '../../../shared/sources/marquez/client.ts';
@@ -130,7 +130,7 @@ it('thaws what an earlier release stored under future dates', async () => {
   await world.sendAt(0, rewrite('a', 0));
   // Under a clock that agrees, the dates are stored as they came.
   await world.sendAt(late, rewrite('b', late), atPath('db.old', late), described('Wrong', late), drop(late));
-  await world.ledger.commit([checkpoints.removeKey(THAWED)]);
+  await world.ledger.commit([checkpoints.removeKey(DATES_CHECKED)]);
 
   await world.sendAt(100, rewrite('c', 99), atPath('db.new', 99), described('True', 99));
   expect(await world.person.table(OUT)).toMatchObject({ deleted: false, description: 'True' });

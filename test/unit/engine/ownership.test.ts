@@ -14,13 +14,13 @@ describe('one value that a source and a person both write', () => {
   it("follows the source until a person touches it, and is then the person's", () => {
     fc.assert(
       fc.property(fc.array(step, { maxLength: 12 }), value, (steps, last) => {
-        let held: string | undefined;
+        let observed: string | undefined;
         let marks: Marks = {};
         let personal: string | undefined;
-        const apply = (wanted: string | undefined, sent: boolean) => {
-          const planned = own({ slots: slotsOf(held), marks }, slotsOf(wanted));
-          if (sent) held = planned.slots.slot;
-          marks = atOnce(confirming(marks, planned.marks, slotsOf(held)));
+        const apply = (desired: string | undefined, sent: boolean) => {
+          const planned = own({ slots: slotsOf(observed), marks }, slotsOf(desired));
+          if (sent) observed = planned.slots.slot;
+          marks = atOnce(confirming(marks, planned.marks, slotsOf(observed)));
         };
         let removed = false;
         for (const { by, value: text, ...how } of steps) {
@@ -28,13 +28,13 @@ describe('one value that a source and a person both write', () => {
             apply(text, !('reply' in how && how.reply === 'never sent'));
             // Once the source lets go there is nothing left to overrule.
             if (text === undefined) removed = false;
-          } else if (text !== held) {
+          } else if (text !== observed) {
             removed = text === undefined && 'slot' in marks;
-            [held, personal] = [text, text];
+            [observed, personal] = [text, text];
           }
         }
         apply(last, true);
-        expect(held).toBe(personal ?? (removed ? undefined : last));
+        expect(observed).toBe(personal ?? (removed ? undefined : last));
       }),
       { seed: 20_250_121, numRuns: 2000 },
     );

@@ -124,7 +124,8 @@ it('neither fails a run nor hides its error when the journal cannot be written, 
   const { worker, ledger } = inProcess();
   const commit = ledger.store.commit.bind(ledger.store);
   const broken = vi.spyOn(ledger.store, 'commit').mockImplementation(async (writes, lease) => {
-    if (writes.some(({ shelf }) => shelf === 'changes' || shelf === 'freshness')) throw new Error('The disk is full');
+    if (writes.some(({ collection }) => collection === 'changes' || collection === 'freshness'))
+      throw new Error('The disk is full');
     return commit(writes, lease);
   });
   const { run } = worker();

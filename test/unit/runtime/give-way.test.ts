@@ -11,7 +11,7 @@ async function turns(count: number) {
 }
 
 it('holds a backlog until the last urgent task has ended, even by failing', async () => {
-  const { standBack, urgently } = await load();
+  const { yieldToUrgent, urgently } = await load();
   const order: string[] = [];
   await Promise.allSettled([
     urgently(() => turns(5).then(() => order.push('short'))),
@@ -20,27 +20,27 @@ it('holds a backlog until the last urgent task has ended, even by failing', asyn
       order.push('long');
       throw new Error('refused');
     }),
-    standBack().then(() => order.push('backlog')),
+    yieldToUrgent().then(() => order.push('backlog')),
   ]);
   expect(order).toEqual(['short', 'long', 'backlog']);
 });
 
 it('does not hold the checking of other events', async () => {
-  const { giveWay, standBack, urgently } = await load();
+  const { yieldTurn, yieldToUrgent, urgently } = await load();
   const order: string[] = [];
   await Promise.all([
     urgently(() => turns(20).then(() => order.push('urgent'))),
-    standBack().then(() => order.push('backlog')),
-    giveWay().then(() => order.push('other')),
+    yieldToUrgent().then(() => order.push('backlog')),
+    yieldTurn().then(() => order.push('other')),
   ]);
   expect(order).toEqual(['other', 'urgent', 'backlog']);
 });
 
 it('lets a backlog finish that an urgent task waits for, without a whole pause before each step', async () => {
-  const { standBack, urgently } = await load();
+  const { yieldToUrgent, urgently } = await load();
   const steps = await urgently(async () => {
     let done = 0;
-    for (; done < 1000; done++) await standBack();
+    for (; done < 1000; done++) await yieldToUrgent();
     return done;
   });
   expect(steps).toBe(1000);

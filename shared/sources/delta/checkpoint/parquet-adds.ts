@@ -1,6 +1,6 @@
 import type { RowGroup } from 'hyparquet';
 import pMap from 'p-map';
-import { breathe } from '../../../util/event-loop.ts';
+import { yieldIfDue } from '../../../util/event-loop.ts';
 import { vectorIdOf } from '../format/actions.ts';
 import type { FileKeys } from '../format/file-keys.ts';
 import { isCount } from '../format/json.ts';
@@ -47,7 +47,7 @@ export async function tallyParquetAdds(file: ParquetFile, superseded: FileKeys, 
       await readers.partitionValues.load(rows);
       tallyRows(readers, rows, superseded, tally);
       left -= rows;
-      await breathe();
+      await yieldIfDue();
     }
   }
 }

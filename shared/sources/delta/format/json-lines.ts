@@ -1,5 +1,5 @@
 import { isJsonObject } from '../../../../events/json.ts';
-import { breathe } from '../../../util/event-loop.ts';
+import { yieldIfDue } from '../../../util/event-loop.ts';
 import { type JsonObject, parseOrUndefined } from './json.ts';
 import { InvalidLog, MAX_LINE_BYTES, MIB } from './limits.ts';
 
@@ -61,7 +61,7 @@ export async function readActions(location: string, pieces: Pieces, visitor: Lin
       start = end + 1;
     }
     if (start < piece.length) hold(piece.subarray(start));
-    await breathe();
+    await yieldIfDue();
   }
   visitLine(Buffer.concat(partial).toString());
 }

@@ -1,7 +1,7 @@
 import type { CompressionCodec, PageHeader } from 'hyparquet';
 import { parquetHeader } from 'hyparquet/src/column.js';
 import { messageOf } from '../../../util/errors.ts';
-import { breathe } from '../../../util/event-loop.ts';
+import { yieldIfDue } from '../../../util/event-loop.ts';
 import { readerOf } from '../format/bytes.ts';
 import { MIB } from '../format/limits.ts';
 import type { ByteWindow } from './byte-window.ts';
@@ -27,7 +27,7 @@ const MAX_HEADER_BYTES = 16 * MIB;
 export async function* readPages({ location, leaf, codec, entries, window }: Chunk): AsyncGenerator<Page, void> {
   const context: PageContext = { leaf, unpacker: new Unpacker(codec), dictionary: NO_VALUES };
   for (let seen = 0; seen < entries; ) {
-    await breathe();
+    await yieldIfDue();
     const header = await readHeader(location, window);
     decoding(location, () => checkPageSize(header));
     const body = await window.peek(header.compressed_page_size);

@@ -47,10 +47,10 @@ export function partitionBound(type: BoundType, text: string): Bound | undefined
 }
 
 /** The more extreme of two bounds: the lower for `direction` -1, the higher for 1. */
-export function outerBound(type: BoundType, direction: -1 | 1, held: Bound | undefined, next: Bound): Bound {
-  if (!held) return next;
-  const order = direction * compare(type, next.value, held.value);
-  return order > 0 || (order === 0 && next.exact) ? next : held;
+export function outerBound(type: BoundType, direction: -1 | 1, current: Bound | undefined, next: Bound): Bound {
+  if (!current) return next;
+  const order = direction * compare(type, next.value, current.value);
+  return order > 0 || (order === 0 && next.exact) ? next : current;
 }
 
 function dateOf(raw: unknown): string | undefined {

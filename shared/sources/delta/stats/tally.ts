@@ -52,9 +52,9 @@ export class Tally {
     this.noStats = unknownStats(columns.length);
     this.#boundColumns = columns.filter((column) => column.boundType);
     this.#countedColumns = columns.filter((column) => !column.isPartition).map((column) => column.index);
-    const held = columns.map(({ index }): ColumnTotals => from.columns[index] ?? { nulls: 0 });
-    this.#nulls = Float64Array.from(held, ({ nulls }) => nulls ?? Number.NaN);
-    this.#extremes = held.map(({ nulls: _, ...extremes }) => extremes);
+    const current = columns.map(({ index }): ColumnTotals => from.columns[index] ?? { nulls: 0 });
+    this.#nulls = Float64Array.from(current, ({ nulls }) => nulls ?? Number.NaN);
+    this.#extremes = current.map(({ nulls: _, ...extremes }) => extremes);
     this.#files = from.files;
     this.#bytes = from.bytes;
     this.#rows = from.rows ?? Number.NaN;
@@ -127,9 +127,9 @@ export class Tally {
   }
 
   #widen(index: number, type: BoundType, min: Bound | undefined, max: Bound | undefined): void {
-    const held = this.#extremes[index] as Extremes;
-    held.min = min && held.min !== null ? outerBound(type, -1, held.min, min) : null;
-    held.max = max && held.max !== null ? outerBound(type, 1, held.max, max) : null;
+    const current = this.#extremes[index] as Extremes;
+    current.min = min && current.min !== null ? outerBound(type, -1, current.min, min) : null;
+    current.max = max && current.max !== null ? outerBound(type, 1, current.max, max) : null;
   }
 }
 
