@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { LakeEvent } from '../../events/envelope.ts';
+import { Collection } from '../../shared/ledger/collection.ts';
 import type { LedgerReader } from '../../shared/ledger/ledger.ts';
 import type { Write } from '../../shared/ledger/store.ts';
-import { Collection } from '../../shared/ledger/table.ts';
 import { digest } from '../../shared/util/collections.ts';
 import type { Job } from './routing.ts';
 

@@ -1,5 +1,5 @@
+import { Collection } from '../ledger/collection.ts';
 import type { Ledger, LedgerReader } from '../ledger/ledger.ts';
-import { Collection } from '../ledger/table.ts';
 
 /** What a function remembers between events. It is stored in one transaction with the function's claims. */
 export interface Checkpoint<State = unknown> {

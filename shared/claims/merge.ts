@@ -2,7 +2,7 @@ import type { SourceColumn } from '../catalog/columns/source-column.ts';
 import type { PropertyValues } from '../catalog/properties.ts';
 import { byText, canonicalJson, groupBy, unique } from '../util/collections.ts';
 import type { ColumnPath, EdgeFact, Fact, Job, Source, Structure, TableFormat, TagChoice } from './claim.ts';
-import { earlierTables } from './former-lives.ts';
+import { earlierTables } from './earlier-tables.ts';
 import { type Gathered, ofKind } from './gather.ts';
 
 export type Existence =

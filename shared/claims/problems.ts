@@ -1,7 +1,7 @@
 import type { EntityName } from '../catalog/entities.ts';
+import { Collection } from '../ledger/collection.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
-import { Collection } from '../ledger/table.ts';
 import { sameJson } from '../util/collections.ts';
 import type { Dataset } from './dataset.ts';
 

@@ -1,4 +1,4 @@
-import { Collection } from '../ledger/table.ts';
+import { Collection } from '../ledger/collection.ts';
 import type { Dataset } from './dataset.ts';
 
 export interface ProfileRecord {

@@ -1,6 +1,6 @@
+import { Collection } from '../ledger/collection.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
-import { Collection } from '../ledger/table.ts';
 import { sameJson, unique } from '../util/collections.ts';
 import { yieldIfDue } from '../util/event-loop.ts';
 import { type Claim, combine, type Fact, type StoredClaim } from './claim.ts';

@@ -1,6 +1,6 @@
 import { groupBy, unique } from '../util/collections.ts';
+import type { Collection } from './collection.ts';
 import type { LedgerReader } from './ledger.ts';
-import type { Collection } from './table.ts';
 
 /** Reads each thing once, for a task that asks the same questions over and over. Its values must not be changed. */
 export class RememberingReader implements LedgerReader {

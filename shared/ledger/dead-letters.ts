@@ -1,5 +1,5 @@
 import type { LakeEvent } from '../../events/envelope.ts';
-import { Collection } from './table.ts';
+import { Collection } from './collection.ts';
 
 /** An event that was acknowledged and could not be applied. */
 export interface DeadLetter {

@@ -4,8 +4,8 @@ import { LRUCache } from 'lru-cache';
 import { unique } from '../util/collections.ts';
 import { LockBusy } from '../util/errors.ts';
 import { yieldIfDue } from '../util/event-loop.ts';
+import { type Collection, storedKey } from './collection.ts';
 import type { GroupSize, Lease, Row, Store, Write } from './store.ts';
-import { type Collection, storedKey } from './table.ts';
 
 const PAGE_SIZE = 500;
 const DEFAULT_LEASE_MS = 10_000;

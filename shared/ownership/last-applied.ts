@@ -12,7 +12,7 @@ import {
 } from '../catalog/entities.ts';
 import type { Source } from '../claims/claim.ts';
 import type { Dataset } from '../claims/dataset.ts';
-import { Collection } from '../ledger/table.ts';
+import { Collection } from '../ledger/collection.ts';
 import type { ColumnRef, KnownColumn } from './column-ref.ts';
 import type { SavedEdge } from './mappings.ts';
 import type { Marks } from './ownership.ts';

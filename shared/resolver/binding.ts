@@ -1,6 +1,6 @@
 import { type EntityName, entityKey } from '../catalog/entities.ts';
 import type { Dataset } from '../claims/dataset.ts';
-import { Collection } from '../ledger/table.ts';
+import { Collection } from '../ledger/collection.ts';
 
 /** Strongest first. `moved` is a table's id seen at another location; `name` is what an engine calls it. */
 export const EVIDENCE = ['rule', 'metastore', 'moved', 'name', 'symlink', 'catalog', 'convention', 'path'] as const;

@@ -7,8 +7,8 @@ import { claims } from '../claims/store.ts';
 import type { Findings } from '../engine/engine.ts';
 import type { Work } from '../engine/state/work.ts';
 import type { Context } from '../function.ts';
+import type { Collection } from '../ledger/collection.ts';
 import { deadLetters } from '../ledger/dead-letters.ts';
-import type { Collection } from '../ledger/table.ts';
 import { chunksOf, unique } from '../util/collections.ts';
 import { Unavailable } from '../util/errors.ts';
 

@@ -5,10 +5,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { Collection } from '../../shared/ledger/collection.ts';
 import type { Ledger } from '../../shared/ledger/ledger.ts';
 import { type LedgerOptions, openLedger } from '../../shared/ledger/open.ts';
 import { LeaseLost } from '../../shared/ledger/store.ts';
-import { Collection } from '../../shared/ledger/table.ts';
 import { LockBusy } from '../../shared/util/errors.ts';
 
 export interface Item {

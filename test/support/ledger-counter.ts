@@ -2,8 +2,8 @@
 // It says when it is loaded, and opens the ledger when its input ends, so that several can start together.
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Collection } from '../../shared/ledger/collection.ts';
 import { openLedger } from '../../shared/ledger/open.ts';
-import { Collection } from '../../shared/ledger/table.ts';
 
 const [address = '', times, ...keys] = process.argv.slice(2);
 const counts = new Collection<{ key: string; value: number }>('claims', ({ key }) => key);

@@ -1,8 +1,8 @@
 import { setImmediate as yieldIfDue } from 'node:timers/promises';
 import { html } from 'hono/html';
+import type { Collection } from '../../../shared/ledger/collection.ts';
 import type { Ledger } from '../../../shared/ledger/ledger.ts';
 import type { Row } from '../../../shared/ledger/store.ts';
-import type { Collection } from '../../../shared/ledger/table.ts';
 import { type Html, number } from './parts.ts';
 import type { Parameters, Visit } from './visit.ts';
 

@@ -4,12 +4,12 @@ import { type Edge, type Entity, entityKey } from '../../catalog/entities.ts';
 import { appliedEdges, appliedEntities, edgeKey } from '../../ownership/last-applied.ts';
 import type { Session } from '../state/session.ts';
 import { edgeName, sendEdge } from '../write/send-edge.ts';
+import { outcomeOf } from './adopt-entity.ts';
 import { type AdoptedEdge, adoptedEdges, adoptedEntities, type Identified } from './adoption.ts';
 import type { Feeder } from './feeder.ts';
 import { adoptionOfEdge, sparedOn } from './feeder-edges.ts';
 import type { Jobs } from './jobs.ts';
 import { judge } from './judge.ts';
-import { outcomeOf } from './seize-entity.ts';
 
 const PAGE_SIZE = 200;
 const AT_ONCE = 8;

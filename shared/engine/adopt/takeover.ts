@@ -4,14 +4,14 @@ import { appliedEntities } from '../../ownership/last-applied.ts';
 import { Unavailable } from '../../util/errors.ts';
 import type { Session } from '../state/session.ts';
 import type { Work } from '../state/work.ts';
+import { seizeEdges } from './adopt-edges.ts';
+import { forgetHold, outcomeOf, seizeEntity } from './adopt-entity.ts';
 import { adoptedEdges, adoptedEntities, isUndecided } from './adoption.ts';
 import { Feeder } from './feeder.ts';
 import { Jobs } from './jobs.ts';
 import { judge } from './judge.ts';
 import { reassert } from './reassert.ts';
 import { reclaim } from './reclaim.ts';
-import { seizeEdges } from './seize-edges.ts';
-import { forgetHold, outcomeOf, seizeEntity } from './seize-entity.ts';
 import { type Survey, survey } from './survey.ts';
 
 const AT_ONCE = 4;

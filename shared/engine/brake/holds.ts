@@ -1,7 +1,7 @@
 import { type EntityName, entityKey } from '../../catalog/entities.ts';
 import type { Dataset } from '../../claims/dataset.ts';
+import { Collection } from '../../ledger/collection.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
-import { Collection } from '../../ledger/table.ts';
 import { digest } from '../../util/collections.ts';
 
 /** A deletion or a move that has come to the brake. It goes once it is done, or no longer wanted. */

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { Collection } from '../../ledger/table.ts';
+import { Collection } from '../../ledger/collection.ts';
 import { clipped } from '../../util/text.ts';
 import type { Description } from '../state/describe.ts';
 import type { Change } from '../state/session.ts';

@@ -1,5 +1,5 @@
+import { Collection } from '../../ledger/collection.ts';
 import type { LedgerReader } from '../../ledger/ledger.ts';
-import { Collection } from '../../ledger/table.ts';
 import { groupBy } from '../../util/collections.ts';
 
 /** The latest run of a function that ended in one way. Each way has its own row, so workers write without reading. */

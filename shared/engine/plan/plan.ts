@@ -1,7 +1,7 @@
 import { type ColumnMoves, indexColumns, keyOfSuffix, moved } from '../../catalog/columns/column-index.ts';
 import { signatureOf } from '../../catalog/columns/equivalence.ts';
 import { columnsOf, type Edge, type Entity, entityKey } from '../../catalog/entities.ts';
-import { Collection } from '../../ledger/table.ts';
+import { Collection } from '../../ledger/collection.ts';
 import type { LastApplied } from '../../ownership/last-applied.ts';
 import { type Mapping, mappingsOf, type SavedEdge } from '../../ownership/mappings.ts';
 import { observe, withDescendants } from '../../ownership/observe.ts';

@@ -1,6 +1,6 @@
 import { DAY_MS } from '../../config/retention.ts';
+import { type Collection, storedKey } from '../../ledger/collection.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
-import { type Collection, storedKey } from '../../ledger/table.ts';
 
 const ROWS_AT_ONCE = 500;
 

@@ -1,5 +1,5 @@
 import { type Column, type Edge, type EntityName, entityKey } from '../../catalog/entities.ts';
-import { Collection } from '../../ledger/table.ts';
+import { Collection } from '../../ledger/collection.ts';
 import type { End, Kept, KeptEdge, LastApplied } from '../../ownership/last-applied.ts';
 import type { Mapping } from '../../ownership/mappings.ts';
 import type { Marks } from '../../ownership/ownership.ts';

@@ -1,6 +1,6 @@
 import type { LakeEvent } from '../../../events/envelope.ts';
 import type { Config } from '../../config/schema.ts';
-import { Collection } from '../../ledger/table.ts';
+import { Collection } from '../../ledger/collection.ts';
 
 export type NoticeKind = keyof Config['notices'];
 

@@ -1,8 +1,8 @@
 import { url } from '../../catalog/api.ts';
 import type { Dataset } from '../../claims/dataset.ts';
+import { Collection } from '../../ledger/collection.ts';
 import type { Lock } from '../../ledger/ledger.ts';
 import type { Write } from '../../ledger/store.ts';
-import { Collection } from '../../ledger/table.ts';
 import type { Present } from '../../ownership/last-applied.ts';
 import type { Session } from './session.ts';
 

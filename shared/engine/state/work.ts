@@ -1,7 +1,7 @@
 import type { EntityName } from '../../catalog/entities.ts';
 import type { Fact } from '../../claims/claim.ts';
 import type { Dataset } from '../../claims/dataset.ts';
-import { Collection } from '../../ledger/table.ts';
+import { Collection } from '../../ledger/collection.ts';
 import type { Withdrawal } from '../../ownership/last-applied.ts';
 
 /** Datasets whose claims may not have reached the catalog. It is stored with the claims, and removed once they have. */

@@ -1,7 +1,7 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { OPENLINEAGE_RECEIVED } from '../../../events/openlineage.ts';
 import { PLAIN_KAFKA_RECORD } from '../../../events/origin.ts';
-import { DATES_CHECKED } from '../../../functions/lineage/dates/thaw.ts';
+import { DATES_CHECKED } from '../../../functions/lineage/dates/future-dates.ts';
 import { checkpoints } from '../../../shared/claims/checkpoint.ts';
 import { claims } from '../../../shared/claims/store.ts';
 import { openMarquez } from '../../../shared/sources/marquez/client.ts';
