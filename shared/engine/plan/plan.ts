@@ -26,7 +26,6 @@ interface Outline {
  */
 export interface Plan {
   action: 'create' | 'update' | 'delete' | 'restore';
-  /** Our account of the entity once the write has landed. */
   /** What becomes the entity's last applied state once the write has landed. The ledger has it under this name. */
   written: LastApplied;
   marksBefore: Marks;
