@@ -58,7 +58,7 @@ export interface LastApplied {
   /** Its datasets went to this entity. */
   movedTo?: EntityName;
   /** What people had written when they went. If it is outdated, the next table of this name does not inherit it. */
-  leftBehind?: { slots: Slots; properties: Record<string, unknown>; outdated: boolean };
+  leftBehind?: { slots: Slots; properties: Record<string, unknown>; outdated: boolean; shared?: true };
   /** The server shows no edges of a deleted entity, and a later move needs them. */
   edgesWhenRetired?: { all: Edge[]; others: Edge[] };
   /** Repairs that wait for the edge's other end, since an edge with a deleted end takes no write. */

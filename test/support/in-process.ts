@@ -13,6 +13,7 @@ import { newMemory } from '../../shared/engine/state/session.ts';
 import { Ledger } from '../../shared/ledger/ledger.ts';
 import { MemoryStore } from '../../shared/ledger/memory-store.ts';
 import type { Store } from '../../shared/ledger/store.ts';
+import { followedCatalogs } from '../../shared/sources/table-catalogs.ts';
 import { openStorage } from '../../shared/storage/storage.ts';
 import { createSandbox, type Sandbox, type SandboxOptions } from '../sandbox/index.ts';
 import { type Answer, CatalogClient } from './catalog.ts';
@@ -67,7 +68,7 @@ export function inProcess(config: object = {}, options?: SandboxOptions) {
     const api = new Api(wrapTransport?.(transport) ?? transport);
     const services: Services = {
       env: {},
-      followed: [],
+      followed: followedCatalogs(clients.env ?? {}),
       catalogSettings: { url: 'http://127.0.0.1:1/api/v1' },
       config: configSchema.parse(config),
       ledger: wrapStore ? new Ledger(wrapStore(store)) : ledger,

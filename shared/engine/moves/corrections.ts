@@ -172,6 +172,7 @@ export async function part(
         slots: Object.fromEntries(slots.filter(leaves)),
         properties: Object.fromEntries(Object.entries(properties).filter(([name]) => !had.has(name))),
         outdated: true,
+        shared: true,
       },
     },
   };

@@ -73,11 +73,11 @@ export function arrive(
 export function cleared({ doc, lastApplied }: Draft): Draft {
   const { leftBehind, ...rest } = lastApplied;
   if (!leftBehind?.outdated) return { doc, lastApplied: rest };
+  // On a shared entity, the curation of dropped columns belongs to the table that stays.
+  const wentAlong = ({ strict }: Kept): boolean => !strict && !leftBehind.shared;
   const { type } = lastApplied.entity;
   // What it kept of dropped columns is as old, and has been put back if the table was seen here before its move was.
-  const waiting = (lastApplied.kept ?? [])
-    .filter(({ strict }) => !strict)
-    .map((one) => ({ ...one, returned: undefined }));
+  const waiting = (lastApplied.kept ?? []).filter(wentAlong).map((one) => ({ ...one, returned: undefined }));
   const putBack = slotsOfKept(dueIn(waiting, lastApplied)).slots;
   const slots = Object.entries(readSlots(type, doc)).filter(
     ([slot, value]) => leftBehind.slots[slot] !== value && putBack[slot] !== value,
@@ -89,6 +89,10 @@ export function cleared({ doc, lastApplied }: Draft): Draft {
   const marks = Object.entries(lastApplied.marks).filter(([slot]) => slot in kept);
   return {
     doc: { ...writeSlots(type, doc, kept), extension: Object.fromEntries(properties) },
-    lastApplied: { ...rest, marks: Object.fromEntries(marks), kept: lastApplied.kept?.filter(({ strict }) => strict) },
+    lastApplied: {
+      ...rest,
+      marks: Object.fromEntries(marks),
+      kept: lastApplied.kept?.filter((one) => !wentAlong(one)),
+    },
   };
 }
