@@ -28,13 +28,13 @@ export interface Findings {
   checkpoints?: Checkpoint[];
   /** If given, they replace the subject's problems. */
   problems?: Problem[];
-  /** Asks the catalog again for names that rest on its word. */
+  /** Resolves again the names that were decided by a look-up in the catalog. */
   askAgain?: boolean;
-  /** The source mostly repeats itself, so an entity is read only if something else is wanted of it. */
+  /** The source mostly repeats itself, so an entity is read only if its desired state has changed. */
   routine?: boolean;
   /** Has `reconcile` resolve the datasets again until this time, when better evidence is expected. */
   repeatUntil?: number;
-  /** The claims take back what was stated, as if it never had been. */
+  /** Set when the claims withdraw earlier ones, as if those had never been stated. */
   withdrawn?: Withdrawal;
   /** Records and dead letters to forget. */
   erased?: Write[];
@@ -68,7 +68,7 @@ export class Engine {
     return findings;
   }
 
-  /** As `apply`, but the catalog is left until the work is resumed, so that it never shows half of a withdrawal. */
+  /** Like `apply`, but writes to the catalog only on `resume`, so that it never shows half of a withdrawal. */
   stage(subject: string, find: () => Promise<Findings>): Promise<Work> {
     return this.session.ledger.withLocks(
       [`subject ${subject}`],
@@ -91,7 +91,7 @@ export class Engine {
     if (left.repeatUntil < Date.now()) await this.session.ledger.commit([workItems.remove(left)]);
   }
 
-  /** The same for work that is merely found in the ledger: what a live process is doing is left to it. Tells whether it was left behind. */
+  /** Like `resume`, but skips work that another process has locked. Returns whether the work was resumed. */
   async resumeIfLeft(found: Work): Promise<boolean> {
     const { ledger } = this.session;
     if (found.repeatUntil !== undefined) return this.resume(found).then(() => true);
@@ -118,7 +118,7 @@ export class Engine {
     return expire(this.session);
   }
 
-  /** Registers custom properties through another login than the engine's own. Gives the names that can be used. */
+  /** Registers custom properties with a login other than the engine's. Returns the names that can be used. */
   defineProperties(
     catalog: Catalog,
     type: EntityType,
@@ -153,12 +153,12 @@ export class Engine {
       const measured = found.filter(({ kind }) => kind !== 'run').map(({ dataset }) => dataset);
       return { work, focus: focusOn(stored.facts, measured, findings.routine ?? false) };
     };
-    // A scope with a stamp of its own may be claimed under other subjects too. Its holder waits for no other lock.
+    // Other subjects may claim a scope that has its own stamp, so lock it. No other lock is awaited meanwhile.
     const shared = claims.filter((claim) => claim.stamp !== undefined).map((claim) => `scope ${claim.scope}`);
     return shared.length > 0 ? ledger.withLocks(shared, commit) : commit();
   }
 
-  /** Leftover work may be in flight elsewhere, and may still grow. So it is read again once its lock is ours. */
+  /** Leftover work may be in flight elsewhere and still grow, so it is read again under its lock. */
   private settle(own: Work, leftover: Work[], askAgain: boolean, focus?: Focus): Promise<void> {
     const { ledger } = this.session;
     return ledger.withLocks([own, ...leftover].map(lockOf), async () => {
@@ -183,7 +183,7 @@ export class Engine {
         entityKey,
       ),
     };
-    // Work that keeps failing stays one item.
+    // Merge the items, so that work which keeps failing does not pile up.
     const merged = [...leftover.map((one) => workItems.remove(one)), workItems.put(work)];
     if (leftover.length > 0) await ledger.commit(merged);
     try {
@@ -191,7 +191,7 @@ export class Engine {
       await carryOut(this.session, work, { interrupted, askAgain, focus: interrupted ? undefined : focus });
     } catch (error) {
       if (error instanceof Unavailable) throw error;
-      // What we remember of the catalog may be why it refused.
+      // A stale cached look-up may be why the catalog refused.
       this.session.memory.clear();
       await ledger.commit([workItems.put({ ...work, failure: messageOf(error) })]);
       throw error;
@@ -200,7 +200,7 @@ export class Engine {
   }
 }
 
-/** It is held while the work is in flight. */
+/** The lock that is held while the work is in flight. */
 function lockOf({ id }: Work): string {
   return `work ${id}`;
 }

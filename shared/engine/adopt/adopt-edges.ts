@@ -12,7 +12,7 @@ import { type AdoptedEdges, adoptedEdges, adoptedEntities, type EdgeParts, nameO
 import type { Verdict } from './judge.ts';
 import { accountOf, workOn } from './steps.ts';
 
-/** Marks the judged edges as ours. The work that it leaves retracts or corrects them, as any edge of ours. */
+/** Marks the judged edges as ours. The returned work then retracts or corrects them like any edge of ours. */
 export async function seizeEdges(session: Session, { to }: AdoptedEdges, all: Verdict[]): Promise<Work | undefined> {
   const { ledger } = session;
   const verdicts = all.filter((verdict) => !sameJson(withheld(verdict), verdict.edge.parts));
@@ -28,7 +28,7 @@ export async function seizeEdges(session: Session, { to }: AdoptedEdges, all: Ve
       const { edge } = verdict;
       waiting.delete(edge.from.id);
       const observed = shown.find(({ from }) => from.id === edge.from.id);
-      // Somebody who has redrawn the edge since has made it theirs.
+      // Skip an edge that somebody has redrawn since: it is no longer the feeder's.
       if (!target || !observed || (edge.parts.source ?? observed.details.source) !== observed.details.source) continue;
       const origin = await accountOf(session, lock, edge.from);
       if (!origin) continue;
@@ -49,7 +49,7 @@ export async function seizeEdges(session: Session, { to }: AdoptedEdges, all: Ve
   });
 }
 
-/** The feeder's parts that nothing of ours would replace. */
+/** The feeder's SQL and mappings that are not adopted, because our claims have nothing to replace them with. */
 function withheld({ edge: { parts }, stands, carries }: Verdict): EdgeParts {
   return {
     ...(stands && !carries.sql && parts.sql && { sql: parts.sql }),
@@ -57,7 +57,7 @@ function withheld({ edge: { parts }, stands, carries }: Verdict): EdgeParts {
   };
 }
 
-/** A value counts only while it is what the feeder left. */
+/** Marks the feeder's parts of an edge as ours, except values that have changed since the feeder wrote them. */
 function seized(ends: Ends, observed: Edge, stored: LastAppliedEdge | undefined, parts: EdgeParts): LastAppliedEdge {
   const slots = edgeSlots(observed, ends);
   const marks: Marks = currentMarks(stored, ends, slots);

@@ -18,10 +18,10 @@ import type { Jobs } from './jobs.ts';
 import { mayBeStubOf, sameSchemaAndName } from './judge.ts';
 import { workOn } from './steps.ts';
 
-/** Our claims are about this very entity, or about another of which it is a duplicate. */
+/** `kept`: our claims are about this very entity. `merged`: it duplicates the entity that they are about. */
 export type Outcome = { kind: 'kept' } | { kind: 'merged'; into: EntityName };
 
-/** Undefined while our claims say nothing of it. Only reads. */
+/** Undefined while our claims say nothing about the adopted entity. Writes nothing. */
 export async function outcomeOf(session: Session, jobs: Jobs, adopted: AdoptedEntity): Promise<Outcome | undefined> {
   const { ledger } = session;
   const datasets = (await ledger.inGroups(bindings, [entityKey(adopted.entity)])).map(({ dataset }) => dataset);
@@ -68,7 +68,7 @@ export function seizeEntity(session: Session, adopted: AdoptedEntity, outcome: O
       await lock.commit(await forget());
       return undefined;
     }
-    // A table that may be a crawler's keeps its columns, and stays noted so that it is not adopted again.
+    // A table that may be a crawler's keeps its columns. Its record stays, so that it is not adopted again.
     if (adopted.doubtful && !into) return undefined;
     if (into?.type === 'table' && !(await passesBrake(session, entity, into))) return undefined;
     const lastApplied = ours(present, adopted);
@@ -88,7 +88,7 @@ async function passesBrake({ ledger, config }: Session, entity: EntityName, to: 
   return known && sameJson(known.to, to) ? known.approved === true : admit(ledger, config, [desired]);
 }
 
-/** For an entity that is no duplicate after all. */
+/** Removes the brake's hold on merging an entity that is no duplicate after all. */
 export async function forgetHold(session: Session, { entity }: AdoptedEntity): Promise<void> {
   if (entity.type === 'table') await session.ledger.commit(await holdRemoval(session, entity));
 }

@@ -4,7 +4,7 @@ import type { LedgerReader } from '../../ledger/ledger.ts';
 import type { Write } from '../../ledger/store.ts';
 import type { Mapping } from '../../ownership/mappings.ts';
 
-// What is adopted waits here, and counts as somebody else's, until our own claims can judge it.
+// Adopted entities and edges wait in these checkpoints, and count as somebody else's, until our claims can judge them.
 
 export type Identified = EntityName & { id: string };
 
@@ -19,7 +19,7 @@ export interface EdgeParts {
 
 export interface AdoptedEdge {
   from: Identified;
-  /** The pipeline that the feeder put on it. Its name tells which job drew the edge. */
+  /** The pipeline that the feeder put on the edge. Its name tells which job drew the edge. */
   drawnBy?: string;
   parts: EdgeParts;
   at: number;
@@ -38,7 +38,7 @@ export interface AdoptedEntity {
   location?: string;
   /** It may be a crawler's after all, so it is only ever merged into a table of the very same name or location. */
   doubtful?: true;
-  /** What our claims have where the feeder's edges had this. */
+  /** The entity that our claims use where the feeder's edges used this one. */
   twin?: EntityName;
 }
 
@@ -54,7 +54,7 @@ class Adoptions<State> {
     for await (const { state } of ledger.scan(checkpoints, this.prefix)) yield state as State;
   }
 
-  /** Undefined removes it. */
+  /** An undefined `state` removes the checkpoint. */
   write(entity: EntityName, state: State | undefined): Write {
     const checkpoint: Checkpoint = { key: this.prefix + entityKey(entity), state };
     return state === undefined ? checkpoints.remove(checkpoint) : checkpoints.put(checkpoint);

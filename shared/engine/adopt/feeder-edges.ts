@@ -14,8 +14,8 @@ const RUN_SOURCES = ['OpenLineage', 'SparkLineage'];
 const STOCK_DESCRIPTION = /^Lineage extracted from OpenLineage job: \S+$/;
 
 /**
- * What the feeder wrote of an edge. The catalog names who drew an edge and who changed it last, but not who wrote
- * which part. So once anybody else has had a hand in it, its mappings and texts are spared.
+ * The parts of an edge that the feeder wrote. The catalog names who drew an edge and who changed it last, but not who
+ * wrote which part. So once anybody else has edited it, its mappings and texts are not adopted.
  */
 export async function adoptionOfEdge(
   feeder: Feeder,
@@ -35,7 +35,7 @@ export async function adoptionOfEdge(
   if (!isFromRuns) return undefined;
 
   const alone = authorsOf(edge, known).every((author) => feeder.is(author));
-  // No feeder names a function: the form for drawing a mapping by hand does.
+  // A mapping with a function was drawn by hand in the UI: no feeder sets one.
   const mappings = alone ? mappingsOf(edge).filter((mapping) => !mapping.function) : [];
   return {
     from: { type: from.type as EntityType, fqn: from.fqn, id: from.id },
@@ -51,7 +51,7 @@ export async function adoptionOfEdge(
   };
 }
 
-/** What others wrote on the edge, and stays. */
+/** The names of the edge's parts that others wrote, which stay. */
 export function sparedOn(edge: Edge, { parts }: AdoptedEdge): string[] {
   const { sqlQuery, description, pipeline } = edge.details;
   const spared = {

@@ -14,10 +14,10 @@ export const FIRST_VERSION = 0.1;
 /** The catalog runs its own crawlers as this bot. */
 export const CRAWLERS_BOT = 'ingestion-bot';
 
-/** A pipeline in a service of another type is its orchestrator's connector's. */
+/** Service types that feeders create pipelines in. Any other type belongs to an orchestrator's connector. */
 const FED_SERVICES = ['OpenLineage', 'Spark', 'CustomPipeline'];
 
-/** An earlier feeder, known by the users that it wrote as. */
+/** A tool that fed the catalog before Lakeline, identified by the users that it wrote as. */
 export class Feeder {
   private constructor(
     private readonly session: Session,
@@ -65,8 +65,8 @@ export class Feeder {
   }
 
   /**
-   * Whether a crawler stamps the tables of this schema, so that one without a stamp is not the crawler's.
-   * The official OpenLineage connector stamps its stubs too, but gives them no type.
+   * Whether a crawler sets `sourceHash` on this schema's tables, so that a table without one is not the crawler's. The
+   * official OpenLineage connector sets it on its stubs too, but gives them no table type.
    */
   private isStamped(schema: string): Promise<boolean> {
     return remember(this.session, `stamped ${schema}`, async () => {

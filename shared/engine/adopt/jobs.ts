@@ -11,7 +11,7 @@ import type { Session } from '../state/session.ts';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 
-/** How the datasets of all jobs start. */
+/** The prefix of every job's dataset key. */
 const JOB_PREFIX = '["job"';
 
 interface KnownJob {
@@ -20,7 +20,7 @@ interface KnownJob {
   tasks: Set<string>;
 }
 
-/** Feeders differ in the characters that they escape. */
+/** Normalizes a name, since feeders differ in the characters that they escape. */
 function plain(name: string): string {
   return name.replace(/[^a-zA-Z0-9]/g, '_').toLowerCase();
 }
@@ -28,7 +28,7 @@ function plain(name: string): string {
 /** The root jobs that we have heard from, and which of them a feeder's pipeline stands for. */
 export class Jobs {
   private readonly jobs: Map<Dataset, KnownJob> = new Map();
-  /** By namespace, then by the name of the job or of one below it. */
+  /** Root jobs by namespace, then by their own name or a child job's. */
   private readonly index: Map<string, Map<string, Set<Dataset>>> = new Map();
   private readonly runs: Map<string, Promise<RunRecord['status'][] | undefined>> = new Map();
 
@@ -52,8 +52,8 @@ export class Jobs {
   }
 
   /**
-   * Feeders call a pipeline `<namespace>-<job>`, for a root job, a child job or one run of either.
-   * Undefined when the name starts with no namespace that we know.
+   * The root jobs that a pipeline's name matches. Feeders call a pipeline `<namespace>-<job>`, for a root job, a child
+   * job or one run of either. Undefined when the name starts with no namespace that we know.
    */
   named(pipeline: string): Dataset[] | undefined {
     const name = lastName(pipeline);
@@ -64,7 +64,7 @@ export class Jobs {
     return within.some(([namespace]) => name[namespace.length] === '-') || found.length > 0 ? found : undefined;
   }
 
-  /** Also by a name without its namespace, or with a child's own. That is proof only beside a shared output. */
+  /** Looser than `named`: also matches without the namespace, or by a child's name. Proof only with a shared output. */
   mayBe(pipeline: string, job: Dataset): boolean {
     const named = this.named(pipeline);
     const known = this.jobs.get(job);
@@ -74,7 +74,7 @@ export class Jobs {
     return endings[0] === known.name || endings.some((ending) => known.tasks.has(ending));
   }
 
-  /** Whether the run that wrote at this time has told all: half a run, or a failed one, proves no edge false. */
+  /** Whether the run that wrote at this time is complete: a partial or failed run proves no edge false. */
   async hasRun(job: Dataset, at: number, adoptedAt: number): Promise<boolean> {
     const key = `${at} ${job}`;
     if (!this.runs.has(key)) this.runs.set(key, this.runsBefore(job, at));
@@ -86,7 +86,7 @@ export class Jobs {
     return runs !== undefined && (runs.length === 0 || runs.some(isWhole));
   }
 
-  /** Undefined while a status is still on its way. */
+  /** The job's run statuses from the two days up to `at`. Undefined while a status has yet to be sent. */
   private async runsBefore(job: Dataset, at: number): Promise<RunRecord['status'][] | undefined> {
     const { ledger, catalog } = this.session;
     const fqn = this.entityOf(job)?.fqn;

@@ -16,15 +16,15 @@ type Claimed = Awaited<ReturnType<typeof claimedEdges>>[number];
 /** What our claims say of an adopted edge. It has no verdict until the job that drew it has run again. */
 export interface Verdict {
   edge: AdoptedEdge;
-  /** Some claim wants the edge. */
+  /** Some claim states the edge. */
   stands: boolean;
-  /** Whether the job's events carry these at all. If not, the feeder's are the best there are. */
+  /** Whether the job's events carry mappings and SQL at all. If not, the feeder's are the best available. */
   carries: { mappings: boolean; sql: boolean };
   /** What the feeder had, and what our claims have in its place. */
   twins: [theirs: EntityName, ours: EntityName][];
 }
 
-/** Only reads. */
+/** The verdicts on the adopted edges that our claims can judge so far. Writes nothing. */
 export async function judge(session: Session, jobs: Jobs, adopted: AdoptedEdges): Promise<Verdict[]> {
   const claimed = await claimsInto(session, adopted.to);
   const verdicts: Verdict[] = [];
@@ -49,7 +49,7 @@ function isFrom({ from }: Claimed, origin: EntityName): boolean {
   return from !== undefined && entityKey(from) === entityKey(origin);
 }
 
-/** What the job that drew the edge says of this output, once it has had a whole run. */
+/** The claims on this output by the job that drew the edge, once that job has had a complete run. */
 async function ofItsJob(
   jobs: Jobs,
   { edges }: AdoptedEdges,
@@ -60,7 +60,7 @@ async function ofItsJob(
   const siblings = edges.filter((other) => other.drawnBy === drawnBy);
   const found: Claimed[] = [];
   for (const [job, own] of groupBy(claimed, ({ fact }) => fact.pipeline ?? '')) {
-    // A pipeline whose name says nothing is known by the edges that it shares with a job.
+    // A pipeline whose name matches no known namespace is matched to a job by the edges that they share.
     const shares = (): boolean => own.some((one) => siblings.some(({ from }) => isFrom(one, from)));
     const drewIt = drawnBy === undefined || jobs.mayBe(drawnBy, job) || (!jobs.named(drawnBy) && shares());
     if (job !== '' && drewIt && (await jobs.hasRun(job, own[0].fact.at, edge.at))) found.push(...own);
@@ -68,7 +68,7 @@ async function ofItsJob(
   return found;
 }
 
-/** The job has written this output: from that input, or not. */
+/** Judges an edge whose job has written the same output: it stands only if its input is claimed too. */
 async function byOutput(
   { ledger }: Session,
   jobs: Jobs,
@@ -82,7 +82,7 @@ async function byOutput(
     own.flatMap(({ from }) => (from ? [entityKey(from)] : [])),
   );
   const live = ends.filter((end) => end.live).map(({ entity }) => entity);
-  // An input that we cannot place yet may be this very one.
+  // An input that is not resolved to a live entity yet may be this edge's origin.
   const mayBeIt = (one: Claimed): boolean => {
     const parsed = parseDataset(baseOf(one.origin));
     const isPlaced = live.some((entity) => isFrom(one, entity));
@@ -98,7 +98,7 @@ async function byOutput(
   };
 }
 
-/** The job has written another table of this name from that input, and nothing to this one. */
+/** Judges an edge false if its job wrote from that input to another table of the same name, and not to this one. */
 async function byNamesake(
   session: Session,
   jobs: Jobs,
@@ -117,7 +117,7 @@ async function byNamesake(
       const [job, origin] = [one.fact.pipeline, one.from];
       if (!job || !origin || !sameSchemaAndName(origin.fqn, from.fqn)) continue;
       const drawn = await ledger.get(appliedEdges, edgeKey({ from: origin, to: output }));
-      // With no name to go by: an edge that the feeder never drew there, it drew here.
+      // With no job name to go by: if the feeder never drew the edge to the namesake, it drew this one instead.
       const drewIt = (drawnBy !== undefined && jobs.mayBe(drawnBy, job)) || (!named && !drawn?.authors);
       if (!drawn || !drewIt || !(await jobs.hasRun(job, one.fact.at, edge.at))) continue;
       const twins = [twin(to, output), twin(from, origin), ...pipelineTwins(jobs, edge, [one])];
@@ -142,7 +142,7 @@ function twin(theirs: EntityName, ours: EntityName): Verdict['twins'][number] {
   return [theirs, ours];
 }
 
-/** Schema and table, also where a feeder named a table for its path. */
+/** The schema and table name in an FQN, even where a feeder named the table after its path. */
 function wordsOf(fqn: string): string[] {
   const tail = splitFqn(fqn.toLowerCase()).slice(-2).join('.');
   return tail.replaceAll('.db/', '.').split(/[./]/).slice(-2);

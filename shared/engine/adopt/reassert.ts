@@ -25,8 +25,8 @@ import { look } from '../write/finish.ts';
 import { accountOf, workOn } from './steps.ts';
 
 /**
- * Forgets that anybody overruled us on an entity and its edges, and takes back our own older values. It sends
- * nothing: the next look at the entity does. One that may have to be deleted or restored gets work of its own.
+ * Forgets that anybody overruled us on an entity and its edges, and marks our own older values as ours again. It sends
+ * nothing: the next apply does. Returns work if the entity may have to be deleted or restored.
  */
 export function reassert(session: Session, entity: EntityName): Promise<Work | undefined> {
   const { ledger } = session;
@@ -42,7 +42,7 @@ export function reassert(session: Session, entity: EntityName): Promise<Work | u
     const lastApplied: LastApplied = {
       ...before,
       marks: reclaimed(readSlots(entity.type, observed), before.marks, await pastValues(ledger, before)),
-      // Deleted, it comes back if its source has it. Live, it goes again if its source has not.
+      // A deleted entity is restored if its source has it. A live one is deleted again if its source does not.
       ...(observed.deleted ? { retired: true } : { retiredFor: undefined }),
     };
     const isVacant = (await ledger.inGroups(bindings, [key])).length === 0;
@@ -59,7 +59,7 @@ export function reassert(session: Session, entity: EntityName): Promise<Work | u
   });
 }
 
-/** A mark without a value would read as a removal, and an older value of ours as an edit. */
+/** Drops marks without a value, which would read as removals, and marks our past values, which would read as edits. */
 function reclaimed(slots: Slots, marks: Marks, former: PastValues = [], origin?: string): Marks {
   const known = new Set(former);
   return Object.fromEntries(
@@ -100,7 +100,7 @@ async function edgeWrites(
   return writes;
 }
 
-/** The newest profile and test results are looked for, and sent again if they are missing. */
+/** Clears `sent` on a table's receipts, so that its newest profile and test results are sent again if missing. */
 async function receiptWrites({ ledger }: Session, { observed, lastApplied }: Present): Promise<Write[]> {
   const writes: Write[] = [];
   if (lastApplied.entity.type !== 'table') return writes;
@@ -111,8 +111,8 @@ async function receiptWrites({ ledger }: Session, { observed, lastApplied }: Pre
 }
 
 /**
- * The backup is from before a move, though the old entity's time does not show that: an edit since has hidden it, or
- * it was deleted already.
+ * Repeats a move that the catalog's backup predates, where the old entity's `updatedAt` does not show that: it has been
+ * edited since the restore, or was already deleted.
  */
 async function moveAgain(session: Session, lock: Lock, present: Present): Promise<Write[]> {
   const { movedTo, live, redo } = present.lastApplied;

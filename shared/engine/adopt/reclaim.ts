@@ -10,8 +10,8 @@ import { settledAccount } from '../write/finish.ts';
 import { CRAWLERS_BOT, FIRST_VERSION } from './feeder.ts';
 
 /**
- * A ledger from a backup does not know what we wrote since, and would leave it for ever as somebody else's. This takes
- * back, on an entity and the edges into it, the values that are just what we want. It sends nothing.
+ * A ledger from a backup does not know what we wrote since, and would treat it as somebody else's for ever. This marks
+ * as ours, on an entity and the edges into it, the values that equal the desired ones. It sends nothing.
  */
 export function reclaim(session: Session, entity: EntityName): Promise<void> {
   const { ledger } = session;
@@ -38,7 +38,7 @@ export function reclaim(session: Session, entity: EntityName): Promise<void> {
   });
 }
 
-/** A table that we created since the backup was not found there. */
+/** Marks a table as created by us, not found, if its first version shows that we made it after the backup. */
 async function withCreator({ catalog }: Session, lastApplied: LastApplied, account: string): Promise<LastApplied> {
   if (lastApplied.created || lastApplied.sourceHash !== undefined || lastApplied.entity.type !== 'table')
     return lastApplied;
@@ -52,7 +52,7 @@ async function withCreator({ catalog }: Session, lastApplied: LastApplied, accou
   return { ...lastApplied, ...asFound, created: true, ownsStructure: true, location };
 }
 
-/** Undefined if there is nothing to take. What was there before us stays other people's. */
+/** Marks as ours the values that equal the desired ones, except those found before us. Undefined if there are none. */
 function taken(marks: Marks, found: Record<Slot, string> = {}): Marks | undefined {
   const ours = Object.entries(marks)
     .filter(([slot, { same, digest }]) => same && found[slot] !== digest)

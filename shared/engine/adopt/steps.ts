@@ -8,12 +8,12 @@ import type { Work } from '../state/work.ts';
 import { look } from '../write/finish.ts';
 import { type Identified, nameOf } from './adoption.ts';
 
-/** Work on entities that may have no dataset. Stored with what calls for it, it outlasts a crash. */
+/** Work on entities that may have no dataset. Commit it with the change that needs it, so that it survives a crash. */
 export function workOn(entities: EntityName[]): Work {
   return { id: randomUUID(), subject: `takeover ${entities[0]?.fqn}`, datasets: [], entities };
 }
 
-/** Our account of a locked entity, if it is still that live one. The catalog is asked only where we have none. */
+/** A locked entity's last applied state, if it is live and still has this id. Reads the catalog only when in doubt. */
 export async function accountOf(session: Session, lock: Lock, entity: Identified): Promise<LastApplied | undefined> {
   const key = entityKey(entity);
   const [stored, plan] = await Promise.all([session.ledger.get(appliedEntities, key), session.ledger.get(plans, key)]);

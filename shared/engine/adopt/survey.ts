@@ -14,7 +14,7 @@ import { judge } from './judge.ts';
 const PAGE_SIZE = 200;
 const AT_ONCE = 8;
 
-/** What runs write to. */
+/** The entity types that runs write to. */
 const TYPES = ['pipeline', 'table', 'container', 'topic'] as const;
 
 /** One thing that is adopted, and what becomes of it by the claims so far. */
@@ -28,7 +28,7 @@ export interface Step {
 export interface Survey {
   feeder: Feeder;
   jobs: Jobs;
-  /** Without it, nothing is stored or sent. */
+  /** False for a dry run: nothing is stored or sent. */
   acts: boolean;
   note(step: Step): void;
   /** A table that may be a crawler's is only watched, in case it proves to be a duplicate. */
@@ -114,7 +114,7 @@ async function adoptEdges(session: Session, task: Survey, to: Identified): Promi
   });
 }
 
-/** No claim ever wants an edge from a table to itself, so it need not wait for one. */
+/** No claim ever states an edge from a table to itself, so such an edge is retracted without waiting for a verdict. */
 async function retractLoop(session: Session, task: Survey, edge: Edge): Promise<void> {
   task.note({ type: 'edge', name: edgeName(edge), fate: 'retracted', details: ['it leads from a table to itself'] });
   if (task.acts) await sendEdge(session, edge, undefined);

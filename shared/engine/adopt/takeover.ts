@@ -18,14 +18,14 @@ const AT_ONCE = 4;
 
 type Fail = (subject: string, error: unknown) => void;
 
-/** The engine's part in making ours what the ledger does not count as ours. */
+/** Takes ownership of what the ledger does not count as ours: an earlier feeder's writes, or ours after a restore. */
 export class Takeover {
   constructor(
     private readonly session: Session,
     private readonly carryOut: (work: Work) => Promise<void>,
   ) {}
 
-  /** Notes what these users wrote. It is still left alone, until `settle` finds claims that cover it. */
+  /** Records what these users wrote. That is left alone until `settle` finds claims that cover it. */
   async adopt(users: string[], task: Omit<Survey, 'feeder' | 'jobs'>): Promise<void> {
     const feeder = await Feeder.named(this.session, users);
     await survey(this.session, { ...task, feeder, jobs: await Jobs.load(this.session) });
@@ -72,7 +72,7 @@ export class Takeover {
         }),
       { concurrency: AT_ONCE },
     );
-    // Only now is no removal left that these could carry along.
+    // Run the work only after every entity is reasserted, or a move could transfer a removal that is not yet forgotten.
     for (const [entity, work] of left) {
       await this.attempt(entity.fqn, fail, async () => {
         await this.carryOut(work);
@@ -91,7 +91,7 @@ export class Takeover {
     });
   }
 
-  /** A duplicate stays for as long as an edge that may be true leads to it, or names it. */
+  /** The entities that undecided edges lead to or name. Such a duplicate is not merged, since the edge may be true. */
   private async namedByWaitingEdges(): Promise<Set<string>> {
     const keys = new Set<string>();
     for await (const { to, edges } of adoptedEdges.scan(this.session.ledger)) {

@@ -21,8 +21,8 @@ import type { Session } from '../state/session.ts';
 const TIMES: ReadonlySet<string> = new Set(['at', 'asOf', 'writtenAt', 'wholeAt']);
 
 /**
- * Tells one goal from another, whichever job stated it last and when. A time counts only by which changes to the
- * columns it follows, since that decides which column a name means.
+ * A digest of the desired state that ignores which job stated it and when. A timestamp is reduced to the number of
+ * column changes before it, since that decides which column a name means.
  */
 export function goalDigest(datasets: Dataset[], desired: Desired, { history }: LastApplied): string {
   const timeless = (key: string, value: unknown): unknown => {
@@ -34,8 +34,8 @@ export function goalDigest(datasets: Dataset[], desired: Desired, { history }: L
 }
 
 /**
- * The keys of those of these entities that had all of their present goal when we last saw them, and so need no read.
- * A pipeline is sent its runs on trust, and is at rest only if it takes them.
+ * The keys of the entities that matched their current desired state when last seen, and so need no read. A pipeline is
+ * sent its runs without a read, and is at rest only if the catalog accepts them.
  */
 export async function atRest(session: Session, entities: EntityName[]): Promise<Set<string>> {
   const resting = new Set<string>();

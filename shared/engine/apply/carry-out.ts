@@ -19,9 +19,9 @@ import { settleEntity } from './settle-entity.ts';
 export interface Manner {
   /** How far an earlier attempt got is unknown. */
   interrupted: boolean;
-  /** Asks the catalog again for names that rest on its word. */
+  /** Resolves again the names that were decided by a look-up in the catalog. */
   askAgain: boolean;
-  /** Without one, every entity is compared with the catalog. */
+  /** Without a focus, every entity is compared with the catalog. */
   focus?: Focus;
 }
 
@@ -64,7 +64,7 @@ export async function carryOut(session: Session, work: Work, manner: Manner): Pr
       changed.push(entity);
   });
   const arrivals = await ledger.inGroups(moves, entities.map(entityKey));
-  // Whoever began a move may have died after we took over their work, which did not yet name the entity that was left.
+  // The worker that began a move may have died after we took over its work item, before that listed the old entity.
   const settled = new Set(entities.map(entityKey));
   await each(
     arrivals.map(({ from }) => from).filter((from) => !settled.has(entityKey(from))),
@@ -82,6 +82,6 @@ export async function carryOut(session: Session, work: Work, manner: Manner): Pr
     if (!(await settleEdges(session, entity))) surprised = true;
   });
   if (failures.length > 0) throw failures[0];
-  // An edge that is not as we left it may have lost an end, or a column of one, that we did not read.
+  // An unexpected edge may mean that an entity which we did not read, or one of its columns, is gone.
   if (surprised && unread.size > 0) await carryOut(session, work, { ...manner, interrupted: true, focus: undefined });
 }

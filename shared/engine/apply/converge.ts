@@ -14,15 +14,15 @@ import { goalFor, REACHES, type Reach, type Task, targetFor } from '../write/goa
 import type { EntityWriter } from '../write/send-entity.ts';
 import { goalDigest } from './at-rest.ts';
 
-/** Restore, update and a correction take three; the rest is room for other writers. */
+/** Restore, update and a correction take three rounds. The others allow for conflicts with other writers. */
 const MOST_ROUNDS = 10;
 
 interface Settled {
   present: Present | undefined;
   problems: Problem[];
-  /** All that was wanted is written, the luggage included. */
+  /** The whole desired state is written, transfers included. */
   whole: boolean;
-  /** Its deletion waits for approval. */
+  /** The brake holds the entity's deletion for approval. */
   held?: boolean;
 }
 
@@ -38,7 +38,7 @@ export async function converge(
   let present = seen;
   let refusals = 0;
   for (let round = 0; round < MOST_ROUNDS; round++) {
-    // The first refusal is put down to what we remember of the catalog, and each further one costs reach.
+    // The first refusal is blamed on stale cached look-ups. Each further one narrows the write: see `REACHES`.
     const reach = REACHES[Math.max(refusals - 1, 0)] as Reach;
     present &&= await forwardLateEdits(session, lock, present);
     try {
@@ -61,7 +61,7 @@ export async function converge(
   throw new Error(`${task.entity.fqn} did not settle in ${MOST_ROUNDS} writes: something else keeps changing it`);
 }
 
-/** One write, or the end. */
+/** Makes one write, or returns `Settled` when none is left to make. */
 async function step(
   session: Session,
   lock: Lock,
@@ -87,9 +87,9 @@ async function step(
     };
   };
   if (fate.action === 'leave') {
-    // The commit that a deletion overruled is noted, so that the next one counts as newer.
+    // Record the commit that somebody's deletion overruled, so that the next commit counts as newer.
     const commit = present?.lastApplied.commit ?? (existence?.state === 'exists' ? existence.commit : undefined);
-    // We would have deleted it, and perhaps did before the ledger was restored.
+    // Count the deletion as ours: we would have made it, and perhaps did before the ledger was restored.
     const isDropped =
       present?.observed.deleted && existence?.state === 'gone' && existence.source === 'storage' && !existence.unseen;
     return settle(
@@ -150,7 +150,7 @@ async function step(
   };
   const problems = [...missing, ...target.problems, ...(hidden ? [unknown] : []), ...(stays ? [curated] : [])];
   const whole = reach === 'all' && !hidden;
-  // Whatever waits is tried again by the next event, as it is by `reconcile`.
+  // `reached` stays unset while anything waits, so that the next event retries it, as `reconcile` does.
   const isSparing = Object.values(target.lastApplied.columns).some(({ sparedAt }) => sparedAt !== undefined);
   const isDone =
     whole && !target.lastApplied.owedEdges && !isSparing && problems.every(({ cause }) => cause === 'overruled');
@@ -158,7 +158,7 @@ async function step(
   return settle({ ...target.lastApplied, reached }, problems, whole);
 }
 
-/** A ledger from a backup has claims that are older than what the catalog shows. */
+/** Whether the catalog shows a later Delta commit than the claims do, as after the ledger is restored from a backup. */
 function isAhead(config: Config, { observed, lastApplied }: Present, { existence, properties }: Desired): boolean {
   const isLater = (property: PropertyName): boolean =>
     Number(observed.extension?.[propertyNameIn(config, property) ?? '']) > Number(properties[property] ?? Number.NaN);

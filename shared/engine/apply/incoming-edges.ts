@@ -76,7 +76,7 @@ export function problemsIn(
   datasets: Dataset[],
 ): Problem[] {
   const { fqn } = target.entity;
-  // The dataset's own problem is retried, and its edges follow when it appears.
+  // No `retry` here: the upstream dataset's own problem is retried, and its edges follow when it appears.
   const waiting = claimed
     .filter(({ from }) => !from || !known.has(entityKey(from)))
     .map(

@@ -27,12 +27,12 @@ import { settleEntity } from './settle-entity.ts';
 
 const MOST_ATTEMPTS = 4;
 
-/** `lacking` is whatever we wrote or want and the catalog does not show. `stale` ends have to be looked at first. */
+/** `lacking`: the catalog does not show all that we wrote or desire. `stale`: the ends must be read again first. */
 type Found = 'whole' | 'lacking' | 'stale';
 
 /**
- * Brings the edges into one entity in line with the claims. The ends are taken as the ledger last saw them.
- * Tells whether all went as that leads one to expect.
+ * Brings the edges into one entity in line with the claims, trusting the last applied state of their ends. Returns
+ * false if the catalog differed from what that state implies.
  */
 export async function settleEdges(session: Session, entity: EntityName): Promise<boolean> {
   for (let attempt = 1; ; attempt++) {
@@ -92,7 +92,7 @@ async function attemptEdges(session: Session, lock: Lock, entity: EntityName, in
   return whole ? 'whole' : 'lacking';
 }
 
-/** Stores what is intended, sends it, and then stores what the catalog shows of it. Tells whether that is all. */
+/** Stores the intended marks, sends the edges, then stores what the catalog shows. Returns whether it shows it all. */
 async function send(
   session: Session,
   lock: Lock,

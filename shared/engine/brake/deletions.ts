@@ -17,13 +17,13 @@ export interface Deletion {
   reason: string;
 }
 
-/** Why an entity stays that its source has dropped. Undefined lets it go. Its lock must be held. */
+/** Why an entity that its source dropped must stay, or undefined if it may go. The entity's lock must be held. */
 export async function stopDeletion(
   { ledger, config }: Session,
   deletion: Deletion,
 ): Promise<{ held: true } | { held: false; problem: Problem } | undefined> {
   const { lastApplied, datasets, reason } = deletion;
-  // The name that a move leaves behind has passed the brake as that move.
+  // The old entity of a move needs no approval: the move itself has passed the brake.
   if (lastApplied.movedTo) return undefined;
   const source = sourceOf(config, deletion);
   if (!config.deletion[source]) {
@@ -31,7 +31,7 @@ export async function stopDeletion(
     const remedy = byRule({ deletion: { [source]: true } }, 'Delete it in the catalog, or set in the config file');
     return { held: false, problem: { cause: 'overruled', message, ...remedy } };
   }
-  // Whoever forgets a source has seen the plan, and said yes.
+  // Whoever ran `lakeline forget` has already confirmed its plan.
   if (lastApplied.withdrawn === 'forgotten' && reason === UNCLAIMED) return undefined;
   const desired = holdFor({ action: 'delete', entity: lastApplied.entity, reason, datasets });
   const known = await ledger.get(holds, desired.id);

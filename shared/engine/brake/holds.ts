@@ -4,7 +4,7 @@ import { Collection } from '../../ledger/collection.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { digest } from '../../util/collections.ts';
 
-/** A deletion or a move that has come to the brake. It goes once it is done, or no longer wanted. */
+/** A deletion or a move that has reached the brake. It is removed once it is done, or no longer desired. */
 export interface Hold {
   id: string;
   action: 'delete' | 'move';
@@ -15,10 +15,10 @@ export interface Hold {
   reason: string;
   /** What is applied again on approval. */
   datasets: Dataset[];
-  /** The entity's table has another name already, so nothing is written under this one meanwhile. */
+  /** The table has already been renamed, so nothing is written to the old entity while the move is held. */
   renamed?: boolean;
   since: string;
-  /** By a person, or by the brake itself while the rate had room. A retry is then not counted again. */
+  /** Approved by a person, or by the brake itself while under its limit. A retry is then not counted again. */
   approved?: true;
 }
 

@@ -18,7 +18,7 @@ export async function stopMoves({ ledger, config }: Session, departures: Departu
     ledger.inGroups(holds, [...byOrigin.keys()]),
   ]);
   const live = new Map(lastApplied.map((one) => [entityKey(one.entity), one.live]));
-  // A name that the catalog does not hold has nothing to lose. A run may rename a table that we have never looked at.
+  // An entity that is not in the catalog has nothing to lose. One that we never read counts if a run renames it.
   const desired = [...byOrigin]
     .filter(([key, own]) => live.get(key) ?? own.some(({ renamed }) => renamed))
     .map(([, own]) => holdOn(own));
@@ -29,7 +29,7 @@ export async function stopMoves({ ledger, config }: Session, departures: Departu
   return desired.some((hold) => isKnown(hold) && !known.get(hold.id)?.approved);
 }
 
-/** Forgets the moves out of these entities that are done or no longer wanted, as their datasets were at rest then. */
+/** Removes holds on moves out of these entities that are done or no longer desired: `datasets` settled at `at`. */
 export async function releaseMoves(
   { ledger }: Session,
   entities: EntityName[],

@@ -10,8 +10,8 @@ const SLICES = 60;
 type Tally = [startedAt: number, count: number][];
 
 /**
- * Stores these as approved if the rate has room for all of them, and else as held. While any of their kind is held,
- * so are they: otherwise a bad rule would get a window's worth of tables, hour after hour.
+ * Stores the holds as approved if all fit within the rate limit, and else as held. While any hold of the same action is
+ * held, new ones are too: otherwise a bad rule would get a window's worth of tables, hour after hour.
  */
 export function admit(ledger: Ledger, { brake }: Config, desired: [Hold, ...Hold[]]): Promise<boolean> {
   const { action } = desired[0];

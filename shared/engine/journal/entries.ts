@@ -12,7 +12,7 @@ const LARGEST_DIFF = 8000;
 const LARGEST_ROW = 16_000;
 const MOST_ROWS = 1000;
 
-/** A change with its diff, or else its lines. */
+/** A change as the journal stores it: with its diff, or else its detail lines. */
 export interface KeptChange extends Omit<Change, keyof Description>, Partial<Description> {
   /** How many further differences there was no room for. */
   more?: number;
@@ -30,7 +30,7 @@ export interface JournalEntry {
   /** The run failed after these changes. */
   failed?: true;
   changes: KeptChange[];
-  /** How many changes were made about then, and not kept. */
+  /** How many changes from about this time are missing from the journal. */
   omitted?: number;
 }
 
@@ -85,7 +85,7 @@ function fitting<Line>(lines: Line[], shorten: (line: Line) => Line): Line[] {
     });
 }
 
-/** Scans go in key order, so a greater number must give a lesser text. */
+/** Scans go in key order, so a greater number must give a string that sorts earlier. */
 function descending(number: number, digits: number): string {
   return String(10 ** digits - 1 - (number % 10 ** digits)).padStart(digits, '0');
 }

@@ -2,7 +2,7 @@ import { Collection } from '../../ledger/collection.ts';
 import type { LedgerReader } from '../../ledger/ledger.ts';
 import { groupBy } from '../../util/collections.ts';
 
-/** The latest run of a function that ended in one way. Each way has its own row, so workers write without reading. */
+/** A function's latest run with one outcome. Each outcome has its own row, so workers write without reading. */
 export interface Sighting {
   functionName: string;
   outcome: 'unchanged' | 'changed' | 'failed';
@@ -28,7 +28,7 @@ export function sentAt({ at, delayMs }: Sighting): number {
   return at - delayMs;
 }
 
-/** By the name of each function that has run. A dead letter that fails again is no news of its source. */
+/** Freshness by function name. A dead letter that fails again does not count as its source's latest event. */
 export async function readFreshness(ledger: LedgerReader): Promise<Map<string, Freshness>> {
   const all: Sighting[] = [];
   for await (const sighting of ledger.scan(sightings)) all.push(sighting);

@@ -8,7 +8,7 @@ import { type Sighting, sightings } from './freshness.ts';
 
 const LONGEST_TEXT = 500;
 
-/** How often a process notes each outcome of a function. All workers write the same few rows. */
+/** The least time between a process's writes of one outcome of a function, since all workers share these rows. */
 const EVERY_MS: Record<Sighting['outcome'], number> = { changed: 1000, failed: 1000, unchanged: 5000 };
 
 export interface Run {
@@ -17,14 +17,14 @@ export interface Run {
   eventTime: number;
   changes: Change[];
   succeeded: boolean;
-  /** What it threw, or the first part of its job that failed. */
+  /** The error that the run threw, or the first failure among the parts of its job. */
   failure?: unknown;
 }
 
 interface Notebook {
   /** When each outcome of each function was last noted. */
   noted: Map<string, Partial<Record<Sighting['outcome'], number>>>;
-  /** Changes that the ledger did not take. The next entry owns up to them. */
+  /** How many changes failed to reach the ledger. The next entry reports them as `omitted`. */
   lost: number;
 }
 

@@ -12,8 +12,8 @@ import { drawEdges, keptEdge, locate } from '../write/kept-edges.ts';
 import { sendEdge } from '../write/send-edge.ts';
 
 /**
- * Finishes the moves into an entity by redrawing other people's edges at it, and tells whether any has to wait.
- * Every step can be done twice.
+ * Finishes the moves into an entity by redrawing other people's edges at it. Returns whether any edge has to wait.
+ * Every step is idempotent.
  */
 export async function carryEdges(session: Session, entity: EntityName): Promise<boolean> {
   const { ledger } = session;
@@ -47,13 +47,13 @@ async function detach(session: Session, lock: Lock, leaderKey: string): Promise<
   if (!leader?.detach.length) return;
   const edges = leader.detach.map((ends) => ({ ...ends, details: {} }));
   if (await lock.extend([entityKey(leader.to), ...endsOf(edges)])) return detach(session, lock, leaderKey);
-  // Our marks go first: left beside no edge, they would read as a person's removal.
+  // Remove our marks first: a mark without its edge would read as a person's removal.
   await lock.commit(edges.map((edge) => appliedEdges.removeKey(edgeKey(edge))));
   for (const edge of edges) await sendEdge(session, edge, undefined, true);
   await lock.commit([moves.put({ ...leader, detach: [] })]);
 }
 
-/** Marks beside no value, so that what a person removed is not drawn at the new name. */
+/** Stores marks without values at the new name, so that what a person removed from an edge is not drawn again. */
 async function removalWrites(session: Session, lock: Lock, lastApplied: LastApplied, move: Move): Promise<Write[]> {
   const renamed = movesBetween(move.origin, lastApplied);
   const writes: Write[] = [];

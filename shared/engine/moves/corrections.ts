@@ -1,5 +1,5 @@
-// A change of evidence may be a mistake, or may correct one. So what a table brings to an entity is noted, and goes
-// back with it.
+// A change of evidence may be a mistake, or may correct one. So the curation that a table brings to an entity is
+// recorded, and leaves with the table if it moves out again.
 
 import { type ColumnKey, indexColumns, WHOLE } from '../../catalog/columns/column-index.ts';
 import { type Edge, type EntityName, entityKey } from '../../catalog/entities.ts';
@@ -41,7 +41,7 @@ interface Brought {
   had: string[];
 }
 
-/** What leaves an entity that stays. */
+/** What is transferred out of an entity, and the entity's last applied state afterwards. */
 export interface Parting {
   transfer: Transfer;
   /** Other people's edges to copy. */
@@ -80,13 +80,13 @@ export async function broughtBy(
   return { datasets, kept, properties: transfer.properties, edges: all, had };
 }
 
-/** What each entity has been brought, with the changes of one batch of moves. */
+/** The stored record of what was brought to each entity, with the pending changes of one batch of moves. */
 export class BroughtNotes {
   private readonly notes: Map<string, Brought[]> = new Map();
 
   constructor(private readonly ledger: LedgerReader) {}
 
-  /** Forgets, and gives, what these datasets brought. Without datasets, what any did. */
+  /** Removes and returns what these datasets brought to the entity; without `datasets`, all that was brought. */
   async take(entity: EntityName, datasets?: Dataset[]): Promise<Brought[]> {
     const all = await this.of(entity);
     const taken = all.filter((one) => !datasets || one.datasets.some((dataset) => datasets.includes(dataset)));
@@ -112,7 +112,7 @@ export class BroughtNotes {
   }
 }
 
-/** Divides a shared entity's curation. What is not plainly the leaving table's alone stays. */
+/** Splits a shared entity's curation when one table leaves. Only what is clearly that table's alone is removed. */
 export async function part(
   session: Session,
   { observed, lastApplied }: Present,

@@ -27,7 +27,7 @@ export async function withNamesakes(ledger: LedgerReader, datasets: Dataset[]): 
     const next = [...ofKind(facts, 'alias').map((fact) => fact.name), ...related];
     fresh = unique(next).filter((dataset) => !found.has(dataset));
   }
-  // A former self whose rename was withdrawn is known only to whoever withdrew it.
+  // A former name whose rename was withdrawn cannot be found from the claims, so keep the caller's datasets too.
   return unique([...(await withEarlierNames(ledger, [...found])), ...datasets]);
 }
 

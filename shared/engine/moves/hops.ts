@@ -17,7 +17,7 @@ import type { Session } from '../state/session.ts';
 import type { Correction, Hop } from '../write/departures.ts';
 import { look } from '../write/finish.ts';
 
-// Decides what goes along when datasets leave an entity. What people wrote belongs to the table that it was written about.
+// Decides what is transferred when datasets leave an entity. Curation belongs to the table that it was written about.
 
 /** `arriving` are the new bindings. Undefined when these datasets take nothing along. */
 export async function hopFor(
@@ -47,7 +47,7 @@ export async function hopFor(
     group.every((departure) => departure.to.renamedAt !== undefined) ||
     group.some(isRenamedInMetastore);
   if (isTableMoved && !renamed && !isLeftEmpty) return undefined;
-  // A folder that had only pointed here has a log again, and has left nothing here.
+  // A folder that only pointed to a moved table has its own log again. Nothing on this entity belongs to it.
   const folders = group.filter((departure) => isLocation(departure.from.dataset));
   if (!isTableMoved && folders.length > 0 && folders.every((one) => one.from.evidence === 'moved')) return undefined;
 
@@ -56,7 +56,7 @@ export async function hopFor(
   const hop = { from: from.entity, to: to.entity, datasets, origin, copy, lasting: copy };
   const absent = origin && (await absentTable(ledger, datasets, origin.lastApplied));
   if (absent) {
-    // What is still on its way here goes on.
+    // The entity shows another table, so only a transfer that is still pending for the absent one is forwarded.
     const isAwaited = (await ledger.inGroups(moves, [key])).some((move) => move.origin.identity === absent);
     return isAwaited ? { ...hop, origin: undefined } : undefined;
   }
@@ -108,7 +108,7 @@ function isAsFound({ found, columns }: LastApplied): boolean {
   return isPlaceholder(found.columns) || indexColumns(found.columns).every(({ key }) => stated.has(key));
 }
 
-/** With a ledger from a backup, a move comes up again that the catalog has long seen. */
+/** Whether the catalog already shows this move, which comes up again when the ledger is restored from a backup. */
 async function madeAlready(
   session: Session,
   lock: Lock,
@@ -116,7 +116,7 @@ async function madeAlready(
   arriving: Binding[],
 ): Promise<Hop['made']> {
   const { ledger } = session;
-  /** Whether the entity shows the table that is to have it, by a write of ours that the ledger does not know. */
+  /** Whether the entity already shows the table that belongs there, by a write that the ledger does not know. */
   const isInPlace = async (entity: EntityName, present: Present | undefined): Promise<boolean> => {
     const shown = present?.observed.locationPath && plainLocation(present.observed.locationPath);
     if (!shown || shown === present.lastApplied.location) return false;
@@ -144,7 +144,7 @@ async function madeAlready(
   return isMade ? { isReplaced: isReplaced && origin.lastApplied.live } : undefined;
 }
 
-/** The id of the table whose former names these are, if the entity shows another: it was dropped, or has yet to arrive. */
+/** If these are former names of a table that the entity does not show (dropped, or yet to arrive): that table's id. */
 async function absentTable(
   ledger: LedgerReader,
   datasets: Dataset[],

@@ -10,13 +10,13 @@ import type { Session } from '../state/session.ts';
 import { workItems } from '../state/work.ts';
 
 /**
- * Sends after a table what people wrote on its old entity while it was moving out. They were still looking at that
- * table. Gives the entity with our new account of it.
+ * Forwards to a table's new entity what people wrote on the old one during the move, since they meant that table.
+ * Returns the old entity with its updated last applied state.
  */
 export async function forwardLateEdits(session: Session, lock: Lock, present: Present): Promise<Present> {
   const { observed, lastApplied } = present;
   const { entity: from, movedTo, leftBehind, live, retiredFor } = lastApplied;
-  // Somebody has restored the old entity, and means it.
+  // `live && retiredFor` means that somebody restored the old entity on purpose, so edits there stay there.
   if (!movedTo || !leftBehind || (live && retiredFor)) return present;
   const { slots } = othersCuration({ doc: observed, lastApplied });
   const late = Object.fromEntries(Object.entries(slots).filter(([slot, value]) => leftBehind.slots[slot] !== value));
@@ -38,7 +38,7 @@ export async function forwardLateEdits(session: Session, lock: Lock, present: Pr
   return { observed, lastApplied: noted };
 }
 
-/** The table may have moved on meanwhile. */
+/** The table's current entity, since it may have moved again meanwhile. */
 async function destinationOf(
   ledger: LedgerReader,
   { entity, identity }: LastApplied,

@@ -13,8 +13,8 @@ import type { Departure } from '../state/move.ts';
 import type { Session } from '../state/session.ts';
 
 /**
- * When a folder moves, its table leaves its name in the metastore too. That is stored as a rename, so that what was
- * said of the bare name until then follows the table, even if it arrives later. Gives what is not stored yet.
+ * When a folder moves, its table also leaves its metastore name. That is stored as a rename, so that earlier facts
+ * about the bare name follow the table, even if they arrive later. Returns the writes for renames not yet stored.
  */
 export async function namesLeftBehind(
   { ledger, config }: Session,
@@ -43,5 +43,5 @@ export async function namesLeftBehind(
   return { writes, datasets };
 }
 
-/** Starts the scope of such a rename, before the old location. */
+/** The prefix of such a rename's scope. The old location follows it. */
 export const MOVED = 'moved ';

@@ -37,13 +37,13 @@ export interface Rebound {
   /** Entities that gained or lost a dataset. */
   changed: EntityName[];
   entityOf: ReadonlyMap<Dataset, EntityName>;
-  /** Whether the catalog held it when the resolver asked; undefined if it did not ask. */
+  /** Whether the entity was in the catalog when the resolver asked; undefined if it did not ask. */
   exists(entity: EntityName): boolean | undefined;
 }
 
 /**
- * Resolves datasets, with their namesakes, and stores the answers. One that changes is decided again under the locks of both
- * entities. `noteChanged` gives writes for the same transaction, so that a crash forgets no entity that was left.
+ * Resolves datasets and their namesakes, and stores the bindings. A changed binding is resolved again with both
+ * entities locked. `noteChanged` adds writes to that transaction, so that a crash forgets no entity that was left.
  */
 export async function rebind(
   session: Session,
@@ -61,7 +61,7 @@ export async function rebind(
     );
   let all: Dataset[] = [];
   for (let round = 0; round < MOST_ROUNDS; round++) {
-    // After a change we ask once more: a claim that was stored meanwhile may have found nothing to change.
+    // Resolve again after every change: a claim stored meanwhile may have seen the old bindings, and changed nothing.
     const [at, view] = [Date.now(), new RememberingReader(session.ledger)];
     const answers = await answersIn(view, round === 0 ? await withNamesakes(view, datasets) : all);
     all = answers.map((answer) => answer.dataset);
@@ -112,7 +112,7 @@ export async function rebind(
   throw new Error(`The names of ${datasets.slice(0, 3).join(', ')} did not settle: their evidence keeps changing`);
 }
 
-/** Also answers for any dataset that one of these drives out of its entity. */
+/** Resolves these datasets, and any dataset that one of them displaces from its entity. */
 async function answersFor(
   ledger: LedgerReader,
   resolver: Resolver,
@@ -120,7 +120,7 @@ async function answersFor(
   withdrawn: Withdrawal | undefined,
 ): Promise<Answer[]> {
   resolver.readFrom(ledger);
-  // What each of them is about to ask for, in a few reads.
+  // Prefetch in a few batched reads what resolving each dataset will ask for.
   await Promise.all([
     claimsMentioning(ledger, 'subject', datasets),
     ledger.getAll(bindings, datasets),
@@ -162,7 +162,7 @@ async function withdrawalsOf(session: Session, lock: Lock, leaving: Answer[]): P
   return writes;
 }
 
-/** The datasets that had to make way in these entities, and may have them again. */
+/** The datasets that were displaced from these entities, and may now return. */
 async function waitingFor({ ledger }: Session, entities: EntityName[]): Promise<Dataset[]> {
   return (await ledger.getAll(appliedEntities, entities.map(entityKey))).flatMap(({ curatedFor = [] }) => curatedFor);
 }
@@ -186,7 +186,7 @@ async function problemWritesFor(ledger: RememberingReader, answers: Answer[]): P
   return writes;
 }
 
-/** Every new table would ask for its schema, which only decides how a name is spelled. */
+/** Caches schema look-ups: every new table needs one, and the answer only decides how a name is spelled. */
 function rememberingSchemas(session: Session): Sources['catalog'] {
   const { catalog } = session;
   return {
@@ -202,7 +202,7 @@ function touches({ binding, stored }: Answer, entities: Set<string>): boolean {
   return [binding, stored].some((one) => one && entities.has(entityKey(one.entity)));
 }
 
-/** A dataset that no longer resolves stays where it was, with a problem. */
+/** Whether the binding changes. A dataset that no longer resolves keeps its binding, and gets a problem. */
 function differs({ binding, stored, unbinds, forgets }: Answer): boolean {
   return binding ? !sameJson(binding, stored) : stored !== undefined && (unbinds ?? forgets) !== undefined;
 }

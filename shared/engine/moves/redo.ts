@@ -29,7 +29,7 @@ export async function redoMoves(session: Session, lock: Lock, first: Present): P
     }
     await lock.extend([entityKey(to)]);
     if (!met.has(entityKey(to))) met.set(entityKey(to), await look(session, lock, to));
-    // Or the edges that we had drawn there would be carried as somebody else's.
+    // Restore our marks, or the edges that we had drawn there would be transferred as somebody else's.
     await lock.commit(redo.edges.map((edge) => appliedEdges.put(edge)));
     hops.push({ from, to, datasets: [redo.dataset], origin, copy: redo.copy, lasting: redo.lasting, isRepeated: true });
   }

@@ -32,7 +32,7 @@ export async function startMoves(
   return [...redirections.flat(), ...(await hopWrites(session, lock, hops))];
 }
 
-/** The same for a duplicate, which no dataset leads to. Both entities must be locked. */
+/** Like `startMoves`, for merging a duplicate entity that no dataset is bound to. Both entities must be locked. */
 export function startMerge(session: Session, lock: Lock, origin: Present, to: EntityName): Promise<Write[]> {
   return hopWrites(session, lock, [
     { from: origin.lastApplied.entity, to, datasets: [], origin, copy: false, lasting: false, isRepeated: true },
@@ -88,7 +88,7 @@ export async function hopWrites(session: Session, lock: Lock, hops: Hop[]): Prom
       },
     ]);
   }
-  // A run's word on a rename can be withdrawn, as a rule can.
+  // Record what was brought, since a rename that a run reported can be withdrawn, as a rule can.
   for (const [hop, move] of started.filter(([{ correction, lasting, copy }]) => correction || (lasting && !copy))) {
     const isVacated = whole(hops).some(({ from }) => entityKey(from) === entityKey(hop.to));
     await notes.add(hop.to, await broughtBy(session, lock, hop, move, isVacated));
@@ -107,7 +107,7 @@ function whole(hops: Hop[]): Hop[] {
   return hops.filter(({ correction }) => !correction?.shared);
 }
 
-/** All that people wrote goes along. */
+/** Transfers all that people wrote, for a hop that leaves no table behind. */
 function leave(
   { config }: Session,
   origin: Present,
@@ -117,7 +117,7 @@ function leave(
 ): Parting {
   const { from, to, copy, lasting } = hop;
   const { kept, keptEdges } = origin.lastApplied;
-  // A table that leaves before it has been written here takes nothing of what the last one left.
+  // A table that leaves before it was ever written here takes nothing that the previous table left behind.
   const { doc } = hop.isRepeated ? { doc: {} } : cleared({ doc: origin.observed, lastApplied: origin.lastApplied });
   const transfer = {
     ...pack(config, { observed: { ...origin.observed, ...doc }, lastApplied: origin.lastApplied }, to.type),
@@ -139,7 +139,7 @@ function leave(
   };
 }
 
-/** What was still on its way to the old entity goes on to the new one. */
+/** Redirects pending moves into the old entity to the new one. */
 async function redirected({ ledger }: Session, { from, to }: Hop, hops: Hop[]): Promise<Write[]> {
   return (await ledger.inGroups(moves, [entityKey(from)])).flatMap((earlier) => {
     const edges = earlier.edges.map((edge) => withEnds(edge, hops));

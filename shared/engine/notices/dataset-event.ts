@@ -116,7 +116,7 @@ async function namesOf(
   return { fqn: lastApplied.movedTo.fqn, location, previousIdentifier };
 }
 
-/** Engines name a table by its location, so that is what joins our events to theirs. */
+/** Engines name a table by its location, so we do too: that joins our events to the engines' own. */
 function identifierOf(fqn: string, location?: string): Identifier {
   if (location && /^[a-z][\w+.-]*:\/\//.test(location)) {
     const { scheme, authority, path } = splitLocation(location);
@@ -128,7 +128,7 @@ function identifierOf(fqn: string, location?: string): Identifier {
   return { namespace: `catalog://${service}`, name: joinFqn(rest) };
 }
 
-/** A name that cannot be read must not stop the write. */
+/** Falls back to the id, since an owner that cannot be read must not stop the write. */
 async function ownerName(session: Session, { id, type }: Facts['owners'][number]): Promise<string> {
   const owner = await remember(session, `owner ${id}`, () =>
     session.catalog.get<Entity>(url`/${type}s/${id}?include=all`),

@@ -11,7 +11,7 @@ const EVENT_TYPES: Record<NoticeKind, string> = { impact: IMPACT_DETECTED, lifec
 
 let lastAt = 0;
 
-/** The plan with what its write will have to announce. Call it before the write: that destroys the lineage it reads. */
+/** Adds the notices for a plan's write. Call it before the write, which destroys the lineage that this reads. */
 export async function withNotices(session: Session, plan: Plan, sides: Omit<TableWrite, 'plan'>): Promise<Plan> {
   const { impact, lifecycle } = session.config.notices;
   const { type, fqn } = plan.written.entity;

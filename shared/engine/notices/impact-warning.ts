@@ -7,9 +7,9 @@ import { endOf, type Present } from '../../ownership/last-applied.ts';
 import type { Session } from '../state/session.ts';
 import { type TableWrite, versionOf } from './dataset-event.ts';
 
-/** The table's write waits for these reads. */
+/** Caps the lineage reads, since the table's write waits for them. */
 const MOST_READS = 400;
-/** A Kafka Broker takes 1 MB. */
+/** Half of the 1 MB that a Kafka Broker accepts in one message. */
 const MOST_BYTES = 500_000;
 
 /** The data of the event for a write that breaks something; undefined if it breaks nothing. */
@@ -40,14 +40,14 @@ export async function impactWarning({ catalog, config }: Session, write: TableWr
 function changesIn({ plan, doc, moves = {} }: TableWrite, { observed, lastApplied }: Present): SchemaChange[] {
   // A table that moves takes its edges along.
   if (plan.action === 'delete') return lastApplied.movedTo ? [] : [{ change: 'drop' }];
-  // How the metastore shows a table whose schema Spark keeps elsewhere.
+  // The lone `col` is the metastore's placeholder for a schema that Spark keeps elsewhere, so losing it breaks nothing.
   if (observed.columns?.length === 1 && observed.columns[0]?.name === 'col' && !lastApplied.columns['.col']?.source)
     return [];
   // Runs know types only roughly, so the first look at storage corrects them.
   const isFirstLook = lastApplied.created && lastApplied.commit === undefined && plan.written.commit !== undefined;
   const isCorrection = ({ change, from }: SchemaChange): boolean =>
     change === 'retype' && (isFirstLook || from === 'unknown');
-  // Putting a connector's capitals right is no rename.
+  // Correcting the letter case that a connector chose is not a rename.
   const isRespelling = ({ change, column = '', to }: SchemaChange): boolean =>
     change === 'rename' &&
     column.toLowerCase() === to?.toLowerCase() &&

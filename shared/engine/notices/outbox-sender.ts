@@ -8,13 +8,13 @@ import { lineOf, type Notice, type NoticeKind, outbox } from '../state/outbox.ts
 import type { Change } from '../state/session.ts';
 import { post } from './sink.ts';
 
-/** After a failure, new notices wait this long or for `reconcile`, so that an outage costs events nothing. */
+/** After a failure, new notices wait this long or for `reconcile`, so that a sink's outage does not slow events. */
 const PAUSE_MS = 10_000;
 const KEPT_DAYS = 7;
-/** A sink that refuses everything is not sent it all again each minute. */
+/** Ends a retry pass, so that a sink which refuses everything is not sent every notice again each minute. */
 const MOST_REFUSALS_REPEATED = 100;
 
-/** Carries one kind of notice from the outbox to its sink: oldest first, at least once, one worker at a time. */
+/** Sends one kind of notice from the outbox to its sink: oldest first, at least once, one worker at a time. */
 export class OutboxSender {
   private running: Promise<void> = Promise.resolve();
   private isQueued: boolean = false;
@@ -24,11 +24,11 @@ export class OutboxSender {
     private readonly ledger: Ledger,
     private readonly env: Env,
     private readonly kind: NoticeKind,
-    /** Without one, notices are left from an earlier config, or are for another process to send. */
+    /** Without a sink, stored notices are left from an earlier config, or are for another process to send. */
     private readonly sink: Sink | undefined,
   ) {}
 
-  /** Sends what is due, behind the caller's back. */
+  /** Sends the due notices in the background. */
   wake(): void {
     if (!this.sink || this.isQueued) return;
     this.isQueued = true;
@@ -38,7 +38,7 @@ export class OutboxSender {
     });
   }
 
-  /** Tries everything now, the refused too. */
+  /** Tries every notice now, including refused ones. */
   flush(): Promise<void> {
     return this.inTurn(() =>
       this.locked(async (lock) => {
@@ -48,7 +48,7 @@ export class OutboxSender {
     );
   }
 
-  /** Only the ledger can fail a task. The outbox is then as it was, and the next turn sends it. */
+  /** Runs tasks one at a time. Errors can only be the ledger's, and are ignored: the next task sends what is left. */
   private inTurn(task: () => Promise<void>): Promise<void> {
     this.running = this.running.then(task).catch(() => {});
     return this.running;
@@ -119,8 +119,8 @@ type Services = { config: Config; env: Env; ledger: Ledger };
 const senders = new WeakMap<Services, OutboxSender[]>();
 
 /**
- * Sends what the outbox holds, and never throws. Only `reconcile` waits for the sinks: it runs every minute and ends
- * every writing command, and no event waits for it.
+ * Sends the notices in the outbox, and never throws. Only `reconcile` waits for the sinks: it runs every minute and at
+ * the end of every writing command, and no event waits for it.
  */
 export async function sendNotices(
   services: Services,

@@ -7,11 +7,11 @@ import { messageOf } from '../../util/errors.ts';
 import { secretIn } from '../../util/secret-file.ts';
 
 const TIMEOUT_MS = 10_000;
-/** These are about one event. Any other failure is the sink's, and would befall the next event too. */
+/** Statuses that refuse one event. Any other failure is the sink's, and would hit the next event too. */
 const REFUSALS = [400, 413, 422];
 
 export interface Failure {
-  /** It holds neither the URL's path nor the reply's body: either may hold a secret. */
+  /** Includes neither the URL's path nor the reply's body, since either may contain a secret. */
   reason: string;
   ofThisEvent?: boolean;
 }

@@ -7,11 +7,11 @@ import { digest, memoized } from '../../util/collections.ts';
 import { atOnce, type Steps } from '../../util/event-loop.ts';
 
 export interface Aligned {
-  /** The source's structure. A column that goes on, renamed or retyped, keeps all else that it held. */
+  /** The source's columns. A renamed or retyped column keeps its other fields, such as description and tags. */
   columns: Column[];
   known: Record<ColumnKey, KnownColumn>;
   moves: ColumnMoves;
-  /** Whether the source's ids told the columns apart. */
+  /** Whether columns were matched by the source's ids rather than by name. */
   byId: boolean;
   /** The columns that stay though the source lacks them. */
   spared: ColumnKey[];
@@ -20,7 +20,7 @@ export interface Aligned {
 interface Context {
   spares(observed: Column): boolean;
   knownOf(observed: Column): KnownColumn['source'];
-  /** Most columns share their type with others. */
+  /** Memoized, since most columns share their type with others. */
   digestOfType(display: string | undefined): string;
   byId: boolean;
   origins: Map<Column, Column>;
@@ -85,7 +85,7 @@ function alignLevel(source: SourceColumn[], observed: Column[], context: Context
   const columns = source.map((desired) => {
     const namesake = byName.get(desired.name) ?? byAnyCase.get(desired.name.toLowerCase());
     const followsId = context.byId && desired.id !== undefined;
-    // A namesake with another id is a dropped column. One with none was added by a connector.
+    // Same name but another id: that column was dropped. Same name but no id: a connector added it.
     const stranger = namesake && !context.knownOf(namesake) ? namesake : undefined;
     const origin = followsId ? (byId.get(desired.id) ?? stranger) : namesake;
     const column = shapedAs(desired, origin, context);
@@ -132,7 +132,7 @@ function typeOf({ dataType, arrayDataType, dataTypeDisplay, dataLength, precisio
   return { dataType, arrayDataType, dataTypeDisplay, dataLength, precision, scale };
 }
 
-/** Keys are somebody's knowledge of the data. Only nullability is the source's. */
+/** The source decides only nullability. Key constraints are somebody's knowledge of the data, and stay. */
 function constraintFor({ required }: SourceColumn, observed: Column | undefined): string | undefined {
   const constraint = observed?.constraint;
   if (required === true && (constraint === undefined || constraint === 'NULL')) return 'NOT_NULL';

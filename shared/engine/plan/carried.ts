@@ -39,8 +39,8 @@ export function originOf({ identity, columns, history, columnIds }: LastApplied)
 }
 
 /**
- * The luggage under the destination's column names, what it holds for columns that the destination lacks, and the
- * history that the table brings to a name that is new to it. `at` is the time of the destination's columns.
+ * Maps transfers to the destination's column names. Also returns what must be kept for columns that the destination
+ * lacks, and the column history that the table brings to a new name. `at` is the time of the destination's columns.
  */
 export function arrive(
   pieces: Transfer[],
@@ -69,12 +69,12 @@ export function arrive(
   return { transfer, kept, history: withHistoryOf(after.history, brought) };
 }
 
-/** Clears what the name's last table has taken along, before another moves in. */
+/** Clears the curation that the entity's previous table took along, before another table moves in. */
 export function cleared({ doc, lastApplied }: Draft): Draft {
   const { leftBehind, ...rest } = lastApplied;
   if (!leftBehind?.outdated) return { doc, lastApplied: rest };
   const { type } = lastApplied.entity;
-  // What it kept of dropped columns is as old, and has been put back if the table was seen here before its move was.
+  // Curation kept for dropped columns is outdated too. It has been put back if the table was seen here before its move.
   const waiting = (lastApplied.kept ?? [])
     .filter(({ strict }) => !strict)
     .map((one) => ({ ...one, returned: undefined }));

@@ -1,5 +1,5 @@
-// The catalog and the ledger may each be restored from a backup, so the ledger alone cannot say which of the source's
-// columns a name in the catalog is. A patch that gives a name to another column therefore says so in a custom property.
+// The catalog and the ledger may each be restored from a backup, so the ledger alone cannot say which source column a
+// catalog name means. A patch that gives a name to another column therefore records the id in a custom property.
 
 import * as z from 'zod';
 import type { Observed } from '../../catalog/catalog.ts';
@@ -22,7 +22,7 @@ export function hasIds({ columns }: Layout): boolean {
   return Object.values(columns).some(({ source }) => source?.id !== undefined);
 }
 
-/** Notes the names that change hands between two layouts. */
+/** Records the names that pass from one column to another between two layouts. */
 export function trackedIds(before: Layout & Pick<LastApplied, 'columnIds'>, after: Layout): ColumnIds | undefined {
   if (before.identity !== undefined && before.identity !== after.identity) return undefined;
   if (before.identity === undefined || !hasIds(after)) return before.columnIds;
@@ -36,7 +36,7 @@ export function trackedIds(before: Layout & Pick<LastApplied, 'columnIds'>, afte
   return Object.keys(first).length > 0 ? { ...before.columnIds, first } : before.columnIds;
 }
 
-/** A table that moves takes this account along, so that the property means the same wherever it is. */
+/** A table that moves takes its `columnIds` along, so that the custom property means the same at the new name. */
 export function broughtIds(origins: Origin[], after: LastApplied): ColumnIds | undefined {
   const origin = origins.find(({ identity }) => identity !== undefined && identity === after.identity);
   const first = origin && trackedIds(origin, after)?.first;
@@ -45,7 +45,7 @@ export function broughtIds(origins: Origin[], after: LastApplied): ColumnIds | u
     : after.columnIds;
 }
 
-/** The custom property's value: the id behind each name that is not with its first column. */
+/** The custom property's value: the column id behind each name that no longer belongs to its first column. */
 export function idsToShow({ columnIds, columns, identity }: LastApplied): string | undefined {
   const ids = Object.entries(columnIds?.first ?? {}).flatMap(([key, first]) => {
     const id = columns[key]?.source?.id;
@@ -58,7 +58,7 @@ export function idsShown(config: Config, { extension }: Partial<Entity>): string
   return extension?.[propertyNameIn(config, 'lakelineColumnIds') ?? '']?.toString();
 }
 
-/** Our account of an entity, with the ids that the catalog shows where the two have parted. */
+/** The last applied state, corrected to the column ids in the catalog's custom property where the two differ. */
 export function withShownIds(config: Config, stored: LastApplied, observed: Observed): LastApplied {
   const shown = idsShown(config, observed);
   if (observed.extensionHidden || shown === stored.columnIds?.shown) return stored;
@@ -96,7 +96,7 @@ export function withShownIds(config: Config, stored: LastApplied, observed: Obse
   };
 }
 
-/** Somebody cleared the property, and nothing else went back. */
+/** Whether somebody merely cleared the property, as opposed to the catalog being restored from a backup. */
 function wasOnlyErased(stored: LastApplied, observed: Observed): boolean {
   const { seen } = stored;
   return (
@@ -106,7 +106,7 @@ function wasOnlyErased(stored: LastApplied, observed: Observed): boolean {
   );
 }
 
-/** Column ids hold within one table. */
+/** A short digest of the table's identity, since column ids are valid only within one table. */
 function tableOf(identity: string | undefined): string {
   return digest(identity).slice(0, 8);
 }

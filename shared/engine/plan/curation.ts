@@ -31,14 +31,14 @@ import { each, type Steps } from '../../util/event-loop.ts';
 import { didYouMean } from '../../util/text.ts';
 import type { Transfer } from '../state/move.ts';
 
-/** For unknown columns. Each compares its name with every column's. */
+/** Caps the "did you mean" hints for unknown columns, since each compares a name with every column's. */
 const MOST_HINTS = 10;
 
-/** The wanted tags and owners that the catalog has, and the classifications whose tags exclude each other. */
+/** The desired tags and owners that exist in the catalog, and the classifications whose tags exclude each other. */
 export interface Labels {
   tags: (Placed & Pick<TagLabel, 'tagFQN' | 'source'>)[];
   owners: { id: string; type: string }[];
-  /** Its id. */
+  /** The domain's id. */
   domain?: string;
   dataProducts: { id: string; name: string; domains: string[] }[];
   exclusive: string[];
@@ -116,7 +116,7 @@ export function* planCuration(
     else problems.push({ cause: 'refused', message: `The data product ${name} is not in the domain of ${fqn}` });
   }
   const ours = yield* owning(unpacked, desired, groupOf);
-  // What an overwrite took from somebody returns once no value of ours is in its way.
+  // A value that we overwrote returns once we no longer desire anything in its slot or group.
   const taken = Object.entries(theirs).filter(([slot, value]) => ours.slots[slot] !== value || isOurs(ours, slot));
   const replaced = { ...lastApplied.replaced?.slots, ...Object.fromEntries(taken) };
   const inUse = new Set(Object.keys(desired).flatMap((slot) => [slot, groupOf(slot)?.name ?? slot]));
@@ -144,7 +144,7 @@ export function* planCuration(
   };
 }
 
-/** A person's `a.b` is a struct's field, or else a column with a dot in its name. */
+/** In a `govern` claim, `a.b` means a struct's field, or else a column with a dot in its name. */
 function keyOfPlace(lastApplied: LastApplied, { column, asOf, by }: Placed): ColumnKey | null {
   const key = columnMeant(lastApplied, column, asOf);
   const dotted =
@@ -162,7 +162,7 @@ function unknownColumn({ entity, columns }: LastApplied, { column }: Placed, hin
   return { cause: 'unknown', message: `${entity.fqn} has no column ${name}`, fix };
 }
 
-/** Trying again would change nothing, so these wait for the entity's next event. */
+/** A retry would change nothing, so these problems wait for the entity's next event. */
 function overruledProblems(fqn: string, slots: string[]): Problem[] {
   const names = slots
     .map(partsOf)
@@ -185,7 +185,7 @@ function withProductsInDomain(groupOf: GroupOf): GroupOf {
   return (slot) => groupOf(partsOf(slot).field === 'dataProducts' ? slotOf(WHOLE, 'domains') : slot);
 }
 
-/** What people wrote on the old entity beats what we wrote here, and yields to what people wrote here. */
+/** Applies a transfer. Its values replace ours, but yield to what people wrote here unless it `outranks` that. */
 function unpack(observed: Owned, transfer: Arriving, groupOf: GroupOf): Owned {
   if (Object.keys(transfer.slots).length + Object.keys(transfer.removed).length === 0) return observed;
   const slots = { ...observed.slots };

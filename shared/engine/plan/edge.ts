@@ -18,7 +18,7 @@ export interface EdgePlan {
   lastApplied: LastAppliedEdge | undefined;
   /** Columns that mappings wait for. */
   missing: string[];
-  /** Of the edge as it is held. */
+  /** The slots of the observed edge. */
   observedSlots: Slots;
   removedByOthers: boolean;
 }

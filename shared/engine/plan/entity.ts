@@ -16,7 +16,7 @@ import { type Curation, planCuration } from './curation.ts';
 import { dueIn, keptAfter, slotsOfKept, withReturned, withTableKept } from './kept.ts';
 import { planStructure } from './structure.ts';
 
-/** All that is wanted of an entity, with names already looked up in the catalog. */
+/** The desired state of an entity, with names already looked up in the catalog. */
 export interface Goal {
   desired: Desired;
   curation: Curation;
@@ -26,9 +26,9 @@ export interface Goal {
   model?: DataModel;
   /** Only a folder's name ties its table in storage to the entity. */
   guessed: boolean;
-  /** The catalog's names for our own marks. One is absent while it is not needed, or cannot be written. */
+  /** The catalog's names for our bookkeeping properties. Each is absent while not needed, or not writable. */
   marks: { columnIds?: string; revision?: string };
-  /** Tags in what is kept or carried that the catalog no longer has. */
+  /** Kept or transferred tags that are deleted or disabled in the catalog. */
   vanishedTags: string[];
 }
 
@@ -106,7 +106,7 @@ export function* planUpdate(goal: Goal, observed: Partial<Observed>, lastApplied
       reached: undefined,
       retiredFor: undefined,
       movedTo: undefined,
-      // A table may be back before it is seen to have left its other place, whose newer curation then follows.
+      // A table may return before we see it leave its other entity, whose newer curation then follows.
       leftBehind: isBack ? { ...leftBehind, slots: moveSlots(leftBehind.slots, shaped.moves) } : undefined,
       enteredAt: lastApplied.movedTo || leftBehind?.outdated ? observed.updatedAt : lastApplied.enteredAt,
       withdrawn: existence?.state === 'exists' ? undefined : lastApplied.withdrawn,
@@ -119,7 +119,10 @@ export function* planUpdate(goal: Goal, observed: Partial<Observed>, lastApplied
   };
 }
 
-/** What a new entity should be. Domains, the model and people's values come in the patch after: a create takes them otherwise. */
+/**
+ * What a new entity should be. Domains, the dbt model and transferred values follow in a patch, since the server treats
+ * them differently in a create.
+ */
 export function planCreate(entity: EntityName, goal: Goal): Steps<Target> {
   const borrowed = goal.curation.transfer.find((transfer) => transfer.columns?.length)?.columns;
   const seeded = borrowed !== undefined && goal.desired.structure?.source !== 'storage';
@@ -134,7 +137,7 @@ export function planCreate(entity: EntityName, goal: Goal): Steps<Target> {
   );
 }
 
-/** A patch, since the model's own route erases constraints and adds tags that would not count as ours. */
+/** Sets the dbt model by patch: the model's own route erases constraints and adds tags that would not count as ours. */
 function planModel({ doc, lastApplied }: Draft, model: DataModel | undefined): Draft {
   if (lastApplied.entity.type !== 'table' || (!model && !lastApplied.modelled)) return { doc, lastApplied };
   const { model: theirs, ...replaced } = lastApplied.replaced ?? {};

@@ -41,7 +41,7 @@ export function planExistence(
     ) {
       return { action: 'restore' };
     }
-    // Whatever said that it was gone has been taken back.
+    // The claim that the table was gone has been withdrawn.
     const isUnclaimed = !existence || (existence.state === 'gone' && existence.unseen);
     if (lastApplied.retired && lastApplied.withdrawn && isUnclaimed && !isOnlyOurs(lastApplied) && !lastApplied.movedTo)
       return { action: 'restore' };

@@ -20,7 +20,7 @@ export function isOnlyOurs({ created, sourceHash }: LastApplied): boolean {
   return created && sourceHash === undefined;
 }
 
-/** Notes what is there, unless it is ours or noted already. Call it before changing the structure. */
+/** Stores the structure as found, unless it is ours or already stored. Call it before changing the structure. */
 export function withFound({ doc, lastApplied }: Draft): Draft {
   if (lastApplied.found || isOnlyOurs(lastApplied)) return { doc, lastApplied };
   const { tablePartition, tableConstraints, tableType, schemaDefinition, locationPath, fullPath, prefix } = doc;
@@ -38,7 +38,7 @@ export function withFound({ doc, lastApplied }: Draft): Draft {
   return { doc, lastApplied: { ...lastApplied, found, foundCuration, columns: Object.fromEntries(columns) } };
 }
 
-/** The structure as it was found. Each column that goes on keeps what is written on it now. */
+/** Restores the structure as it was found. Each surviving column keeps its current curation. */
 export function asFound(
   { doc, lastApplied }: Draft,
   { columns: original, ...shape }: FoundStructure,
@@ -97,7 +97,7 @@ export function asFound(
   };
 }
 
-/** How the metastore shows a table whose schema Spark keeps elsewhere. */
+/** Whether this is the lone `col` array that the metastore shows for a table whose schema Spark keeps elsewhere. */
 export function isPlaceholder([first, ...others]: Column[]): boolean {
   return others.length === 0 && first?.name === 'col' && first.dataType === 'ARRAY';
 }

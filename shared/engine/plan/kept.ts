@@ -8,7 +8,7 @@ import { groupBy, sameJson, unique } from '../../util/collections.ts';
 
 const TABLES_KEPT = 2;
 
-/** Curation, column by column. */
+/** Splits curation into one entry per column. */
 export function perColumn({ slots, removed }: Pick<Kept, 'slots' | 'removed'>, layout: Layout): Kept[] {
   const [values, marks] = [byColumn(slots), byColumn(removed)];
   return unique([...values.keys(), ...marks.keys()]).map((key) => ({
@@ -23,7 +23,7 @@ export function othersCuration({ doc, lastApplied }: Draft): Pick<Kept, 'slots' 
   return { slots: foreignSlots(owned), removed: removals(owned) };
 }
 
-/** All that the entity keeps, once these moves have taken columns away. */
+/** The entity's `kept` list, with what others wrote on the columns that these moves drop. */
 export function keptAfter(before: Draft, after: Layout, moves: ColumnMoves): Kept[] {
   const { doc, lastApplied } = before;
   const isDropped = (key: ColumnKey | undefined): boolean => key !== undefined && moves[key] === null;
@@ -42,7 +42,7 @@ export function keptAfter(before: Draft, after: Layout, moves: ColumnMoves): Kep
     );
     if (!(curated.has(key) || constraint || column.extension || constraints?.length)) return [];
     const ref = refTo(key, lastApplied);
-    // The column that has its name now is another, even if this one had no id.
+    // A different column has this name now, so the reference must not match by name, though it has no id.
     if (ref.ids === undefined && key in after.columns) Object.assign(ref, { ids: '', identity: after.identity });
     const { slots = {}, removed = {} } = curated.get(key) ?? {};
     return [{ ref, slots, removed, column: { constraint, extension: column.extension }, constraints }];
@@ -56,12 +56,12 @@ export function withTableKept(kept: Kept[], before: Draft): Kept[] {
     ...perColumn(othersCuration(before), before.lastApplied).map((one): Kept => ({ ...one, strict: true })),
     ...kept,
   ];
-  // Some tables are replaced every night.
+  // Keep only the latest tables, since some are replaced every night.
   const tables = unique(all.filter(({ strict }) => strict).map(({ ref }) => ref.identity)).slice(0, TABLES_KEPT);
   return all.filter(({ strict, ref }) => !strict || tables.includes(ref.identity));
 }
 
-/** Those whose column is there and that have not been put back, each with its column's key. */
+/** The kept entries that can be put back now, because their column exists, each with that column's key. */
 export function dueIn(kept: Kept[], layout: Layout): Map<Kept, ColumnKey> {
   return new Map(
     kept.flatMap((one) => {
@@ -72,7 +72,7 @@ export function dueIn(kept: Kept[], layout: Layout): Map<Kept, ColumnKey> {
   );
 }
 
-/** Of two values for one place, the earlier in the list. */
+/** Merges kept entries into slots. Where two fill the same slot, the earlier entry wins. */
 export function slotsOfKept(due: Iterable<[Kept, ColumnKey]>): Pick<Kept, 'slots' | 'removed'> {
   const [slots, removed]: [Slots, Marks] = [{}, {}];
   for (const [one, key] of [...due].reverse()) {
@@ -82,7 +82,7 @@ export function slotsOfKept(due: Iterable<[Kept, ColumnKey]>): Pick<Kept, 'slots
   return { slots, removed };
 }
 
-/** Puts back what is no curation slot, and notes what has returned. `before` has the catalog's present columns. */
+/** Puts back kept constraints and column properties, and marks them returned. `before` is the observed layout. */
 export function withReturned({ doc, lastApplied }: Draft, due: Map<Kept, ColumnKey>, before: Layout): Draft {
   if (due.size === 0) return { doc, lastApplied };
   const { type } = lastApplied.entity;
@@ -102,14 +102,14 @@ export function withReturned({ doc, lastApplied }: Draft, due: Map<Kept, ColumnK
         sameJson(other, own) || (own.constraintType === 'PRIMARY_KEY' && other.constraintType === 'PRIMARY_KEY');
       if (fits && !tableConstraints?.some(isRival)) tableConstraints = [...(tableConstraints ?? []), own];
     }
-    // The server takes custom properties only for a column that it has already, so they go with a second patch.
+    // The server takes custom properties only for an existing column, so a new column's go in a second patch.
     if (extension && !(key in before.columns)) return [one];
     return one.strict || key === WHOLE ? [] : [{ ...one, returned: true }];
   });
   return { doc: { ...withColumns(type, doc, columns), tableConstraints }, lastApplied: { ...lastApplied, kept } };
 }
 
-/** Any other constraint is somebody's knowledge of the data. */
+/** Nullability comes from the source. Any other constraint is somebody's knowledge of the data. */
 export function isNullability(constraint: string | undefined): boolean {
   return constraint === undefined || constraint === 'NULL' || constraint === 'NOT_NULL';
 }

@@ -13,7 +13,7 @@ export function withConstraints(doc: Partial<Entity>, follow: (name: string) => 
   return { ...doc, tableConstraints };
 }
 
-/** A connector's word on the kind of a partition stays, unless the source states one. */
+/** A partition type that a connector set stays, unless the source states one. */
 export function withPartitions(doc: Partial<Entity>, stated: PartitionColumn[] | undefined): Partial<Entity> {
   const observed = doc.tablePartition?.columns ?? [];
   const columnNamed = columnFinder(doc.columns);
@@ -30,7 +30,7 @@ export function withPartitions(doc: Partial<Entity>, stated: PartitionColumn[] |
   return { ...doc, tablePartition: columns.length > 0 ? { columns } : undefined };
 }
 
-/** A key that somebody declared where the source has none stays. */
+/** Sets the source's primary key. If the source has none, a key that somebody else declared stays. */
 export function withPrimaryKey({ doc, lastApplied }: Draft, stated: string[] | undefined): Draft {
   if (stated === undefined || (stated.length === 0 && !lastApplied.keyed)) return { doc, lastApplied };
   const columnNamed = columnFinder(doc.columns);

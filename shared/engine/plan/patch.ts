@@ -11,7 +11,7 @@ export interface Patch {
   operations: Operation[];
   /** It touches only fields that all entities have, so it can go with `If-Match`. */
   commonFieldsOnly: boolean;
-  /** The server stores a patch only if it changes a field that it tracks. */
+  /** It changes a field that the server tracks. The server does not store a patch otherwise. */
   tracked: boolean;
 }
 
@@ -51,7 +51,7 @@ function extensionChanges(before: Record<string, unknown> | undefined, after: Re
   );
 }
 
-/** Order, letter case, display types, partitions and the links between tasks are not among them. */
+/** What the server tracks of columns and tasks: not order, letter case, display types, partitions or task links. */
 function trackedParts(type: EntityType, entity: Partial<Entity>): unknown {
   const ofColumns = (columns: Column[]): unknown =>
     Object.fromEntries(

@@ -14,7 +14,7 @@ import type { Target } from './entity.ts';
 
 export type SchemaTable = Pick<Entity, 'id' | 'fullyQualifiedName' | 'deleted'>;
 
-/** What tells the entity before a write from the entity after it. */
+/** Digests that tell the entity before a write from the entity after it. */
 interface Outline {
   properties: string;
   columns: string;
@@ -26,7 +26,7 @@ interface Outline {
  */
 export interface Plan {
   action: 'create' | 'update' | 'delete' | 'restore';
-  /** What becomes the entity's last applied state once the write has landed. The ledger has it under this name. */
+  /** The entity's last applied state once the write has landed. The field's name is a stored format. */
   written: LastApplied;
   marksBefore: Marks;
   update?: { updatedAt: number; before: Outline; after: Outline };
@@ -91,7 +91,7 @@ export function landed({ action, written: lastApplied, update }: Plan, observed:
   return update.before.columns === update.after.columns || now.columns !== update.before.columns;
 }
 
-/** Our account of the entity after a plan that landed. `isReply` says that `observed` is the server's answer to it. */
+/** The last applied state after a plan has landed. `isReply` says that `observed` is the server's reply to it. */
 export function* afterPlan(plan: Plan, observed: Entity, isReply: boolean): Steps<LastApplied> {
   const { entity } = plan.written;
   const shown = readSlots(entity.type, observed);

@@ -13,14 +13,14 @@ import { othersCuration } from './kept.ts';
 
 type Structure = NonNullable<Desired['structure']>;
 
-/** The held columns, and which of them stay if the source lacks them. */
+/** The observed columns, and which of them stay even if the source lacks them. */
 export interface Sparing {
   observed: Column[];
   known: LastApplied['columns'];
   spares(key: ColumnKey): boolean;
 }
 
-/** A log that only its folder's name ties to a found table may be a copy, so it removes only columns that it has had. */
+/** A log tied to a found table only by its folder's name may be a copy, so it removes only columns that it once had. */
 export function sparingForLog(
   { doc, lastApplied }: Draft,
   { identity, location }: { identity?: string; location?: string },
@@ -38,7 +38,7 @@ export function sparingForLog(
     ![undefined, identity].includes(lastApplied.identity ?? lastApplied.lastIdentity) &&
     lastApplied.location !== location;
   const present = new Set(Object.entries(lastApplied.columns).flatMap(([key, known]) => [key, known.found]));
-  // The table that was here before may have cost the entity some.
+  // The entity's previous table may have removed some of the found columns. They come back.
   const topLevel = new Set(found);
   const lost = indexColumns(isNewcomer ? found : []).filter(
     ({ key, column }) => topLevel.has(column) && !present.has(key) && !dropped.has(key),
@@ -57,7 +57,7 @@ export function sparingForLog(
   };
 }
 
-/** A run or dbt removes a column that it never stated only with a whole schema that is newer than the column. */
+/** A run or dbt removes a column that it never stated only if it has a full schema that is newer than the column. */
 export function sparingForRuns({ doc, lastApplied }: Draft, { source, wholeAt }: Structure): Sparing {
   const observed = columnsOf(lastApplied.entity.type, doc);
   const isWeaker = lastApplied.identity !== undefined || (lastApplied.source === 'dbt' && source !== 'dbt');

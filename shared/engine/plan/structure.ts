@@ -15,7 +15,7 @@ import { asFound, isPlaceholder, withFound } from './found.ts';
 import { withConstraints, withPartitions, withPrimaryKey } from './keys.ts';
 import { sparedProblem, sparingForLog, sparingForRuns } from './spared-columns.ts';
 
-/** An entity and our account of it, on their way to what is wanted. */
+/** A draft with its new structure, and the column renames and drops that led there. */
 export interface Shaped extends Draft {
   moves: ColumnMoves;
   problems: Problem[];
@@ -33,7 +33,7 @@ export function* planStructure(draft: Draft, desired: Desired, guessed: boolean)
 
   const { structure, existence } = desired;
   const observed = columnsOf(type, draft.doc);
-  // Runs see a table less exactly than its connector does, so they shape only what nobody else has.
+  // Runs know a table less exactly than a connector does, so they set columns only where nobody else has.
   const ownsStructure =
     draft.lastApplied.ownsStructure || (type === 'table' && (observed.length === 0 || isPlaceholder(observed)));
   if (existence?.state === 'exists' && (structure?.source === 'storage' || ownsStructure)) {
@@ -97,7 +97,7 @@ function* reshaped(
     return key === null ? undefined : aligned.known[key]?.suffix.slice(1).replaceAll('"', '');
   };
   const tableType = structure.tableType ?? doc.tableType;
-  // A view that became a table has no definition, but a table's own is a connector's DDL.
+  // A view that became a table loses its definition. A table's definition is a connector's DDL, and stays.
   const schemaDefinition =
     structure.definition ?? (doc.tableType === 'View' && tableType !== 'View' ? undefined : doc.schemaDefinition);
   const partitions = structure.partitions ?? (before.withdrawn && before.identity !== undefined ? [] : undefined);

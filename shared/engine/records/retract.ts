@@ -14,8 +14,8 @@ import type { Session } from '../state/session.ts';
 import { measuresOf } from './send.ts';
 
 /**
- * Takes the profiles of a table that never was this one, and our test cases that no source has, off a live, locked
- * table. What the catalog refuses is a problem, and is tried again.
+ * Deletes from a live, locked table the profiles that described another table, and our test cases that no source has
+ * any longer. A refusal by the catalog becomes a problem, and is retried.
  */
 export async function retractRecords(
   session: Session,
@@ -35,7 +35,7 @@ export async function retractRecords(
     );
   } catch (error) {
     if (!answered(error, 400, 403, 501)) throw error;
-    // A server that has no such route will not grow one.
+    // 501 means that the server lacks this route, so a retry cannot help.
     if (error.status !== 501)
       return [
         {

@@ -16,7 +16,7 @@ export interface Pipeline {
   tasks: string[];
 }
 
-/** Sends the newest status of each run that waits. Gives those that the catalog refuses, which go on waiting. */
+/** Sends the newest status of each pending run. Runs that the catalog refuses stay pending, and become problems. */
 export async function sendRuns(
   session: Session,
   lock: Lock,
@@ -31,7 +31,7 @@ export async function sendRuns(
   const due = [...series].flatMap(([key, revisions]) => {
     const [[run], receipt] = [revisions, known.get(key)];
     const removals = revisions.map((one) => records.remove(one));
-    // A status is keyed by its timestamp, which an event that arrives late can bring forward.
+    // The catalog keys a status by its timestamp, which a late event can make earlier. The old row must then go.
     const outdated = (receipt?.timestamps ?? []).filter((other) => run.withdrawn || other !== run.status.timestamp);
     if ((receipt?.sent ?? 0) < run.revision) return [{ key, run, receipt, outdated, removals }];
     done.push(...removals);

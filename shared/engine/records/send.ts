@@ -37,7 +37,7 @@ export async function sendRecords(
   await lock.commit(await problemWrites(session.ledger, `records ${entityKey(entity)}`, retried));
 }
 
-/** The newest profile and test result stay, for a later move. */
+/** Sends profiles and test results. The newest of each series stays in the ledger, for a later move. */
 async function sendMeasures(table: Omit<Series, 'key' | 'receipt'>, datasets: Dataset[]): Promise<Problem[]> {
   const { session, lock, observed } = table;
   const all = groupBy(await measuresOf(session, datasets), seriesOf);
@@ -59,7 +59,7 @@ async function sendMeasures(table: Omit<Series, 'key' | 'receipt'>, datasets: Da
   return problems;
 }
 
-/** Oldest first. A test result goes with the table that bore its name at the time. */
+/** These datasets' profiles and test results, oldest first. A result belongs to the table that had the name then. */
 export async function measuresOf({ ledger }: Session, datasets: Dataset[]): Promise<CatalogRecord[]> {
   const bases = unique(datasets.map(baseOf));
   const all = await ledger.inGroups(records, bases);

@@ -80,7 +80,7 @@ async function caseBody(session: Session, test: TestRecord, entityLink: string):
       testPlatforms: [definition.platform],
       parameterDefinition: parameters.map((one) => ({ name: one.name, dataType: 'STRING', required: false })),
     });
-  // Names are global, and a definition is for columns or for tables.
+  // Definition names are global, and each is for either columns or tables, so a clash gets a suffixed name.
   const named = await define(definition.name);
   const defined =
     named.entityType === entityType ? named : await define(`${definition.name}_${entityType.toLowerCase()}`);

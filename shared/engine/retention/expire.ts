@@ -27,7 +27,7 @@ export async function expire(session: Session): Promise<void> {
   await forgetReceipts(session);
   await forget(ledger, claims, {
     before: daysAgo(runDays),
-    // A withdrawn declaration keeps its time, so that an older one cannot come back. Other stamps only count.
+    // An emptied `govern` claim stays, so that its stamp keeps an older declaration from coming back.
     isOver: ({ source, facts }) => facts.length === 0 && source !== 'govern',
   });
   await forget(ledger, journal, { before: daysAgo(changeDays) });
@@ -48,7 +48,7 @@ export async function forgetRecords({ ledger, config }: Session): Promise<void> 
   await forget(ledger, records, { before, isOver: (record) => positionOf(record) !== newest.get(nameOf(record)) });
 }
 
-/** A receipt starts with its entity's id, and an entity that was hard-deleted and made again has a new one. Each profile's goes too. */
+/** Forgets old receipts of single profiles, and those whose entity id is gone, as after a hard delete. */
 export async function forgetReceipts({ ledger, config }: Session): Promise<void> {
   const ids = new Set<string>();
   for await (const { id } of ledger.scan(appliedEntities)) ids.add(id);

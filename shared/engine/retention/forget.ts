@@ -12,11 +12,11 @@ export interface Expiry<Value> {
   prefix?: string;
   /** Only rows that were last written before this time are looked at. */
   before: number;
-  /** By default, all of them are. */
+  /** Which of those rows to delete. By default, all. */
   isOver?(value: Value): boolean | Promise<boolean>;
 }
 
-/** Deletes old rows a page at a time. One that is written meanwhile stays. */
+/** Deletes old rows a page at a time. A row that is written meanwhile stays. */
 export async function forget<Value>(
   ledger: Ledger,
   collection: Collection<Value>,

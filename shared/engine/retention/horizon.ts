@@ -4,11 +4,11 @@ import { jobDataset } from '../../claims/dataset.ts';
 import { deadLetters } from '../../ledger/dead-letters.ts';
 import type { LedgerReader } from '../../ledger/ledger.ts';
 
-/** Starts the subject of the problem that lists a job's skipped events. */
+/** The subject prefix of the problem that lists a job's skipped events. */
 export const TOO_OLD = 'lineage too old ';
 
 /**
- * A job's horizon is the time of the newest event of its forgotten runs. One without a namespace is from runs that an
+ * A job's horizon is the time of the newest event of its forgotten runs. A key without a namespace is for runs that an
  * earlier release stored.
  */
 export function horizonKey({ namespace, name }: { namespace?: string; name: string }): string {

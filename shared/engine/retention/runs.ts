@@ -29,8 +29,8 @@ interface Run {
 }
 
 /**
- * Forgets an old run in two passes. The first moves its job's horizon, which shuts out its events. The next deletes
- * its rows, which by then no event is using.
+ * Forgets an old run in two passes. The first advances its job's horizon, so that its events are skipped. The next
+ * deletes its rows, which by then no event is using.
  */
 export async function forgetRuns({ ledger, config: { retention } }: Session): Promise<void> {
   const [before, abandonedBefore] = [daysAgo(retention.runDays), daysAgo(retention.unfinishedRunDays)];
@@ -63,7 +63,7 @@ export async function forgetRuns({ ledger, config: { retention } }: Session): Pr
   await forget(ledger, receipts, { before, isOver: ({ key }) => isGone(/^\S+ run (.*)$/s.exec(key)?.[1]) });
 }
 
-/** A parked event finds its run, and those above it, as it left them. */
+/** The runs of parked events, with their parents and roots. They are kept, so that a retry finds them unchanged. */
 async function runsOfParkedEvents(ledger: Ledger): Promise<Set<string | undefined>> {
   const ids = new Set<string | undefined>();
   for await (const event of parkedLineage(ledger)) {
@@ -73,7 +73,7 @@ async function runsOfParkedEvents(ledger: Ledger): Promise<Set<string | undefine
   return ids;
 }
 
-/** A run's own job counts too: without the run, one of its events may no longer lead to its root. */
+/** The run's root job and its own: once the run is forgotten, a late event may no longer lead to the root. */
 function jobsOf(key: string, { id, job, root }: Run): Job[] {
   if (job) return [root.job, job];
   const own = key.slice(`${RUN}${id} `.length);
@@ -88,7 +88,7 @@ class Horizons {
 
   constructor(private readonly ledger: Ledger) {}
 
-  /** Tells whether these jobs' horizons had passed the time, and sees that they will have. */
+  /** Returns whether these jobs' horizons had already reached `time`. `store` advances those that had not. */
   async pass(jobs: Job[], time: number): Promise<boolean> {
     const keys = jobs.map(horizonKey);
     const unread = keys.filter((key) => !this.found.has(key));

@@ -64,7 +64,7 @@ function hasRules(config: Config): boolean {
   return !sameJson(rulesIn(config), rulesIn(configSchema.parse({})));
 }
 
-/** An earlier release made no note, but its bindings show a rule, or a service that is not the default. */
+/** For a ledger from a release that stored no `InUse`: whether its bindings show a rule or a non-default service. */
 async function showsRules(ledger: LedgerReader, { services }: Config): Promise<boolean> {
   const usual = Object.values(services);
   for await (const { dataset, entity, evidence, serviceType } of ledger.scan(bindings)) {

@@ -9,7 +9,7 @@ import { clipped } from '../../util/text.ts';
 const LONGEST_VALUE = 80;
 const SHOWN = new RegExp(String.raw`^(?:[\s\p{Cc}]+|[^\s\p{Cc}]){0,${LONGEST_VALUE + 1}}`, 'u');
 const LONGEST_SIDE = 1000;
-/** How much of what two long values share is kept before the place where they part. */
+/** How many shared characters of two long values are shown before their first difference. */
 const LEAD_IN = 200;
 
 /** One value that a write changed. A side is absent where there was no value, and empty for a member of a set. */
@@ -107,7 +107,7 @@ function columnEntries(type: EntityType, before: Partial<Entity>, after: Partial
   return [...entries, ...fresh];
 }
 
-/** Of long values, the part where they first differ. */
+/** Both values as text. Long ones are cut to the part where they first differ. */
 function sides(...values: [unknown, unknown]): Omit<Difference, 'name'> {
   const [before, after] = values.map((value) => {
     if (value === undefined) return undefined;

@@ -6,7 +6,7 @@ import type { Marks } from '../../ownership/ownership.ts';
 import type { Slots } from '../../ownership/slots.ts';
 import type { Binding } from '../../resolver/binding.ts';
 
-/** What other people put on an entity, packed for its move. What we wrote follows from the claims. */
+/** What other people wrote on an entity, to be applied where it moves. What we wrote follows from the claims. */
 export interface Transfer {
   slots: Slots;
   removed: Marks;
@@ -14,11 +14,11 @@ export interface Transfer {
   /** To create the destination from, where a connector knew the table better than runs do. */
   columns?: Column[];
   origin: Origin;
-  /** What the destination holds was written about another table, now dropped, and so counts for less. */
+  /** The destination's curation is about another table, now dropped, so this transfer overrides it. */
   outranks?: boolean;
   /** Only the evidence has changed, which may be a mistake, so it overwrites nothing. */
   tentative?: true;
-  /** It follows the rest, and replaces what that brought. */
+  /** Edits made during the move. They follow the main transfer, and replace the values that it brought. */
   isLate?: true;
   kept?: Kept[];
   keptEdges?: KeptEdge[];
@@ -37,7 +37,7 @@ export interface CarriedEdge extends Pick<Edge, 'details'> {
 export interface Move {
   from: EntityName;
   to: EntityName;
-  /** Cleared once the destination holds it. */
+  /** Cleared once it is applied to the destination. The field's name is a stored format. */
   luggage?: Transfer;
   origin: Origin;
   edges: CarriedEdge[];
@@ -45,7 +45,7 @@ export interface Move {
   removals?: (Pick<CarriedEdge, 'from' | 'to'> & { marks: Marks })[];
   /** The old edges of every entity that moves together with this one. Cleared once they are deleted. */
   detach: Pick<Edge, 'from' | 'to'>[];
-  /** The move that holds `detach`. With swapped names, all old edges must go before any new one is drawn. */
+  /** The key of the move that has `detach`. With swapped names, all old edges must go before any new one is drawn. */
   leader: string;
 }
 
@@ -53,7 +53,7 @@ export interface Move {
 export interface Departure {
   from: Binding;
   to: Binding;
-  /** It is the table that was renamed away, whatever has the name now. */
+  /** The table itself was renamed, so it leaves the old entity whichever table has that name now. */
   renamed: boolean;
 }
 

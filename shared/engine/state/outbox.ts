@@ -12,11 +12,11 @@ export interface Notice {
   /** Epoch ms. Notices are sent in this order. */
   at: number;
   event: LakeEvent;
-  /** The sink would not take this one, so it stands aside for the rest. */
+  /** The sink refused this notice, so it is retried separately and blocks no others. */
   refused?: true;
 }
 
-/** What the keys of one line of notices start with. */
+/** The key prefix of one queue of notices: a kind's due ones, or its refused ones. */
 export function lineOf({ kind, refused }: Pick<Notice, 'kind' | 'refused'>): string {
   return `${kind} ${refused ? 'refused' : 'due'} `;
 }

@@ -11,13 +11,13 @@ export interface Receipt {
   key: string;
   /** The position of the newest record that is known to have arrived. */
   sent?: number;
-  /** The position of the newest that was ever on its way. */
+  /** The position of the newest record that we ever tried to send. */
   tried: number;
   /** For a run: every timestamp under which its status may be stored. */
   timestamps?: number[];
   /** For a test: the case that we created, and whether we have deleted it since. */
   testCase?: { fqn: string; deleted?: true };
-  /** In a row for one profile: whose it was, and the times of its counts of changed rows. */
+  /** Only in the receipt of a single profile: its dataset, and the timestamps of its changed-row counts. */
   profile?: { dataset: Dataset; changes: number[] };
 }
 

@@ -7,10 +7,10 @@ import type { Withdrawal } from '../../ownership/last-applied.ts';
 /** Datasets whose claims may not have reached the catalog. It is stored with the claims, and removed once they have. */
 export interface Work {
   id: string;
-  /** What the function was working on. Its next event takes up what is left. */
+  /** What the function was working on. The subject's next event resumes unfinished work. */
   subject: string;
   datasets: Dataset[];
-  /** Entities that gained or lost one of them. */
+  /** Entities that gained or lost one of these datasets. */
   entities: EntityName[];
   /** Why the last attempt failed. */
   failure?: string;
@@ -27,13 +27,13 @@ export const workItems: Collection<Work> = new Collection<Work>(
 );
 
 /**
- * What deserves a read of the catalog. Any other entity that the work touches is left unread for as long as what is
- * wanted of it stays the same.
+ * What must be read from the catalog. Any other entity that the work touches is not read while its desired state stays
+ * the same.
  */
 export interface Focus {
-  /** Their entities are compared with the catalog. */
+  /** Datasets whose entities are compared with the catalog. */
   entities: ReadonlySet<Dataset>;
-  /** The edges into their entities are. That one read also shows whether both ends are still there. */
+  /** Datasets whose incoming edges are compared. That one read also shows whether both ends still exist. */
   edges: ReadonlySet<Dataset>;
 }
 
@@ -41,7 +41,7 @@ export interface Focus {
 export function focusOn(facts: Fact[], measured: Dataset[], routine: boolean): Focus {
   const about = (test: (fact: Fact) => boolean): Dataset[] => facts.filter(test).map(({ dataset }) => dataset);
   const edges = new Set(about(({ kind }) => kind === 'edge'));
-  // A table that was written has to be there. Its edges show that, as a run's status does for a pipeline.
+  // A table that was written must exist. Reading its edges checks that, as sending a run's status does for a pipeline.
   const shown = new Set([...edges, ...about(({ kind }) => kind === 'job')]);
   const isNews = (fact: Fact): boolean =>
     !routine || endsName(fact) || (fact.kind === 'exists' && fact.written === true && !shown.has(fact.dataset));

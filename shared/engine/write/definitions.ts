@@ -18,8 +18,8 @@ export interface TypeDocument {
 const NUMERIC = ['integer', 'number'];
 
 /**
- * The catalog's name for each of these properties that can be written. A missing definition is registered.
- * One of another type is never changed, since that would delete its values: it is listed as a problem.
+ * The catalog's name for each of these properties that can be written. A missing definition is registered. A definition
+ * of another type is listed as a problem, never changed, since that would delete its values.
  */
 export function usableProperties(
   session: Session,

@@ -15,15 +15,15 @@ import { ownAccount, type Session } from '../state/session.ts';
 import { ourEdgesAt } from './others-edges.ts';
 
 export interface Correction {
-  /** The entity is another table's too, or may be, so it stays. */
+  /** The entity stays, because it is or may be another table's too. */
   shared: boolean;
   /** How much of a shared entity's curation is also about the table that leaves. */
   about: 'all' | 'edits' | 'own columns' | 'nothing';
-  /** The other datasets that it stands for, or that it will again. */
+  /** The other datasets that the entity stands for, or will again. */
   others: Dataset[];
-  /** The datasets' profiles were another table's. */
+  /** The profiles that the leaving datasets sent to the entity describe another table. */
   mistaken: boolean;
-  /** They had to make way, and what people wrote waits for them. */
+  /** Another table displaced the leaving datasets, and what people wrote waits for their return. */
   displaced: boolean;
 }
 
@@ -37,11 +37,11 @@ export interface Hop {
   copy: boolean;
   /** What people wrote stays good for the name's next table, as when a job swaps a fresh one in every night. */
   lasting: boolean;
-  /** It may have been made before, so what is noted as left behind is this table's own. */
+  /** The hop may have been made before, so `leftBehind` describes this very table and is not cleared. */
   isRepeated?: true;
   /** Set when only the evidence has changed, and the table itself is where it was. */
   correction?: Correction;
-  /** The catalog shows the move as made, so only what the ledger holds goes along. Another table may have its place. */
+  /** The catalog already shows the move, so only ledger state is transferred. `isReplaced`: another table is there. */
   made?: { isReplaced: boolean };
 }
 
@@ -49,7 +49,7 @@ export interface Hop {
 
 const DEPARTURES_KEPT = 10;
 
-/** Our account of an entity as it was when a table left it. */
+/** An entity's last applied state at the time when a table left it. */
 type Departed = { copy: boolean; lasting: boolean } & {
   dataset?: Dataset;
   written: LastApplied;
@@ -74,11 +74,11 @@ export async function departureWrite(
   return checkpoints.put({ key, state: [...earlier, departed].slice(-DEPARTURES_KEPT) });
 }
 
-/** The account that fits the entity as the catalog shows it: an earlier one, if it has gone back to before a move. */
+/** The last applied state that fits the observed entity: an earlier one, if the catalog went back to before a move. */
 export async function accountAsOf(session: Session, stored: LastApplied, observed: Entity): Promise<LastApplied> {
   const shown = observed.locationPath && plainLocation(observed.locationPath);
   const isOlder = observed.updatedAt < (stored.seen?.updatedAt ?? 0);
-  // An edit since the restore hides the time.
+  // An edit since the restore makes `updatedAt` recent, so the location has to tell.
   const isElsewhere =
     shown && stored.location && shown !== stored.location && observed.sourceHash === stored.sourceHash;
   if (stored.redo || !(isOlder || (isElsewhere && observed.updatedAt !== stored.seen?.updatedAt))) return stored;
@@ -88,7 +88,7 @@ export async function accountAsOf(session: Session, stored: LastApplied, observe
     ? (since.find(({ dataset }) => dataset !== undefined) ?? since[0])
     : all.findLast(({ written: lastApplied }) => lastApplied.location === shown);
   if (observed.deleted && observed.updatedAt <= ((departed?.written ?? stored).enteredAt ?? 0)) {
-    // It stood empty then, with what its last table had left behind.
+    // The backup is from when the entity was vacant, with only what its last table had left behind.
     const last = all.findLast((one) => !since.includes(one))?.written;
     return last?.id === observed.id ? { ...last, former: stored.former, retired: true, kept: undefined } : stored;
   }
@@ -105,8 +105,8 @@ export async function accountAsOf(session: Session, stored: LastApplied, observe
 }
 
 /**
- * An entity also shows an earlier table if that has come back, and it is the ledger that was restored. Then we
- * have written to it since we last saw it.
+ * Whether we wrote to the entity after the ledger last saw it. If so, the ledger was restored rather than the catalog,
+ * and the entity shows an earlier table because that table has come back.
  */
 async function isLedgerBehind(session: Session, { seen }: LastApplied, observed: Entity): Promise<boolean> {
   const account = await ownAccount(session);
@@ -126,7 +126,7 @@ function keyOf(entity: EntityName): string {
   return `departures ${entityKey(entity)}`;
 }
 
-/** Our account, given what the entity shows of writes that a ledger from a backup does not know. */
+/** The last applied state, adjusted for writes that the entity shows and a ledger from a backup does not know. */
 export function withUnknownWrites(stored: LastApplied, { observed, lastApplied }: Present): LastApplied {
   const { seen } = stored;
   if (!seen || observed.extensionHidden) return lastApplied;
@@ -140,7 +140,7 @@ export function withUnknownWrites(stored: LastApplied, { observed, lastApplied }
   return isStrange ? { ...account, leftBehind: undefined, movedTo: undefined } : account;
 }
 
-/** A deleted entity that shows our properties, and of which the ledger has no account, may be one that a table has left. */
+/** A deleted entity with our properties but no last applied state may have been left by a table that moved. */
 export function withUnknownPast(config: Config, { observed, lastApplied }: Present): LastApplied {
   const shows = (property: PropertyName): boolean =>
     observed.extension?.[propertyNameIn(config, property) ?? ''] !== undefined;

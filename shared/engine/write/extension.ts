@@ -9,7 +9,7 @@ import { find } from './find.ts';
 
 type Definition = NonNullable<TypeDocument['customProperties']>[number];
 
-/** Values for other people's custom properties, as the server stores them. One wrong value would fail the whole patch. */
+/** Checks values for other people's custom properties and gives their stored form. One bad value fails a patch. */
 export async function checkedValues(
   session: Session,
   type: EntityType,

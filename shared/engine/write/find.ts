@@ -21,7 +21,7 @@ export function find(session: Session, kind: Kind, fqn: string): Promise<Found |
   });
 }
 
-/** As `find`, or else the only one that differs in nothing but letter case. */
+/** Like `find`, but falls back to a name that differs only in letter case, if there is exactly one. */
 export async function findAnyCase(session: Session, kinds: Kind[], name: string): Promise<Found | undefined> {
   const fqn = joinFqn(splitFqn(name).map(safeName));
   for (const kind of fqn === '' ? [] : kinds) {

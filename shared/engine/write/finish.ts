@@ -18,8 +18,8 @@ import { repairEdges } from './repair-edges.ts';
 import { deleteAgain, tableKey } from './schema-tables.ts';
 
 /**
- * Reads a locked entity, after finishing any plan that was left for it. `exists` is what the resolver saw a moment
- * ago. Should the entity have appeared since, creating it fails and we look again.
+ * Reads a locked entity, after finishing any plan that was left for it. `exists` is what the resolver saw a moment ago.
+ * If the entity has appeared since, creating it fails and we read it again.
  */
 export async function look(
   session: Session,
@@ -44,7 +44,7 @@ export async function look(
   return observed && lastApplied && { observed, lastApplied };
 }
 
-/** Either the catalog or the ledger may have been restored from a backup since we last looked. */
+/** The last applied state, allowing for a restore of the catalog or the ledger since we last read the entity. */
 async function accountOf(
   session: Session,
   entity: EntityName,
@@ -65,7 +65,7 @@ async function accountOf(
   return withUnknownWrites(stored, { observed, lastApplied });
 }
 
-/** Puts back what the server destroyed along with a write that landed. Every step can be done twice. */
+/** Puts back what the server destroyed along with a write that landed. Every step is idempotent. */
 export async function finish(
   session: Session,
   lock: Lock,
@@ -90,7 +90,7 @@ async function repairCuration(session: Session, plan: Plan, observed: Observed):
   if (plan.curation.length === 0) return observed;
   const slots = readSlots(type, observed);
   for (const { slot, before, after } of plan.curation) {
-    // Any third value is somebody's edit since.
+    // A value that is neither `before` nor missing is ours already, or somebody's later edit.
     if (slots[slot] !== undefined && slots[slot] !== before) continue;
     if (after === undefined) delete slots[slot];
     else slots[slot] = after;
@@ -109,7 +109,7 @@ export function afterReply({ schemaDefinition, extensionHidden }: Partial<Observ
   return { schemaDefinition, extensionHidden, ...reply };
 }
 
-/** Our account of a locked entity, for changing it. A plan that was left would overwrite the change. */
+/** A locked entity's last applied state, safe to change: any leftover plan that would overwrite it is finished. */
 export async function settledAccount(
   session: Session,
   lock: Lock,

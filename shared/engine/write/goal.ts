@@ -30,8 +30,8 @@ export interface Task {
 }
 
 /**
- * How much is attempted. When the catalog keeps refusing a write we ask for less, so that a replica which
- * does not know a custom property, or a tag that was deleted, costs only that and not the structure.
+ * How much a write attempts, widest first. When the catalog keeps refusing we send less, so that a deleted tag, or a
+ * custom property that a replica does not know, does not block the structure.
  */
 export const REACHES = ['all', 'no properties', 'text only'] as const;
 export type Reach = (typeof REACHES)[number];
@@ -79,7 +79,7 @@ export async function targetFor(session: Session, goal: Goal, { observed, lastAp
   return inTurns(planUpdate({ ...goal, marks: { ...goal.marks, columnIds } }, observed, lastApplied));
 }
 
-/** As the official ingestion writes it: with its upstream tables, and the tags and owners that dbt gave. */
+/** The dbt model as the official ingestion writes it: with its upstream tables, and dbt's tags and owners. */
 async function modelFor(
   { ledger }: Session,
   { model: fact, owners }: Desired,

@@ -22,7 +22,7 @@ import { sendEdge } from './send-edge.ts';
 
 const LONGEST_CHAIN = 20;
 
-/** `own` stands in for the ledger's account of that end. */
+/** Converts an edge to its kept form. `own` gives one end's layout, in place of the last applied one. */
 export async function keptEdge(
   ledger: LedgerReader,
   { from, to, details, mappings }: Omit<CarriedEdge, 'details'> & Pick<KeptEdge, 'details'>,
@@ -66,7 +66,7 @@ export async function mappingsToKeep(
   return kept;
 }
 
-/** Draws what a live, locked entity keeps, as far as its columns are back. What waits for the other end is a problem. */
+/** Draws a live, locked entity's kept edges whose columns are back. Lists those that still wait as problems. */
 export async function drawKeptEdges(session: Session, lock: Lock, lastApplied: LastApplied): Promise<Problem[]> {
   const isDue = (edge: KeptEdge): boolean =>
     edge.details !== undefined ||
@@ -87,7 +87,7 @@ export async function drawKeptEdges(session: Session, lock: Lock, lastApplied: L
   }));
 }
 
-/** Draws these edges at a live, locked entity, and gives what cannot be drawn yet. It can be done twice. */
+/** Draws these edges at a live, locked entity, and returns what cannot be drawn yet. Idempotent. */
 export async function drawEdges(
   session: Session,
   lock: Lock,
@@ -121,13 +121,13 @@ export async function drawEdges(
     const mappings = kept.mappings.filter((_, index) => !spelled[index]?.from || !spelled[index].to);
     if (!isDrawn) left.push(kept);
     else if (mappings.length > 0) left.push({ ...kept, details: undefined, mappings });
-    // The write has changed the edge's time, which the next patch of it would test.
+    // The write has changed the edge's `updatedAt`, so the next patch must not test the old value.
     if (isDrawn) existing.set(edgeKey(base), { ...base, details: { ...details, updatedAt: undefined } });
   }
   return left;
 }
 
-/** A 404 is the pipeline or else the other end, deleted since. */
+/** A 404 means that the edge's pipeline or other end was deleted since, so try again without that pipeline. */
 async function draw(session: Session, observed: Edge | undefined, edge: Edge): Promise<boolean> {
   const send = (details: EdgeDetails): Promise<boolean | undefined> =>
     sendEdge(session, observed, { ...edge, details }).then(() => true, ignoring(404));
@@ -138,7 +138,7 @@ async function draw(session: Session, observed: Edge | undefined, edge: Edge): P
   );
 }
 
-/** Where an end is now, locked, and how it spells a column. A neighbour may have moved too. */
+/** Finds and locks an edge's end, following its moves. `spell` gives a column's current suffix there. */
 export async function locate(
   session: Session,
   lock: Lock,

@@ -15,7 +15,7 @@ type Label = Pick<TagLabel, 'tagFQN' | 'source'>;
 
 const TAG_KINDS: Kind[] = ['tag', 'glossaryTerm'];
 
-/** Finds the wanted tags, owners, domain and data products in the catalog. Those that it lacks wait, as problems. */
+/** Looks up the desired tags, owners, domain and data products. Those that the catalog lacks become problems. */
 export async function lookUpLabels(
   session: Session,
   desired: Desired,
@@ -61,7 +61,7 @@ export async function lookUpLabels(
   return { labels, missing };
 }
 
-/** One tag that was deleted or disabled would fail the whole patch. */
+/** The tags that are deleted or disabled. Any one of them would fail the whole patch. */
 export async function vanishedAmong(session: Session, names: string[]): Promise<string[]> {
   const vanished: string[] = [];
   for (const name of names) {

@@ -13,7 +13,7 @@ import { removals } from '../../ownership/ownership.ts';
 import { inTurns } from '../../util/event-loop.ts';
 import type { Move } from '../state/move.ts';
 
-/** What other people wrote of these edges. Only our present marks can tell, so the edges must be fresh too. */
+/** The parts of these edges that others wrote. Our current marks decide that, so the edges must be freshly read. */
 export async function othersEdges(ledger: LedgerReader, edges: Edge[]): Promise<Edge[]> {
   const ours = new Map((await ledger.getAll(appliedEdges, edges.map(edgeKey))).map((edge) => [edgeKey(edge), edge]));
   const endKeys = [...ours.values()].flatMap((edge) => [entityKey(edge.from), entityKey(edge.to)]);
@@ -29,7 +29,7 @@ export async function othersEdges(ledger: LedgerReader, edges: Edge[]): Promise<
   return others;
 }
 
-/** What people have removed of the edges that we drew at an entity, which shows these. */
+/** What people have removed from the edges that we drew at an entity. `shown` are its observed edges. */
 export async function removedFromEdges(
   ledger: LedgerReader,
   lastApplied: LastApplied,
@@ -50,7 +50,7 @@ export async function removedFromEdges(
   return removed;
 }
 
-/** Our account of the edges into an entity, and out of it. */
+/** The last applied state of the edges into and out of an entity. */
 export async function ourEdgesAt(ledger: LedgerReader, entity: EntityName): Promise<LastAppliedEdge[]> {
   const ours = await ledger.inGroups(appliedEdges, [entityKey(entity)]);
   for await (const edge of ledger.scan(appliedEdges, `${entityKey(entity)}\n`)) ours.push(edge);

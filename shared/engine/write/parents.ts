@@ -4,7 +4,7 @@ import { type Entity, type EntityName, entityKey } from '../../catalog/entities.
 import { joinFqn, lastName, splitFqn } from '../../catalog/fqn.ts';
 import { remember, type Session } from '../state/session.ts';
 
-/** Finds an entity that others hang from, or creates it. One that exists is never changed. */
+/** Finds a supporting entity, such as a service, schema or tag, or creates it. An existing one is never changed. */
 export async function ensure(
   session: Session,
   kind: Kind,
@@ -21,11 +21,11 @@ export async function ensure(
     if (!entity) throw new Error(`The catalog neither has nor takes the ${kind} ${fqn}`);
     return entity;
   });
-  // A mere look-up of that name was under way, and found nothing.
+  // Undefined means that we shared a concurrent plain look-up of this name, which found nothing.
   return ensured ?? ensure(session, kind, fqn, body);
 }
 
-/** Makes what the entity lies in. Gives the fields that put it there, and any ancestor that is soft-deleted. */
+/** Creates the entity's missing ancestors. Returns the fields that place it, and any soft-deleted ancestor. */
 export async function ensureParents(
   session: Session,
   { type, fqn }: EntityName,

@@ -23,7 +23,7 @@ export function carriesPeoplesWork(config: Config, { observed, lastApplied }: Pr
   return Object.keys(values).length > 0 || othersEdges.length > 0 || (observed.tasks ?? []).some(isCuratedTask);
 }
 
-/** A name that a move leaves is no removal: all that it held is at the new one. */
+/** What deleting an entity removes. Nothing if its table has moved, since everything is then at the new name. */
 export function removedEntity(
   config: Config,
   present: Present,
@@ -39,7 +39,7 @@ export function removedEntity(
   ];
 }
 
-/** `mapped` has other people's mappings of these columns. */
+/** The columns that these moves drop. `mapped` has other people's mappings of them. */
 export function removedColumns(
   { observed, lastApplied }: Present,
   moves: ColumnMoves,
@@ -63,7 +63,7 @@ export function removedColumns(
 /** For each kind: how many are removed, and how many of those carry people's work. */
 export type Removed = Record<'tables' | 'columns' | 'edges' | 'others', { count: number; curated: number }>;
 
-/** Each once. What a later change brings back is not removed. */
+/** Everything that these changes remove, once each, except what a later change brings back. */
 export function removalsIn(changes: Change[]): Removal[] {
   const all = new Map<string, Removal>();
   for (const { action, type, name, removes = [] } of changes) {
@@ -85,7 +85,7 @@ export function removedBy(changes: Change[]): Removed {
   return { tables: tally('tables'), columns: tally('columns'), edges: tally('edges'), others: tally('others') };
 }
 
-/** Notes that claims on a locked entity were taken back. The records of `stale` datasets were never its own. */
+/** Records that claims on a locked entity were withdrawn. The records of `stale` datasets never belonged to it. */
 export async function withdrawalWrites(
   session: Session,
   lock: Lock,

@@ -8,7 +8,7 @@ import { yieldIfDue } from '../../util/event-loop.ts';
 import type { Session } from '../state/session.ts';
 import { edgeName, sendEdge } from './send-edge.ts';
 
-/** The edges that have mappings to lose, read once both their ends are locked, and as if no repair were owed. */
+/** The entity's edges that have column mappings, read with both ends locked, and with owed repairs applied. */
 export async function edgesAtRisk(session: Session, lock: Lock, { observed, lastApplied }: Present): Promise<Edge[]> {
   const owed = new Map(lastApplied.owedEdges?.map((saved) => [edgeName(saved.edge), saved]));
   for (;;) {
@@ -42,7 +42,7 @@ export async function repairEdges(
   return { ...lastApplied, owedEdges: owed.length > 0 ? owed : undefined };
 }
 
-/** Makes the repairs whose other end is back. The rest are problems. */
+/** Makes the owed repairs of edges whose deleted end is restored. Those that still wait become problems. */
 export async function repairOwedEdges(session: Session, lock: Lock, present: Present): Promise<Problem[]> {
   const { owedEdges } = present.lastApplied;
   if (!owedEdges) return [];

@@ -23,7 +23,7 @@ export async function lockedTables({ catalog }: Session, lock: Lock, schema: str
 
 /** Deletes again the tables that came back with their schema. */
 export async function deleteAgain({ catalog, ledger }: Session, tables: SchemaTable[]): Promise<void> {
-  // After a crash, another worker may have taken one into use since.
+  // After a crash, another worker may have put one of these tables back into use.
   const inUse = new Set(
     (await ledger.getAll(appliedEntities, tables.map(tableKey))).filter(({ live }) => live).map(({ id }) => id),
   );

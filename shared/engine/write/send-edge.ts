@@ -9,7 +9,10 @@ export function edgeName({ from, to }: Pick<Edge, 'from' | 'to'>): string {
   return `${from.fqn} -> ${to.fqn}`;
 }
 
-/** Turns one state of an edge into another, where undefined is no edge. Equal states send nothing. An edge that `moves` is drawn again elsewhere. */
+/**
+ * Creates, updates or deletes an edge; undefined means no edge, and equal states send nothing. `moves` says that the
+ * edge is drawn again elsewhere, so its deletion is not reported as a removal.
+ */
 export async function sendEdge(
   session: Session,
   before: Edge | undefined,
@@ -30,7 +33,7 @@ export async function sendEdge(
   }
   const { details, diff } = await describeEdge(before, after);
   const name = edgeName(edge);
-  // An edge stays for as long as others have a part in it.
+  // Never `curated`: an edge is not deleted while others have a part in it.
   const removes = after || moves ? undefined : [{ type: 'edge', name, curated: false }];
   session.report({ action, type: 'edge', name, details: after ? details : [], diff, removes });
 }

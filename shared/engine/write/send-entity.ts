@@ -93,7 +93,7 @@ export class EntityWriter {
     return finish(this.session, this.lock, plan, stored ?? afterReply(sides.doc, reply), true);
   }
 
-  /** Those of a schema; none for any other entity. */
+  /** A schema's tables, locked. Empty for any other type of entity. */
   async tables(): Promise<SchemaTable[]> {
     return this.entity.type === 'databaseSchema' ? lockedTables(this.session, this.lock, this.entity.fqn) : [];
   }
@@ -129,7 +129,7 @@ export class EntityWriter {
     return this.look();
   }
 
-  /** A change to untracked fields alone is stored only together with a tracked one: our revision counter. */
+  /** The server ignores a patch of untracked fields alone, so such a patch also increments our revision property. */
   private async storablePatch(observed: Entity, target: Partial<Entity>, mayMark: boolean): Promise<Patch | undefined> {
     const { type } = this.entity;
     const patch = patchBetween(type, observed, target);
