@@ -62,7 +62,7 @@ export interface AdminContext extends EnvContext {
 /** For work on what other functions have stored. */
 export interface MaintenanceContext extends Context {
   engine: Engine;
-  /** Tries a dead letter again. Tells whether it went through. */
+  /** Retries a dead letter, and returns whether it succeeded. */
   replay(letter: DeadLetter): Promise<boolean>;
   /** Calls a hook of each function that has it, with that function's own context. */
   eachFunction<Result>(call: (fn: Hooks, context: Context) => Promise<Result[]> | undefined): Promise<Result[]>;
@@ -82,21 +82,21 @@ export interface Forgetting extends Selection {
   all: boolean;
 }
 
-/** What maintenance asks of a function. Where a hook gives work, it has staged claims, and that work is then resumed. */
+/** What maintenance asks of a function. A hook that returns work has staged claims, and the caller resumes it. */
 export interface Hooks<Given extends Context = Context> {
   forget?(what: Forgetting, context: Given): Promise<Work[]>;
   /** The config file's exclusions or namespaces have changed. */
   applyRules?(context: Given): Promise<Work[]>;
   /** The catalog was restored from a backup. */
   reassert?(context: Given): Promise<Work[]>;
-  /** The events that make it read the whole of its source again. */
+  /** The events that make the function read its whole source again. */
   readAgain?(context: Given): Promise<LakeEvent[]>;
 }
 
 export interface Timer<Data = unknown> {
   everyMs: number;
   data: Data;
-  /** It also runs whenever a process starts, though another worker has had the turn. */
+  /** Also runs whenever a process starts, even if another worker ran it recently. */
   alsoAtStart?: boolean;
 }
 
@@ -105,13 +105,13 @@ interface OperationOn<Data, Given extends Context> {
   summary: string;
   /** Which wider context it is given. */
   needs?: Need;
-  /** Checks what senders and callers give. Its output is JSON, and passes it again. */
+  /** Validates input from senders and callers. Its output must be JSON that passes validation again. */
   input: z.ZodType<Data>;
   /** It only answers a question. */
   readOnly?: true;
   /** Whether this input asks only for a plan, and so runs as a dry run. */
   onlyPlans?(data: Data): boolean;
-  /** What it returns is the answer to a manual call. */
+  /** The result is the reply to a manual call. */
   run(data: Data, context: Given): Promise<object | undefined>;
 }
 
@@ -119,19 +119,19 @@ interface FunctionOn<Data, Given extends Context> extends OperationOn<Data, Give
   eventType: string;
   /** Events of one key are applied in order, and share a Kafka partition. */
   keyOf(data: Data): string;
-  /** Its events only say "look again", so equal ones in a batch count as one. */
+  /** Its events only ask for a source to be read again, so equal ones in a batch count as one. */
   coalesces?: true;
   /** Whether this input only makes us read a source again, and so states nothing: it needs no signature. */
   isHint?(data: Data, config: Config): boolean;
   /** It needs secrets that only its own process has. */
   privileged?: true;
-  /** Its events are due within a second, so a backlog of lineage in the same process stands back for them. */
+  /** Its events are due within a second, so a lineage backlog in the same process yields to them. */
   urgent?: true;
-  /** The events for this function that an event of another type holds; undefined if it is not of its kind. */
+  /** Extracts this function's events from an event of another type; undefined if that event is not for it. */
   adapt?(event: LakeEvent, clients: Clients): LakeEvent[] | undefined;
-  /** Applies several events, in order, for less than it costs to run each. */
+  /** Applies several events in order, more cheaply than calling `run` for each. */
   runAll?(data: Data[], context: Given): Promise<undefined>;
-  /** When `serve` runs it unasked. */
+  /** The schedules on which `serve` runs the function. */
   timers?(clients: Clients): Timer<Data>[];
 }
 

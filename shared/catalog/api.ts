@@ -1,6 +1,6 @@
 import type { Call, Reply, Transport } from './transport.ts';
 
-/** The catalog answered, and said no. */
+/** The catalog answered with an error status. */
 export class CatalogError extends Error {
   override readonly name: string = 'CatalogError';
   readonly status: number;
@@ -18,7 +18,7 @@ export function answered(error: unknown, ...statuses: number[]): error is Catalo
   return error instanceof CatalogError && statuses.includes(error.status);
 }
 
-/** A handler for `catch` that takes these statuses for "nothing". */
+/** A `catch` handler that turns these statuses into undefined, and rethrows any other error. */
 export function ignoring(...statuses: number[]): (error: unknown) => undefined {
   return (error) => {
     if (!answered(error, ...statuses)) throw error;

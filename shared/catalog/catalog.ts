@@ -62,7 +62,7 @@ export function isEntityType(name: string): name is EntityType {
   return Object.hasOwn(FIELDS, name);
 }
 
-/** An entity with all that we may write. A replica that lacks a custom property cannot show `extension`. */
+/** An entity with every field that we may write. A server replica that lacks a custom property hides `extension`. */
 export type Observed = Entity & { extensionHidden?: true };
 
 interface Page {
@@ -86,7 +86,7 @@ interface GraphEdge {
 /** What functions and the resolver may do with the catalog. */
 export type CatalogReader = Pick<Catalog, 'named' | 'search' | 'get' | 'edgesOf'>;
 
-/** OpenMetadata's routes. It decides nothing: what to send is the engine's business. */
+/** A client for OpenMetadata's routes. The engine decides what to send. */
 export class Catalog {
   constructor(protected readonly api: Api) {}
 
@@ -109,13 +109,13 @@ export class Catalog {
     return partial && { ...partial, extensionHidden: true };
   }
 
-  /** The names of a small kind, such as tags, as far as one page holds them. */
+  /** The first page of names of a kind that has few entities, such as tags. */
   async namesOf(kind: Kind): Promise<string[]> {
     const page = await this.api.get<Page>(`/${COLLECTIONS[kind]}?limit=${MOST_NAMES}`);
     return (page?.data ?? []).map((entity) => entity.fullyQualifiedName);
   }
 
-  /** Soft-deleted ones too. */
+  /** Includes soft-deleted tables. */
   async *tablesIn(schema: string): AsyncGenerator<Entity> {
     for (let cursor: string | undefined = ''; cursor !== undefined; ) {
       const page: Page | undefined = await this.api.get(
@@ -139,7 +139,7 @@ export class Catalog {
     return this.api.send({ method: 'POST', path: `/${COLLECTIONS[kind]}`, body });
   }
 
-  /** `If-Match` stops the server from folding patches, but with it only common fields are stored. */
+  /** `If-Match` stops the server from merging consecutive patches, but it then stores only the common fields. */
   patch(type: EntityType, observed: Entity, operations: Operation[], commonFieldsOnly: boolean): Promise<Entity> {
     return this.api.send({
       method: 'PATCH',
@@ -208,7 +208,7 @@ export class Catalog {
     try {
       await this.write({ method: 'PATCH', path: edgePath(observed), body, headers });
     } catch (error) {
-      // An edge that names a deleted pipeline takes no patch.
+      // An edge that names a deleted pipeline cannot be patched, so it is put again without the pipeline.
       const { pipeline, ...rest } = details;
       if (!answered(error, 404) || pipeline?.type !== 'pipeline') throw error;
       if (await this.api.get(url`/pipelines/${pipeline.id}`)) throw error;
@@ -220,7 +220,7 @@ export class Catalog {
     await this.write({ method: 'DELETE', path: edgePath(edge) }).catch(ignoring(404));
   }
 
-  /** Any write whose reply is of no use. */
+  /** Sends a write and discards the reply. */
   async write(call: Call): Promise<void> {
     await this.api.send(call);
   }

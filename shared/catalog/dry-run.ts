@@ -4,7 +4,7 @@ import { Catalog, type Kind } from './catalog.ts';
 import { type Edge, type EdgeDetails, type EdgeEnd, type Entity, type EntityType, entityKey } from './entities.ts';
 import { lastName } from './fqn.ts';
 
-/** Reads the real catalog and keeps every write to itself, so the engine runs unchanged and sends nothing. */
+/** Reads the real catalog and keeps writes in memory, so the engine runs unchanged and sends nothing. */
 export class DryRunCatalog extends Catalog {
   private readonly entities: Map<string, Entity> = new Map();
   private readonly invented: Set<string> = new Set();
@@ -33,7 +33,7 @@ export class DryRunCatalog extends Catalog {
   }
 
   override async softDelete(type: Kind, observed: Entity): Promise<void> {
-    // A table that is known by its id alone was deleted already, and a dry run never brought it back.
+    // A table passed by id alone is already deleted, since a dry run never really restored it.
     if (!observed.deleted) this.keep(type, { ...observed, deleted: true });
   }
 

@@ -10,7 +10,7 @@ export function safeName(name: string): string {
     .replaceAll('"', '__reserved__quote__')
     .replace(/[\p{Cc}\u2028\u2029]/gu, (character) => `__reserved__u${character.charCodeAt(0).toString(16)}__`);
   if (escaped.length <= LONGEST_NAME) return escaped || '__reserved__empty__';
-  // The end of a path says the most, and the hash keeps long names apart.
+  // Keep the end, which is the most telling part of a path. The hash keeps long names distinct.
   const hash = createHash('sha256').update(name).digest('hex').slice(0, 12);
   return `${hash}~${escaped.slice(hash.length + 1 - LONGEST_NAME).replace(/^\p{Cs}/u, '')}`;
 }

@@ -1,9 +1,9 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 
-/** The catalog counts as struggling once it takes this many times its usual time, plus the slack. */
+/** The catalog counts as slow once calls take `SLOWDOWN` times their usual time, plus `SLACK_MS`. */
 const SLOWDOWN = 2;
 const SLACK_MS = 50;
-/** A slowness that lasts about this long is the new usual. */
+/** A slowdown that lasts about this long becomes the usual time. */
 const USUAL_MS = 300_000;
 const RECENT_WEIGHT = 0.1;
 
@@ -58,7 +58,7 @@ export class Throttle {
     if (!busy) {
       this.allowed = Math.min(this.allowed + 1 / this.allowed, this.most);
     } else if (startedAt >= this.cutAt) {
-      // Calls that were under way at the last cut tell nothing of its effect.
+      // Only calls that started after the last cut can cause another: earlier ones do not show its effect.
       this.allowed = Math.max(this.allowed / 2, 1);
       this.cutAt = this.now();
     }

@@ -38,7 +38,7 @@ const CALLS_IN_FLIGHT = 16;
 const LONGEST_PAUSE_MS = 60_000;
 const TIMEOUT_MS = 30_000;
 const TRY_LATER: ReadonlySet<number> = new Set([408, 429, 502, 503, 504]);
-/** A name that nobody has. Unlike the server's version, the answer needs its database. */
+/** Asks for a table that does not exist. Unlike the version route, this needs the server's database. */
 const PROBE: Call = { method: 'GET', path: '/tables/name/lakeline.probe.no.table' };
 
 export class HttpTransport implements Transport {
@@ -96,13 +96,13 @@ export class HttpTransport implements Transport {
       throw error;
     });
     if (reply.status === 200) return (JSON.parse(reply.body) as { accessToken: string }).accessToken;
-    // A refusal stays remembered: repeating a wrong password locks the account.
+    // A refused login stays cached, since repeating a wrong password locks the account.
     if (reply.status >= 500) this.session = undefined;
     throw new Unavailable(`The catalog refuses the login of ${login.user} (${reply.status})`);
   }
 
   private async exchange(call: Call, token?: string): Promise<Reply> {
-    // Failing, and not waiting, lets the caller give its locks up.
+    // Throw instead of waiting, so that the caller releases its locks.
     const pauseMs = this.pausedUntil - Date.now();
     if (pauseMs > 0) throw new Throttled('The catalog has asked for a pause', pauseMs);
     const name = nameOf(call);
@@ -112,7 +112,7 @@ export class HttpTransport implements Transport {
         return status === 404 && body.startsWith('{');
       });
     const isBusy = ({ status }: Reply): boolean => TRY_LATER.has(status);
-    // A stuck call says nothing of the catalog's load, and must not take another call's place.
+    // A stuck call bypasses the throttle: it says nothing of the catalog's load, and must not take up a slot.
     const sent = this.triage.isStuck(name)
       ? this.roundTrip(call, token, SHORT_TIMEOUT_MS)
       : this.throttle.run(() => this.roundTrip(call, token), isBusy);
@@ -172,7 +172,7 @@ export class HttpTransport implements Transport {
   }
 }
 
-/** The same for each try of one call. A new entity or edge has no path of its own, and is named by its body. */
+/** Identifies a call across retries. A new entity or edge has no path of its own, so its body identifies it. */
 function nameOf({ method, path, body }: Call): string {
   if (method !== 'POST' && method !== 'PUT') return `${method} ${path}`;
   const { id, name, databaseSchema, service, edge } = (body ?? {}) as Record<string, unknown>;

@@ -17,12 +17,12 @@ export async function readCheckpoint<State>(ledger: LedgerReader, key: string): 
   return (await ledger.get(checkpoints, key))?.state as State | undefined;
 }
 
-/** A folder that somebody had searched, and that `reconcile --all` searches again. */
+/** A folder that a sweep or dbt run has searched, and that `reconcile --all` searches again. */
 export type SearchedFolder = { kind: 'sweep'; location: string } | { kind: 'dbt'; location: string; service?: string };
 
 const PREFIX = 'searched ';
 
-/** A later folder of the same `name` replaces it. */
+/** The checkpoint for a searched folder. It replaces an earlier one of the same kind and `name`. */
 export function searched(name: string, folder: SearchedFolder): Checkpoint<SearchedFolder> {
   return { key: searchedKey(folder.kind, name), state: folder };
 }
@@ -35,7 +35,7 @@ export function searchedKey(kind: SearchedFolder['kind'], name: string): string 
   return `${PREFIX}${kind} ${name}`;
 }
 
-/** Tells one of all the processes on a ledger that it is its turn, at most once in `apartMs`. A no costs one read. */
+/** True for only one of the processes on a ledger, at most once per `apartMs`. When not due, it costs one read. */
 export async function takeTurn(ledger: Ledger, key: string, apartMs: number): Promise<boolean> {
   const isDue = async (): Promise<boolean> =>
     Math.abs(Date.now() - ((await readCheckpoint<number>(ledger, key)) ?? 0)) >= apartMs;

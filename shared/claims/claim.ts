@@ -14,16 +14,16 @@ export type ColumnPath = string[];
 
 interface About {
   dataset: Dataset;
-  /** When this was so, in epoch ms by the source's clock. It breaks ties between scopes. */
+  /** When the fact was true, in epoch ms by the source's clock. It breaks ties between scopes. */
   at: number;
 }
 
-/** How far a Delta log has got at one location, by which a move is told from a backup. */
+/** The progress of a Delta log at one location, used to tell a moved table from a backup of it. */
 export interface LogState {
   version: number;
   /** The times of its last few commits, oldest first. */
   times: number[];
-  /** When we first saw it there, and its version then. */
+  /** When we first saw the log at this location; `firstVersion` is its version then. */
   since: number;
   firstVersion: number;
 }
@@ -47,20 +47,20 @@ export interface Gone extends About {
   log?: LogState;
   /** When the log was last seen to be there. */
   lastSeenAt?: number;
-  /** The source had never been seen there: this only overrules what runs say of a table in that format. */
+  /** No log was ever seen at the location, so this only overrules runs that report a table in this format. */
   unseen?: TableFormat;
-  /** An old event played again: it yields to whatever the catalog learnt since. */
+  /** From a replayed old event, so anything that the catalog has learnt since takes precedence. */
   replayed?: true;
 }
 
 export interface Structure extends About {
   kind: 'structure';
   columns: SourceColumn[];
-  /** `whole` lists every column, `some` may leave any out, and `names` is a guess for want of either. */
+  /** `whole` lists every column, `some` may omit any, and `names` is a guess, used only without a whole schema. */
   covers: 'whole' | 'some' | 'names';
   /** Top-level columns only. Without a type, a column is partitioned by its value. */
   partitions?: PartitionColumn[];
-  /** Top-level columns. Empty says that there is none. */
+  /** Top-level columns. An empty list states that the table has no primary key. */
   primaryKey?: string[];
   tableType?: 'Regular' | 'Iceberg' | 'View' | 'MaterializedView';
   /** A view's SQL. */
@@ -70,7 +70,7 @@ export interface Structure extends About {
 export interface TagChoice {
   /** Tags or glossary terms; the first that exists is used. */
   existing: string[];
-  /** Created if none does. */
+  /** The tag to create if none of `existing` exists. */
   otherwise?: { classification: string; name: string };
 }
 
@@ -80,7 +80,7 @@ export interface EdgeFact extends About {
   mappings: { from: ColumnPath; to: ColumnPath }[];
   sql?: string;
   pipeline?: Dataset;
-  /** Wanted only while the pipeline has no other edge into this dataset. */
+  /** An edge from a pipeline, desired only while no ordinary edge into this dataset names that pipeline. */
   fallback?: true;
 }
 
@@ -107,7 +107,10 @@ export type Fact =
   | (About & { kind: 'dataProduct'; name: string })
   /** The location holds the table of this name. */
   | (About & { kind: 'alias'; name: Dataset })
-  /** An inferred rename moves what is known, but is no proof of a table on its own. `turn` tells renames of one pair apart, and `identity` is the table's id. */
+  /**
+   * An `inferred` rename moves known facts, but does not prove that the table exists. `turn` distinguishes repeated
+   * renames between the same two names, and `identity` is the table's id.
+   */
   | (About & {
       kind: 'renamed';
       to: Dataset;
@@ -121,18 +124,18 @@ export type Fact =
 export interface Claim {
   scope: string;
   source: Source;
-  /** Left out for present state read under the function's lock: the ledger's counter then stamps it. */
+  /** Omitted for current state read under the function's lock: the claim then gets the stored stamp plus one. */
   stamp?: number;
-  /** It stands as if the scope had never been claimed, whatever its stamp. */
+  /** Discards the scope's stored claim first, whatever its stamp. */
   erases?: true;
-  /** It replaces the scope's facts whole or not at all, and this decides which. */
+  /** With an edition, the facts replace the stored ones entirely or not at all, as `withEdition` decides. */
   edition?: Edition;
   facts: Fact[];
 }
 
 export type StoredClaim = Required<Omit<Claim, 'erases' | 'edition'>> & { editions?: Editions };
 
-/** A newer stamp replaces the scope's facts, an equal one unites with them, an older one is ignored. */
+/** A newer stamp replaces the scope's facts, an equal one adds to them, and an older one is ignored. */
 export function combine(before: StoredClaim | undefined, claim: Claim): StoredClaim {
   const stored = claim.erases ? undefined : before;
   const { scope, source, edition } = claim;
@@ -140,7 +143,7 @@ export function combine(before: StoredClaim | undefined, claim: Claim): StoredCl
     const next = withEdition(stored?.editions ?? editionsAt(stored?.stamp ?? 0), edition);
     if (stored && !next) return stored;
     const facts = stored && !next?.wins ? stored.facts : inOrder(claim.facts);
-    // The stamp only counts here, so that an edition which loses is remembered too.
+    // Here the stamp is just a counter. Raising it ensures that a losing edition is stored as seen too.
     return { scope, source, stamp: (stored?.stamp ?? 0) + 1, facts, editions: next?.editions };
   }
   const stamp = claim.stamp ?? (stored?.stamp ?? 0) + 1;

@@ -9,7 +9,7 @@ export type Dataset = string;
 export type ParsedDataset =
   | { kind: 'location'; location: string }
   | { kind: 'name' | 'job'; namespace: string; name: string }
-  /** What `dataset` was, up to its rename to `renamedTo`. The name itself may be in use again. */
+  /** The table that `dataset` named until its rename to `renamedTo`. The old name may be in use again. */
   | { kind: 'former'; dataset: Dataset; renamedTo: Dataset; turn?: number | string };
 
 /** The namespace of the metastore's tables, however an engine spells its address. */

@@ -7,18 +7,18 @@ import type { Gathered } from './gather.ts';
 export interface EarlierTable {
   /** When the last of its renames brought it to the name that it has now. */
   arrivedAt: number;
-  /** Another table of its old name has been renamed onto it since, as a job does that swaps one in every night. */
+  /** A later table was renamed from the same old name over this one, as in a job's nightly swap. */
   isReplaced: boolean;
 }
 
-/** By former dataset, for the facts of one entity. */
+/** The earlier tables among one entity's facts, keyed by their `former` dataset. */
 export function earlierTables(facts: Gathered[]): Map<Dataset, EarlierTable> {
   const renames = [...groupBy(facts, ({ dataset }) => dataset)]
     .flatMap(([dataset, own]) => {
       const parsed = parseDataset(dataset);
       const at = own[0].renamedAt;
       if (parsed.kind !== 'former' || at === undefined) return [];
-      // One rename may be reported twice, with nothing between the two.
+      // A rename may be reported twice. `wasUsed` is false for the repeat, which has no facts dated before it.
       return [{ dataset, from: parsed.dataset, to: parsed.renamedTo, at, wasUsed: own.some((fact) => fact.at < at) }];
     })
     .sort((one, other) => other.at - one.at);

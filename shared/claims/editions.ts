@@ -2,33 +2,36 @@ import { isAhead } from '../../events/arrival.ts';
 
 const EDITIONS_REMEMBERED = 100;
 
-/** One whole statement of a scope, which is never mixed with another. */
+/** One complete version of a scope's facts, which is never merged with another version. */
 export interface Edition {
-  /** The same when it is sent again. */
+  /** Unchanged when the same edition is sent again. */
   id: string;
   /** By its sender's clock. */
   statedAt: number;
   arrivedAt: number;
 }
 
-/** What a scope needs to know of its editions to place the next. */
+/** What a scope remembers of past editions, to decide whether the next one wins. */
 export interface Editions {
-  /** The newest date that could be believed. */
+  /** The newest `statedAt` of any edition that was not dated in the future. */
   statedAt: number;
   /** When the edition in force arrived. */
   arrivedAt: number;
-  /** Its date was in the future, so only its arrival places it. */
+  /** The edition in force was dated in the future, so only its arrival time orders it. */
   misdated?: true;
-  /** Those that their date would not tell from a new one: the misdated, and those of `statedAt`. */
+  /** Editions whose repeats cannot be recognised by date: the misdated ones, and those dated `statedAt`. */
   seen: Pick<Edition, 'id' | 'statedAt'>[];
 }
 
-/** For a scope of which only the stamp is known. One in the future yields to any edition. */
+/** For a scope that was stored with only a stamp. A stamp in the future loses to any edition. */
 export function editionsAt(stamp: number): Editions {
   return { statedAt: isAhead(stamp, Date.now()) ? 0 : stamp, arrivedAt: 0, seen: [] };
 }
 
-/** The later date wins. Where dates tie or one is wrong, the later arrival does. Undefined for a repeat or an old one. */
+/**
+ * The later date wins; if dates tie or either is in the future, the later arrival wins. Undefined for an edition that
+ * is a repeat or is outdated.
+ */
 export function withEdition(before: Editions, edition: Edition): { editions: Editions; wins: boolean } | undefined {
   const { id, statedAt, arrivedAt } = edition;
   const misdated = isAhead(statedAt, arrivedAt) || undefined;

@@ -4,7 +4,7 @@ import type { Fact, Source, StoredClaim } from './claim.ts';
 import { baseOf, beforeRename, type Dataset } from './dataset.ts';
 import { claimsMentioning } from './store.ts';
 
-/** A fact with its origin. Its `dataset` is the one it now belongs to, renames considered. */
+/** A fact with its source and scope. If its table was renamed since, `dataset` is the `former` dataset. */
 export type Gathered<Kind extends Fact = Fact> = Kind & {
   source: Source;
   scope: string;
@@ -26,12 +26,12 @@ export async function gather(ledger: LedgerReader, datasets: Dataset[]): Promise
 }
 
 /**
- * What a run said of a name goes with the table that bore the name at the time. Storage and dbt speak of
- * the present, so their facts stay.
+ * The facts about these datasets. A run's facts follow the table that had the name at the time, through renames.
+ * Storage and dbt describe the present, so their facts stay with the name.
  */
 export function factsIn(all: StoredClaim[], datasets: Dataset[]): Gathered[] {
   const bases = new Set(datasets.map(baseOf));
-  // One claim may speak of thousands of datasets, and be asked about each in turn.
+  // Filter first: one claim may cover thousands of datasets, and this is called for each of them.
   const claims = all.map((claim) => ({ ...claim, facts: claim.facts.filter(({ dataset }) => bases.has(dataset)) }));
   const renames = renamesIn(claims);
   const desired = new Set(datasets);
@@ -45,7 +45,7 @@ export function factsIn(all: StoredClaim[], datasets: Dataset[]): Gathered[] {
           const gone: Gathered = { ...origin, kind: 'gone', dataset, at, replayed, renamedAt: at };
           const sighted = (other: Fact): boolean =>
             other.kind === 'exists' && other.dataset === dataset && other.at <= at;
-          // Storage says for itself what is there now.
+          // Storage claims separately what exists now, so its rename only marks the old name as gone.
           if (source === 'storage') return [gone];
           if (fact.inferred && !claims.some((claim) => claim.facts.some(sighted))) return [gone];
           return [gone, { ...origin, kind: 'exists', dataset: former, at, written: true, renamedAt: at }];

@@ -21,14 +21,14 @@ export type Existence =
       at: number;
       identity?: string;
       replayed: boolean;
-      /** Nothing ever said that it was there, so this is no reason to delete an entity. */
+      /** No source ever reported that the table existed, so this is no reason to delete an entity. */
       unseen?: true;
     };
 
 export interface Placed {
   /** Empty for the entity itself. */
   column: ColumnPath;
-  /** When the column went by that path. Storage leaves it out: its names are the present ones. */
+  /** When the column had this path. Omitted for storage, whose names are always current. */
   asOf?: number;
   by?: Source;
 }
@@ -36,14 +36,14 @@ export interface Placed {
 /** What an entity should be: a pure function of the facts about its datasets, in any order. */
 export interface Desired {
   existence?: Existence;
-  /** `wholeAt` is the time of the whole schema that it builds on, if there is one. */
+  /** `wholeAt` is the time of the whole schema that the structure builds on, if there is one. */
   structure?: Omit<Gathered<Structure>, 'covers'> & { wholeAt?: number };
-  /** Storage has a word on it, if only that it is gone. */
+  /** Storage has claimed something about the table, even if only that it is gone. */
   inStorage?: true;
   properties: PropertyValues;
   extension: Record<string, unknown>;
   model?: Extract<Fact, { kind: 'model' }>;
-  /** Strongest first, as are tags. */
+  /** Descriptions and tags are both ordered strongest first. */
   descriptions: (Placed & { text: string; overwrite?: true })[];
   tags: (Placed & { tag: TagChoice })[];
   owners?: { names: string[]; overwrite?: true; source: Source };
@@ -101,7 +101,7 @@ function only(facts: Gathered[], ...kinds: Fact['kind'][]): Gathered[] {
   return facts.filter((fact) => kinds.includes(fact.kind));
 }
 
-/** By source, then the newer, then the scope's name. A dbt source yields to the model that builds its table. */
+/** Sorts by source rank, then newest first, then by scope. A dbt source ranks below the model that builds its table. */
 function ranked(facts: Gathered[], ranks: Ranks): Gathered[] {
   const readers = new Set(
     ofKind(facts, 'model').flatMap(({ model, scope }) => (model.resourceType === 'source' ? [scope] : [])),
@@ -119,19 +119,19 @@ function ranked(facts: Gathered[], ranks: Ranks): Gathered[] {
 
 const texts = new WeakMap<Gathered, string>();
 
-/** A dbt model's descriptions all tie, and a sort would spell each of them out many times. */
+/** Cached, since a dbt model's descriptions all tie and the sort would serialize each of them many times. */
 function textOf(fact: Gathered): string {
   const text = texts.get(fact) ?? canonicalJson(fact);
   texts.set(fact, text);
   return text;
 }
 
-/** What runs said of a table before it was dropped is not true of the next table of that name. */
+/** Removes what runs reported before a table was dropped or replaced: it is not true of the next table of that name. */
 function sinceLastDrop(facts: Gathered[]): Gathered[] {
   const drops = ofKind(facts, 'gone').filter((gone) => gone.source === 'openlineage' && gone.renamedAt !== gone.at);
   if (drops.length === 0 && !facts.some(({ renamedAt }) => renamedAt)) return facts;
   const lives = earlierTables(facts);
-  // A table that was renamed to this name has borne it only since then.
+  // A table that was renamed to this name is affected only by drops that came after the rename.
   const predates = (fact: Gathered, drop: Gathered): boolean =>
     (fact.dataset === drop.dataset ? fact.at : (lives.get(fact.dataset)?.arrivedAt ?? fact.at)) <= drop.at;
   const isOver = (fact: Gathered): boolean =>
@@ -163,7 +163,7 @@ function existenceIn(facts: Gathered[]): Existence | undefined {
     state: 'exists',
     source: strongest.source,
     format,
-    // A managed table's folder moves with its name.
+    // Ignore locations from before a rename, since a managed table's folder moves with its name.
     location: sightings.find((fact) => fact.location && !fact.renamedAt)?.location,
     identity: strongest.identity,
     commit: strongest.commit,
@@ -171,7 +171,7 @@ function existenceIn(facts: Gathered[]): Existence | undefined {
   };
 }
 
-/** The newest whole schema, with the columns that newer, partial ones add. Without one, all that any run touched. */
+/** The newest whole schema plus the columns that newer partial ones add; without one, every column a run touched. */
 function structureIn(facts: Gathered<Structure>[]): Desired['structure'] {
   const seen = facts.filter((fact) => fact.covers !== 'names');
   const usable = seen.some((fact) => fact.covers === 'whole')

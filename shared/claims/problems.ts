@@ -18,17 +18,17 @@ export interface Problem {
   rule?: Record<string, object>;
   /** `reconcile` applies these datasets again for as long as the problem stands. */
   retry?: Dataset[];
-  /** The same for an entity that no dataset leads to. */
+  /** As `retry`, for an entity that no dataset resolves to. */
   entity?: EntityName;
-  /** The same for a Delta log, which is read again. */
+  /** As `retry`, for a Delta log, which is read again. */
   log?: string;
 }
 
 export interface ListedProblem extends Problem {
-  /** What found it. Each look at a subject replaces that subject's problems. */
+  /** What was being processed when the problem was found. Processing it again replaces its problems. */
   subject: string;
   since: string;
-  /** For what no later look would settle: it is listed up to this time, in epoch ms. */
+  /** For a problem that no later run would clear: it is listed until this time, in epoch ms. */
   until?: number;
 }
 
@@ -67,7 +67,7 @@ export async function problemWrites(ledger: LedgerReader, subject: string, curre
   return [...settled.map((problem) => problems.remove(problem)), ...changed];
 }
 
-/** Starts the subject of a problem that lists a wrong date. It stays listed after true events have followed. */
+/** The subject prefix of a problem about a future date, so that it stays listed after correctly dated events. */
 export const MISDATED = 'misdated ';
 
 export function misdatedProblem(what: string, stated: number): Problem {

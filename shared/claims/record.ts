@@ -16,9 +16,9 @@ export interface RunRecord {
   kind: 'run';
   dataset: Dataset;
   runId: string;
-  /** Counts the changes to this run's state; the highest is the truth. */
+  /** Counts the changes to this run's state; the highest revision wins. */
   revision: number;
-  /** It was no run of this pipeline after all, so its status goes. */
+  /** The run turned out not to belong to this pipeline, so its status is removed. */
   withdrawn?: true;
   status: {
     timestamp: number;
@@ -39,7 +39,7 @@ export interface TestRecord {
   /** The job or dbt project that reported it. */
   origin?: string;
   description?: string;
-  /** Its name is global. One that exists is used as it is. */
+  /** Definition names are global in the catalog. An existing definition is used unchanged. */
   definition: { name: string; description: string; platform: 'dbt' | 'Other' };
   parameters?: { name: string; value: string }[];
   result?: {

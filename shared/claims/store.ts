@@ -7,8 +7,8 @@ import { type Claim, combine, type Fact, type StoredClaim } from './claim.ts';
 import { baseOf, beforeRename, type Dataset } from './dataset.ts';
 
 /**
- * How a fact about `dataset` refers to `target`: as the dataset itself, as the name that it goes by, as
- * where an edge comes from, or as the identity of a table that is there or is gone.
+ * How a fact about `dataset` refers to `target`: as the dataset itself (`subject`, `renamed`), as its alias or new name
+ * (`name`), as an input (`upstream`), or as the id of a table that exists or is gone (`live`, `gone`).
  */
 export type Role = 'subject' | 'renamed' | 'name' | 'upstream' | 'live' | 'gone';
 
@@ -40,14 +40,14 @@ export async function claimsMentioning(ledger: LedgerReader, role: Role, targets
   return ledger.getAll(claims, scopes);
 }
 
-/** Whether any claim still speaks of one of these datasets. */
+/** Whether any claim still refers to one of these datasets. */
 export async function isMentioned(ledger: LedgerReader, datasets: Dataset[]): Promise<boolean> {
   const roles: Role[] = ['subject', 'upstream', 'name'];
   const found = await Promise.all(roles.map((role) => mentionsOf(ledger, role, datasets.map(baseOf))));
   return found.some((some) => some.length > 0);
 }
 
-/** The writes that store these claims, and the facts and datasets of both them and what they replace. */
+/** The writes that store these claims, with the facts and datasets of both the new and the replaced claims. */
 export async function claimWrites(
   ledger: LedgerReader,
   incoming: Claim[],

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 
-// `serve` checks the names, as only it knows them all.
+// `serve` validates these names, since only it knows every function and operation.
 const may = z
   .array(z.string().trim().toLowerCase())
   .min(1, 'name at least one function, or "*"')

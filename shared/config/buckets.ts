@@ -4,7 +4,7 @@ import type { Config } from './schema.ts';
 
 /** Anything else, such as an ARN, could send the S3 client to another host. */
 const BUCKET = /^[a-z0-9][\w.-]*$/i;
-/** A proxy in front of the store may resolve these, and so arrive in another bucket. */
+/** A proxy in front of the store may resolve `..` segments, and so reach another bucket. */
 const CLIMBS = /(^|[/\\])\.\.([/\\]|$)/;
 
 export function isInListedBucket({ buckets }: Config, location: string): boolean {

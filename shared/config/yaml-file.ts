@@ -43,7 +43,7 @@ function textOf(bytes: Buffer): string {
   }
 }
 
-/** A keyword in any letter case, and a number or a flag that was put in quotes. */
+/** Accepts a keyword in any letter case, and a number or boolean in quotes. */
 function asMeant(text: string, { type, enum: keywords }: Shape): unknown {
   const word = text.trim().toLowerCase();
   if ((type === 'number' || type === 'integer') && /^-?\d+(\.\d+)?$/.test(word)) return Number(word);
@@ -88,7 +88,7 @@ function withKnownKeys(
   return known;
 }
 
-/** Where the deepest part of the path that the file has begins. */
+/** The file offset of the deepest part of `path` that exists in the document. */
 function offsetOf(document: Document, path: Path): number {
   let node: unknown = document.contents;
   let offset = 0;

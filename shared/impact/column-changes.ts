@@ -3,7 +3,7 @@ import { sameDisplay, signatureOf } from '../catalog/columns/equivalence.ts';
 import type { Column } from '../catalog/entities.ts';
 import type { SchemaChange } from './model.ts';
 
-/** The drops, renames and retypes between two schemas. A field that merely goes along with its parent is none. */
+/** The drops, renames and retypes between two schemas. A field dropped or renamed with its parent is not listed. */
 export function columnChanges(before: Column[], after: Column[], moves: ColumnMoves): SchemaChange[] {
   const successors = new Map(indexColumns(after).map((entry) => [entry.key, entry]));
   const goneWithParent = new Set<Column>();
@@ -28,7 +28,7 @@ export function typeText({ dataTypeDisplay, dataType }: Column): string {
   return dataTypeDisplay ?? dataType.toLowerCase();
 }
 
-/** A struct's display changes with any of its fields, and those answer for themselves. */
+/** A struct's display changes with any of its fields, so it is ignored: the fields are compared separately. */
 function isRetyped(old: Column, next: Column): boolean {
   if (signatureOf(old) !== signatureOf(next)) return true;
   return !(old.children?.length && next.children?.length) && !sameDisplay(old, next);

@@ -7,7 +7,7 @@ import { byText, groupBy } from '../util/collections.ts';
 import { messageOf, Unavailable } from '../util/errors.ts';
 import type { Owner } from './model.ts';
 
-/** Kinds that only other tools write. Most dashboards hang off a data model. */
+/** Entity types that only other tools write. Most dashboards are linked to tables through a data model. */
 const OTHER_COLLECTIONS: ReadonlyMap<string, string> = new Map([
   ['dashboardDataModel', 'dashboard/datamodels'],
   ['chart', 'charts'],
@@ -47,7 +47,7 @@ export class LineageGraph {
   readonly gaps: Set<string> = new Set();
   private readonly answers: Map<string, Promise<unknown>> = new Map();
 
-  /** With a budget of reads, what is past it or refused becomes a gap. Without one, a refusal is thrown. */
+  /** With a `budget` of reads, failed reads and those past it are listed in `gaps`. Without one, a failure throws. */
   constructor(
     private readonly catalog: GraphReader,
     private readonly budget?: number,

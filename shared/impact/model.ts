@@ -28,7 +28,7 @@ export interface SchemaChange {
   from?: string;
   /** The new name or type. */
   to?: string;
-  /** It is dropped, and another takes its name. */
+  /** The column is dropped, and another takes its name. */
   replaced?: true;
 }
 

@@ -2,7 +2,7 @@ import { groupBy, unique } from '../util/collections.ts';
 import type { Collection } from './collection.ts';
 import type { LedgerReader } from './ledger.ts';
 
-/** Reads each thing once, for a task that asks the same questions over and over. Its values must not be changed. */
+/** Caches reads, for a task that repeats them often. Callers must not mutate the values. */
 export class RememberingReader implements LedgerReader {
   private readonly values: Map<string, Promise<unknown[]>> = new Map();
 

@@ -3,7 +3,7 @@ import type { CollectionName, Write } from './store.ts';
 
 const LONGEST_PLAIN_KEY = 400;
 
-/** PostgreSQL indexes neither long text, NUL nor half a surrogate pair, so such a key is stored as its start and its hash. */
+/** PostgreSQL cannot index long text, NUL or a lone surrogate, so such a key is stored as a prefix and a hash. */
 export function storedKey(key: string): string {
   if (key.length <= LONGEST_PLAIN_KEY && !/\0|\p{Cs}/u.test(key)) return key;
   const start = key.slice(0, LONGEST_PLAIN_KEY - 100).replace(/\0|\p{Cs}/gu, '');

@@ -17,8 +17,8 @@ const LARGE_CLAIM = 100_000;
 /** Locks held for the length of a callback. */
 export interface Lock {
   /**
-   * Takes further keys, and tells whether any was new. If one is busy, all are let go and the callback
-   * starts again once it can have them all.
+   * Locks further keys, and returns whether any was new. If one is busy, all locks are released and the callback starts
+   * again once it can have them all.
    */
   extend(keys: string[]): Promise<boolean>;
   /** Stores the writes, unless the lease has been lost. */
@@ -34,7 +34,7 @@ class Contended extends Error {
 /** What functions may do with the ledger. */
 export type LedgerReader = Pick<Ledger, 'get' | 'getAll' | 'inGroups' | 'scan'>;
 
-/** What the catalog has no room for, and the locks that it lacks. */
+/** Lakeline's own database: the state that the catalog cannot store, and the locks that it lacks. */
 export class Ledger {
   private readonly releases: EventEmitter = new EventEmitter().setMaxListeners(0);
   private readonly locked: Set<Lease> = new Set();
@@ -59,11 +59,11 @@ export class Ledger {
     return this.read(collection, 'group', groups);
   }
 
-  /** Every value whose key goes on from `prefix`, a page at a time. `writtenBefore` leaves out newer rows. */
+  /** Every value whose key starts with `prefix`, a page at a time. `writtenBefore` leaves out newer rows. */
   async *scan<Value>(collection: Collection<Value>, prefix = '', writtenBefore?: number): AsyncGenerator<Value> {
-    // A long key keeps only its start.
+    // A long key is stored truncated (see `storedKey`), so match on the start here and filter fully below.
     const start = prefix.slice(0, 200);
-    // A page runs on past the prefix, and most prefixes have no row, so the first is short.
+    // Pages are not bounded by the prefix, and most prefixes match no row, so start with a small page.
     let limit = prefix === '' ? PAGE_SIZE : 1;
     for (let after: string | undefined = start; after !== undefined; limit = Math.min(limit * 16, PAGE_SIZE)) {
       const page: Row[] = await this.store.page(collection.name, after, limit, writtenBefore);
@@ -78,7 +78,7 @@ export class Ledger {
     return this.store.sizes(collection.name);
   }
 
-  /** All or none. Of two writes to one row, the later counts. */
+  /** Stores all writes or none. Of two writes to one row, the later wins. */
   async commit(writes: Write[], lease?: Lease): Promise<void> {
     const last = new Map(writes.map((write) => [`${write.collection} ${write.key}`, write]));
     if (last.size > 0) await this.store.commit([...last.values()], lease);
@@ -120,7 +120,7 @@ export class Ledger {
     return this.withLocks(wider, task, waitMs);
   }
 
-  /** Runs the task under this lock, unless a live holder has it. It outwaits the lease of one that has died. */
+  /** Runs the task under this lock, or skips it if a live holder has the lock. It waits out a dead holder's lease. */
   async unlessLocked(key: string, task: () => Promise<void>, waitMs: number = this.leaseMs * 1.1): Promise<void> {
     if ([...this.locked].some(({ keys }) => keys.includes(storedKey(key)))) return;
     let isOurs = false;
@@ -161,7 +161,7 @@ export class Ledger {
     return found;
   }
 
-  /** A claim on 10,000 tables is read for each of them. Nothing changes a claim in place, so its readers share it. */
+  /** Large claims are parsed once and shared: one on 10,000 tables is read for each, and no reader mutates it. */
   private claimIn({ key, json }: Row): unknown {
     if (json.length < LARGE_CLAIM) return JSON.parse(json);
     const known = this.largeClaims.get(key)?.deref();

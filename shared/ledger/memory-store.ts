@@ -33,7 +33,7 @@ export class MemoryStore implements Store {
       .slice(0, limit);
   }
 
-  /** Nothing that is laid over a real store writes to a shelf that is measured. */
+  /** Over a real store, this ignores its own writes: none of them go to a collection whose size is read. */
   async sizes(collection: CollectionName): Promise<GroupSize[]> {
     if (this.base) return this.base.sizes(collection);
     return [...groupBy(rowsOf([...this.collection(collection).values()]), ({ group }) => group ?? '')]
@@ -54,7 +54,7 @@ export class MemoryStore implements Store {
     }
   }
 
-  /** Its own rows are new, and those below are not its to delete. */
+  /** Does nothing: rows in memory are too new to expire, and the base store must not be changed. */
   async forget(): Promise<void> {}
 
   async forgetLeases(): Promise<void> {}

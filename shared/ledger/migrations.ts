@@ -68,7 +68,7 @@ export async function migrate<Tables>(db: Kysely<Tables>, flavour: Flavour): Pro
     migrationTableName: 'lakeline_migrations',
     migrationLockTableName: 'lakeline_migration_lock',
   });
-  // SQLite has no such lock, so the file's own stands in. Kysely gives it one connection.
+  // SQLite has no advisory lock, so a write transaction serves as one. Kysely uses a single connection for it.
   if (flavour === 'sqlite') await sql`begin immediate`.execute(db);
   const { error } = await migrator.migrateToLatest();
   if (flavour === 'sqlite') await sql.raw(error ? 'rollback' : 'commit').execute(db);

@@ -15,7 +15,7 @@ const BUSY_TIMEOUT_MS = 10_000;
 
 export interface LedgerOptions {
   leaseMs?: number;
-  /** For dry runs, which must not leave a new file behind. */
+  /** False for dry runs, which must not leave a new file behind. */
   create?: boolean;
   /** What to store when PostgreSQL has lost the ledger's tables, and they have been made again. */
   whenEmptied?: () => Write[];
@@ -46,7 +46,7 @@ async function postgresStore(connectionString: string, whenEmptied?: () => Write
     query_timeout: 30_000,
     keepAlive: true,
   });
-  // A dropped connection shows as a failed query; left unheard it would end the process.
+  // A dropped connection also shows as a failed query. An `error` event with no listener would end the process.
   pool.on('error', () => {});
   pool.on('connect', (client) => client.on('error', () => {}));
   return new SqlStore(new PostgresDialect({ pool }), 'postgres', postgresRows, whenEmptied);

@@ -14,7 +14,7 @@ interface Read {
 
 /** Round trips are most of what an event costs, so concurrent reads share a statement and a commit is a single one. */
 export function postgresRows(db: Kysely<Tables>): Rows {
-  // Without the wait, the events that one statement answers would just miss the next.
+  // Waiting one turn lets the callers that one statement has just answered join the next.
   const readTogether = inBatches((reads: Read[]) => readAll(db, reads), READS_PER_STATEMENT, nextTurn);
   async function release(lease: Lease): Promise<void> {
     await sql`delete from lakeline_leases where key in (${leasedBy(lease)})`.execute(db);
@@ -48,7 +48,7 @@ export function nowPlus(ms: number): RawBuilder<number> {
   return sql<number>`(extract(epoch from clock_timestamp()) * 1000)::bigint + ${ms}`;
 }
 
-/** Rows are locked in key order, as `acquire` locks them. They are found by key, as the table is mostly dead rows. */
+/** Locks rows in key order, as `acquire` does. It looks them up by key, since the table is mostly dead tuples. */
 function leasedBy({ keys, holder }: Lease): RawBuilder<string> {
   return sql`select key from lakeline_leases where key = any(${keys}) and holder = ${holder} order by key for update`;
 }

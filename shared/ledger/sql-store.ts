@@ -118,7 +118,7 @@ export class SqlStore implements Store {
       });
     } catch (error) {
       if (error instanceof Unavailable) throw error;
-      // PostgreSQL's classes for faults in the data itself. Waiting would never end.
+      // SQLSTATE classes for errors in the data itself. They are no outage, so waiting would never help.
       if (/^(21|22|23|54)/.test(String((error as { code?: unknown }).code))) throw error;
       throw new Unavailable(`The ledger is unavailable: ${messageOf(error)}`);
     }

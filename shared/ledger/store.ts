@@ -54,7 +54,7 @@ export interface Store {
   read(collection: CollectionName, by: 'key' | 'group', values: string[]): Promise<Row[]>;
   /** Rows in key order, after the given key; if a time is given, only those last written before it. */
   page(collection: CollectionName, after: string, limit: number, writtenBefore?: number): Promise<Row[]>;
-  /** How much each group of a shelf holds. */
+  /** The rows and bytes in each group of a collection. */
   sizes(collection: CollectionName): Promise<GroupSize[]>;
   /** All writes or none, and none unless `lease` is still held. No key may be written twice. */
   commit(writes: Write[], lease?: Lease): Promise<void>;
@@ -73,7 +73,7 @@ export type Tables = { [Name in CollectionName as `lakeline_${Name}`]: Row & { u
   lakeline_leases: { key: string; holder: string; expires_at: number };
 };
 
-/** What every event does many times over, in the way that is quickest for one kind of database. */
+/** The operations that every event repeats many times, implemented separately for each database for speed. */
 export interface Rows extends Pick<Store, 'read' | 'acquire' | 'renew' | 'release'> {
   /** False, with nothing written, if the lease is no longer held. */
   commit(writes: Write[], lease?: Lease): Promise<boolean>;

@@ -9,7 +9,7 @@ const DRIVERS = new Map([
   ['mysql:', openMysql],
 ]);
 
-/** It also fails on a database that is not the metastore's, or that our user may not read. */
+/** The probe also fails on a database that is not the metastore's, or that our user may not read. */
 const PROBE = 'select "DB_ID" from "DBS" limit 1';
 
 /** Checks the URL now, and loads its driver on the first query. */

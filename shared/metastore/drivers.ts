@@ -61,7 +61,7 @@ export async function openMysql(url: URL): Promise<MetastoreConnection> {
     ssl: mysqlTls(url.searchParams),
     connectionLimit: POOL_SIZE,
     connectTimeout: TIMEOUT_MS,
-    // Each length of list is a statement of its own, and the server's stock of them is shared with the metastore.
+    // Each list length is a new prepared statement, and the server's limit on them is shared with the metastore.
     maxPreparedStatements: 32,
   });
 
@@ -96,5 +96,5 @@ function mysqlTls(parameters: URLSearchParams): SslOptions | undefined {
   return { rejectUnauthorized: mode !== 'required', verifyIdentity: mode !== 'required' && mode !== 'verify_ca' };
 }
 
-/** An `error` event with no listener ends the process. The pool replaces the connection, and a query under way throws. */
+/** An unhandled `error` event ends the process. The pool replaces the connection, and a query under way throws. */
 function ignoreLostConnection(): void {}

@@ -5,7 +5,7 @@ import type { MetastoreConnection } from './drivers.ts';
 export interface MetastoreTable {
   database: string;
   table: string;
-  /** `s3://bucket/plain key`, `file:///plain/path` or `hdfs://host:port/path`, with no trailing slash. A view has none. */
+  /** `s3://bucket/plain key`, `file:///plain/path` or `hdfs://host:port/path`; no trailing slash. A view has none. */
   location?: string;
 }
 
@@ -28,7 +28,7 @@ interface TableRow {
   spark_provider: string | null;
 }
 
-/** Ends the storage location of a table that Hive could not read, such as an external Delta table. */
+/** The suffix that Spark gives the location of a table that Hive cannot read, such as an external Delta table. */
 const PLACEHOLDER_SUFFIX = '-__PLACEHOLDER__';
 
 const LOCATIONS_PER_SCAN = 200;

@@ -12,7 +12,7 @@ export function lastSerial({ history }: Pick<LastApplied, 'history'>): number {
   return history.at(-1)?.serial ?? 0;
 }
 
-/** The history once we have made these moves. Unless they are `certain`, older claims do not follow them. */
+/** The column history after we apply these moves. Older claims follow the moves only if they are `certain`. */
 export function withMoves(
   before: Layout & Pick<LastApplied, 'history' | 'claimed'>,
   after: Layout,
@@ -31,7 +31,7 @@ export function withMoves(
   return add(add(before.history, before, moves, 'edges'), claimed, movesBetween(claimed, after), 'claims');
 }
 
-/** An entity's history once another table has moved in. Its edges follow the one, and the table's claims the other. */
+/** An entity's history after another table moves in: edges keep following `own`, and claims follow `brought`. */
 export function withHistoryOf(own: ColumnEvent[], brought: ColumnEvent[]): ColumnEvent[] {
   const ofEdges = own.map(
     (event): ColumnEvent => (event.only === 'claims' ? { ...event, moves: {} } : { ...event, only: 'edges' }),
@@ -41,13 +41,13 @@ export function withHistoryOf(own: ColumnEvent[], brought: ColumnEvent[]): Colum
     .reduce((history, event) => withEvent(history, { ...event, only: 'claims' }), ofEdges);
 }
 
-/** The column that this path meant at that time: null while it is dropped, though its name may be in use again. */
+/** The current key of the column that `path` named at `asOf`. Null while it is dropped, even if its name is reused. */
 export function columnMeant(lastApplied: LastApplied, path: string[], asOf?: number): ColumnKey | null {
   const { columns, history } = lastApplied;
   let key = keyOfPath(path, columns);
   if (asOf === undefined) return key;
   for (const event of history) {
-    // A name that is no longer in use can only mean the column that left it, whatever the clocks say.
+    // A name that is no longer in use can only mean the column that had it, so timestamps are then ignored.
     if (event.only === 'edges' || (asOf > event.at && key in columns)) continue;
     const next = moved(key, event.moves);
     const ref = event.dropped?.[key];

@@ -6,9 +6,9 @@ export interface KnownColumn {
   signature: string;
   /** The column as its source last stated it. */
   source?: { name: string; type: string; id?: string };
-  /** Its key in the structure that we found. */
+  /** The column's key in the entity's `FoundStructure`. */
   found?: ColumnKey;
-  /** No source states it. A whole schema from after this time removes it. */
+  /** Set on a column that is kept although no source states it. A whole schema newer than this removes it. */
   sparedAt?: number;
 }
 
@@ -18,7 +18,7 @@ export interface Layout {
   columns: Record<ColumnKey, KnownColumn>;
 }
 
-/** Names a column in a way that outlasts its renames, its absence, and a move of its table. */
+/** Identifies a column across renames, a drop and return, and a move of its table. */
 export interface ColumnRef {
   key: ColumnKey;
   identity?: string;
@@ -35,7 +35,7 @@ export function refTo(key: ColumnKey, { identity, columns }: Layout): ColumnRef 
   return { key, identity, ids: identity === undefined ? undefined : idsOf(key, columns) };
 }
 
-/** Within one table a column goes by its id, where the source has ids. Otherwise it goes by its name. */
+/** Finds a column by id if the layout is of the same table and the source has ids, and otherwise by name. */
 export function columnAt({ key, identity, ids }: ColumnRef, layout: Layout): ColumnKey | undefined {
   if (key === WHOLE) return WHOLE;
   const namesake = layout.columns[key];

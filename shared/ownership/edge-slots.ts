@@ -41,7 +41,7 @@ export function* readingSlots(edge: Edge, ends: Columns): Steps<Slots> {
   return slots;
 }
 
-/** Each as the edge has it, or else as its ends spell it. */
+/** The mappings in these slots, spelled as on the edge, or as the columns of its ends are if the edge lacks them. */
 export function* mappingsIn(slots: Slots, edge: Edge, ends: Columns): Steps<Mapping[]> {
   const slotFor = mappingSlots(ends);
   const observed = new Map<Slot, Mapping>();

@@ -14,7 +14,7 @@ export function stampsOf({ details }: Edge): { createdBy?: string; updatedBy?: s
   return details as { createdBy?: string; updatedBy?: string };
 }
 
-/** Everybody but us who is known to have written to an edge. The empty name stands for anybody. */
+/** Every other user known to have written to an edge. The empty name stands for an unknown user. */
 export function authorsOf(observed: Edge, stored: LastAppliedEdge | undefined): string[] {
   const { createdBy = '', updatedBy = createdBy } = stampsOf(observed);
   if (stored?.authors && stored.seenAt === observed.details.updatedAt) return stored.authors;
@@ -31,13 +31,13 @@ export function edgeRecord({ from, to }: Ends, marks: Marks, intended?: Marks): 
   };
 }
 
-/** The edge's description, unless it was adopted. */
+/** The edge's description, unless it is the one that we adopted with the edge. */
 export function foreignDescription(edge: Edge | undefined, stored: LastAppliedEdge | undefined): string | undefined {
   const description = edge?.details.description;
   return description && digestOf(description) !== stored?.description ? description : undefined;
 }
 
-/** Our account of an edge once the catalog has shown the outcome of a write, with these slots. */
+/** An edge's last applied state once the catalog shows the outcome of a write; undefined if no marks remain. */
 export function* confirmEdge(
   lastApplied: LastAppliedEdge,
   shown: Edge | undefined,
@@ -71,7 +71,7 @@ export function* othersPart(
   return { ...edge, details };
 }
 
-/** The stored marks, brought up to date with what has happened to both ends' columns since. They may be `stored`'s own. */
+/** The stored marks, updated for later column changes at both ends. The result may be `stored.marks` itself. */
 export function currentMarks(stored: LastAppliedEdge | undefined, ends: Ends, slots: Slots): Marks {
   return atOnce(followingMarks(stored, ends, slots));
 }
@@ -110,7 +110,7 @@ function follower(events: ColumnEvent[]): (key: ColumnKey) => { key: ColumnKey |
     let [key, disturbed]: [ColumnKey | null, boolean] = [first, false];
     for (const { moves, columns } of steps) {
       if (key === null) break;
-      // The server erases the SQL along with any mapping.
+      // The empty key stands for the edge's SQL, which the server erases whenever it drops a mapping.
       disturbed ||= first === '' ? columns.size > 0 : columns.has(key);
       key = moved(key, moves);
     }

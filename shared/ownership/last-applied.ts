@@ -18,7 +18,7 @@ import type { SavedEdge } from './mappings.ts';
 import type { Marks } from './ownership.ts';
 import type { Slot, Slots } from './slots.ts';
 
-/** By `lakeline forget`, by an exclusion, or by a change of evidence. */
+/** Why claims were taken back: by `lakeline forget`, by an exclusion, or by a change of evidence. */
 export type Withdrawal = 'forgotten' | 'excluded' | 'corrected';
 
 /** What we wrote to an entity, and how it looked when we last saw it. */
@@ -34,34 +34,34 @@ export interface LastApplied {
   former?: PastValues;
   properties: string[];
   tasks: string[];
-  /** Its primary key, and its dbt model, are ours to take away. */
+  /** Whether we set the primary key (`keyed`) or the dbt model (`modelled`), and so may remove it. */
   keyed?: boolean;
   modelled?: boolean;
   columns: Record<ColumnKey, KnownColumn>;
   history: ColumnEvent[];
-  /** The source's id for the table, within which its column ids hold. */
+  /** The source's id for the table. Column ids are comparable only within one identity. */
   identity?: string;
-  /** The table that it stood for before its found structure returned. Its columns still have that table's ids. */
+  /** The `identity` from before the found structure was put back. The columns still have that table's ids. */
   lastIdentity?: string;
-  /** The location that we wrote, which is therefore no evidence of anything. */
+  /** The location that we wrote, which the resolver must therefore not take as evidence. */
   location?: string;
-  /** The strongest source that last said it exists. */
+  /** The strongest source that last reported that the entity exists. */
   source?: Source;
-  /** The digest of the goal that it had in full when we last saw it. */
+  /** The digest of the desired state, if the entity fully matched it when we last saw it. */
   reached?: string;
   /** The newest commit that we have acted on. */
   commit?: string;
-  /** The reason for which we deleted it. It outlasts a restore by somebody else, so that we delete once. */
+  /** Why we deleted the entity. It is kept after somebody restores the entity, so that we delete only once. */
   retiredFor?: string;
-  /** It is deleted, and we did it. */
+  /** The entity is deleted, and we deleted it. */
   retired?: true;
-  /** Its datasets went to this entity. */
+  /** The entity that this one's datasets moved to. */
   movedTo?: EntityName;
-  /** What people had written when they went. If it is outdated, the next table of this name does not inherit it. */
+  /** What people had written when the datasets moved away. If `outdated`, the next table here does not inherit it. */
   leftBehind?: { slots: Slots; properties: Record<string, unknown>; outdated: boolean };
-  /** The server shows no edges of a deleted entity, and a later move needs them. */
+  /** Saved at deletion: the server shows no edges of a deleted entity, and a later move needs them. */
   edgesWhenRetired?: { all: Edge[]; others: Edge[] };
-  /** Repairs that wait for the edge's other end, since an edge with a deleted end takes no write. */
+  /** Edge repairs that wait for the other end to be restored, since an edge with a deleted end cannot be written. */
   owedEdges?: SavedEdge[];
   found?: FoundStructure;
   /** Digests of what others had written before we first changed the structure. */
@@ -70,26 +70,26 @@ export interface LastApplied {
   replaced?: { slots?: Slots; properties?: Record<string, unknown>; model?: DataModel };
   kept?: Kept[];
   keptEdges?: KeptEdge[];
-  /** These datasets went elsewhere and left their curation, so it is not that of any other which comes. */
+  /** Datasets that were displaced and left their curation here. No other dataset that arrives inherits it. */
   curatedFor?: Dataset[];
-  /** Claims on it were taken back, as opposed to outdated. It is cleared once a source has shaped it again. */
+  /** Claims on the entity were taken back, not just outdated. Cleared once a source says again that it exists. */
   withdrawn?: Withdrawal;
-  /** Its test cases have to be looked through, and these datasets' profiles deleted. */
+  /** Set while records need cleaning up: test cases are checked, and these datasets' profiles are deleted. */
   staleRecords?: Dataset[];
-  /** The entity when we last saw it, by which to tell that one of the two was restored from a backup. */
+  /** The entity as we last saw it, used to detect that the catalog or the ledger was restored from a backup. */
   seen?: { updatedAt: number; version: number; properties: string };
-  /** Its `updatedAt` just before a table moved into the place that another had left. */
+  /** The entity's `updatedAt` just before a table moved into it, after another had moved out. */
   enteredAt?: number;
-  /** Our properties were changed without the ledger, which may be from a backup and not know of records up to then. */
+  /** Our properties changed without the ledger knowing, so a restored ledger may miss records sent until this time. */
   unknownUntil?: number;
   columnIds?: ColumnIds;
-  /** After a restore: the columns as the history left them. */
+  /** After a restore from a backup: the columns as of the end of `history`, which claims still refer to. */
   claimed?: Record<ColumnKey, KnownColumn>;
-  /** The catalog was restored from before a move out of it, which has to be made again. */
+  /** The catalog was restored to before a move out of this entity, so the move has to be made again. */
   redo?: { dataset: Dataset; copy: boolean; lasting: boolean; edges: LastAppliedEdge[] };
 }
 
-/** An entity that the catalog holds, live or soft-deleted, with our account of it. */
+/** An entity that exists in the catalog, live or soft-deleted, with its last applied state. */
 export interface Present {
   observed: Observed;
   lastApplied: LastApplied;
@@ -114,17 +114,17 @@ export interface ColumnEvent {
   at: number;
   /** Our own renames and drops. */
   moves: ColumnMoves;
-  /** Columns that somebody else dropped or retyped, at which the server lost their tags and mappings. */
+  /** Columns that somebody else dropped or retyped, which makes the server discard their tags and mappings. */
   disturbed: ColumnKey[];
-  /** The dropped columns, by which to know them when they return. */
+  /** References to the dropped columns, to recognise them if they return. */
   dropped?: Record<ColumnKey, ColumnRef>;
   /** After a restore from a backup, the catalog's edges and the claims have different changes to follow. */
   only?: 'edges' | 'claims';
 }
 
 /**
- * Fingerprints of values that were ours and no longer are, newest last. A catalog that is restored from a backup
- * shows such values again, and only these tell them from a person's.
+ * Fingerprints of values that we once wrote and have since replaced or removed, newest last. A catalog restored from a
+ * backup shows such values again, and only these fingerprints tell them from a person's.
  */
 export type PastValues = string[];
 
@@ -136,7 +136,7 @@ export interface LastAppliedEdge {
   marks: Marks;
   /** The marks of a write that was stored before it was sent, and has not been confirmed. */
   intended?: Marks;
-  /** On an edge that we did not draw: who else has written to it. Our own writes hide that in the catalog. */
+  /** On an edge that we did not create: its other authors, since our own writes replace `updatedBy` in the catalog. */
   authors?: string[];
   /** The edge's `updatedAt` when `authors` was last brought up to date. */
   seenAt?: number;
@@ -152,18 +152,18 @@ export const appliedEdges: Collection<LastAppliedEdge> = new Collection<LastAppl
   entityKey(edge.to),
 );
 
-/** What others wrote on a column that is not there now. It is put back, as theirs, when the column is. */
+/** What others wrote on a column that is now absent. It is put back, still owned by them, when the column returns. */
 export interface Kept {
   ref: ColumnRef;
-  /** Their values, and their removals of ours, without the column's key. */
+  /** Their values, and in `removed` their removals of our values. The slots omit the column's key. */
   slots: Slots;
   removed: Marks;
   column?: Pick<Column, 'constraint' | 'extension'>;
   /** The table's constraints that named the column. */
   constraints?: Entity['tableConstraints'];
-  /** Another table took the entity, so this returns only with its own table. */
+  /** Another table took over the entity, so this is put back only for the table that it was written on. */
   strict?: true;
-  /** It has been put back. It is kept for a catalog that is restored from before that. */
+  /** Already put back, and kept in case the catalog is restored to before that. */
   returned?: true;
 }
 
@@ -171,7 +171,7 @@ export interface Kept {
 export interface KeptEdge {
   from: End;
   to: End;
-  /** Absent where the edge is still drawn, and only mappings wait. */
+  /** Absent if the edge still exists and only its mappings wait. */
   details?: EdgeDetails;
   mappings: { from: EndColumn; to: EndColumn; function?: string }[];
 }
@@ -181,9 +181,9 @@ export type End = { type: string; fqn: string; id?: string };
 export type EndColumn = ColumnRef & { suffix: string };
 
 export interface ColumnIds {
-  /** For each name that has changed hands: the column that had it first, if any did. */
+  /** For each name that has passed to another column: the column that had it first, or null if none did. */
   first: Record<ColumnKey, SourceIdentity | null>;
-  /** The custom property as we last saw it. */
+  /** The `lakelineColumnIds` custom property as we last saw it. */
   shown?: string;
 }
 

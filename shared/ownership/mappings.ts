@@ -28,14 +28,14 @@ export function mappingsOf({ from, to, details }: Edge): Mapping[] {
   return mappings;
 }
 
-/** Tells whether a mapping is between the same columns as one of these. */
+/** Returns a test for whether a mapping joins the same two columns as any of `mappings`. */
 export function isAmong(mappings: Mapping[]): (mapping: Mapping) => boolean {
   const byTarget = groupBy(mappings, ({ to }) => to);
   const sourcesOf = memoized((to: string) => new Set(byTarget.get(to)?.map(({ from }) => from)));
   return ({ from, to }) => sourcesOf(to).has(from);
 }
 
-/** The edge's details with these mappings; its own list if they are the ones it has. */
+/** The edge's details with these mappings; `edge.details` itself if they are unchanged. */
 export function withMappings(edge: Edge, mappings: Mapping[]): EdgeDetails {
   const columnsLineage = entriesOf(edge, mappings);
   return sameJson(columnsLineage, entriesOf(edge, mappingsOf(edge)))

@@ -10,7 +10,7 @@ import type { Marks } from './ownership.ts';
 import { withPastValues } from './past-values.ts';
 import { partsOf, readSlots, type Slots } from './slots.ts';
 
-/** Takes in what the catalog holds now. */
+/** Updates the last applied state with what the catalog shows now. */
 export function observe(entity: EntityName, stored: LastApplied | undefined, observed: Observed): LastApplied {
   const before =
     stored?.id === observed.id
@@ -29,7 +29,7 @@ export function observe(entity: EntityName, stored: LastApplied | undefined, obs
     live: !observed.deleted,
     ownsStructure: before.ownsStructure && before.sourceHash === observed.sourceHash,
     sourceHash: observed.sourceHash,
-    // A connector has stated the structure anew.
+    // A new `sourceHash` means that a connector has rewritten the structure, so the found one is outdated.
     found: before.sourceHash === observed.sourceHash ? before.found : undefined,
     columns,
     kept: reopened(before.kept, { identity: before.identity, columns }),
@@ -50,7 +50,7 @@ export function withDescendants(roots: ColumnKey[], all: ColumnKey[]): ColumnKey
   return roots.length === 0 ? [] : all.filter((key) => found.has(key) || below(key));
 }
 
-/** A value that vanished together with a change to its column was not removed by a person. */
+/** Drops the marks of values that vanished with a change to their column, since no person removed those. */
 function withoutLostMarks(marks: Marks, disturbed: Set<ColumnKey>, slots: Slots): Marks {
   return Object.fromEntries(
     Object.entries(marks).filter(([slot]) => slots[slot] !== undefined || !disturbed.has(partsOf(slot).column)),
@@ -63,7 +63,7 @@ export function propertiesShown({ properties }: LastApplied, { extension }: Part
   return values.length > 0 ? digest(values) : '';
 }
 
-/** What was put back waits again once its column has vanished. */
+/** Marks restored curation as waiting again if its column has vanished since. */
 export function reopened(kept: Kept[] | undefined, layout: Layout): Kept[] | undefined {
   return kept?.map((one) => (one.returned && !columnAt(one.ref, layout) ? { ...one, returned: undefined } : one));
 }

@@ -2,11 +2,11 @@ import { digest, pickBy } from '../util/collections.ts';
 import { atOnce, each, type Steps } from '../util/event-loop.ts';
 import type { Slot, Slots } from './slots.ts';
 
-/** A value that we saw stored in a slot that we want filled. A value that we found there is never ours. */
+/** The value that we saw stored in a desired slot. A value that was already there is never `ours`. */
 export interface Mark {
   digest: string;
   ours: boolean;
-  /** It is not ours, but is the very value that we want. */
+  /** The value is not ours, but equals the desired one. */
   same?: true;
 }
 
@@ -22,10 +22,10 @@ export type GroupOf = (slot: Slot) => { name: string; single: boolean } | undefi
 
 const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"' };
 
-/** The value of every mapping. */
+/** Precomputed, since every mapping slot has the empty value. */
 const EMPTY_DIGEST = digest('');
 
-/** Newer servers store text from a POST with HTML escapes, which is the same text. */
+/** Ignores HTML escapes, which newer servers add to text that arrives in a POST. */
 export function digestOf(value: string): string {
   if (value === '') return EMPTY_DIGEST;
   return digest(
@@ -59,8 +59,8 @@ export function removals({ slots, marks }: Owned): Marks {
 }
 
 /**
- * The three-way merge. A value is replaced or retracted only while it equals what we wrote; anybody
- * else's edit stands, and so does their removal. Of wanted slots that exclude each other, the first wins.
+ * The three-way merge. A value is replaced or retracted only while it equals what we last applied; anybody else's edit
+ * or removal stands. Among desired slots that exclude each other, the first wins.
  */
 export function own(observed: Owned, desired: Slots, groupOf?: GroupOf): Owned {
   return atOnce(owning(observed, desired, groupOf));
@@ -74,7 +74,7 @@ export function* owning(observed: Owned, desired: Slots, groupOf: GroupOf = (): 
     const value = desired[slot] as string;
     const [found, mark, group] = [observed.slots[slot], observed.marks[slot], groupOf(slot)];
     const isForeign = found !== undefined && !isOurs(observed, slot);
-    // Where our value has become the wanted one, we wrote that too, and the ledger was restored from before.
+    // Our slot changed to exactly the desired value: we wrote that too, and the ledger was restored to before it.
     if (found === value && mark?.ours && isForeign) {
       marks[slot] = { digest: digestOf(value), ours: true };
     } else if (isForeign) {
@@ -91,7 +91,7 @@ export function* owning(observed: Owned, desired: Slots, groupOf: GroupOf = (): 
   return { slots, marks };
 }
 
-/** Makes a slot and its rivals ours, whoever filled or emptied them. It changes `observed`. */
+/** Adopts a slot and the others of its group, whoever filled or emptied them. Mutates `observed`. */
 export function seize(observed: Owned, slot: Slot, groupOf: GroupOf): void {
   const group = groupOf(slot)?.name;
   delete observed.marks[slot];
@@ -119,7 +119,7 @@ export function* confirming(before: Marks, intended: Marks, shown: Slots): Steps
   return marks;
 }
 
-/** `after`, or `before` itself if that has the very same marks, which spares later steps a comparison. */
+/** Returns `before` if `after` has the very same marks, so that later steps can compare by reference. */
 export function* unlessSame(before: Marks, after: Marks): Steps<Marks> {
   let [count, isSame] = [0, true];
   yield* each(Object.keys(after), (slot) => {

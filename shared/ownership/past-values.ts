@@ -10,7 +10,7 @@ import type { Slot } from './slots.ts';
 
 const MOST_KEPT = 200;
 
-/** `origin` is the other end, for a value on an edge. */
+/** For a value on an edge, `origin` is the key of the edge's upstream entity. */
 export function fingerprint(slot: Slot, valueDigest: string, origin = ''): string {
   return digest([origin, slot, valueDigest]).slice(0, 11);
 }
@@ -21,7 +21,7 @@ export function withPastValues(former: PastValues | undefined, before: Marks, af
   return lapsed.length > 0 ? joined(former, lapsed) : former;
 }
 
-/** The same for edges that are about to be written. A retracted edge has no row, so their target has one for all. */
+/** As `withPastValues`, for edges about to be written. Stored per target entity, since a retracted edge has no row. */
 export async function formerEdgeWrites(ledger: LedgerReader, intentions: LastAppliedEdge[]): Promise<Write[]> {
   const lapsed: PastValues = [];
   for (const { marks, intended = marks, from } of intentions) {
@@ -38,12 +38,12 @@ export function formerEdges(ledger: LedgerReader, target: EntityName): Promise<P
   return readCheckpoint<PastValues>(ledger, keyOf(target));
 }
 
-/** Keeps them for an entity that is gone for good, as our account of it is. */
+/** Saves the past values of a hard-deleted entity, whose last applied state is about to be removed. */
 export function formerEntityWrite({ entity, former, marks }: LastApplied): Write {
   return checkpoints.put({ key: keyOf(entity, 'entity'), state: withPastValues(former, marks, {}) ?? [] });
 }
 
-/** Of the entity, and of the last one of its name that was deleted for good. */
+/** The past values of the entity, and of the last hard-deleted entity of the same name. */
 export async function pastValues(ledger: LedgerReader, { entity, former = [] }: LastApplied): Promise<PastValues> {
   return [...((await readCheckpoint<PastValues>(ledger, keyOf(entity, 'entity'))) ?? []), ...former];
 }
@@ -55,7 +55,7 @@ function lapsedIn(before: Marks, after: Marks): [Slot, Mark][] {
 
 function joined(former: PastValues = [], lapsed: PastValues): PastValues {
   const fresh = new Set(lapsed);
-  // One write may outdate every column's text, and all of that is kept.
+  // The limit applies only to older values: one write may replace the text of every column.
   return [...former.filter((one) => !fresh.has(one)).slice(-MOST_KEPT), ...fresh];
 }
 

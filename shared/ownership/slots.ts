@@ -24,7 +24,7 @@ export function isText(slot: Slot): boolean {
   return (TEXTS as readonly string[]).includes(partsOf(slot).field);
 }
 
-/** Values, or marks, follow their columns. */
+/** Rekeys values or marks to follow column renames, and drops those of dropped columns. */
 export function moveSlots<Value>(values: Record<Slot, Value>, moves: ColumnMoves): Record<Slot, Value> {
   if (Object.keys(moves).length === 0) return values;
   return Object.fromEntries(
@@ -56,7 +56,7 @@ export function readSlots(type: EntityType, entity: Partial<Entity>): Slots {
   return slots;
 }
 
-/** A copy that holds these slots, and differs in nothing else. Slots of columns that it lacks are ignored. */
+/** The entity with its curation set to these slots, copied if any differ. Slots of missing columns are ignored. */
 export function writeSlots<Doc extends Partial<Entity>>(type: EntityType, entity: Doc, slots: Slots): Doc {
   const before = readSlots(type, entity);
   const changed = unique([...Object.keys(before), ...Object.keys(slots)]).filter(

@@ -13,9 +13,9 @@ export interface Binding {
   evidence: Evidence;
   /** The evidence in words. */
   because: string;
-  /** Set where we may create the entity: the type for its service, should that be missing too. */
+  /** Set if we may create the entity: the type to give its service, if that is missing too. */
   serviceType?: string;
-  /** For what a dataset was before a rename: the time of the newest such rename. */
+  /** For a `former` dataset: the time of the newest rename that it stands for. */
   renamedAt?: number;
 }
 

@@ -9,7 +9,7 @@ import { ambiguous, bind, type Candidate, type ResolveRequest, serviceTypeOf, ta
 import { locationRuleFor, tableByConvention } from './rules.ts';
 import { remedyFor } from './suggested-rules.ts';
 
-/** The names that a location has a claim to, strongest first. Weaker evidence is fetched only if asked for. */
+/** The candidate names for a location, strongest evidence first. Weaker evidence is fetched lazily. */
 export async function* candidatesAt(request: ResolveRequest, location: string): AsyncGenerator<Candidate> {
   for (const evidence of [byLocationRule, byMetastore, bySymlink, byCatalog, byConvention, byPath]) {
     const candidate = await evidence(request, location);
@@ -26,7 +26,7 @@ export async function byLocationRule(request: ResolveRequest, location: string):
 
 async function byMetastore(request: ResolveRequest, location: string): Promise<Candidate | undefined> {
   const tables = await request.metastoreTablesAt(location);
-  // A process that cannot ask knows no better than the one that did.
+  // A process with no metastore configured keeps the answer of one that could ask.
   if (!tables && request.bound?.evidence === 'metastore') return { binding: request.bound };
   const [table, ...others] = tables ?? [];
   if (!table) return undefined;
@@ -44,7 +44,7 @@ async function bySymlink(request: ResolveRequest): Promise<Candidate | undefined
   const found = new Map(followed.flatMap(({ binding }) => (binding ? [[binding.entity.fqn, binding] as const] : [])));
   const [named] = found.values();
   if (found.size > 1) return ambiguous(request, [...found.keys()]);
-  // Storage can name its table by other evidence. A run's path is nothing but that table.
+  // If the alias does not resolve, a table read from storage tries other evidence. A path from a run has no other.
   if (!named) return request.existence?.source === 'storage' ? undefined : followed[0];
   const because = `an engine's symlink calls it ${describeDataset(named.dataset)}`;
   return bind(request, named.entity, 'symlink', because, named.serviceType);
@@ -52,14 +52,14 @@ async function bySymlink(request: ResolveRequest): Promise<Candidate | undefined
 
 async function byCatalog(request: ResolveRequest, location: string): Promise<Candidate | undefined> {
   const { bound, askAgain, existence } = request;
-  // A connector's PUT wipes the location, so this evidence lasts for as long as the table does.
+  // A connector's PUT wipes the location, so keep an earlier binding for as long as its table exists.
   const recorded = bound?.evidence === 'catalog' && bound.entity.type === 'table' ? bound : undefined;
   if (recorded && (!askAgain || (await request.catalog.live('table', recorded.entity.fqn))))
     return { binding: recorded };
   const settled = bound?.evidence === 'convention' || (bound?.evidence === 'path' && existence?.source !== 'storage');
   if (settled && !askAgain) return undefined;
   const names = (await request.catalog.at('table', location)).map((table) => table.fullyQualifiedName);
-  // A location that we wrote ourselves is no evidence. A table named for its path is ours even if the ledger was lost.
+  // A location that we wrote is no evidence. Path-named tables count as ours even if the ledger was lost.
   const lastApplied = await request.ledger.getAll(
     appliedEntities,
     names.map((name) => entityKey({ type: 'table', fqn: name })),
@@ -88,7 +88,7 @@ async function byConvention(request: ResolveRequest, location: string): Promise<
   if (!database || !table || isIceberg) return undefined;
   const candidate = await hiveTable(request, database, table, 'convention', 'its path ends in <db>.db/<table>');
   if (candidate.binding?.entity.fqn === request.bound?.entity.fqn) return candidate;
-  // An engine has put the folder in another environment's metastore.
+  // The convention does not apply to a folder that an engine has placed in another environment's metastore.
   return ofKind(request.facts, 'alias').some(({ scope }) => scope.startsWith(FOREIGN_ALIAS)) ? undefined : candidate;
 }
 

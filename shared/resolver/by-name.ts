@@ -85,7 +85,7 @@ export async function candidateNamed(request: ResolveRequest, namespace: string,
   return found(request, 'table', wholeName(undefined, parts), undefined, SERVICE_TYPES[scheme]);
 }
 
-/** Two jobs whose names come to the same are kept apart by a hash. `decided` are bindings that are not stored yet. */
+/** If two jobs map to one pipeline name, the second gets a hash suffix. `decided` are bindings not yet stored. */
 export async function candidateJob(
   request: ResolveRequest,
   namespace: string,
@@ -93,7 +93,7 @@ export async function candidateJob(
   decided: Binding[],
 ): Promise<Candidate> {
   const { dataset, bound, config, ledger } = request;
-  // The server's own endpoint spells a pipeline's name so.
+  // The same pipeline name as OpenMetadata's own OpenLineage endpoint gives.
   const plain = `${namespace.replace(/[^a-zA-Z0-9_-]/g, '_')}-${name}`;
   const [usual, apart] = [plain, `${plain}-${digest(dataset).slice(0, 6)}`].map((pipeline): EntityName => {
     return { type: 'pipeline', fqn: joinFqn([config.services.pipelines, safeName(pipeline)]) };
@@ -104,7 +104,7 @@ export async function candidateJob(
   return bind(request, own ?? (isTaken ? apart : usual), 'name', 'it is a root job', 'OpenLineage');
 }
 
-/** A table may leave its database out. Only a source that says the entity exists can have it created. */
+/** Resolves a catalog FQN. A table's may omit the database. The entity is created only if a source says it exists. */
 async function byFqn(request: ResolveRequest, type: EntityType, fqn: string): Promise<Candidate> {
   const parts = splitFqn(fqn);
   const because = 'it is named as the catalog names it';
@@ -142,7 +142,7 @@ function wholeName(service: string | undefined, parts: string[]): (string | unde
   return [service, database && safeName(database), safeName(rest.slice(0, -1).join('.')), safeName(rest.at(-1) ?? '')];
 }
 
-/** The one live entity of that whole name. We never create in a system that we do not manage. */
+/** Binds to the only live entity of that whole name. It never creates one, since we do not manage that system. */
 async function found(
   request: ResolveRequest,
   type: Searchable & ('table' | 'topic'),
@@ -170,7 +170,7 @@ async function found(
 
 function unresolved({ dataset, config, bound }: ResolveRequest): Candidate {
   const message = `Nothing in the catalog is ${describeDataset(dataset)}. What is claimed of it waits`;
-  // The rule that named it has gone.
+  // A binding that came from a rule is undone once the rule is removed.
   const unbinds = bound?.evidence === 'rule' ? 'corrected' : undefined;
   return { unbinds, problem: { cause: 'unresolved', message, ...remedyFor(config, dataset) } };
 }

@@ -26,7 +26,7 @@ export class CatalogNames {
     return entity;
   }
 
-  /** Whether the catalog held it, live or not; undefined if we have not asked. */
+  /** Whether the entity was in the catalog, live or soft-deleted; undefined if we have not asked. */
   observed(kind: Kind, fqn: string): boolean | undefined {
     return this.found.get(`${kind} ${fqn}`);
   }
@@ -44,7 +44,7 @@ export class CatalogNames {
     });
   }
 
-  /** The catalog's spellings of a table's name. If it has none: the name, under the schema as that is spelled. */
+  /** The catalog's spellings of a table's name, or else the given name under the catalog's spelling of its schema. */
   async spellings(parts: string[]): Promise<string[]> {
     const fqn = joinFqn(parts);
     if (await this.live('table', fqn)) return [fqn];
@@ -52,7 +52,7 @@ export class CatalogNames {
     if (tables.length > 0) return tables.map((table) => table.fullyQualifiedName);
     const parent = parts.slice(0, -1);
     const hasSchema = (await this.live('databaseSchema', joinFqn(parent))) !== undefined;
-    // The index lags. Capitals are the one other spelling that is common enough to ask for by name.
+    // The search index lags, so also look up the name in upper case, the only other common spelling.
     const capitals = joinFqn(parts.map((part, index) => (index >= (hasSchema ? 3 : 2) ? part.toUpperCase() : part)));
     if (await this.live('table', capitals)) return [capitals];
     if (hasSchema) return [fqn];
@@ -66,7 +66,7 @@ export class CatalogNames {
     const pattern = literalPattern(location)
       .replace(/^s3:/, 's3*:')
       .replace(/^file:\/+/, 'file:*/');
-    // One search finds both spellings, unless the table has so many neighbours that they crowd it out.
+    // One prefix search finds the path with or without a last slash, unless similar paths fill all ten hits.
     const near = await this.search(kind, field, `${pattern}*`);
     const exact =
       near.length < 10 ? [] : await Promise.all([pattern, `${pattern}/`].map((one) => this.search(kind, field, one)));

@@ -2,8 +2,8 @@ const MARKS_OF_A_COPY =
   /^(dev|develop|development|test|testing|qa|uat|staging|stage|sandbox|preprod|ci|backups?|bak|bkp|archive|copy|clone)\d*$/;
 
 /**
- * Whether an address, path or schema calls itself a backup or another environment, where `original` does not.
- * It is never evidence for a name. It only keeps a copy from being taken for the original.
+ * Whether an address, path or schema has a word such as `dev` or `backup` that `original` lacks. This is never evidence
+ * for a name: it only keeps a copy from being taken for the original.
  */
 export function looksLikeCopy(text: string, original = ''): boolean {
   const shared = new Set(wordsOf(original));

@@ -18,9 +18,12 @@ export const METASTORE_SCHEMES: RegExp = /^(hive|thrift|spark)(:|$)|^arn:aws[\w-
 export type AddressKind = 'hive' | 'spark' | 'glue' | TableCatalogName;
 
 export interface Environments {
-  /** The hosts whose names are the catalog's. */
+  /** The hosts of our own environment, whose table names are applied to the catalog. */
   ours: Partial<Record<AddressKind, string[]>>;
-  /** Namespaces that were not ours when they were seen. `home` is the namespace that their names would otherwise have. */
+  /**
+   * Namespaces that were not ours when seen. `home` is the namespace that their names would have if they were;
+   * `differs` means that they have our tables at other locations.
+   */
   others: Record<string, { kind: AddressKind; home: string; differs?: true }>;
 }
 
@@ -34,19 +37,19 @@ export function kindOfAddress(namespace: string, home: string): AddressKind {
   return /^arn:/i.test(namespace) ? 'glue' : /^spark/i.test(namespace) ? 'spark' : 'hive';
 }
 
-/** The service that holds the tables of our own address of this kind. */
+/** The catalog service for our own environment's tables at this kind of address. */
 export function serviceAt({ services }: Config, kind: AddressKind): string {
   return services[tableCatalogIn(kind) ?? HIVE];
 }
 
-/** Without its port. Of several addresses of one metastore, the first. */
+/** The host of an address, without its port. For a list of addresses, the first host. */
 export function hostOf(namespace: string): string {
   return (/^[\w+]+:\/\/(?:[^/@]*@)?(\[[^\]]*\]|[^/:,]*)/.exec(namespace)?.[1] ?? namespace)
     .toLowerCase()
     .replace(/\.$/, '');
 }
 
-/** The hosts that the ledger knows as ours, and those that a rule gives our service. */
+/** The hosts that the ledger records as ours, plus those that a namespace rule maps to our service. */
 export function ourHosts(config: Config, { ours }: Environments, kind: AddressKind): string[] {
   const [service, home] = [serviceAt(config, kind), tableCatalogIn(kind) ?? HIVE];
   const ruled = config.namespaces
@@ -73,7 +76,7 @@ export function isOurAddress(
   );
 }
 
-/** For a name under a metastore's address that no rule covers; undefined for any other. */
+/** Resolves a name under a metastore's address that no rule covers. Undefined for any other name. */
 export async function candidateInMetastore(
   request: ResolveRequest,
   namespace: string,

@@ -10,7 +10,7 @@ import { coveringDataset, coveringLocation } from './selection.ts';
 /** Where Hadoop, Spark, Hive and file systems keep what is deleted or half written. */
 const SCRATCH_FOLDER =
   /^(\.trash(es|-.*)?|\$recycle\.bin|\.snapshots?|_temporary|__magic(_.*)?|\.(spark|hive)-staging.*|\.sparkstaging|\.staging|_tmp\..*|_task_tmp\..*|_scratch0\..*|\.distcp\.tmp.*|\.emrfs_staging.*)$/i;
-/** dbt builds a table under such a name and then renames it. Some engines add a UUID to a folder, which then stays. */
+/** dbt builds a table under such a name and then renames it. A folder with a UUID added is permanent, so no match. */
 const SCRATCH_NAME = /__dbt_(tmp|backup)(_?\d+)*$/i;
 
 export const SCRATCH = 'it is in a trash or scratch folder';
@@ -24,7 +24,7 @@ export function isScratchLocation(location: string): boolean {
     .some((name) => SCRATCH_FOLDER.test(name) || SCRATCH_NAME.test(name));
 }
 
-/** Why a location is left out. Scratch folders are, unless a rule, the metastore or an earlier binding names them. */
+/** Why a location is excluded. A scratch folder is, unless a rule, the metastore or an earlier binding names it. */
 export async function whyLeftOut(
   { config, ledger, metastore }: Pick<Sources, 'config' | 'ledger' | 'metastore'>,
   location: string,
@@ -36,7 +36,7 @@ export async function whyLeftOut(
   return (await metastore?.tablesAt(location))?.length ? undefined : SCRATCH;
 }
 
-/** The same for any dataset, before it has a name. */
+/** As `whyLeftOut`, for any dataset, before it is resolved to an entity. */
 export async function whyDatasetLeftOut(
   sources: Sources,
   { dataset, existence, bound }: ResolveRequest,
@@ -44,7 +44,7 @@ export async function whyDatasetLeftOut(
   if (isLocation(dataset)) return whyLeftOut(sources, dataset);
   const { exclude } = sources.config;
   const parsed = parseDataset(dataset);
-  // A run that puts a metastore's table in an excluded place is stored under that place.
+  // Metastore names skip the location check: a run at an excluded location is stored under the location instead.
   const isLocated = existence?.state === 'exists' && parsed.kind === 'name' && parsed.namespace !== HIVE;
   const pattern =
     coveringDataset(exclude, dataset) ?? (isLocated ? coveringLocation(exclude, existence.location) : undefined);

@@ -8,7 +8,7 @@ interface Compiled {
   placeholders: string[];
 }
 
-/** Stands between the parts of a name, whatever the name itself puts there. */
+/** Joins the parts of a name, in place of its own dots or slashes. */
 const SEPARATOR = '\0';
 
 const compiled = new LRUCache<string, Compiled>({ max: 10_000, memoMethod: compile });
@@ -20,7 +20,7 @@ export function matchParts(pattern: string[], parts: string[]): Map<string, stri
   return match ? new Map(placeholders.map((name, index) => [name, match[index + 1] ?? ''])) : undefined;
 }
 
-/** Whether the pattern matches the name, or one that the name lies in. */
+/** Whether the pattern matches the name or any of its parents. */
 export function coversParts(pattern: string[], parts: string[]): boolean {
   return compiled.memo(pattern.join(SEPARATOR)).covering.test(parts.join(SEPARATOR));
 }

@@ -19,7 +19,7 @@ export interface Sources {
   metastore?: Metastore;
 }
 
-/** How a catalog of tables names them. The resolver asks, and knows no catalog's particulars. */
+/** How a table catalog names its tables, which keeps each catalog's details out of the resolver. */
 export interface TableNaming {
   /** The FQN of the table with this dataset's namespace and name, and the reason to show for it. */
   tableNamed(config: Config, namespace: string, name: string): { fqn: string; because: string };
@@ -28,7 +28,7 @@ export interface TableNaming {
 export type TableNamings = Record<TableCatalogName, TableNaming>;
 
 export interface Resolution extends Candidate {
-  /** Tables that had the name on weaker evidence, and need another. */
+  /** Datasets that had this entity on weaker evidence, and must be resolved again. */
   displaces?: Dataset[];
   /** Nothing is known of the dataset any longer, and its binding goes without a trace. */
   forgets?: true;
@@ -38,7 +38,7 @@ export interface Resolution extends Candidate {
 export interface Candidate {
   binding?: Binding;
   problem?: Problem;
-  /** The dataset gives up its entity. Without this, one that has no answer stays where it was. */
+  /** The dataset loses its binding, for this reason. Without it, an unresolved dataset keeps its entity. */
   unbinds?: Withdrawal;
   /** Why it is left out, if it is. */
   excluded?: string;
@@ -49,9 +49,9 @@ export interface ResolveRequest {
   dataset: Dataset;
   facts: Gathered[];
   existence: Existence | undefined;
-  /** The last answer, if there was one. */
+  /** The dataset's stored binding, if it has one. */
   bound: Binding | undefined;
-  /** Whether answers that rest on the catalog's word are checked again. */
+  /** Whether bindings that rest on a catalog look-up are checked against the catalog again. */
   askAgain: boolean;
   config: Config;
   ledger: LedgerReader;
@@ -103,7 +103,7 @@ export async function tableNamed(
   const spellings = await request.catalog.spellings(parts);
   const [fqn] = spellings;
   if (fqn === undefined || spellings.length > 1) return ambiguous(request, spellings);
-  // A name that the catalog does not hold live is no reason to leave the spelling that we had.
+  // Keep the earlier spelling unless the catalog has a live table under the new one.
   const entity = asBefore && !(await request.catalog.live('table', fqn)) ? asBefore : { type: 'table' as const, fqn };
   return bind(request, entity, evidence, because, serviceType);
 }

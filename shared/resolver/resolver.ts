@@ -26,10 +26,10 @@ import { locationRuleFor, namespaceRuleFor } from './rules.ts';
 import { coveringLocation, coveringTable } from './selection.ts';
 import { locationsOf, successorOf } from './successors.ts';
 
-/** Answers that are not stored yet. */
+/** Bindings that are decided but not stored yet. */
 type Decided = ReadonlyMap<Dataset, Binding>;
 
-/** Whether answers that rest on the catalog's word are checked again. */
+/** Whether bindings that rest on a catalog look-up are checked against the catalog again. */
 export type AskAgain = boolean | ((dataset: Dataset) => boolean);
 
 /** Names datasets by evidence, strongest first. It only reads, and asks the catalog each question once. */
@@ -43,14 +43,14 @@ export class Resolver {
   constructor(
     private readonly sources: Sources & { namings: TableNamings },
     private readonly askAgain: AskAgain,
-    /** Facts to go by beside the stored ones. */
+    /** Facts to use in addition to the stored ones. */
     private readonly assumed: Gathered[] = [],
   ) {
     this.catalog = new CatalogNames(sources.catalog);
     this.ledger = sources.ledger;
   }
 
-  /** Goes by this view of the ledger from now on. What the catalog has answered stands. */
+  /** Switches to another view of the ledger. Cached catalog answers are kept. */
   readFrom(ledger: LedgerReader): void {
     this.ledger = ledger;
   }
@@ -60,7 +60,7 @@ export class Resolver {
     const reason = await whyDatasetLeftOut({ ...this.sources, ledger: this.ledger }, request);
     if (reason) return { excluded: reason, unbinds: 'excluded' };
     const resolution = await this.name(request, decided);
-    // A table that was dropped stays so: the exclusion is of its name, and does not doubt its source.
+    // A dropped table stays dropped: excluding its name does not undo what its source reported.
     const isDropped = request.bound && request.existence?.state === 'gone';
     const pattern = resolution.binding && !isDropped && coveringTable(request.config, resolution.binding.entity);
     return pattern ? { excluded: excludedBy(pattern), unbinds: 'excluded' } : resolution;
@@ -72,7 +72,7 @@ export class Resolver {
     if (parsed.kind === 'former') return this.afterRename(request, parsed, decided);
     if (existence?.state === 'gone' && !isInDoubt(request)) {
       const moved = await this.afterMove(request, dataset, decided);
-      // Its evidence goes with it, and a deleted table needs no new name.
+      // A table that is gone follows its log if that moved. Otherwise it keeps its binding, as its evidence is gone.
       if (moved) return moved;
       if (bound) return { binding: bound };
     }
@@ -91,7 +91,7 @@ export class Resolver {
     const renames = await renamesOf(this.ledger, [former.dataset]);
     const rename = renames.findLast(({ to, turn }) => to === former.renamedTo && turn === former.turn);
     if (!rename) {
-      // The rename was withdrawn, and the table goes back. One that later renames have crowded out is only forgotten.
+      // If the rename was withdrawn, the table goes back to its old name. If later renames superseded it, forget it.
       const isOld = renames.some(({ at }) => at >= (bound?.renamedAt ?? 0));
       const home =
         bound?.renamedAt === undefined || isOld ? undefined : (await this.resolve(former.dataset, decided)).binding;
@@ -100,7 +100,7 @@ export class Resolver {
         : { forgets: true };
     }
     const [present, rival] = await mentionsOf(this.ledger, 'live', rename.identity ? [rename.identity] : []);
-    // A table that was dropped stays where it was, whatever becomes of that name.
+    // A table that was dropped after the rename keeps its entity, whatever the new name means by now.
     if (rename.identity && !present && bound?.renamedAt === rename.at) return { binding: bound };
     const { binding, ...rest } =
       present && !rival ? await this.resolve(present.dataset, decided) : await request.follow(rename.to, rename.at + 1);
@@ -110,13 +110,13 @@ export class Resolver {
       : { ...rest, displaces: undefined };
   }
 
-  /** A name whose log has moved, and that no run has used since, goes where the log went. */
+  /** A name whose Delta log has moved follows the log, unless a run has used the name since. */
   private async afterItsLog(request: ResolveRequest, decided: Decided): Promise<Candidate | undefined> {
     const { dataset, existence, facts } = request;
     if (existence?.state !== 'exists' || !existence.location || this.following.has(dataset)) return undefined;
     const log = existenceOf(await gather(this.ledger, [existence.location]));
     if (log?.state !== 'gone' || facts.some((fact) => fact.at > log.at)) return undefined;
-    // The new location may go by this very name.
+    // Guards against recursion: the new location may resolve through this same name.
     this.following.add(dataset);
     try {
       return await this.afterMove(request, existence.location, decided);
@@ -125,7 +125,7 @@ export class Resolver {
     }
   }
 
-  /** Where the log that was at this location has gone. */
+  /** Resolves to the entity of the location that this location's log has moved to. */
   private async afterMove(
     request: ResolveRequest,
     location: string,
@@ -135,7 +135,7 @@ export class Resolver {
     const successor = gone && (await successorOf(this.ledger, gone, request.bound?.evidence !== 'path'));
     const followed = request.bound?.evidence === 'moved' && request.dataset === location;
     if (successor === undefined) {
-      // The place that it moved to was forgotten.
+      // If only the old location is still known, the one that it moved to was forgotten, so forget this binding too.
       const known = followed && gone?.identity ? await locationsOf(this.ledger, gone.identity) : undefined;
       return known?.length === 1 ? { forgets: true } : undefined;
     }
@@ -160,7 +160,7 @@ export class Resolver {
       for await (const { binding } of coveringLocation(request.config.exclude, dataset)
         ? []
         : candidatesAt(request, dataset)) {
-        // A rival whose evidence is in doubt stays where it is.
+        // A rival that cannot be resolved keeps its entity.
         if (!binding) keeps = true;
         else if (entityKey(binding.entity) !== key) continue;
         else keeps = keepsEntity(binding, desired);
@@ -198,7 +198,7 @@ export class Resolver {
   }
 }
 
-/** Whether a dataset that is gone may never have been its entity: its rule has changed, or its metastore may be another. */
+/** Whether a gone dataset's binding may have been wrong: its rule has changed, or its metastore may not be ours. */
 function isInDoubt({ dataset, bound, config }: ResolveRequest): boolean {
   const parsed = parseDataset(dataset);
   if (parsed.kind === 'name' && METASTORE_SCHEMES.test(parsed.namespace) && parsed.namespace !== HIVE) return true;

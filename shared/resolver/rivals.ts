@@ -14,12 +14,12 @@ import { type Remedy, remedyFor } from './suggested-rules.ts';
 import { isAnotherTable, isCopyOf, tableLocationOf } from './table-location.ts';
 import { tieAt } from './ties.ts';
 
-// Two tables never share an entity, so evidence for a name counts only if no other location has a better claim to it.
+// Two tables never share an entity, so a location gets a name only if no other location has better evidence for it.
 
-/** The other locations in storage that have an entity, and whether each keeps it. */
+/** The other locations in storage that are bound to the desired entity, and whether each keeps it. */
 export type RivalsFor = (desired: Binding) => Promise<{ dataset: Dataset; keeps: boolean }[]>;
 
-/** The strongest name that the location can have. */
+/** The location's strongest candidate name that no other table has a better right to. */
 export async function firstFree(request: ResolveRequest, location: string, rivalsFor: RivalsFor): Promise<Resolution> {
   const { bound } = request;
   let clash: Problem | undefined;
@@ -29,7 +29,7 @@ export async function firstFree(request: ResolveRequest, location: string, rival
       return { ...candidate, problem: clash ?? candidate.problem, unbinds: candidate.unbinds ?? lapsed(bound) };
     const rivals = isInStorage(request) ? await rivalsFor(binding) : [];
     const holder = rivals.find((rival) => rival.keeps)?.dataset;
-    // A binding that exists stands, until better evidence takes its entity.
+    // Only new bindings are checked for obstacles: an existing one stands until better evidence takes its entity.
     const isNew = !bound || entityKey(bound.entity) !== entityKey(binding.entity) || bound.evidence === 'rule';
     const isWeak =
       isNew && (binding.evidence === 'symlink' || binding.evidence === 'convention') && binding.entity.type === 'table';
@@ -53,9 +53,9 @@ export async function firstFree(request: ResolveRequest, location: string, rival
   return { problem: clash };
 }
 
-/** Whether a location that has an entity on this evidence keeps it from one that wants it. */
+/** Whether the location bound by `taken` keeps its entity against the `desired` binding. */
 export function keepsEntity(taken: Binding, desired: Binding): boolean {
-  // An engine may be of another environment, so its word alone takes a name only from what calls itself a copy.
+  // A symlink may come from another environment, so it takes a name only from a location that looks like a copy.
   if (desired.evidence === 'symlink' && taken.evidence !== 'rule' && taken.evidence !== 'metastore')
     return !isCopyOf(taken.dataset, desired.dataset);
   return EVIDENCE.indexOf(taken.evidence) <= EVIDENCE.indexOf(desired.evidence);
@@ -90,7 +90,7 @@ async function obstacleTo(
     : undefined;
 }
 
-/** Where the same log is or was, in a folder that gives the same name, if this one calls itself a copy of that. */
+/** The location that this one looks like a copy of: one with the same table id and the same `<db>.db/<table>`. */
 async function originalOf({ facts, ledger }: ResolveRequest, location: string): Promise<string | undefined> {
   const identity = ofKind(facts, 'exists').find((fact) => fact.identity)?.identity;
   if (identity === undefined || !looksLikeCopy(location)) return undefined;
@@ -99,7 +99,7 @@ async function originalOf({ facts, ledger }: ResolveRequest, location: string): 
   );
 }
 
-/** The rule that named it has gone, and nothing else names it. */
+/** With no other name for a location, a binding that came from a rule is undone, since the rule is gone. */
 function lapsed(bound: Binding | undefined): Withdrawal | undefined {
   return bound?.evidence === 'rule' ? 'corrected' : undefined;
 }

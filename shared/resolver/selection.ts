@@ -8,7 +8,7 @@ import { coversParts, folderPattern } from './patterns.ts';
 /** Sources and tables by pattern: those that the config file excludes, or that `forget` is given. */
 export type Selection = Config['exclude'];
 
-/** Each of these gives the pattern that covers its argument. */
+/** Each `covering` function returns the pattern that covers its argument, if any does. */
 export function coveringLocation(
   { locations, namespaces }: Selection,
   location: string | undefined,
@@ -48,7 +48,7 @@ export function coveringDataset(selection: Selection, dataset: Dataset): string 
   const parsed = parseDataset(dataset);
   if (parsed.kind === 'location') return coveringLocation(selection, dataset);
   if (parsed.kind === 'job') return coveringJob(selection, parsed);
-  // Our own namespaces are no producer's.
+  // Namespace patterns match what producers send, so they do not apply to our internal namespaces.
   const isOwn = parsed.kind === 'former' || parsed.namespace.startsWith(CATALOG) || isInOurNamespace(dataset);
   return isOwn ? undefined : coveringNamespace(selection, parsed.namespace);
 }

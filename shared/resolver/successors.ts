@@ -8,8 +8,8 @@ import { looksLikeCopy } from './copies.ts';
 const DAY_MS = 24 * 60 * 60 * 1000;
 
 /**
- * Where a log that is gone has moved: the one other location with its id that has all of its commits.
- * A backup or a clone is none.
+ * Where a vanished log has moved to: the only other location with its table id and all of its commits. A backup or a
+ * clone does not count.
  */
 export async function successorOf(ledger: LedgerReader, gone: Gone, wasNamed: boolean): Promise<Dataset | undefined> {
   const live = await mentionsOf(ledger, 'live', gone.identity ? [gone.identity] : []);
@@ -26,7 +26,7 @@ export async function successorOf(ledger: LedgerReader, gone: Gone, wasNamed: bo
 
 function goesOn(gone: Gone, copy: Exists, wasNamed: boolean): boolean {
   const [old, log] = [gone.log, copy.log];
-  // One of them has not been read since an earlier release, which noted only the time of its last commit.
+  // A fact stored by an earlier release has no log state, only the time of the last commit.
   if (!old || !log) return !old || copy.at >= (old.times.at(-1) ?? 0);
   const [ahead, lastCommitAt = 0] = [log.version - old.version, old.times.at(-1)];
   const atThatVersion = log.times.at(-1 - ahead);
@@ -42,7 +42,7 @@ function goesOn(gone: Gone, copy: Exists, wasNamed: boolean): boolean {
   return !isOriginal && !isMirror && !looksLikeCopy(copy.dataset, gone.dataset);
 }
 
-/** Wherever a table's id is, or was. */
+/** Every location that has or had this table id. */
 export async function locationsOf(ledger: LedgerReader, identity: string): Promise<Dataset[]> {
   const mentions = await Promise.all([mentionsOf(ledger, 'live', [identity]), mentionsOf(ledger, 'gone', [identity])]);
   return mentions.flat().map(({ dataset }) => dataset);

@@ -8,12 +8,12 @@ import { namespaceRuleFor } from './rules.ts';
 
 export type Remedy = Pick<Problem, 'fix' | 'rule'>;
 
-/** The fix ends in the rule, as one line of YAML that can be pasted as it is. */
+/** A remedy whose `fix` ends with the rule, as one line of YAML that can be pasted into the config file. */
 export function byRule(rule: Record<string, object>, lead = 'Add a rule to the config file'): Remedy {
   return { fix: `${lead}: ${flowOf(rule).slice(1, -1)}`, rule };
 }
 
-/** What settles a dataset that is no entity, or that could be any of these. The rule picks the first. */
+/** The remedy for a dataset that matches no entity, or several `candidates`. The suggested rule picks the first. */
 export function remedyFor(config: Config, dataset: Dataset, candidates: string[] = []): Remedy {
   const parsed = parseDataset(dataset);
   const names = candidates.toSorted().map(splitFqn);

@@ -12,7 +12,7 @@ export interface TableCatalog extends TableNaming {
   marker: PropertyName;
   /** Whether this process reads the catalog itself. */
   isFollowed(env: Env): boolean;
-  /** Undefined unless an engine's identifier is of this catalog. Until `defaultRef` is known, it guesses that ref. */
+  /** The dataset for an engine's identifier, if it is of this catalog. It guesses which ref is the default. */
   identify(identifier: Identifier, facets: LineageDataset['facets']): { dataset: Dataset; ref?: string } | undefined;
   /** Undefined until the catalog has been read. */
   defaultRef(ledger: LedgerReader): Promise<string | undefined>;

@@ -8,17 +8,17 @@ import { bindings } from './binding.ts';
 import { looksLikeCopy } from './copies.ts';
 import type { ResolveRequest } from './request.ts';
 
-// A name is not enough: a dataset that comes with a location is a table only if it is where that table is.
+// A name is not enough: a dataset with a location is a given table only if the two locations agree.
 
-/** Where an entity's table is, or was until it went. */
+/** Where an entity's table is, or was before it was dropped or moved. */
 export interface TableLocation {
   location: string;
-  /** We have read the table there. Otherwise a run or the catalog says so. */
+  /** True if we read the table there, and false if only a run or the catalog says so. */
   inStorage: boolean;
   gone: boolean;
 }
 
-/** Undefined if nobody has said. What is known only of `asker` does not count. */
+/** Undefined if no source gives a location. Facts about `asker` itself are ignored. */
 export async function tableLocationOf(
   { ledger, catalog }: Pick<ResolveRequest, 'ledger' | 'catalog'>,
   entity: EntityName,
@@ -57,12 +57,12 @@ export async function tableLocationOf(
   if (!location) return undefined;
   if (!observed.deleted && location !== lastApplied?.location)
     return { location, inStorage: false, gone: await isGone(location) };
-  // A copy does not inherit the name, even where the ledger has no account of the original's end.
+  // A copy does not inherit the name, even if the ledger has no record of the original's deletion.
   const isOriginal = asker !== undefined && isCopyOf(asker, location) && (observed.deleted || (await isGone(location)));
   return isOriginal ? { location, inStorage: false, gone: true } : undefined;
 }
 
-/** A table that only engines know may get a new folder beside its last at each rewrite. */
+/** Whether a location fits the known one. A table that only engines report may get a sibling folder on a rewrite. */
 export function agrees({ location: known, inStorage }: TableLocation, location: string): boolean {
   const parentOf = (folder: string): string => folder.slice(0, folder.lastIndexOf('/'));
   if (known === location || location.startsWith(`${known}/`)) return true;
@@ -72,13 +72,13 @@ export function agrees({ location: known, inStorage }: TableLocation, location: 
   );
 }
 
-/** Whether what an engine calls by the table's name at this location is another table. */
+/** Whether a dataset with the table's name at this location is a different table. */
 export function isAnotherTable(known: TableLocation, location: string): boolean {
   if (agrees(known, location)) return false;
   return known.gone ? looksLikeCopy(location, known.location) : !isCopyOf(known.location, location);
 }
 
-/** Of two locations that want one name, the first calls itself a copy and the second does not. */
+/** Whether the path `one` looks like a copy of `other`, and not also the reverse. */
 export function isCopyOf(one: string, other: string): boolean {
   return looksLikeCopy(one, other) && !looksLikeCopy(other, one);
 }

@@ -11,9 +11,9 @@ import { coveringLocation } from './selection.ts';
 import { byRule } from './suggested-rules.ts';
 import { isCopyOf } from './table-location.ts';
 
-// A sweep finds all its tables before any is named, and so can tell that several folders have one claim to a name.
+// A sweep finds all its tables before it resolves any, so it can tell when several folders imply the same name.
 
-/** For each name that the folders of several of these locations give. */
+/** Checkpoints that list the locations of each `<db>.db/<table>` name that more than one of them implies. */
 export async function tieCheckpoints(
   ledger: LedgerReader,
   locations: Iterable<string>,
@@ -32,14 +32,14 @@ export async function tieCheckpoints(
     .filter(({ key, state }) => !sameJson(state, stored.get(key)));
 }
 
-/** The problem of a location whose folder's name is no better evidence than another's. */
+/** The problem to list if another folder implies the same name with equal evidence. */
 export async function tieAt(request: ResolveRequest, location: string, fqn: string): Promise<Problem | undefined> {
   const { config, ledger } = request;
   const rivals: string[] = [];
   for (const other of (await readCheckpoint<string[]>(ledger, keyOf(location))) ?? []) {
     if (other === location || coveringLocation(config.exclude, other) || locationRuleFor(config, other)) continue;
     const [bound, existence] = [await ledger.get(bindings, other), existenceOf(await gather(ledger, [other]))];
-    // The original's drop does not make a backup the table.
+    // A dropped original still counts as a rival to its copy, so that a backup does not inherit the name.
     const isOut = existence?.state === 'gone' ? !isCopyOf(location, other) : bound && bound.evidence !== 'path';
     if (!isOut) rivals.push(other);
   }

@@ -14,7 +14,7 @@ import {
 } from './types.ts';
 
 const DEFAULT_REGION = 'us-east-1';
-/** These refuse our login, whatever we ask for. */
+/** Errors that mean our credentials are missing or refused, whatever the request. */
 const LOGIN_FAULTS = /^(CredentialsProviderError|InvalidAccessKeyId|SignatureDoesNotMatch|ExpiredToken)$/;
 
 type Failure = NodeJS.ErrnoException & { $metadata?: { httpStatusCode?: number } };
@@ -141,7 +141,7 @@ export class S3Storage implements Storage {
     return this.#triage.failed(location, message, () => this.#answers(splitLocation(location).authority));
   }
 
-  /** A refusal is an answer too. */
+  /** Whether the store is up. A refusal shows that too. */
   async #answers(Bucket: string): Promise<boolean> {
     const abortSignal = AbortSignal.timeout(SHORT_TIMEOUT_MS);
     return (await this.#connect())
@@ -165,7 +165,7 @@ export class S3Storage implements Storage {
   }
 }
 
-/** The store has understood the request, and will say the same again. */
+/** Whether the store rejected the request itself, so that a retry would not help. */
 function isRefusal(status: number): boolean {
   return status >= 300 && status < 500 && status !== 408 && status !== 429;
 }

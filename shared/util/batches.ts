@@ -4,8 +4,8 @@ interface Batch<Key, Result> {
 }
 
 /**
- * Runs one `load` at a time. Callers that arrive during one share the next, so a burst costs a few loads,
- * and no answer was read before it was asked for. A load that never yields needs `linger` for others to join it.
+ * Runs one `load` at a time. Callers that arrive during one share the next, so a burst costs a few loads, and no result
+ * is older than its request. A `load` that never yields needs `linger` to let other callers join it.
  */
 export function inBatches<Key, Result>(
   load: (keys: Key[]) => Promise<Result>,

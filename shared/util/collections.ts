@@ -88,7 +88,6 @@ function sameMembers(one: Record<string, unknown>, other: Record<string, unknown
   return unmatched === 0;
 }
 
-/** Works each answer out once. */
 export function memoized<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const known = new Map<Key, Value>();
   return (key) => {
@@ -100,7 +99,7 @@ export function memoized<Key, Value>(compute: (key: Key) => Value): (key: Key) =
   };
 }
 
-/** The members that pass. Going by way of `Object.entries` takes several times as long on a large object. */
+/** The members that pass the test. It avoids `Object.entries`, which is several times slower on a large object. */
 export function pickBy<Value>(
   members: Record<string, Value>,
   test: (key: string, value: Value) => boolean,
@@ -116,7 +115,7 @@ export function digest(value: unknown): string {
   return createHash('sha256').update(canonicalJson(value)).digest('base64url').slice(0, 22);
 }
 
-/** Whether `whole` has all that `part` has, at any depth. It may have more members, as a server's defaults are. */
+/** Whether `whole` has all that `part` has, at any depth. It may have more members, such as a server's defaults. */
 export function isPartOf(part: unknown, whole: unknown): boolean {
   if (part === undefined) return true;
   if (Array.isArray(part)) {
@@ -129,7 +128,7 @@ export function isPartOf(part: unknown, whole: unknown): boolean {
   return Object.entries(part).every(([key, value]) => isPartOf(value, (whole as Record<string, unknown>)[key]));
 }
 
-/** Lets every task end before it throws, so that none goes on behind a batch that was given up. */
+/** Waits for every task before it throws, so that none keeps running after its batch has failed. */
 export async function allOf<Item>(items: Iterable<Item>, task: (item: Item) => Promise<void>): Promise<void> {
   const results = await Promise.allSettled([...items].map(task));
   for (const result of results) if (result.status === 'rejected') throw result.reason;

@@ -1,4 +1,4 @@
-/** Something that events cannot be applied without is down, or refuses our token. They wait for it. */
+/** A system that events need is down, or refuses our token. The events wait for it. */
 export class Unavailable extends Error {
   override readonly name: string = 'Unavailable';
 }
@@ -18,7 +18,7 @@ export class PartlyUnavailable extends Unavailable {}
 
 export class LockBusy extends PartlyUnavailable {}
 
-/** A call failed while its system answered another. A few more tries tell a hiccup from a call that is stuck. */
+/** A call failed while its system answered a probe. Retries show whether it is transient or `Stuck`. */
 export class Suspect extends Unavailable {}
 
 /** One call keeps failing while its system answers others. Its event is parked with no further try. */

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 
 const LONGEST_PAUSE_MS = 1000;
 const SHORTEST_PAUSE_MS = 50;
-/** Earned by each millisecond of work, so a backlog keeps four fifths of the time however many urgent events come. */
+/** Pause time earned per millisecond of work, so a backlog keeps 80% of the time however many urgent events come. */
 const PAUSE_EARNED = 1 / 4;
 const SLICE_MS = 50;
 const ITEMS_PER_STEP = 64;
@@ -14,8 +14,8 @@ let spare = { ms: LONGEST_PAUSE_MS, at: 0 };
 let pause: { over: Promise<void>; end(): void } | undefined;
 
 /**
- * For a backlog that keeps the processor busy. All its tasks together take one step in each turn of the event loop,
- * so an event of another function, which waits dozens of times for the ledger and the catalog, is not held up.
+ * For a CPU-bound backlog. Its tasks together take one step per turn of the event loop, so that they do not delay
+ * another function's event, which waits dozens of times for the ledger and the catalog.
  */
 export function yieldTurn(): Promise<void> {
   last = last.then(async () => {
@@ -26,18 +26,17 @@ export function yieldTurn(): Promise<void> {
 }
 
 /**
- * Goes between the steps of work that grows with its input, since leases and Kafka's heartbeats depend on timers. It
- * gives way only if nothing has for a while, so small input hardly pays for it. Tasks that run side by side each
- * need their own call before each step.
+ * Call between the steps of work that grows with its input, since leases and Kafka's heartbeats depend on timers. It
+ * yields only if nothing has for `SLICE_MS`, so small input hardly pays. Concurrent tasks must each call it.
  */
 export async function yieldIfDue(): Promise<void> {
   if (!isDue()) return;
-  // After I/O, the first of the two comes before any timer.
+  // Two turns, since after I/O the first one comes before any timer has run.
   await nextTurn();
   await yieldTurn();
 }
 
-/** As `map`, for a list of any length. A task that may be long on its own has to breathe too. */
+/** As `map`, but yields to the event loop between items. A `task` that can take long must yield too. */
 export async function mapInTurns<Item, Result>(
   items: Iterable<Item>,
   task: (item: Item, index: number) => Result,
@@ -58,7 +57,7 @@ export async function inTurns<Result>(steps: Steps<Result>): Promise<Result> {
   }
 }
 
-/** For input that is known to be small. */
+/** Runs the steps without yielding, for input that is known to be small. */
 export function atOnce<Result>(steps: Steps<Result>): Result {
   for (;;) {
     const step = steps.next();
@@ -66,7 +65,7 @@ export function atOnce<Result>(steps: Steps<Result>): Result {
   }
 }
 
-/** For items that each take little time. */
+/** Visits items as `Steps`, yielding every `ITEMS_PER_STEP`. For items that each take little time. */
 export function* each<Item>(items: Iterable<Item>, visit: (item: Item, index: number) => unknown): Steps<void> {
   let index = 0;
   for (const item of items) {
@@ -75,7 +74,7 @@ export function* each<Item>(items: Iterable<Item>, visit: (item: Item, index: nu
   }
 }
 
-/** Gives way, and first waits a while for urgent tasks to end. */
+/** Waits a limited time for urgent tasks to end, and then yields a turn. */
 export async function yieldToUrgent(): Promise<void> {
   if (urgentTasks > 0) pause ??= startPause();
   await pause?.over;

@@ -10,7 +10,7 @@ import { mapInTurns, yieldIfDue } from './event-loop.ts';
 const PIECE_BYTES = 64 * 1024;
 
 export interface Reading {
-  /** Starts each error, none of which quotes the text. */
+  /** Names the file at the start of each error message. Errors never quote the file's text. */
   what: string;
   /** A file of up to this many bytes is left to `parseWhole`, which is faster. */
   largestWhole: number;
@@ -44,8 +44,8 @@ export async function readLargeJson(
 }
 
 /**
- * For the members of these sections: a `trim` that checks each as it is read, and a schema that then lets it pass. Of
- * the other sections, only the members of those in `kept` stay.
+ * Returns a `trim` that validates each member of `sections` as it is read, and a schema that accepts those members
+ * without a second check. Other sections are emptied, unless they are in `kept`.
  */
 export function checkedAsRead<Schema extends z.ZodType>(
   member: Schema,
@@ -118,7 +118,7 @@ async function streamingParser(encoding: string, { what, numberOf, trim }: Readi
   };
 }
 
-/** The library would drop a byte order mark that starts a string, as it does the first column's name in some CSV files. */
+/** Keeps a byte order mark that starts a string, as in some CSV column names, which the library would drop. */
 function adjust(tokens: Tokenizer, numberOf: Reading['numberOf']): void {
   const inside = tokens as unknown as { bufferedString: { decoder: unknown }; parseNumber: unknown };
   inside.bufferedString.decoder = new TextDecoder('utf-8', { ignoreBOM: true });

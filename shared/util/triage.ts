@@ -3,7 +3,7 @@ import { Stuck, Suspect, type Unavailable } from './errors.ts';
 
 /** A call that has failed for this long, with its system up at each failure, is stuck. */
 const STUCK_AFTER_MS = 10_000;
-/** For so long after that verdict, a try gets little time. Then it gets the usual time once more. */
+/** For this long after a call is judged stuck, its retries get the short timeout. Then the usual one applies again. */
 const VERDICT_MS = 5 * 60_000;
 const MOST_CALLS = 10_000;
 
@@ -29,7 +29,7 @@ export class Triage {
     this.failing.delete(call);
   }
 
-  /** The error to throw for a call that got no usable answer. `probe` asks the system something that cannot be at fault. */
+  /** The error to throw for a call with no usable answer. `probe` tests the system with a known-good call. */
   async failed(call: string, message: string, probe: () => Promise<boolean>): Promise<Error> {
     if (!(await probe().catch(() => false))) {
       this.failing.delete(call);

@@ -7,7 +7,7 @@ import { coveringDataset, coveringTable, excludesAnything } from '../resolver/se
 import { chunksOf, digest } from '../util/collections.ts';
 import { resumeAll } from './staging.ts';
 
-/** The digest of the exclusions and namespaces that the stored claims were last sorted by. Without it they are sorted again. */
+/** The key of a digest of the exclusions and namespace rules last applied. If it is missing, they are applied again. */
 export const APPLIED_RULES = 'applied rules';
 
 const DATASETS_AT_ONCE = 50;

@@ -17,7 +17,7 @@ import { Unavailable } from '../util/errors.ts';
 const AT_ONCE = 4;
 const ROWS_AT_ONCE = 500;
 
-/** Carries staged work out. What fails stays listed, and stops nothing else. */
+/** Resumes staged work. Work that fails stays listed and does not stop the others, unless a system is down. */
 export async function resumeAll({ engine, fail, progress }: Context, staged: Work[]): Promise<void> {
   const due = staged.filter(({ datasets }) => datasets.length > 0);
   let done = 0;
@@ -31,7 +31,7 @@ export async function resumeAll({ engine, fail, progress }: Context, staged: Wor
   await pMap(due, resume, { concurrency: AT_ONCE });
 }
 
-/** Forgets each claim that passes the test, with the checkpoint and problems of its name and its datasets' profiles. */
+/** Forgets each claim that passes the test, with its scope's checkpoint and problems, and its datasets' profiles. */
 export async function forgetClaims(
   { clients: { ledger }, engine }: Context,
   prefix: string,
@@ -56,7 +56,7 @@ export async function forgetClaims(
   return staged;
 }
 
-/** Deletes the rows that pass the test. `datasetOf` names what has to be applied again without a row. */
+/** Deletes the rows that pass the test. `datasetOf` gives the dataset to apply again once a row is gone. */
 export async function forgetRows<Value>(
   { clients: { ledger }, engine }: Context,
   collection: Collection<Value>,
@@ -79,7 +79,7 @@ export async function forgetRows<Value>(
   return staged;
 }
 
-/** A parked event would bring back what is forgotten. */
+/** Deletes matching dead letters, since replaying one would bring back what was forgotten. */
 export function forgetLetters<Data>(
   context: Context,
   functionName: string,
@@ -93,7 +93,7 @@ export function forgetLetters<Data>(
   );
 }
 
-/** A sender has one entry, for its last wrong date. */
+/** Lists a problem about a future date. Each sender has one entry, for its latest. */
 export async function listMisdated(
   { engine }: Pick<Context, 'engine'>,
   sender: string,

@@ -19,7 +19,7 @@ export interface Progress {
 export async function catchUp(store: CommitStore, listing: LogListing, memo: DeltaMemo): Promise<Progress | undefined> {
   const { version } = memo.lastCommit;
   if (fingerprint(listing, memo.log.start, version) !== memo.log.fingerprint) return undefined;
-  // An append may add a live file again, which no memo can show. A replay at each checkpoint puts that right.
+  // An append may re-add a live file, which the memo cannot detect. A replay at each checkpoint corrects that.
   if (listing.checkpoints.some((checkpoint) => checkpoint.version > version)) return undefined;
   if (startOfUnbrokenCommits(listing) > version + 1) return undefined;
 

@@ -6,9 +6,9 @@ import type { LogFile } from './format/log-files.ts';
 
 export interface OpenCommit {
   file: LogFile;
-  /** Whether it is too large to hold, and so is read as it is parsed. */
+  /** Whether the file is too large to keep in memory, and so is read as it is parsed. */
   isStreamed: boolean;
-  /** Throws here, and not in `open`, if the file cannot be read. */
+  /** If the file cannot be read, iterating this throws; `open` does not. */
   pieces: Pieces;
 }
 

@@ -23,7 +23,7 @@ export interface LiveFiles {
   tally: Tally;
 }
 
-/** These can add a file that is live already, and still call it a change of data. */
+/** These operations can re-add a live file with `dataChange` set. */
 const RE_ADDING_OPERATIONS = /RESTORE|CLONE|CONVERT|COMPUTE STATS|BACKFILL|FSCK|MANUAL/i;
 
 /** Reads a commit, and tallies its files in `live`. Without `live`, a large commit is read only as far as needed. */

@@ -30,8 +30,8 @@ const DEFAULT_CONCURRENCY = 16;
 const PROBE_PAGE_SIZE = 4;
 
 /**
- * Yields the location of every Delta table at or under `root`. The inside of a table is never listed.
- * A folder that several paths lead to is found once, and by the same path each time: one without links if there is one.
+ * Yields the location of every Delta table at or under `root`. The inside of a table is never listed. A folder that
+ * several paths lead to is found once, always by the same path: one without links, if there is one.
  */
 export async function* findDeltaTables(
   storage: Storage,

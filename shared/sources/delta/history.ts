@@ -12,7 +12,7 @@ export class History {
   /** Oldest first. */
   readonly commits: DeltaCommit[] = [];
   readonly zOrder: ZOrderSearch;
-  /** The earlier read, if this log goes on from it. Commits up to its version are not news. */
+  /** The previous read, if this log continues it. Commits up to its version are not reported again. */
   readonly earlier: DeltaMemo | undefined;
   newestCommit: DeltaCommit | undefined;
   readonly #version: number;
@@ -26,7 +26,7 @@ export class History {
     this.#reportAfter = Math.max(knownUpTo, this.#version - MAX_HISTORY);
   }
 
-  /** Whether a commit can still add anything. Once false, it is false for every older one. */
+  /** Whether the commit of this version is still needed. Once false, it is false for every older one. */
   wants(version: number): boolean {
     if (version > this.#reportAfter) return true;
     return !this.zOrder.isDone && version > (this.earlier?.lastCommit.version ?? -1);
@@ -40,7 +40,7 @@ export class History {
   }
 }
 
-/** For reading what the table's state does not depend on: a file that has expired or is damaged is passed over. */
+/** A `catch` handler for files that the table's state does not depend on: skips an expired or damaged one. */
 export function ignoreLoss(error: unknown): undefined {
   if (error instanceof ObjectNotFound || error instanceof InvalidLog) return undefined;
   throw error;

@@ -14,7 +14,7 @@ export interface DeltaCheckpoint {
   /** When the log was last seen to be there. */
   lastSeenAt?: number;
   log?: LogState;
-  /** The log has gone back, and may be half copied: the state that it had reached, and when it last changed. */
+  /** Set if the log went backwards and may be half copied: its furthest state, and when it last changed. */
   furthest?: { memo: DeltaMemo; log?: LogState; since: number };
 }
 

@@ -17,7 +17,7 @@ const memoSchema = z.object({
     start: z.int().nonnegative(),
     /** Of every file from `start` to the newest version. */
     fingerprint: z.string(),
-    /** Of the newest commit alone. It tells a log that went on from one that was made anew. */
+    /** Of the newest commit alone, to tell a log that continued from one that was recreated. */
     lastCommitFingerprint: z.string(),
   }),
   protocol: protocolSchema,
@@ -33,7 +33,7 @@ const memoSchema = z.object({
   totals: totalsSchema,
 });
 
-/** What one read leaves for the next. Plain JSON, whose size goes with the schema and not with the files. */
+/** What one read saves for the next. Plain JSON, whose size depends on the schema and not on the file count. */
 export type DeltaMemo = z.output<typeof memoSchema>;
 
 /** Undefined for a memo of another format, which only costs a full read. */

@@ -58,7 +58,7 @@ async function tryCatchUp(storage: Storage, table: string, previous: DeltaMemo):
   }
 }
 
-/** A log that is cleaned up, deleted or copied in during a read looks broken. It is so only if it then holds still. */
+/** A log that is cleaned up, deleted or copied in during a read looks broken, so retry while its listing changes. */
 async function replayUntilSettled(
   storage: Storage,
   table: string,

@@ -39,7 +39,7 @@ export async function replay(request: ReplayRequest): Promise<Progress> {
   throw firstFailure;
 }
 
-/** Newest first, so that only the keys in commits are held and the checkpoint streams past them. */
+/** Reads newest first, so only the commits' file keys stay in memory while the checkpoint is streamed. */
 async function replaySegment(request: ReplayRequest, segment: Segment): Promise<Progress> {
   const { storage, store, table, listing, stats, previous } = request;
   const checkpoint = segment.checkpoint && new Checkpoint(storage, segment.checkpoint);

@@ -20,7 +20,7 @@ export interface TableState {
   clusteringColumns: string[];
 }
 
-/** All that is true of the table apart from its files. It is read first, since it says how to read those. */
+/** The table's state apart from its files. It is read first, since it determines how the files are read. */
 export async function readTableState(
   table: string,
   newestFirst: AsyncIterable<OpenCommit>,

@@ -23,7 +23,7 @@ export class ZOrderSearch {
     return this.#names.length > 0 && this.#metaData !== undefined;
   }
 
-  /** Set when only the schema is lacking: the one in force just before this version. */
+  /** Set when the Z-order is found but its schema is not: the schema needed is the one just before this version. */
   get needsSchemaBefore(): number | undefined {
     return this.#names.length > 0 && !this.#metaData ? this.#changedAt : undefined;
   }
@@ -49,7 +49,7 @@ export class ZOrderSearch {
     this.#metaData = metaData;
   }
 
-  /** Under their present names, without the columns that have been dropped. */
+  /** The Z-order columns under their current names, without those that have been dropped. */
   columns(): string[] {
     const metaData = this.#metaData ?? this.#newest;
     if (this.#names.length === 0 || metaData.id !== this.#newest.id) return [];

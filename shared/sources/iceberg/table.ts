@@ -24,7 +24,7 @@ export interface IcebergTable {
   snapshot?: Snapshot;
 }
 
-/** What a catalog says is current. It overrides the file's own word, where the file has what it names. */
+/** The ids that a catalog says are current. Each overrides the file's own, if the file has an item with that id. */
 export interface CurrentIds {
   snapshotId?: string;
   schemaId?: number;
@@ -89,7 +89,7 @@ export function schemaIn(
   return listed && parseWith(icebergSchema, listed, what, ['schemas', schemas.indexOf(listed)]);
 }
 
-/** The item with the first of these ids that any has. */
+/** The item for the first of `ids` that matches one. */
 export function byId<Key extends string, Item extends Record<Key, number>>(
   items: Item[] | undefined,
   key: Key,

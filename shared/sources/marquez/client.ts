@@ -37,7 +37,7 @@ export function openMarquez(settings: MarquezSettings): Marquez {
 
   const triage = new Triage(PartlyUnavailable);
 
-  /** Gives a 2xx answer. */
+  /** Returns only a 2xx response, and throws for any other. */
   async function send(path: string, options: Partial<Dispatcher.RequestOptions>): Promise<Dispatcher.ResponseData> {
     const call = (): string => digest([path, options.body, options.query]);
     const response = await request(api + path, { headers, dispatcher, ...options }).catch(async (error: unknown) => {
@@ -49,7 +49,7 @@ export function openMarquez(settings: MarquezSettings): Marquez {
       throw new InvalidInput(refusal);
     if (response.statusCode === 429) throw new PartlyUnavailable(refusal);
     const error = await triage.failed(call(), refusal, answers);
-    // Marquez is up, and has itself given this answer.
+    // Marquez is up and sent this error itself, so it is a plain failure and no outage.
     throw response.statusCode <= 500 && !(error instanceof PartlyUnavailable) ? new Error(refusal) : error;
   }
 

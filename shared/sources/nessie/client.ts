@@ -7,7 +7,7 @@ import type { Ancestor, Content, Difference, Key, LogEntry, Reference } from './
 import * as model from './model.ts';
 import type { NessieSettings } from './settings.ts';
 
-/** Nessie gives no more commits at once. Without a limit, it gives all keys in one reply. */
+/** Nessie's maximum for a page of commits. Without a limit, it returns all keys in one reply. */
 const PAGE_SIZE = 250;
 const LONGEST_REASON = 300;
 

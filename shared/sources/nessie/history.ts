@@ -9,7 +9,7 @@ export interface Commit {
   time?: number;
 }
 
-/** Keeps a first look at an old repository short. A table that has been still for longer goes without its commit. */
+/** Bounds the first read of an old repository. A table last changed before that gets no commit details. */
 const MOST_COMMITS = 20_000;
 const LONGEST_TEXT = 1000;
 
@@ -36,7 +36,7 @@ export class History {
   /** A failure stays in `reading`, so that no later caller takes it for the end of the log. */
   private async readPage(): Promise<void> {
     const page = await this.pages.next().catch((error: unknown) => {
-      // Reading the log is a right of its own, and tables can do without.
+      // Reading the log is a separate permission, and tables can be applied without commit details.
       if (!(error instanceof Forbidden)) throw error;
     });
     const entries: LogEntry[] | undefined = page?.value;

@@ -4,8 +4,8 @@ import type { Ancestor, Reference } from './model.ts';
 const [SOURCE, TARGET, BOTH, OUTDATED] = [1, 2, 3, 4];
 
 /**
- * The newest commit that both refs descend from, through merges too. Nessie tells it only to one who may merge, so we
- * walk back from both heads, newest first, as git does, and no further than to that commit.
+ * The newest commit that both refs descend from, through merges too. Nessie reveals it only to users who may merge, so
+ * we walk back from both heads, newest first, as git does, and stop at that commit.
  */
 export async function mergeBase(
   nessie: Pick<Nessie, 'ancestors'>,
@@ -29,7 +29,7 @@ export async function mergeBase(
   }
 
   const common: Ancestor[] = [];
-  // Commits of one millisecond come in any order, so one may yet show a candidate to be outdated.
+  // Commits of the same millisecond come in any order, so a queued one may still outdate a candidate.
   const mayMatter = (commit: Ancestor): boolean =>
     !(marksOf(commit) & OUTDATED) || common.some(({ time }) => time <= commit.time);
   await reach(source.hash, SOURCE);

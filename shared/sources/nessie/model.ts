@@ -7,7 +7,7 @@ export type Key = string[];
 
 const key = z.object({ elements: z.array(z.string()) }).transform(({ elements }) => elements);
 
-// A faulty member costs only its own table, and never the page that it is on.
+// An invalid field affects only its own table, and does not fail the whole page.
 const optionalId = z.int().optional().catch(undefined);
 const optionalText = z.string().optional().catch(undefined);
 const metadataLocation = z.string().catch('');
@@ -36,7 +36,7 @@ export type Content = z.output<typeof knownContent>;
 /** Other kinds, such as functions, have no place in the catalog. */
 const content = knownContent.optional().catch(undefined);
 
-/** One key: what it held and what it holds. */
+/** One key's content before and after. */
 export interface Difference {
   key: Key;
   from?: Content;

@@ -15,10 +15,10 @@ export interface Ref {
   isDefault: boolean;
 }
 
-/** Where a key belongs. */
+/** The dataset and entity name of a Nessie key. */
 export interface Place {
   dataset: Dataset;
-  /** The entity's name below its database. Several keys may want the same. */
+  /** The entity's name below its database. Several keys may map to the same name. */
   seat: string;
 }
 
@@ -43,7 +43,7 @@ export function placeOf(config: Config, ref: Ref, key: Key, { type }: Content): 
   return { dataset: namedDataset(namespaceOf(ref), joinFqn(elements)), seat: joinFqn(parts.map(safeName)) };
 }
 
-/** Of keys that want one entity, the first in this order has it, whichever came first. */
+/** Orders keys that map to one entity. The first gets the entity, regardless of which was created first. */
 export function byRightToSeat(one: Key, other: Key): number {
   return other.length - one.length || byText(JSON.stringify(one), JSON.stringify(other));
 }

@@ -19,7 +19,7 @@ export async function readContent(
     return { kind: 'namespace', description: content.properties?.comment ?? content.properties?.description };
   }
   const location = plainLocation(content.metadataLocation);
-  // Whoever may commit chooses this location, so it never leads to a local file.
+  // Anybody who can commit chooses this location, so it must not lead to a local file.
   if (!location.startsWith('s3://')) throw new InvalidInput('Its metadata file is not at an s3:// location');
   checkBucket(config, location);
   const json = await readMetadataFile(storage, location);

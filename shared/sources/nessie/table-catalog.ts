@@ -22,7 +22,7 @@ export const nessie: TableCatalog = {
     return { fqn: `${database}.${seat}`, because: 'it is an Iceberg table on Nessie' };
   },
 
-  /** Spark calls Nessie `hive://`, so the catalog facet, or failing that Nessie's port, tells them apart. */
+  /** Spark reports Nessie as `hive://`, so the catalog facet, or else Nessie's port, tells it from a metastore. */
   identify({ namespace, name }, { catalog }): ReturnType<TableCatalog['identify']> {
     const api = API_URL.exec((catalog?.metadataUri ?? namespace).replace(/%7C/gi, '|'));
     const isNessie = catalog?.type?.toLowerCase() === 'nessie' || api !== null || DEFAULT_PORT.test(namespace);

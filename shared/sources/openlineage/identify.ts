@@ -13,12 +13,12 @@ import { tableCatalogs } from '../table-catalogs.ts';
 /** What an OpenLineage identifier stands for. */
 export interface Identity {
   dataset: Dataset;
-  /** Where it lies. If this is not the dataset itself, it is another name for it. */
+  /** Where the data is stored. If this differs from `dataset`, it is an alias of the dataset. */
   location?: string;
   format?: TableFormat;
-  /** One of Iceberg's tables about a table, whose columns are not that table's. */
+  /** An Iceberg metadata table, such as `orders.snapshots`, whose columns are not those of the table. */
   isMetadata?: true;
-  /** The event renames a table to it. */
+  /** This is the new name in a rename event. */
   isRenamed?: true;
   /** It is a path in a trash or scratch folder. */
   isScratch?: true;
@@ -28,9 +28,9 @@ export interface Identity {
   ref?: string;
   /** It is of another environment, by its address or by its location. */
   isForeign?: true;
-  /** For a location: the name that the event gives it, though that table is elsewhere. */
+  /** For a location: the table name that the event gives it, although the table of that name is elsewhere. */
   calledAs?: Dataset;
-  /** The dataset that it was while its address counted as another environment's. */
+  /** The dataset under which it was stored while its address counted as another environment's. */
   earlier?: Dataset;
 }
 
@@ -79,7 +79,7 @@ export function identify(
   };
 }
 
-/** `sales.orders.snapshots` lies in the folder of `orders`, where a table named `snapshots` has one of its own. */
+/** The metadata table `sales.orders.snapshots` is in the folder of `orders`; a real `snapshots` has its own folder. */
 function isMetadataTable(parts: string[], location: string | undefined): boolean {
   const last = parts.at(-1) ?? '';
   const folder = location?.split('/').at(-1) ?? '';
@@ -112,7 +112,7 @@ function tableDataset(config: Config, { namespace, name }: Identifier, facets: L
   return { dataset, address };
 }
 
-/** Such a catalog is only folders, `<warehouse>/<namespace>/<table>`, so the path is the table's true name. */
+/** A Hadoop catalog is only folders, `<warehouse>/<namespace>/<table>`, so the path identifies the table. */
 function isHadoopCatalog(table: Identifier, location: string, { catalog }: LineageDataset['facets']): boolean {
   if (!PATH_SCHEMES.test(table.namespace) || catalog?.metadataUri) return false;
   if (catalog?.framework) return catalog.framework.toLowerCase() === 'iceberg';
@@ -153,7 +153,7 @@ function locationOf({ namespace, name }: Identifier): string {
   return plainLocation(`${root}/${name.replace(/^\//, '')}`);
 }
 
-/** A day's folder is a part of a dataset, and not a new one every day. */
+/** Strips partition and date folders, so that each day's folder does not become a new dataset. */
 function withoutPartitions(location: string): string {
   const names = location.replace(/\/(19|20)\d\d\/\d\d\/\d\d$/, '').split('/');
   while (names.length > 4 && PARTITION_FOLDER.test(names.at(-1) ?? '')) names.pop();

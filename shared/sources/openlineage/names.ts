@@ -7,7 +7,7 @@ const VARYING = [
   /\d{8}_\d{6}_\d{5}_[a-z0-9]{5}/,
   /[0-9a-f]{8}(?:[-_][0-9a-f]{4}){3}[-_][0-9a-f]{12}/,
   /(?:19|20)\d\d([-_/]?)(?:0[1-9]|1[0-2])\1(?:[0-2]\d|3[01])(?:[-_ t]?\d\d(?:[-_:]?\d\d){0,2}(?:[._]\d{3,9})?(?:z|[+_-]\d\d[:_]?\d\d)?)?/,
-  // Five digits with a leading zero number a job among its like, as in part_00012.
+  // Five digits with a leading zero are a job's sequence number, as in part_00012, and are kept.
   /(?!0\d{4}(?!\d))\d{5,}(?:_\d+)?/,
   /(?=[a-f]*\d)[0-9a-f]{8,}/,
 ];

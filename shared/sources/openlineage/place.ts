@@ -40,11 +40,11 @@ type Verdict = 'same' | 'other' | 'unknown';
 
 export interface Placement {
   identities: Identity[];
-  /** Set if the event has taught something about its addresses. */
+  /** The updated environments, if the event revealed something new about its addresses. */
   environments?: Environments;
 }
 
-/** `stated` has the locations that earlier events of this turn gave, which are not stored yet. */
+/** `stated` has the locations from earlier events of this batch, which are not stored yet. */
 export async function placeIdentities(
   sources: Sources,
   given: Identity[],
@@ -106,7 +106,7 @@ export async function placeIdentities(
   }
 }
 
-/** Whether names under this address are the catalog's. */
+/** Whether this address belongs to our own environment. */
 export function isOurMetastore(config: Config, environments: Environments, address: string, dataset: Dataset): boolean {
   if (coveringNamespace(config.exclude, address)) return false;
   return isOurAddress(config, environments, address, kindOfAddress(address, namespaceOf(dataset)));
@@ -120,7 +120,7 @@ export function datasetApart(dataset: Dataset, address: string): Dataset {
   return namedDataset(address + (ref ?? ''), parsed.name);
 }
 
-/** The same, and it notes in `environments` what the resolver needs to know of that dataset. */
+/** As `datasetApart`, and records the dataset's namespace in `environments` for the resolver. */
 export function noteApart(environments: Environments, dataset: Dataset, address: string): Dataset {
   const [apart, home] = [datasetApart(dataset, address), namespaceOf(dataset)];
   const namespace = namespaceOf(apart);
@@ -129,7 +129,7 @@ export function noteApart(environments: Environments, dataset: Dataset, address:
   return apart;
 }
 
-/** Whether the metastore's table of this name is somewhere else than this. */
+/** Whether the metastore's table of this name is at a different location. */
 export async function isElsewhere(sources: Sources, dataset: Dataset, location: string): Promise<boolean> {
   return (await verdictOn(sources, newResolver(sources, false), { dataset, location })) === 'other';
 }
@@ -152,12 +152,12 @@ async function verdictOn(
     (stated ? { location: stated, inStorage: false, gone: false } : undefined);
   if (!known) return 'unknown';
   if (known.location === location) return 'same';
-  // A rename brings a table that was elsewhere.
+  // A renamed table brings its own location, so a mismatch proves nothing.
   if (isRenamed && !isCopyOf(location, known.location)) return 'unknown';
   return isAnotherTable(known, location) ? 'other' : 'unknown';
 }
 
-/** The first address of its kind is ours, and so is one that has one of our tables where we do. */
+/** Updates `environments`: the first address of its kind is ours, as is one with a table of ours at our location. */
 async function learn(
   sources: Sources,
   environments: Environments,
@@ -171,7 +171,7 @@ async function learn(
   const hosts = ourHosts(config, environments, kind);
   if (hosts.some((ours) => ours === host || ours.startsWith(`${host}.`))) return;
   const isProven = verdicts.includes('same');
-  // An excluded place says nothing of an address, unless there is no other to compare it with.
+  // An excluded location is no evidence about an address, unless we have no address of our own yet.
   const hasOurTablesElsewhere = own.some(
     ({ location }, index) =>
       verdicts[index] === 'other' && (hosts.length === 0 || coveringLocation(config.exclude, location) === undefined),
@@ -186,7 +186,7 @@ async function learn(
   const admit = (others: string[]): void => {
     environments.ours[kind] = [...others, host];
   };
-  // The longer name says more: a third with another suffix is not the same.
+  // Keep the longer host name, so that a third host with a different suffix does not match.
   if (isOurAddress(config, environments, address, kind))
     return admit(learnt.filter((ours) => !host.startsWith(`${ours}.`)));
   if (hosts.length === 0) {
@@ -195,12 +195,12 @@ async function learn(
     return;
   }
   if (isCopy || differs) return;
-  // Another environment was only heard from first.
+  // The hosts learnt so far look like copies of this one: another environment just happened to report first.
   if (hosts.length === learnt.length && learnt.every((ours) => isCopyOf(ours, host))) return admit([]);
   if (isProven) admit(learnt);
 }
 
-/** An address that named this location before ours did is the same metastore. */
+/** Accepts as ours any other address that earlier gave the same table name for this location. */
 async function admitOthersAt(
   { config, ledger }: Sources,
   environments: Environments,
@@ -224,7 +224,7 @@ async function isEmpty({ config, catalog }: Sources, kind: AddressKind): Promise
   return (await catalog.named('database', joinFqn([serviceAt(config, kind), 'default']))) === undefined;
 }
 
-/** Only the catalog itself tells which of its refs is the default. */
+/** Corrects the guessed namespaces, since only the table catalog itself knows which ref is its default. */
 async function onKnownRefs(ledger: LedgerReader, identities: Identity[]): Promise<Identity[]> {
   const defaults = new Map<TableCatalogName, string | undefined>();
   for (const name of unique(identities.flatMap(({ dataset, ref }) => (ref && tableCatalogOf(dataset)) || [])))

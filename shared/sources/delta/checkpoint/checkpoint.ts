@@ -30,7 +30,7 @@ export class Checkpoint {
     return this.#state;
   }
 
-  /** Tallies its files, except those that a later commit has spoken of. */
+  /** Tallies the checkpoint's files, except those that a later commit has added or removed. */
   tallyFiles(superseded: FileKeys, tally: Tally): Promise<void> {
     return this.#tallyFiles(superseded, tally).catch(blameCheckpoint);
   }

@@ -32,7 +32,7 @@ interface AddReaders {
   partitionValues: PartitionValuesReader;
 }
 
-/** Tallies the files in a checkpoint or sidecar, except those that a later commit has spoken of. */
+/** Tallies the files in a checkpoint or sidecar, except those that a later commit has added or removed. */
 export async function tallyParquetAdds(file: ParquetFile, superseded: FileKeys, tally: Tally): Promise<void> {
   for (const group of file.rowGroups) {
     const readers = openReaders(file, group, tally);
@@ -78,7 +78,7 @@ function openReaders(file: ParquetFile, group: RowGroup, tally: Tally): AddReade
 function tallyRows(readers: AddReaders, rows: number, superseded: FileKeys, tally: Tally): void {
   const { path, size, stats, storageType, pathOrInlineDv, offset, cardinality } = readers.columns;
   for (let row = 0; row < rows; row++) {
-    // Every column steps on, whether or not the row counts.
+    // Advance every column, even if the row is skipped.
     const isAdd = path.next();
     const bytes = size?.nextNumber();
     const hasText = stats?.next() === true && stats.end > stats.start;

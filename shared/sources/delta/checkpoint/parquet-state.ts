@@ -8,7 +8,7 @@ import type { ParquetFile } from '../parquet/file.ts';
 type Shape = 'scalar' | 'list' | 'map';
 type Entries = Map<number, unknown[]>;
 
-/** The fields that we use of each action. The first is one that the action cannot be without. */
+/** The fields that we use of each action. The first is mandatory, so it shows which rows have the action. */
 const FIELDS: Record<string, Record<string, Shape>> = {
   metaData: {
     id: 'scalar',

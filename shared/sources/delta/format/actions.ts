@@ -87,7 +87,7 @@ export function collectState(action: JsonObject, state: StateActions): void {
   }
 }
 
-// File actions come by the million, so they are checked by hand.
+// Not parsed with zod, since file actions come by the million.
 export function parseAdd(add: unknown): AddAction {
   const { path, vectorId, deletedRows, dataChange } = parseFileAction(add);
   const { size, stats, partitionValues } = add as JsonObject;

@@ -10,7 +10,7 @@ const INITIAL_SLOTS = 64;
  * that any of a million other files is mistaken for one is about 1 in 20 million.
  */
 export class FileKeys {
-  /** Pairs of halves, by open addressing. The second half is 0 in a free slot. */
+  /** An open-addressing table, with both halves of a hash in each slot. The second half is 0 in a free slot. */
   #slots = new Int32Array(2 * INITIAL_SLOTS);
   #count = 0;
 

@@ -1,8 +1,6 @@
 /**
- * The log is broken, or needs a reader feature that we lack. The message names the cause.
- *
- * It is no `InvalidInput`, because it can heal: a table that is being copied in or deleted file by file is broken
- * until that ends.
+ * The log is broken, or needs a reader feature that we lack. The message names the cause. This is not an
+ * `InvalidInput`, because it can heal: a log looks broken while it is copied in or deleted file by file.
  */
 export class InvalidLog extends Error {
   override readonly name: string = 'InvalidLog';

@@ -38,7 +38,7 @@ export function versionPrefix(version: number): string {
   return `${version}`.padStart(VERSION_DIGITS, '0');
 }
 
-/** Undefined for whatever is no commit or checkpoint. */
+/** Undefined for an entry that is neither a commit nor a checkpoint. */
 export function logFileOf(folder: string, entry: StorageEntry): LogFile | undefined {
   if (entry.kind !== 'object' || !(COMMIT.test(entry.name) || CHECKPOINT.test(entry.name))) return undefined;
   const { name, size, modifiedAt, tag } = entry;

@@ -37,7 +37,7 @@ export class Column {
     return this.available > 0;
   }
 
-  /** As `fill`, for a caller that knows of another row. */
+  /** As `fill`, but throws at the end of the column. */
   async expectMore(): Promise<void> {
     if (!(await this.fill())) throw damaged(this.#location, `the column ${this.leaf.path.join('.')} ends early`);
   }
@@ -52,7 +52,7 @@ export class Column {
     return this.leaf.maxRepetition > 0 && (this.#page.definitions[this.#entry] as number) >= this.leaf.entryDefinition;
   }
 
-  /** Steps on to the next entry, and says whether it has a value. */
+  /** Advances to the next entry, and returns whether it has a value. */
   next(): boolean {
     const { definitions, indices } = this.#page;
     if (definitions[this.#entry++] !== this.leaf.maxDefinition) return false;
@@ -61,7 +61,7 @@ export class Column {
     return true;
   }
 
-  /** Steps on, and gives the entry as a number; NaN for null. */
+  /** Advances, and returns the entry as a number; NaN for null. */
   nextNumber(): number {
     return this.next() ? Number(this.scalar) : Number.NaN;
   }

@@ -5,7 +5,7 @@ import { readVarInt } from 'hyparquet/src/thrift.js';
 import { compressors } from 'hyparquet-compressors';
 import { readerOf } from '../format/bytes.ts';
 
-// What is transferred to a closed port is freed at once.
+// A buffer that is transferred to a closed port is freed at once.
 const { port1: closedPort } = new MessageChannel();
 closedPort.close();
 

@@ -9,7 +9,7 @@ import { decodeRle } from './rle.ts';
 
 export type Scalar = number | bigint | boolean;
 
-/** The values of one page. Byte strings stay where they lie: a million paths cost no objects. */
+/** The values of one page. Byte strings are offsets into `bytes`, so a million paths allocate no objects. */
 export interface Values {
   count: number;
   /** Empty for byte strings. */

@@ -65,7 +65,7 @@ function numberOf(type: BoundType, raw: unknown): BoundValue | undefined {
   // Adding zero turns -0, which JSON cannot hold, into 0.
   if (!needsAllDigits(type, number)) return number + 0;
   if (!isLosslessNumber(raw)) return undefined;
-  // delta-rs writes decimals as doubles. Only more digits than a double prints show that nothing was rounded.
+  // delta-rs writes decimals as doubles, so trust only a value with more digits than a double prints.
   if (type.kind === 'decimal' && raw.value.replace(/^[-0.]+|\./g, '').length <= DOUBLE_MAX_DIGITS) return undefined;
   return exactNumberOf(raw.value);
 }

@@ -9,14 +9,14 @@ export type BoundType =
   | { kind: 'decimal'; scale: number }
   | { kind: 'string'; cutAt: number };
 
-/** A top-level scalar column whose statistics are wanted. */
+/** A top-level scalar column whose statistics are read. */
 export interface StatsColumn {
-  /** Its place in the list of these, and in every array of values per column. */
+  /** The column's index in the list of `StatsColumn`s, and in every per-column array. */
   index: number;
   name: string;
   physicalName: string;
   isPartition: boolean;
-  /** Undefined unless bounds are wanted and can be exact. */
+  /** Undefined unless bounds are requested and can be exact. */
   boundType: BoundType | undefined;
 }
 

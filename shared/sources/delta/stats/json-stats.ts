@@ -31,7 +31,7 @@ export class JsonStats {
     this.#parsed = unknownStats(columns.length);
   }
 
-  /** The result is valid until the next call. What the text does not give, even by being no JSON, is unknown. */
+  /** The result is valid until the next call. Values that are missing, or in invalid JSON, are unknown. */
   read(view: DataView, start: number, end: number): FileStats {
     const afterCount = this.#scanNumRecords(view, start, end);
     if (afterCount >= 0 && (this.#columns.length === 0 || this.#scanNullCounts(view, afterCount, end))) {
@@ -55,7 +55,7 @@ export class JsonStats {
     const stats = this.#scanned;
     let membersEnd = end - 1;
     if (this.#boundColumns.length > 0 || view.getUint8(membersEnd) !== CLOSING_BRACE) return false;
-    // Elsewhere than at the end it goes unseen, and the counts of a file with deleted rows are then not trusted.
+    // `tightBounds` is detected only as the last member. Without it, counts of files with deleted rows are distrusted.
     stats.tightBounds = undefined;
     if (TIGHT_ENDING.isAt(view, end - TIGHT_ENDING.length, end)) {
       stats.tightBounds = true;
@@ -81,7 +81,7 @@ export class JsonStats {
     return stats;
   }
 
-  /** Returns false if `JSON.parse` may have rounded any. */
+  /** Returns false if `JSON.parse` may have rounded a bound. */
   #takeBounds(json: JsonObject): boolean {
     const minValues = objectOrEmpty(json.minValues);
     const maxValues = objectOrEmpty(json.maxValues);

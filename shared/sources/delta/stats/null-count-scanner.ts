@@ -21,17 +21,17 @@ const OPENING_BRACE = 0x7b;
 const CLOSING_BRACE = 0x7d;
 
 /**
- * Reads the `nullCount` member of JSON statistics straight from their bytes, at a small part of the cost of parsing them.
- * It gives up on anything unusual, such as a space or an escape. Private steps return where they end, or -1.
+ * Reads the `nullCount` member of JSON statistics straight from their bytes, far more cheaply than parsing them. It
+ * gives up on anything unusual, such as a space or an escape. Private steps return where they end, or -1.
  */
 export class NullCountScanner {
   /** The counts of the last scan, by column; NaN for those it lacked. */
   readonly counts: Float64Array;
   readonly #keysByHash = new Map<number, Key[]>();
   readonly #beforeFirst: Pick<Key, 'follower'> = { follower: undefined };
-  /** Of the name that was last skipped. */
+  /** The hash of the name that `#skipName` last passed. */
   #hash = 0;
-  /** The fewest bytes that the counts have taken, which a search from the end can leap over. */
+  /** The shortest `nullCount` value seen so far, in bytes. A search from the end can skip that many. */
   #shortest = MAX_LINE_BYTES;
 
   constructor(columns: StatsColumn[]) {
@@ -46,8 +46,8 @@ export class NullCountScanner {
   }
 
   /**
-   * Scans the first or the last of the members that lie from `start` up to `end`. Only there is it sure,
-   * without reading the rest, that the text is a member of the statistics and not a column named `nullCount`.
+   * Looks for `nullCount` as the first or last member between `start` and `end`. Only in those places is it certain,
+   * without parsing everything, that the match is a top-level member and not a column named `nullCount`.
    */
   scan(view: DataView, start: number, end: number): boolean {
     if (OPENING.isAt(view, start, end)) return this.#scanMembers(view, start + OPENING.length, end) >= 0;

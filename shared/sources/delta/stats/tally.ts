@@ -9,7 +9,7 @@ import { JsonStats } from './json-stats.ts';
 
 const boundSchema = z.object({ value: z.union([z.number(), z.string()]), exact: z.boolean() });
 
-// Null is unknown, for good. An absent bound is one that no file has given yet.
+// Null means unknown, and stays so. An absent bound means that no file has given one yet.
 const columnTotalsSchema = z.object({
   nulls: z.number().nullable(),
   min: boundSchema.nullable().optional(),
@@ -27,7 +27,7 @@ export type Totals = z.output<typeof totalsSchema>;
 type ColumnTotals = z.output<typeof columnTotalsSchema>;
 type Extremes = Pick<ColumnTotals, 'min' | 'max'>;
 
-/** What Hive calls a null partition. In a log it may as well be the text itself. */
+/** Hive's name for a null partition. In a Delta log it could also be a literal value, so it counts as unknown. */
 const HIVE_NULL = '__HIVE_DEFAULT_PARTITION__';
 
 /** Adds up live files. While it works, NaN stands for unknown, since NaN survives any sum. */
@@ -145,7 +145,7 @@ export function columnStatsOf(columns: StatsColumn[], totals: Totals): DeltaColu
   });
 }
 
-/** Once rows may have been deleted, a count tells only of a column that had no nulls, or nothing else. */
+/** Nulls among a file's live rows. With wide bounds, that is known only if the column had no nulls, or only nulls. */
 function liveNulls(stats: FileStats, index: number, rows: number, tight: boolean): number {
   const count = stats.nullCounts[index] as number;
   if (count === 0) return 0;
