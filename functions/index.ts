@@ -29,7 +29,7 @@ export const FUNCTIONS: LakeFunction[] = [
   reconcile,
 ];
 
-/** No event runs these, and every process offers them. */
+/** No event triggers an operation, and every process offers all of them. */
 export const OPERATIONS: Operation[] = [adopt, approve, forget, impact];
 
 export function functionNamed(name: string | undefined): LakeFunction | undefined {

@@ -3,7 +3,7 @@ import type { Step } from '../../shared/engine/adopt/survey.ts';
 import type { Operation } from '../../shared/function.ts';
 import { byText } from '../../shared/util/collections.ts';
 
-/** The counts are whole, however long the plan. */
+/** Limits only the listed plan. The counts still cover every step. */
 const MOST_STEPS_LISTED = 50_000;
 
 const user = z.string().trim().min(1).max(256);
@@ -11,14 +11,14 @@ const user = z.string().trim().min(1).max(256);
 const input = z.strictObject({
   /** The earlier feeder's users or bots in the catalog. */
   writtenBy: z.union([user, z.array(user).min(1).max(20)], 'give the name of a user or bot, or a list of them'),
-  /** Without it, the answer is the plan and nothing is stored. */
+  /** Without `yes`, the answer is the plan and nothing is stored. */
   yes: z.boolean().optional(),
 });
 
 export interface Answer {
   acted: boolean;
   adopted: Record<Step['type'], number>;
-  /** Tables that the feeder's user made, but that may be a crawler's. They are left as they are. */
+  /** Tables that the feeder's user created, but that may come from a crawler. They are not adopted. */
   doubtful: number;
   plan: Step[];
 }

@@ -19,7 +19,7 @@ export const approve: Operation<z.output<typeof input>, 'maintenance'> = {
   input,
   async run({ ids, all }, { clients, engine, fail, progress }): Promise<object> {
     const chosen = await (all ? allHolds(clients.ledger) : holdsNamed(clients.ledger, ids));
-    // All first, since the moves of a swap go only together.
+    // Approve every hold before applying any: the moves of a swap can only be made together.
     await engine.approve(chosen);
     let done = 0;
     const carryOut = async ({ datasets, entity }: Hold): Promise<void> => {

@@ -20,7 +20,7 @@ const input = z.object({
   since: z.iso.datetime({ offset: true }).optional(),
 });
 
-/** Every event before `through` has been handed on. */
+/** Every event dated before `through` has been emitted. */
 interface Progress {
   through: number;
   /** Where an unfinished backfill was told to begin. */
@@ -48,7 +48,7 @@ export const backfill: LakeFunction<z.output<typeof input>> = {
     if (since !== undefined && isAhead(Date.parse(since), until))
       throw new InvalidInput(`A backfill cannot begin at ${since}, which is in the future`);
     const stored = await readCheckpoint<Progress>(clients.ledger, CHECKPOINT);
-    // A checkpoint from a clock that was ahead does not say what has been read.
+    // Ignore a checkpoint dated in the future: its clock was wrong, so it does not show what has been read.
     const before = stored && isAhead(stored.through, until) ? undefined : stored;
     const start = startOf(before, since, clients.config.marquez.overlapMinutes * 60_000);
     let events = 0;
@@ -61,7 +61,7 @@ export const backfill: LakeFunction<z.output<typeof input>> = {
         if (isProgress) await engine.apply(CHECKPOINT, async () => ({ checkpoints: [{ key: CHECKPOINT, state }] }));
       }
     };
-    // An event that is further ahead than any time zone may be of any age, so it goes first, where true ones outrank it.
+    // An event dated over a day ahead may be of any age. Play those first, so that correctly dated events outrank them.
     await play(until + DAY_MS, END_OF_TIME);
     await play(start, until, true);
     await play(until, until + DAY_MS);
@@ -70,14 +70,14 @@ export const backfill: LakeFunction<z.output<typeof input>> = {
   },
 };
 
-/** An event's time is its producer's, so a late one lands behind the checkpoint: a new pass overlaps the last. */
+/** Producers date their own events, so a late event lands behind the checkpoint. Each pass overlaps the last. */
 function startOf(before: Progress | undefined, since: string | undefined, overlapMs: number): number {
   if (before && !before.finished && (since === undefined || since === before.since)) return before.through;
   if (since !== undefined) return Date.parse(since);
   return Math.max(0, (before?.through ?? 0) - overlapMs);
 }
 
-/** One job's events go oldest first, and different jobs side by side. */
+/** Emits each root job's events in order, and different jobs concurrently. */
 async function handOn({ emit, engine, fail }: Context, stored: unknown[], onDone: () => void): Promise<void> {
   const events: LineageEvent[] = [];
   for (const raw of stored) {

@@ -6,10 +6,10 @@ import { messageOf, Unavailable } from '../../shared/util/errors.ts';
 
 const HOW_TO_LOG_IN = "Set OPENMETADATA_USER and OPENMETADATA_PASSWORD to an admin's";
 const PROBE_TIMEOUT_MS = 5000;
-/** A proxy or a restarting server gives these without looking at the password. 0 is no answer at all. */
+/** Statuses that a proxy or a restarting server gives without checking the password. 0 means no response. */
 const OUTAGES: ReadonlySet<number> = new Set([0, 408, 429, 502, 503, 504]);
 
-/** The catalog will not have us as an admin. Never tried again: a repeated wrong password locks the account. */
+/** The catalog rejects us as an admin. Never retried, since repeating a wrong password locks the account. */
 export class Refused extends InvalidInput {}
 
 export interface Admin {
@@ -71,7 +71,7 @@ function unauthorized(user: string | undefined): string {
   );
 }
 
-/** Asks without logging in, so that waiting sends no password. */
+/** Probes without logging in, so that waiting for the server sends no password. */
 async function checkReady(url: string): Promise<void> {
   const dispatcher = new Agent();
   try {

@@ -5,12 +5,12 @@ import { type Kind, pathOf } from './entities.ts';
 import type { Run } from './run.ts';
 import { valueAt } from './setting.ts';
 
-/** The mask that people see, or the name of a secret in an external secrets manager. */
+/** Matches the mask shown in place of a secret, or a reference to an external secrets manager. */
 const HIDDEN = /^\*{9}$|^secret:/;
 
 /**
- * A stored secret in clear, which the server shows only to bots. Undefined if none of them can read it.
- * The ingestion bot stands in where ours is missing.
+ * Reads a stored secret in clear text, which the server shows only to bots. Tries our bot, then the ingestion bot.
+ * Undefined if neither can read the secret.
  */
 export async function readSecret(run: Run, kind: Kind, fqn: string, path: string): Promise<string | undefined> {
   for (const bot of [run.options.bot.name, 'ingestion-bot']) {

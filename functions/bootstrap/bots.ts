@@ -4,7 +4,7 @@ import { noteOverrides, pathsOf, type Run, warn } from './run.ts';
 import { operationsFor } from './setting.ts';
 import { compare } from './three-way.ts';
 
-/** Makes the bot if it is missing, and gives its user's id. One that exists keeps its roles and its token. */
+/** Creates the bot if it is missing, and returns its user's id. An existing bot keeps its roles and its token. */
 export async function setUpBot(run: Run, name: string, rights: Rule[]): Promise<string | undefined> {
   const { entities, admin } = run;
   const bot = await entities.named<{ botUser?: { id: string } }>('bot', name);
@@ -23,7 +23,7 @@ export async function setUpBot(run: Run, name: string, rights: Rule[]): Promise<
     (await entities.create('role', roleName, { name: roleName, policies: [`${name}-policy`] }));
   const body = {
     name,
-    // A token is matched to its user by the local part.
+    // The server matches a token to its user by the local part of this address.
     email: `${name}@${admin.mailDomain}`,
     isBot: true,
     botName: name,
@@ -36,7 +36,7 @@ export async function setUpBot(run: Run, name: string, rights: Rule[]): Promise<
   return user.id;
 }
 
-/** Empty if it was revoked, which is an operator's choice too. */
+/** The bot's token, or '' if it was revoked. Revoking is an operator's choice, so no new token is issued. */
 export async function tokenToHandOut(run: Run, name: string, userId: string): Promise<string> {
   const token = await tokenOfUser(run, userId);
   if (token === undefined && run.context.dryRun) return 'not issued yet';

@@ -1,19 +1,19 @@
 import type { Login, Options } from './options.ts';
 import type { Setting } from './setting.ts';
 
-/** A user name and its secret, where an entity keeps them. */
+/** A user name and its secret, with their paths in the entity. */
 export interface DesiredLogin {
   user: Setting;
   secret: Setting;
-  /** The variable that gives the secret. */
+  /** The environment variable that supplies the secret. */
   variable: string;
-  /** For whichever of the two is not given. */
+  /** The default for a user name or secret that is not given. */
   fallback?: string;
-  /** Stands in for a secret that the connection's schema requires. */
+  /** Written instead of a withheld secret, where the connection's schema requires a value. */
   placeholder?: string;
 }
 
-/** By the type of a service or a pipeline. */
+/** The login for a type of service or pipeline, if that type has one. */
 export function loginFor({ s3Login, supersetLogin }: Options, type: string): DesiredLogin | undefined {
   switch (type) {
     case 'DeltaLake':

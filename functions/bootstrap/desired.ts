@@ -8,7 +8,7 @@ export interface DesiredPipeline {
   type: 'metadata' | 'profiler' | 'autoClassification' | 'usage' | 'dbt';
   /** Tells dbt pipelines apart. */
   project?: string;
-  /** Empty when there should be none, or a disabled one. */
+  /** Empty means that the pipeline should be absent or disabled. */
   schedule: string;
   config: object;
 }
@@ -17,16 +17,16 @@ export interface DesiredService {
   kind: 'databaseService' | 'dashboardService' | 'pipelineService';
   name: string;
   serviceType: string;
-  /** Its own, if the config names one. */
+  /** The service's own domain, if the config names one. */
   domain?: string;
-  /** Without its login: see `loginFor`. */
+  /** Excludes the login, which `loginFor` supplies. */
   connection?: object;
   pipelines: DesiredPipeline[];
-  /** The function that a native metadata pipeline would fight with. */
+  /** The function that writes this service's tables. A native metadata pipeline would conflict with it. */
   fedBy?: string;
 }
 
-/** The default, true, would soft-delete every table that the connector does not see. */
+/** `markDeletedTables` defaults to true, which soft-deletes every table that the connector does not see. */
 const KEEPING_TABLES = { type: 'DatabaseMetadata', markDeletedTables: false };
 
 export function desiredServices(options: Options): DesiredService[] {
@@ -48,7 +48,7 @@ function hiveService(options: Options): DesiredService {
     name: options.services.hive,
     serviceType: 'Hive',
     domain: hive.domain,
-    // Through a `metastoreConnection`, Spark's tables show one stub column.
+    // No `metastoreConnection`: with one, Spark's tables show a single stub column.
     connection: { hostPort: hive.hostPort },
     pipelines: [
       { type: 'metadata', schedule: hive.schedule, config: KEEPING_TABLES },
@@ -99,7 +99,7 @@ function supersetService({ superset, services }: Options): DesiredService {
   };
 }
 
-/** It has no connection, which would have to name a Kafka topic for the server to read. */
+/** This service gets no connection: an OpenLineage connection must name a Kafka topic for the server to read. */
 function openlineageService({ openlineage, services }: Options): DesiredService {
   const { domain } = openlineage;
   return { kind: 'pipelineService', name: services.pipelines, serviceType: 'OpenLineage', domain, pipelines: [] };

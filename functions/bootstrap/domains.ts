@@ -37,7 +37,7 @@ export async function seedGovernance(run: Run): Promise<void> {
   });
 }
 
-/** What we saw once and is gone now, somebody has deleted or renamed. */
+/** Creates the entity only once. If an earlier run saw it and it is gone, somebody deleted or renamed it. */
 async function seedOnce(
   run: Run,
   kind: 'domain' | 'dataProduct',

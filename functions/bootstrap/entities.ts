@@ -27,7 +27,7 @@ export interface Entity {
 }
 
 export function pathOf(kind: Kind, fqn: string, fields?: string): string {
-  // These two are never soft-deleted, and their routes do not take `include`.
+  // Domains and data products are never soft-deleted, and their routes do not take `include`.
   const query = new URLSearchParams({
     ...(kind !== 'domain' && kind !== 'dataProduct' && { include: 'all' }),
     ...(fields && { fields }),
@@ -50,7 +50,7 @@ export class Entities {
     return (this.invented.get(`${kind} ${fqn}`) as (Entity & Extra) | undefined) ?? this.admin.api.get(path);
   }
 
-  /** POST, since a PUT would replace an entity that appeared meanwhile. */
+  /** Uses POST by default, since a PUT would replace an entity that was created meanwhile. */
   async create<Extra = unknown>(
     kind: Kind,
     fqn: string,
@@ -65,7 +65,7 @@ export class Entities {
     return entity as Entity & Extra;
   }
 
-  /** `details` name what changes, and never a value: some are secret. */
+  /** `details` names the fields that change, never their values: some values are secret. */
   async patch(kind: Kind, observed: Entity, operations: Operation[], details: string[]): Promise<void> {
     if (operations.length === 0) return;
     if (!this.context.dryRun) {

@@ -45,7 +45,7 @@ export const bootstrap: LakeFunction<BootstrapRequest, 'admin'> = {
     const summary = summarize({ dryRun, release, services, writes, ...remarks });
     await publishStatus(context, summary);
 
-    // A manual call answers with its failures. Were they thrown, it would be repeated, and its wait with it.
+    // A manual call returns its failures. Throwing would retry the call, and repeat its wait for the catalog.
     for (const { subject, reason } of summary.errors) context.fail(subject, reason);
     if (manual) return { summary };
     process.stderr.write(summaryLine(summary));

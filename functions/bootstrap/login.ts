@@ -7,27 +7,27 @@ import { noteOverrides, pathsOf, type Run, warn } from './run.ts';
 import { operationsFor, type Setting, valueAt } from './setting.ts';
 import { compare, fingerprintOf, fingerprintsOf, UNSTATED } from './three-way.ts';
 
-/** A service or a dbt pipeline, and the login that it may hold. */
+/** A service or a dbt pipeline, and the login that may be stored in it. */
 export interface Holder {
   kind: Kind;
-  /** Where the entity's own note is. */
+  /** The key of the entity's own note in `Memory`. */
   key: string;
   entity: Entity & { updatedAt?: number };
   login: DesiredLogin;
-  /** An enabled pipeline uses it. */
+  /** An enabled pipeline uses the login. */
   isNeeded: boolean;
-  /** The config no longer speaks of the entity, so a changed login is not written to it. */
+  /** The config no longer covers the entity, so a changed login is not written to it. */
   isFrozen: boolean;
-  /** Tells whether the patch was stored. */
+  /** Patches the entity, and returns whether the patch was stored. */
   write(operations: Operation[], details: string[]): Promise<boolean>;
 }
 
-/** `unclaimed` equals the config's secret, but we know of no run that wrote it. */
+/** Whose secret the entity has. `unclaimed` equals the config's secret, but no known run wrote it. */
 type Found = 'none' | 'ours' | 'unclaimed' | 'theirs' | 'unreadable';
 
 const noteKey = (key: string): string => `login of ${key}`;
 
-/** What a new entity or connection gets. It is noted first, since the reply to the write may be lost. */
+/** The login settings for a new entity or connection. Noted before the write, whose reply may be lost. */
 export async function firstLogin(
   run: Run,
   key: string,
@@ -46,7 +46,7 @@ export async function firstLogin(
   return [user, isNeeded ? secret : blank(login)];
 }
 
-/** Every bot can read a secret in the catalog, so ours is there only while a pipeline needs it. */
+/** Every bot can read secrets in the catalog, so our secret is stored only while a pipeline needs it. */
 export async function settleLogin(run: Run, holder: Holder): Promise<void> {
   const { memory } = run;
   const { entity, login, isNeeded, isFrozen } = holder;
@@ -68,11 +68,11 @@ export async function settleLogin(run: Run, holder: Holder): Promise<void> {
   const written = edits.includes(secret) ? [fingerprintOf(secret, memory.salt)] : [];
   const isGone = !isNeeded && found === 'ours';
   if (edits.length > 0) {
-    // Until the reply is in, the catalog may hold the old secret or the new.
+    // Note both secrets: until the reply arrives, the catalog may have either the old or the new.
     const either = [...new Set([...stored, ...written])];
     const withheld = isGone || found === 'none' || note?.withheld;
     await memory.set(noteKey(holder.key), { id: entity.id, fingerprints: last, stored: either, withheld });
-    // A person may have entered a secret since we looked.
+    // Fail the patch if the entity changed since we read it: a person may have entered a secret.
     const guard: Operation = { op: 'test', path: '/updatedAt', value: entity.updatedAt };
     if (!(await holder.write([guard, ...operationsFor(entity, edits)], pathsOf(edits)))) return;
   }
@@ -92,7 +92,10 @@ export async function mayHoldOurs(run: Run, holder: Holder): Promise<boolean> {
   return Boolean((await noteOf(run, holder))?.stored?.length);
 }
 
-/** An older ledger has the login in the entity's own note, and does not say whether it was written or found. */
+/**
+ * The login's note. An older ledger has the login in the entity's own note, which does not say whether we wrote the
+ * secret or found it.
+ */
 async function noteOf(run: Run, holder: Holder): Promise<Note | undefined> {
   const { memory } = run;
   const { key, entity, login } = holder;
@@ -125,14 +128,17 @@ async function inspect(run: Run, { kind, entity, login }: Holder, stored: string
   return !secret.unstated && value === secret.value ? 'unclaimed' : 'theirs';
 }
 
-/** The secret goes only beside a user name that the config gave. Another, or none, is somebody's choice. */
+/**
+ * The edits that put a missing secret back. None unless the user name came from the config: a different or missing user
+ * name is somebody's choice.
+ */
 function restored(run: Run, { entity, login }: Holder, edits: Setting[], last: Note['fingerprints']): Setting[] {
   const { user, secret } = login;
   const name = edits.includes(user) ? user.value : valueAt(entity, user.path);
   if (name === undefined) return [];
   const differs = !user.unstated && name !== user.value;
   if (differs && fingerprintOf({ ...user, value: name }, run.memory.salt) !== last[user.path]) return [];
-  // The fallback must not take the place of a password that another caller has.
+  // Use the fallback only if no earlier run was given a real password, which the fallback must not replace.
   if (!secret.unstated || (secret.value !== undefined && last[secret.path] === UNSTATED)) {
     warnOfFallback(run, secret);
     return differs ? [user, secret] : [secret];
@@ -141,7 +147,7 @@ function restored(run: Run, { entity, login }: Holder, edits: Setting[], last: N
   return [];
 }
 
-/** A user name that stands beside somebody else's secret stays with it. */
+/** The edits for a login that no pipeline needs. Somebody else's secret stays, and so does its user name. */
 function withdrawn(login: DesiredLogin, found: Found | undefined, edits: Setting[]): Setting[] {
   const names = edits.filter((setting) => setting === login.user);
   if (found === 'ours') return [...names, blank(login)];

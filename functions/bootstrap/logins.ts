@@ -11,7 +11,7 @@ type ServiceKind = DesiredService['kind'];
 
 const isRunning = ({ deleted, enabled }: Pipeline): boolean => !deleted && enabled !== false;
 
-/** The logins of a service and of our dbt pipelines on it. Any enabled pipeline counts, whoever made it. */
+/** Settles the logins of a service and our dbt pipelines. Anybody's enabled pipeline needs the service's login. */
 export async function settleLogins(
   run: Run,
   kind: ServiceKind,
@@ -51,7 +51,7 @@ export async function settleLogins(
   }
 }
 
-/** Services that earlier runs set up, and that are now switched off, named otherwise or soft-deleted. */
+/** Settles the logins of services from earlier runs that are now switched off, renamed or soft-deleted. */
 export async function settleOtherLogins(run: Run, settled: Service[]): Promise<void> {
   for (const kind of ['databaseService', 'dashboardService'] as const) {
     for (const name of run.memory.keysAfter(`${kind} `)) {
@@ -74,7 +74,7 @@ async function settle(run: Run, holder: Holder): Promise<void> {
     return;
   }
   await step(run, `login of ${name}`, async () => {
-    // This run may have changed it.
+    // Read the entity again, since this run may have changed it.
     const current = run.context.dryRun ? entity : await run.entities.named(kind, name);
     if (current) await settleLogin(run, { ...holder, entity: current });
   });

@@ -9,19 +9,19 @@ export interface Pipeline extends Entity {
   deployed?: boolean;
 }
 
-/** A pipeline that the config speaks of. */
+/** A desired pipeline, to be matched with an observed one. */
 export interface Slot extends DesiredPipeline {
-  /** Where its note is. */
+  /** The key of its note in `Memory`. */
   key: string;
-  /** What a new one is called. */
+  /** The name to use if the pipeline has to be created. */
   name: string;
-  /** The pipeline that filled it last time. */
+  /** The id of the pipeline that matched last time. */
   knownId?: string;
 }
 
 type Evidence = (slot: Slot, pipeline: Pipeline) => boolean;
 
-/** Gives each slot a pipeline of its type, whatever that is called. None serves two slots. */
+/** Matches each slot with an observed pipeline of its type, under any name. No pipeline fills two slots. */
 export function matchPipelines(slots: Slot[], observed: Pipeline[], isFirstVisit: boolean): Map<Slot, Pipeline> {
   const isOnlyProject = slots.filter(({ type }) => type === 'dbt').length === 1;
   const strongestFirst: Evidence[] = [

@@ -6,15 +6,15 @@ import type { Fingerprints } from './three-way.ts';
 
 const CHECKPOINT = 'bootstrap memory';
 
-/** What bootstrap knows of one entity. It is first stored before the entity is created, and then has no id. */
+/** What bootstrap remembers of one entity. First stored before the entity is created, without an id. */
 export interface Note {
   id?: string;
   fingerprints: Fingerprints;
   /** A pipeline of ours that is still to be deployed and run. */
   unstarted?: boolean;
-  /** Of a login: the fingerprints of secrets that we wrote, and that may still be there. */
+  /** For a login: the fingerprints of secrets that we wrote and that may still be in the entity. */
   stored?: string[];
-  /** Of a login: it had no secret when we last knew. */
+  /** For a login: the entity had no secret when we last checked. */
   withheld?: boolean;
 }
 
@@ -31,7 +31,7 @@ export class Memory {
     private readonly state: State,
   ) {}
 
-  /** Notes on another install are dropped: what a wiped catalog lacks, no operator has deleted. */
+  /** Drops the notes of another installation, so that a wiped catalog is not mistaken for an operator's deletions. */
   static async load(context: AdminContext, install: string): Promise<Memory> {
     const stored = await readCheckpoint<State>(context.clients.ledger, CHECKPOINT);
     const state = stored?.install === install ? stored : { install, salt: randomBytes(16).toString('hex'), notes: {} };
@@ -52,7 +52,7 @@ export class Memory {
     return note && (note.id ?? id) === id ? note.fingerprints : {};
   }
 
-  /** The rest of each key that starts so. */
+  /** The keys that start with `prefix`, with the prefix removed. */
   keysAfter(prefix: string): string[] {
     return Object.keys(this.state.notes).flatMap((key) => (key.startsWith(prefix) ? [key.slice(prefix.length)] : []));
   }

@@ -54,7 +54,7 @@ export function readOptions({ config, env }: Pick<EnvContext['clients'], 'config
       region: s3.region ?? text('AWS_REGION') ?? text('AWS_DEFAULT_REGION'),
     },
     s3Login: { user: text('AWS_ACCESS_KEY_ID'), secret: text('AWS_SECRET_ACCESS_KEY') },
-    // A password may begin or end with a space.
+    // The password is not trimmed, since it may begin or end with a space.
     supersetLogin: {
       user: text('SUPERSET_USERNAME'),
       secret: env.SUPERSET_PASSWORD?.replace(/\r?\n$/, '') || undefined,
@@ -62,7 +62,7 @@ export function readOptions({ config, env }: Pick<EnvContext['clients'], 'config
   };
 }
 
-/** The server's refusals may quote what they were sent. */
+/** Masks our secrets in a message: the server's errors may quote the request. */
 export function withoutSecrets({ s3Login, supersetLogin }: Options, message: string): string {
   return [s3Login.secret, supersetLogin.secret]
     .filter((secret) => secret !== undefined)

@@ -26,7 +26,7 @@ export async function pipelinesOf({ admin }: Run, service: Service): Promise<Pip
   return (page?.data ?? []).filter((pipeline) => pipeline.service.id === service.id);
 }
 
-/** Gives the pipeline, if it is now as it should be. */
+/** Creates or updates a slot's pipeline. Returns the pipeline only if it exists and is now up to date. */
 export async function setUpPipeline(
   run: Run,
   place: Place,
@@ -45,7 +45,7 @@ export async function startPipeline(run: Run, slot: Slot, pipeline: Pipeline): P
   else if (!pipeline.deployed) warn(run, `The pipeline ${pipeline.fullyQualifiedName} is not deployed`);
 }
 
-/** Leaves it enabled or disabled as it was, and tells whether the patch was stored. */
+/** Patches a pipeline and keeps its enabled state. Returns whether the patch was stored. */
 export async function patchPipeline(
   run: Run,
   observed: Pipeline,
@@ -59,7 +59,7 @@ export async function patchPipeline(
   return refusal === undefined;
 }
 
-/** An empty schedule says only that the pipeline is off. */
+/** An empty schedule only disables the pipeline, and leaves its other settings alone. */
 function settingsOf({ schedule, config }: Slot): { content: Setting[]; enabled: Setting } {
   const content = settingsIn({ airflowConfig: { scheduleInterval: schedule }, sourceConfig: { config } });
   return {
@@ -93,7 +93,7 @@ async function create(run: Run, { kind, service, slot }: Place): Promise<Pipelin
   return created;
 }
 
-/** What the runner cannot take now is not remembered as applied, so the next run tries it again. */
+/** A change that the runner cannot take now is not noted as applied, so the next run retries it. */
 async function update(run: Run, slot: Slot, observed: Pipeline): Promise<Pipeline | undefined> {
   const { memory } = run;
   const { content, enabled } = settingsOf(slot);
@@ -117,7 +117,7 @@ async function update(run: Run, slot: Slot, observed: Pipeline): Promise<Pipelin
   return { ...observed, enabled: shouldRun };
 }
 
-/** The server redeploys a pipeline that changes, and stores nothing if it cannot. */
+/** The server redeploys a changed pipeline, and stores nothing if it cannot. Returns why the runner is missing. */
 async function edit(
   { entities, runner }: Run,
   observed: Pipeline,
@@ -137,7 +137,7 @@ async function edit(
 async function setEnabled(run: Run, observed: Pipeline, value: boolean, isStale: boolean): Promise<string | undefined> {
   const { entities, runner, context } = run;
   const name = observed.fullyQualifiedName;
-  // The only route that reaches the runner flips the state, which a redeployment may have changed.
+  // Only the toggle route reaches the runner, so get the current state first: a redeployment may have changed it.
   const current = isStale ? await entities.named<Pipeline>('ingestionPipeline', name) : observed;
   if ((current?.enabled !== false) === value) return undefined;
   const details = [value ? 'enabled' : 'disabled'];

@@ -14,7 +14,7 @@ export async function setUpPipelines(run: Run, desired: DesiredService, service:
     .keysAfter(`${prefix}dbt `)
     .filter((project) => !desired.pipelines.some((pipeline) => pipeline.project === project))
     .map((project): DesiredPipeline => ({ type: 'dbt', project, schedule: '', config: {} }));
-  // Our pipelines do not fit a service of another type, but one may still have to be switched off.
+  // Our pipelines do not fit a service of another type, so there keep only the slots that switch a pipeline off.
   const slots = [...desired.pipelines, ...unlisted]
     .filter(({ schedule }) => service.serviceType === desired.serviceType || schedule === '')
     .map((pipeline): Slot => {
@@ -30,14 +30,14 @@ export async function setUpPipelines(run: Run, desired: DesiredService, service:
     const pipeline = await step(run, slot.name, () => setUpPipeline(run, place, matches.get(slot)));
     if (pipeline) ready.set(slot, pipeline);
   }
-  // Which secrets are needed is known only now, and a pipeline's first run must find its own.
+  // Only now is it known which secrets are needed, and they must be in place before a pipeline's first run.
   const current = new Map([...observed, ...ready.values()].map((pipeline) => [pipeline.id, pipeline]));
   await settleLogins(run, desired.kind, service, [...current.values()], desired);
   for (const [slot, pipeline] of ready) await step(run, slot.name, () => startPipeline(run, slot, pipeline));
   if (!run.context.dryRun && slots.length > 0) warnOfHarm(run, desired, await pipelinesOf(run, service));
 }
 
-/** The name is also the id of an Airflow DAG, which is unique across services and takes few characters. */
+/** A pipeline's name is also its Airflow DAG id, which is unique across services and has a limited character set. */
 function dagName(parts: string[]): string {
   const name = parts.join('_');
   return /^[\w-]{1,200}$/.test(name)

@@ -8,8 +8,8 @@ const NOTE = 'producers';
 export interface ProducerToken {
   token: string;
   /**
-   * Lets in producers that hold the catalog token which an earlier release gave them. It is that token's SHA-256, and
-   * then its successor's: it counts only while the successor does, so a rotation ends both.
+   * Admits producers that still use the catalog token from an earlier release. Contains the SHA-256 of that token and
+   * of its successor. The old token is valid only while the successor is, so a rotation ends both.
    */
   former?: string;
 }
@@ -17,8 +17,8 @@ export interface ProducerToken {
 const hashOf = (token: string): string => createHash('sha256').update(token).digest('hex');
 
 /**
- * A one-way hash of the token of a bot that may do nothing, and that only an admin can read. So it is the same on
- * every run without being stored, and is rotated apart from the functions' token.
+ * Derives the producers' token by hashing the token of a bot with no rights, which only an admin can read. The result
+ * is the same on every run without being stored, and rotates separately from the functions' token.
  */
 export async function producerToken(run: Run): Promise<ProducerToken | undefined> {
   const { memory, options } = run;
@@ -43,7 +43,10 @@ export async function producerToken(run: Run): Promise<ProducerToken | undefined
   return { token, former: `${former} ${successor}` };
 }
 
-/** Ours is made first, so a functions' bot without it dates from when producers got the lineage bot's own token. */
+/**
+ * The hash of the lineage bot's token, if an earlier release gave that token to producers. The producers' bot is
+ * created first, so a functions' bot without it shows such a release.
+ */
 async function formerHashIn(run: Run, producersBot: string): Promise<string> {
   const { name, lineageName } = run.options.bot;
   if ((await run.entities.named('bot', producersBot)) || !(await run.entities.named('bot', name))) return '';

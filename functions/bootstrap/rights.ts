@@ -6,7 +6,7 @@ export interface Rule {
 }
 
 const VIEW = allow('View', ['All'], ['ViewAll']);
-/** An edge needs the right on both ends, and a table that moves takes along its edges to any kind of entity. */
+/** Editing an edge needs this right on both ends, and a moved table may have edges to any kind of entity. */
 const LINEAGE = allow('Lineage', ['All'], ['EditLineage']);
 
 export const FUNCTION_RIGHTS: Rule[] = [
@@ -24,7 +24,7 @@ export const FUNCTION_RIGHTS: Rule[] = [
 
 export const NO_RIGHTS: Rule[] = [{ name: 'Nothing', effect: 'deny', resources: ['All'], operations: ['All'] }];
 
-/** The server sorts rules and their lists, and adds defaults. */
+/** Normalizes rules for comparison: the server sorts rules and their lists, and adds defaults. */
 export function comparable(rules: Rule[]): Rule[] {
   return rules
     .map(({ name, effect, resources, operations }) => ({

@@ -8,7 +8,7 @@ import { type Options, withoutSecrets } from './options.ts';
 import type { Runner } from './runner.ts';
 import type { Setting } from './setting.ts';
 
-/** What a run has to say besides its changes. */
+/** What a run reports besides its changes. */
 export interface Remarks {
   /** Where the catalog differs from the config, and was left so. */
   overrides: string[];
@@ -39,7 +39,7 @@ export async function step<Result>(
 ): Promise<Result | undefined> {
   try {
     return await task().catch((error: unknown) => {
-      // One of our functions has just made the same service.
+      // A 409 means that one of our functions has just created the same service, so try once more.
       if (answered(error, 409)) return task();
       throw error;
     });

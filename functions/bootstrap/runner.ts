@@ -10,7 +10,7 @@ interface RunnerReply {
   reason?: string;
 }
 
-/** What runs ingestion pipelines for the server, usually Airflow. Each method gives the reason if it cannot. */
+/** The server's runner of ingestion pipelines, usually Airflow. Methods return why they failed, or undefined. */
 export class Runner {
   private status: Promise<string | undefined> | undefined;
 
@@ -29,7 +29,7 @@ export class Runner {
     return missing !== undefined || this.dryRun ? missing : this.ask('POST', `/${action}/${pipeline.id}`);
   }
 
-  /** A failure may come as a 200, and a runner that is down as the server's own 5xx. */
+  /** The server may report a failure with status 200, and a runner that is down as its own 5xx. */
   private async ask(method: 'GET' | 'POST', path: string): Promise<string | undefined> {
     try {
       const reply = await this.api.send<RunnerReply | undefined>({

@@ -14,7 +14,7 @@ export interface Service extends Entity {
   domains?: { fullyQualifiedName?: string }[];
 }
 
-/** Gives the service, unless somebody has soft-deleted it. */
+/** Creates or updates the service and returns it. Undefined if somebody has soft-deleted it. */
 export async function setUpService(run: Run, desired: DesiredService): Promise<Service | undefined> {
   const { kind, name, serviceType } = desired;
   const settings = desired.connection
@@ -68,7 +68,7 @@ async function update(run: Run, desired: DesiredService, observed: Service, sett
     await entities.patch(kind, observed, operationsFor(observed, apply), pathsOf(apply));
     noteOverrides(run, name, pathsOf(overridden));
   } else if (settings.length > 0) {
-    // Our functions make services without a connection, and that is nobody's choice.
+    // Our functions create services without a connection, so a missing connection is not an operator's override.
     ({ connection } = await withLogin(run, desired, settings));
     await entities.patch(kind, observed, [{ op: 'add', path: '/connection', value: connection }], ['connection']);
   }

@@ -22,10 +22,10 @@ import { handOutTokens } from './tokens.ts';
 
 const LONGEST_PAUSE_MS = 5000;
 
-/** A process keeps its password, so after a refusal only a person's call tries it again. */
+/** A process's password never changes, so after a refusal only a manual call tries to log in again. */
 const refusals = new WeakMap<CatalogSettings, Refused>();
 
-/** A manual call waits out an outage here. An event leaves that to delivery, which holds it as long as it takes. */
+/** A manual call waits here for an outage to end. For an event this throws, and delivery retries without limit. */
 export async function setUpWhenReady(context: AdminContext, options: Options): Promise<Remarks> {
   const settings = context.clients.catalogSettings;
   const refusal = refusals.get(settings);
@@ -46,7 +46,7 @@ export async function setUpWhenReady(context: AdminContext, options: Options): P
   }
 }
 
-/** One run at a time, across processes. */
+/** Runs the steps under a lock, so that only one process bootstraps at a time. */
 async function setUp(context: AdminContext, options: Options, admin: Admin): Promise<Remarks> {
   const remarks = noRemarks();
   await context.engine.apply('bootstrap', async () => {
@@ -58,7 +58,7 @@ async function setUp(context: AdminContext, options: Options, admin: Admin): Pro
   return remarks;
 }
 
-/** The tokens come last: they set the functions going, which should find everything in place. */
+/** Tokens come last: the functions start working once they have them, and should find everything in place. */
 async function runSteps(run: Run): Promise<void> {
   await step(run, 'governance', () => seedGovernance(run));
   const services: Service[] = [];
@@ -84,7 +84,7 @@ function problemsIn({ errors }: Remarks): Problem[] {
 
 export async function registerProperties(run: Run): Promise<void> {
   const { clients, engine, dryRun, report } = run.context;
-  // The engine registers its own marks where it first needs them.
+  // The engine registers the `lakeline*` properties itself, when it first needs them.
   const desired = (Object.keys(PROPERTIES) as PropertyName[]).filter((property) => !property.startsWith('lakeline'));
   const catalog = new (dryRun ? DryRunCatalog : Catalog)(run.admin.api);
   const usable = await engine.defineProperties(catalog, 'table', desired, report);

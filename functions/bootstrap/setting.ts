@@ -11,7 +11,7 @@ export interface Setting {
   unstated?: boolean;
   /** The server shows a mask in its place. */
   secret?: boolean;
-  /** A user name and its secret only work together, so a change in either writes both. */
+  /** Part of a login. A user name and its secret only work together, so a change in either writes both. */
   login?: boolean;
 }
 
@@ -25,7 +25,7 @@ export class IfGiven {
   ) {}
 }
 
-/** The leaves of a document. A list counts as one value. */
+/** Flattens a document into one setting for each leaf. A list counts as one value. */
 export function settingsIn(document: object, prefix = ''): Setting[] {
   return Object.entries(document).flatMap(([key, value]): Setting[] => {
     const path = prefix + key;
@@ -45,7 +45,7 @@ export function valueAt(document: unknown, path: string): unknown {
   return path.split('.').reduce((part, key) => (isJsonObject(part) ? (part[key] ?? undefined) : undefined), document);
 }
 
-/** Touches these leaves alone, so the masked secrets beside them are never sent back. */
+/** A JSON patch that touches only these settings, so the masked secrets beside them are never sent back. */
 export function operationsFor(observed: object, settings: Setting[]): Operation[] {
   const document = structuredClone(observed);
   return settings.flatMap(({ path, value }): Operation[] => {

@@ -25,7 +25,7 @@ export function summaryLine(summary: Summary): string {
   return `BOOTSTRAP_SUMMARY: ${JSON.stringify(summary)}\n`;
 }
 
-/** The catalog is set up whether or not this works, so a failure only adds a warning. */
+/** Writes the summary to the status ConfigMap. The catalog is set up either way, so a failure is only a warning. */
 export async function publishStatus({ clients, dryRun }: AdminContext, summary: Summary): Promise<void> {
   const name = clients.config.bootstrap.statusConfigMap;
   if (name === undefined || dryRun) return;

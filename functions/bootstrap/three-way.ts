@@ -18,8 +18,8 @@ export interface Verdict {
 }
 
 /**
- * Compares the config with its own past to decide what is written, and with the catalog only to spare a write.
- * So it works for secrets, which cannot be read back. A setting with no past is never written.
+ * Decides what to write by comparing the config with its last applied fingerprints, so secrets need not be read back.
+ * The observed state only spares needless writes. A setting with no earlier fingerprint does not count as changed.
  */
 export function compare(settings: Setting[], observed: object, last: Fingerprints, salt: string): Verdict {
   const fingerprints = fingerprintsOf(settings, salt, last);

@@ -15,7 +15,7 @@ const FORMER = 'OPENMETADATA_TOKEN_LINEAGE_FORMER';
 
 type Tokens = Record<string, string>;
 
-/** A bot has one valid token, so tokens are only ever read here: a new one would lock out whoever has the old. */
+/** Existing tokens are read, never reissued: a bot has one valid token, so a new one would lock out its users. */
 export async function handOutTokens(run: Run): Promise<void> {
   const { enabled, name, secret, folder } = run.options.bot;
   if (!enabled) return;
@@ -31,14 +31,14 @@ export async function handOutTokens(run: Run): Promise<void> {
   if (!secret && !folder) {
     warn(run, `The token of ${name} is written nowhere. Set BOOTSTRAP_TOKEN_FOLDER, or copy it from Settings > Bots`);
   }
-  // First, so that the former token is never refused. With a manager of its own, the key outlasts a lost ledger.
+  // Written first, so the former token is never refused. With its own field manager, the key survives a lost ledger.
   const former = producers?.former;
   if (former && secret && !run.context.dryRun) {
     const manifest = { kind: 'Secret', name: secret, data: { [FORMER]: former } } as const;
     await step(run, FORMER, () => applyObject(run.context.clients.env, `${FIELD_MANAGER}-former`, manifest));
   }
   if (former && folder) await step(run, FORMER, () => writeTokenFile(run, folder, FORMER, former));
-  // An apply drops the keys that it leaves out, and a token that could not be read may still be good.
+  // Apply only with both tokens: an apply drops omitted keys, and a token that we could not read may still be valid.
   if (secret && producers && own !== undefined) {
     await step(run, `Secret ${secret}`, () => writeSecret(run, secret, tokens));
   }

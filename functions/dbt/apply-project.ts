@@ -26,10 +26,10 @@ const CHUNKS_AT_ONCE = 8;
 export interface Job {
   context: Context;
   parser: SqlParser;
-  /** Whether every node is compared with the catalog, and not only those of which something new is known. */
+  /** Compare every node with the catalog, not only the nodes that changed since they were last applied. */
   comparesAll: boolean;
   onFailure(subject: string, error: unknown): void;
-  /** The parser gave up on a model for a reason that may pass. */
+  /** Called when the parser times out or crashes on a model. A retry may succeed. */
   onSetback(reason: string): void;
 }
 
@@ -40,8 +40,8 @@ interface Applied {
 }
 
 /**
- * Adds one folder to what is known of its project, and makes the catalog agree. The project's lock is held to the
- * end, so a call that waited for another returns only when both are done. Another environment's run is only listed.
+ * Merges one folder into its project's memory, and applies the result. The project's lock is held to the end, so a call
+ * that waited for another returns only when both are done. Another environment's run is only listed as a problem.
  */
 export async function applyRun(job: Job, read: Artifacts, { project, options }: Setup): Promise<Applied> {
   const { clients, engine } = job.context;
@@ -56,7 +56,7 @@ export async function applyRun(job: Job, read: Artifacts, { project, options }: 
     const { known, artifacts, dates } = reconcileDates(before && elsewhere ? onlyNodesOf(before) : before, read);
     await listWrongDates(job.context, project, before, read);
     const memory = { ...learn(known, artifacts, options), dates };
-    // Stored before any claim, so that a crash leaves no claim of which the project does not know.
+    // Store the memory before any claim, so that a crash leaves no claim that the project does not know of.
     await engine.apply(`${project.key}, memory`, async () => ({ checkpoints: memoryWrites(project, before, memory) }));
     const findings = await applyNodes(job, project, memory, artifacts);
     const forgotten = memoryWrites(project, memory, { ...memory, left: await withdraw(job, project, memory.left) });
@@ -65,7 +65,7 @@ export async function applyRun(job: Job, read: Artifacts, { project, options }: 
   });
 }
 
-/** Takes back all that a project claims, unless it has had another manifest than this one. */
+/** Withdraws all of a project's claims, but only if `manifest` is its newest manifest. */
 export async function withdrawProject(job: Job, project: Project, manifest: FileDate): Promise<void> {
   const { clients, engine } = job.context;
   await engine.apply(project.key, async (): Promise<Findings> => {
@@ -91,14 +91,14 @@ async function applyNodes(job: Job, project: Project, memory: Memory, artifacts:
     });
   const nodeFacts = new NodeFacts({ clients, parse, project, memory, naming, doubtful });
   const tests = testsIn(artifacts, naming);
-  // Of an older run only the results count, and only for tables that are still in the project.
+  // An older run contributes only its test results, and only for tables that are still in the project.
   const isOlder = artifacts.manifest.at < memory.at;
   const unsent = groupBy(
     tests.records.filter(({ result }) => result || !isOlder),
     ({ dataset }) => dataset,
   );
   const problems = [...doubtful.values(), ...(isOlder ? [] : tests.problems)];
-  // A run sends a notification for each of its files. These digests spare the catalog the repeats.
+  // Each file of a run sends a notification. These digests of the last applied nodes let repeats skip the catalog.
   const before = new Map(await readCheckpoint<[string, string][]>(clients.ledger, appliedKey(project)));
   const applied = new Map<string, string>();
   let done = 0;
@@ -133,7 +133,7 @@ async function applyNodes(job: Job, project: Project, memory: Memory, artifacts:
   return { problems, checkpoints: [{ key: appliedKey(project), state: [...applied] }] };
 }
 
-/** Gives the nodes whose claims could not be taken back yet. */
+/** Withdraws the claims of these nodes. Returns the nodes for which that failed. */
 async function withdraw(job: Job, project: Project, ids: string[]): Promise<string[]> {
   const standing = new Set(ids);
   await eachChunk(job, project, ids, async (chunk) => {
@@ -144,7 +144,7 @@ async function withdraw(job: Job, project: Project, ids: string[]): Promise<stri
   return [...standing];
 }
 
-/** A chunk that fails stops no other. An outage stops all, once those under way have ended: they need the lock. */
+/** A failed chunk stops no other. An outage stops all, after the running chunks end: they need the project's lock. */
 async function eachChunk<Item>(
   job: Job,
   project: Project,

@@ -3,11 +3,11 @@ import type { Relation } from './artifacts/relation.ts';
 import type { Result } from './artifacts/results.ts';
 import type { Attempts, Compiled, EarlierCode, Known } from './known.ts';
 
-// A model that is changed, and then fails or is skipped, leaves its table as the code before built it.
+// If a changed model fails or is skipped, its table is still as the earlier code built it.
 
 const FAILURES = ['error', 'skipped', 'fail', 'runtime error'];
 
-/** A node as one folder has it. */
+/** A node as one run's artifacts show it. */
 export interface Version {
   node: Node;
   at: number;
@@ -16,7 +16,7 @@ export interface Version {
   relationOf(id: string): Relation | undefined;
 }
 
-/** `stored` is as the ledger has it, at its project's time. `seen` may be older. */
+/** Merges the build attempts of the ledger's version of a node (`stored`) and a run's (`seen`), which may be older. */
 export function buildsOf(
   stored: (Version & Pick<Known, 'attempts' | 'earlier'>) | undefined,
   seen: Version | undefined,

@@ -11,7 +11,7 @@ import type { Known } from './known.ts';
 import type { Project } from './project.ts';
 import { modelColumns, structureFacts } from './structure.ts';
 
-/** Each event on an entity loads every claim that mentions it, so a node has a scope of its own. */
+/** Each node has its own scope, to keep claims small: an event on an entity loads every claim that mentions it. */
 export function claimOn(project: Project, id: string, facts: Fact[]): Claim {
   return { scope: `${project.key}: ${id}`, source: 'dbt', facts };
 }
@@ -66,7 +66,10 @@ export class NodeFacts {
     return { facts: [...structure, model, ...edges, ...curation.facts], problems: [...curation.problems, ...problems] };
   }
 
-  /** The warehouse's owner is mostly a role or a login such as `root`, which is not worth a problem on every table. */
+  /**
+   * Whether the owner is a team or user in the catalog. The warehouse's owner is usually a role or a login such as
+   * `root`, which should not raise a problem on every table.
+   */
   private isInCatalog(owner: string): Promise<boolean> {
     const { catalog } = this.setting.clients;
     const look = async (): Promise<boolean> => {

@@ -22,12 +22,12 @@ export interface Setting {
   project: Project;
   memory: Memory;
   naming: Naming;
-  /** Databases in which nothing is created. */
+  /** Databases in which no table is created: see `Naming.doubtfulDatabases`. */
   doubtful: ReadonlyMap<string, unknown>;
 }
 
 export interface Lineage {
-  /** For each table that the model reads. */
+  /** The column mappings from each table that the model reads. */
   mappings: Map<Dataset, EdgeFact['mappings']>;
   sql: string | undefined;
   problems: Problem[];
@@ -70,7 +70,7 @@ export class ColumnLineage {
     const tables = new Map<string, StoredTable>();
     for (const [name, relation] of tablesReadBy(query, own, parents, node.rawSql)) {
       const id = naming.datasetOf(relation);
-      // An incremental model reads itself, and is not in the catalog before it is applied.
+      // An incremental model reads its own table, which is not in the catalog until the model is applied.
       tables.set(name, { id, columns: id === dataset ? this.sighted.get(id) : await this.columnsOf(id) });
       mappings.set(id, []);
     }
@@ -91,7 +91,10 @@ export class ColumnLineage {
     }
   }
 
-  /** Mappings must fit the catalog's columns. catalog.json has the warehouse's order, and may be ahead of a connector. */
+  /**
+   * Prefers the catalog's columns, which mappings must fit. If catalog.json has all of those, its list is used: it has
+   * the warehouse's order, and may be newer than a connector's last run.
+   */
   private async columnsOf(dataset: Dataset): Promise<Field[] | undefined> {
     if (!this.inCatalog.has(dataset)) this.inCatalog.set(dataset, this.lookUp(dataset));
     const known = await this.inCatalog.get(dataset);

@@ -13,7 +13,7 @@ export interface Curation {
   problems: Problem[];
 }
 
-/** Descriptions, tags, owners and the `meta.openmetadata` keys. A key of the wrong type costs only itself. */
+/** Descriptions, tags, owners and the `meta.openmetadata` keys. A key of the wrong type is reported and skipped. */
 export function curationOf(
   { node, sighting }: Known,
   about: { dataset: Dataset; at: number },
@@ -22,7 +22,7 @@ export function curationOf(
 ): Curation {
   const facts: Fact[] = [];
   const problems: Problem[] = [];
-  // A source is somebody else's table.
+  // A source is somebody else's table, so its values are never overwritten.
   const overwrite = (desired: boolean): true | undefined => (desired && node.kind !== 'source') || undefined;
   const refuse = (key: string, expected: string): void => {
     problems.push({ cause: 'invalid', message: `${key} of ${node.id} is not ${expected}, and was left out` });

@@ -11,14 +11,14 @@ import type { Known } from './known.ts';
 import type { Dates, Memory } from './memory.ts';
 import type { Project } from './project.ts';
 
-// A file that is dated later than it was stored gets a guessed time: that of its storing. The guess moves back if a
-// true manifest with an earlier date is stored after it.
+// A file dated later than it was stored gets a guessed time: the time it was stored. The guess moves back if a
+// correctly dated manifest with an earlier date is stored after it.
 
 const GUESSES_KEPT = 100;
-/** Where a project's memory holds the times of files and results. */
+/** The fields of a project's memory that contain the times of files and results. */
 const TIME_KEYS = ['at', 'builtAt', 'built', 'failed', 'after'];
 
-/** A project's memory and a folder's files, with their guessed times put in order among the true ones. */
+/** Gives misdated files a guessed time, and orders the guesses, in memory too, among the correct dates. */
 export function reconcileDates(
   before: Memory | undefined,
   read: Artifacts,
@@ -30,9 +30,9 @@ export function reconcileDates(
   const { statedAt, storedAt } = manifest;
   const isNews = !manifest.isWrong && !guesses.has(manifest.id) && statedAt > old.statedAt;
   const overtaken = new Set([...guesses.values()].filter((at) => isNews && statedAt <= at && at <= storedAt));
-  // An earlier release stored future dates as they came. They yield to whatever is read next.
+  // Future dates, which an earlier release stored unchanged, also move to just before this manifest.
   const move = (at: number): number => (overtaken.has(at) || isFuture(at) ? Math.min(statedAt, storedAt) - 1 : at);
-  // A result keeps its first time, under which the catalog has it.
+  // The guess for a results file never moves: the catalog already has the results under that time.
   for (const [id, at] of guesses) if (/^(manifest|catalog) /.test(id)) guesses.set(id, move(at));
   for (const file of newWrongDates(before, read)) {
     const isOlder = !results.includes(file) && file.storedAt < old.storedAt;

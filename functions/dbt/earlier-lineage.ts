@@ -7,7 +7,7 @@ import type { Project } from './project.ts';
 import type { Field } from './sql/trace.ts';
 import { sameName } from './sql/tree.ts';
 
-// SQL that cannot be followed to the end does not show that an earlier mapping is false.
+// Keeps earlier mappings when SQL cannot be fully traced, since that does not prove them false.
 
 type Mappings = Map<Dataset, EdgeFact['mappings']>;
 
@@ -27,14 +27,14 @@ export async function earlierLineage(
 }
 
 interface Evidence {
-  /** What the raw code spells out in place of a `ref`. */
+  /** The tables that the raw code names directly, without a `ref`. */
   named: Dataset[];
   isSameSql: boolean;
   /** The model's columns, if its SQL gave them all. */
   outputs: Field[] | undefined;
 }
 
-/** Adds to the mappings that were found those earlier ones that nothing has replaced. */
+/** Adds to the `found` mappings the `earlier` mappings that nothing has replaced. */
 export function withEarlier(found: Mappings, earlier: Mappings, { named, isSameSql, outputs }: Evidence): Mappings {
   const all = new Map(found);
   const spelled = new Set(named.map((dataset) => dataset.toLowerCase()));
@@ -48,7 +48,7 @@ export function withEarlier(found: Mappings, earlier: Mappings, { named, isSameS
     const isReplaced = (column = ''): boolean => !isSameSql && own.length > 0 && traced.has(column.toLowerCase());
     const isGone = (column?: string): boolean => outputs?.every(({ name }) => !sameName(name, column)) === true;
     const kept = mappings.filter(({ to: [column] }) => !isReplaced(column) && !isGone(column));
-    // In their old order, so that a repeat claims nothing new.
+    // Kept mappings come first, in their old order, so that a repeated run makes the same claim.
     all.set(
       table,
       uniqueBy([...kept, ...own], ({ from, to }) => JSON.stringify([from, to]).toLowerCase()),

@@ -6,18 +6,18 @@ import { nodesIn } from './artifacts/node.ts';
 import type { Memory } from './memory.ts';
 import type { Project } from './project.ts';
 
-// A project is its name, its service, and where its models are built.
+// A project is identified by its name, its service, and where its models are built.
 
-/** Starts the subject of the problem that lists another environment's runs. */
+/** The subject prefix of the problem that lists another environment's runs. */
 export const ELSEWHERE = 'dbt elsewhere ';
 
 const DEVELOPMENT = /(^|[^a-z])dev(elop|elopment)?([^a-z]|$)/i;
 
-/** Where a run builds models that the project builds somewhere else. */
+/** Where a run builds its models (`places`), when the project builds them somewhere else (`usual`). */
 export interface Elsewhere {
   places: string[];
   usual: string[];
-  /** What we had was a developer's run, which merely came first. */
+  /** This run replaces the stored state, which came from a developer's run that merely arrived first. */
   takesOver: boolean;
 }
 
@@ -74,7 +74,7 @@ export function elsewhereProblem(
   };
 }
 
-/** A source, and a model of another project, lie where somebody else put them. */
+/** Whether this project builds the node. It does not decide where a source or another project's model is. */
 function isBuilt({ kind, relation, path }: Node): boolean {
   return relation !== undefined && kind !== 'source' && path !== undefined;
 }

@@ -28,7 +28,7 @@ import { SqlParser } from './sql/parser.ts';
 export interface Answer {
   location: string;
   nodes: number;
-  /** A run is superseded once its project has had a newer manifest. One of another environment has a `refusal`. */
+  /** A run is `superseded` if its project has a newer manifest. A run of another environment has a `refusal`. */
   runs: { location: string; project: string | undefined; service: string; superseded: boolean; refusal?: string }[];
 }
 
@@ -66,7 +66,7 @@ export const dbt: LakeFunction<DbtArtifactsChanged, 'env'> = {
     const { clients, manual, fail } = context;
     checkBucket(clients.config, location);
     const folders = await runFoldersAt(clients.storage, location, manual);
-    // A notification may come before the manifest does, which then sends its own.
+    // For an event, a missing manifest is no error: it may arrive later, and then sends its own notification.
     if (given.manual && folders.length === 0)
       throw new InvalidInput(`There is no manifest.json in or under ${location}`);
 
@@ -91,7 +91,7 @@ export const dbt: LakeFunction<DbtArtifactsChanged, 'env'> = {
         },
       );
     }
-    // Nobody reads the answer to an event, so it has to fail to be tried again or listed.
+    // Nobody reads the answer to an event, so throw to have the event retried or parked.
     if (!given.manual && failures.length > 0)
       throw failures.find((one) => !(one instanceof InvalidInput)) ?? failures[0];
     if (given.manual) {
@@ -102,7 +102,7 @@ export const dbt: LakeFunction<DbtArtifactsChanged, 'env'> = {
   },
 };
 
-/** `projects` holds the size of each project that this call has applied. */
+/** `projects` collects the node count of each project that this call has applied. */
 async function applyFolder(
   folder: RunFolder,
   service: string | undefined,

@@ -5,29 +5,29 @@ import type { Relation } from './artifacts/relation.ts';
 export interface Compiled {
   at: number;
   sql: string;
-  /** Stands for the code that it was compiled from, if that is known. */
+  /** The `codeOf` digest of the code that the SQL was compiled from, if known. */
   of?: string;
 }
 
-/** The newest of each thing that any run has told of a node. */
+/** What is known of a node: for each field, the newest value from any run. */
 export interface Known {
   node: Node;
   sighting?: Sighting | undefined;
   compiled?: Compiled | undefined;
-  /** When dbt last built it. */
+  /** When dbt last built the node. */
   builtAt?: number | undefined;
   attempts?: Attempts | undefined;
   earlier?: EarlierCode | undefined;
 }
 
-/** What became of one version of a model's code. Results up to `after` were those of earlier versions. */
+/** When one version of a model's code last built and last failed. Results up to `after` belong to earlier code. */
 export interface Attempts {
   built?: number;
   failed?: number;
   after?: number;
 }
 
-/** An earlier version of a model's code, which was built for all we know. */
+/** An earlier version of a model's code, which is assumed to have been built. */
 export interface EarlierCode extends Pick<Node, 'rawSql' | 'renderedSql' | 'isPython' | 'parents'> {
   /** The time of its manifest. */
   at: number;

@@ -16,7 +16,7 @@ export interface Header {
   location?: string;
   options: Options;
   dates?: Dates | undefined;
-  /** Nodes that have left the project, and whose claims may still stand. */
+  /** Nodes that have left the project, and whose claims may not be withdrawn yet. */
   left: string[];
 }
 
@@ -35,7 +35,7 @@ export async function recall(ledger: LedgerReader, project: Project): Promise<Me
   return { ...header, nodes };
 }
 
-/** The newest manifest says which nodes there are. Any run may fill in what it lacks. */
+/** Merges a run into the memory. The newest manifest decides which nodes exist; any run may fill in details. */
 export function learn(before: Memory | undefined, artifacts: Artifacts, options: Options): Memory {
   const { manifest, sightings } = artifacts;
   const own = new Map(nodesIn(manifest).map((node) => [node.id, node]));
@@ -98,7 +98,7 @@ export function learn(before: Memory | undefined, artifacts: Artifacts, options:
   return withNodes(before, header, new Map(nodes));
 }
 
-/** What is left of a memory that was another environment's: which nodes have claims. */
+/** Reduces another environment's memory to its nodes, which show what claims there are to replace or withdraw. */
 export function onlyNodesOf(memory: Memory): Memory {
   return {
     ...memory,
@@ -113,12 +113,12 @@ export function withNodes(before: Memory | undefined, header: Omit<Header, 'left
   return { ...header, nodes, left };
 }
 
-/** SQL that was compiled from other code still describes the table, for want of anything newer. */
+/** Prefers SQL compiled from the current code, then our own rendering, then SQL compiled from other code. */
 export function sqlOf({ node, compiled }: Known): string | undefined {
   return compiled?.of === codeOf(node) ? compiled.sql : (node.renderedSql ?? compiled?.sql);
 }
 
-/** The checkpoints that turn the one into the other. */
+/** The checkpoint writes that turn the stored memory `before` into the given memory. */
 export function memoryWrites(project: Project, before: Memory | undefined, { nodes, ...header }: Memory): Checkpoint[] {
   const changed = [...nodes].filter(([id, known]) => !sameJson(known, before?.nodes.get(id)));
   return [
@@ -128,7 +128,7 @@ export function memoryWrites(project: Project, before: Memory | undefined, { nod
   ];
 }
 
-/** Of two that are as new, the later in the list. */
+/** In a tie, the later item in the list wins. */
 function newest<Timed extends { at: number }>(all: (Timed | undefined)[]): Timed | undefined {
   return all.reduce((best, one) => (one && one.at >= (best?.at ?? one.at) ? one : best), undefined);
 }
@@ -145,11 +145,11 @@ export function nodeKey({ key }: Pick<Project, 'key'>, id: string): string {
   return `dbt node ${digest(key)} ${id}`;
 }
 
-/** What a project needs to know to place its next files. */
+/** What a project needs in order to date its next files. */
 export interface Dates {
-  /** The newest manifest that could be believed: its date, and when it was stored. */
+  /** The stated date of the newest correctly dated manifest, and when that manifest was stored. */
   statedAt: number;
   storedAt: number;
-  /** By file, since a copy may be stored when its date has passed. */
+  /** The guessed time of each misdated file. Kept by file id, since a copy may be stored after the date has passed. */
   guesses: { id: string; at: number }[];
 }

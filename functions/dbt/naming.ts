@@ -19,7 +19,7 @@ export class Naming {
     private readonly service: string,
   ) {}
 
-  /** A metastore table gets the name that Spark's events give it, so that the two meet. */
+  /** A metastore table gets the name that Spark's events give it, so that both sources describe one dataset. */
   datasetOf(relation: Relation): Dataset {
     const { schema, name } = relation;
     const database = this.mapped(relation) ?? relation.database;

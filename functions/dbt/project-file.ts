@@ -50,7 +50,7 @@ export async function readVars(
     const scoped = global[project ?? ''];
     const vars: Record<string, unknown> = { ...global, ...(isJsonObject(scoped) && scoped) };
     if (!needsService) delete vars.openmetadata_service_name;
-    // A file in a bucket must not get at this process's settings.
+    // Only a local file may use `env_var`: a file in a bucket must not read this process's environment.
     const env = path.startsWith('file:') ? clients.env : undefined;
     const ours = Object.keys(schema.shape).map((key) => [key, rendered(vars[key], env, `vars.${key} in ${path}`)]);
     return parseWith(schema, Object.fromEntries(ours), `vars in ${path}`);

@@ -12,7 +12,7 @@ const SERVICE_SETTING = 'OPENMETADATA_DBT_DATABASE_SERVICE_NAME';
 
 /** A dbt project in one service. Its runs replace each other. */
 export interface Project {
-  /** Starts its locks, scopes and checkpoints. */
+  /** The prefix of the project's locks and scopes. Its checkpoint keys are derived from it too. */
   key: string;
   name: string | undefined;
   service: string;
@@ -27,11 +27,11 @@ export interface Options {
 export interface Setup {
   project: Project;
   options: Options;
-  /** Where this very manifest was put for want of dbt_project.yml, which has now come and names another service. */
+  /** The default service's project, if this manifest went there before a dbt_project.yml named another service. */
   misplaced?: Project;
 }
 
-/** Files arrive in any order, so a run without dbt_project.yml goes by the newest that was seen. */
+/** The newest vars seen. Files arrive in any order, so a run without dbt_project.yml uses these. */
 interface Remembered {
   at: number;
   vars?: Vars;

@@ -6,8 +6,8 @@ import { digest } from '../../shared/util/collections.ts';
 import type { Project } from './project.ts';
 
 /**
- * Has `reconcile` apply the folder again until the parser gets through. The run itself does not fail, since all else
- * is applied. A local folder may be another machine's, so there the project's next run is the next try.
+ * Parks an event, so that `reconcile` reapplies the folder until the parser succeeds. The run does not fail, since all
+ * else is applied. A local folder may be on another machine, so it waits for the project's next run instead.
  */
 export async function parkForRetry(
   { engine }: Context,
@@ -17,7 +17,7 @@ export async function parkForRetry(
 ): Promise<void> {
   if (!data.location.startsWith('s3://')) return;
   const letter = deadLetters.put({
-    // Any folder has all of its project's SQL parsed, so one letter is enough.
+    // One dead letter per project is enough: applying any folder parses all of the project's SQL.
     id: digest(['dbt retry', project.key]).replace(/[-_]/g, '0'),
     functionName: 'dbt',
     event: createEvent({ type: DBT_ARTIFACTS_CHANGED, source: '/lakeline/dbt', key: data.location, data }),

@@ -25,9 +25,9 @@ export function tablesReadBy(
     const relation =
       namesakes.find((one) => sameName(one.database, database ?? own.database)) ??
       namesakes.find((one) => database === undefined || one.database === undefined);
-    // `o.items` after `orders o` is an array.
+    // In `from orders o, o.items`, `o.items` is an array column and not a table.
     const isTable = !aliases.some((alias) => sameName(alias, parts[0])) && !SYSTEM_SCHEMAS.test(schema);
-    // Spark reads files as delta.`s3://bucket/key`.
+    // A name with a slash is a path: Spark reads files as delta.`s3://bucket/key`.
     const isNamed = isTable && !name.includes('/') && spelledOut.includes(parts.join('.').toLowerCase());
     const read = relation ?? (isNamed ? { database: database ?? own.database, schema, name } : undefined);
     if (read) found.set(parts.join('.'), read);
@@ -35,7 +35,7 @@ export function tablesReadBy(
   return found;
 }
 
-/** What may be a table among the dotted names of raw code, for when the SQL cannot be parsed. */
+/** Every dotted name in the raw code that could be a table. Used when the SQL cannot be fully traced. */
 export function tablesSpelledIn(rawSql: string, own: Relation): Relation[] {
   const names = rawSql.replace(/["`[\]]/g, '').split(/[^\p{L}\p{N}_$.-]+/u);
   return names.flatMap((dotted) => {

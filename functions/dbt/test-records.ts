@@ -13,7 +13,7 @@ import type { Naming } from './naming.ts';
 type Case = Pick<TestRecord, 'name' | 'column' | 'description' | 'parameters'>;
 type Outcome = NonNullable<TestRecord['result']>;
 
-/** The catalog has no state for a warning. The test ran and found bad rows, so it failed; its text says how gravely. */
+/** The catalog has no status for a warning. The test found bad rows, so it is Failed, and its text says `warn`. */
 const STATUSES = new Map<string, Outcome['testCaseStatus']>([
   ['pass', 'Success'],
   ['success', 'Success'],
@@ -48,7 +48,7 @@ export function testsIn(
     const definition = { name: found.name, description, platform: 'dbt' } as const;
     for (const table of tables) {
       const base = { ...found, kind: 'test', dataset: naming.datasetOf(relationOf(table)), definition } as const;
-      // A case without a result is older than any result.
+      // A case without a result gets time 0, so that any result outranks it.
       if (own.length === 0) records.push({ ...base, timestamp: 0 });
       for (const result of own) records.push({ ...base, timestamp: result.at, result: outcomeOf(result) });
     }
@@ -79,7 +79,7 @@ function testCase({ name, description, column_name, test_metadata: generic }: En
   };
 }
 
-/** A case can be on a top-level column only. One on an expression goes on the table. */
+/** A test case can only be on a top-level column. A test on an expression goes on the table. */
 function columnIn(spelling: unknown): string | undefined {
   if (typeof spelling !== 'string') return undefined;
   const name = spelling.trim();

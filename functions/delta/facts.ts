@@ -4,7 +4,7 @@ import type { Exists, Fact } from '../../shared/claims/claim.ts';
 import type { DeltaFacts, DeltaField, DeltaType } from '../../shared/sources/delta/format/facts.ts';
 import { unique } from '../../shared/util/collections.ts';
 
-/** `shape` gives the columns and description, where they are not to be taken from the table as it is now. */
+/** `shape` supplies the columns and description. It differs from `table` while a log that went back is in doubt. */
 export function factsAbout(
   table: DeltaFacts,
   state: Pick<Exists, 'identity' | 'commit' | 'log'>,
@@ -55,7 +55,7 @@ function fieldOf({ name, type, nullable, metadata }: DeltaField): SourceField {
   return {
     name,
     type: typeOf(declared ?? type),
-    // Unlike the numeric id, the physical name also holds across the commit that turns mapping on.
+    // Unlike the numeric id, the physical name stays the same across the commit that turns column mapping on.
     id: text('delta.columnMapping.physicalName'),
     required: !nullable,
     description: text('comment'),

@@ -66,13 +66,13 @@ export const delta: LakeFunction<Data> = {
   },
 };
 
-/** A table that turns up with a known id may have been moved here without a word about its old log. */
+/** Rechecks the other locations of a table id: the table may have moved here with no event for its old log. */
 async function checkOtherLocations({ clients, emit }: Context, location: string, identity: string): Promise<void> {
   const known = (await mentionsOf(clients.ledger, 'live', [identity])).map((mention) => mention.dataset);
   const others = known.filter((other) => other !== location);
   if (others.length > MOST_COPIES_CHECKED) return;
   for (const other of others) {
-    // A local folder that is missing may be another machine's.
+    // A local folder that is missing may be on another machine, so it must not be reported as gone.
     if (!other.startsWith('s3://') && (location.startsWith('s3://') || !(await clients.storage.realFolder(other))))
       continue;
     await emit(

@@ -13,7 +13,7 @@ import { factsAbout } from './facts.ts';
 import { isCatalogTime, profileOf } from './profile.ts';
 import { furthestState, logStateOf, nextLogState, wentBack } from './progress.ts';
 
-/** Spark writes a table's log before it registers the table. */
+/** How long to keep checking a new table's name: Spark writes the log before it registers the table. */
 const METASTORE_LAG_MS = 10 * 60 * 1000;
 
 export interface Look extends Findings {
@@ -23,7 +23,7 @@ export interface Look extends Findings {
   newIdentity?: string;
 }
 
-/** The claims that a location's log supports now, whatever event made us look. */
+/** Reads the log at a location, and returns the claims that it supports now, whichever event prompted the read. */
 export async function lookAtLog(clients: Clients, location: string, mustBeKnown: boolean): Promise<Look> {
   const { storage, ledger, config, metastore } = clients;
   const scope = deltaScope(location);
@@ -60,14 +60,14 @@ export async function lookAtLog(clients: Clients, location: string, mustBeKnown:
     isCatalogTime(lastCommit.timestamp) && !isAhead(lastCommit.timestamp, now) ? lastCommit.timestamp : now;
   const profiledAt = isNew ? Math.max(committedAt, (before?.profiledAt ?? 0) + 1) : (before?.profiledAt ?? 0);
   const arrived = !earlier || earlier.goneAt !== undefined;
-  // A table that was copied or moved here gets its PII tags only after its first profile.
+  // Withhold min and max for a copied or moved table: it gets its PII tags only after its first profile.
   const elsewhere =
     arrived && config.profile.minMax && (await locationsOf(ledger, identity)).some((other) => other !== location);
   const profile = { ...config.profile, minMax: config.profile.minMax && !elsewhere };
   const log = nextLogState(earlier, read);
   const state = { location, memo: read.memo, identity, commit, profiledAt, lastSeenAt: Date.now(), log, furthest };
   const facts = factsAbout(read.facts, { identity, commit, log }, furthest && factsOf(location, furthest.memo));
-  // The profile has the commit's own time, unless that was in the future when we first read it.
+  // `profiledAt` is the commit's own time, or the time of our first read if the commit was dated in the future.
   const seenAt = Math.min(profiledAt, now);
   const misdated = isAhead(lastCommit.timestamp, seenAt)
     ? [misdatedProblem(`Version ${version} of ${location}`, lastCommit.timestamp)]

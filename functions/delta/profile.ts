@@ -37,7 +37,7 @@ export function profileOf(
     })),
     changes: commits
       .filter((commit) => isCatalogTime(commit.timestamp))
-      // The catalog keeps one count a millisecond.
+      // Backdate future commits to distinct times: the catalog keeps one row count per millisecond.
       .map((commit, index, all) =>
         isAhead(commit.timestamp, timestamp) ? { ...commit, timestamp: timestamp - (all.length - 1 - index) } : commit,
       )

@@ -4,7 +4,7 @@ import type { DeltaCheckpoint } from '../../shared/sources/delta/last-read.ts';
 import type { DeltaMemo } from '../../shared/sources/delta/memo.ts';
 import type { DeltaRead } from '../../shared/sources/delta/read-table.ts';
 
-// How far a log has got, and what follows when it goes back.
+// Tracks the version that a log has reached, and detects a log that goes back to an earlier version.
 
 const COMMITS_KEPT = 20;
 const STILL_MINUTES = 15;
@@ -29,8 +29,8 @@ export function nextLogState(before: DeltaCheckpoint | undefined, { facts, commi
 }
 
 /**
- * The state that a log had reached before it went back, for as long as it may be half copied. It is believed once it
- * has a newer commit, or has held still.
+ * The furthest state of a log that has gone back, and so may be half copied. Undefined once the log is trusted again:
+ * it has a newer commit, or has not changed for `STILL_MINUTES`.
  */
 export function furthestState(before: DeltaCheckpoint, now: DeltaMemo, commit: string): DeltaCheckpoint['furthest'] {
   const { memo, log } = before.furthest ?? before;

@@ -19,7 +19,7 @@ const input = z
     jobs: patterns,
     dbt: patterns,
     all: z.boolean().default(false),
-    /** Without it, the answer is the plan and nothing is stored. */
+    /** Without `yes`, the answer is the plan and nothing is stored. */
     yes: z.boolean().default(false),
   })
   .refine(
@@ -58,7 +58,7 @@ export const forget: Operation<z.output<typeof input>, 'maintenance'> = {
   },
 };
 
-/** What no function's hook has named. */
+/** For `all`: forgets whatever the functions' own `forget` hooks have left. */
 async function forgetTheRest(context: Context): Promise<Work[]> {
   return [
     ...(await forgetClaims(context, '', ({ facts, source }) => facts.length > 0 || source === 'govern')),

@@ -10,7 +10,7 @@ export function datasetOf(config: Config, table: string): Dataset {
   if (/^[a-z][a-z0-9]*:\//i.test(table)) return plainLocation(table);
   const parts = splitFqn(table);
   const inMetastore = parts.length === 4 && parts[0] === config.services.hive && parts[1] === 'default';
-  // Under the name that runs use for it, the declaration follows a rename.
+  // Use the dataset name that lineage runs use, so that the declaration follows a rename.
   const [database = '', name = ''] = parts.slice(-2);
   if ((parts.length === 2 || inMetastore) && !`${database}${name}`.includes('.')) return hiveDataset(database, name);
   if (parts.length === 4) return catalogDataset('table', joinFqn(parts));

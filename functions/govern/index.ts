@@ -48,13 +48,13 @@ export const govern: LakeFunction<Declaration> = {
       ...datasets.map((dataset) => `dataset ${dataset}`),
     ]);
     const textOf = ({ message, fix }: (typeof standing)[number]): string => (fix ? `${message}. ${fix}` : message);
-    // A table that is not there yet is expected. A name that matches nothing is more likely a slip.
+    // Fail only on an unknown name, which is likely a typo. A table that does not exist yet is expected.
     for (const problem of standing.filter(({ cause }) => cause === 'unknown')) fail(problem.subject, textOf(problem));
     return { tables: datasets.length, waiting: standing.filter(({ cause }) => cause !== 'unknown').map(textOf) };
   },
 };
 
-/** An earlier release stored future dates, which would outrank every other declaration on these tables. */
+/** Backdates declarations that an earlier release stored with future dates, which would outrank all others. */
 async function redated(context: Context, datasets: Dataset[], at: number): Promise<Claim[]> {
   const stored = await claimsMentioning(context.clients.ledger, 'subject', datasets);
   const ahead = stored.filter(
@@ -68,7 +68,7 @@ async function redated(context: Context, datasets: Dataset[], at: number): Promi
     scope,
     source,
     stamp: at,
-    // It arrived before any other, so it yields if the scope has been declared again meanwhile.
+    // `arrivedAt: 0` lets any declaration made in this scope meanwhile outrank the backdated claim.
     edition: { id: digest(stamp), statedAt: stamp, arrivedAt: 0 },
     facts: facts.map((fact) => ({ ...fact, at })),
   }));

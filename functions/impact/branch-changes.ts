@@ -9,17 +9,17 @@ import type { Content, Difference, Key, Reference } from '../../shared/sources/n
 import { type Described, readContent } from '../../shared/sources/nessie/read.ts';
 import { groupBy, sameJson } from '../../shared/util/collections.ts';
 
-/** What a ref has done to a table or view that the merge base holds. */
+/** What a ref has done to a table or view that exists at the merge base. */
 export interface Fate {
   key: Key;
   content: Content;
-  /** Absent if it is dropped. */
+  /** Absent if the content was dropped. */
   now?: { key: Key; content: Content };
-  /** Another content has its key. */
+  /** Another content now has the old key. */
   replaced: boolean;
 }
 
-/** A rename is two rows with one content id; a drop and a re-creation are one row with two. */
+/** In Nessie's diff, a rename is two rows with one content id; a drop and re-creation is one row with two ids. */
 export async function fatesSince(nessie: Nessie, base: string, head: Reference): Promise<Fate[]> {
   const rows: Difference[] = [];
   for await (const page of nessie.differences(base, head)) rows.push(...page);
@@ -34,7 +34,7 @@ export async function fatesSince(nessie: Nessie, base: string, head: Reference):
   });
 }
 
-/** Columns are told by their field ids, as the engine tells them after the merge. */
+/** Matches columns by field id, as the engine will after the merge. */
 export async function changesOf(
   clients: Clients,
   { key, content, now, replaced }: Fate,

@@ -18,7 +18,7 @@ export async function hiddenTables(
   base: string,
   into: Ref,
 ): Promise<EdgeEnd[]> {
-  // What the branch has dropped is only there at its start.
+  // List the branch at the merge base, where the tables that it has dropped still exist.
   const start = { ...branch, hash: base };
   const visible = new Set<string>();
   for await (const page of nessie.entries(start)) {

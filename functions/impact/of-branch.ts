@@ -17,7 +17,7 @@ import { hiddenTables } from './hidden-tables.ts';
 import { entityOf } from './subject.ts';
 import { columnsNamed, liveTable } from './tables.ts';
 
-/** Each holds two metadata files, which may be large. */
+/** Checking a table loads two metadata files, which may be large. */
 const TABLES_AT_ONCE = 2;
 
 export interface BranchImpact {
@@ -78,7 +78,7 @@ async function headOf(nessie: Nessie, name: string): Promise<Reference> {
   throw new InvalidInput(`Nessie has no ref ${name}. ${didYouMean(name, known) ?? ''}`.trim());
 }
 
-/** `onTarget` is what the target has done to the same table meanwhile. It tells only where the table is now. */
+/** `onTarget` is what the target branch has done to the same table since. It is used to find the table now. */
 async function checkTable(
   clients: Clients,
   graph: LineageGraph,

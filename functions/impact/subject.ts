@@ -1,4 +1,4 @@
-// Reads TABLE[.COLUMN]. A dot may end either, so every cut is tried, and exactly one must fit.
+// Parses TABLE[.COLUMN]. Both parts may contain dots, so every split is tried, and exactly one must fit.
 import { distance } from 'fastest-levenshtein';
 import { InvalidInput } from '../../events/errors.ts';
 import type { EdgeEnd, EntityName } from '../../shared/catalog/entities.ts';
@@ -14,7 +14,7 @@ import { unique } from '../../shared/util/collections.ts';
 import { didYouMean } from '../../shared/util/text.ts';
 import { columnsNamed, listTables, liveTable, type Table } from './tables.ts';
 
-/** Of a table's name, where a nested namespace counts as several. */
+/** The most dotted parts in a table's name. A nested namespace counts as several. */
 const MOST_PARTS = 8;
 const MOST_NAMED = 10;
 
@@ -23,13 +23,13 @@ export interface Subject {
   column?: string;
 }
 
-/** One way to cut the text: the tables that its start may mean, and the rest. */
+/** One way to split the text: the tables that its start may mean, and the remaining parts, which name a column. */
 interface Reading {
   tables: Table[];
   rest: string[];
 }
 
-/** A table's four names; undefined matches any. */
+/** A pattern of service, database, schema and table. An undefined part matches any name. */
 type Shape = (string | undefined)[];
 
 export async function subjectNamed(clients: Clients, text: string): Promise<Subject> {
@@ -38,7 +38,7 @@ export async function subjectNamed(clients: Clients, text: string): Promise<Subj
   const columnsOf = (table: Table, rest: string[]): (string | undefined)[] =>
     rest.length === 0 ? [undefined] : columnsNamed(table, joinFqn(rest));
   const fitting = all.filter(({ tables, rest }) => tables.some((table) => columnsOf(table, rest).length > 0));
-  // A column never settles which table is meant: it may be the very one that a table has lost.
+  // A column never decides between tables: the table that is meant may have just lost that column.
   const subjects = (fitting.length > 0 ? fitting : all.slice(0, 1)).flatMap(({ tables, rest }) =>
     tables.flatMap((table): Subject[] =>
       tables.length > 1 ? [{ end: table.end }] : columnsOf(table, rest).map((column) => ({ end: table.end, column })),
@@ -73,7 +73,7 @@ async function readingsOfName(clients: Clients, text: string): Promise<Reading[]
     (await index.matching('table', shape)).map((one) => one.fullyQualifiedName),
   );
   if (indexed.length > 0) return indexed;
-  // The search index lags, and knows nothing of near names.
+  // Fall back to listing all tables: the search index lags, and cannot suggest similar names.
   const known = (await listTables(clients.catalog)).map(({ fqn }) => ({ fqn, names: splitFqn(fqn.toLowerCase()) }));
   const fits = (shape: Shape, names: string[]): boolean =>
     shape.every((part, at) => part === undefined || part.toLowerCase() === names[at]);
@@ -83,7 +83,7 @@ async function readingsOfName(clients: Clients, text: string): Promise<Reading[]
   throw new InvalidInput(`The catalog has no table ${text}${nearest ? `. Did you mean ${nearest}?` : ''}`);
 }
 
-/** Names may be left out from the left, the database alone may be, and a nested namespace needs no quotes. */
+/** A name may omit its leading parts or just its database, and need not quote a nested namespace. */
 function shapesOf(parts: string[]): Shape[] {
   const [first, second] = parts;
   const below = (skipped: number): Shape => [parts.slice(skipped, -1).join('.') || undefined, parts.at(-1)];
@@ -99,7 +99,7 @@ function shapesOf(parts: string[]): Shape[] {
   ];
 }
 
-/** Compares each start of the text with as many of a table's last names, by edits for each character. */
+/** The table whose last name parts are closest to a prefix of the text, by edit distance per character. */
 function nearestTable(parts: string[], known: { fqn: string; names: string[] }[]): string | undefined {
   let best: { fqn: string; score: number } | undefined;
   for (let length = Math.min(parts.length, 4); length > 0; length--) {
@@ -112,7 +112,7 @@ function nearestTable(parts: string[], known: { fqn: string; names: string[] }[]
   return best?.fqn;
 }
 
-/** The longest start that is a table's location. A folder's name may hold dots too. */
+/** Splits after the longest prefix that is a table's location, since a folder's name may contain dots too. */
 async function readingsOfLocation(clients: Clients, text: string): Promise<Reading[]> {
   const cuts = [...text.matchAll(/\.(?!.*\/)|$/gs)].map(({ index }) => index).slice(0, MOST_PARTS);
   const index = new CatalogNames(clients.catalog);
@@ -143,7 +143,7 @@ async function liveTables({ catalog }: Clients, names: EntityName[]): Promise<Ta
   return (await Promise.all(names.map((name) => liveTable(catalog, name)))).filter((table) => table !== undefined);
 }
 
-/** The entity that a dataset has in the ledger, or else would get: a CI job has no ledger. */
+/** The entity that the ledger binds a dataset to, or else the one it would resolve to: a CI job has no ledger. */
 export async function entityOf(
   clients: Clients,
   dataset: Dataset,

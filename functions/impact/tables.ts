@@ -33,7 +33,7 @@ export async function listTables(catalog: CatalogReader, database?: string): Pro
   return tables;
 }
 
-/** The column of that very spelling, or else all that differ from it only in letter case. */
+/** The column with exactly this spelling, or else all columns that differ from it only in letter case. */
 export function columnsNamed({ columns }: Table, path: string): string[] {
   return columns.includes(path) ? [path] : columns.filter((one) => one.toLowerCase() === path.toLowerCase());
 }

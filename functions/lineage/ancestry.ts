@@ -9,14 +9,14 @@ import { type Root, type Run, type RunRef, runKey } from './event/run.ts';
 import { pipelineOf, pipelineScope } from './pipeline/pipeline.ts';
 import { carryUp, withdrawRoot } from './reparent.ts';
 
-/** An event whose root is provisional. It is kept until that root's own event shows whether it is one. */
+/** An event whose root is provisional. Kept until an event of that run shows whether it really is a root. */
 interface Orphan {
   event: LineageEvent;
   root: Root;
   touched: Run['touched'];
 }
 
-/** An event with no run stands for one of its own, at its time. */
+/** The event's run. An event without a run gets a synthetic run, identified by the event's time. */
 export function runOf({ config }: Clients, event: LineageEvent): RunRef {
   const job = event.job ? steadyJob(config, event.job) : { namespace: '', name: '' };
   return { id: event.run?.runId ?? `static ${event.eventTime}`, job };
@@ -33,12 +33,12 @@ export async function rootOf({ config, ledger }: Clients, event: LineageEvent, o
   const known =
     stated ?? (event.run && (await readCheckpoint<Run>(ledger, runKey(parent ? refTo(parent) : own)))?.root);
   if (!known) return parent ? { ...refTo(parent), provisional: true } : own;
-  // That root may have been heard from since, and have a parent.
+  // That root may have sent an event since, which named a parent of its own.
   const above = known.id === own.id ? undefined : (await readCheckpoint<Run>(ledger, runKey(known)))?.root;
   return above && (!stated || above.id !== known.id) ? above : known;
 }
 
-/** The event's own job and those above it, as it spells them. */
+/** The event's own job, parent job and root job, as the event spells them. */
 export function jobsIn(event: LineageEvent): Identifier[] {
   const parent = parentOf(event);
   return [event.job, parent?.job, parent?.root?.job].filter((job) => job !== undefined);
@@ -48,7 +48,7 @@ export function orphanCheckpoint(event: LineageEvent, { root, touched }: Run): C
   return root.provisional ? [{ key: orphanPrefix(root) + digest(event), state: { event, root, touched } }] : [];
 }
 
-/** Those of these runs that events may be waiting for. Most jobs have none, which one read shows. */
+/** The runs whose job has orphans. Most jobs have none, which one read per job shows. */
 export async function withOrphans({ ledger }: Clients, runs: RunRef[]): Promise<RunRef[]> {
   const found: RunRef[] = [];
   for (const own of groupBy(uniqueBy(runs, runKey), ({ job }) => job.name).values()) {
@@ -57,7 +57,7 @@ export async function withOrphans({ ledger }: Clients, runs: RunRef[]): Promise<
   return found;
 }
 
-/** Once a provisional root has spoken, the events below it either stay where they are or go to its root. */
+/** Once a provisional root has sent an event, its orphans stay if it is a root, and else move to its real root. */
 export async function placeOrphans(context: Context, provisional: RunRef): Promise<void> {
   const { clients, engine, emit } = context;
   const run = await readCheckpoint<Run>(clients.ledger, runKey(provisional));
@@ -92,7 +92,7 @@ export async function placeOrphans(context: Context, provisional: RunRef): Promi
   await engine.apply(pipelineScope(pipelineOf(root)), async () => ({ checkpoints: checkpointsGone }));
 }
 
-/** Whether another run of the job still stands in for a root. */
+/** Whether another run of the same job is still a provisional root. */
 async function hasOtherOrphans({ ledger }: Clients, root: Root): Promise<boolean> {
   for await (const { key, state } of ledger.scan(checkpoints, jobPrefix(root))) {
     if (!key.startsWith(orphanPrefix(root)) && (state as Orphan).root.job.namespace === root.job.namespace) return true;

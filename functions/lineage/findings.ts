@@ -79,7 +79,7 @@ export async function findingsOf(
     pipeline,
     run.touched,
     async (history, dataset) => {
-      // A table that was not there when the run began may be there now, though this event does not repeat it.
+      // Recheck the run's doubted uses: a table missing earlier may exist now, even if this event does not name it.
       const secondLooks = await Promise.all(doubtedIn(history, run).map((said) => look(dataset, said)));
       return foldHistory(history, run, [...secondLooks, ...(sightings.get(dataset) ?? [])]);
     },

@@ -24,7 +24,7 @@ import type { Pipeline } from './pipeline/pipeline.ts';
 import { isCovered, pipelineOf, pipelineScope } from './pipeline/pipeline.ts';
 import { withoutHosts } from './rules.ts';
 
-/** Takes out of the histories all that matches. A job that is left with no write goes as a whole. */
+/** Removes everything that matches from the histories. A job that is left with no write is removed entirely. */
 export async function forgetLineage(what: Forgetting, context: Context): Promise<Work[]> {
   const { clients, engine } = context;
   const hosts = new Set<string>();
@@ -81,7 +81,7 @@ function writes(histories: Histories): boolean {
   return [...histories.values()].flat().some(({ use }) => use.action !== 'read' && use.action !== 'mention');
 }
 
-/** So that the same events can be sent again, and that no parked one comes back unasked. */
+/** Removes the jobs' runs, so that their events can be sent again, and parked events, so that none is replayed. */
 async function forgetRunsOf(what: Forgetting, context: Context, jobs: Set<Dataset>): Promise<Work[]> {
   const isOfJob = ({ key, state }: Checkpoint): boolean => {
     const { root } = (state ?? {}) as Partial<Run>;

@@ -11,9 +11,9 @@ import { foldPipeline, type Pipeline, pipelineClaim, pipelineOf, pipelineScope }
 import { foldRootRun, type RootRun, type Summary } from './pipeline/root-run.ts';
 import { type Reported, rootRunKey, runRecord, statusFindings } from './pipeline/status-findings.ts';
 
-// A run is taken for a root until one of its events names a parent. What was stored in its name then moves up.
+// A run counts as a root until one of its events names a parent. What is stored under it then moves to the real root.
 
-/** Moves those of these runs that have a parent now, and still stand as roots. */
+/** Moves the runs that are still stored as roots, though they now have a parent. */
 export async function reparent(context: Context, runs: RunRef[]): Promise<void> {
   const { ledger } = context.clients;
   const own = uniqueBy(runs, runKey);
@@ -24,19 +24,19 @@ export async function reparent(context: Context, runs: RunRef[]): Promise<void> 
       stored.get(runKey(run)) as Run | undefined,
       stored.get(rootRunKey(pipelineOf(run), run.id)) as Reported | undefined,
     ];
-    // A run that its children alone have named is left to `placeOrphans`.
+    // A run that only its children have named is left to `placeOrphans`.
     if (!known || known.root.id === run.id || !rootRun?.runs.some(({ id }) => id === run.id)) continue;
     await carryUp(context, run, known);
     await withdrawRoot(context, run, known.touched, true);
   }
 }
 
-/** Adds what is stored under a run that was no root to the root that it has. */
+/** Copies what is stored under `old`, which turned out not to be a root, to its real root. */
 export async function carryUp({ clients, engine }: Context, old: RunRef, known: Run): Promise<void> {
   const { ledger, config } = clients;
   const { root } = known;
   const [from, to] = [pipelineOf(old), pipelineOf(root)];
-  // An event that was placed under the old root may still be on its way into the ledger.
+  // Wait for the old root's lock: an event that was placed under it may not be stored yet.
   await engine.stage(pipelineScope(from), async () => ({}));
   await engine.apply(pipelineScope(to), async () => {
     const [rootRun, stored] = [
@@ -99,7 +99,7 @@ export async function carryUp({ clients, engine }: Context, old: RunRef, known: 
   });
 }
 
-/** Takes back what was claimed in the name of a run that was no root. `isLast` says that no other stands in for one. */
+/** Withdraws what was claimed for a run that is not a root. `isLast`: the job has no other provisional root. */
 export async function withdrawRoot(
   { clients, engine }: Context,
   old: RunRef,
@@ -110,7 +110,7 @@ export async function withdrawRoot(
   const { ledger, config } = clients;
   const dataset = pipelineOf(old);
   const [scope, key] = [pipelineScope(dataset), rootRunKey(dataset, old.id)];
-  // First, while the pipeline is live.
+  // Withdraw the run's status first, while the pipeline is still live.
   const { rootRun } = await engine.apply(scope, async () => {
     const rootRun = await readCheckpoint<Reported>(ledger, key);
     const state = rootRun && { ...rootRun, withdrawn: true as const, revision: rootRun.revision + 1 };

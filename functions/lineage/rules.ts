@@ -24,8 +24,8 @@ import { isCovered, type Pipeline, pipelineScope } from './pipeline/pipeline.ts'
 const MUTED = 'lineage muted';
 
 /**
- * Sorts what is stored by the rules of today. What an address or location said before it was known to be another
- * environment's moves to a dataset of its own, and an excluded job claims nothing. No history is lost.
+ * Applies the current rules to the stored histories, without erasing them. Uses from an address or location that is now
+ * known to be another environment's move to a dataset of their own, and an excluded job claims nothing.
  */
 export async function applyLineageRules(context: Context): Promise<Work[]> {
   const { clients, engine } = context;
@@ -63,7 +63,7 @@ export async function applyLineageRules(context: Context): Promise<Work[]> {
       affected.add(pipeline);
   }
   const earlier = (await readCheckpoint<Dataset[]>(ledger, MUTED)) ?? [];
-  // Jobs that an exclusion has kept quiet since the last change have no claim.
+  // Revisit jobs with an empty claim too: an exclusion that is now lifted may have emptied it.
   const quiet = (await ledger.getAll(claims, [...datasets.keys()].map(pipelineScope))).filter(
     ({ facts }) => facts.length === 0,
   );
@@ -86,7 +86,7 @@ export async function applyLineageRules(context: Context): Promise<Work[]> {
   return staged;
 }
 
-/** These hosts are ours no longer. If none is left, the next address to be heard from is. */
+/** Removes these hosts from our environment. If none is left, the next address seen becomes ours. */
 export function withoutHosts(
   { clients, engine }: Context,
   hosts: Set<string>,
@@ -97,7 +97,7 @@ export function withoutHosts(
     const state: Environments = { ours: {}, others: { ...noted, ...others } };
     for (const [kind, own] of Object.entries(ours) as [AddressKind, string[]][]) {
       state.ours[kind] = own.filter((host) => !hosts.has(host));
-      // They differed from what was not ours after all.
+      // Clear `differs`: the comparison may have been with a host that is no longer ours.
       for (const other of state.ours[kind].length < own.length ? Object.values(state.others) : [])
         if (other.kind === kind) delete other.differs;
     }

@@ -30,19 +30,18 @@ interface Placed {
   root: Root;
   pipeline: Dataset | undefined;
   subject: string;
-  /** What follows from it depends on what came before being in the catalog, so it is applied on its own. */
+  /** The event is applied on its own, since its outcome depends on earlier events having reached the catalog. */
   standsAlone: boolean;
 }
 
-/** Its event has the time that counts. `wrongDate` is the one that it came with, the first time that it does. */
+/** `event` has its effective time. `wrongDate` is a misdated event's stated time, set only on its first arrival. */
 type Folded = Placed & { findings: Findings; run: Run; wrongDate?: number };
 
 type Turn = Findings & { folded?: Folded[]; renamed?: Dataset[]; isFrozen?: true };
 
 /**
- * Applies the first of these events, with those after it that belong to the same root job. They are stored in one
- * transaction and the catalog is visited once, so a run whose START and COMPLETE are both waiting costs one write.
- * Tells how many it took: none if stored times had to be corrected first.
+ * Applies the leading events of one root job in one transaction and one catalog visit, so a queued START and COMPLETE
+ * cost one write. Returns how many events it consumed: 0 if stored times had to be corrected first.
  */
 export async function applyFirst(
   [head, ...rest]: [LineageEvent, ...LineageEvent[]],
@@ -63,7 +62,7 @@ export async function applyFirst(
     await ledger.getAll(checkpoints, likelyKeys(clients, events, first));
     if (await hasFutureDates(ledger, first.pipeline)) return { isFrozen: true };
     for (const event of events) {
-      // The first too, as its root may have got a parent while we waited for the lock.
+      // Place even the first event again: its root may have gained a parent while we waited for the lock.
       const placed = await place(clients, event);
       if (placed.subject !== first.subject || (taken > 0 && placed.standsAlone)) break;
       const outdated = await outdatedGuesses(ledger, placed);
@@ -109,7 +108,7 @@ async function place(clients: Clients, event: LineageEvent): Promise<Placed> {
   return { event, own, root, pipeline, subject, standsAlone: root.provisional === true || mayRename(event) };
 }
 
-/** What folding these events will ask for, so that one read can answer it all. */
+/** The checkpoint keys that folding these events will probably read, to fetch them in one query. */
 function likelyKeys(clients: Clients, events: LineageEvent[], { pipeline, subject, root }: Placed): string[] {
   const keys = events.flatMap((event) => {
     const own = runOf(clients, event);
@@ -124,7 +123,7 @@ function likelyKeys(clients: Clients, events: LineageEvent[], { pipeline, subjec
 
 async function fold(placed: Placed, context: Context, stated: Map<Dataset, string>): Promise<Folded | undefined> {
   const { event, own, root } = placed;
-  // Our own dataset event, come back through a file or a backfill.
+  // Skip our own dataset events, which can come back through a file or a backfill.
   if ('producer' in event && event.producer === OWN_PRODUCER) return undefined;
   const pattern = [...jobsIn(event), ...(event.job ? [root.job] : [])]
     .map((job) => coveringJob(context.clients.config.exclude, job))
@@ -140,7 +139,10 @@ async function fold(placed: Placed, context: Context, stated: Map<Dataset, strin
   return { ...placed, event: timed, wrongDate, run, findings: { ...found, checkpoints } };
 }
 
-/** A later claim or checkpoint has taken in the earlier ones of its name, unless it has a stamp of its own. */
+/**
+ * Keeps the last claim per scope and checkpoint per key, as each includes the earlier ones. Among stamped claims, the
+ * newest stamp wins instead.
+ */
 function united(all: Findings[]): Findings {
   const newestFirst = all.toReversed();
   const claims = newestFirst.flatMap(({ claims = [] }) => claims);

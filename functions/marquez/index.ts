@@ -7,10 +7,10 @@ import type { LakeFunction } from '../../shared/function.ts';
 
 type Data = Record<string, unknown>;
 
-/** Credentials go on arrival, so that no topic, backlog or dead letter holds them. */
+/** Strips credentials on arrival, so that they reach no topic, backlog or dead letter. */
 const input = z.record(z.string(), z.unknown()).transform((event) => jsonWithoutSecrets(event) as Data);
 
-/** A function of its own, so that an outage of Marquez holds up no lineage. */
+/** A separate function, so that an outage of Marquez does not delay lineage. */
 export const marquez: LakeFunction<Data> = {
   name: 'marquez',
   summary: 'Forwards one OpenLineage event to Marquez, without its credentials',

@@ -1,4 +1,4 @@
-// Two ways to find what has changed on a ref. Both apply a page at a time, and hold back only renames and drops.
+// Two ways to find what has changed on a ref. Both apply a page at a time, and defer only renames and drops.
 import { workItems } from '../../shared/engine/state/work.ts';
 import type { Clients } from '../../shared/function.ts';
 import { Forbidden, type Nessie } from '../../shared/sources/nessie/client.ts';
@@ -27,7 +27,7 @@ export async function compareSince(comparison: Comparison, since: string, head: 
   await pass.apply(await matcher.rest());
 }
 
-/** Compares every key with the ledger; a deleted ref has no head. Gives the known keys that access rules now hide. */
+/** Compares every key with the ledger; a deleted ref has no head. Returns the known keys that access rules hide. */
 export async function compareAll(
   comparison: Comparison,
   head: Reference | undefined,
@@ -51,7 +51,7 @@ export async function compareAll(
   return hidden;
 }
 
-/** A list leaves out a forbidden key as it does a dropped one. Asked for by name, they differ. */
+/** A listing omits both forbidden and dropped keys. Only asking for the key by name tells them apart. */
 async function isHidden(nessie: Nessie, head: Reference, { key, content }: Entry): Promise<boolean> {
   try {
     return (await nessie.content(head, key))?.id === content.id;
@@ -61,7 +61,7 @@ async function isHidden(nessie: Nessie, head: Reference, { key, content }: Entry
   }
 }
 
-/** Leaves out what is stored as it is, and has reached the catalog. */
+/** Drops the entries that are unchanged in the ledger and already applied to the catalog. */
 async function unsettled({ clients, pass: { ref } }: Comparison, plain: Plain[]): Promise<Plain[]> {
   const subjects = plain.map(({ id }) => contentKey(ref, id));
   const unfinished = new Set((await clients.ledger.inGroups(workItems, subjects)).map(({ subject }) => subject));

@@ -32,7 +32,7 @@ export function decide(
     if (taken) {
       const seat = seatOf(taken);
       seat.holder = id;
-      // What is said of a name up to its rename goes with the table that left.
+      // Time the facts after the name's last rename: facts up to that time follow the table that left.
       const version = { ref, id, entry: taken, commit, at: Math.max(changedAt, (seat.renamedAt ?? 0) + 1) };
       decision.claims.push({ scope, source: 'storage', facts: factsOf(look, version) });
       if (finding.standing === 'claimed' && finding.described.kind === 'table') {
@@ -55,16 +55,16 @@ export function decide(
 function noteRenames(ref: Ref, looks: Look[], seatOf: SeatOf, now: number, turnFor: TurnFor): Claim[] {
   const moves = looks.flatMap((look) => {
     const [from, to] = [look.before?.home, seatTakenBy(look)];
-    // If another table has had the old name since, what is there is no longer this one's.
+    // If another table has taken the old name since, the entity there is no longer this table's to move.
     const isMove = from && to && from.dataset !== to.dataset && seatOf(from).holder === look.id;
     return isMove && to.content.type !== 'NAMESPACE' ? [{ id: look.id, from, to, at: changeTime(look, now) }] : [];
   });
-  // The facts that came with a name's last rename are timed just after it, and this one must follow those too.
+  // The facts of a name's last rename are timed 1 ms after it. Adding 2 puts this rename after those too.
   const earliest = moves.flatMap(({ from, to, at }) => [
     at,
     ...[from, to].map((end) => (seatOf(end).renamedAt ?? 0) + 2),
   ]);
-  // One time for all: at different times, the halves of a swap would read as a chain that ends where it began.
+  // All renames share one time. Otherwise the halves of a swap would read as a chain that ends where it began.
   const renamedAt = earliest.reduce((latest, at) => Math.max(latest, at), 0);
   return moves.map(({ id, from, to }) => {
     Object.assign(seatOf(from), { holder: undefined, renamedAt });
@@ -76,7 +76,7 @@ function noteRenames(ref: Ref, looks: Look[], seatOf: SeatOf, now: number, turnF
 
 function addAliasAndProfile(decision: Decision, table: IcebergTable, version: Version, seat: Seat): void {
   const { ref, id, entry, at } = version;
-  // Further refs and copies share the folder. A path alone means the first table on the default branch.
+  // Other refs and copies share the folder, so the path is an alias only of the original on the default branch.
   if (ref.isDefault && id === entry.content.id) decision.claims.push(aliasClaim(table.location, entry.dataset, at));
   const profile = nextProfile(table, version, seat.profile);
   if (!profile) return;
@@ -97,7 +97,7 @@ export function problemsOf(ref: Ref, { entry, finding }: Look): Problem[] {
   return [];
 }
 
-/** An unreadable table still follows its key, with what was last known of it. */
+/** The entry, if the content gets its name. An unreadable table still does, with its last known facts. */
 function seatTakenBy({ entry, finding }: Look): Entry | undefined {
   const hasFacts = finding.standing === 'claimed' || (finding.standing === 'unread' && finding.stale.length > 0);
   return hasFacts ? entry : undefined;
@@ -110,7 +110,10 @@ function factsOf({ finding }: Look, version: Version): Fact[] {
     : [];
 }
 
-/** The time of its commit, unless that is an old one: a reset brings it back now, after any run that used the other name. */
+/**
+ * The commit's time, unless the commit predates our last read. Then a reset has restored it just now, so the change
+ * must come after any run that used the other name.
+ */
 function changeTime({ before, commit, changed }: Look, now: number): number {
   if (before && !changed) return before.changedAt;
   return commit?.time !== undefined && commit.time > (before?.seenAt ?? 0) ? commit.time : now;

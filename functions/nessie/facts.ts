@@ -35,7 +35,7 @@ export function factsAbout(described: Described, { ref, id, entry, commit, at }:
   ];
 }
 
-/** Lets a run that gives only the path find the table. Its scope outlasts a drop, or the path would become files. */
+/** Lets a run that gives only the path find the table. Outlasts a drop, or the path would be taken for plain files. */
 export function aliasClaim(location: string, name: Dataset, at: number): Claim {
   return {
     scope: `nessie location ${location}`,
@@ -44,7 +44,7 @@ export function aliasClaim(location: string, name: Dataset, at: number): Claim {
   };
 }
 
-/** Its scope lasts, so that what runs said of the old name goes on following the table. */
+/** A rename has its own lasting scope, so that what runs said of the old name keeps following the table. */
 export function renameClaim(rename: Pick<Rename, 'dataset' | 'to' | 'at' | 'identity'>, turn: number): Claim {
   const facts: Fact[] = [{ kind: 'renamed', ...rename, turn }];
   return { scope: `nessie rename ${rename.dataset} ${rename.to} ${turn}`, source: 'storage', facts };
@@ -60,7 +60,7 @@ function shapeOf(
   if (described.kind === 'view')
     return { tableType: 'View', definition: described.sql, partitions: [], primaryKey: [] };
   const { partitions, identifierFields } = described;
-  // The catalog takes only top-level columns, and a part of a key is no key.
+  // The catalog takes only top-level columns, and a partial key would be wrong, so a nested field means no key.
   const primaryKey = identifierFields.every((path) => path.length === 1) ? identifierFields.flat() : [];
   return { tableType: 'Iceberg', partitions, primaryKey };
 }

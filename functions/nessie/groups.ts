@@ -12,7 +12,7 @@ export interface Member {
   entry?: Entry;
 }
 
-/** Contents that take or leave the same names, as the halves of a swap do. They are stored together. */
+/** Contents that take or leave the same names, such as the halves of a swap. They are stored together. */
 export interface Group {
   members: [Member, ...Member[]];
   seats: Map<string, Seat>;
@@ -22,7 +22,7 @@ export interface Group {
 export async function groupsOf(ledger: LedgerReader, ref: Ref, sightings: Sightings): Promise<Group[]> {
   const members = new Map<string, Member>();
   const seats = new Map<string, Seat>();
-  // A content that has not changed may still win or lose its name to one that has.
+  // Also load unchanged contents that share a name with a changed content: they may win or lose that name.
   for (let ids = [...sightings.keys()]; ids.length > 0; ) {
     const tracked = await readTracked(ledger, ref, ids);
     const found = ids.map((id): Member => {

@@ -14,7 +14,7 @@ export type Finding =
   | { standing: 'dropped' }
   | { standing: 'outranked'; by: Entry }
   | { standing: 'claimed'; described: Described }
-  /** `stale` is what was claimed when it could last be read. */
+  /** `stale` is what was claimed when the content could last be read. */
   | { standing: 'unread'; reason: string; stale: Fact[] };
 
 export interface Look extends Member {
@@ -24,10 +24,10 @@ export interface Look extends Member {
   changed: boolean;
 }
 
-/** Reads what each content of a group is now. One that cannot be read stops no other. */
+/** Reads the current state of each content in a group. An unreadable content does not stop the others. */
 export function lookAt(clients: Clients, ref: Ref, history: History | undefined, group: Group): Promise<Look[]> {
   const entries = group.members.flatMap(({ entry }) => entry ?? []);
-  // Of several entries for one seat, a map keeps the last.
+  // Sorted weakest first, since a Map keeps the last entry for each seat.
   const winners = new Map(
     entries.sort((one, other) => byRightToSeat(other.key, one.key)).map((one) => [one.seat, one]),
   );

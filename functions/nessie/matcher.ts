@@ -4,7 +4,7 @@ import { groupBy } from '../../shared/util/collections.ts';
 import type { Sightings } from './groups.ts';
 import { type Entry, readSeats, readTracked, type Tracked } from './memory.ts';
 
-/** Entries that need not wait for a later page. */
+/** An entry that cannot be part of a rename, so it need not wait for later pages. */
 export interface Plain {
   id: string;
   entry: Entry;
@@ -21,7 +21,7 @@ export class Matcher {
     private readonly ref: Ref,
   ) {}
 
-  /** Takes what keys hold now. Gives what has stayed under its key, or is new and takes a name that was never used. */
+  /** Takes current entries. Returns those under an unchanged key, and new contents with a free name. Defers others. */
   async arrive(entries: Entry[]): Promise<Plain[]> {
     const stayed = await this.trackedAt(entries);
     const strangers = entries.filter((entry) => !stayed.has(entry));
@@ -38,12 +38,12 @@ export class Matcher {
     return plain;
   }
 
-  /** Takes what keys no longer hold. */
+  /** Records entries whose content is no longer under its key. */
   async leave(entries: Entry[]): Promise<void> {
     this.departures.push(...(await this.trackedAt(entries)).values());
   }
 
-  /** After the last page: everything that was held back, with each arrival under the id of what it used to be. */
+  /** Call after the last page. Returns the deferred entries, each arrival under the id of its matching departure. */
   async rest(): Promise<Sightings> {
     const sightings: Sightings = new Map(this.departures.map(({ id }) => [id, undefined]));
     const left = groupBy(this.departures, ({ entry }) => entry?.content.id ?? '');

@@ -8,9 +8,9 @@ import { namespaceOf, type Place, type Ref, refKey } from '../../shared/sources/
 
 export interface RefState {
   name: string;
-  /** The state that every key has been brought to. Absent during a pass, so one that breaks off is not built on. */
+  /** The commit that every key is synced to. Absent during a pass, so that no diff builds on an interrupted pass. */
   hash?: string;
-  /** Names the pass that is under way. */
+  /** The id of the pass that is under way. */
   pass?: string;
   /** Contents whose metadata file could not be read. */
   unread?: { ids: string[]; pauseMs: number; retryAt: number };
@@ -32,11 +32,11 @@ export interface Tracked {
   /** What Nessie has; absent once it is dropped. */
   entry?: Entry;
   commit?: Commit;
-  /** When it last changed, in epoch ms. */
+  /** When the content last changed, in epoch ms. */
   changedAt: number;
-  /** When we learnt of that, by our own clock. */
+  /** When we saw that change, by our own clock. */
   seenAt: number;
-  /** Where it was last claimed, and so where its curation is. */
+  /** The name under which the content was last claimed, and so where its curation is. */
   home?: Place;
   standing: 'claimed' | 'unread' | 'outranked' | 'dropped';
 }
@@ -44,11 +44,11 @@ export interface Tracked {
 /** One entity name on one ref. */
 export interface Seat {
   name: string;
-  /** The ids whose keys map to it now. */
+  /** The content ids whose keys map to this name now. */
   wantedBy: string[];
-  /** The id that was last claimed here, until it moves on. */
+  /** The content id that was last claimed under this name, until that content is renamed. */
   holder?: string;
-  /** The time of the last rename from or to it. */
+  /** The time of the last rename from or to this name. */
   renamedAt?: number;
 
   profile?: { digest: string; at: number };

@@ -21,13 +21,13 @@ function stageOf({ members }: Group): (typeof STAGES)[number] {
   return members.some((member) => member.entry) ? 'namespaces' : 'dropped namespaces';
 }
 
-/** One go at bringing a ref to one state. Its caller holds the ref's lock. */
+/** One attempt to sync a ref to one commit. The caller holds the ref's lock. */
 export class Pass {
-  /** How many contents it has looked at. */
+  /** How many contents this pass has looked at. */
   done = 0;
-  /** The contents that it could not read. */
+  /** The contents that this pass could not read. */
   readonly unread: Set<string> = new Set();
-  /** The contents that were unread before it, and that it has not come to. */
+  /** The contents that an earlier pass could not read, and that this pass has not tried yet. */
   readonly owed: Set<string>;
   private total = 0;
 
@@ -48,7 +48,7 @@ export class Pass {
     for (const stage of STAGES) await this.applyAll(groups.filter((group) => stageOf(group) === stage));
   }
 
-  /** Lets running groups end before it throws, so that none goes on once the ref's lock is let go. */
+  /** Waits for running groups before it throws, so that none continues after the ref's lock is released. */
   private async applyAll(groups: Group[]): Promise<void> {
     const errors: unknown[] = [];
     const attempt = async (group: Group): Promise<void> => {
@@ -91,7 +91,7 @@ export class Pass {
       });
     } catch (error) {
       if (error instanceof Unavailable || !isOurTurn || !(await this.isStored(decision))) throw error;
-      // The catalog refused it. The claims are safe, and `reconcile` tries them again.
+      // The catalog refused the write. The claims are stored, and `reconcile` retries them.
       context.fail(describeKey(ref, (look.entry ?? look.before?.entry)?.key ?? [look.id]), error);
     }
   }

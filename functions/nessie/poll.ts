@@ -9,7 +9,7 @@ import { isCurrent, type Poll, type RefResult, syncRef } from './sync-ref.ts';
 
 const ROSTER = 'nessie refs';
 
-/** Remembered, so that an idle poll need not ask for the default branch, and a deleted ref is missed. */
+/** The tracked refs. Stored so that an idle poll need not ask for the default branch, and deletions are noticed. */
 interface Roster {
   defaultBranch: string;
   further: string[];

@@ -41,7 +41,7 @@ export function isCurrent(poll: Poll, state: RefState | undefined, listed: Refer
   return state.name === listed.name && state.hash === listed.hash;
 }
 
-/** Brings a ref up to date. Its head is asked for under its lock, so a worker that waited never applies an older one. */
+/** Brings a ref up to date. Reads its head under the lock, so a worker that waited never applies an older head. */
 export async function syncRef(poll: Poll, ref: Ref): Promise<RefResult> {
   const { context, nessie } = poll;
   const { result } = await context.engine.apply(refKey(ref), async (): Promise<Synced> => {
@@ -101,14 +101,14 @@ async function advance(
   };
 }
 
-/** By a diff if there is a state to start from, and else key by key. Gives the hidden keys. */
+/** Uses a diff if there is a synced commit to start from, and else compares every key. Returns the hidden keys. */
 async function compare(
   { full }: Poll,
   comparison: Comparison,
   before: RefState | undefined,
   head: Reference | undefined,
 ): Promise<string[]> {
-  // Another branch has become the default, and every table names its ref.
+  // If another branch has become the default, redo every table: each has its ref's name as a property.
   const evenUnchanged = full || (before !== undefined && before.name !== comparison.pass.ref.name);
   if (head && before?.hash !== undefined && !evenUnchanged) {
     try {

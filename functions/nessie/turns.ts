@@ -4,13 +4,13 @@ import { datasetAt, renamesOf } from '../../shared/claims/gather.ts';
 import { claimsMentioning } from '../../shared/claims/store.ts';
 import type { LedgerReader } from '../../shared/ledger/ledger.ts';
 
-/** Of renames between the same two names. Each is followed on every write, and some tables swap names every night. */
+/** Renames kept per pair of names. Every write follows all of them, and some tables swap names every night. */
 const RENAMES_KEPT = 10;
 
 /** The number for the next rename between two names. */
 export type TurnFor = (from: Dataset, to: Dataset) => number;
 
-/** A rename takes the number of an old one only if nothing that is claimed of the name still depends on that. */
+/** Numbers new renames. An old rename's number is reused only if no claim on the name still depends on it. */
 export async function turnsFor(ledger: LedgerReader, names: Dataset[]): Promise<TurnFor> {
   const renames = await renamesOf(ledger, names);
   const mentioning =

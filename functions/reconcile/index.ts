@@ -13,12 +13,12 @@ const input = z.preprocess(
   z.object({
     /** Also reads every source again, and compares every claim with the catalog. */
     all: z.boolean().optional(),
-    /** As `all`, and also puts back what looks removed by a person, and takes back what we wrote after a backup. */
+    /** Like `all`, but also restores what looks removed by a person, and reclaims what we wrote after a backup. */
     reassert: z.boolean().optional(),
   }),
 );
 
-/** Only the command line can set `local`, which lets local folders be read: the input drops it. */
+/** `local` allows reading local folders. The input schema drops it, so only the command line can set it. */
 type Data = z.output<typeof input> & { local?: true };
 
 export const reconcile: LakeFunction<Data, 'maintenance'> = {
@@ -30,7 +30,7 @@ export const reconcile: LakeFunction<Data, 'maintenance'> = {
   keyOf: (data): string => (data?.reassert ? 'reconcile reassert' : data?.all ? 'reconcile all' : 'reconcile'),
   coalesces: true,
   isHint: (data): boolean => !data?.all && !data?.reassert,
-  // At start, for what a crash left behind.
+  // Also runs at start, to finish what a crash left behind.
   timers: (): Timer<Data>[] => [{ everyMs: 60_000, data: {}, alsoAtStart: true }],
   async run({ all, reassert, local }, context): Promise<object> {
     const { engine, fail, manual } = context;
@@ -48,7 +48,7 @@ export const reconcile: LakeFunction<Data, 'maintenance'> = {
     const schedule = await RetrySchedule.open(context, manual || read !== undefined);
     const tried = await retry(context, schedule);
     await engine.takeover.settle(fail, () => schedule.takes('adopted'));
-    // A command may have another config than the timer, whose turns it must not upset.
+    // A command may use another config than the timer, so it must not store the timer's retry schedule.
     if (!manual) await schedule.close(context);
     await engine.expire();
     return { ...tried, ...read };

@@ -11,8 +11,8 @@ import { unique, uniqueBy } from '../../shared/util/collections.ts';
 import { attempt, each } from './retry.ts';
 
 /**
- * Has every source that the config file or the ledger knows read again, and gives their number. A local folder
- * may be another machine's, where finding no log would mean nothing: it is read only by the command, if it is there.
+ * Requests a new read of every source in the config or the ledger, and returns their number. A local folder may be on
+ * another machine, where a missing log proves nothing, so it is read only with `local` and if it exists.
  */
 export async function readSources(context: MaintenanceContext, local: boolean): Promise<number> {
   const { config, ledger, storage } = context.clients;
@@ -51,7 +51,7 @@ export async function readSources(context: MaintenanceContext, local: boolean): 
   return count;
 }
 
-/** OpenLineage and govern have no source to read again, only their claims. Gives the number of datasets. */
+/** Compares all claims with the catalog, as OpenLineage and govern cannot be reread. Returns the dataset count. */
 export async function compareClaims(context: MaintenanceContext): Promise<number> {
   const { clients, engine, progress } = context;
   let total = 0;

@@ -10,13 +10,13 @@ import { deadLetters } from '../../shared/ledger/dead-letters.ts';
 import { stopsEverything } from '../../shared/util/errors.ts';
 import type { RetrySchedule } from './schedule.ts';
 
-/** A new problem is the likeliest to be settled soon, so it does not queue behind the old ones. */
+/** Problems younger than this are the likeliest to resolve, so they do not queue behind older problems. */
 const FRESH_MS = 15 * 60_000;
 const FAILURES_PER_SUCCESS = 20;
 
 export type Tried = Record<'unfinished' | 'waiting' | 'parked' | 'replayed', number>;
 
-/** Tries again whatever waits in the ledger and has its turn. */
+/** Retries the unfinished work, problems, holds and parked events that the retry schedule selects. */
 export async function retry(context: MaintenanceContext, schedule: RetrySchedule): Promise<Tried> {
   const { clients, engine } = context;
   const tried = { unfinished: 0, waiting: 0 };
@@ -33,7 +33,7 @@ export async function retry(context: MaintenanceContext, schedule: RetrySchedule
     for (const dataset of datasets) listed.add(dataset);
     if (!hasTurn(since)) return;
     tried.waiting++;
-    // A local folder may be another machine's.
+    // Reread only logs in S3: a local folder may be on another machine.
     if (log?.startsWith('s3://')) {
       const data = { location: log };
       const event = createEvent({ type: DELTA_LOG_CHANGED, source: '/lakeline/reconcile', key: log, data });
@@ -41,7 +41,7 @@ export async function retry(context: MaintenanceContext, schedule: RetrySchedule
     } else if (entity || datasets.length > 0)
       await attempt(context, datasets, engine.revisit(datasets, entity && [entity]));
   });
-  // A hold goes once its cause has.
+  // Revisiting releases a hold whose cause is gone.
   await each(clients.ledger.scan(holds), async ({ datasets, entity, since }) => {
     if (!hasTurn(since)) return;
     tried.waiting++;
@@ -50,7 +50,7 @@ export async function retry(context: MaintenanceContext, schedule: RetrySchedule
   return { ...tried, ...(await replayParked(context, schedule)) };
 }
 
-/** The rota's share bounds what keeps failing. Once letters go through, all the rest follow. */
+/** The retry schedule limits replays that keep failing. Once some succeed, the other parked events are tried too. */
 async function replayParked(
   { clients, replay }: MaintenanceContext,
   schedule: RetrySchedule,
@@ -78,7 +78,7 @@ export async function each<Item>(
   await pMap(items, task, { concurrency: AT_ONCE });
 }
 
-/** What fails stops nothing else, but an outage of the catalog or the ledger does. */
+/** Reports a task's failure and carries on. Only an outage of the catalog or the ledger is rethrown. */
 export function attempt({ fail }: Context, datasets: Dataset[], task: Promise<unknown>): Promise<unknown> {
   return task.catch((error: unknown) => {
     if (stopsEverything(error)) throw error;

@@ -4,20 +4,20 @@ import { digest, sameJson } from '../../shared/util/collections.ts';
 
 const KEY = 'reconcile rota';
 
-/** How many of each kind one turn takes. Adoptions are mostly judged from the ledger alone. */
+/** How many items of each kind one run retries. Adoptions are cheap: most are judged from the ledger alone. */
 const SHARES = { fresh: 100, standing: 100, failed: 20, parked: 20, adopted: 500 };
 
 type Kind = keyof typeof SHARES;
 
 interface Stored {
   config: string;
-  /** Where each kind's next turn starts. Left out for the beginning. */
+  /** The position at which the next run starts, for each kind. Absent means 0. */
   starts: Partial<Record<Kind, number>>;
 }
 
 /**
- * Keeps the timer's turns cheap. A few things that wait are all tried every turn; of many, each turn takes the
- * next share. A person's call takes all, and so does the first turn under another config.
+ * Keeps the timer's runs cheap: each run retries only the next share of each kind of waiting item. A manual call
+ * retries everything, and so does the first run after a config change.
  */
 export class RetrySchedule {
   private readonly counts: Map<Kind, number> = new Map();
@@ -33,7 +33,7 @@ export class RetrySchedule {
     return new RetrySchedule(before, config, takesAll || before?.config !== config);
   }
 
-  /** Whether the next of this kind has its turn. */
+  /** Counts the next item of this kind, and returns whether this run should retry it. */
   takes(kind: Kind): boolean {
     const position = (this.counts.get(kind) ?? 0) - this.startOf(kind);
     this.counts.set(kind, (this.counts.get(kind) ?? 0) + 1);

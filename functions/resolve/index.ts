@@ -16,7 +16,7 @@ export interface Resolved {
   dataset?: string;
   type?: EntityName['type'];
   fqn?: string;
-  /** Whether the catalog holds the entity now, and not soft-deleted. */
+  /** Whether the entity is in the catalog now, and not soft-deleted. */
   exists?: boolean;
   evidence?: string;
   because: string;

@@ -75,7 +75,7 @@ export const sweep: LakeFunction<z.output<typeof input>> = {
     const known = (await knownUnder(clients, root)).filter(
       (location) => !coveringLocation(clients.config.exclude, location),
     );
-    // A prefix vanishes with its last table. A local folder of tables that is missing may just not be mounted.
+    // An S3 prefix vanishes with its last table, which is no error. A missing local root may just not be mounted.
     const mayHaveVanished = root.startsWith('s3://') ? known.length > 0 : known.includes(root);
     if (!mayHaveVanished || (await clients.storage.realFolder(root))) {
       for await (const table of findDeltaTables(clients.storage, root, { onError, skips })) {
@@ -92,7 +92,7 @@ export const sweep: LakeFunction<z.output<typeof input>> = {
       ],
     }));
 
-    // Missing tables go first, so that one which has moved finds its name free. Each gets a look of its own.
+    // Missing tables go first, so that a moved table finds its name free. Each is checked by its own event.
     const missing = known.filter((location) => !found.has(location));
     let done = 0;
     for (const locations of [missing, found]) {
@@ -107,7 +107,7 @@ export const sweep: LakeFunction<z.output<typeof input>> = {
   },
 };
 
-/** Where we last saw a live table. */
+/** The locations under the root where we last saw a live table. */
 async function knownUnder({ ledger }: Clients, root: string): Promise<string[]> {
   const live: string[] = [];
   const note = (state: DeltaCheckpoint | undefined): unknown => state && !state.goneAt && live.push(state.location);

@@ -30,7 +30,7 @@ export interface Artifacts {
   dates: { manifest: FileDate; catalog: FileDate | undefined; results: FileDate[] };
 }
 
-/** A damaged file beside the manifest is handed to `onDamage`, and costs only what it would have told. */
+/** Reads one folder. A damaged file other than the manifest is passed to `onDamage` and skipped. */
 export async function readArtifacts(
   storage: Storage,
   { location, files }: RunFolder,

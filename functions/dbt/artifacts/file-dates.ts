@@ -4,7 +4,7 @@ import { DAY_MS } from '../../../shared/config/retention.ts';
 import type { StoredObject } from '../../../shared/storage/storage.ts';
 
 export interface FileDate {
-  /** The same for a copy of the file. */
+  /** Identifies the file: a copy has the same id. */
   id: string;
   name: string;
   statedAt: number;
@@ -14,7 +14,7 @@ export interface FileDate {
 
 export function dateOf({ name, size, modifiedAt }: StoredObject, statedAt: number): FileDate {
   const now = Date.now();
-  // Archives and images give files any time, so one that is further back than a time zone disproves no past date.
+  // Archives and images reset file times, so a time over a day before a past stated date is not trusted.
   const isTelling = modifiedAt > (isAhead(statedAt, now) ? EARLIEST_STORED : statedAt - DAY_MS);
   const storedAt = isTelling ? Math.floor(Math.min(modifiedAt, now)) : now;
   const isWrong = isAhead(statedAt, Math.min(storedAt + LISTING_STEP_MS, now));

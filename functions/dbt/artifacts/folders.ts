@@ -13,8 +13,8 @@ export interface RunFolder {
 }
 
 /**
- * The folder itself if it has a manifest, or else its `target`. With `search`, failing those, every such folder
- * below it: the newest first, which spares the catalog the older states.
+ * The folder itself if it has a manifest, or else its `target`. Failing those, and with `search`, every run folder
+ * below it. Newest first, so that the catalog does not pass through the older states.
  */
 export async function runFoldersAt(storage: Storage, location: string, search: boolean): Promise<RunFolder[]> {
   const found = await runsUnder(storage, location, search ? DEEPEST : 0);

@@ -57,7 +57,7 @@ const entry = z.object({
   defer_relation: z.unknown().optional(),
   columns: z.record(z.string(), column).nullish(),
   depends_on: z.object({ nodes: z.array(z.string()).nullish() }).nullish(),
-  /** Of an exposure. */
+  /** The type of an exposure. */
   type: text,
   attached_node: text,
   column_name: text,
@@ -105,7 +105,7 @@ export function readManifest(json: unknown, what: string): Manifest {
   };
 }
 
-/** Whether it is stored as a table or a view. */
+/** Whether the node is stored as a table or a view. */
 export function isRelation(entry: Entry): boolean {
   return RELATIONS.includes(entry.resource_type) && !isEphemeral(entry);
 }

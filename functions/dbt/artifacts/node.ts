@@ -21,11 +21,11 @@ export interface Node extends Documented {
   /** The schema and database that its own config asks for, where the manifest says. */
   configured?: string | undefined;
   exposureType?: string | undefined;
-  /** Undefined for a model of another project, of which this one has only the name. */
+  /** Undefined for a model of another project, which this manifest only names. */
   path?: string | undefined;
   isPython: boolean;
   rawSql?: string | undefined;
-  /** What the raw SQL comes to, where dbt has not compiled it. */
+  /** Our own rendering of the raw SQL, where dbt has not compiled it. */
   renderedSql?: string | undefined;
   columns: (Documented & { name: string; type?: string | undefined })[];
   /** The relations that it reads, through any ephemeral models. */
@@ -73,7 +73,7 @@ function documented({ description, tags, meta, source_meta, config }: Holder): D
   };
 }
 
-/** Stands for a node's own code. */
+/** A digest of a node's own code: its raw SQL and its parents. */
 export function codeOf({ rawSql, parents }: Node): string {
   return digest([rawSql, parents]);
 }

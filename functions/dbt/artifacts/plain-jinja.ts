@@ -9,8 +9,8 @@ const ARGUMENTS =
   /^\s*(?:['"]([^'"]+)['"]\s*,\s*)?['"]([^'"]+)['"]\s*(?:,\s*v(?:ersion)?\s*=\s*['"]?([\w.]+)['"]?\s*)?$/;
 
 /**
- * The SQL of a model that dbt did not compile, as it does not one that it skips. Undefined if the model uses more of
- * Jinja than `ref`, `source`, `config` and a plain `is_incremental()` block.
+ * Renders the SQL of a model that dbt did not compile, such as a skipped model. Undefined if the model uses any Jinja
+ * beyond `ref`, `source`, `config` and a plain `is_incremental()` block.
  */
 export function renderPlain(manifest: Manifest, entry: Entry, depth = 0): string | undefined {
   if (entry.language === 'python' || depth > DEEPEST) return undefined;

@@ -17,7 +17,7 @@ export function relationOf({ database, schema = 'default', identifier, alias, na
   };
 }
 
-/** catalog.json spells a name as the warehouse folds it, and the manifest as the project wrote it. */
+/** Ignores case: catalog.json spells a name as the warehouse folds it, and the manifest as the project wrote it. */
 export function relationKey({ database, schema, name }: Relation): string {
   return JSON.stringify([database ?? '', schema, name]).toLowerCase();
 }

@@ -3,7 +3,7 @@ import { parseWith } from '../../../events/json.ts';
 import { checkedAsRead } from '../../../shared/util/large-json.ts';
 import { header, text, time } from './fields.ts';
 
-/** These report `success` for whatever they have compiled. */
+/** These dbt commands report `success` for nodes that they only compiled. */
 const ONLY_COMPILING = ['generate', 'docs', 'compile', 'show', 'parse', 'list'];
 
 const result = z.object({

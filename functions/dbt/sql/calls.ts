@@ -1,6 +1,6 @@
 import { bodyOf, dottedName, type Expression } from './tree.ts';
 
-/** Each gives the elements of a collection. */
+/** Functions that turn the elements of a collection into rows. */
 const GENERATORS = /^(unnest|(explode|posexplode|inline)(_outer)?)$/i;
 /** With three arguments, these start with a unit of time, which the parser takes for a column. */
 const TAKES_UNIT = /^(date|timestamp)(diff|add)$/i;
@@ -27,13 +27,13 @@ export function membersIn(node: unknown): { name: string | undefined; value: unk
   }));
 }
 
-/** The arguments of a function of dates, less its unit. */
+/** The arguments of `dateadd`, `datediff` and the like, without the leading unit of time. */
 export function datesIn(node: unknown): Expression[] | undefined {
   const all = argumentsOf(node, TAKES_UNIT);
   return all?.length === 3 ? all.slice(1) : undefined;
 }
 
-/** What feeds one of a generator's columns, where it is not all of its arguments. */
+/** The arguments that feed column `index` of a generator: the whole call, unless they can be told apart. */
 export function feeding(call: unknown, index: number, columns: number): unknown {
   const stacked = argumentsOf(call, /^stack$/i)?.slice(1);
   if (stacked) return stacked.filter((_, position) => position % columns === index);

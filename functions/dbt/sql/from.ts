@@ -31,7 +31,7 @@ export function withFrom(start: Scope, items: Expression[], { joins, lateral_vie
 }
 
 function withJoin(scope: Scope, { this: item, kind, using }: Join, tracer: Tracer): Scope {
-  // These only filter.
+  // Semi and anti joins only filter rows, and add no columns.
   if (/^(Left)?(Semi|Anti)$/.test(kind)) return scope;
   const group = bodyOf(item, 'joined_table');
   const added = group && withFrom({ ...scope, sources: [], columns: [] }, [group.left], group, tracer);
@@ -81,7 +81,7 @@ function tableSource(table: Sql<'table'>, scope: Scope, tracer: Tracer): Source 
   const [first = '', second] = parts;
   const cte = second === undefined ? scope.ctes.get(first.toLowerCase()) : undefined;
   if (cte) return { ...cte, name };
-  // In `from orders o, o.items i`, the second is an array of the first.
+  // In `from orders o, o.items i`, `o.items` is an array column of `orders`.
   const parent = sourceNamed(scope, [first]);
   const array = parent && second !== undefined && outputNamed(parent.columns, second);
   if (!array) return { ...tracer.table(parts), name };
@@ -98,7 +98,7 @@ function aliasedSource(inner: Expression, name: string[], columns: string[], sco
   return renamed(name.length > 0 ? { ...source, name } : source, columns);
 }
 
-/** A function that gives rows. Without column aliases, its own alias may stand for the element. */
+/** The source for a table function. Without column aliases, the function's own alias may name the element. */
 function generated(call: Expression, name: string[], names: string[], scope: Scope, tracer: Tracer): Source {
   const origins = originsOf(call, scope, tracer);
   if (names.length === 0) {

@@ -7,7 +7,7 @@ import { messageOf } from '../../../shared/util/errors.ts';
 import type { Expression } from './tree.ts';
 
 const LONGEST_PARSE_MS = 20_000;
-/** Long enough for the notifications of one run. The thread is large, so it is not kept until the next. */
+/** How long an idle thread is kept: enough for one run's notifications. It uses too much memory to keep longer. */
 const IDLE_MS = 30_000;
 const FIRST_PAUSE_MS = 60_000;
 const LONGEST_PAUSE_MS = 3_600_000;
@@ -38,15 +38,15 @@ interface Parsed {
   error?: string;
 }
 
-/** A time-out or a crash, which says nothing of the SQL: another try may succeed. */
+/** The parser timed out or crashed. That does not show the SQL to be invalid, so a retry may succeed. */
 export class ParserGaveUp extends Error {}
 
-/** The SQL library, in a thread of its own so that SQL which crashes or hangs it can be given up. Loaded on first use. */
+/** Runs the SQL library in a worker thread, started on first use, so that a crash or hang can be abandoned. */
 export class SqlParser {
   private worker?: Worker;
   private idle?: NodeJS.Timeout;
   private readonly inTurn: ReturnType<typeof pLimit> = pLimit(1);
-  /** By SQL. One that fails every time must not take the thread for 20 s of every minute. */
+  /** Back-off by SQL digest, so that SQL which always times out does not take the thread for 20 s of every minute. */
   private readonly setbacks: Map<string, { error: ParserGaveUp; pauseMs: number; until: number }> = new Map();
 
   constructor(
@@ -54,7 +54,7 @@ export class SqlParser {
     private readonly library?: string,
   ) {}
 
-  /** The last statement: a header may come before a model's query. With `insists`, earlier setbacks do not count. */
+  /** Returns the last statement, since a header may precede a model's query. `insists` ignores the back-off. */
   parse(sql: string, adapter: string, insists = false): Promise<Expression> {
     return this.inTurn(async () => {
       const key = digest([adapter, sql]);
@@ -94,7 +94,7 @@ export class SqlParser {
       this.worker.ref();
       this.worker.postMessage({ sql, dialect });
       const parsed = (await once(this.worker, 'message', { signal }))[0] as Parsed;
-      // After a trap, the library's memory cannot be trusted.
+      // After a WebAssembly trap the library's memory cannot be trusted. Throwing discards the thread.
       if (parsed.error?.startsWith('WASM')) throw new Error(parsed.error);
       return parsed;
     } catch (error) {

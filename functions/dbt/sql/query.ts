@@ -31,7 +31,7 @@ export function rowsOf(wrapped: Expression, outer: Scope, tracer: Tracer): Rows 
   }
   const scope = withCtes(operation.with, outer, tracer);
   const left = rowsOf(operation.left, scope, tracer);
-  // The right side of the others only filters.
+  // The right side of INTERSECT and EXCEPT only filters rows.
   if (!union) return left;
   const right = rowsOf(union.right, scope, tracer);
   return union.by_name ? byName(left, right) : byPosition(left, right, tracer);

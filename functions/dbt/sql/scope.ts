@@ -7,7 +7,7 @@ export interface Origin {
   path: string[];
   /** The value is that column or one of its elements, so a field of the value is a field of the column. */
   isItself: boolean;
-  /** The value is a struct that the query built, and this feeds only that field of it. */
+  /** Set when the value is a struct that the query built: this origin feeds only that field of the struct. */
   field?: string[];
 }
 
@@ -16,10 +16,10 @@ export interface Output {
   origins: Origin[];
 }
 
-/** What a table or a query gives. */
+/** The columns of a table or a query. */
 export interface Rows {
   columns: Output[];
-  /** Set when it has further columns, whose names are not known. They are fields of these origins. */
+  /** Set when there are further columns with unknown names. Such a column is a field of these origins. */
   others?: Origin[];
 }
 
@@ -32,7 +32,7 @@ export interface Source extends Rows {
 export interface Scope {
   ctes: ReadonlyMap<string, Rows>;
   sources: Source[];
-  /** What a bare name can mean, strongest first. A column of a USING clause is here once. */
+  /** The columns that an unqualified name can mean, by precedence. A USING column appears once. */
   columns: Output[];
   outer?: Scope;
 }
@@ -68,7 +68,7 @@ export function sourceNamed(scope: Scope, name: string[]): Source | undefined {
   );
 }
 
-/** What `a.b.c` means: a source's column, or else a column's field. Undefined if nothing says. */
+/** Resolves `a.b.c` as a source's column, or else as a column's field. Undefined if nothing matches. */
 export function lookUp(scope: Scope, parts: string[]): Origin[] | undefined {
   return known(scope, parts) ?? guessed(scope, parts);
 }
@@ -87,7 +87,7 @@ function known(scope: Scope, parts: string[]): Origin[] | undefined {
   return scope.outer && known(scope.outer, parts);
 }
 
-/** A name that no known column has belongs to the only source that may have others. */
+/** Assigns an unknown name to the source that has unknown columns, if there is exactly one such source. */
 function guessed(scope: Scope, parts: string[]): Origin[] | undefined {
   const [only, rival] = scope.sources.filter((source) => source.others);
   if (only?.others) return rival ? undefined : fieldOf(only.others, parts);

@@ -15,7 +15,7 @@ export interface Field {
 
 export interface StoredTable {
   id: string;
-  /** Undefined when nobody knows them. */
+  /** Undefined when the columns are not known. */
   columns: Field[] | undefined;
 }
 
@@ -28,8 +28,8 @@ export interface Trace {
 }
 
 /**
- * Follows each column of a query to the stored columns that give its value. The library only parses: its own
- * tracer ignores `* except (...)` and loses the path into a struct. `built` names the columns that the SQL does not.
+ * Traces each column of a query to the stored columns that give its value. The library only parses: its own tracer
+ * ignores `* except (...)` and loses struct paths. `built`, the built table's columns, names those the SQL does not.
  */
 export function trace(
   query: Expression,
@@ -70,7 +70,7 @@ export function trace(
     if (name === undefined && origins.length > 0) gaps.add(`column ${index + 1} has no name`);
     return name === undefined ? [] : [{ name, origins }];
   });
-  // An engine renames a column whose name is taken.
+  // Of columns with the same name only the first is mapped, since an engine renames the others.
   const mappings = uniqueBy(named, ({ name }) => name.toLowerCase()).flatMap(({ name, origins }) =>
     origins.flatMap(({ table, path }) => {
       const known = fieldsAlong(schemas.get(table), path).map((field) => field.name);
@@ -85,7 +85,7 @@ export function trace(
   };
 }
 
-/** As far along the path as the schema goes: the key of a map or of JSON is no column. */
+/** The fields along a path, as far as the schema goes. A map key or JSON key is not a column, and ends the path. */
 function fieldsAlong(fields: Field[] | undefined, [name, ...rest]: string[]): Field[] {
   const field = fields?.find((one) => one.name === name) ?? fields?.find((one) => sameName(one.name, name));
   return field ? [field, ...fieldsAlong(field.children, rest)] : [];

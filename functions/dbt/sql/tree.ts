@@ -10,7 +10,7 @@ export type Identifier = Sql<'column'>['name'];
 
 /** The expression's body, if it is of that kind. */
 export function bodyOf<Kind extends string>(node: unknown, kind: Kind): Sql<Kind> | undefined {
-  // An expression has its kind as its only key. Bodies have members of the same names.
+  // An expression's only key is its kind. Count the keys, since a body may have a member named like a kind.
   const isOfKind = isJsonObject(node) && isJsonObject(node[kind]) && Object.keys(node).length === 1;
   return isOfKind ? (node[kind] as Sql<Kind>) : undefined;
 }
@@ -44,7 +44,7 @@ export function namesOf(identifiers: (Identifier | null | undefined)[] | null | 
   return (identifiers ?? []).flatMap((identifier) => identifier?.name || []);
 }
 
-/** BigQuery may quote a whole name as one. */
+/** The parts of a table's name. BigQuery may quote a whole dotted name as one identifier. */
 export function tableNameOf({ catalog, schema, name }: Sql<'table'>): string[] {
   return schema ? namesOf([catalog, schema, name]) : name.name.split('.');
 }
@@ -58,7 +58,7 @@ export function dottedName(node: unknown): string[] | undefined {
   return start && [...start, dot.field.name];
 }
 
-/** A model is written for an engine that has accepted it, so letter case need never tell two names apart. */
+/** Ignores case: an engine has accepted the model, so no two of its names should differ only in case. */
 export function sameName(one: string | undefined, other: string | undefined): boolean {
   return one !== undefined && one.toLowerCase() === other?.toLowerCase();
 }

@@ -13,7 +13,7 @@ import {
 import type { Expression } from './tree.ts';
 import { bodyOf, childrenOf, dottedName, isQuery, namesOf } from './tree.ts';
 
-/** What the parts of a trace need of each other, and of the world. */
+/** The callbacks that the steps of a trace share: recursion, schema look-ups, gaps and the work limit. */
 export interface Tracer {
   rowsOf(query: Expression, scope: Scope): Rows;
   /** A stored table, by the parts of its name. */
@@ -22,7 +22,7 @@ export interface Tracer {
   fieldsOf(origin: Origin): string[];
   /** Notes something that could not be followed. */
   gap(reason: string): void;
-  /** Throws once the work done is out of all proportion. */
+  /** Counts work, and throws once the trace exceeds its limit. */
   spend(steps: number): void;
 }
 

@@ -14,23 +14,23 @@ import type { History } from '../history/history.ts';
 import type { Pipeline } from '../pipeline/pipeline.ts';
 import type { Redating } from './redate.ts';
 
-// An event that is dated after its arrival gets a guessed time: that of its arrival. It may have happened long before,
-// as in a file of old events, so the guess moves back if the job's next true event has an earlier date.
+// An event dated after its arrival gets a guessed time: its arrival time. It may have happened long before, as in a
+// file of old events, so the guess moves back if the job's next correctly dated event has an earlier date.
 
 const GUESSED = 'lineage guessed ';
 const MOST_KEPT = 100;
 
-/** The guesses since a root job's last true event, and where they are stored. */
+/** The times guessed since a root job's last correctly dated event, and where they are stored. */
 export interface Guesses extends Pick<Redating, 'runs' | 'datasets'> {
-  /** The time of that event. */
+  /** The time of that correctly dated event. */
   after: number;
   /** Oldest first. */
   times: number[];
-  /** The keys of their `Arrivals`. */
+  /** The checkpoint keys of the guessed events' `Arrivals`. */
   arrivals: string[];
 }
 
-/** The time that each event of one run and one wrong date was given, so that a repeat gets the same. */
+/** The guessed time of each event with one run and one wrong date, so that a duplicate gets the same time. */
 type Arrivals = { id: string; at: number }[];
 
 interface Received {
@@ -53,7 +53,7 @@ export function guessesKey(subject: string): string {
   return GUESSED + subject;
 }
 
-/** The event with the time that counts, and what to remember of that. */
+/** The event with its effective time, guessed if it is misdated, and the checkpoints that record the guess. */
 export async function dated(clients: Clients, received: Received & { pipeline: Dataset | undefined }): Promise<Dated> {
   const { event, own, subject } = received;
   const key = arrivalsKey(received);
@@ -63,14 +63,14 @@ export async function dated(clients: Clients, received: Received & { pipeline: D
     eventTime: new Date(time).toISOString(),
     arrivedAt: undefined,
   });
-  // A repeat may come when its date has passed.
+  // Check for an earlier guess first: a duplicate may arrive when its date is no longer in the future.
   const known = arrivals && arrivalIn(arrivals, event);
   if (known) return { event: at(known.at), notes: (): Checkpoint[] => [{ key, state: arrivals }] };
   if (!isMisdated(event)) return { event, notes: (): Checkpoint[] => [] };
 
   const before = await readCheckpoint<Guesses>(clients.ledger, guessesKey(subject));
   const after = before?.after ?? (await newestTime(clients, received));
-  // Events of one request arrive in one millisecond, and keep their order.
+  // Events of one request arrive in the same millisecond. Give each a later time, to keep their order.
   const time = Math.max(arrivalOf(event), (before?.times.at(-1) ?? 0) + 1);
   const withNew = <Item>(old: Item[] = [], ...items: Item[]): Item[] => unique([...old, ...items]).slice(-MOST_KEPT);
   const guesses = ({ touched }: Run): Guesses => ({
@@ -90,7 +90,7 @@ export async function dated(clients: Clients, received: Received & { pipeline: D
   };
 }
 
-/** If this is a true event that follows guesses: what puts those before it, and closes them. */
+/** For a correctly dated event that follows guesses: the redating that moves them before it and clears them. */
 export async function outdatedGuesses(ledger: LedgerReader, received: Received): Promise<Redating | undefined> {
   const { event, subject } = received;
   const guesses = await readCheckpoint<Guesses>(ledger, guessesKey(subject));
@@ -130,7 +130,7 @@ function arrivalIn(arrivals: Arrivals, event: LineageEvent): Arrivals[number] | 
   return arrivals.find((one) => one.id === id);
 }
 
-/** It ends in the job, as every key does that `forget` takes with one. */
+/** The key ends with the job, because `forget` finds a job's checkpoints by that suffix. */
 function arrivalsKey({ event, own, subject }: Received): string {
   return `${GUESSED}${event.eventTime} ${own.id} ${event.job ? jobDataset(own.job.namespace, own.job.name) : subject}`;
 }

@@ -14,12 +14,12 @@ import { type Pipeline, pipelineOf, pipelineScope } from '../pipeline/pipeline.t
 import { type Guesses, guessesKey } from './dating.ts';
 import { redate, TIME_KEYS } from './redate.ts';
 
-// An earlier release stored future dates as they came, and such a date outranks every true event.
+// Repairs future dates that an earlier release stored unchanged. Such a date outranks every correctly dated event.
 
-/** Marks a ledger that has been searched for them. */
+/** The checkpoint that marks a ledger as searched for future dates. */
 export const DATES_CHECKED = 'lineage thawed';
 
-/** The clocks of two workers differ by less. */
+/** Tolerance for clock skew: the clocks of two workers differ by less than this. */
 const HOUR_MS = 3_600_000;
 
 interface Frozen {
@@ -28,7 +28,7 @@ interface Frozen {
   runs: string[];
 }
 
-/** A worker of that release may have stored another date since the search. */
+/** Whether a repair is due. Also checks the job, which an older worker may have misdated since the search. */
 export async function hasFutureDates(ledger: LedgerReader, pipeline: Dataset | undefined): Promise<boolean> {
   if (!(await readCheckpoint(ledger, DATES_CHECKED))) return true;
   const job = pipeline ? await readCheckpoint<Pipeline>(ledger, pipelineScope(pipeline)) : undefined;
@@ -50,7 +50,10 @@ export async function repairFutureDates(context: Context): Promise<void> {
   await engine.apply(DATES_CHECKED, async () => ({ checkpoints: [{ key: DATES_CHECKED, state: true }] }));
 }
 
-/** When they arrived is not known, so they go right after the job's newest true event. Its next one then wins. */
+/**
+ * Moves future dates to just after the job's newest correct date, since their arrival times are not known. The job's
+ * next event then outranks them.
+ */
 async function thawed(context: Context, subject: string, frozen: Frozen): Promise<Findings & { renamed?: Dataset[] }> {
   const { pipeline, datasets, runs } = frozen;
   const all = await timesOf(context.clients.ledger, subject, frozen);
@@ -66,7 +69,7 @@ async function thawed(context: Context, subject: string, frozen: Frozen): Promis
   return redate(context.clients, pipeline, { moves, runs, datasets, others: [], checkpoints });
 }
 
-/** By the subject whose lock guards them. */
+/** Finds the jobs and datasets that have future dates, keyed by the subject whose lock guards them. */
 async function frozenIn(ledger: LedgerReader): Promise<Map<string, Frozen>> {
   const frozen = new Map<string, Frozen>();
   for await (const { key, state } of ledger.scan(checkpoints, pipelineScope(''))) {
@@ -86,7 +89,7 @@ async function frozenIn(ledger: LedgerReader): Promise<Map<string, Frozen>> {
   return frozen;
 }
 
-/** Oldest first. */
+/** Every event time stored for the subject, oldest first. */
 async function timesOf(ledger: LedgerReader, subject: string, { pipeline, datasets, runs }: Frozen): Promise<number[]> {
   const keys = [subject, ...runs, ...datasets.map((dataset) => scopeOf(dataset, pipeline))];
   return timesIn(await ledger.getAll(checkpoints, keys)).sort((one, other) => one - other);

@@ -14,22 +14,22 @@ import { foldPipeline, type Pipeline, pipelineClaim, pipelineScope } from '../pi
 import type { RootRun } from '../pipeline/root-run.ts';
 import { rootRunKey, statusFindings } from '../pipeline/status-findings.ts';
 
-/** Where runs, histories and pipelines hold the times of events. */
+/** The fields of runs, histories and pipelines that contain event times. */
 export const TIME_KEYS = ['at', 'saidAt', 'first', 'last'];
 
 export interface Redating {
   /** The new time for each old one. */
   moves: Map<number, number>;
-  /** The keys of the runs that hold the old times. */
+  /** The keys of the runs that contain the old times. */
   runs: string[];
   datasets: Dataset[];
-  /** The keys of further checkpoints that do. */
+  /** The keys of other checkpoints that contain the old times. */
   others: string[];
-  /** Stored with the rest. */
+  /** Further checkpoints to store in the same transaction. */
   checkpoints: Checkpoint[];
 }
 
-/** Gives some of a root job's events other times, in all that is stored of them. It needs the job's lock. */
+/** Changes the times of some of a root job's events, wherever they are stored. The caller holds the job's lock. */
 export async function redate(
   given: Clients,
   pipeline: Dataset | undefined,

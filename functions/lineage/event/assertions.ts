@@ -32,7 +32,7 @@ export function testsIn(event: LineageEvent, datasets: Seen[]): TestRecord[] {
       };
     }),
   );
-  // Assertions of one name would share a test case, where a pass could hide a failure.
+  // Number assertions of the same name, or they would share a test case, where a pass could hide a failure.
   const namesakes = groupBy(tests, (test) => `${test.dataset} ${seriesOf(test)}`);
   return [...namesakes.values()].flatMap((same) =>
     same.map((test, index) => (index === 0 ? test : { ...test, name: `${test.name}_${index + 1}` })),

@@ -11,7 +11,7 @@ export interface Curation {
 
 export const CURATED_PARTS = ['description', 'owners', 'tags'] as const;
 
-/** Holds the tags that match none of the catalog's own. */
+/** The classification for tags that match no existing tag in the catalog. */
 const CLASSIFICATION = 'OpenLineage';
 
 export function curationIn({ documentation, ownership, tags }: CurationFacets): Curation {

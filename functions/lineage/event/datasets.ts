@@ -20,7 +20,7 @@ export interface EventDatasets {
   outputs: Output[];
   /** The paths in trash and scratch folders, which are left out. */
   scratch: string[];
-  /** What an identifier in a facet stands for. */
+  /** The dataset that an identifier in a facet refers to. */
   find(identifier: Identifier): Seen | undefined;
 }
 
@@ -73,7 +73,7 @@ export function isDbtTest(event: LineageEvent): boolean {
 }
 
 function writtenIn(event: LineageEvent): LineageDataset[] {
-  // dbt's tests "write" tables of failures that do not exist.
+  // dbt's tests list tables of failures as outputs, though those tables do not exist.
   if (isDbtTest(event)) return [];
   const listed = new Set(event.outputs.map(keyOf));
   const onlyExplicit = explicitEntries(event).filter((entry) => !listed.has(keyOf(entry)));

@@ -12,7 +12,7 @@ import { APPLIED_RULES } from '../../../shared/withdrawal/apply-rules.ts';
 import type { EventDatasets } from './datasets.ts';
 import { tracedDatasets } from './sources.ts';
 
-/** Puts each of an event's datasets in its environment, in place. `stated` lasts for one turn. */
+/** Assigns each of an event's datasets to its environment, in place. `stated` is shared by one batch of events. */
 export async function placeDatasets(
   { clients, engine }: Context,
   datasets: EventDatasets,
@@ -24,7 +24,7 @@ export async function placeDatasets(
   if (given.length > MOST_DATASETS) throw new TooLarge(TOO_MANY_DATASETS);
   let placed = await placeIdentities(clients, given, stated);
   if (placed.environments) {
-    // Decided again under a lock, or two workers would each take their own address for the first.
+    // Decide again under a lock, or two workers could each record their own address as the first one seen.
     await engine.stage(ENVIRONMENTS, async () => {
       const ledger = new RememberingReader(engine.ledger);
       const before = await readEnvironments(ledger);

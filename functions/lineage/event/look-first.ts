@@ -6,8 +6,8 @@ import { joinLocation } from '../../../shared/storage/location.ts';
 import type { Use } from './uses.ts';
 
 /**
- * Whether the present bears a use out, as far as we may look. A run can report a table that it never made,
- * and an old event may speak of one that has since come or gone.
+ * Whether storage and the metastore agree with a use, where we can check. A run can report a table that it never
+ * created, and an old event may name a table that has since been created or dropped.
  */
 export async function isCredible(clients: Clients, event: LineageEvent, dataset: Dataset, use: Use): Promise<boolean> {
   const { action } = use;
@@ -18,7 +18,7 @@ export async function isCredible(clients: Clients, event: LineageEvent, dataset:
   return (await isThere(clients, dataset, use, event.replayed === true)) !== false;
 }
 
-/** Undefined when there is nowhere to look. */
+/** Whether the dataset exists now. Undefined when neither the metastore nor storage can be asked. */
 async function isThere(
   clients: Clients,
   dataset: Dataset,
@@ -32,7 +32,7 @@ async function isThere(
     return (await metastore.tableNamed(database, table)) !== undefined;
   }
   const { location, format } = use;
-  // Plain files may be one object, where a table is always a folder.
+  // Check only tables, which are always folders. A dataset of plain files may be a single object.
   const isTable = parsed.kind === 'name' || format !== undefined;
   if (!isTable || location === undefined || !isInListedBucket(config, location)) return undefined;
   return storage.hasObjectsUnder(format === 'delta' ? joinLocation(location, '_delta_log') : location);

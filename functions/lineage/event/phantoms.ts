@@ -6,10 +6,10 @@ import { parseDataset } from '../../../shared/claims/dataset.ts';
 import { groupBy, unique } from '../../../shared/util/collections.ts';
 import { integrationOf, isDbtTest, type Seen } from './datasets.ts';
 
-/** They work column lineage out from the text of a query, and take `alias.struct.member` for a table's column. */
+/** These producers parse column lineage from query text, and mistake `alias.struct.member` for a table's column. */
 const PARSING_PRODUCERS = ['DBT', 'AIRFLOW'];
 
-/** dbt lists ephemeral models as inputs, and sources under their aliases. Its SQL has the true names. */
+/** Tests whether an input exists. dbt also lists ephemeral models and source aliases; its SQL has the real names. */
 export function trueInputs(event: LineageEvent): (input: Seen) => boolean {
   const sql = event.job?.facets.sql?.query;
   if (integrationOf(event) !== 'DBT' || isDbtTest(event) || !sql) return () => true;
@@ -31,7 +31,10 @@ function lastPart(name: string): string {
   return name.slice(name.lastIndexOf('.') + 1);
 }
 
-/** For a source that only column lineage names. A query's alias does not pass for a schema that the event lists. */
+/**
+ * Tests whether a source that only column lineage names exists. A two-part name must be in a schema that the event
+ * lists, or its first part may be a query's alias.
+ */
 export function trueSources(event: LineageEvent, listed: Seen[]): (source: Seen) => boolean {
   if (!PARSING_PRODUCERS.includes(integrationOf(event) ?? '')) return () => true;
   const schemas = new Set(listed.map((other) => partsOf(other).at(-2)));

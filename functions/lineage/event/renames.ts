@@ -11,7 +11,7 @@ import { integrationOf, type Output } from './datasets.ts';
 export interface Rename extends Pick<Identity, 'address' | 'location'> {
   from: Dataset;
   to: Dataset;
-  /** Only the statement's text tells of it. */
+  /** Known only from the SQL text, not from a facet. */
   inferred?: true;
 }
 
@@ -54,7 +54,7 @@ export async function renamesIn(
   const isForeign = outputs.some(({ identity }) => identity.isForeign);
   const isStatedOnly = renames.length === 0 && stated && !isForeign && !(await isAbroad());
   const told = isStatedOnly ? [stated] : renames;
-  // A table catalog that we read reports its own renames, and knows them better.
+  // Skip tables of a catalog that we read directly: it reports its own renames, more reliably.
   return told.filter(({ from, to }) => from !== to && !clients.followed.some((name) => name === tableCatalogOf(from)));
 }
 

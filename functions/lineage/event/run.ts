@@ -19,7 +19,7 @@ export interface RunRef {
 
 /** The run at the top of a run's parents. */
 export interface Root extends RunRef {
-  /** It is only the highest that we have heard of, and may have a parent itself. */
+  /** This run is only the highest ancestor known so far, and may have a parent itself. */
   provisional?: true;
 }
 
@@ -27,7 +27,7 @@ export interface Root extends RunRef {
 export interface Run {
   id: string;
   job?: Identifier;
-  /** Its job as events spell it, if that is not its root job's name. */
+  /** The run's job name as events spell it, if that is not its root job's name. */
   spelling?: string;
   root: Root;
   parentId?: string;
@@ -46,7 +46,7 @@ export interface Run {
 
 type DatasetList = 'inputs' | 'outputs' | 'touched' | 'renamed';
 
-/** A child may get its parent's namespace wrong, so a true UUID goes without. Any other id may be used twice. */
+/** A child may get its parent's namespace wrong, so the key omits it for a UUID. Other ids need it to be unique. */
 export function runKey({ id, job }: RunRef): string {
   return `lineage run ${id} ${job.name}${UUID.test(id) ? '' : ` ${job.namespace}`}`;
 }

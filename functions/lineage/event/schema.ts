@@ -9,16 +9,16 @@ import {
 import { parseTypeText } from '../../../shared/catalog/columns/type-text.ts';
 import { uniqueBy } from '../../../shared/util/collections.ts';
 
-/** Engines add these to what they read. */
+/** Metadata columns that engines add to the schemas of their inputs. */
 const METADATA_COLUMN = /^_(file|pos|spec_id|partition|deleted|metadata|row_id|last_updated_sequence_number)$/;
 
-/** Every run repeats its tables' schemas. The size counts characters of the key. */
+/** Cached, since every run repeats its tables' schemas. Size is measured in characters of the key. */
 const converted = new LRUCache<string, SourceColumn[]>({
   maxSize: 1_000_000,
   sizeCalculation: (_columns, key): number => key.length,
 });
 
-/** The answer is shared, and must not be changed. */
+/** The result is cached and shared, so callers must not change it. */
 export function columnsIn(fields: SchemaField[]): SourceColumn[] {
   const key = JSON.stringify(fields);
   const columns =

@@ -19,7 +19,7 @@ export interface Flow {
    * one of several outputs for want of better, and `borrowed` takes the inputs of the run's other events.
    */
   basis: 'traced' | 'listed' | 'guessed' | 'borrowed';
-  /** The output is among its own inputs, so what it held before lives on. */
+  /** The output is among its own inputs, so its earlier data survives the write. */
   readsItself: boolean;
 }
 
@@ -47,7 +47,7 @@ export async function flowsIn({ inputs, outputs, find }: EventDatasets, sql = ''
 
   function furtherSources({ explicit }: Output, isTraced: boolean): Source[] {
     if (explicit) return [];
-    // With one output, an input that gives no column still filters or joins. With several, it may be another's.
+    // With one output, an input that gives no column still filters or joins. With several, it may feed another output.
     if (alone) return listed;
     if (isTraced) return [];
     return unexplained.length > 0 ? unexplained : listed;
@@ -75,7 +75,7 @@ export async function tracedDatasets({ outputs, find }: EventDatasets): Promise<
   return [...traced].filter((seen) => seen !== undefined);
 }
 
-/** Mappings are in the order of their canonical JSON, on which the ids of stored variants rest. */
+/** Mappings are sorted by their canonical JSON, since the ids of stored variants depend on that order. */
 async function tracedSources(
   output: Output,
   find: EventDatasets['find'],

@@ -6,8 +6,8 @@ import { horizonKey, parkedLineage, readHorizons, TOO_OLD } from '../../../share
 import type { Context } from '../../../shared/function.ts';
 
 /**
- * Lists an event as skipped, and says so, if its run may have been forgotten. Applied as news, it would double
- * the run's status, or reopen a finished rewrite and so bring back the edges that it replaced.
+ * Returns true, and lists a problem, if retention may have removed the event's run. Applied as new, the event would
+ * duplicate the run's status, or reopen a finished rewrite and bring back the edges that it replaced.
  */
 export async function skipsAsTooOld(
   { clients: { ledger }, engine }: Pick<Context, 'clients' | 'engine'>,

@@ -6,7 +6,7 @@ import type { RunRef } from './run.ts';
 
 const REWRITES = ['OVERWRITE', 'CREATE', 'TRUNCATE'];
 
-/** A rewrite retracts the sources that it does not name. One whose sources cannot all be read is only a write. */
+/** A rewrite retracts the sources that it does not name, so with unreadable sources it becomes a plain write. */
 export function withoutDoubtfulRewrites(event: LineageEvent): LineageEvent {
   const lacks = (holder: { facets: { unreadable?: string[] } } | undefined, ...names: string[]): boolean =>
     holder?.facets.unreadable?.some((name) => names.includes(name)) === true;

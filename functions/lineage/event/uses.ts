@@ -15,7 +15,7 @@ import { type Flow, flowsIn, tracedDatasets } from './sources.ts';
 export interface Use extends Pick<Identity, 'location' | 'format' | 'address' | 'calledAs'> {
   /** `alter` changes a table without writing data to it, and `mention` is no proof that it exists. */
   action: 'mention' | 'read' | 'write' | 'alter' | 'drop' | 'rename';
-  /** Nothing that the dataset held before is left. */
+  /** None of the dataset's earlier data is left. */
   empties?: true;
   flow?: Flow;
   structure?: Pick<Structure, 'columns' | 'covers'>;
@@ -73,7 +73,7 @@ function outputUse(event: LineageEvent, output: Output, flow: Flow): Use {
   const { dataset, location, format, address, calledAs } = output.identity;
   const change = output.facets.lifecycleStateChange?.lifecycleStateChange ?? '';
   if (change === 'DROP') return { action: 'drop', location, format, address, calledAs };
-  // Spark says CREATE of every append to a path.
+  // Spark reports every append to a path as CREATE, so CREATE replaces only a named table.
   const replaces = change === 'OVERWRITE' || (change === 'CREATE' && (dataset !== location || calledAs !== undefined));
   const movesData = flow.sources.length > 0 || (!!event.job && !['ALTER', 'RENAME', 'TRUNCATE'].includes(change));
   const isWhole = replaces || change === 'ALTER' || event.dataset !== undefined;
@@ -86,7 +86,7 @@ function outputUse(event: LineageEvent, output: Output, flow: Flow): Use {
   };
 }
 
-/** The job may write the same table by its path another time, and that path's history must know the name. */
+/** Also records the name under the table's path, since the job may write the same table by path another time. */
 function withItsLocation({ identity: { dataset, location, earlier } }: Output, use: Use): DatasetUse[] {
   const twins = use.flow ? [location, earlier].filter((twin) => twin !== undefined && twin !== dataset) : [];
   return [
@@ -95,7 +95,7 @@ function withItsLocation({ identity: { dataset, location, earlier } }: Output, u
   ];
 }
 
-/** Of the datasets of which any is. */
+/** The top-level columns that column lineage reads, by dataset. Datasets with no such column are absent. */
 function columnsRead(flows: Flow[]): Map<Dataset, Set<string>> {
   const read = new Map<Dataset, Set<string>>();
   for (const { dataset, mappings } of flows.flatMap(({ sources }) => sources)) {

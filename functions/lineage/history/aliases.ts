@@ -10,11 +10,11 @@ import { withOccasions } from './history.ts';
 
 const ALIAS = 'alias ';
 
-/** What a symlink teaches holds for every job and function: the newest word on a location names it. */
+/** Claims a location's table name, as a symlink gives it, for every job and function. The newest claim wins. */
 export function aliasClaim({ dataset, location, calledAs, isForeign }: Identity, at: number): Claim[] {
   const name = calledAs ?? dataset;
   if (location === undefined || location === name) return [];
-  // Another environment's word must not replace ours.
+  // Another environment's alias has its own scope, so that it cannot replace our environment's alias.
   const scope = (isForeign && !calledAs ? FOREIGN_ALIAS : ALIAS) + location;
   return [{ scope, source: 'openlineage', stamp: at, facts: [{ kind: 'alias', dataset: location, at, name }] }];
 }
@@ -23,7 +23,7 @@ export function aliasScopes(location: string): string[] {
   return [ALIAS + location, FOREIGN_ALIAS + location];
 }
 
-/** Works the names of these locations out again from the histories, once some of those have been withdrawn. */
+/** Recomputes the aliases of these locations from the histories, after some history has been withdrawn. */
 export async function restageAliases(context: Context, locations: Set<string>, withdrawn: Withdrawal): Promise<Work[]> {
   if (locations.size === 0) return [];
   const { clients, engine } = context;

@@ -10,7 +10,7 @@ import { between, type Standing, standingIn } from './standing.ts';
 
 /** Outdated variants are kept for a while, in case the run that outdated them turns out to have failed. */
 const SPARE_VARIANTS = 20;
-/** The whole history is read for every event, so the spares after the first have at most this many columns and mappings. */
+/** The most columns and mappings in spare variants, since every event reads the whole history. One is always kept. */
 const SPARE_WEIGHT = 100_000;
 const MOST_VARIANTS = 1000;
 const MOST_PARTIAL_SCHEMAS = 20;
@@ -24,7 +24,7 @@ interface Setting {
   twins: History;
   /** When other jobs renamed the dataset. */
   renamedByOthers: number[];
-  /** Whether a run counts. That of an excluded job does not, but stays in the history. */
+  /** Whether a run counts. An excluded job's run does not, but stays in the history. */
   counts?(occasion: Occasion): boolean;
 }
 
@@ -39,7 +39,7 @@ export function factsFrom(history: History, setting: Setting): { facts: Fact[]; 
     };
   }
   const renames = renamesIn(standingIn(history), dataset);
-  // After a rename the name is another table's, whose runs outdate nothing of the one before.
+  // Split the history at each rename: the name then means another table, whose runs outdate nothing earlier.
   const ends = unique([...renamedByOthers, ...renames.map(({ fact }) => fact.at), Infinity]).sort((a, b) => a - b);
   const lives = ends.map((end, index) => {
     const start = ends[index - 1] ?? 0;
@@ -98,7 +98,10 @@ function dropIn(standing: Standing[], dataset: Dataset): Grounded[] {
   return drop ? [on(drop, { kind: 'gone', dataset, at: drop.at, ...replayed(drop) })] : [];
 }
 
-/** Each run's rename is one of its own; of those stored without a turn, the newest stands for all. The text of a statement counts only once the statement has succeeded. */
+/**
+ * One fact for each run's rename. Of renames stored without a `turn`, only the newest counts. A rename inferred from
+ * SQL counts only once the statement has succeeded.
+ */
 function renamesIn(standing: Standing[], dataset: Dataset): Grounded[] {
   const renames = having(standing, ['rename']).filter(
     ({ use, occasion }) => !use.inferred || occasion.state === 'complete',

@@ -5,7 +5,7 @@ import { hasFailed } from '../event/run.ts';
 import type { Grounded, History } from './history.ts';
 import { currentWrites, type Write, writesIn } from './writes.ts';
 
-/** The edges into a dataset that a job's history supports. Writes to its twins only outdate others. */
+/** The edges into a dataset that a job's history supports. Writes in `twins` can outdate edges, but add none. */
 export function edgesFrom(
   history: History,
   twins: History,
@@ -30,7 +30,7 @@ export function edgesFrom(
   );
   if (edges.length === 0) return pipeline ? linkFromPipeline(writes, dataset, pipeline) : [];
 
-  // A rewrite that is reported more thinly than the last erases neither its mappings nor its SQL.
+  // If a rewrite reports no mappings or no SQL, keep those of an earlier write.
   const earlier = writes.filter((write) => !inForce.has(write) && !failed(write));
   const lent = (has: (write: Write) => boolean, leftOut: Partial<EdgeFact>): Grounded<EdgeFact>[] => {
     const lender = current.some(has) ? undefined : earlier.find(has);
@@ -41,7 +41,7 @@ export function edgesFrom(
   return [...edges, ...borrowed.filter(({ fact }) => origins.has(fact.from))];
 }
 
-/** A job that writes from no source would otherwise leave no trace in the graph. */
+/** An edge from the pipeline, since a job that writes without sources would otherwise be missing from the graph. */
 function linkFromPipeline(writes: Write[], dataset: Dataset, pipeline: Dataset): Grounded<EdgeFact>[] {
   const write = writes.find(({ occasion }) => occasion.state === 'complete');
   if (!write || writes.some(({ readsItself }) => readsItself)) return [];

@@ -15,10 +15,10 @@ import { unitedHistory } from './history.ts';
 /** One job's histories, by dataset. */
 export type Histories = Map<Dataset, History>;
 
-/** Where a way of using a dataset belongs: under that dataset, under another, or nowhere. */
+/** The dataset that a use belongs under: the same dataset, another, or undefined to drop the use. */
 export type Home = (dataset: Dataset, use: Use) => Dataset | undefined;
 
-/** The datasets of each job, and the jobs for which the test holds of any history. Events without a job are under ''. */
+/** Each job's datasets, and the jobs with a history that passes `test`. Events without a job are under ''. */
 export async function surveyJobs(
   { ledger }: Clients,
   test: (dataset: Dataset, history: History) => boolean,
@@ -47,7 +47,7 @@ export async function readHistories({ ledger }: Clients, pipeline: Dataset, data
   return new Map(datasets.map((dataset) => [dataset, (stored.get(scopeOf(dataset, pipeline)) ?? []) as History]));
 }
 
-/** Moves each variant to its home. The writes of the same runs follow their sources there. */
+/** Moves each variant to the dataset that `homeOf` gives, and updates the sources of the same runs' writes. */
 export function rehomed(before: Histories, homeOf: Home): Histories {
   const homes = new Map(
     [...before].map(([dataset, history]) => [
@@ -87,7 +87,7 @@ export function rehomed(before: Histories, homeOf: Home): Histories {
   return after;
 }
 
-/** The claims and checkpoints of a job that has these histories now. */
+/** The claims and checkpoints that follow from replacing a job's histories with these. */
 export async function jobWith(clients: Clients, pipeline: Dataset, histories: Histories): Promise<Findings> {
   const stored = await readCheckpoint<Pipeline>(clients.ledger, pipelineScope(pipeline));
   const writes = [...histories].flatMap(([name, history]) =>

@@ -86,7 +86,7 @@ export async function* allHistories(
   }
 }
 
-/** Undefined when all do. `job` is the pipeline's state, where that is not stored yet. */
+/** A test for the runs that are not excluded; undefined if nothing is. Pass `job` if its state is not stored yet. */
 export async function countingRuns(
   { config, ledger }: Clients,
   pipeline: Dataset,

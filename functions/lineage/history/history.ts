@@ -11,21 +11,21 @@ const INPUT_SETS_KEPT = 100;
 export interface Occasion {
   run: string;
   root: string;
-  /** The time of the newest event that said so. */
+  /** The time of the run's newest event that reported this use. */
   saidAt: number;
   first: number;
   last: number;
   state: RunState;
   streaming: boolean;
-  /** Nothing that we looked at speaks against it. */
+  /** Neither storage nor the metastore contradicted the use. */
   credible: boolean;
-  /** Only a backfill has told us. */
+  /** Only backfilled events have reported the use. */
   replayed: boolean;
   /** The run's own job as its event spells it, if that is not the root job's name. */
   job?: string;
-  /** For a rename: tells it from the other renames between the same two names. */
+  /** For a rename: distinguishes it from other renames between the same two names. */
   turn?: string;
-  /** For a flow that borrows them: the inputs of all the run's events. */
+  /** For a `borrowed` flow: the inputs of all the run's events, and whether the run has only one output. */
   borrowed?: { inputs: Dataset[]; alone: boolean };
 }
 
@@ -87,7 +87,7 @@ export function foldHistory(before: History, run: Run, sightings: Sighting[]): H
   }));
 }
 
-/** What a run has said that the present did not bear out when we looked. */
+/** The uses by this run that storage or the metastore contradicted when we checked. */
 export function doubtedIn(history: History, run: Run): Omit<Sighting, 'credible'>[] {
   return history.flatMap(({ use, occasions }) =>
     occasions
@@ -102,14 +102,14 @@ function stateOf(run: Run, use: Use): Omit<Occasion, 'run' | 'saidAt' | 'credibl
   return { root: run.root.id, first, last, state, streaming, borrowed };
 }
 
-/** The runs worth keeping: the newest, the last success though failures followed, and the last to use each set of inputs. */
+/** The runs to keep: the newest, the last success even if failures followed, and the last with each set of inputs. */
 export function newestOf(occasions: Occasion[]): Occasion[] {
   const success = occasions.find(({ state, credible }) => state === 'complete' && credible);
   const distinct = uniqueBy(occasions, ({ borrowed }) => borrowed?.inputs.join() ?? '').slice(0, INPUT_SETS_KEPT);
   return occasions.filter((one, index) => index < RUNS_KEPT || one === success || distinct.includes(one));
 }
 
-/** The variants of both, each with the runs of both. Of a run that both have, the first history knows better. */
+/** Merges two histories, variant by variant. For a run that is in both, the first history wins. */
 export function unitedHistory(history: History, other: History): History {
   return [...groupBy([...history, ...other], ({ id }) => id).values()].map((same) => ({
     ...same[0],

@@ -3,7 +3,7 @@ import { hasFailed } from '../event/run.ts';
 import type { Use } from '../event/uses.ts';
 import type { History, Occasion, Variant } from './history.ts';
 
-/** An occasion that counts, and the time at which it shows the dataset. */
+/** An occasion that is credible and not withdrawn by a failure, with the time that its facts get. */
 export interface Standing {
   variant: Variant;
   use: Use;
@@ -37,7 +37,7 @@ export function between(history: History, after: number, upTo: number): History 
   });
 }
 
-/** A long run's end does not show that what it read is still there. */
+/** A read is timed at its run's start: a long run's end does not show that the input is still there. */
 function timeOf(use: Use, occasion: Occasion): number {
   return onlyReads(use) ? occasion.first : occasion.saidAt;
 }

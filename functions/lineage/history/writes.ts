@@ -4,7 +4,7 @@ import { hasFailed } from '../event/run.ts';
 import type { Flow } from '../event/sources.ts';
 import type { History, Occasion, Variant } from './history.ts';
 
-/** Where runs append, or do not say, an input goes once the job has written for this long without it. */
+/** Unless a rewrite replaces it, an input expires once the job has written for this long without it. */
 const INPUT_LIFETIME_MS = 30 * 24 * 60 * 60 * 1000;
 
 /** One run's write, with its sources settled. */
@@ -27,7 +27,7 @@ export function writesIn(history: History, dataset: Dataset): Write[] {
       return [{ sources, basis: alone ? 'listed' : 'guessed', readsItself, variant, occasion }];
     }),
   );
-  // Once column lineage has shown which inputs feed this output, pairing it with all of them is false.
+  // Once column lineage has shown which inputs feed this output, drop the sources that were only guessed.
   const isTraced = writes.some(({ basis }) => basis === 'traced');
   return writes
     .map((write) => (isTraced && write.basis === 'guessed' ? { ...write, sources: [] } : write))

@@ -29,17 +29,17 @@ export interface Pipeline {
   writes: boolean;
   /** A run of the root job itself has ended. */
   finished: boolean;
-  /** Something has shown that it is a root, and not just the highest job that we had heard of. */
+  /** The job is known to be a root, and not just the highest ancestor seen so far. */
   confirmed: boolean;
-  /** The newest runs that have shown so. */
+  /** The newest runs that have shown the job to be a root. */
   roots?: Dated[];
-  /** One of its runs turned out to have a parent, so the next is not taken for a root before it has ended. */
+  /** One of the job's runs turned out to have a parent, so the next counts as a root only once it has ended. */
   wasChild?: true;
   /** The root job as its newest event spells it. */
   spellings?: Dated[];
   /** The datasets that it has written most recently. */
   targets?: Dated[];
-  /** It has written tables by name in our environment, and in others. */
+  /** Whether the job has written named tables in our environment (`here`), and tables in another (`abroad`). */
   here?: true;
   abroad?: true;
 }
@@ -52,7 +52,7 @@ export function pipelineScope(pipeline: Dataset): string {
   return `lineage job ${pipeline}`;
 }
 
-/** Whether these patterns name the job, or all that it writes. */
+/** Whether the selection matches the job itself, or every dataset that the job writes. */
 export function isCovered(
   selection: Selection,
   dataset: Dataset,
@@ -78,7 +78,7 @@ export function foldPipeline(before: Pipeline | undefined, told: Pipeline): Pipe
     writes,
     finished: told.finished || before?.finished === true,
     confirmed: told.confirmed || before?.confirmed === true,
-    // An earlier release did not note which run it was.
+    // An earlier release did not store which run confirmed the root, so that run gets an empty name.
     roots: newest(before?.roots ?? (before?.confirmed ? [{ name: '', at: before.at }] : []), told.roots, MOST_ROOTS),
     wasChild: before?.wasChild,
     spellings: newest(before?.spellings, told.spellings),
@@ -115,14 +115,14 @@ function pipelineFacts(dataset: Dataset, { at, tasks, links, curation, reads, fi
   ];
 }
 
-/** The links between tasks that Airflow reports: all of them on a DAG's start, and its own on each task. */
+/** The task links that Airflow reports: all links on a DAG's start, and a task's own links on its events. */
 export function taskLinksIn(event: LineageEvent, task: string | undefined): [task: string, downstream: string[]][] {
   const own = event.run?.facets.airflow?.task;
   const all =
     task === undefined ? Object.entries(event.job?.facets.airflow?.tasks ?? {}) : own ? [[task, own] as const] : [];
   return all.map(([name, { downstream_task_ids: ids = [] }]) => [
     name,
-    // A task's own list comes as Python's text for it.
+    // On a task's own event, the list arrives as a Python literal in a string.
     (Array.isArray(ids) ? ids : [...ids.matchAll(/['"]([^'"]+)['"]/g)].map((match) => match[1] ?? '')).toSorted(),
   ]);
 }

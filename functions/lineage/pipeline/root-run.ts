@@ -20,7 +20,7 @@ export interface RootRun {
   declared: [task: string, state: string][];
   /** Every dataset whose history names one of its runs. */
   touched?: Dataset[];
-  /** It has written tables by name in our environment, and in others. */
+  /** Whether the run has written named tables in our environment (`here`), and tables in another (`abroad`). */
   here?: true;
   abroad?: true;
 }
@@ -88,10 +88,10 @@ export function statusOf({ runs, declared }: RootRun, timestamp: number): RunRec
 }
 
 function overallStatus(own: Summary | undefined, latest: Summary[], anyFailed: boolean): ExecutionStatus {
-  // Airflow knows of retries and trigger rules. Spark says COMPLETE whatever became of its statements.
+  // Trust Airflow's status, which allows for retries and trigger rules. Spark says COMPLETE even if statements failed.
   if (own && (own.integration === 'AIRFLOW' || !anyFailed)) return executionStatusOf(own);
   if (anyFailed) return 'Failed';
-  // A root that sends nothing itself is over when the highest runs below it are.
+  // A root that sends no events is finished when its highest descendant runs are.
   const ids = new Set(latest.map((run) => run.id));
   return latest.some((run) => run.state === 'running' && !ids.has(run.parentId ?? '')) ? 'Pending' : 'Successful';
 }

@@ -9,11 +9,11 @@ import { type RootRun, statusOf } from './root-run.ts';
 export const ROOT_RUN = 'lineage root ';
 
 export interface Reported extends RootRun {
-  /** What the catalog keeps its status under. */
+  /** The timestamp under which the catalog stores the run's status. */
   timestamp: number;
   /** Counts the changes of status. */
   revision: number;
-  /** It is another environment's run of a job that ours has too. */
+  /** The run is not shown: for example, it is another environment's run of a job that also runs in ours. */
   withdrawn?: true;
 }
 
@@ -57,7 +57,7 @@ export async function statusFindings(
   };
 }
 
-/** The catalog keeps one status a millisecond, so a run that starts with another takes the next one that is free. */
+/** The catalog keeps one status per millisecond, so of runs that start together each takes the next free one. */
 async function freeTimestamp(ledger: LedgerReader, pipeline: Dataset, runId: string, start: number): Promise<number> {
   for (let timestamp = start; ; timestamp++) {
     const holder = await readCheckpoint<string>(ledger, timestampKey(pipeline, timestamp));
