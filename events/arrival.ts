@@ -1,11 +1,11 @@
 import * as z from 'zod';
 
-// Nothing can have happened after we heard of it. A source that says so has a wrong clock or time zone.
+// An event cannot be dated after its own arrival. A source that does so has a wrong clock or time zone.
 
-/** Clocks that are kept in step differ by less. */
+/** Synchronised clocks differ by less than this. */
 const SKEW_MS = 500;
 
-/** In epoch ms. Lakeline notes it in the data of an event that may wait before it is applied. */
+/** When the event arrived, in epoch ms. Stored in the data of events that may wait before they are applied. */
 export const arrivedAt = z.int().positive().optional();
 
 export function isAhead(stated: number, arrival: number): boolean {

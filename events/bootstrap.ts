@@ -8,7 +8,7 @@ const RELEASED = /^dev\.cdevents\.service\.(deployed|upgraded|rolledback)\.\d/;
 
 const label = z.string().max(253);
 
-/** Only repeated in the summary. What is set up comes from the config file, never from an event. */
+/** `release` only labels the summary. What is set up comes from the config file, never from an event. */
 export const bootstrapRequest = z.preprocess(
   (data) => data ?? {},
   z.object({

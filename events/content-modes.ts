@@ -1,5 +1,5 @@
-// What the HTTP and Kafka bindings of CloudEvents share. The cloudevents package writes events, but reading and checking
-// them is ours. Its readers invent a missing id and time, and replace a bad time with the present, which would let an
+// What the HTTP and Kafka bindings of CloudEvents share. The cloudevents package writes events, but we read and check
+// them. Its readers invent a missing id and time, and replace a bad time with the present, which would let an
 // old event pass for a new one. Its check passes any unknown specversion, and refuses a source that is no URI, which
 // producers do send. test/unit/events/cloudevents-package.test.ts shows each fault, and fails once it is mended.
 import { type CloudEventV1, CONSTANTS, V1 } from 'cloudevents';
@@ -30,7 +30,7 @@ export const envelope = z.looseObject({
   data_base64: z.base64().nullish(),
 });
 
-/** `in` also rules out "constructor", on which the package's HTTP binding throws. */
+/** The `in` check also rules out "constructor", on which the cloudevents package's HTTP binding throws. */
 function isExtensionName(name: string): boolean {
   return /^[a-z0-9]+$/.test(name) && !(name in envelope.shape);
 }
@@ -63,7 +63,7 @@ export function readBinary(headers: Record<string, string>, prefix: string, body
 function readData(body: string, contentType: string | null | undefined, what: string): unknown {
   if (body === '') return null;
   const declaredAsJson = /[/+]json$/.test(mediaTypeOf(contentType));
-  // A KafkaSource, for one, passes JSON on without a content type.
+  // Some senders, such as a KafkaSource, pass JSON on without a content type.
   const looksLikeJson = /^\s*(\{\s*["}]|\[\s*[{\]])/.test(body);
   return declaredAsJson || looksLikeJson ? parseJson(body, `${what}'s data`) : body;
 }
@@ -85,7 +85,7 @@ function toEvent(attributes: z.output<typeof envelope>, data: unknown): LakeEven
   };
 }
 
-/** The event as the package takes it. Its own class is not used, since that gives an event without a time the present. */
+/** A plain object for the cloudevents package, whose `CloudEvent` class would fill in a missing time with now. */
 export function toCloudEvent(event: LakeEvent): CloudEventV1<unknown> {
   const { id, source, type, time, subject, partitionkey, extensions = {}, data } = event;
   return {

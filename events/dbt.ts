@@ -36,7 +36,7 @@ export function isUnder(location: string, prefix: string): boolean {
   return location === prefix || location.startsWith(`${prefix}/`);
 }
 
-/** One event for each folder under the prefixes that gained an artifact. Old runs expire, so a removal says nothing. */
+/** One event for each folder under the prefixes that gained an artifact. Removals are ignored: old runs just expire. */
 export function dbtEventsFor(changes: ObjectChange[], prefixes: string[]): LakeEvent<DbtArtifactsChanged>[] {
   const folders = changes.flatMap(({ bucket, key, change }) => {
     const names = key.split('/');

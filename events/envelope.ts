@@ -35,7 +35,7 @@ export function createEvent<Data>({ type, source, key, data, id, time }: NewEven
   };
 }
 
-/** Keys travel in HTTP headers, which take only so much ASCII. Different keys stay different. */
+/** Percent-encodes and shortens a key to fit an HTTP header. A shortened key ends in a hash, to keep keys distinct. */
 export function headerSafeKey(key: string): string {
   const ascii = key.replace(/[^!#$&-~]+/g, (run) =>
     Buffer.from(run).toString('hex').toUpperCase().replace(/../g, '%$&'),
@@ -47,7 +47,10 @@ export function headerSafeKey(key: string): string {
 
 /** Where events wait for their function. */
 export interface Queue {
-  /** Resolves once they are safe. Rejects with `Unavailable`, or with `InvalidInput` for an event that it will never take. */
+  /**
+   * Resolves once the events are durable. Rejects with `Unavailable`, or `InvalidInput` if an event can never be
+   * queued.
+   */
   publish(functionName: string, events: LakeEvent[]): Promise<void>;
   close(): Promise<void>;
 }

@@ -1,10 +1,10 @@
 import { InvalidInput, TooLarge } from './errors.ts';
 import { batchIn, parseLineageJson } from './openlineage.ts';
 
-/** For a document that spans lines, which has to be held whole. A file of one event a line has no limit. */
+/** Limits a multi-line document, which must fit in memory. A file of one event a line can be of any size. */
 export const LARGEST_DOCUMENT = 256 * 1024 * 1024;
 
-/** A line that starts otherwise, such as one of a log, is a bad entry on its own. */
+/** The start of a multi-line JSON document. Any other broken line, such as a log message, is one bad entry. */
 const OPENS_DOCUMENT = /^\s*(\[\s*)?(\{\s*("|$)|$)/;
 
 /** One event of a file, or the reason why there is none at that position. */
@@ -12,7 +12,7 @@ export type Entry = { position: string } & ({ event: unknown } | { error: Invali
 
 /**
  * Reads NDJSON, one JSON document, an array of events, or pretty-printed documents one after another.
- * A bad line or document costs only itself.
+ * A bad line or document yields an error entry, and reading goes on.
  */
 export async function* entriesIn(lines: AsyncIterable<string>): AsyncGenerator<Entry> {
   let open: { line: number; parts: string[]; size: number } | undefined;
@@ -22,7 +22,7 @@ export async function* entriesIn(lines: AsyncIterable<string>): AsyncGenerator<E
     const line = raw.replace(/^\uFEFF/, '');
     number++;
     if (line.trim() === '') continue;
-    // Within a printed document nothing but its own closing bracket starts a line, unless it is an array.
+    // An unindented `{` or `[` starts the next document, unless it is an item of an array that is still open.
     if (open && /^[{[]/.test(line) && !mayHoldEvents(open.parts)) {
       yield* parsed(open.parts.join('\n'), open.line);
       open = undefined;

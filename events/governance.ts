@@ -34,7 +34,7 @@ const table = z.strictObject({
 
 /** What the pipeline that produces some tables says of them. */
 export const declaration = z.strictObject({
-  /** A later declaration of the same name replaces this one whole. Without one, each table's replaces that table's. */
+  /** A later declaration of the same name replaces this one whole. Unnamed declarations are replaced table by table. */
   name: name.optional(),
   /** Never optional: a file that was cut short must not withdraw everything. */
   tables: z.array(table, 'Expected a list of tables. To withdraw all, write tables: []').max(10_000),

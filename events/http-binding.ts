@@ -16,7 +16,7 @@ const REQUIRED_HEADERS = ['ce-specversion', 'ce-id', 'ce-source', 'ce-type'];
 
 /** The binary binding, in which the body is the event's data alone. */
 export function toHttpMessage(event: LakeEvent): { headers: Record<string, string>; body: string } {
-  // The package would send a string without its quotes, and cut the time to milliseconds in UTC.
+  // The cloudevents package would send a string without its quotes, and cut the time to milliseconds in UTC.
   const body = JSON.stringify(event.data ?? null);
   const { headers } = HTTP.binary({
     ...toCloudEvent(event),
@@ -27,7 +27,7 @@ export function toHttpMessage(event: LakeEvent): { headers: Record<string, strin
   return { headers: { ...(headers as Record<string, string>), ...(event.time && { 'ce-time': event.time }) }, body };
 }
 
-/** Whether the sender means the request as CloudEvents. They may still be invalid, unlike with `HTTP.isEvent`. */
+/** Whether the request is meant as CloudEvents. Unlike `HTTP.isEvent`, this is true for invalid ones too. */
 export function isCloudEvent(headers: Record<string, string>): boolean {
   const lowered = withLowerCaseNames(headers);
   return (

@@ -13,7 +13,7 @@ export const NOT_TEXT = 'The bytes are not valid UTF-8 text, nor UTF-16 with a b
 /** WHATWG's "decode": UTF-8, or UTF-16 with a byte order mark, which PowerShell's `>` writes. */
 export function decodeText(bytes: Uint8Array): string {
   const text = legacyHookDecode(bytes);
-  // It never fails. What it cannot read comes out as U+FFFD, and UTF-16 without a mark as text full of zeros.
+  // The decoder never throws: invalid bytes become U+FFFD, and UTF-16 without a byte order mark is full of NULs.
   if (text.includes('\0') || (text.includes('\uFFFD') && !isUtf8(bytes))) throw new InvalidInput(NOT_TEXT);
   return text;
 }
@@ -65,14 +65,14 @@ function syntaxFault(error: unknown): string {
   return quotesNoInput ? error.message : 'Unexpected character';
 }
 
-/** Each fault that zod notes takes a kilobyte, and a request can hold a million. This stops it at a list's first. */
+/** Stops zod at a list's first issue. Each issue takes a kilobyte, and one request could cause a million. */
 export const FIRST_FAULT: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true };
 
 /** A compiled schema is several times as fast, but compiling would delay a process's first answer. */
 const USES_BEFORE_COMPILING = 20;
 const forms = new WeakMap<z.ZodType, { uses: number; fastest: z.ZodType }>();
 
-/** A value that `isLarge` is worth compiling for at once. */
+/** `safeParse` that compiles the schema once it has been used often, or at once for a value that `isLarge`. */
 export function tryParse<Schema extends z.ZodType>(
   schema: Schema,
   value: unknown,
@@ -87,7 +87,7 @@ export function tryParse<Schema extends z.ZodType>(
   return (form.fastest as Schema).safeParse(value, FIRST_FAULT);
 }
 
-/** Checks a value against a schema. The error names the first field at fault. `within` leads to the value. */
+/** Checks a value against a schema. The error names the first invalid field, with `within` before its path. */
 export function parseWith<Schema extends z.ZodType>(
   schema: Schema,
   value: unknown,

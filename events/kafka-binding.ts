@@ -26,7 +26,7 @@ export interface FetchedRecord {
 /** The CloudEvents binary binding, as Knative's Kafka Broker writes it. */
 export function toKafkaRecord(event: LakeEvent): KafkaRecord {
   const { headers } = Kafka.binary(toCloudEvent(event));
-  // The package leaves the value unserialised, and would repeat a content type that it is given in a `ce_` header.
+  // The cloudevents package leaves the value unserialised, and would repeat the content type as a `ce_` header.
   return {
     key: event.partitionkey ?? null,
     value: JSON.stringify(event.data ?? null),

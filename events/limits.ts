@@ -4,15 +4,15 @@ import { isJsonObject } from './json.ts';
 
 /** Events in a batch, or records in a notification. */
 export const LONGEST_BATCH = 10_000;
-/** Of one table, with the fields of its structs. */
+/** Per table, nested struct fields included. */
 export const MOST_COLUMNS = 20_000;
 export const TOO_MANY_COLUMNS = `A table has at most ${MOST_COLUMNS} columns, nested ones included`;
-/** Of one event. Their claims are stored in one transaction, which SQLite cannot interrupt. */
+/** Per event. An event's claims are stored in one transaction, which SQLite cannot interrupt. */
 export const MOST_DATASETS = 10_000;
 export const TOO_MANY_DATASETS = `An event names at most ${MOST_DATASETS} datasets`;
-/** Without column lineage, each input of an event is paired with each output. */
+/** Per event. Without column lineage, each input is paired with each output. */
 const MOST_EDGES = 50_000;
-/** In characters. Each edge has a copy, in the ledger and in the catalog. */
+/** In characters, per event. Each edge has its own copy of the SQL, in the ledger and in the catalog. */
 const MOST_SQL_ON_EDGES = 64 * 1024 * 1024;
 
 export function checkEdges(edges: number, sql: string): void {
@@ -25,7 +25,7 @@ export function checkBatch({ length }: unknown[], what = 'A batch', items = 'eve
   if (length > LONGEST_BATCH) throw new TooLarge(`${what} holds at most ${LONGEST_BATCH} ${items}`);
 }
 
-/** Values by column, or by task. They are counted first, as zod would note a fault for every one. */
+/** A record keyed by column or task. The keys are counted first, as zod would report an issue for every bad value. */
 export function mapOf<Schema extends z.ZodType>(schema: Schema): z.ZodType<Record<string, z.output<Schema>>> {
   return z.preprocess(
     (value, context) => {

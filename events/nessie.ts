@@ -5,7 +5,7 @@ import { isJsonObject } from './json.ts';
 /** A hint that a ref may have moved. It names no hash: the function asks Nessie. */
 export const NESSIE_REF_CHANGED = 'io.lakeline.nessie.ref.changed';
 
-/** One request tells the state of every ref, so all hints are the same and share a key. */
+/** One request to Nessie returns every ref, so all hints are the same and share a partition key. */
 export const NESSIE_KEY = 'nessie';
 
 export const nessieEvent = z.object({

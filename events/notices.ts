@@ -1,16 +1,16 @@
 import type { LakeEvent } from './envelope.ts';
 import { isJsonObject } from './json.ts';
 
-/** A commit dropped, renamed or retyped something that feeds others. */
+/** A commit dropped, renamed or retyped a table or column that has downstream dependents. */
 export const IMPACT_DETECTED = 'io.lakeline.impact.detected';
 /** Its data is an OpenLineage dataset event. */
 export const DATASET_CHANGED = 'io.lakeline.dataset.changed';
 
 export const NOTICE_SOURCE = '/lakeline/notices';
-/** Marks our OpenLineage events, and outlasts their envelope: in Marquez, or in a file. */
+/** The `producer` of our OpenLineage events. It identifies them without their envelope, as in Marquez or a file. */
 export const OWN_PRODUCER = 'urn:lakeline:notices';
 
-/** Something that we sent out ourselves. Taken in again, it would loop. */
+/** Whether Lakeline itself sent this event. Processing it again would cause a loop. */
 export function isOwnNotice({ type, data }: LakeEvent): boolean {
   return type === IMPACT_DETECTED || (isJsonObject(data) && data.producer === OWN_PRODUCER);
 }

@@ -12,10 +12,10 @@ export function listOf<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.ou
   return z.preprocess((value) => value ?? [], z.array(schema));
 }
 
-/** Without this, a failed check does not count as the first fault. */
+/** Without `abort`, zod goes on after a failed check, even under `FIRST_FAULT`. */
 const STOP = { abort: true };
 const text = maybe(z.string());
-/** Free text, which engines fill with whatever a job was given. */
+/** Free text, with secrets removed: engines copy a job's SQL and options into it. */
 const prose = z.string().overwrite(withoutSecrets);
 const asText = maybe(
   z.union([z.string(), z.number(), z.boolean()]).transform((value) => withoutSecrets(String(value))),
@@ -43,7 +43,7 @@ export interface SchemaField {
   fields: SchemaField[];
 }
 
-/** It recurses through a function, since zod compiles no schema that holds itself. */
+/** Recurses through a transform, since zod cannot compile a schema that refers to itself. */
 const schemaFields: z.ZodType<SchemaField[]> = listOf(
   z.object({
     name: z.string(),
@@ -54,7 +54,7 @@ const schemaFields: z.ZodType<SchemaField[]> = listOf(
       .optional()
       .transform((fields, context): SchemaField[] => {
         if (fields == null || (Array.isArray(fields) && fields.length === 0)) return [];
-        // A compiled schema parses twice what it refuses, which would double with each level.
+        // Not `tryParse`: a compiled schema parses invalid input twice, and that cost would double at each level.
         const { data } = schemaFields.safeParse(fields, FIRST_FAULT);
         if (!data) context.addIssue('Expected a list of fields');
         return data ?? z.NEVER;
@@ -103,14 +103,14 @@ const CURATION = {
 
 export type CurationFacets = Facets<typeof CURATION>;
 
-/** The spec asks for a UUID, and hand-made events often have something else. */
+/** The spec asks for a UUID, but hand-made events often have other text or a number. */
 export const runId = z.preprocess((id) => (typeof id === 'number' ? String(id) : id), z.string().min(1, STOP).max(256));
 
 const relative = z.object({ run: z.object({ runId }), job: identifier });
 const failure = z.object({ message: maybe(prose), stackTrace: maybe(prose) });
 const taskLinks = z.object({ downstream_task_ids: maybe(z.union([z.string(), z.array(z.string())])) });
 
-/** What is kept of a dataset facet that we do not know: enough for it to name a table. */
+/** The fields kept from an unknown dataset facet: just enough to identify a table. */
 const foreignId = z.object({
   metalake: text,
   catalog: text,
@@ -120,12 +120,12 @@ const foreignId = z.object({
 });
 
 type Facets<Shapes extends Record<string, z.ZodType>> = { [Name in keyof Shapes]?: z.output<Shapes[Name]> } & {
-  /** Known facets that were malformed. They are left out, and the rest of the event counts. */
+  /** Names of known facets that were malformed. Those facets are dropped, and the event is still applied. */
   unreadable?: string[];
   others?: Record<string, z.output<typeof foreignId>>;
 };
 
-/** Keeps the facets that we use. Unknown ones pass, and are dropped: they are large, and some hold secrets. */
+/** Keeps the facets that we use. Unknown facets are accepted but dropped: they are large, and some contain secrets. */
 function facets<Shapes extends Record<string, z.ZodType>>(shapes: Shapes, keepIds = false): z.ZodType<Facets<Shapes>> {
   return z
     .unknown()

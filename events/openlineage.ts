@@ -21,13 +21,13 @@ const TIMESTAMP = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\
 const eventTime = z.string('Every event needs the time at which it happened, as text').transform((text, context) => {
   const [, date, time, zone = 'Z'] = TIMESTAMP.exec(text.trim()) ?? [];
   const instant = Date.parse(`${date}T${time}${zone.toUpperCase()}`);
-  // The catalog takes no time of fewer than twelve digits.
+  // The catalog rejects epoch-ms timestamps of fewer than twelve digits.
   if (instant >= 1e11) return new Date(instant).toISOString();
   context.addIssue('Expected an ISO 8601 time after 1973, such as 2025-01-20T14:49:07Z');
   return z.NEVER;
 });
 
-/** Input and output facets are read as one with the dataset's own, since producers mix them up. */
+/** `inputFacets` and `outputFacets` are merged into `facets`, since producers mix them up. */
 export const lineageDataset = z.preprocess(
   (value, context) => {
     if (!isJsonObject(value)) return value;
@@ -64,9 +64,9 @@ export const lineageEvent = z
     inputs: datasets,
     outputs: datasets,
     dataset: maybe(lineageDataset),
-    /** Set by a backfill: the event is history, and the present may have overtaken it. */
+    /** Set by a backfill: the event is old, and newer events may have superseded it. */
     replayed: maybe(z.boolean()),
-    /** Only on an event that is dated later than this. */
+    /** Set only when `eventTime` is later than the event's arrival. */
     arrivedAt,
     /** Kept only on an event that we sent out ourselves. */
     producer: z
@@ -95,13 +95,13 @@ export function isOpenLineage(data: unknown): boolean {
   return isJsonObject(data) && ('job' in data || 'dataset' in data || ('eventTime' in data && 'run' in data));
 }
 
-/** The events of a batch: a bare array, as the spec has it, or OpenMetadata's `{events}`. Undefined for anything else. */
+/** The events of a batch: a bare array, as the spec has it, or OpenMetadata's `{events}`. Otherwise undefined. */
 export function batchIn(body: unknown): unknown[] | undefined {
   if (Array.isArray(body)) return body;
   return isJsonObject(body) && Array.isArray(body.events) ? body.events : undefined;
 }
 
-/** Says what is wrong with something else altogether, where the schema would name one missing field. */
+/** Gives a clear error for data that is not OpenLineage at all, where the schema would name one missing field. */
 export function requireOpenLineage(data: unknown): void {
   if (!isOpenLineage(data))
     throw new InvalidInput('This is no OpenLineage event, which is a JSON object with a job or a dataset');
@@ -117,7 +117,7 @@ export function parentOf({ run }: LineageEvent): NonNullable<LineageEvent['run']
   return parent ?? (parentRun && { ...parentRun, root: undefined });
 }
 
-/** The highest job that the event itself names. Events of one key are applied in order. */
+/** The partition key: the topmost job that the event names. Events with the same key are applied in order. */
 export function rootJobKey(event: LineageEvent): string {
   const parent = parentOf(event);
   const { namespace, name } = parent?.root?.job ?? parent?.job ?? event.job ?? event.dataset ?? {};

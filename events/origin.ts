@@ -10,12 +10,12 @@ export function withTraceOf(carrier: Record<string, string> | undefined, event: 
   return { ...event, extensions: { ...event.extensions, traceparent, ...(tracestate && { tracestate }) } };
 }
 
-/** False for what came as no CloudEvent, and so has an id that its sender never saw. */
+/** False if the input was not a CloudEvent: its id was made up on arrival, and the sender never saw it. */
 export function hasSendersId({ type }: LakeEvent): boolean {
   return type !== PLAIN_KAFKA_RECORD && !type.startsWith('io.lakeline.');
 }
 
-/** An event that was found inside another stays in its trace, and can be found in the log by its id. */
+/** Gives an event extracted from `outer` the same trace, and `outer`'s id as `originid` for searching the log. */
 export function foundIn(outer: LakeEvent, inner: LakeEvent): LakeEvent {
   const traced = withTraceOf(outer.extensions, inner);
   if (inner.id === outer.id || !hasSendersId(outer)) return traced;

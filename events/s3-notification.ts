@@ -50,7 +50,7 @@ const eventBridgeEvent = z
 /** What MinIO, S3 and EventBridge post. */
 export const s3Notification = z.union([recordList, record, eventBridgeEvent]);
 
-/** Whether the body has the outline of a notification. Reading it may still find a fault. */
+/** Whether the body has the shape of an S3 notification. Parsing it may still fail. */
 export function isS3Notification(body: unknown): boolean {
   return readerFor(body) !== undefined;
 }
@@ -101,7 +101,7 @@ function snsPayload(message: string): unknown {
   }
 }
 
-/** The adapter's attributes say it all: the source is `<service>.<region>.<bucket>` and the subject is the key. */
+/** An event in CloudEvents' S3 adapter format: source is `<service>.<region>.<bucket>`, subject is the key. */
 function readAdapterEvent({ type, source, subject, data }: LakeEvent): ObjectChange {
   const fromAttributes = { bucket: { name: source.split('.').slice(2).join('.') }, object: { key: subject } };
   const entity = isJsonObject(data) ? (data.s3 ?? data) : undefined;

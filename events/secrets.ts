@@ -1,4 +1,4 @@
-// Finds credentials by the forms that engines write them in. Every pattern takes time in proportion to the text.
+// Finds credentials by the forms that engines write them in. Every pattern runs in linear time.
 import { isJsonObject } from './json.ts';
 
 const HIDDEN = '***';
@@ -7,9 +7,9 @@ const PASSWORD = 'passw(?:or)?d|passphrase|pwd|secret|(?:access|account|api|priv
 /** These are also ordinary words, so they count only in a URL, as a key, or when given a quoted value. */
 const TOKEN = 'token|credentials?|authorization|jaas.config|data_base64';
 const NAME = `(?:${PASSWORD}|${TOKEN})`;
-/** Hadoop's Azure keys end in the account's host. */
+/** An optional suffix of a setting's name: Hadoop's Azure keys end in the account's host. */
 const NAME_END = String.raw`(?:\.[\w.-]{1,100})?`;
-/** In single or double quotes, which may themselves be escaped, as JSON escapes the text that it holds. */
+/** A value in single or double quotes. The double quotes may be escaped, as they are inside a JSON string. */
 const QUOTED = String.raw`'(?:[^'\\]|\\.|''){0,8192}'?|"(?:[^"\\]|\\.){0,8192}"?|\\"(?:[^"\\]|\\[^"]){0,8192}(?:\\")?`;
 const QUOTE = String.raw`\\?['"]`;
 const GAP = String.raw`\s{0,20}`;
@@ -17,7 +17,7 @@ const GAP = String.raw`\s{0,20}`;
 const SECRET_KEY = new RegExp(`${NAME}${NAME_END}$`, 'i');
 const MAY_HOLD_SECRET = new RegExp(`@|${NAME}|sig(?:nature)?=|identified`, 'i');
 
-/** What stands before a quoted secret. A list of quoted column names must not fit. */
+/** What precedes a quoted secret. A list of quoted column names must not match. */
 const BEFORE_QUOTED = [
   // {"name": "DB_PASSWORD", "value": "x"}
   `${NAME}${NAME_END}${QUOTE}${GAP},${GAP}${QUOTE}value${QUOTE}${GAP}:`,
@@ -47,7 +47,7 @@ const LOGIN_TO_FIRST_AT = new RegExp(String.raw`@(?<=(${USER}[^\s'"@]{0,256})@)`
 /** `thin:user/password@`. */
 const ORACLE_LOGIN = /(jdbc:oracle:\w{1,10}:)[^\s:@/]{1,256}\/\S{0,256}?(?=@)/gi;
 
-/** Text without the credentials in its URLs, options and SQL. Doing it twice changes nothing. */
+/** Removes credentials from the URLs, options and SQL in a text. Idempotent. */
 export function withoutSecrets(text: string): string {
   if (!MAY_HOLD_SECRET.test(text)) return text;
   return (text.includes('@') ? withoutLogins(text).replace(ORACLE_LOGIN, '$1') : text)
@@ -66,12 +66,12 @@ function withoutLogins(text: string): string {
   return kept + text.slice(from);
 }
 
-/** For a name and value that are given apart. */
+/** A setting's value, masked whole if the setting's name suggests a secret. */
 export function valueOfSetting(name: string, value: string): string {
   return SECRET_KEY.test(name) ? HIDDEN : withoutSecrets(value);
 }
 
-/** The same for JSON of any shape. What holds no secret is not copied. */
+/** `withoutSecrets` for JSON of any shape. Parts that contain no secret are not copied. */
 export function jsonWithoutSecrets(value: unknown): unknown {
   return cleaned(value, false);
 }

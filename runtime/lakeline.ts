@@ -4,7 +4,7 @@ const SETTLED_MS = 2000;
 // This applies only to files that are loaded later, so the program is imported below.
 process.setSourceMapsEnabled(true);
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
-// A reader that has seen enough, such as `head`, is no failure.
+// A closed pipe, as with `| head`, is not a failure.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;
 });
@@ -14,8 +14,8 @@ const { main } = await import('./cli/program.ts');
 process.exitCode = await main(process.argv.slice(2), process.env);
 
 /**
- * On a large machine V8 lets garbage grow to three times what is alive. This waits until the start is over, because
- * Node's own compiled code is of no use once a flag has changed.
+ * On a large machine V8 lets garbage grow to three times the live heap. The flag is set only after start-up, because
+ * changing a V8 flag invalidates Node's built-in code cache.
  */
 function keepHeapSmall(): void {
   process.getBuiltinModule('node:v8').setFlagsFromString('--heap-growing-percent=30');

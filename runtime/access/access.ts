@@ -12,9 +12,9 @@ import { holderOf, holderOfSetting, namedHolders } from './tokens.ts';
 export interface Access {
   /** No token is set, so anyone may do anything. */
   open: boolean;
-  /** A request with no token may bring what a Knative Trigger or ping does: signed events, and hints. */
+  /** Whether `POST /` accepts, without a token, what Knative Triggers and pings send: signed events and hints. */
   takesDeliveries: boolean;
-  /** Whose token this is. The path matters to the one token that is valid only on the OpenLineage routes. */
+  /** The caller that owns this token. `path` matters only for the producers' token, valid on lineage routes alone. */
   identify(token: string, path?: string): Promise<Caller | undefined>;
   /** Whether a person's login token lets them through the gate to the catalog's UI. */
   admits(login: string): Promise<boolean>;
@@ -26,7 +26,7 @@ export interface Listening {
   log?: Logger;
 }
 
-/** With no token at all it is open, which needs consent beyond loopback. */
+/** With no token configured, access is open. Beyond loopback, that must be allowed explicitly. */
 export async function openAccess(env: Env, config: Config, listening: Listening): Promise<Access> {
   const { hostname, allowAnonymous, log } = listening;
   const { access, gate } = config;
@@ -57,7 +57,7 @@ export async function openAccess(env: Env, config: Config, listening: Listening)
   };
 }
 
-/** Lets only known callers by, and tells the routes who each is. */
+/** Rejects unknown callers, and sets `caller` for the routes. */
 export function guard(access: Access): MiddlewareHandler {
   return async (context, next): Promise<void> => {
     const token = /^bearer +(\S+)$/i.exec(context.req.header('authorization')?.trim() ?? '')?.[1] ?? '';
@@ -65,7 +65,7 @@ export function guard(access: Access): MiddlewareHandler {
     const isDelivery = access.takesDeliveries && token === '' && method === 'POST' && path === '/';
     const caller = isDelivery ? NOBODY : await access.identify(token, path);
     if (!caller) throw new Unauthenticated();
-    // With no token to lack, a page of any site could have a browser post here.
+    // With open access no token is needed, so a page on any site could make a browser post here.
     if (access.open && context.req.method === 'POST' && /-site$/.test(context.req.header('sec-fetch-site') ?? '')) {
       throw new Forbidden('A page of another site may not post to Lakeline');
     }

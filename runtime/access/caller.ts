@@ -4,7 +4,7 @@ import { SettingsError } from '../../shared/util/errors.ts';
 
 const EVERYTHING = '*';
 
-/** What a token can be allowed: each function and operation, and the routes that run none. */
+/** The rights that a token can have: one for each function and operation, and one for each other protected route. */
 const RIGHTS: string[] = [
   ...[...FUNCTIONS, ...OPERATIONS].map(({ name }) => name),
   ...['console', 'metrics', 'doctor', 'problems', 'dead-letters', 'replay', 'discard'],
@@ -22,7 +22,7 @@ declare module 'hono' {
   }
 }
 
-/** A known caller asked for what its token does not allow. It is no invalid input, so nothing is parked. */
+/** A known caller asked for what its token does not allow. Not an `InvalidInput`, so nothing is parked. */
 export class Forbidden extends Error {
   override readonly name: string = 'Forbidden';
 }
@@ -50,7 +50,7 @@ export function demand(caller: Caller, right: string): void {
   if (!caller.may(right)) throw new Forbidden(`The token of ${caller.name} may not use ${right}`);
 }
 
-/** For a route behind the guard. */
+/** Middleware that requires a right. It must come after `guard`, which sets the caller. */
 export function needs(right: string): MiddlewareHandler {
   return (context: Context, next): Promise<void> => {
     demand(context.get('caller'), right);

@@ -19,7 +19,7 @@ export function loginCheck(env: Env, gate: Config['gate'], log?: Logger): (token
     );
 }
 
-/** A claim's own name may have dots, as a URL does. */
+/** Looks a JWT claim up by its whole name, then as a dotted path: a name that is a URL has dots of its own. */
 function claimAt(claims: Record<string, unknown>, name: string): unknown {
   if (Object.hasOwn(claims, name)) return claims[name];
   return name.split('.').reduce<unknown>((value, step) => (isJsonObject(value) ? value[step] : undefined), claims);

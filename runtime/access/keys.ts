@@ -24,7 +24,7 @@ const PEM_BLOCK = /-----BEGIN [A-Z ]+-----[^-]+-----END [A-Z ]+-----/g;
 
 type Key = Uint8Array | KeyObject | JWTVerifyGetKey;
 
-/** The keys that are valid now. A secret is bytes. Undefined when they cannot be read. */
+/** Gives the keys that are valid now, or undefined if they cannot be read. A shared secret is a `Uint8Array`. */
 export type Keys = () => Promise<Key[] | undefined>;
 
 export function keysFrom(env: Env, source: Partial<GateKey>): Keys {
@@ -42,7 +42,7 @@ export function keysFrom(env: Env, source: Partial<GateKey>): Keys {
   return async (): Promise<Key[]> => keys;
 }
 
-/** They are fetched again every ten minutes, and when a token names a key that is not among them. */
+/** A remote JWKS. It is fetched again every ten minutes, and when a token names an unknown key. */
 export function remoteKeys(url: string, options?: Parameters<typeof createRemoteJWKSet>[1]): JWTVerifyGetKey {
   const keys = createRemoteJWKSet(new URL(url), { cooldownDuration: 5000, ...options });
   return (header, token): ReturnType<typeof keys> =>

@@ -20,7 +20,7 @@ interface Issuer {
   keys: Keys;
 }
 
-/** Tells whose an OIDC token is. Only the config file says where keys come from: nothing in a token does. */
+/** Maps an OIDC token to its caller. Only the config file says where keys come from: nothing in a token does. */
 export function oidcCallers(
   env: Env,
   configs: IssuerConfig[],
@@ -48,7 +48,7 @@ export function oidcCallers(
         else log?.warn({ subject: sender.name, reason: messageOf(error) }, 'token refused');
       }
     }
-    // A sender retries a 503, and gives an event up at a 401.
+    // Answer 503, not 401: senders retry a 503, but drop the event on a 401.
     if (outage) throw outage;
     return undefined;
   };

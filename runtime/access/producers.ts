@@ -2,7 +2,7 @@ import { type Env, setting } from '../../shared/util/env.ts';
 import { followFile } from '../../shared/util/secret-file.ts';
 import { type Holder, holderOfSetting } from './tokens.ts';
 
-/** As Marquez and OpenMetadata have them, so that a producer changes only its URL. */
+/** The same paths as Marquez's and OpenMetadata's, so that a producer changes only its base URL. */
 export const LINEAGE_PATHS = ['/api/v1/lineage', '/api/v1/openlineage/lineage'].flatMap((path) => [
   path,
   `${path}/batch`,
@@ -11,8 +11,8 @@ export const LINEAGE_PATHS = ['/api/v1/lineage', '/api/v1/openlineage/lineage'].
 const SETTING = 'OPENMETADATA_TOKEN_LINEAGE';
 
 /**
- * Producers of lineage. Beside their token's file, bootstrap may leave two hashes: that of the token which they were
- * given before, and that of its successor. The former counts for as long as the successor does.
+ * The lineage producers' token. After a rotation, bootstrap may leave a `_FORMER` file with the hashes of the old
+ * token and its successor. The old token stays valid for as long as that successor is the current one.
  */
 export function producerHolders(env: Env): Holder[] {
   const holders = holderOfSetting(env, SETTING, ['lineage']);

@@ -13,7 +13,7 @@ export interface Holder {
 
 const hashOf = (token: string): Buffer => createHash('sha256').update(token).digest();
 
-/** One to a line, so that the old token and the new are both valid while senders change over. */
+/** One token a line, so that the old and the new are both valid during a rotation. */
 const hashesIn = (text: string): Buffer[] => (text.match(/\S+/g) ?? []).map(hashOf);
 
 function holder(caller: Caller, text: string | undefined, file: string | undefined): Holder[] {
@@ -22,7 +22,7 @@ function holder(caller: Caller, text: string | undefined, file: string | undefin
   return [{ caller, hashes: (): Buffer[] => hashes }];
 }
 
-/** The token of that setting, or else those in the file that NAME_FILE names. */
+/** The token in the setting `name`, or else the tokens in the file that `<name>_FILE` points to. */
 export function holderOfSetting(env: Env, name: string, rights?: string[]): Holder[] {
   return holder(callerWith(name, rights), tokenSetting(env, name), setting(env, `${name}_FILE`));
 }
@@ -30,13 +30,13 @@ export function holderOfSetting(env: Env, name: string, rights?: string[]): Hold
 export function namedHolders(env: Env, { access }: Config): Holder[] {
   return access.tokens.flatMap(({ name, env: variable, file, may }) => {
     const text = variable && setting(env, variable);
-    // The variable's name is not repeated: someone may have put the token itself there.
+    // The message omits the variable's name: someone may have put the token itself there.
     if (variable && !text) throw new SettingsError(`The environment variable of the token ${name} is not set`);
     return holder(callerWith(name, may), text, file);
   });
 }
 
-/** Hashes have one length and all are compared, so the time taken says nothing about any token. */
+/** Compares fixed-length hashes and never stops early, so timing reveals nothing about any token. */
 export async function holderOf(holders: Holder[], token: string): Promise<Caller | undefined> {
   const presented = hashOf(token);
   let found: Caller | undefined;

@@ -24,7 +24,7 @@ export function adopt(env: Env, { writtenBy, yes = false, dryRun, json }: AdoptF
     {
       unit: 'entities',
       skipsReconcile: true,
-      // A dry run with --yes also works out each write, which a large catalog needs memory for.
+      // `yes` is passed in a dry run too: it then also plans each write, which takes much memory on a large catalog.
       run: (backend, watcher): Promise<Outcome> => backend.call('adopt', { writtenBy, yes }, watcher),
       before: (outcome): string[] => planLines(outcome as Outcome & Answer),
       summary: (outcome): string => summaryOf(outcome as Outcome & Answer),

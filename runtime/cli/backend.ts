@@ -6,13 +6,13 @@ import type { LetterEntry, ProblemEntry } from '../invocation/listings.ts';
 export interface Backend {
   /** `trusted` data is the command line's own, and may name a local folder. */
   call(name: string, data: unknown, options?: Watcher & { trusted?: true }): Promise<Outcome>;
-  /** Where several inputs can be applied in one go, tries to. The outcome says whether they were `applied`. */
+  /** Tries to apply several inputs in one run, if the function can. The outcome's `applied` says if that worked. */
   callAll?(name: string, data: unknown[]): Promise<Outcome | undefined>;
   problems(): Promise<ProblemEntry[]>;
   letters(): Promise<LetterEntry[]>;
   letter(id: string): Promise<DeadLetter | undefined>;
   withLetters(action: LetterAction, ids: string[]): Promise<Outcome>;
-  /** Ends a command that wrote, by trying again whatever waits. */
+  /** Runs `reconcile` after a command that wrote, to retry whatever is waiting. */
   finish(): Promise<Outcome | undefined>;
   close(): Promise<void>;
 }

@@ -8,7 +8,7 @@ import type { Outcome } from '../invocation/call.ts';
 import { counted, warn } from './output.ts';
 import { runWriting, type WriteFlags } from './writing.ts';
 
-/** However it ends, the summary is the last line on stderr. */
+/** On success or failure, the summary is the last line on stderr. */
 export async function bootstrap(env: Env, flags: WriteFlags): Promise<number> {
   const release = releaseIn(env);
   let summary: Summary | undefined;
@@ -19,7 +19,7 @@ export async function bootstrap(env: Env, flags: WriteFlags): Promise<number> {
   }
   const exitCode = await runWriting(env, flags, {
     unit: 'steps',
-    // A closing reconcile would repeat a wrong password, and with the right one write as the admin.
+    // A closing reconcile would retry a wrong password or, given the right one, write as the admin.
     skipsReconcile: true,
     async run(backend): Promise<Outcome> {
       const outcome = await backend.call('bootstrap', { release }, { onProgress });
@@ -39,7 +39,7 @@ export async function bootstrap(env: Env, flags: WriteFlags): Promise<number> {
   return exitCode === 1 && /^(true|1|yes)$/i.test(setting(env, 'BOOTSTRAP_SOFT_FAIL') ?? '') ? 0 : exitCode;
 }
 
-/** It only labels the summary, so one that makes no sense is left out. */
+/** The Helm release only labels the summary, so an invalid one is ignored. */
 function releaseIn(env: Env): BootstrapRequest['release'] {
   const name = setting(env, 'HELM_RELEASE_NAME');
   const revision = Number(setting(env, 'HELM_RELEASE_REVISION')) || undefined;

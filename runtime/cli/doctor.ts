@@ -17,7 +17,7 @@ export async function doctor(env: Env, flags: DoctorFlags): Promise<number> {
   const report = await (url ? askRemote(env, url, flags) : examineHere(env, flags));
   if (flags.json) printJson(report);
   else print(reportLines(report));
-  // A driver may still be waiting for a server that a check has given up on.
+  // Force the exit: a driver may still be waiting for a server after its check has timed out.
   process.stdout.write('', () => setTimeout(() => process.exit(), LINGER_MS).unref());
   return report.ok ? 0 : 1;
 }
@@ -28,7 +28,7 @@ async function examineHere(env: Env, { conformance, dryRun }: DoctorFlags): Prom
     warn('Stopping, once the scratch service is removed');
     interrupted.abort();
   };
-  // Not `once`: npx and npm hand a terminal's Ctrl-C on, so it arrives twice.
+  // Not `once`: npx and npm forward the terminal's Ctrl-C, so the signal arrives twice.
   if (conformance && !dryRun) for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, interrupt);
   const { examine } = await import('../doctor/examine.ts');
   return examine(env, { conformance, dryRun, signal: interrupted.signal });

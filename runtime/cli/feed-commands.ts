@@ -23,7 +23,7 @@ export function sync(env: Env, root: string, flags: WriteFlags): Promise<number>
 }
 
 export function nessie(env: Env, flags: WriteFlags & { full?: boolean }): Promise<number> {
-  // A wrong setting is told at once, before a ledger is made.
+  // Reports a wrong Nessie setting before a ledger is created.
   if (!setting(env, 'LAKELINE_URL')) readNessieSettings(env);
   return runWriting(env, flags, {
     unit: 'keys',

@@ -6,7 +6,7 @@ import { counted } from './output.ts';
 import { runWriting, type WriteFlags } from './writing.ts';
 
 interface ForgetFlags extends WriteFlags {
-  /** Without a value of its own, it says that the arguments are jobs. */
+  /** `true` for a bare `--job`, which makes the positional arguments job patterns. */
   job?: string[] | true;
   dbt?: string[];
   all?: boolean;
@@ -40,7 +40,7 @@ export function forget(
   );
 }
 
-/** A bare word is a namespace. A relative path is told from one by its dot or slash. */
+/** Makes a relative path absolute. A bare word, with no leading `./` and no slash, is a namespace and is kept. */
 function absolute(pattern: string): string {
   return /^(\.\.?(\/|$)|[^:*/]+\/)/.test(pattern) ? resolve(pattern) : pattern;
 }

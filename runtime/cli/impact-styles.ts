@@ -24,7 +24,7 @@ const markdown: Style = {
 
 export const STYLES: ReadonlyMap<string, Style> = new Map(Object.entries({ text, markdown }));
 
-/** In a code span nothing is a link, HTML or a mention. Its fence is longer than any backticks within. */
+/** A code span keeps a name from rendering as a link, HTML or a mention. The fence outgrows any backticks in it. */
 function codeSpan(name: string): string {
   const longest = (name.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
   const [fence, padding] = ['`'.repeat(longest + 1), longest > 0 || name === '' ? ' ' : ''];

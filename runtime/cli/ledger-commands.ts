@@ -26,7 +26,7 @@ export async function showProblems(env: Env, { json }: ReportFlags): Promise<num
   return 0;
 }
 
-/** All proposed rules as one piece of YAML, since a file takes each key once. */
+/** Merges all proposed rules into one YAML document, since a key may appear only once in the config file. */
 function ruleLines(problems: ProblemEntry[]): string[] {
   const rules = problems.flatMap(({ rule }) => rule ?? []);
   if (rules.length === 0) return [];

@@ -2,7 +2,7 @@ import type { Change } from '../../shared/engine/state/session.ts';
 
 const MOST_DETAILS = 40;
 
-/** Names come from other people's data, and must not drive the terminal. */
+/** Escapes control characters: names come from outside data, and must not send escape sequences to the terminal. */
 export function plain(text: string): string {
   return text.replace(/\p{Cc}/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`);
 }

@@ -20,7 +20,7 @@ export async function main(argv: string[], env: Env): Promise<number> {
   }
 }
 
-/** Each command loads its own code, so that none pays for another's libraries. */
+/** Each command imports its code lazily, so that none loads another's libraries. */
 function program(env: Env, exit: (result: Promise<number>) => Promise<void>): Command {
   const root = new Command('lakeline').description(manifest.description).version(manifest.version).exitOverride();
   const reporting = (parent: Command, name: string, description: string, isDefault = false): Command =>

@@ -12,7 +12,7 @@ class NotFound extends Error {}
 
 /** A running Lakeline's HTTP routes. */
 export class Remote {
-  // A sweep answers only when it is done, however long that takes.
+  // No timeouts: a sweep answers only when it is done, however long that takes.
   private readonly dispatcher: Agent = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
 
   constructor(
@@ -20,7 +20,7 @@ export class Remote {
     private readonly token: string | undefined,
   ) {}
 
-  /** A GET, or with data a POST. */
+  /** Sends a GET, or a POST if `data` is given. */
   async ask<Result>(path: string, data?: unknown, contentType = 'application/json'): Promise<Result> {
     const { url, token, dispatcher } = this;
     const response = await request(url + path, {
@@ -62,7 +62,7 @@ export function remoteBackend(url: string, token: string | undefined, dryRun: bo
     letter: (id): Promise<DeadLetter | undefined> =>
       remote.ask<DeadLetter>(`/dead-letters/${encodeURIComponent(id)}`).catch(unlessNotFound),
     withLetters: (action, ids): Promise<Outcome> => post(`/dead-letters/${action}`, { ids }),
-    // Where it is not found, it runs in another process, on its timer.
+    // A 404 means that `reconcile` runs in another process, on its timer.
     finish: (): Promise<Outcome | undefined> => post('/functions/reconcile', {}).catch(unlessNotFound),
     close: (): Promise<void> => remote.close(),
   };

@@ -10,7 +10,7 @@ interface ReconcileFlags extends WriteFlags {
 }
 
 export function reconcile(env: Env, { all, reassert, ...flags }: ReconcileFlags): Promise<number> {
-  // A running Lakeline drops `local`: no request makes it read its own disk.
+  // A remote Lakeline ignores `local`: no request may make it read its own disk.
   const data = all || reassert ? { all: true, reassert, local: true } : {};
   return runWriting(env, flags, {
     unit: 'items',

@@ -11,7 +11,7 @@ export interface ResolveFlags {
   metadataUri?: string;
 }
 
-/** Exits with 1 when the dataset is no one entity. */
+/** Exits with 1 unless the dataset resolves to exactly one entity. */
 export async function resolve(env: Env, namespace: string, name: string, flags: ResolveFlags): Promise<number> {
   const { symlink, framework, metadataUri } = flags;
   const facets = {

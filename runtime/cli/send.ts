@@ -47,7 +47,7 @@ async function sendAll(backend: Backend, files: string[], watcher: Watcher, dryR
   };
   const read = async (file: string): Promise<void> => {
     const before = total.events;
-    // Whoever writes to stdin may pause, and an event must not wait for the next.
+    // Stdin is not batched: its writer may pause, and an event must not wait for the next.
     for await (const entries of inGroups(entriesIn(linesOf(file)), file === '-' ? 1 : EVENTS_AT_ONCE)) {
       const events = entries.flatMap((entry) => ('event' in entry && isOpenLineage(entry.event) ? [entry.event] : []));
       const together =
@@ -63,7 +63,7 @@ async function sendAll(backend: Backend, files: string[], watcher: Watcher, dryR
   return { ...total, excluded: uniqueBy(total.excluded, ({ subject }) => subject) };
 }
 
-/** What was read before a failure is still given. */
+/** If reading fails, the entries read so far are yielded before the error is thrown. */
 async function* inGroups(entries: AsyncIterable<Entry>, size: number): AsyncGenerator<Entry[]> {
   let group: Entry[] = [];
   try {

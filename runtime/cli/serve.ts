@@ -28,7 +28,7 @@ const CONFIG_CHECK_MS = 2000;
 
 export interface Running {
   url: string;
-  /** Stops taking events, finishes those under way, and lets go of everything. */
+  /** Stops taking events, finishes those under way, and closes every connection. */
   stop(): Promise<void>;
 }
 
@@ -79,7 +79,7 @@ export async function serve(env: Env, allowAnonymous = false): Promise<Running> 
   }
   if (mode.name === 'knative' && mode.bus) readSourceTopics(host, mode.bus, delivery, mode.sourceTopics);
   const draining = drain(host, delivery.backlog, stopping.signal);
-  // Under Knative a pod may be gone by its next turn, so PingSources keep the time.
+  // Under Knative a pod may scale to zero before a timer fires, so PingSources replace the timers.
   const timers = mode.name === 'knative' ? undefined : runTimers(host, delivery, stopping.signal);
   const url = `http://${hostname.includes(':') ? `[${hostname}]` : hostname}:${(server.address() as AddressInfo).port}`;
   log.info({ url, mode: mode.name, functions: functions.map(({ name }) => name) }, 'listening');
@@ -99,7 +99,7 @@ export async function serve(env: Env, allowAnonymous = false): Promise<Running> 
   return { url, stop };
 }
 
-/** With the ledger down or slow, the first event makes this check. */
+/** Does not delay the start: if the ledger is down or slow, the check is made at the first event instead. */
 async function checkConfig(services: Services): Promise<void> {
   const check = requireConfig(services).catch((error: unknown) => {
     if (!(error instanceof Unavailable)) throw error;
@@ -109,9 +109,10 @@ async function checkConfig(services: Services): Promise<void> {
 
 export function createServer(host: Host, delivery: Delivery, access: Access): Server {
   const server = createAdaptorServer({ fetch: createApp(host, delivery, access).fetch }) as Server;
-  // Longer than senders keep an idle connection: MinIO tries only once, even on one that we are closing.
+  // Longer than senders keep an idle connection: MinIO does not retry, even on a connection that we are closing.
   server.keepAliveTimeout = 10 * 60_000;
-  // For a request to arrive whole. Its length counts as held from the start, so a stalled sender must not keep it long.
+  // The time for a request to arrive whole. Its Content-Length counts against the in-flight limit from the start, so a
+  // stalled sender must be cut off.
   server.requestTimeout = 60_000;
   return server;
 }

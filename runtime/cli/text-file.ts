@@ -21,7 +21,7 @@ export async function* linesOf(file: string): AsyncGenerator<string> {
   yield rest;
 }
 
-/** `decodeText` for input of any size. The library's "decode" takes no stream, so this calls its two steps. */
+/** A streaming `decodeText`. The library's "decode" takes no stream, so its two steps are done here. */
 async function* decodeStream(chunks: AsyncIterable<Buffer>): AsyncGenerator<string> {
   const notText = (): InvalidInput => new InvalidInput(`${NOT_TEXT}. Save the file as UTF-8`);
   let decoder: InstanceType<typeof TextDecoder> | undefined;
@@ -30,7 +30,7 @@ async function* decodeStream(chunks: AsyncIterable<Buffer>): AsyncGenerator<stri
       const isFirst = !decoder;
       decoder ??= new TextDecoder(getBOMEncoding(chunk) ?? 'utf-8', { fatal: true });
       const text = decoder.decode(chunk, { stream: true });
-      // UTF-16 without a mark. Zeros further on, as a crash leaves them, cost only their own line.
+      // A leading NUL means UTF-16 without a byte order mark. Later NULs, as a crash leaves, spoil only their line.
       if (isFirst && text.slice(0, 2).includes('\0')) throw notText();
       yield text;
     }

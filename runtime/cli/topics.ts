@@ -7,7 +7,7 @@ import { openLog } from '../settings/log.ts';
 import { print, printJson } from './output.ts';
 import type { WriteFlags } from './writing.ts';
 
-/** Knative deletes a topic that it made together with its Broker, so the chart makes them beforehand. */
+/** For the Helm chart, which creates topics up front: Knative deletes a topic that it created along with its Broker. */
 export async function createTopics(env: Env, topics: string[], { dryRun = false, json }: WriteFlags): Promise<number> {
   const settings = readKafkaSettings(env);
   if (!settings) throw new SettingsError('Set KAFKA_BROKERS');

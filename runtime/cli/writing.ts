@@ -18,13 +18,13 @@ export interface WritingCommand {
   /** What the progress bar counts. */
   unit: string;
   run(backend: Backend, watcher: Watcher): Promise<Outcome>;
-  /** The first words of the last line. */
+  /** The first words of the report's last line. */
   summary(outcome: Outcome): string;
   /** Lines that come before the changes. */
   before?(outcome: Outcome): string[];
-  /** The rest of the last line, where the number of changes would mislead. */
+  /** Replaces the count of changes in the last line, where that count would mislead. */
   result?(outcome: Outcome): string | undefined;
-  /** It does not end with a `reconcile`, as other commands do. */
+  /** Skips the `reconcile` that other writing commands end with. */
   skipsReconcile?: true;
 }
 
@@ -32,7 +32,7 @@ export interface WritingCommand {
 export function runWriting(env: Env, { dryRun, json }: WriteFlags, command: WritingCommand): Promise<number> {
   return withBackend(env, dryRun ? 'dry run' : 'write', async (backend) => {
     const outcome = await withProgress(command.unit, (watcher) => command.run(backend, watcher));
-    // What the retry cannot mend belongs to other events, and stays listed as a problem.
+    // This reconcile's failures belong to other events: they stay listed as problems, and do not fail the command.
     const retried = dryRun || command.skipsReconcile ? undefined : await backend.finish();
     const changes = [...outcome.changes, ...(retried?.changes ?? [])];
     const problems = await backend.problems();
@@ -46,7 +46,7 @@ export function runWriting(env: Env, { dryRun, json }: WriteFlags, command: Writ
       const last = `${command.summary(outcome)}: ${command.result?.(outcome) ?? result}${excluded}${failed}`;
       const removals = removalLines(changes, dryRun === true);
       const lines = [...removals, ...(command.before?.(outcome) ?? []), ...changes.flatMap(changeLines)];
-      // The first line has left the screen by the end of a long report.
+      // Repeat the summary of removals after a long report, since it has scrolled off the screen.
       print([...lines, ...(lines.length > LINES_ON_A_SCREEN ? removals.slice(0, 1) : []), last]);
     }
     for (const { subject, reason } of outcome.failures) warn(`failed: ${subject}: ${reason}`);
@@ -61,7 +61,7 @@ async function withProgress<Result>(unit: string, task: (watcher: Watcher) => Pr
   const bar = new SingleBar({
     format: `[{bar}] {value}/{total} ${unit}, {duration_formatted}`,
     stream: process.stderr,
-    // A log gets a line now and then, where a terminal gets a bar.
+    // Without a terminal, print a progress line every ten seconds instead of a bar.
     noTTYOutput: true,
     notTTYSchedule: 10_000,
     linewrap: true,

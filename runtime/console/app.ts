@@ -22,7 +22,7 @@ const LARGEST_FORM = 64 * 1024;
 
 type Show = (visit: Visit) => Promise<Page>;
 
-/** All lie directly under /console/, so that one relative link works from any of them. */
+/** Every page is directly under /console/, so that the same relative link works from any of them. */
 const PAGES: Record<string, Show> = {
   '': overviewPage,
   changes: changesPage,
@@ -62,7 +62,7 @@ export function consoleApp(host: Host, access: Access): Hono {
       return render(context, visit, signInPage(visit, next, refusal));
     }
     if (!access.open) await startSession(context, ledger, token);
-    // Only a page of ours, so that a link cannot send anybody elsewhere.
+    // Redirect only to a console page, so that `next` is not an open redirect.
     const [, name = '', query] = /^([a-z-]*)(?:\?(.*))?$/.exec(next) ?? [];
     const parameters = Object.fromEntries(new URLSearchParams(query));
     return context.redirect(Object.hasOwn(PAGES, name) ? visit.to(name, parameters) : './', 303);
@@ -87,7 +87,7 @@ export function consoleApp(host: Host, access: Access): Hono {
       const status = statusFor(error);
       if (status >= 500) host.log.warn({ path: context.req.path, status, reason: messageOf(error) }, 'refused');
       const known = context.get('visit');
-      // A stranger is not told where the ledger is.
+      // Before sign-in the error is hidden, since it may contain the ledger's address.
       const reason = known || status < 500 ? messageOf(error) : 'The sign-in could not be checked. The log says why.';
       const visit = known ?? new Visit(host, context.req.path);
       return render(context, visit, messagePage(visit, status, reason));

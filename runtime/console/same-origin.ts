@@ -3,7 +3,7 @@ import { type Env, setting } from '../../shared/util/env.ts';
 import { type Access, isLoopback } from '../access/access.ts';
 import { Forbidden } from '../access/caller.ts';
 
-/** Lets a form by only if the browser says that one of our own pages sent it. Other clients say nothing. */
+/** CSRF check: rejects a form that a browser sent from another origin. Other clients send neither header, and pass. */
 export function refuseOtherSites(access: Access, env: Env): MiddlewareHandler {
   const isForThisMachine =
     access.open &&
@@ -13,14 +13,14 @@ export function refuseOtherSites(access: Access, env: Env): MiddlewareHandler {
     const header = req.header('origin');
     const origin = header !== undefined && URL.canParse(header) ? new URL(header) : undefined;
     const site = req.header('sec-fetch-site');
-    // Over plain HTTP to another machine, a browser sends only the origin.
+    // Over plain HTTP to another machine, a browser sends Origin but no Sec-Fetch-Site.
     const isOurs = site ? site === 'same-origin' : header === undefined || hostsOf(req).includes(origin?.host ?? '');
     if (!isOurs) {
       throw new Forbidden(
         'This form came from another site, so nothing was done. If it did not, have the proxy pass on the Host header, with its port.',
       );
     }
-    // Any site can point its own name at 127.0.0.1, and is then of the same origin.
+    // DNS rebinding: any site can point its own name at 127.0.0.1, and then counts as same-origin.
     if (isForThisMachine && origin && !isLoopback(origin.hostname.replace(/^\[|\]$/g, ''))) {
       throw new Forbidden(
         'With no token set, buttons work only at localhost. Set LAKELINE_TOKEN, or LAKELINE_ALLOW_ANONYMOUS=true.',

@@ -10,9 +10,9 @@ import type { Caller } from '../access/caller.ts';
 
 const COOKIE = 'lakeline_session';
 const LIFETIME_SECONDS = 12 * 60 * 60;
-/** Browsers drop a larger one without a word. */
+/** Browsers silently drop a larger cookie. */
 const LARGEST_COOKIE = 4000;
-/** In the ledger, which all replicas share. */
+/** Names the cookies' encryption key in the ledger, where all replicas share it. */
 const KEY = 'console session key';
 
 /** The cookie holds the token, encrypted. It is checked at each request, so a session ends when its token does. */
@@ -43,7 +43,7 @@ export function endSession(context: Context): void {
   setCookie(context, '', 0);
 }
 
-/** With no Path, a browser takes the folder of the address that it used: the console's, under any prefix. */
+/** No Path is set, so the browser uses the request's directory: the console's, under any proxy prefix. */
 function setCookie({ req, header }: Context, value: string, seconds: number): void {
   const isSecure = [req.header('origin'), req.header('x-forwarded-proto')].some((text) => text?.startsWith('https'));
   header('set-cookie', `${COOKIE}=${value}; Max-Age=${seconds}; HttpOnly; SameSite=Lax${isSecure ? '; Secure' : ''}`);

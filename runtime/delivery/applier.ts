@@ -14,7 +14,7 @@ import type { EventOutcome } from '../monitoring/metrics.ts';
 import type { Host } from './host.ts';
 import { giveUp, holding, park } from './setbacks.ts';
 
-/** For each function, so that one's backlog never delays another. */
+/** Per function, so that one function's backlog never delays another's events. */
 const EVENTS_AT_ONCE = 8;
 const EVENTS_IN_TURN = 100;
 
@@ -36,7 +36,7 @@ export class Applier {
     private readonly submit: (jobs: Job[], holdUntil?: AbortSignal) => Promise<void>,
   ) {}
 
-  /** Jobs of one key go in order, and different keys side by side. */
+  /** Jobs with the same key run in order, and different keys concurrently. */
   async applyAll(jobs: Job[], holdUntil?: AbortSignal): Promise<Postponed[]> {
     const postponed: Postponed[] = [];
     await allOf(groupBy(jobs, ({ fn, event }) => `${fn.name} ${event.partitionkey}`).values(), async (ofKey) => {
@@ -57,7 +57,7 @@ export class Applier {
     return postponed;
   }
 
-  /** If they fail together, each is tried on its own, so that only those at fault are parked. */
+  /** Applies jobs in one run. If that fails, each is retried alone, so that only the faulty ones are parked. */
   private async applyTogether(jobs: [Job, ...Job[]], holdUntil: AbortSignal | undefined): Promise<void> {
     const { services, metrics, outages } = this.host;
     const [first, ...others] = jobs;
@@ -88,7 +88,7 @@ export class Applier {
     for (const job of others) await this.traced(job, async () => applied(job, { writes: 0, with: first.event.id }));
   }
 
-  /** `twins` say the same as the job, and are settled by it. */
+  /** `twins` are hints with the same data as the job. They are not run, only logged as coalesced. */
   private apply(job: Job, holdUntil: AbortSignal | undefined, emitted: boolean, twins: Job[] = []): Promise<void> {
     return this.traced(job, async () => {
       const outcome = await this.applyOrPark(job, holdUntil, emitted);
@@ -119,7 +119,7 @@ export class Applier {
       await (fn.urgent ? urgently(run) : run());
     };
     try {
-      // The function that emitted an event keeps its own turn meanwhile, and might otherwise wait for itself.
+      // An emitted event skips the concurrency limit: its emitter still occupies a slot, so waiting could deadlock.
       await holding(this.host, fn.name, [event], emitted ? attempt : (): Promise<void> => limit(attempt), holdUntil);
     } catch (error) {
       if (error instanceof Unavailable || holdUntil?.aborted) throw error;
@@ -153,7 +153,7 @@ export class Applier {
   }
 }
 
-/** What one run of the function settles: equal hints, a batch, or else one event. */
+/** Splits one key's jobs into runs of the function: a group of equal hints, a batch, or a single event. */
 function turnsOf(ofKey: [Job, ...Job[]]): [Job, ...Job[]][] {
   const { coalesces, runAll } = ofKey[0].fn;
   if (coalesces) return [...groupBy(ofKey, ({ event }) => JSON.stringify(event.data)).values()];

@@ -11,15 +11,15 @@ import { noteEvent } from '../monitoring/event-log.ts';
 import type { Applier, Postponed } from './applier.ts';
 import type { Host } from './host.ts';
 
-/** For each function. */
+/** The backlog's limits, per function. */
 export const MOST_EVENTS = 100_000;
 export const MOST_BYTES = 1024 * 1024 * 1024;
 
-/** Other processes leave an event to the one that stored it for this long. */
+/** For this long, only the process that stored an event tries to apply it. */
 const FIRST_TRY_MS = 5000;
-/** Spark gives up on a request after 5 s. */
+/** How long a sender is kept waiting for its events to be applied. Spark gives up on a request after 5 s. */
 const SENDER_WAITS_MS = 3000;
-/** Tries that outlive their request. Past this, new events are only stored, and take no memory. */
+/** Tries per function that may outlive their request. Beyond this, new events are only stored, to bound memory. */
 const MOST_OVERDUE = 8;
 
 export type Stored = Job & { entry: Entry };
@@ -69,7 +69,7 @@ export class Backlog {
     await this.leave(await this.store(jobs, 0), reason);
   }
 
-  /** Stores jobs of one function, to be applied after this time unless they are taken out first. */
+  /** Stores jobs of one function. The drain applies them after `dueInMs`, unless they are removed first. */
   async store(jobs: Job[], dueInMs: number): Promise<Stored[]> {
     const made = await mapInTurns(jobs, (job) => ({ ...job, ...newEntry(job, dueInMs) }));
     const name = jobs[0]?.fn.name ?? '';
@@ -85,7 +85,7 @@ export class Backlog {
     return stored;
   }
 
-  /** One try. Those that are applied or parked leave the backlog. */
+  /** Tries the jobs once. Those that are applied or parked leave the backlog. */
   async apply(stored: Stored[]): Promise<Postponed[]> {
     for (const { entry } of stored) this.inFlight.add(entry.key);
     try {
@@ -104,7 +104,7 @@ export class Backlog {
     return this.inFlight.has(key);
   }
 
-  /** Counts what all processes have stored, and gives the functions that have any. */
+  /** Refreshes the backlog's sizes from the ledger, across all processes. Gives the functions that have events. */
   async measure(): Promise<string[]> {
     const sizes = await this.host.services.ledger.sizes(entries);
     this.sizes = new Map(sizes.map(({ group, ...size }) => [group, size]));
@@ -116,7 +116,7 @@ export class Backlog {
     await Promise.all(this.tries);
   }
 
-  /** Hands stored jobs to the drain. Of equal hints only the newest stays, so that an outage costs a row for each table. */
+  /** Hands stored jobs to the drain. Only the newest of equal hints is kept, so an outage costs one row per table. */
   private async leave(stored: Stored[], reason: string): Promise<void> {
     const { ledger } = this.host.services;
     const writes = stored.flatMap(({ entry }) =>

@@ -17,7 +17,7 @@ import { StaleHints } from './stale-hints.ts';
 
 /**
  * Turns outcomes into delivery. Its methods resolve once an event may be acknowledged: it is queued, in the backlog,
- * applied or parked. If none of that can be done they wait, given a signal to wait until, or else throw `Unavailable`.
+ * applied or parked. Failing that, they wait until `holdUntil` aborts, or without it throw `Unavailable`.
  */
 export class Delivery {
   readonly backlog: Backlog;
@@ -34,7 +34,7 @@ export class Delivery {
     this.staleHints = new StaleHints(host, this.backlog);
   }
 
-  /** The jobs in an event from outside. One that holds none, such as the notice of a data file, is noted. */
+  /** The jobs in an incoming event. An event with none, such as a data file's notification, is logged as ignored. */
   jobsFor(event: LakeEvent): Job[] {
     const jobs = jobsFor({ ...envelopeWithoutSecrets(event), data: event.data }, this.host.services);
     if (jobs.length === 0)
@@ -42,7 +42,7 @@ export class Delivery {
     return jobs;
   }
 
-  /** Takes new jobs into the queue, or without one into the backlog. */
+  /** Sends new jobs to the queue or, in direct mode, to the backlog. */
   submit(jobs: Job[], holdUntil?: AbortSignal): Promise<void> {
     const { switchedOff, mode } = this.host;
     return allOf(groupBy(jobs, ({ fn }) => fn.name).values(), async (own) => {
@@ -53,7 +53,10 @@ export class Delivery {
     });
   }
 
-  /** Applies what a queue or a timer hands over. What waits for a source or a lock goes to the backlog, and holds up no other. */
+  /**
+   * Applies jobs from a queue or a timer. A job that waits for a source or a lock goes to the backlog, so that it
+   * blocks no other.
+   */
   async applyAll(jobs: Job[], holdUntil?: AbortSignal): Promise<void> {
     const [startedAt, due] = [Date.now(), await this.staleHints.without(jobs)];
     const postponed = await this.applier.applyAll(due, holdUntil);
@@ -90,7 +93,7 @@ export class Delivery {
     return this.backlog.submit(jobs).catch((error: unknown) => giveUp(this.host, jobs, error, undefined));
   }
 
-  /** An event that the queue will never take, such as a large one, goes by way of the backlog. */
+  /** An event that the queue can never accept, such as an oversized one, goes through the backlog instead. */
   private async enqueue(queue: Queue, jobs: [Job, ...Job[]], holdUntil: AbortSignal | undefined): Promise<void> {
     const { tracing, mode } = this.host;
     const { name } = jobs[0].fn;
@@ -98,7 +101,7 @@ export class Delivery {
     const events = sent.map(({ event }) => event);
     const send = async (marked: LakeEvent[]): Promise<void> => {
       const publish = (): Promise<void> => queue.publish(name, marked);
-      // The queue has its own deadline, and a sender waits no longer than that.
+      // Without `holdUntil` a sender is waiting, so publish only once, within the queue's own deadline.
       await (holdUntil ? holding(this.host, name, marked, publish, holdUntil) : publish());
       for (const event of marked) noteEvent(this.host, 'queued', name, event);
     };

@@ -15,7 +15,10 @@ const BATCH_EVENTS = 256;
 const BATCH_BYTES = 4 * 1024 * 1024;
 const MOST_DEATHS = 5;
 
-/** Applies the backlog until `signal` aborts. Each function's is drained by one process at a time, and delays no other's. */
+/**
+ * Applies the backlog until `signal` aborts. Each function's events are drained by one process at a time, and delay no
+ * other function's.
+ */
 export async function drain(host: Host, backlog: Backlog, signal: AbortSignal): Promise<void> {
   const passes = new Map<LakeFunction, Promise<unknown>>();
   const complain = (error: unknown): void => host.log.debug({ reason: messageOf(error) }, 'the backlog has to wait');
@@ -42,18 +45,18 @@ export async function drain(host: Host, backlog: Backlog, signal: AbortSignal): 
   await Promise.all(passes.values());
 }
 
-/** Behind a queue, a function's own process may be asleep, so a gateway stands in for it. */
+/** With a queue, a function's own process may be scaled to zero, so a gateway drains that function's backlog too. */
 function isDrainedHere({ functions, switchedOff, mode }: Host, { leftFor }: Backlog, fn: LakeFunction): boolean {
   if (functions.includes(fn)) return true;
   if (!mode.queue || fn.privileged || switchedOff.includes(fn)) return false;
   return functions.length === 0 || leftFor.has(fn.name);
 }
 
-/** Batches double while all goes well. In an outage one event at a time asks whether it is over. */
+/** The batch size doubles after each success. In an outage it drops to one event, which probes for recovery. */
 async function passOver(host: Host, backlog: Backlog, fn: LakeFunction, signal: AbortSignal): Promise<void> {
   const batch: Entry[] = [];
   let [size, bytes, isWhole] = [1, 0, true];
-  /** Tells whether the pass can go on. */
+  /** Applies the batch, and returns whether the pass can go on. */
   const flush = async (): Promise<boolean> => {
     if (batch.length === 0) return true;
     const errors = await applyBatch(host, backlog, fn, batch.splice(0));
@@ -72,7 +75,10 @@ async function passOver(host: Host, backlog: Backlog, fn: LakeFunction, signal: 
   if (isWhole && size > 1) await host.outages.end(fn.name, true);
 }
 
-/** Gives the outages that it met. An event that keeps ending its process is parked, or no start would get past it. */
+/**
+ * Returns the outages that the batch met. An event that keeps crashing the process is parked, or it would crash every
+ * restart.
+ */
 async function applyBatch(host: Host, backlog: Backlog, fn: LakeFunction, seen: Entry[]): Promise<Error[]> {
   const { ledger } = host.services;
   const current = await ledger.getAll(

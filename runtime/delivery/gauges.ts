@@ -13,7 +13,7 @@ import { INBOX } from './worker.ts';
 
 type Counts = Map<string, number>;
 
-/** Counting reads every problem, so a count is kept for longer the more there are. */
+/** Counting reads every problem, so a slow count is cached for longer, up to this limit. */
 const LONGEST_KEEP_MS = 60_000;
 
 /** Reported even at zero, so that a healthy ledger does not look like a missing metric. */
@@ -24,7 +24,7 @@ export function addGauges({ metrics: { registry }, services, mode, log }: Host, 
   watchLedger(registry, services.ledger);
   const kafka = mode.name === 'kafka' && readKafkaSettings(services.env);
   if (!kafka) return;
-  // Every function's, so that one whose workers are all gone is still reported.
+  // Every function's topic, so that lag is still reported for a function whose workers are all gone.
   const channels = [
     ...FUNCTIONS.map(({ name }) => ({ channel: name })),
     { channel: INBOX, topics: kafka.sourceTopics },

@@ -11,7 +11,7 @@ import type { Outages } from './outages.ts';
 
 export type Mode =
   | { name: 'direct'; queue?: undefined; bus?: undefined }
-  /** It has a bus only to read source topics. */
+  /** Under Knative, `bus` is used only to read source topics. */
   | { name: 'knative'; queue: Queue; bus?: Bus; sourceTopics?: string[] }
   | { name: 'kafka'; queue: Queue; bus: Bus; sourceTopics: string[] };
 
@@ -32,7 +32,7 @@ export interface Host extends Observers {
   services: Services;
   /** The functions that run in this process. */
   functions: LakeFunction[];
-  /** Those that run in no process. */
+  /** The functions that run in no process. */
   switchedOff: LakeFunction[];
   mode: Mode;
   outages: Outages;

@@ -7,13 +7,13 @@ import type { Job } from '../invocation/routing.ts';
 import { COPY } from '../knative/signature.ts';
 import type { Backlog } from './backlog.ts';
 
-/** Long enough for a function's cold start. */
+/** How long a copy waits before the drain applies it: long enough for a function's cold start. */
 const COPY_DUE_MS = 15_000;
 const LEDGER_WAIT_MS = 500;
 
 /**
  * A new Trigger starts at the end of its topic, and misses what was sent before. So until a function has had a
- * delivery since this process started, each event for it leaves a copy in the backlog, which its delivery takes out.
+ * delivery since this process started, its events are also copied to the backlog. Delivery removes the copy.
  */
 export class NewTriggers {
   private readonly startedAt: number = Date.now();
@@ -24,7 +24,7 @@ export class NewTriggers {
     private readonly backlog: Backlog,
   ) {}
 
-  /** An outage of the ledger must not keep events from the Broker. */
+  /** Waits only briefly for the copies to be stored: a ledger outage must not keep events from the Broker. */
   async withCopies(functionName: string, jobs: Job[]): Promise<Job[]> {
     if (this.delivering.has(functionName)) return jobs;
     let marked = jobs;

@@ -3,10 +3,10 @@ import { type ListedProblem, problems, problemWrites } from '../../shared/claims
 import type { Ledger } from '../../shared/ledger/ledger.ts';
 
 const NOTES_APART_MS = 30_000;
-/** A process that dies cannot take its note back. Knative's retries come up to two minutes apart. */
+/** A listed outage expires, since a process that dies cannot clear it. Knative's retries come up to 2 minutes apart. */
 const LISTED_MS = 3 * 60_000;
 
-/** Lists what each function's events wait for, as long as they do. It never throws: the ledger may be what is down. */
+/** Lists a problem for each function whose events wait on an outage. Never throws: the ledger may be what is down. */
 export class Outages {
   private readonly noted: Map<string, { since: string; at: number; stored: Promise<unknown> }> = new Map();
 
@@ -31,7 +31,10 @@ export class Outages {
     await stored;
   }
 
-  /** It costs nothing unless this process has made a note, or may be the successor of one that has. */
+  /**
+   * Clears the function's outage. Touches the ledger only if this process listed one, on the first call (an earlier
+   * process may have), or with `whoeverNoted`.
+   */
   async end(functionName: string, whoeverNoted = false): Promise<void> {
     const last = this.noted.get(functionName);
     if (!this.noted.delete(functionName) && !whoeverNoted && this.cleared.has(functionName)) return;

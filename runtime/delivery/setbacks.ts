@@ -27,7 +27,7 @@ export async function park(
     await mode.bus
       .publishDeadLetter({ event: letter.event, reason: letter.reason, functionName })
       .catch((refusal: unknown) => {
-        // The ledger has the letter, and the topic only a copy.
+        // Too large for the dead-letter topic is no failure: the ledger has the letter, and the topic only a copy.
         if (!(refusal instanceof TooLarge)) throw refusal;
       });
   };
@@ -35,7 +35,7 @@ export async function park(
   noteEvent(host, 'parked', functionName, event, { deadLetter: letter.id, reason: letter.reason });
 }
 
-/** Notes the events as waiting for as long as an outage holds the task up. */
+/** Runs the task with retries, and reports the events as waiting for as long as an outage delays it. */
 export async function holding(
   host: Host,
   name: string,
@@ -60,7 +60,7 @@ export async function holding(
   }
 }
 
-/** The events are not acknowledged, so their sender or the queue hands them over again. */
+/** Logs the jobs and rethrows. Their events are not acknowledged, so the sender or the queue delivers them again. */
 export function giveUp(host: Host, jobs: Job[], error: unknown, holdUntil: AbortSignal | undefined): never {
   const outcome = holdUntil?.aborted ? 'interrupted' : 'refused';
   for (const { fn, event } of jobs) noteEvent(host, outcome, fn.name, event, { reason: messageOf(error) });

@@ -9,11 +9,11 @@ const LOOK_AGAIN_MS = 10_000;
 
 interface LastRead {
   startedAt: number;
-  /** When the look that stands for the hints skipped since is due. */
+  /** When the follow-up read, which covers the hints dropped since `startedAt`, is due. */
   lookAgainAt?: number;
 }
 
-/** Drops queued hints that a read of their source has overtaken. */
+/** Drops queued hints that are older than the last read of their source. */
 export class StaleHints {
   private readonly reads: LRUCache<string, LastRead> = new LRUCache({ max: MOST_HINTS });
 
@@ -22,12 +22,15 @@ export class StaleHints {
     private readonly backlog: Backlog,
   ) {}
 
-  /** These jobs have been applied or parked, by runs that began after this time. */
+  /** Records that these jobs were applied or parked, by runs that began after `startedAt`. */
   noteRead(jobs: Job[], startedAt: number): void {
     for (const job of jobs) if (job.fn.coalesces) this.reads.set(nameOf(job), { startedAt });
   }
 
-  /** A hint's time is by another machine's clock. So one later look stands for all that are dropped. */
+  /**
+   * The jobs without the stale hints. A hint's time comes from another machine's clock, so one follow-up read is
+   * scheduled to cover the dropped ones.
+   */
   async without(jobs: Job[]): Promise<Job[]> {
     const due: Job[] = [];
     for (const job of jobs) {

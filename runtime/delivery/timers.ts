@@ -6,10 +6,13 @@ import { manualJob } from '../invocation/routing.ts';
 import type { Delivery } from './delivery.ts';
 import type { Host } from './host.ts';
 
-/** The last turn is in the ledger, so a restart neither skips nor repeats one. */
+/**
+ * How often a long timer checks whether it is due. Its last run is in the ledger, so a restart neither skips nor
+ * repeats a run.
+ */
 const LONGEST_NAP_MS = 60_000;
 
-/** Runs the timers of this process's functions until `signal` aborts. Of several workers, one takes each turn. */
+/** Runs the timers of this process's functions until `signal` aborts. Only one of several workers runs each tick. */
 export async function runTimers(
   { services, functions, log }: Host,
   delivery: Delivery,

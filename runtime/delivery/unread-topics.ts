@@ -8,7 +8,10 @@ import type { Host } from './host.ts';
 
 const LOOKS_APART_MS = 10_000;
 
-/** Lists each function whose events lie in Kafka with no worker to read them. `queuedFor` gains the names as events are sent. */
+/**
+ * Lists a problem for each function that has events in Kafka but no worker. `Delivery` adds to `queuedFor` as it
+ * publishes, which prompts a new check.
+ */
 export async function listUnread(host: Host, queuedFor: Set<string>, signal: AbortSignal): Promise<void> {
   const { services, functions, log } = host;
   const settings = readKafkaSettings(services.env) as KafkaSettings;
@@ -27,7 +30,7 @@ export async function listUnread(host: Host, queuedFor: Set<string>, signal: Abo
     }
   }
 
-  // At first it only takes back what was listed of the functions that run here: other workers may be starting too.
+  // The first pass only clears the problems of functions that run here, since other workers may still be starting.
   for (let names = own; !signal.aborted; names = [...queuedFor]) {
     for (const name of names) queuedFor.delete(name);
     await look(names).catch((error: unknown) => {

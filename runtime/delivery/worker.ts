@@ -10,15 +10,15 @@ export const INBOX = 'inbox';
 const SOURCES = 'sources';
 const RECORDS_PER_TURN = 4;
 
-/** Consumes the topic of each function that runs here, and hands what others wrote on to those topics. */
+/** Consumes the topic of each function that runs here, and routes inbox and source records to the functions' topics. */
 export function startWorker(host: Host, bus: Bus, delivery: Delivery, sourceTopics: string[]): void {
   for (const { name } of host.functions) bus.consume({ channel: name, onBatch: handlerFor(host, delivery, name) });
   bus.consume({ channel: INBOX, topics: sourceTopics, onBatch: handlerFor(host, delivery, INBOX) });
 }
 
 /**
- * Under Knative, hands what others wrote on to the Broker. A KafkaSource would not do: one record that it cannot
- * turn into a request blocks its partition, and it can show no token.
+ * Under Knative, forwards records from source topics to the Broker. A KafkaSource would not do: one record that it
+ * cannot turn into a request blocks its partition, and it cannot send a token.
  */
 export function readSourceTopics(host: Host, bus: Bus, delivery: Delivery, topics?: string[]): void {
   bus.consume({ channel: SOURCES, topics, withoutOwnTopic: true, onBatch: handlerFor(host, delivery, SOURCES) });
@@ -43,7 +43,7 @@ function handlerFor(host: Host, delivery: Delivery, channel: string): BatchHandl
   return async (records, signal): Promise<void> => {
     const jobs: Job[] = [];
     for (const [index, record] of records.entries()) {
-      // Checking a large batch would otherwise hold up every other function.
+      // Yield regularly, or validating a large batch would block every other function.
       if (index % RECORDS_PER_TURN === RECORDS_PER_TURN - 1)
         await (jobs.at(-1)?.fn.runAll ? yieldToUrgent() : yieldTurn());
       await yieldIfDue();

@@ -12,7 +12,7 @@ export interface Bucket {
   swept: boolean;
 }
 
-/** The folders that these locations name in each bucket, as far as they hold no placeholder. */
+/** The bucket and folder of each location, cut before its first placeholder or wildcard. */
 function placesOf(locations: string[]): { bucket: string; folder: string }[] {
   return locations.flatMap((location) => {
     const [, bucket, folder = ''] =

@@ -11,7 +11,7 @@ import { checkRights, checkToken } from './token.ts';
 const MODELLED_VERSION = '1.12';
 const NUMERIC = ['integer', 'number'];
 
-/** The server, the token, its rights and our custom properties. Each of the first two is needed by what follows it. */
+/** Checks the server, the token, its rights and our custom properties. A failed server or token skips later checks. */
 export async function checkCatalog(patient: Patient, config: Config): Promise<Finding[]> {
   const notChecked = (reason: string, checks: string[]): Finding[] =>
     checks.map((check) => findingsOf(check).skipped(`Not checked: ${reason}`));
@@ -46,7 +46,7 @@ function remedyForServer(error: unknown): Remedy {
 async function checkVersion({ env }: Patient, ended: AbortSignal): Promise<Finding[]> {
   const { ok, warning } = findingsOf('catalog');
   const { url, token = 'none' } = catalogSettingsIn(env).catalog;
-  // The route is open to all, so a bad token or login cannot pass for a server that is down.
+  // /system/version needs no login, so bad credentials are not mistaken for a server that is down.
   const transport = new HttpTransport({ url, token });
   closeWhen(ended, () => transport.close());
   const version = (await new Api(transport).get<{ version?: unknown }>('/system/version'))?.version;

@@ -15,7 +15,7 @@ export interface Examination {
   dryRun?: boolean;
   /** Ends the conformance probes early. What they made is still removed. */
   signal?: AbortSignal;
-  /** For each check. */
+  /** The time limit of each check. */
   deadlineMs?: number;
 }
 

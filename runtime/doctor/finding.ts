@@ -1,7 +1,7 @@
 import type { Env } from '../../shared/util/env.ts';
 import { messageOf, SettingsError } from '../../shared/util/errors.ts';
 
-/** Only `failed` fails the run. `kinder` is a server that spares us a fault which we work round. */
+/** Only `failed` fails the run. `kinder` means that the server lacks a quirk that Lakeline works around. */
 export type Status = 'ok' | 'kinder' | 'skipped' | 'warning' | 'failed';
 
 export interface Remedy {
@@ -44,7 +44,7 @@ export function findingsOf(check: string): Record<Status, Writer> {
   };
 }
 
-/** Runs one check. Whatever it throws, and its silence, become a failure with the remedy that `remedyFor` gives. */
+/** Runs one check. An error or a timeout becomes a failed finding, with the remedy that `remedyFor` gives. */
 export async function attempt(
   check: string,
   { deadlineMs }: Patient,
@@ -67,14 +67,14 @@ export async function attempt(
   }
 }
 
-/** Lets go of a client when its check ends, in time or not. */
+/** Closes a client when its check ends or times out. */
 export function closeWhen(ended: AbortSignal, close: () => unknown): void {
   ended.addEventListener('abort', () => Promise.resolve().then(close).catch(ignoreFailedClose), { once: true });
 }
 
 function ignoreFailedClose(): void {}
 
-/** One word of a shell command. */
+/** Quotes text as one shell argument. */
 export function quoted(text: string): string {
   return /^[\w./:,@=-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

@@ -12,7 +12,7 @@ import { openLog } from '../settings/log.ts';
 import { attempt, closeWhen, type Finding, findingsOf, listed, type Patient, type Remedy } from './finding.ts';
 import { SHARE_THE_LEDGER } from './ledger.ts';
 
-/** kafkajs's `ConfigResourceTypes.TOPIC`, which would load the library. */
+/** kafkajs's `ConfigResourceTypes.TOPIC`, inlined because importing it would load the library. */
 const TOPIC_RESOURCE = 2;
 
 export async function checkKafka(patient: Patient): Promise<Finding[]> {
@@ -83,7 +83,7 @@ async function checkTopics(admin: Admin, settings: KafkaSettings, brokerCount: n
   return findings.length > 0 ? findings : [ok(`All ${needed.length} exist`)];
 }
 
-/** None, if our user may not read the topics' settings: Lakeline itself needs no such right. */
+/** Empty if our user may not read the topics' settings: Lakeline itself does not need that right. */
 async function compactedAmong(admin: Admin, topics: string[]): Promise<string[]> {
   if (topics.length === 0) return [];
   const resources = topics.map((name) => ({ type: TOPIC_RESOURCE, name, configNames: ['cleanup.policy'] }));
@@ -105,7 +105,7 @@ async function checkWorkers(admin: Admin, groupIds: string[]): Promise<Finding[]
     : [];
 }
 
-/** A Broker has no route that we could ask without sending it an event. */
+/** Only opens a TCP connection: a Broker has no route that can be called without sending it an event. */
 function checkSink(patient: Patient): Promise<Finding[]> {
   const remedy = { fix: 'See that the Knative Broker is ready', command: 'kubectl get brokers --all-namespaces' };
   return attempt(

@@ -3,7 +3,7 @@ import { type Finding, findingsOf, listed } from './finding.ts';
 
 const { ok, failed } = findingsOf('ledger');
 
-/** The verdict on a ledger that can be written. */
+/** Compares a writable ledger's applied migrations with those that this version knows. */
 export function judgeMigrations(ledger: string, applied: string[]): Finding {
   const known = migrationNames();
   const unknown = applied.filter((name) => !known.includes(name));

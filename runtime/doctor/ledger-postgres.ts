@@ -42,7 +42,7 @@ export async function checkPostgres(patient: Patient, connectionString: string):
   return attempt('ledger', patient, remedyFor, async (ended) => {
     const client = new pg.Client({ connectionString, connectionTimeoutMillis: patient.deadlineMs });
     database = client.database ?? '';
-    // A dropped connection shows as a failed query; left unheard it would end the process.
+    // A dropped connection also fails the query. Without a listener, its error event would crash the process.
     client.on('error', () => {});
     closeWhen(ended, () => client.end());
     const ledger = `PostgreSQL at ${client.host}:${client.port}/${database}`;

@@ -15,7 +15,7 @@ export const SHARE_THE_LEDGER: Required<Remedy> = {
   command: 'export LAKELINE_LEDGER=postgres://USER:PASSWORD@HOST/DATABASE',
 };
 
-/** It never opens the ledger as the engine does, since that would create and migrate it. */
+/** Does not use `openLedger`, which would create and migrate the ledger. */
 export async function checkLedger(patient: Patient): Promise<Finding[]> {
   const address = setting(patient.env, 'LAKELINE_LEDGER') ?? defaultLedger(patient.env);
   if (address === undefined) return [skipped('Not checked: the default ledger is named for the catalog')];
@@ -44,7 +44,7 @@ async function checkFile(patient: Patient, path: string): Promise<Finding[]> {
     async (ended) => {
       let folder = dirname(path);
       while (!existsSync(folder)) folder = dirname(folder);
-      // SQLite keeps two more files beside the ledger. The slash refuses a file in the folder's place.
+      // SQLite needs to write two more files in the folder. The trailing slash fails if `folder` is a plain file.
       accessSync(`${folder}/`, constants.W_OK);
       if (!existsSync(path)) return [judgeMigrations(path, [])];
       accessSync(path, constants.W_OK);

@@ -12,7 +12,7 @@ export interface Rule {
 export const WRITES = ['Put', 'Copy', 'CompleteMultipartUpload'].map((name) => `s3:ObjectCreated:${name}`);
 export const DELETES = ['s3:ObjectRemoved:Delete'];
 
-/** Stands for any folder's name: no real filter names it. */
+/** A placeholder for any table's folder. No real filter contains this name. */
 export const ANY_TABLE = 'any~table/';
 
 export function rulesIn(configuration: NotificationConfiguration): Rule[] {
@@ -40,7 +40,7 @@ export function sends(rules: Rule[], events: string[], keys: string[]): boolean 
   return events.every((event) => keys.every((key) => rules.some((rule) => names(rule, event) && passes(rule, key))));
 }
 
-/** Two commits of the table in this folder, which is empty or ends in a slash. */
+/** The keys of two sample commits for the table in `folder`, which is empty or ends in a slash. */
 export function commitsOf(folder: string): string[] {
   return [7, 10].map((version) => `${folder}_delta_log/${String(version).padStart(20, '0')}.json`);
 }
@@ -52,7 +52,7 @@ export function foldersMeantBy(rules: Rule[]): string[] {
       const [folder = '', log] = prefix.replaceAll('*', ANY_TABLE).replaceAll('//', '/').split('_delta_log');
       return log === undefined ? folder + ANY_TABLE : folder;
     }),
-    // The prefix `_delta_log/` is meant for every table, but fits only one at the bucket's root.
+    // Drop the empty folder: the prefix `_delta_log/` is meant for every table, but matches only at the bucket's root.
   ).filter((folder) => folder !== '');
 }
 
@@ -61,7 +61,7 @@ export function describeRule({ target, events, prefix, suffix }: Rule): string {
   return `${target} gets ${events.join(', ')}${filters.length > 0 ? ` with ${filters.join(' and ')}` : ''}`;
 }
 
-/** In a filter, MinIO takes `*` for any text. AWS takes it as it stands. */
+/** MinIO treats `*` in a filter as a wildcard. AWS takes it literally. */
 function passes(rule: Rule, key: string): boolean {
   const { prefix, suffix } = rule;
   return isMinio(rule) ? matchesWildcards(`${prefix}*${suffix}`, key) : key.startsWith(prefix) && key.endsWith(suffix);

@@ -13,12 +13,12 @@ import {
   WRITES,
 } from './notification-rules.ts';
 
-/** What the store showed of it. */
+/** What the doctor read from the object store about one bucket. */
 export interface Sight {
   rules: Rule[];
-  /** The folders of the Delta tables among its first objects. */
+  /** The folders of the Delta tables in the first page of the bucket's listing. */
   tables: string[];
-  /** It has objects, and we saw them all. */
+  /** The bucket is not empty, and the listing was complete. */
   seenWhole: boolean;
   /** The store is not AWS. */
   hasEndpoint: boolean;
@@ -53,7 +53,7 @@ function judgeCommits(bucket: Bucket, sight: Sight): Finding {
   }
   if (missed.length > 0) {
     const message = `Commits in ${listed(missed.map(place))} are not notified: ${present}`;
-    // Tables that the config file does not ask for may be left out on purpose.
+    // A missed root from the config file fails. Other tables may be left out on purpose, so they only warn.
     return (missed.some((folder) => folder.endsWith(ANY_TABLE)) ? say.failed : say.warning)(message, fix, command);
   }
   if (!heard.every((folder) => hears(DELETES, folder))) {
@@ -77,7 +77,7 @@ function judgeDbt(bucket: Bucket, sight: Sight): Finding[] {
 }
 
 function remedy({ name }: Bucket, { rules, hasEndpoint }: Sight, minioFlags: string, awsFilter: string): Remedy {
-  // AWS has no call that adds one rule, and a command that replaced them all could cut another reader off.
+  // No command for AWS: its API can only replace all rules, which could drop another consumer's.
   if (rules.length > 0 ? !rules.some(isMinio) : !hasEndpoint) {
     return {
       fix: `Give the bucket a rule for s3:ObjectCreated:* and s3:ObjectRemoved:*, filtered by ${awsFilter} alone`,

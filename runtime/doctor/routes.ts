@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import { InvalidInput } from '../../events/errors.ts';
 import type { Host } from '../delivery/host.ts';
 
-/** Checks this process's own settings. A request names nothing to read or contact. */
+/** Checks this process's own settings. A request cannot choose what is read or contacted. */
 export function doctorRoutes({ services }: Host): Hono {
   const oneAtATime = pLimit(1);
   return new Hono().post('/doctor', async ({ req, json }) => {

@@ -9,19 +9,19 @@ import { openLog } from '../settings/log.ts';
 import { functionsIn, portIn, readSettings, type Settings } from '../settings/settings.ts';
 import { type Finding, findingsOf } from './finding.ts';
 
-/** Left unset, each of these silently switches something off. */
+/** Checked for misspellings: left unset, each of these silently switches something off. */
 const OPTIONAL_SETTINGS = `OPENMETADATA_URL OPENMETADATA_TOKEN OPENMETADATA_TOKEN_FILE AWS_ENDPOINT_URL KAFKA_BROKERS
   HIVE_METASTORE_DATABASE_URL NESSIE_URL NESSIE_TOKEN MARQUEZ_URL MARQUEZ_TOKEN LAKELINE_LEDGER LAKELINE_CONFIG
   LAKELINE_TOKEN LAKELINE_FUNCTIONS LAKELINE_FUNCTIONS_DEPLOYED LAKELINE_URL`.split(/\s+/);
 const MOST_TYPOS = 2;
 
-/** The catalog's and the default ledger's settings alone, so that a fault in another fails only its own check. */
+/** Reads only the catalog's and the default ledger's settings, so that another bad setting fails only its own check. */
 export function catalogSettingsIn(env: Env): Settings {
   const own = Object.entries(env).filter(([name]) => /^(OPENMETADATA_|HOME$|XDG_STATE_HOME$)/.test(name));
   return readSettings(Object.fromEntries(own));
 }
 
-/** The settings of the process itself. Those of a server are read by its own check. */
+/** Checks the settings of the process itself. Each outside system's settings are read by that system's check. */
 export async function checkSettings(env: Env, config: Config): Promise<Finding[]> {
   const { ok, warning, failed } = findingsOf('settings');
   const faultOf = (read: () => unknown): Promise<string[]> =>
@@ -41,7 +41,7 @@ export async function checkSettings(env: Env, config: Config): Promise<Finding[]
     accessFault(true),
   ]);
   const faults = messages.flat().map((message) => failed(message, 'Correct that setting'));
-  // No failure, since `serve --allow-anonymous` gives a consent that the settings do not show.
+  // Only a warning: `serve --allow-anonymous` may allow open access, and the settings do not show that flag.
   const exposed = faults.length > 0 ? [] : await accessFault(false);
   faults.push(
     ...exposed.map((message) => warning(message, 'Set a token', 'export LAKELINE_TOKEN=$(openssl rand -hex 32)')),
@@ -69,12 +69,12 @@ export async function checkConfig(env: Env): Promise<{ config: Config; finding: 
 }
 
 const SECRET_NAME = /(TOKEN(_LINEAGE)?|PASSWORD|SECRET|SECRET_ACCESS_KEY)$/;
-/** Blanking a word as short as `admin` wherever it stands would garble the text, and so give the word away. */
+/** Shorter secrets are not masked: masking a word like `admin` everywhere would garble the text and reveal the word. */
 const SHORTEST_SECRET = 6;
 /** A JWT, or the token that bootstrap makes for producers. */
 const TOKEN = /\beyJ[\w-]+\.[\w-]+\.[\w-]*|\blakeline_[\da-f]{64}/g;
 
-/** We print no secret ourselves, but a failure quotes a server, and a proxy's error page may repeat our request. */
+/** Masks secrets in failures, which quote servers: a proxy's error page may echo our request. */
 export function withoutSecrets(env: Env, findings: Finding[]): Finding[] {
   const secrets = Object.entries(env)
     .flatMap(([name, value = '']) =>

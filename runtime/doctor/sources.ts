@@ -68,7 +68,7 @@ export async function checkMarquez(patient: Patient): Promise<Finding[]> {
     const url = urlSetting(patient.env, 'MARQUEZ_URL') ?? '';
     const marquez = openMarquez({ url, token: tokenSetting(patient.env, 'MARQUEZ_TOKEN') });
     closeWhen(ended, () => marquez.close());
-    // Marquez counts every event in the range, so the range is one that holds none.
+    // Marquez counts every event in the range, so ask for an empty range.
     for await (const _page of marquez.pages({ since: 0, until: 1 })) break;
     return [ok(`Events can be listed at ${url}`)];
   });

@@ -19,7 +19,7 @@ export async function checkStorage(patient: Patient, config: Config): Promise<Fi
   const { ok, skipped, warning } = findingsOf('storage');
   let buckets = bucketsIn(config);
   const hasEndpoint = Boolean(setting(env, 'AWS_ENDPOINT_URL') ?? setting(env, 'AWS_ENDPOINT_URL_S3'));
-  // Credentials alone do not count: a shell often has some that are meant for other work.
+  // Credentials alone do not mean that S3 is in use: a shell often has some that are meant for other work.
   if (!hasEndpoint && buckets.length === 0) {
     return [skipped('AWS_ENDPOINT_URL is not set, and the config file names no bucket')];
   }
@@ -82,7 +82,7 @@ async function checkBucket(patient: Patient, s3: S3, bucket: Bucket, hasEndpoint
     return [ok('It can be listed, and a Delta commit read')];
   });
   if (reading[0]?.status === 'failed') {
-    // A store may list buckets that are other people's.
+    // The store may list other people's buckets, so one that the config file does not name only warns.
     const isOurs = bucket.forTables || bucket.dbtFolders.length > 0;
     return isOurs ? reading : reading.map((finding) => ({ ...finding, status: 'warning' }));
   }

@@ -34,7 +34,7 @@ export function createApp(host: Host, delivery: Delivery, access: Access): Hono 
   const app = new Hono()
     .use(observeRequests(host))
     .get('/health/liveness', () => health(mode.bus?.alive() ?? true))
-    // Whether events can be taken. Never the catalog or its token: events wait while those are down.
+    // Ready means able to accept events. The catalog and its token are not checked: events wait while those fail.
     .get('/health/readiness', async () =>
       health(mode.queue ? (mode.bus?.ready() ?? true) : (await ledger()).up !== false),
     )
@@ -69,7 +69,7 @@ function statusFor(error: unknown): number {
   return error instanceof Unavailable ? 503 : 500;
 }
 
-/** For nginx's `auth_request`. It takes no bearer token, and tells a stranger nothing but no. */
+/** For nginx's `auth_request`. Checks the login cookie, never a bearer token, and gives no reason for a refusal. */
 export function gate(access: Access, cookie: string): Handler {
   return async (context): Promise<Response> => {
     const login = getCookie(context, cookie)?.replace(/^bearer /i, '');

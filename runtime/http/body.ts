@@ -6,13 +6,13 @@ import { yieldIfDue } from '../../shared/util/event-loop.ts';
 import { readLargeJson } from '../../shared/util/large-json.ts';
 import { holdFor } from './in-flight.ts';
 
-/** Before and after gunzip. Kafka topics that we create take a record of this size. */
+/** Applies before and after gunzip. The Kafka topics that we create accept a record of this size. */
 export const LARGEST_BODY = 16 * 1024 * 1024;
 /** For a route that anyone can reach, such as a sign-in form. */
 export const LARGEST_FORM = 256 * 1024;
-/** A parsed value takes far more memory than its text, which can be two characters. */
+/** JSON values per body. A parsed value takes far more memory than its text, which can be just two characters. */
 export const MOST_VALUES = 1_000_000;
-/** `JSON.parse` takes up to a microsecond for each, where all keys differ. */
+/** A larger body is parsed in steps: `JSON.parse` blocks for up to a microsecond a value, if all keys differ. */
 const MOST_VALUES_AT_ONCE = 400_000;
 
 /** The text of a request, plain or gzipped, whole or chunked. */
@@ -27,7 +27,7 @@ export async function readBody(request: Request): Promise<string> {
   const length = headers.get('content-length');
   if (Number(length) > largest) throw tooLarge();
   hold?.(Number(length));
-  // Leaving a stream early must not cancel it: that would close the connection before our answer.
+  // Stopping early must not cancel the stream: that would close the connection before the response is sent.
   const chunks = length === null ? request.body?.values({ preventCancel: true }) : undefined;
   let bytes = chunks ? await bytesUpTo(chunks, largest, tooLarge, hold) : new Uint8Array(await request.arrayBuffer());
   if (encoding !== 'identity') {
@@ -43,7 +43,7 @@ export async function readBody(request: Request): Promise<string> {
   return text;
 }
 
-/** Gives what `parse` would, which also has the last word on text that is no plain JSON. */
+/** Like `parse`, but yields to the event loop within a large body. Text that is not plain JSON goes to `parse`. */
 export async function parseInTurns(text: string, parse: (text: string) => unknown): Promise<unknown> {
   await yieldIfDue();
   if (text.length <= MOST_VALUES_AT_ONCE || outlineOf(text).values <= MOST_VALUES_AT_ONCE) return parse(text);

@@ -1,4 +1,4 @@
-// What Knative's Triggers, sources and pings bring. They show no token, and any pod can pose as one.
+// Handles requests from Knative's Triggers, sources and pings. They carry no token, and any pod can pose as one.
 import type { Context } from 'hono';
 import type { LakeEvent } from '../../events/envelope.ts';
 import { InvalidInput } from '../../events/errors.ts';
@@ -22,7 +22,7 @@ export function isFromKafka({ req }: Context): boolean {
   return req.header('ce-knativekafkaoffset') !== undefined;
 }
 
-/** Submits an event that we have signed, or a hint, of which only the data and time count. */
+/** Handles a request with no token. Submits only events that we signed, and hints (trusting only data and time). */
 export function withoutToken(
   clients: Clients & { env: Env },
   reception: Reception,
@@ -40,7 +40,7 @@ export function withoutToken(
       );
     }
     if (!isFromKafka(context)) throw new Unauthenticated();
-    // It may have been queued before the token changed, so a person must judge it.
+    // The event may be genuine but signed before the token changed, so it is parked for a person to judge.
     for (const job of jobs) await reception.keepUnsigned(job);
     return new Response(null, { status: 204 });
   }

@@ -2,7 +2,7 @@ import type { MiddlewareHandler } from 'hono';
 import { Unavailable } from '../../shared/util/errors.ts';
 
 export const MOST_REQUESTS = 1024;
-/** Of the bodies of requests that have no answer yet. Parsed, they take several times as much. */
+/** The total body size of unanswered requests. Parsed, the bodies take several times as much. */
 export const MOST_BYTES_BUFFERED = 64 * 1024 * 1024;
 
 /** Counts bytes against the limit until the request has its answer. */
@@ -10,16 +10,16 @@ export type Hold = (bytes: number) => void;
 
 const holds = new WeakMap<Request, Hold>();
 
-/** Undefined for a request that no token has let in. */
+/** Undefined for a request that has not passed `guard` and `limitInFlight`. */
 export function holdFor(request: Request): Hold | undefined {
   return holds.get(request);
 }
 
-/** Sheds load with a 503, which senders retry. It stands behind the guard, so that strangers take no places. */
+/** Sheds load with a 503, which senders retry. It runs after `guard`, so that rejected callers use no capacity. */
 export function limitInFlight(): MiddlewareHandler {
   let [requests, buffered] = [0, 0];
   return async ({ req }, next): Promise<void> => {
-    // Metrics matter most when the process is full.
+    // Metrics are exempt: they matter most when the process is overloaded.
     if (req.path === '/metrics') return next();
     if (requests >= MOST_REQUESTS) throw new Unavailable(`At most ${MOST_REQUESTS} requests may be in flight`);
     let own = 0;

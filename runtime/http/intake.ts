@@ -28,7 +28,7 @@ export function intakeRoutes({ functions, mode, services }: Host, delivery: Deli
     }));
     for (const { event, jobs } of allowed) {
       const reason = givenUpBecause(event);
-      // Published again, it would only wait out the same retries. `reconcile` applies it once it can.
+      // Park what the Broker gave up on: republished, it would repeat the same retries. `reconcile` replays it.
       if (reason) for (const job of jobs) await delivery.park(job.fn, job.event, new Error(reason));
       else if (mode.name === 'knative' && functions.some((fn) => fn.eventType === event.type)) delivered.push(...jobs);
       else incoming.push(...jobs);
@@ -36,7 +36,7 @@ export function intakeRoutes({ functions, mode, services }: Host, delivery: Deli
     await delivery.submit(incoming);
     await delivery.newTriggers.noteDelivery(delivered);
     await delivery.applyAll(delivered);
-    // A Knative Broker takes any body in a 2xx reply for a failure.
+    // A Knative Broker treats a 2xx reply with a body as a failure.
     return new Response(null, { status: incoming.length > 0 ? 202 : 204 });
   }
 
@@ -51,7 +51,7 @@ export function intakeRoutes({ functions, mode, services }: Host, delivery: Deli
   return new Hono()
     .post('/', (context) =>
       takeEvents(context).catch((error: unknown) => {
-        // It is parked. Refused, Knative would carry it to a dead-letter sink that may never take it.
+        // The event is parked. On an error, Knative would send it to a dead-letter sink that may never accept it.
         if (error instanceof InvalidInput && isFromKafka(context)) return new Response(null, { status: 204 });
         throw error;
       }),
@@ -63,7 +63,8 @@ export function intakeRoutes({ functions, mode, services }: Host, delivery: Deli
           return submit(isCloudEvent(headers) ? readHttpEvents(headers, body) : [notificationIn(body)], caller);
         })
         .catch((error: unknown) => {
-          // MinIO repeats a refused notification for ever, and holds back all that follow. None of its own nears a limit.
+          // Acknowledge invalid input: MinIO retries a refused notification for ever, and blocks all that follow.
+          // `TooLarge` is still refused, since MinIO's notifications are far below the limits.
           if (error instanceof InvalidInput && !(error instanceof TooLarge)) return new Response(null, { status: 204 });
           throw error;
         }),
@@ -72,7 +73,7 @@ export function intakeRoutes({ functions, mode, services }: Host, delivery: Deli
 
 function notificationIn(body: string): LakeEvent {
   const data = parseJson(body, 'The notification');
-  // This names what is wrong with it, where routing could only say that no function takes it.
+  // Called only to validate: its error says what is wrong, where routing could only say that no function matches.
   readS3Notification(data);
   return createEvent({ type: S3_NOTIFICATION, source: '/s3', key: '', data });
 }

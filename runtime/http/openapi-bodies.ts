@@ -1,4 +1,4 @@
-// Answers are never parsed, so their schemas are only here. `satisfies` holds each to the type that its route returns.
+// Responses are never parsed, so their schemas exist only here. `satisfies` checks each against its route's type.
 import * as z from 'zod';
 import { envelope } from '../../events/content-modes.ts';
 import { nessieEvent } from '../../events/nessie.ts';
@@ -71,7 +71,7 @@ const check = z.object({
 });
 const nessieHint = nessieEvent.loose().describe('As Nessie serialises it, with a `reference` or `targetReference`');
 
-/** By the name that each has among the document's components. */
+/** The schemas, by their names in the OpenAPI document's components. */
 export const BODIES = {
   CloudEvent: envelope,
   CloudEventBatch: z.array(envelope),

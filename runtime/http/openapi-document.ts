@@ -11,7 +11,7 @@ const ERRORS =
   '400: invalid input. 401: no valid token. 403: not for this token. 404: no such thing. ' +
   '413: past a limit. 422: an unreadable Delta log. 503: try again';
 
-/** For a process that runs these functions. A gateway, which runs none, offers all. */
+/** Describes a process that runs these functions. A gateway runs none, and offers manual calls of all. */
 export function openApiDocument(running: LakeFunction[]): object {
   const operations = [...(running.length > 0 ? running : FUNCTIONS), ...OPERATIONS];
   const paths = [...groupBy(routesFor(operations), ({ path }) => path)].map(([path, routes]) => [
@@ -22,7 +22,7 @@ export function openApiDocument(running: LakeFunction[]): object {
   return {
     openapi: '3.1.0',
     info: { title: 'Lakeline', description: manifest.description, version: manifest.version },
-    // Relative, so that it holds under a path prefix.
+    // Relative, so that it works under a path prefix.
     servers: [{ url: '.' }],
     security: [{ token: [] }],
     paths: Object.fromEntries(paths),

@@ -2,19 +2,19 @@ import { BATCH_MEDIA_TYPE, STRUCTURED_MEDIA_TYPE } from '../../events/content-mo
 import type { Operation } from '../../shared/function.ts';
 import { LINEAGE_PATHS } from '../access/producers.ts';
 
-/** For each media type, the names of the schemas of which the body fits one. */
+/** For each media type, the names of the schemas that the body may match. */
 export type Content = Record<string, string[]>;
 
 export interface Route {
   method: 'get' | 'post';
   path: string;
   summary: string;
-  /** It takes no bearer token, or checks one in its own way. */
+  /** The route needs no bearer token, or authenticates in its own way. */
   open?: true;
   /** Boolean query parameters, with their meanings. */
   flags?: Record<string, string>;
   takes?: Content;
-  /** Beside the errors that any route may give. */
+  /** Responses by status, apart from the errors that any route may give. */
   answers: Record<number, [description: string, content?: Content]>;
 }
 

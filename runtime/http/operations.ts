@@ -16,7 +16,7 @@ export const letterIds = z.object({ ids: z.array(z.string()).default([]) });
 
 /** Manual calls and listings: what the command line asks of a running Lakeline. */
 export function operationRoutes({ services, functions: running }: Host): Hono {
-  // A gateway runs no function on events, and any that a person asks for.
+  // A gateway runs no function on events, but accepts a manual call of any.
   const functions = [...(running.length > 0 ? running : FUNCTIONS), ...OPERATIONS];
   const servicesFor = (dryRun: string | undefined): Services => {
     // A mistyped value must not turn a dry run into a real one.

@@ -40,17 +40,20 @@ export class Reception {
     }
   }
 
-  /** Call it for every event of a request before any is submitted or parked, so that a 403 changes nothing. */
+  /** Checks the caller's rights. Call it for each event of a request before storing any, so a 403 changes nothing. */
   jobsFor(event: LakeEvent, caller: Caller): Job[] {
     const named = FUNCTIONS.find((fn) => fn.eventType === event.type);
     if (named) demand(caller, named.name);
     const jobs = this.delivery.jobsFor(event);
-    // The copy of a lineage event for Marquez is our doing, and not the sender's.
+    // Lakeline itself adds the Marquez copy of a lineage event, so that job needs only the `lineage` right.
     if (!named) for (const { fn } of jobs) demand(caller, fn.name === 'marquez' ? 'lineage' : fn.name);
     return jobs;
   }
 
-  /** Past the hour's limit the Broker is told to try again, so that a flood fills no ledger and loses nothing. */
+  /**
+   * Parks an unsigned event. Past the hourly limit the Broker gets a 503, so a flood neither fills the ledger nor loses
+   * events.
+   */
   async keepUnsigned({ fn, event }: Job): Promise<void> {
     if (this.countRefusal() > MOST_REFUSALS_AN_HOUR) {
       throw new Unavailable(`At most ${MOST_REFUSALS_AN_HOUR} unsigned events are kept in an hour`);
@@ -60,7 +63,7 @@ export class Reception {
     await this.delivery.park(fn, event, new Unsigned(reason));
   }
 
-  /** A flood leaves one letter that says so, in place of one for each input. */
+  /** Parks invalid input. Past the hourly limit, one dead letter reports the flood, and further input is not kept. */
   async refuse(input: Refused, error: InvalidInput): Promise<void> {
     const count = this.countRefusal();
     if (count <= MOST_REFUSALS_AN_HOUR) return this.delivery.refuse(input, error);

@@ -6,21 +6,21 @@ import type { Write } from '../../shared/ledger/store.ts';
 import { digest } from '../../shared/util/collections.ts';
 import type { Job } from './routing.ts';
 
-// The backlog as the ledger holds it: events that are acknowledged, and still to be applied.
+// The backlog's rows in the ledger: events that are acknowledged, and still to be applied.
 
 /** A larger event has a row of its own, so that a page of entries stays small. */
 const LARGEST_INLINE = 8 * 1024;
 
 export interface Entry {
-  /** Starts with the function's name. Events then sort as they came, and equal hints side by side. */
+  /** Starts with the function's name. Within a function, events sort by arrival, and equal hints sort together. */
   key: string;
   functionName: string;
   storedAt: number;
-  /** Until then it is left to whoever is expected to apply it. */
+  /** The drain skips the entry until then, since a request or a Knative delivery is expected to apply it. */
   dueAt: number;
   bytes: number;
   event?: LakeEvent;
-  /** Tries in a row that never ended. */
+  /** Consecutive tries during which the process died. */
   deaths?: number;
 }
 
@@ -30,7 +30,7 @@ interface Body {
   event: LakeEvent;
 }
 
-/** The row that holds the event is in its function's group, so the groups' sizes are the backlog's. */
+/** Only the row that contains the event is grouped under its function, so group sizes count each event once. */
 export const entries: Collection<Entry> = new Collection<Entry>(
   'backlog',
   ({ key }) => key,
@@ -70,7 +70,7 @@ export function twinsPrefix({ fn, event }: Job): string {
   return `${prefixOf(fn.name)}${digest(event.data)} `;
 }
 
-/** Undefined if somebody has applied it meanwhile. */
+/** Undefined if the event has been applied and removed since the entry was read. */
 export async function eventOf(ledger: LedgerReader, entry: Entry): Promise<LakeEvent | undefined> {
   return entry.event ?? (await ledger.get(bodies, bodyKey(entry.key)))?.event;
 }

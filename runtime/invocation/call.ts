@@ -19,7 +19,7 @@ const PATIENCE: RetryOptions = { throttledMs: 120_000 };
 export interface Outcome {
   dryRun: boolean;
   changes: Change[];
-  /** Parts of the job that failed. The rest went on. */
+  /** The parts of the job that failed. The other parts still ran. */
   failures: { subject: string; reason: string }[];
   /** What the config file excludes, and scratch folders. */
   excluded: { subject: string; reason: string }[];
@@ -30,7 +30,7 @@ export interface Watcher {
   onProgress?(done: number, total: number): void;
 }
 
-/** Runs an operation now, with every event that it emits, and tells what changed. The data must fit it. */
+/** Runs an operation now, with every event that it emits, and reports what changed. `data` must already be valid. */
 export async function call(
   given: Services,
   operation: Operation,
@@ -64,7 +64,7 @@ export function callAll(services: Services, fn: LakeFunction, [first, ...others]
 export const LETTER_ACTIONS = { replay: replayLetters, discard: discardLetters };
 export type LetterAction = keyof typeof LETTER_ACTIONS;
 
-/** Tries these dead letters again, or all that reached a function and are known to be genuine. */
+/** Replays the given dead letters. With no ids, replays all but the unsigned and those that reached no function. */
 function replayLetters(services: Services, ids: string[]): Promise<Outcome> {
   const { ledger } = services;
   return collect(services, {}, async (hooks) => {

@@ -19,7 +19,7 @@ export interface Invocation {
   later?: LakeEvent[];
 }
 
-/** Runs a function once. What it changed is noted and announced even if it then fails. */
+/** Runs a function once. Its changes are journalled and their notices sent, even if it then fails. */
 export async function invoke(
   services: Services,
   { fn, event, later = [] }: Invocation,
@@ -58,12 +58,12 @@ export async function invoke(
 
 const [checked, sorted] = [new WeakSet<Config>(), new WeakMap<Ledger, Config>()];
 
-/** Before a process first writes, its config file is checked against the ledger. A command also applies new exclusions. */
+/** Checks the config file against the ledger before the first write. A manual call also applies new exclusions. */
 async function prepare(services: Services, context: MaintenanceContext): Promise<void> {
   const { config, ledger, dryRun } = services;
   if (!checked.has(config)) {
     await requireConfig(services).catch((error: unknown) => {
-      // An event waits for a process that has the file.
+      // `Unavailable` makes the event wait for a process that has the config file, instead of being parked.
       throw error instanceof SettingsError && !context.manual ? new Unavailable(error.message) : error;
     });
     if (!dryRun) await noteConfig(services).then(() => checked.add(config));

@@ -11,7 +11,7 @@ import { entries as backlog, prefixOf } from './backlog-entries.ts';
 import { canReplay } from './parking.ts';
 
 const PIPELINES_NAMED = 5;
-/** A younger event in the backlog is most likely being applied. */
+/** A backlog event younger than this is most likely being applied, and is not listed as a problem. */
 const BEHIND_MS = 30_000;
 
 export interface ProblemEntry {
@@ -38,7 +38,7 @@ function observedEntry({ id, action, entity, to, reason, since }: Hold): Problem
   };
 }
 
-/** One entry for all, since nearly every edge waits at first. */
+/** One entry for all undecided adopted edges, since nearly every edge is undecided at first. */
 async function adoptionEntries(ledger: LedgerReader): Promise<ProblemEntry[]> {
   const pipelines = new Set<string>();
   let count = 0;
@@ -77,7 +77,7 @@ export async function listProblems(ledger: Ledger): Promise<ProblemEntry[]> {
     if (until < Date.now()) continue;
     const entity = /^(?:table|container|topic|pipeline|databaseSchema) (.+)$/.exec(subject)?.[1];
     const about = entity && !message.includes(entity) ? entity : undefined;
-    // Several datasets may have one problem, as the locations in a tie do.
+    // List a message once, even if several datasets share it, as the locations in a tie do.
     if (subject.startsWith('dataset ') && ofDatasets.size === ofDatasets.add(message).size) continue;
     entries.push({ cause, message, about, fix, rule, since });
   }

@@ -22,7 +22,7 @@ export function letterIdOf(fn: LakeFunction | undefined, event: LakeEvent): stri
 
 export function letterFor(fn: LakeFunction | undefined, event: LakeEvent, error: unknown): DeadLetter {
   return {
-    // A forged copy must not take the place of the true event's letter.
+    // An unsigned event gets its own id, so that a forged copy cannot overwrite the genuine event's letter.
     id: (error instanceof Unsigned ? 'u' : '') + letterIdOf(fn, event),
     functionName: fn?.name,
     event: keptOf(fn, event),
@@ -33,7 +33,7 @@ export function letterFor(fn: LakeFunction | undefined, event: LakeEvent, error:
   };
 }
 
-/** Runs a function once. A hint that has been acted on settles the same hint, parked earlier. */
+/** Runs a function once. If a hint succeeds, an earlier dead letter for the same hint is removed. */
 export async function invokeAndUnpark(services: Services, job: Job, hooks: Callbacks): Promise<object | undefined> {
   const { ledger } = services;
   const { fn, event } = job;
@@ -44,12 +44,12 @@ export async function invokeAndUnpark(services: Services, job: Job, hooks: Callb
   return answer;
 }
 
-/** A local folder may be another machine's, where finding no log would mean nothing. */
+/** False for invalid data, and for a local folder: that may be on another machine, so a missing log proves nothing. */
 export function canReplay({ functionName, event }: DeadLetter): boolean {
   return functionNamed(functionName)?.input.safeParse(event.data).success === true;
 }
 
-/** One more try. The letter goes if it succeeds, and otherwise stays with its newest reason. */
+/** Tries a dead letter again. It is removed on success, and otherwise kept with the newest reason. */
 export async function replay(services: Services, letter: DeadLetter, hooks: Callbacks): Promise<boolean> {
   const { ledger } = services;
   const fn = functionNamed(letter.functionName);
@@ -61,19 +61,19 @@ export async function replay(services: Services, letter: DeadLetter, hooks: Call
     if (stopsEverything(error)) throw error;
     failure = { ...letterFor(fn, letter.event, error), id: letter.id, parkedAt: letter.parkedAt };
   }
-  // A letter that was parked again meanwhile is a newer one.
+  // If the event was parked again during the replay, leave that newer letter alone.
   if ((await ledger.get(deadLetters, letter.id))?.parkedAt === letter.parkedAt) {
     await ledger.commit([failure ? deadLetters.put(failure) : deadLetters.remove(letter)]);
   }
   return failure === undefined;
 }
 
-/** Of input that reached no function. It is never replayed, so its start is enough to know it by. */
+/** How much is kept of input that reached no function. Such input is never replayed, so its start is enough. */
 export const LONGEST_EXCERPT = 16 * 1024;
-/** Longer than a login in a URL, which cannot be recognised once it is cut in two. */
+/** Extra text that is masked and then cut off: a login in a URL cannot be recognised once it is cut in two. */
 const MARGIN = 1024;
 
-/** What the ledger may keep of an event. Data that a function has checked holds no credentials, and stays whole. */
+/** What the ledger may keep of an event. Data that passed a function's schema has no credentials, and stays whole. */
 export function keptOf(fn: LakeFunction | undefined, event: LakeEvent): LakeEvent {
   const attributes = envelopeWithoutSecrets(event);
   if (!fn) return { ...attributes, extensions: fewOf(attributes.extensions), data: excerptOf(event.data) };

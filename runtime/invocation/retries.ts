@@ -19,7 +19,7 @@ export interface RetryOptions {
   holdUntil?: AbortSignal;
   /** Called before each pause of such a wait. */
   onWait?: (error: Unavailable, isFirst: boolean) => void;
-  /** For a person's call, which nobody repeats: how long it waits in all for a system that is up, and busy. */
+  /** For manual calls, which no sender retries: the total time to wait for a system that is up but busy. */
   throttledMs?: number;
 }
 
@@ -37,7 +37,7 @@ export async function withRetries<Result>(
       const askedMs = error instanceof Throttled ? error.retryAfterMs : 0;
       const isFinal =
         error instanceof InvalidInput || error instanceof Stuck || (error instanceof LockBusy && !throttledMs);
-      // A call that fails twice is tried until it is found stuck. Failures of different calls count as usual.
+      // A call that fails the same way twice is retried until it is declared `Stuck`. Other failures count as usual.
       const isRepeat = error instanceof Suspect && error.message === lastReason;
       lastReason = messageOf(error);
       const isPassing = (error instanceof Throttled || isRepeat) && askedMs < spareMs;

@@ -22,7 +22,7 @@ export function operationNamed(name: string): Operation | undefined {
   return functionNamed(name) ?? OPERATIONS.find((operation) => operation.name === name);
 }
 
-/** Checks an event from outside, and gives the jobs in it. A notification that is no commit has none. */
+/** Validates an incoming event, and gives its jobs. There may be none, as for a notification about a data file. */
 export function jobsFor(event: LakeEvent, clients: Clients): Job[] {
   if (isOwnNotice(event)) return [];
   if (FUNCTIONS.some((fn) => fn.eventType === event.type)) return [accepted(event, event)];
@@ -31,14 +31,14 @@ export function jobsFor(event: LakeEvent, clients: Clients): Job[] {
   return adapted.flat().map((inner) => accepted(foundIn(event, inner), event));
 }
 
-/** For an event that one of our own functions made. */
+/** Finds the event's function, without validating the data: for events that our own functions made. */
 export function jobOf(event: LakeEvent): Job {
   const fn = FUNCTIONS.find((candidate) => candidate.eventType === event.type);
   if (!fn) throw new InvalidInput(`No function takes events of type ${event.type}`);
   return { fn, event };
 }
 
-/** For data that is known to fit the function. */
+/** Wraps data that is already valid for the function in a new event. */
 export function manualJob(fn: LakeFunction, data: unknown): Job {
   return { fn, event: createEvent({ type: fn.eventType, source: MANUAL_SOURCE, key: fn.keyOf(data), data }) };
 }
@@ -61,14 +61,14 @@ function accepted(event: LakeEvent, outer: LakeEvent): Job {
   };
 }
 
-/** An event may wait for hours, and by then a wrong date can look right. So its arrival is noted where it first comes in. */
+/** Records the arrival time at intake: an event may wait for hours, and by then a future date would look valid. */
 function withArrival({ eventType }: LakeFunction, data: unknown, { type, source, time }: LakeEvent): unknown {
   const now = Date.now();
   const sentAt = Math.min(Date.parse(time ?? '') || now, now);
   if (eventType === GOVERNANCE_DECLARED) return { arrivedAt: now, ...(data as object) };
   if (eventType !== OPENLINEAGE_RECEIVED) return data;
   const stated = Date.parse((data as LineageEvent).eventTime);
-  // A sender's own `time` may be any moment of the run, so it is no reason to doubt a date in the past.
+  // `time` is the arrival only if Lakeline or Kafka set it. A sender's own `time` may be any moment of the run.
   const isTimedOnArrival = type === PLAIN_KAFKA_RECORD || /^\/(api\/v1|lakeline)\//.test(source);
   return isAhead(stated, isTimedOnArrival ? sentAt : now) ? { arrivedAt: sentAt, ...(data as object) } : data;
 }

@@ -14,7 +14,7 @@ export interface ConsumeOptions {
   channel: string;
   /** Further topics, by their full names. They are created if missing. */
   topics?: string[];
-  /** The channel only names the group. */
+  /** Reads only `topics`: the channel just names the consumer group. */
   withoutOwnTopic?: true;
   onBatch: BatchHandler;
 }
@@ -34,9 +34,9 @@ export interface Bus {
   consume(options: ConsumeOptions): void;
   /** Whether the broker is in reach and every consumer is in its group. */
   ready(): boolean;
-  /** False while a consumer keeps crashing on a fault of this process. An outage of Kafka is none. */
+  /** False while a consumer keeps crashing on a fault of this process. A Kafka outage does not count. */
   alive(): boolean;
-  /** Aborts held batches, commits what is done, leaves the groups and sends what is queued. */
+  /** Aborts batches in progress, commits what is done, leaves the groups and sends what is queued. */
   close(): Promise<void>;
 }
 
@@ -81,7 +81,10 @@ export function openBus(settings: KafkaSettings, log: Logger): Bus {
   };
 }
 
-/** kafkajs would move a record without a key to another partition on a retry, under a sequence number already used. */
+/**
+ * Every record gets a key: on a retry, kafkajs would move a keyless record to another partition, under a sequence
+ * number already used.
+ */
 function toKeyedRecord(event: LakeEvent): KafkaRecord {
   const record = toKafkaRecord(event);
   return { ...record, key: record.key ?? event.id };

@@ -8,7 +8,7 @@ const JAVA_SNAPPY_MAGIC = Buffer.from('\x82SNAPPY\0', 'latin1');
 const JAVA_SNAPPY_HEADER_BYTES = 16;
 
 const GZIP_OPTIONS = { level: constants.Z_BEST_SPEED };
-/** Up to here gzip takes a few milliseconds at most, and the trip to another thread would cost as much. */
+/** Up to this size gzip runs synchronously: it takes a few milliseconds, no more than a trip to the thread pool. */
 const GZIP_AT_ONCE_BYTES = 512 * 1024;
 
 export const readGzip: (bytes: Buffer) => Promise<Buffer> = promisify(unzip);

@@ -21,7 +21,7 @@ export function hasErrorCode(error: unknown, ...codes: string[]): boolean {
 /** Whether the broker's answer will stay the same until a person acts, as with a missing permission. */
 export function isRefusal(error: unknown): boolean {
   const { type, retriable } = rootCause(error);
-  // These only mean that the broker forgot a producer. A new one succeeds.
+  // These errors only mean that the broker lost a producer's state. A new producer succeeds.
   const isAboutProducerState = /SEQUENCE|PRODUCER/.test(type ?? '');
   return type !== undefined && retriable === false && !isAboutProducerState;
 }

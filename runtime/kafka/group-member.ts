@@ -9,7 +9,7 @@ import { ensureTopics } from './topics.ts';
 
 /** A fetch returns as soon as there is a record. This bounds the wait to resume a partition, and to leave. */
 const LONG_POLL_MS = 300;
-/** Compressed, so a few MiB of events. A larger batch is still fetched whole. */
+/** Per partition and compressed, so a few MiB of events. A larger batch is still fetched whole. */
 const FETCH_BYTES = 128 * 1024;
 const FINISH_LIMIT_MS = 3000;
 const LEAVE_LIMIT_MS = 2000;
@@ -21,10 +21,10 @@ export interface Subscription {
 }
 
 /**
- * One stay in a consumer group, from connecting until a crash or `leave`.
+ * One membership of a consumer group, from connecting until a crash or `leave`.
  *
- * The fetch loop only passes records on to lanes and never waits for a handler. So it keeps turning, and sending the
- * heartbeats, however long a batch is held.
+ * The fetch loop only passes records on to lanes and never waits for a handler. So it keeps sending heartbeats,
+ * however long a batch takes.
  */
 export class GroupMember {
   /** Stays true through a rebalance. */
@@ -53,7 +53,7 @@ export class GroupMember {
       maxWaitTimeInMs: LONG_POLL_MS,
       maxBytesPerPartition: FETCH_BYTES,
       allowAutoTopicCreation: false,
-      // kafkajs restarts after some crashes and silently stops after others. The caller restarts after all.
+      // kafkajs restarts after some crashes and silently stops after others, so `Subscriber` does all restarting.
       retry: { retries: 5, restartOnFailure: async (): Promise<boolean> => false },
     });
   }
@@ -82,7 +82,7 @@ export class GroupMember {
   async leave(): Promise<void> {
     this.#leaving = true;
     await waitAtMost(FINISH_LIMIT_MS, Promise.all([...this.#lanes.values()].map((lane) => lane.finish())));
-    // kafkajs leaves only a group that it has finished joining. A member left behind stalls the rest until it expires.
+    // Finish joining first, or kafkajs does not leave the group. A dead member stalls the others until it expires.
     const left = this.#joining?.then(() => this.#consumer.disconnect());
     if (left) await waitAtMost(LEAVE_LIMIT_MS, left);
     this.#end?.();
@@ -122,7 +122,7 @@ export class GroupMember {
     if (this.#leaving) return;
     for (const [topic, partitions] of Object.entries(assignment)) {
       for (const partition of partitions) {
-        // A fetch from before the rejoin may still be under way, and would skip what was aborted. A seek voids it.
+        // A fetch from before the rejoin may still be under way, and would skip the aborted records. A seek voids it.
         const offset = former.get(`${topic}/${partition}`)?.firstUnfinished;
         if (offset !== undefined) this.#consumer.seek({ topic, partition, offset });
         this.#lanes.set(`${topic}/${partition}`, this.#openLane(topic, partition));

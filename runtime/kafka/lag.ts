@@ -7,7 +7,7 @@ export interface Channel {
   channel: string;
   /** Further topics that its group reads, by their full names. */
   topics?: string[];
-  /** Counts only while its group has no member. */
+  /** Reports the channel's lag only while its group has no member. */
   ifUnread?: true;
 }
 
@@ -49,7 +49,7 @@ async function lagOf(admin: Admin, groupId: string, topics: string[]): Promise<n
   for (const { topic, partitions } of await admin.fetchOffsets({ groupId, topics })) {
     const committed = new Map(partitions.map(({ partition, offset }) => [partition, Number(offset)]));
     for (const { partition, low, high } of await admin.fetchTopicOffsets(topic)) {
-      // A group that has committed nothing, or whose place has expired, starts at the oldest record.
+      // A group that has committed nothing, or whose offset is past retention, starts at the oldest record.
       lag += Math.max(0, Number(high) - Math.max(Number(low), committed.get(partition) ?? 0));
     }
   }

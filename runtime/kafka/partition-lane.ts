@@ -4,10 +4,10 @@ import { messageOf } from '../../shared/util/errors.ts';
 import { backOff } from '../../shared/util/waiting.ts';
 import { type BatchHandler, receive } from './received.ts';
 
-/** Past either limit, the partition is not fetched until the handler takes what waits. */
+/** Past either limit, fetching of the partition pauses until the handler takes the waiting records. */
 export const MAX_WAITING_RECORDS = 2000;
 export const MAX_WAITING_BYTES = 1024 * 1024;
-/** One fetch may unpack to many times its size, and records grow again when they are parsed. */
+/** Limits one call of the handler: a fetch may unpack to many times its size, and parsing grows records again. */
 const BATCH_BYTES = 1024 * 1024;
 const MAX_BACKOFF_MS = 10_000;
 
@@ -20,7 +20,7 @@ export interface LaneOptions {
 
 /**
  * Hands one partition's records to the handler, outside kafkajs's fetch loop. That loop waits for every handler
- * before it fetches again, so inside it one slow partition would hold back all the others.
+ * before it fetches again, so inside it one slow partition would block all the others.
  */
 export class PartitionLane {
   readonly #options: LaneOptions;
@@ -57,7 +57,7 @@ export class PartitionLane {
     await this.#working;
   }
 
-  /** For a partition that may now be another member's: aborts the handler and commits nothing more. */
+  /** For a rebalance, when the partition may go to another member: aborts the handler and commits nothing more. */
   revoke(): void {
     this.#mayCommit = false;
     this.#stopping.abort();

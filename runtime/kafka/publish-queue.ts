@@ -31,7 +31,7 @@ export interface Batch {
 
 /** Records that wait for the broker, in order of arrival. They stay until they are acknowledged or given up. */
 export class PublishQueue {
-  /** Why sending fails at present. A caller whose time is up is told. */
+  /** Why sending currently fails, for the error of a request that times out. */
   obstacle: string | undefined;
   readonly #requests = new Set<Request>();
   #bytes = 0;
@@ -98,7 +98,7 @@ export class PublishQueue {
     }
   }
 
-  /** Gives up the requests with a record in the batch, or all of them. */
+  /** Rejects the requests that have a record in `batch`, or all requests if no batch is given. */
   fail(error: Error, batch?: Batch): void {
     for (const request of batch?.shares.keys() ?? this.#requests) request.settle(error);
   }

@@ -70,9 +70,9 @@ export class Publisher {
     }
   }
 
-  /** Returns when a new producer is called for, or when all is sent after `close`. */
+  /** Returns when the producer must be replaced, or when everything is sent after `close`. */
   async #sendWithNewProducer(): Promise<void> {
-    // A lost connection is the only sign of a broker's end while there is nothing to send.
+    // While there is nothing to send, a lost connection is the only sign that a broker is down.
     let connectionLost = false;
     const client = new Client(this.#settings, this.#log, () => {
       connectionLost = true;
@@ -114,7 +114,7 @@ export class Publisher {
     return producer;
   }
 
-  /** False if the broker refused the batch. Throws if it may yet take it. */
+  /** Returns false if the broker refused the batch. Throws on a failure that a retry may overcome. */
   async #send(client: Client, producer: Producer, batch: Batch): Promise<boolean> {
     const { topic, records } = batch;
     try {

@@ -1,4 +1,4 @@
-// Read at every start, so this file must not load kafkajs.
+// This module is imported at every start, so it must not load kafkajs.
 import { readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
 import { messageOf, SettingsError } from '../../shared/util/errors.ts';

@@ -22,7 +22,7 @@ export class Subscriber {
     return this.#member?.joined ?? false;
   }
 
-  /** False while it crashes again and again for a reason that waiting for the cluster cannot mend. */
+  /** False while the consumer keeps crashing on a fault of this process, which waiting for the cluster cannot fix. */
   get alive(): boolean {
     return this.#localFaults < LOCAL_FAULTS_UNTIL_DEAD || (this.#member?.hasFetched === true && this.joined);
   }

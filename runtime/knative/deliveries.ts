@@ -8,7 +8,7 @@ const PING = 'dev.knative.sources.ping';
 
 const ping = z.object({ function: z.string(), data: z.unknown().default({}) });
 
-/** A PingSource's data names a function, and gives it its input. Any other event is itself. */
+/** Turns a PingSource's event into one for the function that its data names. Other events are returned unchanged. */
 export function unwrapPing(event: LakeEvent): LakeEvent {
   if (event.type !== PING) return event;
   const given = typeof event.data === 'string' ? parseJson(event.data, "The ping's data") : event.data;

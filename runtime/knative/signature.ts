@@ -10,7 +10,7 @@ export const SIGNATURE = 'lakelinesignature';
 /** The key of the event's copy in the backlog. */
 export const COPY = 'lakelinecopy';
 
-/** An event that states something, and that nothing shows to be ours. */
+/** An event that is more than a hint, and has no valid signature. */
 export class Unsigned extends InvalidInput {}
 
 export interface Signer {
@@ -19,7 +19,7 @@ export interface Signer {
   verifies(event: LakeEvent): Promise<boolean>;
 }
 
-/** The key comes from `LAKELINE_TOKEN`. Of several in its file the first signs, and all verify. */
+/** The key comes from `LAKELINE_TOKEN`. If its file has several tokens, the first signs and any of them verifies. */
 export function signerFor(env: Env): Signer {
   const [holder] = holderOfSetting(env, 'LAKELINE_TOKEN');
   const keys = async (): Promise<Buffer[]> => (await holder?.hashes()) ?? [];
@@ -35,7 +35,7 @@ export function signerFor(env: Env): Signer {
   };
 }
 
-/** Knative spells the time anew. */
+/** The time is signed as epoch ms, since Knative reformats its text. */
 function signatureOf({ type, time = '', extensions, data }: LakeEvent, key: Buffer): Buffer {
   const signed = ['lakeline event', type, Date.parse(time), extensions?.[COPY], data ?? null];
   return createHmac('sha256', key).update(JSON.stringify(signed)).digest();

@@ -13,9 +13,9 @@ import { SIGNATURE, signerFor } from './signature.ts';
 
 /** The Broker's ingress produces records of 1 MiB at most, and answers 503 to a larger one for ever. */
 const LARGEST_DATA = 1_000_000;
-/** The ingress takes 8 kB of headers, and a dead letter gains some. */
+/** The ingress accepts 8 kB of headers. This leaves room for those that Knative adds to a dead letter. */
 const LARGEST_ATTRIBUTES = 4096;
-/** What Knative says of a record or a delivery. It is not true of the event that we publish. */
+/** Extensions that Knative added about the previous record or delivery. They are dropped before publishing. */
 const OF_THE_LAST_HOP = /^(knative|kafkaheader|key$)/;
 /** Spark gives up after 5 s. */
 const DEADLINE_MS = 4000;
@@ -47,7 +47,7 @@ export function openSink(env: Env, url: string): Queue {
     if (JSON.stringify(headers).length > LARGEST_ATTRIBUTES) {
       throw new TooLarge(`The Broker takes no event with more than ${LARGEST_ATTRIBUTES} bytes of attributes`);
     }
-    // Knative's own spans follow the plain header.
+    // Knative's own spans take their parent from the plain `traceparent` header.
     if (headers['ce-traceparent']) headers.traceparent = headers['ce-traceparent'];
     const token = await ownToken();
     if (token) headers.authorization = `Bearer ${token}`;

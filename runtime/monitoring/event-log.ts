@@ -10,7 +10,7 @@ export interface Observers {
   tracing?: Tracing;
 }
 
-/** A queued event gets its line from the worker that applies it. */
+/** `queued` is only debug, since the worker that applies the event logs it too. */
 const LEVELS: Record<EventOutcome, Level> = {
   queued: 'debug',
   applied: 'info',
@@ -22,7 +22,7 @@ const LEVELS: Record<EventOutcome, Level> = {
   refused: 'warn',
 };
 
-/** Counts an event, and writes its line. */
+/** Counts an event's outcome in the metrics, and logs it. */
 export function noteEvent(
   { log, metrics, tracing }: Observers,
   outcome: EventOutcome,

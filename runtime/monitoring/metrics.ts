@@ -3,10 +3,10 @@ import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 export type EventOutcome =
   'queued' | 'applied' | 'coalesced' | 'ignored' | 'parked' | 'waiting' | 'refused' | 'interrupted';
 
-/** The function label of input that reached none. */
+/** The `function` label for input that reached no function. */
 export const NO_FUNCTION = 'none';
 
-/** What this process has done. Gauges that all replicas share are added by `monitoring/gauges.ts`. */
+/** What this process has done. Gauges that all replicas share are added by `runtime/delivery/gauges.ts`. */
 export class Metrics {
   readonly registry: Registry = new Registry();
 
@@ -58,7 +58,7 @@ export class Metrics {
     registers: [this.registry],
   });
 
-  /** Prometheus sees no increase in a series that begins above zero, so those that alerts watch begin at once. */
+  /** Starts the series that alerts watch at zero: Prometheus sees no increase in a series that begins above zero. */
   constructor(functionNames: string[] = []) {
     for (const name of [...functionNames, NO_FUNCTION]) {
       this.count(name, 'parked', 0);

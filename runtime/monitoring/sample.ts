@@ -3,14 +3,14 @@ import { waitAtMost } from '../../shared/util/waiting.ts';
 const SCRAPE_WAITS_MS = 1000;
 /** A reading that has not ended by then counts as failed. */
 const OVERDUE_MS = 10_000;
-/** A reading is kept this many times as long as it took, but no longer than its sampler allows. */
+/** A reading is cached for this many times as long as it took, up to `longestKeepMs`. */
 const KEEP_FACTOR = 100;
 const SHORTEST_KEEP_MS = 1000;
 
 export interface Sample<Value> {
   /** From the last reading that succeeded. */
   value: Value | undefined;
-  /** Whether the newest reading did. Undefined until the first has ended, or is overdue. */
+  /** Whether the newest reading succeeded. Undefined until the first has ended or is overdue. */
   up: boolean | undefined;
 }
 

@@ -17,7 +17,7 @@ import type { LakeEvent } from '../../events/envelope.ts';
 import type { Reply, Transport } from '../../shared/catalog/transport.ts';
 import type { EventOutcome } from './metrics.ts';
 
-/** Such an answer does not show that the path is one of ours. */
+/** With these statuses the path may not be one of our routes, so it is kept out of the span. */
 const BEFORE_ROUTING = [401, 403, 404, 429];
 
 type Carrier = Record<string, string | undefined>;
@@ -48,7 +48,7 @@ export class Tracing {
     });
   }
 
-  /** Gives `send` the events, each marked as a child of its own span. */
+  /** Starts a producer span for each event, and passes `send` the events with that span's trace context. */
   async publish(name: string, events: LakeEvent[], send: (events: LakeEvent[]) => Promise<void>): Promise<void> {
     const spans = events.map((event) => this.startFor(`publish ${name}`, SpanKind.PRODUCER, event));
     const marked = events.map((event, index) => {
@@ -78,7 +78,7 @@ export class Tracing {
     return trace.getSpanContext(this.parentOf(event))?.traceId;
   }
 
-  /** Calls that no request or event led to get no span. */
+  /** Traces calls to the catalog. A call outside any request or event gets no span. */
   transport(inner: Transport): Transport {
     return {
       close: (): Promise<void> => inner.close(),
@@ -110,7 +110,7 @@ export class Tracing {
     return this.tracer.startSpan(name, { kind, attributes, links: carriedBy ? [{ context: carriedBy }] : [] }, parent);
   }
 
-  /** An event's own trace comes before that of the request which carried it. Within one trace, the nearer span does. */
+  /** An event's own trace takes precedence over that of the request carrying it. In one trace, the active span wins. */
   private parentOf({ extensions = {} }: LakeEvent): Context {
     const [own, active] = [this.extract(extensions), this.contexts.active()];
     const [ownSpan, activeSpan] = [trace.getSpanContext(own), trace.getSpanContext(active)];

@@ -11,7 +11,7 @@ export async function openTracing(env: Env, log: Logger): Promise<Tracing | unde
   const name = [own, shared].find((candidate) => setting(env, candidate));
   const exporters = (lowered('OTEL_TRACES_EXPORTER') ?? 'otlp').split(/\s*,\s*/);
   if (!name || !exporters.includes('otlp') || lowered('OTEL_SDK_DISABLED') === 'true') return undefined;
-  // An operator may set these for a whole cluster, which is no reason to stop feeding the catalog.
+  // Only warn: an operator may set gRPC for a whole cluster, which is no reason to stop feeding the catalog.
   if ((lowered('OTEL_EXPORTER_OTLP_TRACES_PROTOCOL') ?? lowered('OTEL_EXPORTER_OTLP_PROTOCOL')) === 'grpc') {
     log.warn(
       "Tracing is off: Lakeline sends OTLP over HTTP. Set the protocol to http/protobuf, and the collector's HTTP port",

@@ -13,14 +13,14 @@ interface Point {
   y: number;
 }
 
-/** Data flows from left to right. Each box is a link to the graph round it. */
+/** Data flows from left to right. Each box links to the graph centred on its entity. */
 export function drawGraph(visit: Visit, centre: EdgeEnd, { nodes, links }: Neighbourhood): Html {
   const graph = new Graph().setGraph({ rankdir: 'LR', nodesep: 10, edgesep: 6, ranksep: 44, marginx: 8, marginy: 8 });
-  // Numbers as names, since the layout keeps nodes in plain objects.
+  // Nodes are numbered, since dagre keeps them in plain objects, where not every key is safe.
   const names = new Map([...nodes.keys()].map((key, index) => [key, String(index)]));
   for (const name of names.values()) graph.setNode(name, { width: WIDTH, height: HEIGHT });
   const pairs = links.filter(([from, to]) => from !== to).map((pair) => pair.map((key) => names.get(key)));
-  // The layout stacks neighbours from the bottom up.
+  // Reversed, since dagre stacks neighbours from the bottom up.
   for (const pair of pairs.toReversed()) graph.setEdge(...pair, {});
   layout(graph);
   const { width = 0, height = 0 } = graph.graph();
@@ -46,7 +46,7 @@ function box(visit: Visit, { end, more }: GraphNode, { x, y }: Point, isCentre: 
 <svg width="${WIDTH - 4}" height="${HEIGHT}"><text x="10" y="19">${shortened(title, 22)}</text><text class="place" x="10" y="35">${shortened(place, 28)}</text></svg></g></a>`;
 }
 
-/** Names tend to differ at their ends. */
+/** Cuts out the middle, since names tend to differ at their ends. */
 function shortened(text: string, longest: number): string {
   const characters = [...text];
   const half = longest / 2;
@@ -55,7 +55,7 @@ function shortened(text: string, longest: number): string {
     : [...characters.slice(0, half - 1), '…', ...characters.slice(-half)].join('');
 }
 
-/** From the side of one box to the side of the other. Only an edge that passes a column needs the layout's bends. */
+/** From the side of one box to the side of the other. Only an edge that skips a rank needs dagre's bend points. */
 function route(from: Point, laidOut: Point[], to: Point): Point[] {
   const half = (Math.sign(to.x - from.x) * WIDTH) / 2;
   const bends = laidOut.length > 3 ? laidOut.slice(1, -1) : [];

@@ -3,7 +3,7 @@ import type { Catalog } from '../../../shared/catalog/catalog.ts';
 import type { Edge, EdgeEnd } from '../../../shared/catalog/entities.ts';
 import { byText } from '../../../shared/util/collections.ts';
 
-/** On each side of the centre, at each of the two steps. */
+/** The most nodes drawn on each side of the centre, at each of the two hops. */
 const MOST_IN_A_COLUMN = 10;
 const AT_ONCE = 4;
 
@@ -15,7 +15,7 @@ export interface Neighbour {
   edge: Edge;
 }
 
-/** An entity, or else how many neighbours of `end` are not drawn. */
+/** An entity or, if `more` is set, a placeholder for that many neighbours of `end` that are not drawn. */
 export interface GraphNode {
   end: EdgeEnd;
   more?: number;
@@ -27,7 +27,7 @@ export interface Neighbourhood {
   links: [from: string, to: string][];
 }
 
-/** The live entities one edge away, as the catalog has them now: people's edges too. */
+/** The entities one edge away that are not deleted. Read from the catalog, so edges that people drew are included. */
 export async function neighboursOf(catalog: Catalog, centre: EdgeEnd, only?: Side): Promise<Neighbour[]> {
   const edges = (await catalog.edgesOf(centre, only === 'upstream' ? 'in' : 'both')) ?? [];
   return edges
@@ -39,7 +39,7 @@ export async function neighboursOf(catalog: Catalog, centre: EdgeEnd, only?: Sid
     .sort((one, other) => byText(other.side, one.side) || byText(one.end.fqn, other.end.fqn));
 }
 
-/** Two steps each way, from the first few of `chosen`. Its size and its calls do not grow with a hub's. */
+/** Two hops each way, through the first few of `chosen`. Nodes and catalog calls stay bounded, even for a hub. */
 export async function neighbourhoodOf(
   catalog: Catalog,
   centre: EdgeEnd,

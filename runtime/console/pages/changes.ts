@@ -25,7 +25,7 @@ ${stretchLinks(visit, 'changes', next, ['Newest', 'Older'])}`,
   };
 }
 
-/** Entries, newest first, with those of their changes that match. */
+/** Journal entries, newest first, each with only the changes that match the search. */
 export function recentEntries(
   visit: Visit,
   { search = '', after = '', most }: { search?: string; after?: string; most: number },

@@ -52,7 +52,7 @@ export async function letterPage(visit: Visit): Promise<Page> {
   const letter = await visit.services.ledger.get(deadLetters, visit.text('id'));
   if (!letter) return messagePage(visit, 404, 'There is no such dead letter. It may have gone through since.');
   const { id, functionName, reason, parkedAt, event } = letter;
-  // Indentation multiplies the size of deep JSON.
+  // A large event is not indented, since indentation multiplies the size of deep JSON.
   const text = JSON.stringify(event, null, JSON.stringify(event).length > LONGEST_EVENT ? 0 : 2);
   const whole = html`<pre class="card">${clipped(text, LONGEST_EVENT)}</pre>
 ${text.length > LONGEST_EVENT && html`<p>For all of it, run <code>lakeline dead-letters show ${id}</code>.</p>`}`;

@@ -78,7 +78,7 @@ function edgeDetails(edge: Edge): Html {
 ${lines.length > 0 && folded(counted(mappings.length, 'column mapping'), lines.join('\n'))}${sqlQuery && folded('SQL', sqlQuery)}`;
 }
 
-/** From the ledger, as the catalog's search gives ten hits at most. */
+/** Lists tables from the ledger, as the catalog's search gives ten hits at most. */
 async function finderPage(visit: Visit): Promise<Page> {
   const [search, after] = [visit.text('q'), visit.text('after')];
   const matches = matcher(search);

@@ -54,7 +54,7 @@ function listing(visit: Visit, all: ProblemEntry[]): Html {
 ${rows.length > 0 ? table(['Cause', 'Problem', 'Since'], rows) : nothingMatches(visit, 'problems')}${pager}`;
 }
 
-/** To the button that does what the fix says. */
+/** If the fix is a command that the console has a page for, a link to that page. */
 function shortcut(visit: Visit, { fix = '' }: ProblemEntry): Html | undefined {
   const [, command, id] = /lakeline (approve|dead-letters show) (\S+)$/.exec(fix) ?? [];
   if (!command) return undefined;

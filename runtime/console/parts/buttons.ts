@@ -15,13 +15,13 @@ type Listed = { id: string }[];
 
 const fingerprint = (listed: Listed): string => digest(listed.map(({ id }) => id).sort());
 
-/** For all that the search found, on every page. The form says which those were. */
+/** A button that acts on every search result, on all pages. The form carries a fingerprint of their ids. */
 export function buttonForAll(visit: Visit, action: Action, verb: string, listed: Listed): Html | false {
   const fields = { q: visit.text('q'), seen: fingerprint(listed) };
   return listed.length > 1 && actionButton(visit, action, fields, `${verb} all ${number(listed.length)}`);
 }
 
-/** What a button was pressed for, and never what has joined the list since it was shown. */
+/** The ids that a button was pressed for. An "all" button is refused if the list has changed since it was shown. */
 export async function chosenIds(
   visit: Visit,
   action: Action,

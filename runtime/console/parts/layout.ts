@@ -8,7 +8,7 @@ import type { Visit } from './visit.ts';
 
 export interface Page {
   title: string;
-  /** The tab that it belongs to. */
+  /** The navigation tab to highlight. */
   tab?: keyof typeof TABS;
   lead?: string | Html;
   body: Html;

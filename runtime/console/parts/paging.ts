@@ -8,11 +8,11 @@ import type { Parameters, Visit } from './visit.ts';
 
 export const PAGE_SIZE = 50;
 const ROWS_AT_ONCE = 500;
-/** One request searches no further, however long the shelf. */
+/** One request scans no more rows than this, however large the collection. */
 const MOST_ROWS_SEARCHED = 20_000;
 const MOST_WORDS = 10;
 
-/** Whether some texts hold every word of a search, in any letter case. */
+/** Makes a test of whether some texts together contain every word of the search, in any letter case. */
 export function matcher(search: string): (...texts: (string | undefined)[]) => boolean {
   const words = search.toLowerCase().match(/\S+/g)?.slice(0, MOST_WORDS) ?? [];
   return (...texts): boolean => {
@@ -40,7 +40,7 @@ export interface Stretch<Item> {
   next?: string;
 }
 
-/** Reads a shelf on from a key, until `pick` has taken enough rows. */
+/** Reads a collection from the key `after` on, until `pick` has accepted `most` rows. */
 export async function stretchOf<Value, Item>(
   ledger: Ledger,
   collection: Collection<Value>,
@@ -48,7 +48,7 @@ export async function stretchOf<Value, Item>(
   pick: (row: Row) => Item | undefined,
 ): Promise<Stretch<Item>> {
   const items: Item[] = [];
-  // PostgreSQL takes no NUL.
+  // PostgreSQL rejects NUL in text.
   let next = after.replaceAll('\0', '');
   for (let searched = 0, limit = most + 1; searched < MOST_ROWS_SEARCHED; limit = ROWS_AT_ONCE) {
     const rows = await ledger.store.page(collection.name, next, limit);
@@ -60,7 +60,7 @@ export async function stretchOf<Value, Item>(
     }
     if (rows.length < limit) return { items };
     searched += rows.length;
-    // SQLite answers without giving events a turn.
+    // SQLite is synchronous, so yield to the event loop between pages.
     await yieldIfDue();
   }
   return { items, next };

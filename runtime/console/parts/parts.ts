@@ -23,12 +23,12 @@ export function counted(count: number, noun: string): string {
   return `${number(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
-/** Other people's text: of bounded length, and unable to turn the direction of ours. */
+/** Renders untrusted text: clipped, and in `<bdi>` so that it cannot change the direction of the text around it. */
 export function theirs(text: string | undefined): Html {
   return html`<bdi>${clipped(text ?? '', LONGEST_TEXT)}</bdi>`;
 }
 
-/** An event's key, which travels percent-encoded. */
+/** Decodes an event's percent-encoded key for display. */
 export function readableKey(key = ''): string {
   try {
     return decodeURIComponent(key);
@@ -70,7 +70,7 @@ export function table(headings: string[], rows: (Html | string | false | undefin
 <tbody>${rows.map((row) => html`<tr>${cells(row)}</tr>\n`)}</tbody></table></div>`;
 }
 
-/** Labelled values, less those that are missing. */
+/** A definition list that omits empty values. */
 export function facts(rows: Record<string, Html | string | false | undefined>): Html {
   const shown = Object.entries(rows).filter(([, value]) => value);
   return html`<dl class="card">${shown.map(([label, value]) => html`<dt>${label}</dt><dd>${value}</dd>`)}</dl>`;
@@ -81,7 +81,7 @@ export function searchBox(visit: Visit, page: string, label: string, kept: Param
 <input type="search" name="q" value="${visit.text('q')}" aria-label="${label}" placeholder="${label}"><button>Search</button></form>`;
 }
 
-/** A button that writes. It needs the right that its action is named for. */
+/** A button that writes. It is disabled unless the caller has the right named `action`. */
 export function actionButton(visit: Visit, action: string, fields: Parameters, label: string, about?: string): Html {
   if (!visit.may(action)) return html`<button disabled title="Your token may not use ${action}">${label}</button>`;
   const spoken = about ? `${label} ${clipped(about, 200)}` : label;
@@ -98,7 +98,7 @@ export function hasLineage(type: string): type is Kind {
   return KINDS.includes(type);
 }
 
-/** The functions that are shown before they have run, with what would make them. */
+/** The sources that are listed even before their first event, each with a hint on how to connect it. */
 export const SOURCES: Record<string, { name: string; hint: string }> = {
   delta: { name: 'Delta', hint: 'Point the bucket’s notifications at /s3, or run lakeline sync' },
   lineage: { name: 'OpenLineage', hint: 'Point producers at /api/v1/lineage' },

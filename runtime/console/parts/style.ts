@@ -1,4 +1,4 @@
-/** Sent within each page, and allowed by its hash. */
+/** Inlined in each page, and allowed by its hash in the Content-Security-Policy. */
 export const STYLE = `
 :root{color-scheme:light dark;--page:#f5f7f9;--card:#fff;--line:#dce2e8;--text:#1b2630;--muted:#586673;--accent:#0b6585;--on-accent:#fff;
 --good:#17693a;--good-bg:#e3f6e9;--warn:#855400;--warn-bg:#fdf1d6;--bad:#b0261e;--bad-bg:#fdeae8;--info-bg:#e0f0f7;--mono:ui-monospace,Menlo,Consolas,"DejaVu Sans Mono",monospace}

@@ -7,7 +7,7 @@ import type { Services } from '../../invocation/services.ts';
 
 export type Parameters = Record<string, string | number | undefined>;
 
-/** One request to the console: who asks, for what, and how to link on from there. */
+/** One request to the console: its caller, its query or form fields, and helpers to build links. */
 export class Visit {
   caller?: Caller;
   hasSession = false;
@@ -35,7 +35,7 @@ export class Visit {
     return this.caller?.may(right) ?? false;
   }
 
-  /** Always relative, since a proxy may serve us under a prefix that we are not told. */
+  /** A link to a console page. Always relative, since a proxy may serve the console under an unknown prefix. */
   to(page: string, parameters: Parameters = {}): string {
     const depth = this.path.split('/').length - 3;
     const base = depth < 0 ? 'console/' : '../'.repeat(depth) || './';

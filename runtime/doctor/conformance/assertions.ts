@@ -7,7 +7,7 @@ export function must(condition: unknown, seen: string): asserts condition {
   if (!condition) throw new Error(seen);
 }
 
-/** The server may add members of its own. */
+/** Throws unless `observed` contains `desired`. The server may add fields of its own. */
 export function mustHold(what: string, observed: object | undefined, desired: object): void {
   must(observed, `${what} is not there`);
   const shown = (value: unknown): string => canonicalJson(value).slice(0, LONGEST_VALUE);

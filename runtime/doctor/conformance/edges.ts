@@ -47,7 +47,7 @@ async function link(scratch: Scratch, more: EdgeDetails = {}): Promise<Linked> {
   return { source, target, sent, mapping, read, update };
 }
 
-/** Changes the column `b` at each end of an edge in turn, and says what the edge kept of it, if anything. */
+/** Changes the column `b` at each end of an edge in turn, and says whether its mappings or the edge's SQL survived. */
 async function keptThrough(scratch: Scratch, change: Operation, mend = false): Promise<string> {
   const kept = new Set<string>();
   for (const end of ['target', 'source'] as const) {

@@ -16,7 +16,7 @@ export const PATCH_PROBES: Probe[] = [
     otherwise: "Lakeline can overwrite a person's edit that it has not seen",
     async run(scratch): Promise<void> {
       const stale = await scratch.read(await scratch.table());
-      // updatedAt counts milliseconds.
+      // `updatedAt` is in milliseconds, so wait for the next write to get a different one.
       await sleep(2);
       await scratch.patch(stale, [add('/columns/0/description', 'Theirs')]);
       const operations: Operation[] = [

@@ -6,9 +6,9 @@ export interface Probe {
   assumes: string;
   /** What the user would suffer if the server were worse than that. */
   otherwise: string;
-  /** A difference costs retries or time, and breaks no promise. */
+  /** A deviation only costs retries or time, so it is reported as a warning. */
   minor?: true;
-  /** Throws if the server is worse than we assume. Gives text, saying how, if it is kinder. */
+  /** Throws if the server is worse than we assume. If it is more lenient, returns text that says how. */
   run(scratch: Scratch): Promise<string | undefined> | Promise<void>;
 }
 

@@ -3,7 +3,7 @@ import { isRefused, mustHold } from './assertions.ts';
 import type { Probe } from './probe.ts';
 import { add, type Scratch } from './scratch.ts';
 
-/** As the engine looks for a record before it repeats one. */
+/** Looks records up by their timestamp, as the engine does before it sends one again. */
 async function rowsAt({ catalog }: Scratch, path: string, timestamp: number): Promise<{ rows: object[] }> {
   const reply = await catalog.get<{ data: object[] }>(path + url`?startTs=${timestamp - 1}&endTs=${timestamp + 1}`);
   return { rows: reply?.data ?? [] };
@@ -45,7 +45,7 @@ export const RECORD_PROBES: Probe[] = [
       mustHold('the pipeline', await scratch.patch(pipeline, [add('/tasks', tasks)], { type: 'pipeline' }), { tasks });
       const timestamp = Date.now();
       const path = url`/pipelines/${pipeline.fullyQualifiedName}/status`;
-      // Only the time counts: neither the run's id nor which status is the later one.
+      // A status replaces any of the same timestamp, whatever its run id, and even if it goes back to Pending.
       for (const [executionId, executionStatus] of [
         ['run', 'Pending'],
         ['run', 'Successful'],

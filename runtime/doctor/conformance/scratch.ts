@@ -9,13 +9,13 @@ import type { Transport } from '../../../shared/catalog/transport.ts';
 import { messageOf, Unavailable } from '../../../shared/util/errors.ts';
 import { must } from './assertions.ts';
 
-/** What lies in nothing else, and the path at which it is deleted with all that it holds. */
+/** The top-level kinds of scratch entity, each with the API path at which it is deleted recursively. */
 export const ROOTS = {
   databaseService: '/services/databaseServices',
   pipelineService: '/services/pipelineServices',
   storageService: '/services/storageServices',
   classification: '/classifications',
-  // After the tables, whose test cases refer to it.
+  // Deleted after the tables, whose test cases refer to it.
   testDefinition: '/dataQuality/testDefinitions',
 } as const;
 
@@ -27,7 +27,7 @@ export interface Leftover {
   path?: string;
 }
 
-/** A request names its domains, where an entity refers to them. */
+/** A create request gives domains by name, whereas an entity has references. */
 type NewTable = Partial<Omit<Entity, 'domains'>> & { domains?: string[] };
 
 export const column = (name: string, dataType = 'INT', more: Partial<Column> = {}): Column => ({
@@ -37,7 +37,7 @@ export const column = (name: string, dataType = 'INT', more: Partial<Column> = {
 });
 export const add = (path: string, value: unknown): Operation => ({ op: 'add', path, value });
 
-/** The entities that probes work on. All lie under one name that nothing else has. */
+/** The entities that probes work on, all under one unique name. */
 export class Scratch {
   readonly name: string = `lakeline-doctor-${randomBytes(6).toString('hex')}`;
   readonly database: string = `${this.name}.scratch`;
@@ -54,13 +54,13 @@ export class Scratch {
   private tables = 0;
   private definition: Promise<Entity> | undefined;
 
-  /** `counter` is a numeric custom property that tables already have. A new one could not be removed. */
+  /** `counter` is a numeric custom property that tables already have: the probes could not remove a new one. */
   constructor(
     private readonly transport: Transport,
     readonly signal: AbortSignal,
     readonly counter: string | undefined,
   ) {
-    // A call under way is left to end, or it might create something behind the removal's back.
+    // An abort stops only new calls. A cancelled call might still create an entity after the clean-up.
     this.api = new Api({
       send: async (call): ReturnType<Transport['send']> => {
         signal.throwIfAborted();
@@ -82,7 +82,7 @@ export class Scratch {
     await this.create('databaseSchema', this.schema, { name: 'probes', database: this.database });
   }
 
-  /** It is noted before it is sent, since a write may land though its reply is lost. */
+  /** Records the entity for clean-up before sending, since a write may succeed though its reply is lost. */
   create(kind: Kind, fqn: string, body: object): Promise<Entity> {
     this.signal.throwIfAborted();
     this.made.push({ kind, fqn });
@@ -93,7 +93,7 @@ export class Scratch {
     return this.create(kind, this.name, { name: this.name, ...body });
   }
 
-  /** With the columns `a` and `b`, unless others are given. */
+  /** Creates a table, by default with the columns `a` and `b`. */
   table({ name = `t${++this.tables}`, ...fields }: NewTable = {}, schema = this.schema): Promise<Entity> {
     const body = { name, databaseSchema: schema, tableType: 'Regular', columns: [column('a'), column('b')], ...fields };
     return this.create('table', `${schema}.${joinFqn([name])}`, body);
@@ -141,7 +141,7 @@ export class Scratch {
     return this.read(entity, type);
   }
 
-  /** Deletes all for good, and then looks for each entity. Gives those that may still be there. */
+  /** Hard-deletes the roots, then checks that each entity is gone. Returns those that may still be there. */
   async remove(): Promise<Leftover[]> {
     const catalog = new Catalog(new Api(this.transport));
     const leftovers: Leftover[] = [];
