@@ -23,7 +23,7 @@ export function curationOf(
   const facts: Fact[] = [];
   const problems: Problem[] = [];
   // A source is somebody else's table, so its values are never overwritten.
-  const overwrite = (desired: boolean): true | undefined => (desired && node.kind !== 'source') || undefined;
+  const overwrite = (isAsked: boolean): true | undefined => (isAsked && node.kind !== 'source') || undefined;
   const refuse = (key: string, expected: string): void => {
     problems.push({ cause: 'invalid', message: `${key} of ${node.id} is not ${expected}, and was left out` });
   };

@@ -55,20 +55,20 @@ async function withdrawal(ledger: LedgerReader, key: string, withdrawn: Withdraw
   for await (const claim of ledger.scan(claims, `${key}: `)) own.push(claim);
   const keys = [headerKey({ key }), appliedKey({ key }), searchedKey('dbt', key)];
   for await (const node of ledger.scan(checkpoints, nodeKey({ key }, ''))) keys.push(node.key);
-  const erased: Write[] = [];
-  for await (const problem of ledger.scan(problems, `${ELSEWHERE}${key} `)) erased.push(problems.remove(problem));
+  const writes: Write[] = [];
+  for await (const problem of ledger.scan(problems, `${ELSEWHERE}${key} `)) writes.push(problems.remove(problem));
   for (const record of await ledger.inGroups(
     records,
     own.flatMap(({ facts }) => facts.map(({ dataset }) => dataset)),
   )) {
     if (record.kind === 'test' && record.definition.platform === 'dbt' && (record.origin ?? key) === key)
-      erased.push(records.remove(record));
+      writes.push(records.remove(record));
   }
   return {
     claims: own.map(({ scope }) => ({ scope, source: 'dbt', facts: [] })),
     checkpoints: keys.map((one) => ({ key: one, state: undefined })),
     problems: [],
-    erased,
+    writes,
     withdrawn,
   };
 }

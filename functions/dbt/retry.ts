@@ -25,5 +25,5 @@ export async function parkForRetry(
     invalid: false,
     parkedAt: new Date().toISOString(),
   });
-  await engine.apply(`${project.key}, retry`, async () => ({ erased: [letter] }));
+  await engine.apply(`${project.key}, retry`, async () => ({ writes: [letter] }));
 }

@@ -4,7 +4,7 @@ import { checkpoints } from '../../shared/claims/checkpoint.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
 import type { Findings } from '../../shared/engine/engine.ts';
 import type { Clients, Context } from '../../shared/function.ts';
-import { RememberingReader } from '../../shared/ledger/caching-reader.ts';
+import { CachingReader } from '../../shared/ledger/caching-reader.ts';
 import { excludedBy } from '../../shared/resolver/exclusions.ts';
 import { coveringJob } from '../../shared/resolver/selection.ts';
 import { identify } from '../../shared/sources/openlineage/identify.ts';
@@ -37,7 +37,7 @@ interface Placed {
 /** `event` has its effective time. `wrongDate` is a misdated event's stated time, set only on its first arrival. */
 type Folded = Placed & { findings: Findings; run: Run; wrongDate?: number };
 
-type Turn = Findings & { folded?: Folded[]; renamed?: Dataset[]; isFrozen?: true };
+type Turn = Findings & { folded?: Folded[]; renamed?: Dataset[]; isMisdated?: true };
 
 /**
  * Applies the leading events of one root job in one transaction and one catalog visit, so a queued START and COMPLETE
@@ -52,15 +52,15 @@ export async function applyFirst(
   const {
     folded = [],
     renamed = [],
-    isFrozen,
+    isMisdated,
   } = await context.engine.apply(first.subject, async (): Promise<Turn> => {
-    const ledger = new RememberingReader(context.clients.ledger);
+    const ledger = new CachingReader(context.clients.ledger);
     const clients = { ...context.clients, ledger };
     const folded: Folded[] = [];
     const stated = new Map<Dataset, string>();
     const events = first.standsAlone ? [head] : [head, ...rest];
     await ledger.getAll(checkpoints, likelyKeys(clients, events, first));
-    if (await hasFutureDates(ledger, first.pipeline)) return { isFrozen: true };
+    if (await hasFutureDates(ledger, first.pipeline)) return { isMisdated: true };
     for (const event of events) {
       // Place even the first event again: its root may have gained a parent while we waited for the lock.
       const placed = await place(clients, event);
@@ -80,7 +80,7 @@ export async function applyFirst(
       renamed: folded.flatMap(({ run }) => run.renamed),
     };
   });
-  if (isFrozen) await repairFutureDates(context);
+  if (isMisdated) await repairFutureDates(context);
 
   await listWrongDates(context, folded);
   await noteUnreadableFacets(context, folded);

@@ -56,14 +56,14 @@ export function remoteKeys(url: string, options?: Parameters<typeof createRemote
  * The claims of a token that one of the keys signed, and that has an expiry still to come. The kind of key decides
  * the algorithms, and never the token. Throws `Unavailable` if keys that might have fitted cannot be read.
  */
-export async function verified(token: string, sources: Keys[], desired: JWTVerifyOptions): Promise<JWTPayload> {
+export async function verified(token: string, sources: Keys[], expected: JWTVerifyOptions): Promise<JWTPayload> {
   const faults: unknown[] = [];
   for (const source of sources) {
     const keys = [...((await source()) ?? [])];
     if (keys.length === 0) faults.push(new Unavailable('A file of keys is missing, or holds no key'));
     for (const key of keys) {
       const algorithms = key instanceof Uint8Array ? SHARED_ALGORITHMS : PUBLIC_ALGORITHMS;
-      const options = { ...desired, algorithms, requiredClaims: ['exp'], clockTolerance: CLOCK_TOLERANCE_SECONDS };
+      const options = { ...expected, algorithms, requiredClaims: ['exp'], clockTolerance: CLOCK_TOLERANCE_SECONDS };
       try {
         return (await jwtVerify(token, key as JWTVerifyGetKey, options)).payload;
       } catch (error) {

@@ -25,7 +25,7 @@ export async function trigger(env: Env, name: string, flags: WriteFlags & { data
     return runWriting(env, flags, { unit: 'steps', run, summary: (): string => name });
   }
   const patience = {
-    holdUntil: AbortSignal.timeout(PATIENCE_MS),
+    waitUntil: AbortSignal.timeout(PATIENCE_MS),
     onWait: (error: Error, isFirst: boolean): unknown => isFirst && warn(`waiting: ${error.message}`),
   };
   await withRetries(() => queue.publish(name, [event]), patience).finally(() => queue.close());

@@ -12,7 +12,7 @@ import { type Job, jobOf, MANUAL_SOURCE } from '../invocation/routing.ts';
 import { noteEvent } from '../monitoring/event-log.ts';
 import type { EventOutcome } from '../monitoring/metrics.ts';
 import type { Host } from './host.ts';
-import { giveUp, holding, park } from './setbacks.ts';
+import { giveUp, park, waitingOut } from './setbacks.ts';
 
 /** Per function, so that one function's backlog never delays another's events. */
 const EVENTS_AT_ONCE = 8;
@@ -33,11 +33,11 @@ export class Applier {
   /** `submit` queues an event that a function emits. */
   constructor(
     private readonly host: Host,
-    private readonly submit: (jobs: Job[], holdUntil?: AbortSignal) => Promise<void>,
+    private readonly submit: (jobs: Job[], waitUntil?: AbortSignal) => Promise<void>,
   ) {}
 
   /** Jobs with the same key run in order, and different keys concurrently. */
-  async applyAll(jobs: Job[], holdUntil?: AbortSignal): Promise<Postponed[]> {
+  async applyAll(jobs: Job[], waitUntil?: AbortSignal): Promise<Postponed[]> {
     const postponed: Postponed[] = [];
     await allOf(groupBy(jobs, ({ fn, event }) => `${fn.name} ${event.partitionkey}`).values(), async (ofKey) => {
       const turns = turnsOf(ofKey);
@@ -45,11 +45,11 @@ export class Applier {
         const [job, ...others] = turn;
         const isBatch = others.length > 0 && !job.fn.coalesces;
         try {
-          await (isBatch ? this.applyTogether(turn, holdUntil) : this.apply(job, holdUntil, false, others));
+          await (isBatch ? this.applyTogether(turn, waitUntil) : this.apply(job, waitUntil, false, others));
         } catch (error) {
           const left = turns.slice(index).flat();
-          if (error instanceof Unavailable && !holdUntil?.aborted) return void postponed.push({ jobs: left, error });
-          giveUp(this.host, left, error, holdUntil);
+          if (error instanceof Unavailable && !waitUntil?.aborted) return void postponed.push({ jobs: left, error });
+          giveUp(this.host, left, error, waitUntil);
         }
       }
     });
@@ -58,15 +58,15 @@ export class Applier {
   }
 
   /** Applies jobs in one run. If that fails, each is retried alone, so that only the faulty ones are parked. */
-  private async applyTogether(jobs: [Job, ...Job[]], holdUntil: AbortSignal | undefined): Promise<void> {
+  private async applyTogether(jobs: [Job, ...Job[]], waitUntil: AbortSignal | undefined): Promise<void> {
     const { services, metrics, outages } = this.host;
     const [first, ...others] = jobs;
     const { fn } = first;
     const events = jobs.map(({ event }) => event);
     let writes = 0;
-    const hooks = this.hooksFor(holdUntil, () => writes++);
+    const hooks = this.hooksFor(waitUntil, () => writes++);
     const attempt = async (): Promise<void> => {
-      holdUntil?.throwIfAborted();
+      waitUntil?.throwIfAborted();
       await invoke(services, { ...first, later: events.slice(1) }, hooks);
     };
     const applied = ({ event }: Job, details: object): EventOutcome => {
@@ -76,12 +76,12 @@ export class Applier {
     };
     try {
       await this.traced(first, async () => {
-        await holding(this.host, fn.name, events, () => (this.limits.get(fn) as LimitFunction)(attempt), holdUntil);
+        await waitingOut(this.host, fn.name, events, () => (this.limits.get(fn) as LimitFunction)(attempt), waitUntil);
         return applied(first, { writes });
       });
     } catch (error) {
-      if (error instanceof Unavailable || holdUntil?.aborted) throw error;
-      for (const job of jobs) await this.apply(job, holdUntil, false);
+      if (error instanceof Unavailable || waitUntil?.aborted) throw error;
+      for (const job of jobs) await this.apply(job, waitUntil, false);
       return;
     }
     await outages.end(fn.name);
@@ -89,9 +89,9 @@ export class Applier {
   }
 
   /** `twins` are hints with the same data as the job. They are not run, only logged as coalesced. */
-  private apply(job: Job, holdUntil: AbortSignal | undefined, emitted: boolean, twins: Job[] = []): Promise<void> {
+  private apply(job: Job, waitUntil: AbortSignal | undefined, emitted: boolean, twins: Job[] = []): Promise<void> {
     return this.traced(job, async () => {
-      const outcome = await this.applyOrPark(job, holdUntil, emitted);
+      const outcome = await this.applyOrPark(job, waitUntil, emitted);
       for (const twin of twins) {
         await this.traced(twin, async () => {
           noteEvent(this.host, 'coalesced', twin.fn.name, twin.event, { into: job.event.id });
@@ -107,23 +107,23 @@ export class Applier {
     await (tracing ? tracing.process(fn.name, event, task) : task());
   }
 
-  private async applyOrPark(job: Job, holdUntil: AbortSignal | undefined, emitted: boolean): Promise<EventOutcome> {
+  private async applyOrPark(job: Job, waitUntil: AbortSignal | undefined, emitted: boolean): Promise<EventOutcome> {
     const { services, metrics, outages } = this.host;
     const { fn, event } = job;
     const limit = this.limits.get(fn) as LimitFunction;
     let writes = 0;
-    const hooks = this.hooksFor(holdUntil, () => writes++);
+    const hooks = this.hooksFor(waitUntil, () => writes++);
     const attempt = async (): Promise<void> => {
-      holdUntil?.throwIfAborted();
+      waitUntil?.throwIfAborted();
       const run = (): Promise<unknown> => invokeAndUnpark(services, job, hooks);
       await (fn.urgent ? urgently(run) : run());
     };
     try {
       // An emitted event skips the concurrency limit: its emitter still occupies a slot, so waiting could deadlock.
-      await holding(this.host, fn.name, [event], emitted ? attempt : (): Promise<void> => limit(attempt), holdUntil);
+      await waitingOut(this.host, fn.name, [event], emitted ? attempt : (): Promise<void> => limit(attempt), waitUntil);
     } catch (error) {
-      if (error instanceof Unavailable || holdUntil?.aborted) throw error;
-      await park(this.host, fn, event, error, holdUntil);
+      if (error instanceof Unavailable || waitUntil?.aborted) throw error;
+      await park(this.host, fn, event, error, waitUntil);
       await outages.end(fn.name);
       return 'parked';
     }
@@ -134,20 +134,20 @@ export class Applier {
     return 'applied';
   }
 
-  private hooksFor(holdUntil: AbortSignal | undefined, report: Callbacks['report']): Callbacks {
+  private hooksFor(waitUntil: AbortSignal | undefined, report: Callbacks['report']): Callbacks {
     const { services, log, mode } = this.host;
     const hooks: Callbacks = {
       manual: false,
       report,
       emit: (event): Promise<void> =>
-        mode.queue ? this.submit([jobOf(event)], holdUntil) : this.apply(jobOf(event), holdUntil, true),
+        mode.queue ? this.submit([jobOf(event)], waitUntil) : this.apply(jobOf(event), waitUntil, true),
       replay: (letter): Promise<boolean> => replay(services, letter, hooks),
       fail: (subject, error): void => log.warn({ subject, reason: messageOf(error) }, 'failed'),
       exclude: (subject, reason): void => {
         this.host.metrics.excluded.inc();
         log.debug({ subject, reason }, 'left out');
       },
-      progress: (): void => holdUntil?.throwIfAborted(),
+      progress: (): void => waitUntil?.throwIfAborted(),
     };
     return hooks;
   }

@@ -16,7 +16,7 @@ export async function park(
   fn: LakeFunction | undefined,
   event: LakeEvent,
   error: unknown,
-  holdUntil?: AbortSignal,
+  waitUntil?: AbortSignal,
 ): Promise<void> {
   const { services, mode } = host;
   const letter = letterFor(fn, event, error);
@@ -31,17 +31,17 @@ export async function park(
         if (!(refusal instanceof TooLarge)) throw refusal;
       });
   };
-  await holding(host, functionName, [event], store, holdUntil);
+  await waitingOut(host, functionName, [event], store, waitUntil);
   noteEvent(host, 'parked', functionName, event, { deadLetter: letter.id, reason: letter.reason });
 }
 
 /** Runs the task with retries, and reports the events as waiting for as long as an outage delays it. */
-export async function holding(
+export async function waitingOut(
   host: Host,
   name: string,
   events: LakeEvent[],
   task: () => Promise<void>,
-  holdUntil: AbortSignal | undefined,
+  waitUntil: AbortSignal | undefined,
 ): Promise<void> {
   const { waiting } = host.metrics;
   let count = 0;
@@ -53,7 +53,7 @@ export async function holding(
     for (const event of events) noteEvent(host, 'waiting', name, event, { reason: message });
   };
   try {
-    await withRetries(task, { holdUntil, onWait });
+    await withRetries(task, { waitUntil, onWait });
     if (count > 0) await host.outages.end(name);
   } finally {
     if (count > 0) waiting.dec({ function: name }, count);
@@ -61,8 +61,8 @@ export async function holding(
 }
 
 /** Logs the jobs and rethrows. Their events are not acknowledged, so the sender or the queue delivers them again. */
-export function giveUp(host: Host, jobs: Job[], error: unknown, holdUntil: AbortSignal | undefined): never {
-  const outcome = holdUntil?.aborted ? 'interrupted' : 'refused';
+export function giveUp(host: Host, jobs: Job[], error: unknown, waitUntil: AbortSignal | undefined): never {
+  const outcome = waitUntil?.aborted ? 'interrupted' : 'refused';
   for (const { fn, event } of jobs) noteEvent(host, outcome, fn.name, event, { reason: messageOf(error) });
   throw error;
 }

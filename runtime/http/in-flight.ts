@@ -6,13 +6,13 @@ export const MOST_REQUESTS = 1024;
 export const MOST_BYTES_BUFFERED = 64 * 1024 * 1024;
 
 /** Counts bytes against the limit until the request has its answer. */
-export type Hold = (bytes: number) => void;
+export type Reserve = (bytes: number) => void;
 
-const holds = new WeakMap<Request, Hold>();
+const reservations = new WeakMap<Request, Reserve>();
 
 /** Undefined for a request that has not passed `guard` and `limitInFlight`. */
-export function holdFor(request: Request): Hold | undefined {
-  return holds.get(request);
+export function reserveFor(request: Request): Reserve | undefined {
+  return reservations.get(request);
 }
 
 /** Sheds load with a 503, which senders retry. It runs after `guard`, so that rejected callers use no capacity. */
@@ -23,7 +23,7 @@ export function limitInFlight(): MiddlewareHandler {
     if (req.path === '/metrics') return next();
     if (requests >= MOST_REQUESTS) throw new Unavailable(`At most ${MOST_REQUESTS} requests may be in flight`);
     let own = 0;
-    holds.set(req.raw, (bytes): void => {
+    reservations.set(req.raw, (bytes): void => {
       if (buffered + bytes > MOST_BYTES_BUFFERED) {
         throw new Unavailable(`The requests in flight may hold at most ${MOST_BYTES_BUFFERED} bytes`);
       }

@@ -28,7 +28,7 @@ export interface ProblemEntry {
 /** A dead letter without its event, which may be large. */
 export type LetterEntry = Omit<DeadLetter, 'event'> & { about: string; replayable: boolean };
 
-function observedEntry({ id, action, entity, to, reason, since }: Hold): ProblemEntry {
+function heldEntry({ id, action, entity, to, reason, since }: Hold): ProblemEntry {
   const change = action === 'move' ? `moved${to ? ` to ${to.fqn}` : ''}` : 'deleted';
   return {
     cause: 'held',
@@ -82,7 +82,7 @@ export async function listProblems(ledger: Ledger): Promise<ProblemEntry[]> {
     entries.push({ cause, message, about, fix, rule, since });
   }
   for await (const hold of ledger.scan(holds)) {
-    if (!hold.approved) entries.push(observedEntry(hold));
+    if (!hold.approved) entries.push(heldEntry(hold));
   }
   entries.push(...(await adoptionEntries(ledger)), ...(await backlogEntries(ledger)));
   const letters = await listLetters(ledger);

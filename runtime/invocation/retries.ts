@@ -16,7 +16,7 @@ const LONGEST_WAIT_MS = 2000;
 
 export interface RetryOptions {
   /** Waits out an outage of the catalog or ledger until this is aborted. Any other outage gets three tries. */
-  holdUntil?: AbortSignal;
+  waitUntil?: AbortSignal;
   /** Called before each pause of such a wait. */
   onWait?: (error: Unavailable, isFirst: boolean) => void;
   /** For manual calls, which no sender retries: the total time to wait for a system that is up but busy. */
@@ -26,11 +26,11 @@ export interface RetryOptions {
 /** Invalid input and a stuck call get one try, and other failures three. No lock is held during a pause. */
 export async function withRetries<Result>(
   task: () => Promise<Result>,
-  { holdUntil, onWait, throttledMs = 0 }: RetryOptions = {},
+  { waitUntil, onWait, throttledMs = 0 }: RetryOptions = {},
 ): Promise<Result> {
   let [spareMs, lastReason] = [throttledMs, ''];
   for (let failures = 0, waits = 0; ; ) {
-    holdUntil?.throwIfAborted();
+    waitUntil?.throwIfAborted();
     try {
       return await task();
     } catch (error) {
@@ -41,13 +41,13 @@ export async function withRetries<Result>(
       const isRepeat = error instanceof Suspect && error.message === lastReason;
       lastReason = messageOf(error);
       const isPassing = (error instanceof Throttled || isRepeat) && askedMs < spareMs;
-      const waiting = stopsEverything(error) && (holdUntil !== undefined || isPassing);
+      const waiting = stopsEverything(error) && (waitUntil !== undefined || isPassing);
       if (waiting) onWait?.(error, waits === 0);
       const pauseMs = waiting ? Math.min(100 * 2 ** waits++, LONGEST_WAIT_MS) : PAUSES_MS[failures++];
       if (pauseMs === undefined || isFinal) throw error;
       const napMs = (waiting ? askedMs : 0) + pauseMs * (0.75 + Math.random() / 2);
       spareMs -= napMs;
-      await sleep(napMs, undefined, { signal: holdUntil });
+      await sleep(napMs, undefined, { signal: waitUntil });
     }
   }
 }

@@ -72,9 +72,9 @@ export class PartitionLane {
 
       const records = this.#inFlight.map(receive);
       const next = String(BigInt(this.#inFlight.at(-1)?.offset ?? 0) + 1n);
-      if (!(await this.#persist('apply a batch', () => this.#options.onBatch(records, signal)))) break;
+      if (!(await this.#applyWithRetries('apply a batch', () => this.#options.onBatch(records, signal)))) break;
       this.#inFlight = [];
-      if (this.#mayCommit) await this.#persist('commit an offset', () => this.#options.commit(next));
+      if (this.#mayCommit) await this.#applyWithRetries('commit an offset', () => this.#options.commit(next));
     } while (this.#waiting.length > 0 && !signal.aborted);
     this.#working = undefined;
   }
@@ -91,7 +91,7 @@ export class PartitionLane {
   }
 
   /** Tries until it succeeds (true) or the lane stops (false). */
-  async #persist(task: string, attempt: () => Promise<void>): Promise<boolean> {
+  async #applyWithRetries(task: string, attempt: () => Promise<void>): Promise<boolean> {
     const { signal } = this.#stopping;
     for (let failures = 1; ; failures++) {
       try {

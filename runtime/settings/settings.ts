@@ -72,9 +72,9 @@ export function deployedFunctionsIn(env: Env): LakeFunction[] {
 function functionsNamedBy(env: Env, variable: string): LakeFunction[] | undefined {
   const names = setting(env, variable)?.toLowerCase();
   if (names === undefined) return undefined;
-  const desired = names.split(/[\s,]+/).filter((name) => name !== '' && name !== 'none');
-  const unknown = desired.find((name) => !functionNamed(name));
-  if (unknown === undefined) return FUNCTIONS.filter(({ name }) => desired.includes(name));
+  const asked = names.split(/[\s,]+/).filter((name) => name !== '' && name !== 'none');
+  const unknown = asked.find((name) => !functionNamed(name));
+  if (unknown === undefined) return FUNCTIONS.filter(({ name }) => asked.includes(name));
   throw new SettingsError(`${variable} names ${unknown}. There are: ${FUNCTIONS.map(({ name }) => name).join(', ')}`);
 }
 

@@ -34,7 +34,7 @@ export function factsIn(all: StoredClaim[], datasets: Dataset[]): Gathered[] {
   // Filter first: one claim may cover thousands of datasets, and this is called for each of them.
   const claims = all.map((claim) => ({ ...claim, facts: claim.facts.filter(({ dataset }) => bases.has(dataset)) }));
   const renames = renamesIn(claims);
-  const desired = new Set(datasets);
+  const asked = new Set(datasets);
   return claims
     .flatMap(({ source, scope, facts }) =>
       facts.flatMap((fact): Gathered[] => {
@@ -56,7 +56,7 @@ export function factsIn(all: StoredClaim[], datasets: Dataset[]): Gathered[] {
         return [{ ...fact, ...origin, dataset: beforeRename(rename), renamedAt: rename.at } as Gathered];
       }),
     )
-    .filter((fact) => desired.has(fact.dataset));
+    .filter((fact) => asked.has(fact.dataset));
 }
 
 export async function renamesOf(ledger: LedgerReader, datasets: Dataset[]): Promise<Rename[]> {

@@ -36,8 +36,8 @@ export interface Findings {
   repeatUntil?: number;
   /** Set when the claims withdraw earlier ones, as if those had never been stated. */
   withdrawn?: Withdrawal;
-  /** Records and dead letters to forget. */
-  erased?: Write[];
+  /** Further ledger writes for the same transaction, such as records to forget. */
+  writes?: Write[];
   /** Further datasets to apply again. */
   datasets?: Dataset[];
 }
@@ -130,7 +130,7 @@ export class Engine {
 
   private async store(lock: Lock, subject: string, findings: Findings): Promise<{ work: Work; focus: Focus }> {
     const { ledger } = this.session;
-    const { claims = [], records: found = [], erased = [], repeatUntil, withdrawn } = findings;
+    const { claims = [], records: found = [], writes = [], repeatUntil, withdrawn } = findings;
     const commit = async (): Promise<{ work: Work; focus: Focus }> => {
       const stored = await claimWrites(ledger, claims);
       const datasets = unique([
@@ -142,7 +142,7 @@ export class Engine {
       await lock.commit([
         ...stored.writes,
         ...found.map((record) => records.put(record)),
-        ...erased,
+        ...writes,
         ...(findings.checkpoints ?? []).map((one) =>
           one.state === undefined ? checkpoints.remove(one) : checkpoints.put(one),
         ),

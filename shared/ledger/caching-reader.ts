@@ -3,7 +3,7 @@ import type { Collection } from './collection.ts';
 import type { LedgerReader } from './ledger.ts';
 
 /** Caches reads, for a task that repeats them often. Callers must not mutate the values. */
-export class RememberingReader implements LedgerReader {
+export class CachingReader implements LedgerReader {
   private readonly values: Map<string, Promise<unknown[]>> = new Map();
 
   constructor(private readonly ledger: LedgerReader) {}
@@ -37,8 +37,8 @@ export class RememberingReader implements LedgerReader {
     read: (missing: string[]) => Promise<Value[]>,
     nameOf: (value: Value) => string,
   ): Promise<Value[]> {
-    const desired = unique(names).sort();
-    const missing = desired.filter((name) => !this.values.has(`${kind} ${name}`));
+    const asked = unique(names).sort();
+    const missing = asked.filter((name) => !this.values.has(`${kind} ${name}`));
     if (missing.length > 0) {
       const byName = read(missing).then((values) => groupBy(values, nameOf));
       for (const name of missing)
@@ -47,6 +47,6 @@ export class RememberingReader implements LedgerReader {
           byName.then((found) => found.get(name) ?? []),
         );
     }
-    return (await Promise.all(desired.map((name) => this.values.get(`${kind} ${name}`)))).flat() as Value[];
+    return (await Promise.all(asked.map((name) => this.values.get(`${kind} ${name}`)))).flat() as Value[];
   }
 }

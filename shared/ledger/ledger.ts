@@ -147,10 +147,10 @@ export class Ledger {
   }
 
   private async read<Value>(collection: Collection<Value>, by: 'key' | 'group', values: string[]): Promise<Value[]> {
-    const desired = unique(values.map(storedKey));
+    const asked = unique(values.map(storedKey));
     const found: Value[] = [];
-    for (let start = 0; start < desired.length; start += PAGE_SIZE) {
-      const rows = await this.store.read(collection.name, by, desired.slice(start, start + PAGE_SIZE));
+    for (let start = 0; start < asked.length; start += PAGE_SIZE) {
+      const rows = await this.store.read(collection.name, by, asked.slice(start, start + PAGE_SIZE));
       rows.sort((one, other) => (one.key < other.key ? -1 : 1));
       for (const row of rows) {
         await yieldIfDue();

@@ -22,8 +22,8 @@ export function postgresRows(db: Kysely<Tables>): Rows {
   return {
     async read(collection, by, values): Promise<Row[]> {
       const read = { collection, by, values };
-      const desired = new Set<string | null>(values);
-      return ((await readTogether(read)).get(partOf(read)) ?? []).filter((row) => desired.has(row[by]));
+      const asked = new Set<string | null>(values);
+      return ((await readTogether(read)).get(partOf(read)) ?? []).filter((row) => asked.has(row[by]));
     },
     commit: (writes, lease): Promise<boolean> => commit(db, writes, lease),
     async acquire(lease, ttlMs): Promise<boolean> {

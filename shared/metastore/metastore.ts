@@ -50,8 +50,8 @@ export function openMetastore(url: string): Metastore {
   async function tablesAt(location: string): Promise<MetastoreTable[]> {
     // PostgreSQL cannot store a NUL, and would refuse the whole batch over it.
     if (location.includes('\0')) return [];
-    const desired = canonicalLocation(location);
-    return (await scanFor(desired)).map(toTable).filter((table) => table.location === desired);
+    const asked = canonicalLocation(location);
+    return (await scanFor(asked)).map(toTable).filter((table) => table.location === asked);
   }
 
   async function tableNamed(database: string, table: string): Promise<MetastoreTable | undefined> {

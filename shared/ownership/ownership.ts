@@ -92,7 +92,7 @@ export function* owning(observed: Owned, desired: Slots, groupOf: GroupOf = (): 
 }
 
 /** Adopts a slot and the others of its group, whoever filled or emptied them. Mutates `observed`. */
-export function seize(observed: Owned, slot: Slot, groupOf: GroupOf): void {
+export function overwriteSlot(observed: Owned, slot: Slot, groupOf: GroupOf): void {
   const group = groupOf(slot)?.name;
   delete observed.marks[slot];
   const rivals = group ? Object.keys(observed.slots).filter((other) => groupOf(other)?.name === group) : [];

@@ -22,7 +22,7 @@ export function withPastValues(former: PastValues | undefined, before: Marks, af
 }
 
 /** As `withPastValues`, for edges about to be written. Stored per target entity, since a retracted edge has no row. */
-export async function formerEdgeWrites(ledger: LedgerReader, intentions: LastAppliedEdge[]): Promise<Write[]> {
+export async function pastEdgeWrites(ledger: LedgerReader, intentions: LastAppliedEdge[]): Promise<Write[]> {
   const lapsed: PastValues = [];
   for (const { marks, intended = marks, from } of intentions) {
     await mapInTurns(lapsedIn(marks, intended), ([slot, mark]) =>
@@ -31,15 +31,15 @@ export async function formerEdgeWrites(ledger: LedgerReader, intentions: LastApp
   }
   const target = intentions[0]?.to;
   if (!target || lapsed.length === 0) return [];
-  return [checkpoints.put({ key: keyOf(target), state: joined(await formerEdges(ledger, target), lapsed) })];
+  return [checkpoints.put({ key: keyOf(target), state: joined(await pastEdges(ledger, target), lapsed) })];
 }
 
-export function formerEdges(ledger: LedgerReader, target: EntityName): Promise<PastValues | undefined> {
+export function pastEdges(ledger: LedgerReader, target: EntityName): Promise<PastValues | undefined> {
   return readCheckpoint<PastValues>(ledger, keyOf(target));
 }
 
 /** Saves the past values of a hard-deleted entity, whose last applied state is about to be removed. */
-export function formerEntityWrite({ entity, former, marks }: LastApplied): Write {
+export function pastEntityWrite({ entity, former, marks }: LastApplied): Write {
   return checkpoints.put({ key: keyOf(entity, 'entity'), state: withPastValues(former, marks, {}) ?? [] });
 }
 

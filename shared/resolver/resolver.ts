@@ -77,7 +77,7 @@ export class Resolver {
       if (bound) return { binding: bound };
     }
     if (parsed.kind === 'location')
-      return firstFree(request, parsed.location, (desired) => this.rivalsFor(desired, decided));
+      return firstFree(request, parsed.location, (candidate) => this.rivalsFor(candidate, decided));
     if (parsed.kind === 'job') return candidateJob(request, parsed.namespace, parsed.name, [...decided.values()]);
     return (await this.afterItsLog(request, decided)) ?? candidateNamed(request, parsed.namespace, parsed.name);
   }
@@ -146,11 +146,11 @@ export class Resolver {
     return binding && bind(request, binding.entity, 'moved', `its log moved to ${successor}`, binding.serviceType);
   }
 
-  private async rivalsFor(desired: Binding, decided: Decided): Promise<{ dataset: Dataset; keeps: boolean }[]> {
-    const key = entityKey(desired.entity);
+  private async rivalsFor(candidate: Binding, decided: Decided): Promise<{ dataset: Dataset; keeps: boolean }[]> {
+    const key = entityKey(candidate.entity);
     const stored = await this.ledger.inGroups(bindings, [key]);
     const holders = [...stored.filter(({ dataset }) => !decided.has(dataset)), ...decided.values()]
-      .filter(({ dataset, entity }) => entityKey(entity) === key && dataset !== desired.dataset)
+      .filter(({ dataset, entity }) => entityKey(entity) === key && dataset !== candidate.dataset)
       .map(({ dataset }) => dataset);
     const rivals = [];
     for (const dataset of unique(holders).filter((holder) => parseDataset(holder).kind === 'location')) {
@@ -163,7 +163,7 @@ export class Resolver {
         // A rival that cannot be resolved keeps its entity.
         if (!binding) keeps = true;
         else if (entityKey(binding.entity) !== key) continue;
-        else keeps = keepsEntity(binding, desired);
+        else keeps = keepsEntity(binding, candidate);
         break;
       }
       rivals.push({ dataset, keeps });

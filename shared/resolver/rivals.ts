@@ -17,7 +17,7 @@ import { tieAt } from './ties.ts';
 // Two tables never share an entity, so a location gets a name only if no other location has better evidence for it.
 
 /** The other locations in storage that are bound to the desired entity, and whether each keeps it. */
-export type RivalsFor = (desired: Binding) => Promise<{ dataset: Dataset; keeps: boolean }[]>;
+export type RivalsFor = (candidate: Binding) => Promise<{ dataset: Dataset; keeps: boolean }[]>;
 
 /** The location's strongest candidate name that no other table has a better right to. */
 export async function firstFree(request: ResolveRequest, location: string, rivalsFor: RivalsFor): Promise<Resolution> {
@@ -54,11 +54,11 @@ export async function firstFree(request: ResolveRequest, location: string, rival
 }
 
 /** Whether the location bound by `taken` keeps its entity against the `desired` binding. */
-export function keepsEntity(taken: Binding, desired: Binding): boolean {
+export function keepsEntity(taken: Binding, candidate: Binding): boolean {
   // A symlink may come from another environment, so it takes a name only from a location that looks like a copy.
-  if (desired.evidence === 'symlink' && taken.evidence !== 'rule' && taken.evidence !== 'metastore')
-    return !isCopyOf(taken.dataset, desired.dataset);
-  return EVIDENCE.indexOf(taken.evidence) <= EVIDENCE.indexOf(desired.evidence);
+  if (candidate.evidence === 'symlink' && taken.evidence !== 'rule' && taken.evidence !== 'metastore')
+    return !isCopyOf(taken.dataset, candidate.dataset);
+  return EVIDENCE.indexOf(taken.evidence) <= EVIDENCE.indexOf(candidate.evidence);
 }
 
 export function isInStorage({ existence }: ResolveRequest): boolean {

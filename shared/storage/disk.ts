@@ -14,9 +14,9 @@ export class DiskStorage implements Storage {
   async *list(folder: string, options: ListOptions = {}): AsyncIterable<StorageEntry> {
     const { after = '', foldersOnly = false, pageSize = DEFAULT_PAGE_SIZE } = options;
     const found = (await unlessAbsent(folder, (path) => readdir(path, { withFileTypes: true }))) ?? [];
-    const desired = found.filter((entry) => entry.name > after && !(foldersOnly && entry.isFile()));
-    for (let start = 0; start < desired.length; start += pageSize) {
-      const page = await Promise.all(desired.slice(start, start + pageSize).map((entry) => describe(folder, entry)));
+    const matching = found.filter((entry) => entry.name > after && !(foldersOnly && entry.isFile()));
+    for (let start = 0; start < matching.length; start += pageSize) {
+      const page = await Promise.all(matching.slice(start, start + pageSize).map((entry) => describe(folder, entry)));
       for (const entry of page) {
         if (entry && !(foldersOnly && entry.kind === 'object')) yield entry;
       }

@@ -26,8 +26,8 @@ export async function applyRules(context: MaintenanceContext): Promise<void> {
     if (coveringDataset(config.exclude, dataset) ?? coveringTable(config, entity)) datasets.push(dataset);
   }
   for (const [index, some] of chunksOf(datasets, DATASETS_AT_ONCE).entries()) {
-    const erased = some.map((dataset) => excludedWrite(dataset, false));
-    staged.push(await engine.stage(`${APPLIED_RULES} ${index}`, async () => ({ datasets: some, erased })));
+    const writes = some.map((dataset) => excludedWrite(dataset, false));
+    staged.push(await engine.stage(`${APPLIED_RULES} ${index}`, async () => ({ datasets: some, writes })));
   }
   await engine.stage(APPLIED_RULES, async () => ({ checkpoints: [{ key: APPLIED_RULES, state: rules }] }));
   await resumeAll(context, staged);

@@ -46,7 +46,7 @@ export async function forgetClaims(
       claims: [{ scope, source, facts: [], erases: true }],
       checkpoints: [{ key: scope, state: undefined }],
       problems: [],
-      erased: (await ledger.inGroups(records, measured))
+      writes: (await ledger.inGroups(records, measured))
         .filter(({ kind }) => kind === 'profile')
         .map((one) => records.remove(one)),
       withdrawn: 'forgotten',
@@ -68,9 +68,9 @@ export async function forgetRows<Value>(
   for await (const value of ledger.scan(collection, prefix)) if (test(value)) rows.push(value);
   const staged: Work[] = [];
   for (const [index, some] of chunksOf(rows, ROWS_AT_ONCE).entries()) {
-    const erased = some.map((value) => collection.remove(value));
+    const writes = some.map((value) => collection.remove(value));
     const find = async (): Promise<Findings> => ({
-      erased,
+      writes,
       datasets: datasetOf && some.map(datasetOf),
       withdrawn: 'forgotten',
     });

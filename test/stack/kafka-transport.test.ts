@@ -30,7 +30,7 @@ const randomText = (length: number) => randomBytes(length).toString('base64').sl
 const newPrefix = () => `test-${randomBytes(4).toString('hex')}`;
 
 /** Holds its batch as a handler does while the catalog is down. */
-const holdUntilAborted = async (signal: AbortSignal) => {
+const waitUntilAborted = async (signal: AbortSignal) => {
   if (!signal.aborted) await once(signal, 'abort');
   throw signal.reason;
 };
@@ -222,7 +222,7 @@ describe('consuming', () => {
     const held: AbortSignal[] = [];
     const firstConsumer = first.collect({
       before: async (_, signal) => {
-        if (held.length < 2 && held.push(signal)) await holdUntilAborted(signal);
+        if (held.length < 2 && held.push(signal)) await waitUntilAborted(signal);
       },
     });
     await eventually(() => first.bus.ready()).toBe(true);
@@ -249,7 +249,7 @@ describe('consuming', () => {
   test('close aborts a held batch, commits what is done and leaves the group', async () => {
     const { bus, collect, prefix, topic } = open();
     const other = otherClient();
-    const before = vi.fn<BatchHandler>((_, signal) => holdUntilAborted(signal)).mockResolvedValueOnce();
+    const before = vi.fn<BatchHandler>((_, signal) => waitUntilAborted(signal)).mockResolvedValueOnce();
     collect({ before });
     await eventually(() => bus.ready()).toBe(true);
     for (const [index, data] of ['done', 'held'].entries()) {

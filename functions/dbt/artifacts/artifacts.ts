@@ -52,8 +52,8 @@ export async function readArtifacts(
     reader: (json: unknown, what: string) => Content,
   ): Promise<[Content, StoredObject][]> {
     const contents: [Content, StoredObject][] = [];
-    const desired = files.filter(({ name }) => kinds.some((kind) => kind === artifactKindOf(name)));
-    for (const file of desired.sort((one, other) => byText(one.name, other.name))) {
+    const matching = files.filter(({ name }) => kinds.some((kind) => kind === artifactKindOf(name)));
+    for (const file of matching.sort((one, other) => byText(one.name, other.name))) {
       try {
         contents.push([await read(file, reader), file]);
       } catch (error) {

@@ -22,7 +22,7 @@ export const DATES_CHECKED = 'lineage thawed';
 /** Tolerance for clock skew: the clocks of two workers differ by less than this. */
 const HOUR_MS = 3_600_000;
 
-interface Frozen {
+interface Misdated {
   pipeline?: Dataset;
   datasets: Dataset[];
   runs: string[];
@@ -37,13 +37,14 @@ export async function hasFutureDates(ledger: LedgerReader, pipeline: Dataset | u
 
 export async function repairFutureDates(context: Context): Promise<void> {
   const { clients, engine, fail } = context;
-  for (const [subject, frozen] of await frozenIn(clients.ledger)) {
+  for (const [subject, misdated] of await misdatedIn(clients.ledger)) {
     try {
-      const { renamed = [] } = await engine.apply(subject, () => thawed(context, subject, frozen));
-      for (const dataset of unique(renamed)) await afterRename(context, dataset, frozen.pipeline);
+      const { renamed = [] } = await engine.apply(subject, () => redated(context, subject, misdated));
+      for (const dataset of unique(renamed)) await afterRename(context, dataset, misdated.pipeline);
     } catch (error) {
       // Once the new times are stored, `reconcile` finishes what the catalog refused.
-      if (error instanceof Unavailable || (await timesOf(clients.ledger, subject, frozen)).some(isFuture)) throw error;
+      if (error instanceof Unavailable || (await timesOf(clients.ledger, subject, misdated)).some(isFuture))
+        throw error;
       fail(subject, error);
     }
   }
@@ -54,9 +55,13 @@ export async function repairFutureDates(context: Context): Promise<void> {
  * Moves future dates to just after the job's newest correct date, since their arrival times are not known. The job's
  * next event then outranks them.
  */
-async function thawed(context: Context, subject: string, frozen: Frozen): Promise<Findings & { renamed?: Dataset[] }> {
-  const { pipeline, datasets, runs } = frozen;
-  const all = await timesOf(context.clients.ledger, subject, frozen);
+async function redated(
+  context: Context,
+  subject: string,
+  misdated: Misdated,
+): Promise<Findings & { renamed?: Dataset[] }> {
+  const { pipeline, datasets, runs } = misdated;
+  const all = await timesOf(context.clients.ledger, subject, misdated);
   const wrong = all.filter(isFuture);
   const last = wrong.at(-1);
   if (last === undefined) return {};
@@ -70,27 +75,31 @@ async function thawed(context: Context, subject: string, frozen: Frozen): Promis
 }
 
 /** Finds the jobs and datasets that have future dates, keyed by the subject whose lock guards them. */
-async function frozenIn(ledger: LedgerReader): Promise<Map<string, Frozen>> {
-  const frozen = new Map<string, Frozen>();
+async function misdatedIn(ledger: LedgerReader): Promise<Map<string, Misdated>> {
+  const misdated = new Map<string, Misdated>();
   for await (const { key, state } of ledger.scan(checkpoints, pipelineScope(''))) {
     const pipeline = key.slice(pipelineScope('').length);
-    if (isFuture((state as Pipeline).at)) frozen.set(key, { pipeline, datasets: [], runs: [] });
+    if (isFuture((state as Pipeline).at)) misdated.set(key, { pipeline, datasets: [], runs: [] });
   }
-  const hasJobs = frozen.size > 0;
+  const hasJobs = misdated.size > 0;
   for await (const { dataset, pipeline, history } of allHistories(ledger)) {
-    if (pipeline) frozen.get(pipelineScope(pipeline))?.datasets.push(dataset);
+    if (pipeline) misdated.get(pipelineScope(pipeline))?.datasets.push(dataset);
     else if (timesIn(history).some(isFuture))
-      frozen.set(`lineage dataset ${dataset}`, { datasets: [dataset], runs: [] });
+      misdated.set(`lineage dataset ${dataset}`, { datasets: [dataset], runs: [] });
   }
   for await (const { key, state } of hasJobs ? ledger.scan(checkpoints, 'lineage run ') : []) {
     const { root, last } = state as Run;
-    if (isFuture(last)) frozen.get(pipelineScope(pipelineOf(root)))?.runs.push(key);
+    if (isFuture(last)) misdated.get(pipelineScope(pipelineOf(root)))?.runs.push(key);
   }
-  return frozen;
+  return misdated;
 }
 
 /** Every event time stored for the subject, oldest first. */
-async function timesOf(ledger: LedgerReader, subject: string, { pipeline, datasets, runs }: Frozen): Promise<number[]> {
+async function timesOf(
+  ledger: LedgerReader,
+  subject: string,
+  { pipeline, datasets, runs }: Misdated,
+): Promise<number[]> {
   const keys = [subject, ...runs, ...datasets.map((dataset) => scopeOf(dataset, pipeline))];
   return timesIn(await ledger.getAll(checkpoints, keys)).sort((one, other) => one - other);
 }

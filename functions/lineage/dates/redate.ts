@@ -4,7 +4,7 @@ import type { Dataset } from '../../../shared/claims/dataset.ts';
 import { claims } from '../../../shared/claims/store.ts';
 import type { Findings } from '../../../shared/engine/engine.ts';
 import type { Clients } from '../../../shared/function.ts';
-import { RememberingReader } from '../../../shared/ledger/caching-reader.ts';
+import { CachingReader } from '../../../shared/ledger/caching-reader.ts';
 import { unique, withTimesMoved } from '../../../shared/util/collections.ts';
 import type { Run } from '../event/run.ts';
 import { aliasScopes } from '../history/aliases.ts';
@@ -36,7 +36,7 @@ export async function redate(
   { moves, runs, datasets, others, checkpoints: further }: Redating,
 ): Promise<Findings & { renamed?: Dataset[] }> {
   if (moves.size === 0) return { checkpoints: further };
-  const ledger = new RememberingReader(given.ledger);
+  const ledger = new CachingReader(given.ledger);
   const clients = { ...given, ledger };
   const moved = <State>(state: State): State => withTimesMoved(state, TIME_KEYS, (time) => moves.get(time) ?? time);
   const ownRuns = moved(await ledger.getAll(checkpoints, runs)) as Checkpoint<Run>[];

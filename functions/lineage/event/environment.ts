@@ -3,7 +3,7 @@ import { MOST_DATASETS, TOO_MANY_DATASETS } from '../../../events/limits.ts';
 import { checkpoints } from '../../../shared/claims/checkpoint.ts';
 import type { Dataset } from '../../../shared/claims/dataset.ts';
 import type { Context } from '../../../shared/function.ts';
-import { RememberingReader } from '../../../shared/ledger/caching-reader.ts';
+import { CachingReader } from '../../../shared/ledger/caching-reader.ts';
 import type { AddressKind } from '../../../shared/resolver/environments.ts';
 import { ENVIRONMENTS, isOurAddress, readEnvironments } from '../../../shared/resolver/environments.ts';
 import { placeIdentities } from '../../../shared/sources/openlineage/place.ts';
@@ -26,12 +26,12 @@ export async function placeDatasets(
   if (placed.environments) {
     // Decide again under a lock, or two workers could each record their own address as the first one seen.
     await engine.stage(ENVIRONMENTS, async () => {
-      const ledger = new RememberingReader(engine.ledger);
+      const ledger = new CachingReader(engine.ledger);
       const before = await readEnvironments(ledger);
       placed = await placeIdentities({ ...clients, ledger }, given, stated);
       const state = placed.environments ?? before;
       const checkpoint = { key: ENVIRONMENTS, state };
-      if (clients.ledger instanceof RememberingReader) clients.ledger.assume(checkpoints, checkpoint);
+      if (clients.ledger instanceof CachingReader) clients.ledger.assume(checkpoints, checkpoint);
       const isKept = (kind: AddressKind, host: string): boolean =>
         isOurAddress(clients.config, state, `hive://${host}`, kind) || !!state.ours[kind]?.includes(host);
       const hasLost = Object.entries(before.ours).some(

@@ -1,4 +1,4 @@
-import { setImmediate as yieldIfDue } from 'node:timers/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { html } from 'hono/html';
 import type { Collection } from '../../../shared/ledger/collection.ts';
 import type { Ledger } from '../../../shared/ledger/ledger.ts';
@@ -61,7 +61,7 @@ export async function stretchOf<Value, Item>(
     if (rows.length < limit) return { items };
     searched += rows.length;
     // SQLite is synchronous, so yield to the event loop between pages.
-    await yieldIfDue();
+    await nextTurn();
   }
   return { items, next };
 }

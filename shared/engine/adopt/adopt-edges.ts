@@ -10,10 +10,10 @@ import type { Session } from '../state/session.ts';
 import { type Work, workItems } from '../state/work.ts';
 import { type AdoptedEdges, adoptedEdges, adoptedEntities, type EdgeParts, nameOf } from './adoption.ts';
 import type { Verdict } from './judge.ts';
-import { accountOf, workOn } from './steps.ts';
+import { lastAppliedOf, workOn } from './steps.ts';
 
 /** Marks the judged edges as ours. The returned work then retracts or corrects them like any edge of ours. */
-export async function seizeEdges(session: Session, { to }: AdoptedEdges, all: Verdict[]): Promise<Work | undefined> {
+export async function adoptEdges(session: Session, { to }: AdoptedEdges, all: Verdict[]): Promise<Work | undefined> {
   const { ledger } = session;
   const verdicts = all.filter((verdict) => !sameJson(withheld(verdict), verdict.edge.parts));
   if (verdicts.length === 0) return undefined;
@@ -21,7 +21,7 @@ export async function seizeEdges(session: Session, { to }: AdoptedEdges, all: Ve
   const locks = [to, ...verdicts.map(({ edge }) => edge.from), ...twins.map(([theirs]) => theirs)].map(entityKey);
   return ledger.withLocks(locks, async (lock) => {
     const waiting = new Map((await adoptedEdges.get(ledger, to))?.edges.map((edge) => [edge.from.id, edge]));
-    const target = await accountOf(session, lock, to);
+    const target = await lastAppliedOf(session, lock, to);
     const shown = (target && (await session.catalog.edgesOf(endOf(target), 'in'))) ?? [];
     const writes: Write[] = [];
     for (const verdict of verdicts.filter(({ edge }) => sameJson(waiting.get(edge.from.id), edge))) {
@@ -30,13 +30,13 @@ export async function seizeEdges(session: Session, { to }: AdoptedEdges, all: Ve
       const observed = shown.find(({ from }) => from.id === edge.from.id);
       // Skip an edge that somebody has redrawn since: it is no longer the feeder's.
       if (!target || !observed || (edge.parts.source ?? observed.details.source) !== observed.details.source) continue;
-      const origin = await accountOf(session, lock, edge.from);
+      const origin = await lastAppliedOf(session, lock, edge.from);
       if (!origin) continue;
       const rest = withheld(verdict);
       if (Object.keys(rest).length > 0) waiting.set(edge.from.id, { ...edge, parts: rest });
       const parts = { ...edge.parts, ...(rest.sql && { sql: undefined }), ...(rest.mappings && { mappings: [] }) };
       const stored = await ledger.get(appliedEdges, edgeKey(observed));
-      writes.push(appliedEdges.put(seized({ from: origin, to: target }, observed, stored, parts)));
+      writes.push(appliedEdges.put(adopted({ from: origin, to: target }, observed, stored, parts)));
     }
     for (const [theirs, twin] of twins) {
       const adopted = await adoptedEntities.get(ledger, theirs);
@@ -58,7 +58,7 @@ function withheld({ edge: { parts }, stands, carries }: Verdict): EdgeParts {
 }
 
 /** Marks the feeder's parts of an edge as ours, except values that have changed since the feeder wrote them. */
-function seized(ends: Ends, observed: Edge, stored: LastAppliedEdge | undefined, parts: EdgeParts): LastAppliedEdge {
+function adopted(ends: Ends, observed: Edge, stored: LastAppliedEdge | undefined, parts: EdgeParts): LastAppliedEdge {
   const slots = edgeSlots(observed, ends);
   const marks: Marks = currentMarks(stored, ends, slots);
   const mapped = edgeSlots(

@@ -51,7 +51,7 @@ async function originalOf({ ledger }: Session, adopted: AdoptedEntity): Promise<
 }
 
 /** Makes the entity ours, or starts its move into the one that it duplicates. */
-export function seizeEntity(session: Session, adopted: AdoptedEntity, outcome: Outcome): Promise<Work | undefined> {
+export function adoptEntity(session: Session, adopted: AdoptedEntity, outcome: Outcome): Promise<Work | undefined> {
   const { ledger } = session;
   const entity = nameOf(adopted.entity);
   const into = outcome.kind === 'merged' ? outcome.into : undefined;

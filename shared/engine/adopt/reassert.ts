@@ -14,7 +14,7 @@ import {
 } from '../../ownership/last-applied.ts';
 import { currentMarks, edgeRecord } from '../../ownership/last-applied-edge.ts';
 import { digestOf, type Marks } from '../../ownership/ownership.ts';
-import { fingerprint, formerEdges, pastValues } from '../../ownership/past-values.ts';
+import { fingerprint, pastEdges, pastValues } from '../../ownership/past-values.ts';
 import { readSlots, type Slots } from '../../ownership/slots.ts';
 import { bindings } from '../../resolver/binding.ts';
 import { startMerge } from '../moves/start.ts';
@@ -22,7 +22,7 @@ import { receipts } from '../state/receipts.ts';
 import type { Session } from '../state/session.ts';
 import { type Work, workItems } from '../state/work.ts';
 import { look } from '../write/finish.ts';
-import { accountOf, workOn } from './steps.ts';
+import { lastAppliedOf, workOn } from './steps.ts';
 
 /**
  * Forgets that anybody overruled us on an entity and its edges, and marks our own older values as ours again. It sends
@@ -81,14 +81,16 @@ async function edgeWrites(
   // A deleted entity shows no edges, and has them again once it is restored.
   if (to && !to.live) return [];
   const stored = new Map((await ledger.inGroups(appliedEdges, [entityKey(entity)])).map((one) => [edgeKey(one), one]));
-  const former = await formerEdges(ledger, entity);
+  const former = await pastEdges(ledger, entity);
   const shown = to && (stored.size > 0 || former) ? ((await session.catalog.edgesOf(endOf(to), 'in')) ?? []) : [];
   await lock.extend(shown.map(({ from }) => entityKey(from)));
   const writes = [...stored.values()].map((edge) => appliedEdges.remove(edge));
   for (const edge of shown) {
     const origin = { type: edge.from.type as EntityType, fqn: edge.from.fqn };
     const known = await ledger.get(appliedEntities, entityKey(origin));
-    const from = edge.from.deleted ? known : known && (await accountOf(session, lock, { ...origin, id: edge.from.id }));
+    const from = edge.from.deleted
+      ? known
+      : known && (await lastAppliedOf(session, lock, { ...origin, id: edge.from.id }));
     if (!to || !from) continue;
     const [ends, before] = [{ from, to }, stored.get(edgeKey(edge))];
     const slots = edgeSlots(edge, ends);

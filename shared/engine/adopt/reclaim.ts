@@ -6,7 +6,7 @@ import type { Marks } from '../../ownership/ownership.ts';
 import type { Slot } from '../../ownership/slots.ts';
 import { plainLocation } from '../../storage/location.ts';
 import { ownAccount, type Session } from '../state/session.ts';
-import { settledAccount } from '../write/finish.ts';
+import { settledLastApplied } from '../write/finish.ts';
 import { CRAWLERS_BOT, FIRST_VERSION } from './feeder.ts';
 
 /**
@@ -18,7 +18,7 @@ export function reclaim(session: Session, entity: EntityName): Promise<void> {
   const key = entityKey(entity);
   return ledger.withLocks([key], async (lock) => {
     const [stored, edges] = await Promise.all([
-      settledAccount(session, lock, entity),
+      settledLastApplied(session, lock, entity),
       ledger.inGroups(appliedEdges, [key]),
     ]);
     const account = await ownAccount(session);

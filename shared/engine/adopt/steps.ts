@@ -14,7 +14,11 @@ export function workOn(entities: EntityName[]): Work {
 }
 
 /** A locked entity's last applied state, if it is live and still has this id. Reads the catalog only when in doubt. */
-export async function accountOf(session: Session, lock: Lock, entity: Identified): Promise<LastApplied | undefined> {
+export async function lastAppliedOf(
+  session: Session,
+  lock: Lock,
+  entity: Identified,
+): Promise<LastApplied | undefined> {
   const key = entityKey(entity);
   const [stored, plan] = await Promise.all([session.ledger.get(appliedEntities, key), session.ledger.get(plans, key)]);
   if (stored?.id === entity.id && stored.live && !plan) return stored;

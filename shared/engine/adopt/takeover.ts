@@ -4,8 +4,8 @@ import { appliedEntities } from '../../ownership/last-applied.ts';
 import { Unavailable } from '../../util/errors.ts';
 import type { Session } from '../state/session.ts';
 import type { Work } from '../state/work.ts';
-import { seizeEdges } from './adopt-edges.ts';
-import { forgetHold, outcomeOf, seizeEntity } from './adopt-entity.ts';
+import { adoptEdges } from './adopt-edges.ts';
+import { adoptEntity, forgetHold, outcomeOf } from './adopt-entity.ts';
 import { adoptedEdges, adoptedEntities, isUndecided } from './adoption.ts';
 import { Feeder } from './feeder.ts';
 import { Jobs } from './jobs.ts';
@@ -40,7 +40,7 @@ export class Takeover {
       adoptedEdges.scan(session.ledger),
       (adopted) =>
         this.attempt(adopted.to.fqn, fail, async () =>
-          isDue() ? seizeEdges(session, adopted, await judge(session, await jobs(), adopted)) : undefined,
+          isDue() ? adoptEdges(session, adopted, await judge(session, await jobs(), adopted)) : undefined,
         ),
       { concurrency: AT_ONCE },
     );
@@ -53,7 +53,7 @@ export class Takeover {
       if (!outcome || (outcome.kind === 'kept' && adopted.doubtful)) continue;
       if (outcome.kind === 'merged') inUse ??= await this.namedByWaitingEdges();
       if (outcome.kind === 'merged' && inUse?.has(entityKey(adopted.entity))) continue;
-      await this.attempt(adopted.entity.fqn, fail, () => seizeEntity(session, adopted, outcome));
+      await this.attempt(adopted.entity.fqn, fail, () => adoptEntity(session, adopted, outcome));
     }
   }
 

@@ -6,7 +6,7 @@ import type { Dataset } from '../../claims/dataset.ts';
 import { gather } from '../../claims/gather.ts';
 import { type Desired, merge } from '../../claims/merge.ts';
 import { claimsMentioning } from '../../claims/store.ts';
-import { RememberingReader } from '../../ledger/caching-reader.ts';
+import { CachingReader } from '../../ledger/caching-reader.ts';
 import type { Lock } from '../../ledger/ledger.ts';
 import { appliedEntities, type LastApplied } from '../../ownership/last-applied.ts';
 import { bindings } from '../../resolver/binding.ts';
@@ -77,7 +77,7 @@ async function reachedGoals({ ledger }: Session, keys: string[]): Promise<Reache
       lastApplied,
       datasets: (byEntity.get(entityKey(lastApplied.entity)) ?? []).map(({ dataset }) => dataset),
     }));
-  const view = new RememberingReader(ledger);
+  const view = new CachingReader(ledger);
   await claimsMentioning(
     view,
     'subject',

@@ -13,7 +13,7 @@ import {
   type LastAppliedEdge,
 } from '../../ownership/last-applied.ts';
 import { confirmEdge } from '../../ownership/last-applied-edge.ts';
-import { formerEdgeWrites } from '../../ownership/past-values.ts';
+import { pastEdgeWrites } from '../../ownership/past-values.ts';
 import type { Slots } from '../../ownership/slots.ts';
 import { bindings } from '../../resolver/binding.ts';
 import { excludedAmong } from '../../resolver/exclusions.ts';
@@ -102,7 +102,7 @@ async function send(
 ): Promise<boolean> {
   const changed = planned.filter((plan) => !sameJson(plan.observed?.details, plan.after?.details));
   const intentions = changed.flatMap((plan) => plan.lastApplied ?? []);
-  const intended = await formerEdgeWrites(session.ledger, intentions);
+  const intended = await pastEdgeWrites(session.ledger, intentions);
   for (const lastApplied of intentions) intended.push(await put(lastApplied));
   await lock.commit(intended);
   for (const plan of changed) await sendEdge(session, plan.observed, plan.after);

@@ -21,7 +21,7 @@ import {
 import { digestOf } from '../../ownership/ownership.ts';
 import { partsOf, type Slot } from '../../ownership/slots.ts';
 import { unique } from '../../util/collections.ts';
-import { pack } from '../plan/carried.ts';
+import { transferOf } from '../plan/carried.ts';
 import { dueIn, othersCuration, perColumn, slotsOfKept } from '../plan/kept.ts';
 import type { Move, Transfer } from '../state/move.ts';
 import type { Session } from '../state/session.ts';
@@ -120,7 +120,7 @@ export async function part(
   brought: Brought[],
   edges: { all: Edge[]; others: Edge[] },
 ): Promise<Parting> {
-  const whole = pack(session.config, { observed, lastApplied }, to.type);
+  const whole = transferOf(session.config, { observed, lastApplied }, to.type);
   const { about, others, displaced } = correction;
   const stated = merge(await gather(session.ledger, others)).structure?.columns ?? [];
   const remaining = new Set(indexColumns(stated).map(({ key }) => key));

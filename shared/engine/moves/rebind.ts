@@ -3,7 +3,7 @@ import { baseOf, type Dataset, describeDataset, parseDataset } from '../../claim
 import { renamesOf } from '../../claims/gather.ts';
 import { problems, problemWrites } from '../../claims/problems.ts';
 import { claimsMentioning, isMentioned } from '../../claims/store.ts';
-import { RememberingReader } from '../../ledger/caching-reader.ts';
+import { CachingReader } from '../../ledger/caching-reader.ts';
 import type { LedgerReader, Lock } from '../../ledger/ledger.ts';
 import type { Write } from '../../ledger/store.ts';
 import { appliedEntities, type Withdrawal } from '../../ownership/last-applied.ts';
@@ -62,7 +62,7 @@ export async function rebind(
   let all: Dataset[] = [];
   for (let round = 0; round < MOST_ROUNDS; round++) {
     // Resolve again after every change: a claim stored meanwhile may have seen the old bindings, and changed nothing.
-    const [at, view] = [Date.now(), new RememberingReader(session.ledger)];
+    const [at, view] = [Date.now(), new CachingReader(session.ledger)];
     const answers = await answersIn(view, round === 0 ? await withNamesakes(view, datasets) : all);
     all = answers.map((answer) => answer.dataset);
     if (!answers.some(differs)) {
@@ -81,7 +81,7 @@ export async function rebind(
       };
     }
     await session.ledger.withLocks(locksFor(answers), async (lock) => {
-      const decided = await answersIn(new RememberingReader(session.ledger), all);
+      const decided = await answersIn(new CachingReader(session.ledger), all);
       if (await lock.extend(locksFor(decided))) return;
       const departures = departuresIn(decided);
       if (departures.length > 0 && (await stopMoves(session, departures))) {
@@ -173,7 +173,7 @@ async function exclusionWrites(ledger: LedgerReader, answers: Answer[]): Promise
   return excluded.filter((dataset) => !listed.has(dataset)).map((dataset) => excludedWrite(dataset, true));
 }
 
-async function problemWritesFor(ledger: RememberingReader, answers: Answer[]): Promise<Write[]> {
+async function problemWritesFor(ledger: CachingReader, answers: Answer[]): Promise<Write[]> {
   const subjectOf = ({ dataset }: Answer): string => `dataset ${dataset}`;
   await ledger.inGroups(problems, answers.map(subjectOf));
   const writes: Write[] = [];

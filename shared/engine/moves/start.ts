@@ -5,11 +5,11 @@ import { appliedEntities, endOf, type Present } from '../../ownership/last-appli
 import { mappingsOf } from '../../ownership/mappings.ts';
 import type { Binding } from '../../resolver/binding.ts';
 import { groupBy, sameJson } from '../../util/collections.ts';
-import { cleared, originOf, pack } from '../plan/carried.ts';
+import { cleared, originOf, transferOf } from '../plan/carried.ts';
 import { type CarriedEdge, type Departure, type Move, moveKey, moves } from '../state/move.ts';
 import type { Session } from '../state/session.ts';
 import { departureWrite, type Hop } from '../write/departures.ts';
-import { settledAccount } from '../write/finish.ts';
+import { settledLastApplied } from '../write/finish.ts';
 import { othersEdges, removedFromEdges } from '../write/others-edges.ts';
 import { BroughtNotes, broughtBy, type Parting, part } from './corrections.ts';
 import { hopFor } from './hops.ts';
@@ -120,11 +120,11 @@ function leave(
   // A table that leaves before it was ever written here takes nothing that the previous table left behind.
   const { doc } = hop.isRepeated ? { doc: {} } : cleared({ doc: origin.observed, lastApplied: origin.lastApplied });
   const transfer = {
-    ...pack(config, { observed: { ...origin.observed, ...doc }, lastApplied: origin.lastApplied }, to.type),
+    ...transferOf(config, { observed: { ...origin.observed, ...doc }, lastApplied: origin.lastApplied }, to.type),
     keptEdges: keptEdges?.map((edge) => withEnds(edge, whole(hops))),
   };
   const outdated = !lasting || hops.some((other) => entityKey(other.to) === entityKey(from));
-  const { slots, properties } = pack(config, origin, to.type);
+  const { slots, properties } = transferOf(config, origin, to.type);
   return {
     ...(hop.made
       ? { transfer: { ...transfer, ...NOTHING, tentative: true }, edges: [], detach: [] }
@@ -157,7 +157,7 @@ async function outdatedByReturn(
   hops: Hop[],
 ): Promise<Write[]> {
   if (hops.some((hop) => entityKey(hop.from) === entityKey(to))) return [];
-  const home = await settledAccount(session, lock, to);
+  const home = await settledLastApplied(session, lock, to);
   const isSameTable = home?.identity !== undefined && home.identity === origin?.lastApplied.identity;
   if (!home?.leftBehind || !(isSameTable || sameJson(home.movedTo, from))) return [];
   const leftBehind = { ...home.leftBehind, outdated: true };

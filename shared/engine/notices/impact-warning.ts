@@ -4,6 +4,7 @@ import { downstreamOf } from '../../impact/downstream.ts';
 import { LineageGraph } from '../../impact/lineage-graph.ts';
 import type { SchemaChange } from '../../impact/model.ts';
 import { endOf, type Present } from '../../ownership/last-applied.ts';
+import { isPlaceholder } from '../plan/found.ts';
 import type { Session } from '../state/session.ts';
 import { type TableWrite, versionOf } from './dataset-event.ts';
 
@@ -40,9 +41,8 @@ export async function impactWarning({ catalog, config }: Session, write: TableWr
 function changesIn({ plan, doc, moves = {} }: TableWrite, { observed, lastApplied }: Present): SchemaChange[] {
   // A table that moves takes its edges along.
   if (plan.action === 'delete') return lastApplied.movedTo ? [] : [{ change: 'drop' }];
-  // The lone `col` is the metastore's placeholder for a schema that Spark keeps elsewhere, so losing it breaks nothing.
-  if (observed.columns?.length === 1 && observed.columns[0]?.name === 'col' && !lastApplied.columns['.col']?.source)
-    return [];
+  // A placeholder was never a real column, so losing it breaks nothing.
+  if (isPlaceholder(observed.columns ?? []) && !lastApplied.columns['.col']?.source) return [];
   // Runs know types only roughly, so the first look at storage corrects them.
   const isFirstLook = lastApplied.created && lastApplied.commit === undefined && plan.written.commit !== undefined;
   const isCorrection = ({ change, from }: SchemaChange): boolean =>

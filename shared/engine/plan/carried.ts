@@ -8,7 +8,7 @@ import { sameJson } from '../../util/collections.ts';
 import type { Origin, Transfer } from '../state/move.ts';
 import { dueIn, othersCuration, perColumn, slotsOfKept } from './kept.ts';
 
-export function pack(config: Config, { observed, lastApplied }: Present, destination: EntityType): Transfer {
+export function transferOf(config: Config, { observed, lastApplied }: Present, destination: EntityType): Transfer {
   const { type } = lastApplied.entity;
 
   const properties = othersProperties(config, observed, lastApplied);

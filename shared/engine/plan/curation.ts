@@ -11,9 +11,9 @@ import {
   type GroupOf,
   isOurs,
   type Owned,
+  overwriteSlot,
   own,
   owning,
-  seize,
 } from '../../ownership/ownership.ts';
 import { withPastValues } from '../../ownership/past-values.ts';
 import {
@@ -68,11 +68,11 @@ export function* planCuration(
   const groupOf = groupsOf(labels.exclusive);
   const observed = { slots: readSlots(type, doc), marks: { ...lastApplied.marks } };
   yield;
-  const unpacked = arriving.reduce(
-    (owned, transfer) => unpack(owned, transfer, withProductsInDomain(groupOf)),
+  const withArrivals = arriving.reduce(
+    (owned, transfer) => withTransfer(owned, transfer, withProductsInDomain(groupOf)),
     observed,
   );
-  const theirs = yield* findingForeign(unpacked);
+  const theirs = yield* findingForeign(withArrivals);
   const desired: Slots = {};
   const problems: Problem[] = [];
   let unknown = 0;
@@ -86,7 +86,7 @@ export function* planCuration(
         problems.push(unknownColumn(lastApplied, placed, unknown++ < MOST_HINTS));
     } else if (desired[slot] === undefined) {
       desired[slot] = value;
-      if (overwrite) seize(unpacked, slot, groupOf);
+      if (overwrite) overwriteSlot(withArrivals, slot, groupOf);
     }
   };
   const whole: Placed = { column: [] };
@@ -107,7 +107,7 @@ export function* planCuration(
   if (domain) want(whole, 'domains', domain, 'domain');
 
   // The server refuses a data product that lies outside the entity's domain.
-  const explicit = Object.keys(labels.dataProducts.length > 0 ? own(unpacked, desired, groupOf).slots : {})
+  const explicit = Object.keys(labels.dataProducts.length > 0 ? own(withArrivals, desired, groupOf).slots : {})
     .map(partsOf)
     .filter(({ field }) => field === 'domains');
   const domains = explicit.length > 0 ? explicit.map(({ member }) => member) : inherited;
@@ -115,7 +115,7 @@ export function* planCuration(
     if (its.some((one) => domains.includes(one))) want(whole, 'dataProducts', id, 'dataProduct');
     else problems.push({ cause: 'refused', message: `The data product ${name} is not in the domain of ${fqn}` });
   }
-  const ours = yield* owning(unpacked, desired, groupOf);
+  const ours = yield* owning(withArrivals, desired, groupOf);
   // A value that we overwrote returns once we no longer desire anything in its slot or group.
   const taken = Object.entries(theirs).filter(([slot, value]) => ours.slots[slot] !== value || isOurs(ours, slot));
   const replaced = { ...lastApplied.replaced?.slots, ...Object.fromEntries(taken) };
@@ -126,7 +126,7 @@ export function* planCuration(
     Object.entries(replaced).filter((one) => !isFree(one)),
   ];
   yield;
-  const { slots, marks } = unpack(ours, { slots: Object.fromEntries(free), removed: {} }, groupOf);
+  const { slots, marks } = withTransfer(ours, { slots: Object.fromEntries(free), removed: {} }, groupOf);
   yield;
   const overruled = Object.keys(desired).filter((slot) => !isText(slot) && slots[slot] === undefined);
   return {
@@ -186,7 +186,7 @@ function withProductsInDomain(groupOf: GroupOf): GroupOf {
 }
 
 /** Applies a transfer. Its values replace ours, but yield to what people wrote here unless it `outranks` that. */
-function unpack(observed: Owned, transfer: Arriving, groupOf: GroupOf): Owned {
+function withTransfer(observed: Owned, transfer: Arriving, groupOf: GroupOf): Owned {
   if (Object.keys(transfer.slots).length + Object.keys(transfer.removed).length === 0) return observed;
   const slots = { ...observed.slots };
   const marks = { ...observed.marks };

@@ -50,12 +50,23 @@ export async function forgetRuns({ ledger, config: { retention } }: Session): Pr
   });
   await horizons.store();
 
-  const isGone = (rootId: unknown): boolean => typeof rootId === 'string' && !keptRoots.has(rootId);
+  const forgottenRoots = new Set<string>();
   await forget(ledger, checkpoints, {
     prefix: ROOT,
     before,
-    isOver: ({ key }) => isGone(key.slice(ROOT.length, key.indexOf(' ["job"'))),
+    isOver({ key }) {
+      const rootId = key.slice(ROOT.length, key.indexOf(' ["job"'));
+      if (!keptRoots.has(rootId)) forgottenRoots.add(rootId);
+      return !keptRoots.has(rootId);
+    },
   });
+  // A run that still sends events rewrites its root's row, but not its timestamp or receipt, which may be old.
+  const isGone = async (rootId: unknown): Promise<boolean> => {
+    if (typeof rootId !== 'string' || keptRoots.has(rootId)) return false;
+    if (forgottenRoots.has(rootId)) return true;
+    for await (const _ of ledger.scan(checkpoints, `${ROOT}${rootId} `)) return false;
+    return true;
+  };
   await forget(ledger, checkpoints, { prefix: TIMESTAMP, before, isOver: ({ state }) => isGone(state) });
   await forget(ledger, checkpoints, { prefix: ORPHAN, before });
   await forget(ledger, checkpoints, { prefix: GUESSED, before });

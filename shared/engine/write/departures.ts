@@ -75,7 +75,7 @@ export async function departureWrite(
 }
 
 /** The last applied state that fits the observed entity: an earlier one, if the catalog went back to before a move. */
-export async function accountAsOf(session: Session, stored: LastApplied, observed: Entity): Promise<LastApplied> {
+export async function lastAppliedAsOf(session: Session, stored: LastApplied, observed: Entity): Promise<LastApplied> {
   const shown = observed.locationPath && plainLocation(observed.locationPath);
   const isOlder = observed.updatedAt < (stored.seen?.updatedAt ?? 0);
   // An edit since the restore makes `updatedAt` recent, so the location has to tell.

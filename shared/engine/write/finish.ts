@@ -3,7 +3,7 @@ import { type EntityName, endsOf, entityKey } from '../../catalog/entities.ts';
 import type { Lock } from '../../ledger/ledger.ts';
 import { appliedEntities, type LastApplied, type Present } from '../../ownership/last-applied.ts';
 import { observe } from '../../ownership/observe.ts';
-import { formerEntityWrite } from '../../ownership/past-values.ts';
+import { pastEntityWrite } from '../../ownership/past-values.ts';
 import { readSlots, writeSlots } from '../../ownership/slots.ts';
 import { sameJson } from '../../util/collections.ts';
 import { inTurns, yieldIfDue } from '../../util/event-loop.ts';
@@ -13,7 +13,7 @@ import { afterPlan, landed, type Plan, plans } from '../plan/plan.ts';
 import { describeEntity } from '../state/describe.ts';
 import { outbox } from '../state/outbox.ts';
 import type { Session } from '../state/session.ts';
-import { accountAsOf, withUnknownPast, withUnknownWrites } from './departures.ts';
+import { lastAppliedAsOf, withUnknownPast, withUnknownWrites } from './departures.ts';
 import { repairEdges } from './repair-edges.ts';
 import { deleteAgain, tableKey } from './schema-tables.ts';
 
@@ -33,10 +33,10 @@ export async function look(
   if (exists === false && !plan && !stored) return undefined;
   const observed = await session.catalog.read(entity, !stored && !exists);
   if (plan && observed && landed(plan, observed)) return finish(session, lock, plan, observed, false);
-  const lastApplied = observed && (await accountOf(session, entity, stored, observed));
+  const lastApplied = observed && (await lastAppliedOf(session, entity, stored, observed));
   await lock.commit([
     ...(plan ? [plans.remove(plan)] : []),
-    ...(stored && !observed ? [formerEntityWrite(stored)] : []),
+    ...(stored && !observed ? [pastEntityWrite(stored)] : []),
     ...(sameJson(stored, lastApplied)
       ? []
       : [lastApplied ? appliedEntities.put(lastApplied) : appliedEntities.removeKey(key)]),
@@ -45,7 +45,7 @@ export async function look(
 }
 
 /** The last applied state, allowing for a restore of the catalog or the ledger since we last read the entity. */
-async function accountOf(
+async function lastAppliedOf(
   session: Session,
   entity: EntityName,
   stored: LastApplied | undefined,
@@ -59,7 +59,7 @@ async function accountOf(
     });
   const lastApplied = observe(
     entity,
-    withShownIds(config, await accountAsOf(session, stored, observed), observed),
+    withShownIds(config, await lastAppliedAsOf(session, stored, observed), observed),
     observed,
   );
   return withUnknownWrites(stored, { observed, lastApplied });
@@ -110,7 +110,7 @@ export function afterReply({ schemaDefinition, extensionHidden }: Partial<Observ
 }
 
 /** A locked entity's last applied state, safe to change: any leftover plan that would overwrite it is finished. */
-export async function settledAccount(
+export async function settledLastApplied(
   session: Session,
   lock: Lock,
   entity: EntityName,

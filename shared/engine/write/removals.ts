@@ -11,7 +11,7 @@ import { othersProperties } from '../plan/carried.ts';
 import { othersCuration } from '../plan/kept.ts';
 import { isCuratedTask } from '../plan/structure.ts';
 import type { Change, Removal, Session } from '../state/session.ts';
-import { settledAccount } from './finish.ts';
+import { settledLastApplied } from './finish.ts';
 import { edgeName } from './send-edge.ts';
 
 export function carriesPeoplesWork(config: Config, { observed, lastApplied }: Present, othersEdges: Edge[]): boolean {
@@ -93,7 +93,7 @@ export async function withdrawalWrites(
   withdrawn: Withdrawal,
   stale: Dataset[],
 ): Promise<Write[]> {
-  const lastApplied = await settledAccount(session, lock, entity);
+  const lastApplied = await settledLastApplied(session, lock, entity);
   if (!lastApplied) return [];
   const staleRecords = unique([...(lastApplied.staleRecords ?? []), ...stale]);
   return [appliedEntities.put({ ...lastApplied, withdrawn, staleRecords, reached: undefined })];

@@ -20,14 +20,14 @@ const refusal = z.object({
 
 /** OAuth2 client credentials. One token serves until it nears its end or is refused. */
 export class Login {
-  private observed?: { token: string; renewAt: number };
+  private cached?: { token: string; renewAt: number };
 
   constructor(private readonly settings: OAuthSettings) {}
 
   async token(refused?: string): Promise<string> {
-    if (!this.observed || this.observed.token === refused || Date.now() >= this.observed.renewAt)
-      this.observed = await this.logIn();
-    return this.observed.token;
+    if (!this.cached || this.cached.token === refused || Date.now() >= this.cached.renewAt)
+      this.cached = await this.logIn();
+    return this.cached.token;
   }
 
   private async logIn(): Promise<{ token: string; renewAt: number }> {

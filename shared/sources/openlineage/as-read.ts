@@ -1,7 +1,7 @@
 import { checkpoints } from '../../claims/checkpoint.ts';
 import type { Dataset } from '../../claims/dataset.ts';
 import type { Gathered } from '../../claims/gather.ts';
-import { RememberingReader } from '../../ledger/caching-reader.ts';
+import { CachingReader } from '../../ledger/caching-reader.ts';
 import { ENVIRONMENTS } from '../../resolver/environments.ts';
 import type { Resolution, Sources } from '../../resolver/request.ts';
 import { newResolver } from '../table-catalogs.ts';
@@ -10,7 +10,7 @@ import { placeIdentities } from './place.ts';
 
 /** Resolves a dataset as though a run had just read it. Nothing is stored. */
 export async function resolveAsRead(sources: Sources, identity: Identity): Promise<Resolution & { dataset: Dataset }> {
-  const ledger = new RememberingReader(sources.ledger);
+  const ledger = new CachingReader(sources.ledger);
   const { identities, environments } = await placeIdentities({ ...sources, ledger }, [identity]);
   if (environments) ledger.assume(checkpoints, { key: ENVIRONMENTS, state: environments });
   const { dataset, location, format, calledAs } = identities[0] ?? identity;

@@ -80,7 +80,7 @@ describe('Retry-After', () => {
 
   it('is waited out by an event', async () => {
     const { arrivals, ask } = await busyOnce('1');
-    expect(await withRetries(ask, { holdUntil: new AbortController().signal })).toMatchObject({ status: 200 });
+    expect(await withRetries(ask, { waitUntil: new AbortController().signal })).toMatchObject({ status: 200 });
     expect(arrivals[1] - arrivals[0]).toBeGreaterThanOrEqual(1000);
   });
 });

@@ -132,6 +132,18 @@ it('keeps a run that has not ended, so that its end changes the status that it h
   expect(world.rows('checkpoints', 'lineage run %')).toBe(0);
 });
 
+it('keeps all the rows of a run that has sent events for longer than runs are kept', async () => {
+  const world = await newWorld();
+  const stream = new Run('job');
+  await world.send([stream.event('START', -20, rewriteFrom('in'))]);
+  vi.setSystemTime(instant(59 * DAY));
+  await world.send([stream.event('RUNNING', 59 * DAY - 10, rewriteFrom('in'))]);
+  const rows = () => [world.rows('checkpoints', 'lineage timestamp %'), world.rows('receipts', '% run %')];
+  expect(rows()).toEqual([1, 1]);
+  await world.ageTo(60);
+  expect(rows()).toEqual([1, 1]);
+});
+
 it('drops old invalid dead letters, but keeps a valid one and still applies it', async () => {
   const world = await newWorld();
   const late = new Run('job');

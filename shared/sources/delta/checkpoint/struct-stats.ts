@@ -31,8 +31,8 @@ export class StructStats {
       if (column) this.columns.push(column);
       return column;
     };
-    const openEach = (member: string, desired: StatsColumn[]): Source[] =>
-      desired.flatMap(({ index, physicalName }) => {
+    const openEach = (member: string, asked: StatsColumn[]): Source[] =>
+      asked.flatMap(({ index, physicalName }) => {
         const column = open(member, physicalName);
         return column ? [{ index, column }] : [];
       });
