@@ -56,7 +56,7 @@ export async function rebind(
   /** The entities of moves that the brake has stopped. No dataset enters or leaves one. */
   const stopped = new Set<string>();
   const answersIn = async (view: LedgerReader, some: Dataset[]): Promise<Answer[]> =>
-    (await answersFor(view, resolver, some, withdrawn)).map((answer) =>
+    (await answersWithPendingRenames(view, resolver, some, withdrawn)).map((answer) =>
       touches(answer, stopped) ? { ...answer, binding: answer.stored, unbinds: undefined, forgets: undefined } : answer,
     );
   let all: Dataset[] = [];
@@ -82,6 +82,7 @@ export async function rebind(
     }
     await session.ledger.withLocks(locksFor(answers), async (lock) => {
       const decided = await answersIn(new CachingReader(session.ledger), all);
+      all = decided.map((answer) => answer.dataset);
       if (await lock.extend(locksFor(decided))) return;
       const departures = departuresIn(decided);
       if (departures.length > 0 && (await stopMoves(session, departures))) {
@@ -110,6 +111,31 @@ export async function rebind(
     });
   }
   throw new Error(`The names of ${datasets.slice(0, 3).join(', ')} did not settle: their evidence keeps changing`);
+}
+
+/**
+ * An earlier name of a table resolves to where the table is now, even if the latest renames are stored and not yet
+ * applied, as after an outage. Those must be applied in the same step, or a table would move twice or be overwritten.
+ * So we also resolve whatever is bound to either end of such a move, and the new name, which has the table's schema.
+ */
+async function answersWithPendingRenames(
+  ledger: LedgerReader,
+  resolver: Resolver,
+  datasets: Dataset[],
+  withdrawn: Withdrawal | undefined,
+): Promise<Answer[]> {
+  const answers = await answersFor(ledger, resolver, datasets, withdrawn);
+  const renamed = departuresIn(answers).filter(({ to }) => to.renamedAt !== undefined);
+  if (renamed.length === 0) return answers;
+  const ends = unique(renamed.flatMap(({ from, to }) => [entityKey(from.entity), entityKey(to.entity)]));
+  const bound = (await ledger.inGroups(bindings, ends)).map(({ dataset }) => dataset);
+  const newNames = renamed.flatMap(({ to }) => {
+    const parsed = parseDataset(to.dataset);
+    return parsed.kind === 'former' ? [parsed.renamedTo] : [];
+  });
+  const resolved = answers.map(({ dataset }) => dataset);
+  const wider = unique([...resolved, ...(await withNamesakes(ledger, [...bound, ...newNames]))]);
+  return wider.length > resolved.length ? answersWithPendingRenames(ledger, resolver, wider, withdrawn) : answers;
 }
 
 /** Resolves these datasets, and any dataset that one of them displaces from its entity. */
