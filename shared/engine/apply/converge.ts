@@ -71,7 +71,12 @@ async function step(
 ): Promise<Settled | { present: Present | undefined }> {
   const { entity, datasets, desired, serviceType } = task;
   const { existence } = desired;
-  const standing = { existence, creatable: serviceType !== undefined, vacant: datasets.length === 0 };
+  const standing = {
+    existence,
+    creatable: serviceType !== undefined,
+    vacant: datasets.length === 0,
+    isDestination: task.transfer.length > 0,
+  };
   const fate = planExistence(entity.fqn, standing, present);
   const settle = async (
     lastApplied: LastApplied | undefined,

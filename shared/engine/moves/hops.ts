@@ -14,7 +14,7 @@ import { sameJson } from '../../util/collections.ts';
 import { isOnlyOurs, isPlaceholder } from '../plan/found.ts';
 import { type Departure, moves } from '../state/move.ts';
 import type { Session } from '../state/session.ts';
-import type { Correction, Hop } from '../write/departures.ts';
+import { type Correction, type Hop, showsOurProperties } from '../write/departures.ts';
 import { look } from '../write/finish.ts';
 
 // Decides what is transferred when datasets leave an entity. Curation belongs to the table that it was written about.
@@ -120,6 +120,9 @@ async function madeAlready(
   const isInPlace = async (entity: EntityName, present: Present | undefined): Promise<boolean> => {
     const shown = present?.observed.locationPath && plainLocation(present.observed.locationPath);
     if (!shown || shown === present.lastApplied.location) return false;
+    // We record only a location that we wrote. Any other may be a connector's, or date from the table's earlier stay.
+    const { location, leftBehind } = present.lastApplied;
+    if (location === undefined && (leftBehind || !showsOurProperties(session.config, present.observed))) return false;
     const key = entityKey(entity);
     const leaving = new Set(arriving.map(({ dataset }) => dataset));
     const next = [

@@ -48,10 +48,12 @@ export function arrive(
   after: LastApplied,
   at: number,
 ): { transfer: Transfer[]; kept: Kept[]; history: LastApplied['history'] } {
+  // A restored ledger does not know which table left this curation behind, but it is older than what arrives.
+  const isOfUnknownTable = before.identity === undefined && before.leftBehind?.outdated === false && !before.movedTo;
   const transfer = pieces.map((piece) => {
     const moves = movesBetween(piece.origin, after);
     const isOther = ![undefined, before.identity].includes(piece.origin.identity) && before.identity !== undefined;
-    const outranks = piece.isLate ?? (isOther && !piece.tentative);
+    const outranks = piece.isLate ?? ((isOther || isOfUnknownTable) && !piece.tentative);
     return { ...piece, outranks, slots: moveSlots(piece.slots, moves), removed: moveSlots(piece.removed, moves) };
   });
   const kept = pieces.flatMap((piece) => [

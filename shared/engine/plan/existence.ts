@@ -12,6 +12,8 @@ export interface Standing {
   creatable: boolean;
   /** No dataset resolves to it any longer. */
   vacant: boolean;
+  /** A table is moving to it. */
+  isDestination?: boolean;
 }
 
 export type Fate =
@@ -35,10 +37,9 @@ export function planExistence(
   }
   const { observed, lastApplied } = present;
   if (observed.deleted) {
-    if (
-      existence?.state === 'exists' &&
-      (lastApplied.retired || (creatable && isNewer(existence, observed, lastApplied)))
-    ) {
+    // A restored ledger may not know that we deleted it when a table left, and a move keeps its commits' old times.
+    const isOurDeletion = lastApplied.retired || (standing.isDestination && lastApplied.leftBehind !== undefined);
+    if (existence?.state === 'exists' && (isOurDeletion || (creatable && isNewer(existence, observed, lastApplied)))) {
       return { action: 'restore' };
     }
     // The claim that the table was gone has been withdrawn.

@@ -1,6 +1,8 @@
+import type { Observed } from '../../catalog/catalog.ts';
 import { type ColumnMoves, indexColumns, keyOfSuffix, moved } from '../../catalog/columns/column-index.ts';
 import { signatureOf } from '../../catalog/columns/equivalence.ts';
 import { columnsOf, type Edge, type Entity, entityKey } from '../../catalog/entities.ts';
+import type { Config } from '../../config/schema.ts';
 import { Collection } from '../../ledger/collection.ts';
 import type { LastApplied } from '../../ownership/last-applied.ts';
 import { type Mapping, mappingsOf, type SavedEdge } from '../../ownership/mappings.ts';
@@ -10,6 +12,7 @@ import { partsOf, readSlots, type Slot } from '../../ownership/slots.ts';
 import { digest, memoized, unique } from '../../util/collections.ts';
 import { each, type Steps } from '../../util/event-loop.ts';
 import type { Notice } from '../state/outbox.ts';
+import { idsShown } from './column-ids.ts';
 import type { Target } from './entity.ts';
 
 export type SchemaTable = Pick<Entity, 'id' | 'fullyQualifiedName' | 'deleted'>;
@@ -80,7 +83,7 @@ export function* updatePlan(observed: Entity, before: LastApplied, target: Targe
 }
 
 /** Whether the write took effect, judged by the entity as it is now. */
-export function landed({ action, written: lastApplied, update }: Plan, observed: Entity): boolean {
+export function landed(config: Config, { action, written: lastApplied, update }: Plan, observed: Observed): boolean {
   if (action === 'create') return true;
   if (observed.id !== lastApplied.id) return false;
   if (!update) return !!observed.deleted === (action === 'delete');
@@ -88,7 +91,9 @@ export function landed({ action, written: lastApplied, update }: Plan, observed:
   const now = outlineOf(lastApplied, observed);
   // No connector writes our properties, so they are the surer sign.
   if (update.before.properties !== update.after.properties) return now.properties !== update.before.properties;
-  return update.before.columns === update.after.columns || now.columns !== update.before.columns;
+  if (update.before.columns !== update.after.columns) return now.columns !== update.before.columns;
+  // The change may be a person's, which made ours fail. Column ids that are wrongly taken as written would swap columns.
+  return observed.extensionHidden === true || idsShown(config, observed) === lastApplied.columnIds?.shown;
 }
 
 /** The last applied state after a plan has landed. `isReply` says that `observed` is the server's reply to it. */

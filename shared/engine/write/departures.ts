@@ -142,10 +142,13 @@ export function withUnknownWrites(stored: LastApplied, { observed, lastApplied }
 
 /** A deleted entity with our properties but no last applied state may have been left by a table that moved. */
 export function withUnknownPast(config: Config, { observed, lastApplied }: Present): LastApplied {
-  const shows = (property: PropertyName): boolean =>
-    observed.extension?.[propertyNameIn(config, property) ?? ''] !== undefined;
-  const isMarked = shows('deltaVersion') || Object.values(tableCatalogs).some(({ marker }) => shows(marker));
-  if (!observed.deleted || observed.sourceHash || !isMarked) return lastApplied;
+  if (!observed.deleted || observed.sourceHash || !showsOurProperties(config, observed)) return lastApplied;
   const { slots } = othersCuration({ doc: observed, lastApplied });
   return { ...lastApplied, created: true, ownsStructure: true, leftBehind: { slots, properties: {}, outdated: false } };
+}
+
+/** Whether we have written a table from storage to this entity, whatever the ledger knows. */
+export function showsOurProperties(config: Config, { extension }: Entity): boolean {
+  const markers: PropertyName[] = ['deltaVersion', ...Object.values(tableCatalogs).map(({ marker }) => marker)];
+  return markers.some((marker) => extension?.[propertyNameIn(config, marker) ?? ''] !== undefined);
 }

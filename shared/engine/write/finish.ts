@@ -32,7 +32,7 @@ export async function look(
   if (plan) await lock.extend([...endsOf(plan.edges.map(({ edge }) => edge)), ...(plan.dropped ?? []).map(tableKey)]);
   if (exists === false && !plan && !stored) return undefined;
   const observed = await session.catalog.read(entity, !stored && !exists);
-  if (plan && observed && landed(plan, observed)) return finish(session, lock, plan, observed, false);
+  if (plan && observed && landed(session.config, plan, observed)) return finish(session, lock, plan, observed, false);
   const lastApplied = observed && (await lastAppliedOf(session, entity, stored, observed));
   await lock.commit([
     ...(plan ? [plans.remove(plan)] : []),

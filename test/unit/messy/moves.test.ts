@@ -1,5 +1,6 @@
 import { cpSync, rmSync } from 'node:fs';
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
+import { Unavailable } from '../../../shared/util/errors.ts';
 import { DeltaLog, field } from '../../support/delta-log.ts';
 import { messyWorld } from './world.ts';
 
@@ -33,4 +34,62 @@ it('brings its newer text to a name that had kept the older, though it is seen t
     undefined,
     'Newer PII.Sensitive',
   ]);
+});
+
+describe('a curated table that moves', () => {
+  const [a, b, c] = ['sales.db/a', 'sales.db/b', 'sales.db/c'];
+
+  async function curatedTable(options) {
+    const world = messyWorld(undefined, {}, options);
+    const look = (key: string) => world.command('delta', { location: world.location(key) });
+    const log = new DeltaLog(world.folder(a), { fields: [ID, EMAIL] });
+    await look(a);
+    await world.curate('sales.a', 'email', 'Older');
+    return { world, log, look, moveTo: (key: string) => log.moveTo(world.folder(key)) };
+  }
+
+  it('brings its text to an entity that a connector has filed meanwhile', async () => {
+    const { world, look, moveTo } = await curatedTable();
+    moveTo(b);
+    await look(a);
+    const columns = ['id', 'email'].map((name) => ({ name, dataType: 'STRING' }));
+    await world.person.createTable(['hive', 'default', 'sales', 'b'], columns, { locationPath: world.location(b) });
+    await look(b);
+    expect((await world.curation('sales.b'))?.email).toBe('Older PII.Sensitive');
+  });
+
+  it.each(['plainly', 'with its first write cut short', 'after its old entity is deleted'])(
+    'brings its text back to a name that a restored ledger does not know, %s',
+    async (how) => {
+      let refusesPatches = false;
+      const transport = ({ send, close }) => ({
+        close,
+        send: (call) =>
+          refusesPatches && call.method === 'PATCH' ? Promise.reject(new Unavailable('Refused')) : send(call),
+      });
+      const { world, log, look, moveTo } = await curatedTable({ transport });
+      const restore = world.backUpLedger();
+      for (const [from, to] of [
+        [a, b],
+        [b, c],
+      ]) {
+        moveTo(to);
+        for (const key of [to, from]) await look(key);
+      }
+      restore();
+      for (const key of [a, c]) await look(key);
+      expect(await world.curate('sales.c', 'email', 'Newer')).toBe(true);
+
+      moveTo(b);
+      // A newer commit restores the entity before the move is known.
+      if (how !== 'plainly') log.commit('WRITE', [], { timestamp: Date.now() + 2000 });
+      refusesPatches = how.includes('cut short');
+      await look(b).catch((error) => expect(error).toBeInstanceOf(Unavailable));
+      refusesPatches = false;
+      const old = await world.person.table('hive.default.sales.c');
+      if (how.includes('deleted')) await world.person.send('DELETE', `/tables/${old.id}`);
+      for (const key of [c, b]) await look(key);
+      expect((await world.curation('sales.b'))?.email).toBe('Newer PII.Sensitive');
+    },
+  );
 });
