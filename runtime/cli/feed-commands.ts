@@ -12,9 +12,7 @@ import { counted, warn } from './output.ts';
 import { runWriting, type WriteFlags } from './writing.ts';
 
 export function sync(env: Env, root: string, flags: WriteFlags): Promise<number> {
-  if (setting(env, 'LAKELINE_URL') && !root.startsWith('s3://')) {
-    throw new SettingsError('A running Lakeline reads no local folder: give an s3:// prefix, or unset LAKELINE_URL');
-  }
+  refuseLocalFolderIfRemote(env, root);
   return runWriting(env, flags, {
     unit: 'tables',
     run: (backend, watcher): Promise<Outcome> => backend.call('sweep', { root }, { ...watcher, trusted: true }),
@@ -34,9 +32,7 @@ export function nessie(env: Env, flags: WriteFlags & { full?: boolean }): Promis
 
 /** `location` is canonical, as `parseLocation` gives it. */
 export function dbt(env: Env, location: string, flags: WriteFlags & { service?: string }): Promise<number> {
-  if (setting(env, 'LAKELINE_URL') && !location.startsWith('s3://')) {
-    throw new SettingsError('A running Lakeline reads no local folder: give an s3:// prefix, or unset LAKELINE_URL');
-  }
+  refuseLocalFolderIfRemote(env, location);
   const named = flags.service ?? setting(env, 'OPENMETADATA_DBT_DATABASE_SERVICE_NAME');
   const service = parseWith(serviceName.optional(), named, 'The service');
   return runWriting(env, flags, {
@@ -91,4 +87,10 @@ function timeOf(text: string): string {
   if (!(instant >= 0))
     throw new SettingsError('--since takes a date or time such as 2025-01-20T14:00:00Z, or an age such as 7d');
   return new Date(instant).toISOString();
+}
+
+function refuseLocalFolderIfRemote(env: Env, location: string): void {
+  if (setting(env, 'LAKELINE_URL') && !location.startsWith('s3://')) {
+    throw new SettingsError('A running Lakeline reads no local folder: give an s3:// prefix, or unset LAKELINE_URL');
+  }
 }

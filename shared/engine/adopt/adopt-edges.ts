@@ -10,7 +10,7 @@ import type { Session } from '../state/session.ts';
 import { type Work, workItems } from '../state/work.ts';
 import { type AdoptedEdges, adoptedEdges, adoptedEntities, type EdgeParts, nameOf } from './adoption.ts';
 import type { Verdict } from './judge.ts';
-import { lastAppliedOf, workOn } from './steps.ts';
+import { lastAppliedIfLive, workOn } from './steps.ts';
 
 /** Marks the judged edges as ours. The returned work then retracts or corrects them like any edge of ours. */
 export async function adoptEdges(session: Session, { to }: AdoptedEdges, all: Verdict[]): Promise<Work | undefined> {
@@ -21,7 +21,7 @@ export async function adoptEdges(session: Session, { to }: AdoptedEdges, all: Ve
   const locks = [to, ...verdicts.map(({ edge }) => edge.from), ...twins.map(([theirs]) => theirs)].map(entityKey);
   return ledger.withLocks(locks, async (lock) => {
     const waiting = new Map((await adoptedEdges.get(ledger, to))?.edges.map((edge) => [edge.from.id, edge]));
-    const target = await lastAppliedOf(session, lock, to);
+    const target = await lastAppliedIfLive(session, lock, to);
     const shown = (target && (await session.catalog.edgesOf(endOf(target), 'in'))) ?? [];
     const writes: Write[] = [];
     for (const verdict of verdicts.filter(({ edge }) => sameJson(waiting.get(edge.from.id), edge))) {
@@ -30,7 +30,7 @@ export async function adoptEdges(session: Session, { to }: AdoptedEdges, all: Ve
       const observed = shown.find(({ from }) => from.id === edge.from.id);
       // Skip an edge that somebody has redrawn since: it is no longer the feeder's.
       if (!target || !observed || (edge.parts.source ?? observed.details.source) !== observed.details.source) continue;
-      const origin = await lastAppliedOf(session, lock, edge.from);
+      const origin = await lastAppliedIfLive(session, lock, edge.from);
       if (!origin) continue;
       const rest = withheld(verdict);
       if (Object.keys(rest).length > 0) waiting.set(edge.from.id, { ...edge, parts: rest });

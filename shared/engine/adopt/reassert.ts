@@ -22,7 +22,7 @@ import { receipts } from '../state/receipts.ts';
 import type { Session } from '../state/session.ts';
 import { type Work, workItems } from '../state/work.ts';
 import { look } from '../write/finish.ts';
-import { lastAppliedOf, workOn } from './steps.ts';
+import { lastAppliedIfLive, workOn } from './steps.ts';
 
 /**
  * Forgets that anybody overruled us on an entity and its edges, and marks our own older values as ours again. It sends
@@ -90,7 +90,7 @@ async function edgeWrites(
     const known = await ledger.get(appliedEntities, entityKey(origin));
     const from = edge.from.deleted
       ? known
-      : known && (await lastAppliedOf(session, lock, { ...origin, id: edge.from.id }));
+      : known && (await lastAppliedIfLive(session, lock, { ...origin, id: edge.from.id }));
     if (!to || !from) continue;
     const [ends, before] = [{ from, to }, stored.get(edgeKey(edge))];
     const slots = edgeSlots(edge, ends);

@@ -14,7 +14,7 @@ export function workOn(entities: EntityName[]): Work {
 }
 
 /** A locked entity's last applied state, if it is live and still has this id. Reads the catalog only when in doubt. */
-export async function lastAppliedOf(
+export async function lastAppliedIfLive(
   session: Session,
   lock: Lock,
   entity: Identified,

@@ -5,7 +5,7 @@ import { type Config, configSchema } from '../../config/schema.ts';
 import type { Ledger, LedgerReader } from '../../ledger/ledger.ts';
 import { bindings } from '../../resolver/binding.ts';
 import { sameJson } from '../../util/collections.ts';
-import type { Env } from '../../util/env.ts';
+import { type Env, setting } from '../../util/env.ts';
 import { SettingsError } from '../../util/errors.ts';
 
 // Without the config file whose rules named the tables, every one of them would look misnamed.
@@ -42,7 +42,7 @@ export async function noteConfig({ ledger, config, env }: { config: Config; env:
 }
 
 function fileIn(env: Env): string | undefined {
-  return env.LAKELINE_CONFIG?.trim() || undefined;
+  return setting(env, 'LAKELINE_CONFIG');
 }
 
 function hasRules(config: Config): boolean {

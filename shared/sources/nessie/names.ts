@@ -39,8 +39,12 @@ export function placeOf(config: Config, ref: Ref, key: Key, { type }: Content): 
   }
   // A quote inside an element would be read as the end of one.
   const elements = key.map((element) => (element.includes('"') ? safeName(element) : element));
-  const parts = [elements.slice(0, -1).join('.') || 'default', elements.at(-1) ?? ''];
-  return { dataset: namedDataset(namespaceOf(ref), joinFqn(elements)), seat: joinFqn(parts.map(safeName)) };
+  return { dataset: namedDataset(namespaceOf(ref), joinFqn(elements)), seat: seatOf(elements) };
+}
+
+/** A table's schema and name in the catalog. A nested namespace is one schema. */
+export function seatOf(elements: string[]): string {
+  return joinFqn([elements.slice(0, -1).join('.') || 'default', elements.at(-1) ?? ''].map(safeName));
 }
 
 /** Orders keys that map to one entity. The first gets the entity, regardless of which was created first. */

@@ -1,7 +1,7 @@
-import { joinFqn, safeName, splitFqn } from '../../catalog/fqn.ts';
+import { joinFqn, splitFqn } from '../../catalog/fqn.ts';
 import { namedDataset } from '../../claims/dataset.ts';
 import type { TableCatalog } from '../../resolver/table-catalog.ts';
-import { databaseOf, defaultBranch, NESSIE, namespaceOf } from './names.ts';
+import { databaseOf, defaultBranch, NESSIE, namespaceOf, seatOf } from './names.ts';
 import { isNessieSet } from './settings.ts';
 
 const API_URL = /^https?:\/\/.*\/(?:api\/v\d|iceberg(?:\/([^/|]*)[^/]*)?)\/?$/i;
@@ -16,10 +16,8 @@ export const nessie: TableCatalog = {
   /** Nessie's keys differ by letter case, so no other spelling is the same table. */
   tableNamed(config, namespace, name): ReturnType<TableCatalog['tableNamed']> {
     const ref = namespace.slice(NESSIE.length + 1);
-    const parts = splitFqn(name);
-    const seat = joinFqn([parts.slice(0, -1).join('.') || 'default', parts.at(-1) ?? name].map(safeName));
     const database = databaseOf(config, { name: ref, isDefault: ref === '' });
-    return { fqn: `${database}.${seat}`, because: 'it is an Iceberg table on Nessie' };
+    return { fqn: `${database}.${seatOf(splitFqn(name))}`, because: 'it is an Iceberg table on Nessie' };
   },
 
   /** Spark reports Nessie as `hive://`, so the catalog facet, or else Nessie's port, tells it from a metastore. */
