@@ -15,9 +15,11 @@ import { freshness } from './workloads/freshness.ts';
 import { iceberg, icebergFreshness } from './workloads/iceberg.ts';
 import { intake } from './workloads/intake.ts';
 import { growLineage, lineage, workers } from './workloads/lineage.ts';
+import { lone } from './workloads/lone.ts';
 import { monitor } from './workloads/monitor.ts';
 import { growPropagate, propagate } from './workloads/propagate.ts';
 import { backlog, burst } from './workloads/queued.ts';
+import { sharedInput } from './workloads/shared-input.ts';
 import { start } from './workloads/start.ts';
 import { growSync, sync } from './workloads/sync.ts';
 
@@ -27,6 +29,8 @@ const TARGETS: Record<string, Workload> = {
   burst,
   sync,
   lineage,
+  lone,
+  'shared-input': sharedInput,
   dbt,
   start,
   intake,

@@ -8,6 +8,8 @@ import type { Stack } from './stack.ts';
 export interface Turn {
   options: Options;
   stack: Stack;
+  /** Another build of Lakeline's command line than this checkout's. */
+  cli?: string;
   /** The full size of something, scaled for this turn. */
   sized(full: number): number;
   /** The factor by which a growth workload has raised the scale. */

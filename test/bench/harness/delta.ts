@@ -15,10 +15,15 @@ export const notificationOf = (location: string, version: number) =>
   JSON.stringify(commitNotification(location, version));
 
 /** A commit that adds one file. The first of a table also creates it. */
-export function appendText(version: number): string {
+export function appendText(version: number, columns = 1): string {
   const schemaString = JSON.stringify({
     type: 'struct',
-    fields: [{ name: 'id', type: 'long', nullable: true, metadata: {} }],
+    fields: Array.from({ length: columns }, (_, index) => ({
+      name: index ? `c${index}` : 'id',
+      type: 'long',
+      nullable: true,
+      metadata: {},
+    })),
   });
   const creation = [
     { protocol: { minReaderVersion: 1, minWriterVersion: 2 } },

@@ -11,6 +11,12 @@ export interface Sample {
   writes?: number;
   replyBytes?: number;
   routes?: Record<string, number>;
+  statements?: number;
+  roundTrips?: number;
+  /** What the ledger sent. */
+  ledgerBytes?: number;
+  /** What the ledger grew by. */
+  storedBytes?: number;
   /** Of one core. Near 1, a catalog with one thread is what bounds the rate. */
   catalogBusy?: number;
   /** Of all cores, by every process on the machine. */

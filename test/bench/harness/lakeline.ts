@@ -8,9 +8,9 @@ import type { Catalog } from './catalog.ts';
 import type { Sample } from './figures.ts';
 import { runToEnd, type Started, start, type Usage } from './processes.ts';
 
-export function lakelineCommand({ options: { cpuProf } }: Turn, args: string[]): string[] {
+export function lakelineCommand({ options: { cpuProf }, cli = builtCli() }: Turn, args: string[]): string[] {
   const profiling = cpuProf ? ['--cpu-prof', `--cpu-prof-dir=${resolve(cpuProf)}`] : [];
-  return [process.execPath, ...profiling, builtCli(), ...args];
+  return [process.execPath, ...profiling, cli, ...args];
 }
 
 /** Settings with a new ledger, of the given kind unless `--ledger` names the other. */
@@ -31,7 +31,7 @@ export async function lakelineEnv(
 /** Gives a function that measures a command. Its start-up is what `lakeline problems` takes on an empty ledger. */
 export async function commandRunner(turn: Turn, catalog: Catalog, more: Env = {}) {
   const env = await lakelineEnv(turn, catalog, 'sqlite', more);
-  const problems = () => runToEnd([process.execPath, builtCli(), 'problems'], env);
+  const problems = () => runToEnd([process.execPath, turn.cli ?? builtCli(), 'problems'], env);
   // The first run makes the ledger, and warms the disk's cache.
   await problems();
   const idle = await problems();

@@ -40,8 +40,9 @@ def dataset(table, columns, version, **more):
         **more}}
 
 
-def make_job(rng, tables, position, columns):
-    inputs = rng.sample(tables[:position], min(rng.randint(1, 3), position, len(columns)))
+def make_job(rng, tables, position, columns, kind):
+    mixed = rng.sample(tables[:position], min(rng.randint(1, 3), position, len(columns)))
+    inputs = {"mixed": mixed, "shared": tables[:1], "own": [tables[position - len(tables) // 2]]}[kind]
     origin = {name: inputs[i % len(inputs)] for i, name in enumerate(columns)}
     select = ", ".join(f"t{inputs.index(table)}.{name}" for name, table in origin.items())
     joins = "".join(f" JOIN {table} t{i} ON t{i}.id = t0.id" for i, table in enumerate(inputs) if i)
@@ -83,6 +84,8 @@ def main():
     parser.add_argument("out", type=pathlib.Path)
     for name, default in (("runs", 2000), ("jobs", 50), ("columns", 20)):
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--inputs", choices=("mixed", "shared", "own"), default="mixed",
+                        help="shared: all jobs read one table. own: each reads one that no other does")
     args = parser.parse_args()
     if not (0 < args.jobs <= args.runs and args.columns > 0):
         parser.error("needs 0 < jobs <= runs, and at least one column")
@@ -90,7 +93,7 @@ def main():
     rng, count = random.Random(1), 2 * args.jobs
     tables = [f"{DATABASES[i * len(DATABASES) // count]}.table_{i:05}" for i in range(count)]
     columns = ["id", *(f"col_{i:03}" for i in range(1, args.columns))]
-    jobs = [make_job(rng, tables, position, columns) for position in range(args.jobs, count)]
+    jobs = [make_job(rng, tables, position, columns, args.inputs) for position in range(args.jobs, count)]
     for name, numbers in (("runs", range(args.runs)), ("next-runs", range(args.runs, args.runs + args.jobs))):
         with open(args.out / f"{name}.ndjson", "w") as file:
             for number in numbers:

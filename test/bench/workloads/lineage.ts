@@ -22,14 +22,15 @@ export async function lineageRuns(
   turn: Turn,
   runs = turn.sized(RUNS),
   mostJobs = turn.options.jobs * turn.grown,
+  inputs: 'mixed' | 'shared' | 'own' = 'mixed',
 ): Promise<Runs> {
   const jobs = Math.min(Math.round(mostJobs), Math.ceil(runs / 4));
-  const input = await generated('lineage-runs', ['--runs', runs, '--jobs', jobs]);
+  const input = await generated('lineage-runs', ['--runs', runs, '--jobs', jobs, '--inputs', inputs]);
   const [file, nextFile] = [join(input.folder, 'runs.ndjson'), join(input.folder, 'next-runs.ndjson')];
   return { ...input, runs, jobs, file, nextFile };
 }
 
-async function checkRuns({ client, services }: Catalog, { expected }: Runs, runs: number): Promise<void> {
+export async function checkRuns({ client, services }: Catalog, { expected }: Runs, runs: number): Promise<void> {
   await checkEdges(client, services.hive, expected);
   const jobs: string[] = expected.jobs;
   await checkEach(jobs.entries(), async ([index, job]) => {
@@ -91,7 +92,8 @@ export const lineage: Workload = {
   sides: () => ({ [OURS]: { run: ours }, [CONNECTOR]: { run: theirs, isPeer: true } }),
   prepare,
   figures: (of) => [
-    rateFigure('runs', of(OURS, 'runs'), of(CONNECTOR, 'runs'), 10),
+    rateFigure('runs', of(OURS, 'runs'), of(CONNECTOR, 'runs'), 20),
+    rateFigure('next run', of(OURS, 'next run'), of(CONNECTOR, 'next run'), 20),
     countFigure('next run: writes', of(OURS, 'next run'), ({ writes, units }) => Number(writes) / units, 1),
     countFigure(
       'next run: reads',

@@ -1,0 +1,33 @@
+import { uniqueName } from '../../support/lakeline.ts';
+import type { Turn } from './bench.ts';
+import { checkEach } from './checks.ts';
+import { appendText, commitKey, notificationOf } from './delta.ts';
+
+export const WIDE = 20;
+
+/** Delta tables on MinIO, in a bucket that goes when the turn ends. */
+export async function newLake(turn: Turn) {
+  const [{ s3, env }, Bucket] = [await turn.stack.minio(), uniqueName('bench')];
+  const commits = new Map<number, number>();
+  const locationOf = (table: number) => `s3://${Bucket}/t${table}`;
+  const keyOf = (table: number, version: number) => `t${table}/${commitKey(version)}`;
+  await s3.createBucket({ Bucket });
+  turn.defer(async () => {
+    const keys = [...commits].flatMap(([table, count]) => Array.from({ length: count }, (_, at) => keyOf(table, at)));
+    await checkEach(keys, async (Key) => void (await s3.deleteObject({ Bucket, Key })));
+    await s3.deleteBucket({ Bucket });
+  });
+  return {
+    env,
+    locationOf,
+    /** How many commits each table has. */
+    commits,
+    /** Writes a table's next commit, and gives MinIO's notification of it. */
+    async commit(table: number): Promise<{ value: string }> {
+      const version = commits.get(table) ?? 0;
+      commits.set(table, version + 1);
+      await s3.putObject({ Bucket, Key: keyOf(table, version), Body: appendText(version, WIDE) });
+      return { value: notificationOf(locationOf(table), version) };
+    },
+  };
+}

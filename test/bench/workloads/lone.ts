@@ -1,0 +1,63 @@
+import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import pMap from 'p-map';
+import { chunksOf } from '../../../shared/util/collections.ts';
+import { BASELINE, baselineSide, cpuFigure } from '../harness/baseline.ts';
+import { countFigure, OURS, type Side, type Turn, type Workload } from '../harness/bench.ts';
+import { CALLS_AT_ONCE, createTables, openCatalog } from '../harness/catalog.ts';
+import { checkEach } from '../harness/checks.ts';
+import { afterAppends, checkTotals } from '../harness/delta.ts';
+import type { Sample } from '../harness/figures.ts';
+import { newLake } from '../harness/lake.ts';
+import { meteredLedger } from '../harness/ledger-meter.ts';
+import { openWorkers } from '../harness/workers.ts';
+import { checkRuns, lineageRuns } from './lineage.ts';
+
+const [SUBJECTS, WARM_ROUNDS, LONE_ROUNDS, APART_MS] = [50, 20, 2, 80];
+const PASSES = ['commit', 'run'];
+
+const runsOf = (turn: Turn) => lineageRuns(turn, SUBJECTS * (turn.sized(WARM_ROUNDS) + LONE_ROUNDS), SUBJECTS);
+
+/** Each table and job has had 20 events, in rounds of one each. Then events come one by one. */
+const oneByOne: Side = async (turn) => {
+  const [input, catalog, lake] = [await runsOf(turn), await openCatalog(turn), await newLake(turn)];
+  await createTables(catalog, input.expected);
+  const ledger = await meteredLedger(turn);
+  const workers = await openWorkers(turn, catalog, ['delta', 'lineage'], { ...lake.env, LAKELINE_LEDGER: ledger.url });
+  await workers.start();
+  await workers.untilBalanced();
+  const lines = readFileSync(input.file, 'utf8').trimEnd().split('\n');
+  const runs = chunksOf(lines, 2).map((events) => events.map((value) => ({ value })));
+  const send = (messages: { value: string }[]) => workers.kafka.send(workers.inbox, messages);
+  const subjects = Array.from({ length: SUBJECTS }, (_, index) => index);
+
+  async function pass(next: (subject: number) => Promise<{ value: string }[]>): Promise<Sample> {
+    for (let round = 0; round < turn.sized(WARM_ROUNDS); round++) {
+      const events = await pMap(subjects, next, { concurrency: CALLS_AT_ONCE });
+      await workers.drain(SUBJECTS, () => send(events.flat()));
+    }
+    ledger.take();
+    const sample = await workers.drain(SUBJECTS * LONE_ROUNDS, async () => {
+      for (let index = 0; index < SUBJECTS * LONE_ROUNDS; index++)
+        await Promise.all([next(index % SUBJECTS).then(send), sleep(APART_MS)]);
+    });
+    return { ...sample, ...ledger.take() };
+  }
+  const commit = await pass(async (table) => [await lake.commit(table)]);
+  await checkEach(lake.commits, ([table, count]) => checkTotals(catalog, lake.locationOf(table), afterAppends(count)));
+  const run = await pass(async () => runs.shift() ?? []);
+  await checkRuns(catalog, input, input.runs);
+  return { commit, run };
+};
+
+export const lone: Workload = {
+  summary: 'Commits and runs that come one by one, in a warm worker on PostgreSQL',
+  sides: (options) => ({ [OURS]: { run: oneByOne }, ...baselineSide(options, oneByOne) }),
+  prepare: runsOf,
+  figures: (of) =>
+    PASSES.flatMap((pass) => [
+      cpuFigure(pass, of(OURS, pass), of(BASELINE, pass), { atMost: 0.2 }),
+      countFigure(`${pass}: statements`, of(OURS, pass), ({ statements, units }) => Number(statements) / units, 12),
+      countFigure(`${pass}: round trips`, of(OURS, pass), ({ roundTrips, units }) => Number(roundTrips) / units, 4),
+    ]),
+};
