@@ -14,7 +14,7 @@ import { deltaLog, growDeltaLog } from './workloads/delta-log.ts';
 import { freshness } from './workloads/freshness.ts';
 import { iceberg, icebergFreshness } from './workloads/iceberg.ts';
 import { intake } from './workloads/intake.ts';
-import { growLineage, lineage, workers } from './workloads/lineage.ts';
+import { growLineage, lineage } from './workloads/lineage.ts';
 import { lone } from './workloads/lone.ts';
 import { monitor } from './workloads/monitor.ts';
 import { growPropagate, propagate } from './workloads/propagate.ts';
@@ -22,6 +22,7 @@ import { backlog, burst } from './workloads/queued.ts';
 import { sharedInput } from './workloads/shared-input.ts';
 import { start } from './workloads/start.ts';
 import { growSync, sync } from './workloads/sync.ts';
+import { workers } from './workloads/workers.ts';
 
 const TARGETS: Record<string, Workload> = {
   'delta-log': deltaLog,

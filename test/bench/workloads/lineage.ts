@@ -5,13 +5,10 @@ import { countFigure, growthOf, OURS, rateFigure, type Side, type Turn, type Wor
 import { type Catalog, createTables, openCatalog } from '../harness/catalog.ts';
 import { checkEach, checkEdges } from '../harness/checks.ts';
 import { CONNECTOR, connectorPython, runConnector } from '../harness/connector.ts';
-import { figureOf, rateOf, ratios } from '../harness/figures.ts';
 import { generated, type Input } from '../harness/inputs.ts';
 import { openWorkers } from '../harness/workers.ts';
 
 const RUNS = 2000;
-/** Times `--latency`, so 50 ms by default. */
-const SLOW_CATALOG = 10;
 /** The catalog's statuses are asked for by time, and the generator's runs lie in these years. */
 const ALL_TIME = `startTs=${Date.UTC(2026, 0)}&endTs=${Date.UTC(2036, 0)}`;
 
@@ -105,26 +102,3 @@ export const lineage: Workload = {
 };
 
 export const growLineage = growthOf('lineage', { run: ours, passes: ['runs'], prepare });
-
-/** Many jobs, so that their keys spread evenly over the partitions. */
-const spreadRuns = (turn: Turn) => lineageRuns(turn, turn.sized(RUNS), Infinity);
-
-function inGroupOf(count: number): Side {
-  return async (turn) => {
-    const [input, catalog] = [await spreadRuns(turn), await openCatalog(turn, SLOW_CATALOG * turn.options.latencyMs)];
-    await createTables(catalog, input.expected);
-    const workers = await openWorkers(turn, catalog, ['lineage']);
-    for (let started = 0; started < count; started++) await workers.start();
-    await workers.untilBalanced();
-    const sample = await workers.drain(input.runs, () => workers.kafka.sendFile(workers.inbox, input.file));
-    await checkRuns(catalog, input, input.runs);
-    return { '': sample };
-  };
-}
-
-export const workers: Workload = {
-  summary: '2,000 OpenLineage runs with a catalog that takes 50 ms: three workers beside one',
-  sides: () => ({ three: { run: inGroupOf(3) }, one: { run: inGroupOf(1) } }),
-  prepare: spreadRuns,
-  figures: (of) => [figureOf('rate, three workers over one', ratios(of('three'), of('one'), rateOf), { atLeast: 2.5 })],
-};
