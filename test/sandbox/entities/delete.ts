@@ -1,4 +1,5 @@
 import { badRequest } from '../errors.ts';
+import { edgeKey } from '../lineage/edges.ts';
 import type { Entity, Row } from '../model.ts';
 import type { Call } from '../router.ts';
 import type { Store } from '../store.ts';
@@ -27,9 +28,7 @@ export function restore(call: Call, row: Row): void {
 function erase(store: Store, row: Row): void {
   store.remove(row);
   if (REFERRED_TO.includes(row.kind.type)) for (const other of store.everything()) forget(store, other, row.entity);
-  for (const [key, { from, to, details }] of store.edges) {
-    if (from === row || to === row || details.pipeline?.id === row.entity.id) store.edges.delete(key);
-  }
+  for (const { from, to } of store.edges.touching(row)) store.edges.delete(edgeKey(from.entity.id, to.entity.id));
 }
 
 /** Takes an erased tag, owner, domain or data product off an entity, without a new version. */

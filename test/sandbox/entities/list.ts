@@ -2,7 +2,7 @@ import { badRequest } from '../errors.ts';
 import type { Fields, Kind, Row } from '../model.ts';
 import { normalize } from '../names.ts';
 import { type Call, includeOf, integerParameter } from '../router.ts';
-import { isIncluded } from '../store.ts';
+import { isIncluded, positionOf } from '../store.ts';
 import { requestedFields, view } from './view.ts';
 
 const DEFAULT_LIMIT = 10;
@@ -13,10 +13,8 @@ export function list(call: Call, kind: Kind): Fields {
   const fields = requestedFields(call, kind);
   const include = includeOf(call);
   const limit = integerParameter(call, 'limit', MAX_LIMIT, DEFAULT_LIMIT);
-  const rows = call.store
-    .all(kind.type)
-    .filter((row) => isIncluded(row, include) && passesFilters(call.query, row))
-    .sort((left, right) => (positionOf(left) < positionOf(right) ? -1 : 1));
+  const passes = filterOf(call.query, kind);
+  const rows = call.store.byPosition(kind.type).filter((row) => isIncluded(row, include) && passes(row));
   const page = pageOf(rows, limit, call.query);
   const [first, last] = [page[0], page.at(-1)];
   return {
@@ -29,16 +27,13 @@ export function list(call: Call, kind: Kind): Fields {
   };
 }
 
-function passesFilters(query: URLSearchParams, { kind, entity }: Row): boolean {
+function filterOf(query: URLSearchParams, kind: Kind): (row: Row) => boolean {
   const link = query.get('entityLink');
-  if (link && entity.entityLink !== link) {
-    const isBelow = String(entity.entityLink).startsWith(`${link.slice(0, -1)}::`);
-    if (!isBelow || query.get('includeAllTests') !== 'true') return false;
-  }
-  return kind.filters.every((filter) => {
-    const prefix = query.get(filter);
-    return prefix === null || entity.fullyQualifiedName.startsWith(`${normalize(prefix)}.`);
-  });
+  const below = query.get('includeAllTests') === 'true' && `${link?.slice(0, -1)}::`;
+  const prefixes = kind.filters.flatMap((filter) => query.get(filter) ?? []).map((prefix) => `${normalize(prefix)}.`);
+  return ({ entity }) =>
+    (!link || entity.entityLink === link || (below !== false && String(entity.entityLink).startsWith(below))) &&
+    prefixes.every((prefix) => entity.fullyQualifiedName.startsWith(prefix));
 }
 
 function pageOf(rows: Row[], limit: number, query: URLSearchParams): Row[] {
@@ -47,10 +42,6 @@ function pageOf(rows: Row[], limit: number, query: URLSearchParams): Row[] {
   if (!before) return rows.filter((row) => positionOf(row) > (after ?? '')).slice(0, limit);
   const earlier = rows.filter((row) => positionOf(row) < before);
   return earlier.slice(Math.max(earlier.length - limit, 0));
-}
-
-function positionOf({ entity }: Row): string {
-  return `${entity.name}\n${entity.id}`;
 }
 
 function cursorAt(row: Row): string {

@@ -14,7 +14,7 @@ export function rewriteColumnLineage(call: Call, table: Row, before: Entity, aft
   if (table.kind.type !== 'table') return;
   const fates = columnFates(before, after);
   if (fates.size === 0) return;
-  for (const edge of call.store.edges.values()) {
+  for (const edge of call.store.edges.touching(table)) {
     if (edge.to !== table && !(edge.from === table && edge.to.kind.type === 'table')) continue;
     const columnsLineage = (edge.details.columnsLineage ?? []).flatMap((mapping) => follow(mapping, fates));
     if (same(columnsLineage, edge.details.columnsLineage)) continue;

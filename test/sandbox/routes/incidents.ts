@@ -34,9 +34,8 @@ export function openIncident(call: Call, testCase: Row): void {
 function listStatuses(call: Call): Reply {
   const { store, query } = call;
   const [start, end] = ['startTs', 'endTs'].map((name) => integerParameter(call, name, Number.MAX_SAFE_INTEGER));
-  const data = store
-    .all('testCase')
-    .filter(({ entity }) => [null, entity.fullyQualifiedName].includes(query.get('testCaseFQN')))
+  const fqn = query.get('testCaseFQN');
+  const data = (fqn === null ? store.all('testCase') : [store.findByName('testCase', fqn) ?? []].flat())
     .flatMap((row) => store.newestFirst(row, SORT).slice(0, query.get('latest') === 'true' ? 1 : undefined))
     .filter(({ timestamp }) => timestamp >= Number(start) && timestamp <= Number(end));
   return ok({ data: data.slice(0, Number(query.get('limit') ?? 10)), paging: { total: data.length } });

@@ -1,7 +1,7 @@
 import { badRequest, notModelled } from '../errors.ts';
 import type { Entity } from '../model.ts';
 import { type Call, ok, type Reply, type Route, route } from '../router.ts';
-import { SEARCH_LAG_MS, type Store } from '../store.ts';
+import { SEARCH_FIELDS, SEARCH_LAG_MS, type Store } from '../store.ts';
 
 const MAX_HITS = 10;
 const INDEXES = new Map([
@@ -12,7 +12,6 @@ const INDEXES = new Map([
   ['database_search_index', 'database'],
   ['database_service_search_index', 'databaseService'],
 ]);
-const FIELDS = ['fullyQualifiedName', 'locationPath', 'fullPath'];
 
 // `from` and `size` are accepted and ignored, as on the server.
 export const searchRoutes: Route[] = [
@@ -25,11 +24,11 @@ function search({ store, query }: Call): Reply {
   if (field === null || value === null) throw badRequest('fieldName and fieldValue are required');
   const type = INDEXES.get(index);
   if (!type) throw notModelled(`the search index ${index}`);
-  if (!FIELDS.includes(field)) throw notModelled(`searching by ${field}`);
+  if (!SEARCH_FIELDS.includes(field)) throw notModelled(`searching by ${field}`);
 
   const pattern = wildcardPattern(value, field === 'fullyQualifiedName');
   const deleted = query.get('deleted') === 'true';
-  const found = indexedEntities(store, type).filter((entity) => {
+  const found = indexedEntities(store, type, value).filter((entity) => {
     const text = entity[field];
     return entity.deleted === deleted && typeof text === 'string' && pattern.test(text);
   });
@@ -40,9 +39,11 @@ function search({ store, query }: Call): Reply {
 }
 
 /** Each entity as it was a moment ago. */
-function indexedEntities(store: Store, type: string): Entity[] {
+function indexedEntities(store: Store, type: string, pattern: string): Entity[] {
   const horizon = store.now() - SEARCH_LAG_MS;
-  return store.all(type).flatMap((row) => row.indexed.findLast(({ at }) => at <= horizon)?.entity ?? []);
+  return store
+    .searchable(type, pattern)
+    .flatMap((row) => row.indexed.findLast(({ at }) => at <= horizon)?.entity ?? []);
 }
 
 function wildcardPattern(value: string, ignoreCase: boolean): RegExp {
