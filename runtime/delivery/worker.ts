@@ -9,10 +9,15 @@ import type { Host } from './host.ts';
 export const INBOX = 'inbox';
 const SOURCES = 'sources';
 const RECORDS_PER_TURN = 4;
+/** For a function that applies many events of a key at once. With 500 jobs, it holds about ten runs of the next one. */
+const READ_AHEAD_BYTES = 24 * 1024 * 1024;
 
 /** Consumes the topic of each function that runs here, and routes inbox and source records to the functions' topics. */
 export function startWorker(host: Host, bus: Bus, delivery: Delivery, sourceTopics: string[]): void {
-  for (const { name } of host.functions) bus.consume({ channel: name, onBatch: handlerFor(host, delivery, name) });
+  for (const { name, runAll } of host.functions) {
+    const readAheadBytes = runAll && READ_AHEAD_BYTES;
+    bus.consume({ channel: name, byKey: true, readAheadBytes, onBatch: handlerFor(host, delivery, name) });
+  }
   bus.consume({ channel: INBOX, topics: sourceTopics, onBatch: handlerFor(host, delivery, INBOX) });
 }
 

@@ -1,8 +1,8 @@
 import type { Logger } from 'pino';
 import type { LakeEvent } from '../../events/envelope.ts';
 import { type KafkaRecord, toKafkaRecord } from '../../events/kafka-binding.ts';
+import type { Subscription } from './group-member.ts';
 import { Publisher } from './publisher.ts';
-import type { BatchHandler } from './received.ts';
 import { DEAD_LETTER_CHANNEL, type KafkaSettings } from './settings.ts';
 import { Subscriber } from './subscriber.ts';
 
@@ -10,13 +10,12 @@ export type { BatchHandler, Received } from './received.ts';
 
 const MAX_REASON_LENGTH = 1000;
 
-export interface ConsumeOptions {
+export interface ConsumeOptions extends Omit<Subscription, 'groupId' | 'topics'> {
   channel: string;
   /** Further topics, by their full names. They are created if missing. */
   topics?: string[];
   /** Reads only `topics`: the channel just names the consumer group. */
   withoutOwnTopic?: true;
-  onBatch: BatchHandler;
 }
 
 export interface DeadLetter {
@@ -62,11 +61,11 @@ export function openBus(settings: KafkaSettings, log: Logger): Bus {
       const cause = { deadletterreason: reason.slice(0, MAX_REASON_LENGTH), deadletterfunction: functionName };
       return publish(DEAD_LETTER_CHANNEL, [{ ...event, extensions: { ...event.extensions, ...cause } }]);
     },
-    consume({ channel, topics = [], withoutOwnTopic, onBatch }: ConsumeOptions): void {
+    consume({ channel, topics = [], withoutOwnTopic, ...handling }: ConsumeOptions): void {
       if (closed) throw new Error('The connection to Kafka is closed');
       const groupId = `${settings.topicPrefix}.${channel}`;
       const all = withoutOwnTopic ? topics : [...new Set([groupId, ...topics])];
-      subscribers.push(new Subscriber(settings, { groupId, topics: all, onBatch }, log));
+      subscribers.push(new Subscriber(settings, { groupId, topics: all, ...handling }, log));
     },
     ready(): boolean {
       return !closed && publisher.connected && subscribers.every((subscriber) => subscriber.joined);
@@ -87,5 +86,6 @@ export function openBus(settings: KafkaSettings, log: Logger): Bus {
  */
 function toKeyedRecord(event: LakeEvent): KafkaRecord {
   const record = toKafkaRecord(event);
-  return { ...record, key: record.key ?? event.id };
+  record.key ??= event.id;
+  return record;
 }

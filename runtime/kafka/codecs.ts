@@ -1,5 +1,5 @@
 import { promisify } from 'node:util';
-import { constants, gzip, gzipSync, unzip } from 'node:zlib';
+import { constants, gzip, gzipSync, unzip, unzipSync } from 'node:zlib';
 import { decompress as decompressZstd } from 'fzstd';
 import lz4 from 'lz4js';
 import snappy from 'snappyjs';
@@ -11,7 +11,12 @@ const GZIP_OPTIONS = { level: constants.Z_BEST_SPEED };
 /** Up to this size gzip runs synchronously: it takes a few milliseconds, no more than a trip to the thread pool. */
 const GZIP_AT_ONCE_BYTES = 512 * 1024;
 
-export const readGzip: (bytes: Buffer) => Promise<Buffer> = promisify(unzip);
+/** Gzip unpacks to a thousand times its size at most. */
+const UNZIP_AT_ONCE_BYTES = 16 * 1024;
+
+export async function readGzip(bytes: Buffer): Promise<Buffer> {
+  return bytes.length <= UNZIP_AT_ONCE_BYTES ? unzipSync(bytes) : promisify(unzip)(bytes);
+}
 
 export async function writeGzip({ buffer }: { buffer: Buffer }): Promise<Buffer> {
   return buffer.length <= GZIP_AT_ONCE_BYTES ? gzipSync(buffer, GZIP_OPTIONS) : promisify(gzip)(buffer, GZIP_OPTIONS);

@@ -2,13 +2,14 @@ import type { Consumer, EachBatchPayload } from 'kafkajs';
 import type { Logger } from 'pino';
 import { waitAtMost } from '../../shared/util/waiting.ts';
 import { Client } from './client.ts';
+import { Committer } from './committer.ts';
 import { PartitionLane } from './partition-lane.ts';
 import type { BatchHandler } from './received.ts';
 import type { KafkaSettings } from './settings.ts';
 import { ensureTopics } from './topics.ts';
 
-/** A fetch returns as soon as there is a record. This bounds the wait to resume a partition, and to leave. */
-const LONG_POLL_MS = 300;
+/** Members learn of a rebalance from a heartbeat's answer. */
+const HEARTBEAT_MS = 1000;
 /** Per partition and compressed, so a few MiB of events. A larger batch is still fetched whole. */
 const FETCH_BYTES = 128 * 1024;
 const FINISH_LIMIT_MS = 3000;
@@ -18,6 +19,10 @@ export interface Subscription {
   groupId: string;
   topics: string[];
   onBatch: BatchHandler;
+  /** Whether each call has the records of one key, so that a slow key holds back no other. */
+  byKey?: boolean;
+  /** How much of a backlog is read ahead, over all partitions, so that a call has more records of its key. */
+  readAheadBytes?: number;
 }
 
 /**
@@ -35,6 +40,7 @@ export class GroupMember {
   readonly #log: Logger;
   readonly #client: Client;
   readonly #consumer: Consumer;
+  readonly #committer: Committer;
   #lanes = new Map<string, PartitionLane>();
   #joining: Promise<void> | undefined;
   #leaving = false;
@@ -45,17 +51,19 @@ export class GroupMember {
     this.#subscription = subscription;
     this.#log = log;
     this.#client = new Client(settings, log);
+    const heartbeatMs = Math.ceil(Math.min(HEARTBEAT_MS, settings.sessionTimeoutMs / 4));
     this.#consumer = this.#client.kafka.consumer({
       groupId: subscription.groupId,
       sessionTimeout: settings.sessionTimeoutMs,
-      // Members learn of a rebalance from a heartbeat's answer.
-      heartbeatInterval: Math.min(1000, settings.sessionTimeoutMs / 4),
-      maxWaitTimeInMs: LONG_POLL_MS,
+      heartbeatInterval: heartbeatMs,
+      // A fetch returns as soon as there is a record. Heartbeats are sent only between fetches.
+      maxWaitTimeInMs: heartbeatMs,
       maxBytesPerPartition: FETCH_BYTES,
       allowAutoTopicCreation: false,
       // kafkajs restarts after some crashes and silently stops after others, so `Subscriber` does all restarting.
       retry: { retries: 5, restartOnFailure: async (): Promise<boolean> => false },
     });
+    this.#committer = new Committer((offsets) => this.#consumer.commitOffsets(offsets), log);
   }
 
   /** Consumes. Resolves after `leave`, and rejects on a crash. */
@@ -75,13 +83,20 @@ export class GroupMember {
     } finally {
       this.joined = false;
       this.#revokeLanes();
+      void this.#committer.close();
       await this.#client.destroy();
     }
   }
 
   async leave(): Promise<void> {
     this.#leaving = true;
-    await waitAtMost(FINISH_LIMIT_MS, Promise.all([...this.#lanes.values()].map((lane) => lane.finish())));
+    // From here on each offset is committed at once, so that a handler that does not end holds back no commit.
+    void this.#committer.close();
+    const finished = Promise.all([...this.#lanes.values()].map((lane) => lane.finish()));
+    await waitAtMost(
+      FINISH_LIMIT_MS,
+      finished.then(() => this.#committer.close()),
+    );
     // Finish joining first, or kafkajs does not leave the group. A dead member stalls the others until it expires.
     const left = this.#joining?.then(() => this.#consumer.disconnect());
     if (left) await waitAtMost(LEAVE_LIMIT_MS, left);
@@ -107,10 +122,18 @@ export class GroupMember {
     const lane = this.#lanes.get(`${topic}/${partition}`);
     if (!lane || isStale()) return;
     lane.add(
-      messages.map((message) => ({ ...message, topic, partition })),
+      messages.map(({ offset, timestamp, key, value, headers }) => ({
+        topic,
+        partition,
+        offset,
+        timestamp,
+        key,
+        value,
+        headers,
+      })),
       pause,
     );
-    // This moves only the position of the next fetch. The lane commits.
+    // This moves only the position of the next fetch.
     resolveOffset(batch.lastOffset());
   }
 
@@ -120,27 +143,32 @@ export class GroupMember {
     const former = this.#lanes;
     this.#lanes = new Map();
     if (this.#leaving) return;
+    const share = 1 / Object.values(assignment).flat().length;
     for (const [topic, partitions] of Object.entries(assignment)) {
       for (const partition of partitions) {
         // A fetch from before the rejoin may still be under way, and would skip the aborted records. A seek voids it.
         const offset = former.get(`${topic}/${partition}`)?.firstUnfinished;
         if (offset !== undefined) this.#consumer.seek({ topic, partition, offset });
-        this.#lanes.set(`${topic}/${partition}`, this.#openLane(topic, partition));
+        this.#lanes.set(`${topic}/${partition}`, this.#openLane(topic, partition, share));
       }
     }
     this.joined = true;
     this.#log.info({ assignment }, 'Joined the Kafka consumer group');
   }
 
-  #openLane(topic: string, partition: number): PartitionLane {
+  #openLane(topic: string, partition: number, share: number): PartitionLane {
+    const { onBatch, byKey, readAheadBytes = 0 } = this.#subscription;
     return new PartitionLane({
-      onBatch: this.#subscription.onBatch,
-      commit: (offset: string): Promise<void> => this.#consumer.commitOffsets([{ topic, partition, offset }]),
+      onBatch,
+      byKey,
+      readAheadBytes: readAheadBytes * share,
+      onProgress: (offset: string): void => this.#committer.note({ topic, partition, offset }),
       log: this.#log.child({ topic, partition }),
     });
   }
 
   #revokeLanes(): void {
     for (const lane of this.#lanes.values()) lane.revoke();
+    this.#committer.forget();
   }
 }

@@ -1,21 +1,42 @@
+import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
 import type { FetchedRecord } from '../../events/kafka-binding.ts';
 import { messageOf } from '../../shared/util/errors.ts';
 import { backOff } from '../../shared/util/waiting.ts';
-import { type BatchHandler, receive } from './received.ts';
+import { type BatchHandler, type Received, receive } from './received.ts';
 
 /** Past either limit, fetching of the partition pauses until the handler takes the waiting records. */
 export const MAX_WAITING_RECORDS = 2000;
 export const MAX_WAITING_BYTES = 1024 * 1024;
-/** Limits one call of the handler: a fetch may unpack to many times its size, and parsing grows records again. */
-const BATCH_BYTES = 1024 * 1024;
+/** How far other keys may get ahead of a slow one. After a crash, that many records are applied again. */
+export const MAX_UNCOMMITTED_RECORDS = 10_000;
+/** Calls at once. A lane that reads ahead makes few, so that a key's records gather until its call can start work. */
+export const MAX_CALLS = 500;
+export const MAX_CALLS_READING_AHEAD = 8;
+/** Limit one call of the handler, and all calls together: parsing makes records many times as large. */
+const BATCH_BYTES = 512 * 1024;
+const HANDED_OVER_BYTES = 1024 * 1024;
 const MAX_BACKOFF_MS = 10_000;
 
 export interface LaneOptions {
   onBatch: BatchHandler;
-  /** Stores the offset to read next. */
-  commit(offset: string): Promise<void>;
+  /** Whether each call has the records of one key, so that calls can run side by side. */
+  byKey?: boolean;
+  /** How much may wait, if more than `MAX_WAITING_BYTES`. */
+  readAheadBytes?: number;
+  /** Every record before this offset is applied. */
+  onProgress(offset: string): void;
   log: Logger;
+}
+
+interface Slot {
+  offset: string;
+  isApplied: boolean;
+}
+
+interface Waiting {
+  record: FetchedRecord;
+  slot: Slot;
 }
 
 /**
@@ -25,85 +46,111 @@ export interface LaneOptions {
 export class PartitionLane {
   readonly #options: LaneOptions;
   readonly #stopping = new AbortController();
-  #inFlight: FetchedRecord[] = [];
-  #waiting: FetchedRecord[] = [];
+  /** In order of arrival, from the first record that is not applied. */
+  readonly #slots: Slot[] = [];
+  /** By key. The first key has waited longest for a call. */
+  readonly #waiting = new Map<string, Waiting[]>();
+  readonly #calls = new Map<string, Promise<void>>();
+  #waitingRecords = 0;
   #waitingBytes = 0;
+  #handedOverBytes = 0;
   #resumeFetching: (() => void) | undefined;
-  #working: Promise<void> | undefined;
-  #mayCommit = true;
+  #isRevoked = false;
 
   constructor(options: LaneOptions) {
     this.#options = options;
+    // Every call may listen more than once.
+    setMaxListeners(0, this.#stopping.signal);
   }
 
   /** The first offset that was fetched but not applied. */
   get firstUnfinished(): string | undefined {
-    return (this.#inFlight[0] ?? this.#waiting[0])?.offset.toString();
+    return this.#slots[0]?.offset;
   }
 
   /** `pause` stops the fetching of this partition, and gives the function that starts it again. */
   add(records: FetchedRecord[], pause: () => () => void): void {
     for (const record of records) {
-      this.#waiting.push(record);
+      const key = this.#options.byKey ? String(record.key) : '';
+      const slot = { offset: String(record.offset), isApplied: false };
+      this.#slots.push(slot);
+      const ofKey = this.#waiting.get(key) ?? [];
+      if (ofKey.push({ record, slot }) === 1) this.#waiting.set(key, ofKey);
+      this.#waitingRecords++;
       this.#waitingBytes += record.value?.length ?? 0;
     }
-    if (!this.#stopping.signal.aborted && records.length > 0) this.#working ??= this.#work();
-    if (this.#isFull) this.#resumeFetching ??= pause();
+    this.#startCalls();
+    if (this.#isFull && !this.#isRevoked) this.#resumeFetching ??= pause();
   }
 
-  /** For a shutdown: aborts the handler, and commits its batch if it resolves all the same. */
+  /** For a shutdown: aborts the handler, and reports the batches that resolve all the same. */
   async finish(): Promise<void> {
     this.#stopping.abort();
-    await this.#working;
+    await Promise.all(this.#calls.values());
   }
 
-  /** For a rebalance, when the partition may go to another member: aborts the handler and commits nothing more. */
+  /** For a rebalance, when the partition may go to another member: aborts the handler and reports nothing more. */
   revoke(): void {
-    this.#mayCommit = false;
+    this.#isRevoked = true;
     this.#stopping.abort();
     this.#resume();
   }
 
-  async #work(): Promise<void> {
-    const { signal } = this.#stopping;
-    do {
-      this.#inFlight = this.#takeBatch();
-      if (!this.#isFull) this.#resume();
-
-      const records = this.#inFlight.map(receive);
-      const next = String(BigInt(this.#inFlight.at(-1)?.offset ?? 0) + 1n);
-      if (!(await this.#applyWithRetries('apply a batch', () => this.#options.onBatch(records, signal)))) break;
-      this.#inFlight = [];
-      if (this.#mayCommit) await this.#applyWithRetries('commit an offset', () => this.#options.commit(next));
-    } while (this.#waiting.length > 0 && !signal.aborted);
-    this.#working = undefined;
-  }
-
   get #isFull(): boolean {
-    return this.#waiting.length >= MAX_WAITING_RECORDS || this.#waitingBytes >= MAX_WAITING_BYTES;
+    return (
+      this.#waitingRecords >= MAX_WAITING_RECORDS ||
+      this.#waitingBytes >= Math.max(MAX_WAITING_BYTES, this.#options.readAheadBytes ?? 0) ||
+      this.#slots.length >= MAX_UNCOMMITTED_RECORDS
+    );
   }
 
-  #takeBatch(): FetchedRecord[] {
+  #startCalls(): void {
+    if (this.#stopping.signal.aborted) return;
+    const maxCalls = this.#options.readAheadBytes ? MAX_CALLS_READING_AHEAD : MAX_CALLS;
+    for (const [key, ofKey] of this.#waiting) {
+      if (this.#calls.size >= maxCalls || this.#handedOverBytes >= HANDED_OVER_BYTES) break;
+      if (!this.#calls.has(key)) this.#calls.set(key, this.#call(key, ofKey));
+    }
+    if (!this.#isFull) this.#resume();
+  }
+
+  async #call(key: string, ofKey: Waiting[]): Promise<void> {
     let [count, bytes] = [0, 0];
-    while (count < this.#waiting.length && bytes < BATCH_BYTES) bytes += this.#waiting[count++]?.value?.length ?? 0;
+    while (count < ofKey.length && bytes < BATCH_BYTES) bytes += ofKey[count++]?.record.value?.length ?? 0;
+    const slots = ofKey.slice(0, count).map(({ slot }) => slot);
+    const records = ofKey.splice(0, count).map(({ record }) => receive(record));
+    this.#waiting.delete(key);
+    if (ofKey.length > 0) this.#waiting.set(key, ofKey);
+    this.#waitingRecords -= count;
     this.#waitingBytes -= bytes;
-    return this.#waiting.splice(0, count);
+    this.#handedOverBytes += bytes;
+    if (await this.#applyWithRetries(records)) this.#noteApplied(slots);
+    this.#handedOverBytes -= bytes;
+    this.#calls.delete(key);
+    this.#startCalls();
   }
 
   /** Tries until it succeeds (true) or the lane stops (false). */
-  async #applyWithRetries(task: string, attempt: () => Promise<void>): Promise<boolean> {
+  async #applyWithRetries(records: Received[]): Promise<boolean> {
     const { signal } = this.#stopping;
     for (let failures = 1; ; failures++) {
       try {
-        await attempt();
+        await this.#options.onBatch(records, signal);
         return true;
       } catch (error) {
         if (signal.aborted) return false;
-        this.#options.log.warn({ reason: messageOf(error), failures }, `Could not ${task}; trying again`);
+        this.#options.log.warn({ reason: messageOf(error), failures }, 'Could not apply a batch; trying again');
       }
       await backOff(failures, MAX_BACKOFF_MS, signal);
       if (signal.aborted) return false;
     }
+  }
+
+  #noteApplied(slots: Slot[]): void {
+    for (const slot of slots) slot.isApplied = true;
+    const unfinished = this.#slots.findIndex(({ isApplied }) => !isApplied);
+    const last = this.#slots.splice(0, unfinished < 0 ? this.#slots.length : unfinished).at(-1);
+    if (last && !this.#isRevoked) this.#options.onProgress(String(BigInt(last.offset) + 1n));
   }
 
   #resume(): void {

@@ -1,5 +1,6 @@
 // Only the default export has CompressionCodecs.
 import kafkajs from 'kafkajs';
+import ConsumerGroup from 'kafkajs/src/consumer/consumerGroup.js';
 import RequestQueue from 'kafkajs/src/network/requestQueue/index.js';
 import { readGzip, readLz4, readSnappy, readZstd, writeGzip } from './codecs.ts';
 
@@ -14,6 +15,15 @@ CompressionCodecs[CompressionTypes.GZIP] = (): object => ({ compress: writeGzip,
 const scheduleCheck = RequestQueue.prototype.scheduleCheckPendingRequests;
 RequestQueue.prototype.scheduleCheckPendingRequests = function (this: RequestQueue): void {
   if (this.pending.length > 0 || this.throttledUntil > Date.now()) scheduleCheck.call(this);
+};
+
+// A resumed partition is fetched only once the long poll of the others has ended, so keep that short while one is paused.
+const POLL_WHILE_PAUSED_MS = 50;
+const fetchFrom = ConsumerGroup.prototype.fetch;
+ConsumerGroup.prototype.fetch = function (this: ConsumerGroup, nodeId: string): Promise<unknown> {
+  this.longPollMs ??= this.maxWaitTime;
+  this.maxWaitTime = this.paused().length > 0 ? POLL_WHILE_PAUSED_MS : this.longPollMs;
+  return fetchFrom.call(this, nodeId);
 };
 
 export { kafkajs };

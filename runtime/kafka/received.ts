@@ -7,7 +7,7 @@ import { messageOf } from '../../shared/util/errors.ts';
 export type Received = { event: LakeEvent } | { invalid: InvalidInput; raw: string; origin: string };
 
 /**
- * Gets the records of one partition, in order; other partitions' calls run beside it. Resolving commits them all.
+ * Gets the records of one partition, or of one key in it, in order. Other calls run beside it. Resolving lets them be committed.
  * A rejection has them handed over again, unless `signal` has aborted for a shutdown or a rebalance.
  */
 export type BatchHandler = (records: Received[], signal: AbortSignal) => Promise<void>;

@@ -15,3 +15,13 @@ declare module 'kafkajs/src/network/requestQueue/index.js' {
     scheduleCheckPendingRequests(): void;
   }
 }
+
+declare module 'kafkajs/src/consumer/consumerGroup.js' {
+  export default class ConsumerGroup {
+    maxWaitTime: number;
+    /** Added by our patch: `maxWaitTime` as it was configured. */
+    longPollMs?: number;
+    paused(): { topic: string; partitions: number[] }[];
+    fetch(nodeId: string): Promise<unknown>;
+  }
+}

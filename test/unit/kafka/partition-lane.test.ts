@@ -1,20 +1,39 @@
 import { pino } from 'pino';
 import { expect, test, vi } from 'vitest';
-import { MAX_WAITING_RECORDS, PartitionLane } from '../../../runtime/kafka/partition-lane.ts';
+import {
+  type LaneOptions,
+  MAX_CALLS_READING_AHEAD,
+  MAX_UNCOMMITTED_RECORDS,
+  MAX_WAITING_BYTES,
+  MAX_WAITING_RECORDS,
+  PartitionLane,
+} from '../../../runtime/kafka/partition-lane.ts';
 import type { Received } from '../../../runtime/kafka/received.ts';
 
 const records = (from: number, count = 1) =>
   Array.from({ length: count }, (_, index) => ({ topic: 't', partition: 0, offset: `${from + index}`, value: '{}' }));
 
-function openLane() {
+/** One record for each letter, which is its key. Its data is its offset. */
+const keyed = (keys: string, from = 0) =>
+  [...keys].map((key, index) => ({
+    topic: 't',
+    partition: 0,
+    offset: from + index,
+    key: Buffer.from(key),
+    value: `${from + index}`,
+  }));
+const offsetsIn = ({ batch }: { batch: Received[] }) => batch.map((one) => 'event' in one && one.event.data);
+
+function openLane(options: Partial<LaneOptions> = {}) {
   const calls: { batch: Received[]; signal: AbortSignal; resolve(): void; reject(error: Error): void }[] = [];
-  const commit = vi.fn(async (_offset: string) => {});
+  const commit = vi.fn((_offset: string) => {});
   const resume = vi.fn();
   const pause = vi.fn(() => resume);
   const lane = new PartitionLane({
     onBatch: (batch, signal) => new Promise((resolve, reject) => calls.push({ batch, signal, resolve, reject })),
-    commit,
+    onProgress: commit,
     log: pino({ level: 'silent' }),
+    ...options,
   });
   return { lane, calls, commit, pause, resume };
 }
@@ -46,7 +65,7 @@ test('pauses fetching while too much waits', async () => {
 
 test('hands a large fetch over a part at a time, and fetches again when little is left', async () => {
   const { lane, calls, commit, pause, resume } = openLane();
-  const large = records(0, 5).map((record) => ({ ...record, value: `"${'x'.repeat(600_000)}"` }));
+  const large = records(0, 7).map((record) => ({ ...record, value: `"${'x'.repeat(300_000)}"` }));
   lane.add(large, pause);
   expect([calls[0]?.batch.length, pause.mock.calls.length, resume.mock.calls.length]).toEqual([2, 1, 0]);
 
@@ -56,15 +75,65 @@ test('hands a large fetch over a part at a time, and fetches again when little i
   expect([commit.mock.calls, lane.firstUnfinished, resume.mock.calls.length]).toEqual([[['2']], '2', 1]);
 });
 
-test('a failed commit is tried again without applying the batch again', async () => {
-  const { lane, calls, commit, pause } = openLane();
-  commit.mockRejectedValueOnce(new Error('no coordinator'));
-  lane.add(records(0), pause);
+test('a slow key holds back only its own records, and the commit', async () => {
+  const { lane, calls, commit, pause } = openLane({ byKey: true });
+  lane.add(keyed('abab'), pause);
+  lane.add(keyed('bab', 4), pause);
+  expect(calls.map(offsetsIn)).toEqual([
+    [0, 2],
+    [1, 3],
+  ]);
+
+  calls[1]?.resolve();
+  await expect.poll(() => calls.slice(2).map(offsetsIn)).toEqual([[4, 6]]);
+  expect([commit.mock.calls, lane.firstUnfinished]).toEqual([[], '0']);
+  calls[0]?.resolve();
+  await expect.poll(() => calls.slice(3).map(offsetsIn)).toEqual([[5]]);
+  calls[3]?.resolve();
+  calls[2]?.resolve();
+
+  await expect.poll(() => commit.mock.calls).toEqual([['4'], ['7']]);
+  expect(lane.firstUnfinished).toBeUndefined();
+});
+
+test('reading ahead, the records of a key gather until a call is free', async () => {
+  const { lane, calls, pause } = openLane({ byKey: true, readAheadBytes: 2 * MAX_WAITING_BYTES });
+  const large = { topic: 't', partition: 0, key: 'z', value: `"${'x'.repeat(MAX_WAITING_BYTES)}"` };
+  lane.add(keyed('abcdefghij'), pause);
+  lane.add([...keyed('jiji', 10), { ...large, offset: 14 }], pause);
+  expect([calls.length, pause.mock.calls.length]).toEqual([MAX_CALLS_READING_AHEAD, 0]);
+  lane.add([{ ...large, offset: 15 }], pause);
+  expect(pause).toHaveBeenCalledOnce();
+
+  calls[3]?.resolve();
+
+  await expect.poll(() => calls.slice(MAX_CALLS_READING_AHEAD).map(offsetsIn)).toEqual([[8, 11, 13]]);
+});
+
+test('other keys get only so far ahead of a slow one', async () => {
+  const { lane, calls, commit, pause, resume } = openLane({ byKey: true });
+  lane.add(keyed(`a${'b'.repeat(MAX_UNCOMMITTED_RECORDS)}`), pause);
+  calls[1]?.resolve();
+  await new Promise(setImmediate);
+  expect([pause.mock.calls.length, resume.mock.calls.length]).toEqual([1, 0]);
 
   calls[0]?.resolve();
 
-  await expect.poll(() => commit.mock.calls, { timeout: 30_000 }).toEqual([['1'], ['1']]);
-  expect(calls).toHaveLength(1);
+  await expect.poll(() => resume).toHaveBeenCalledOnce();
+  expect(commit.mock.calls).toEqual([[`${MAX_UNCOMMITTED_RECORDS + 1}`]]);
+});
+
+test('at shutdown, no offset passes a record whose call was aborted', async () => {
+  const { lane, calls, commit, pause } = openLane({ byKey: true });
+  lane.add(keyed('abac'), pause);
+
+  const finished = lane.finish();
+  calls[0]?.resolve();
+  calls[1]?.reject(new Error('aborted'));
+  calls[2]?.resolve();
+  await finished;
+
+  expect([commit.mock.calls, lane.firstUnfinished]).toEqual([[['1']], '1']);
 });
 
 test.each([
