@@ -37,15 +37,20 @@ export class Api {
   constructor(private readonly transport: Transport) {}
 
   /** Undefined on 404. */
-  get<Result>(path: string): Promise<Result | undefined> {
-    return this.send<Result>({ method: 'GET', path }).catch(ignoring(404));
+  async get<Result>(path: string): Promise<Result | undefined> {
+    const call: Call = { method: 'GET', path };
+    const reply = await this.transport.send(call);
+    return reply.status === 404 ? undefined : resultOf<Result>(call, reply);
   }
 
   async send<Result>(call: Call): Promise<Result> {
-    const reply = await this.transport.send(call);
-    if (reply.status >= 400) throw new CatalogError(call, reply);
-    return (reply.body.trim() === '' ? undefined : JSON.parse(reply.body)) as Result;
+    return resultOf<Result>(call, await this.transport.send(call));
   }
+}
+
+function resultOf<Result>(call: Call, reply: Reply): Result {
+  if (reply.status >= 400) throw new CatalogError(call, reply);
+  return (reply.body.trim() === '' ? undefined : JSON.parse(reply.body)) as Result;
 }
 
 function reasonIn(body: string): string {

@@ -1,9 +1,10 @@
 import { unescape as percentDecoded } from 'node:querystring';
-import { Readable } from 'node:stream';
-import type { ListObjectsV2CommandInput, ListObjectsV2Output, S3 } from '@aws-sdk/client-s3';
+import type { Readable } from 'node:stream';
+import type { ListObjectsV2CommandInput, ListObjectsV2Output } from '@aws-sdk/client-s3';
 import { messageOf, PartlyUnavailable } from '../util/errors.ts';
 import { SHORT_TIMEOUT_MS, Triage } from '../util/triage.ts';
 import { splitLocation } from './location.ts';
+import { S3Clients, SILENCE_TIMEOUT_MS } from './s3-clients.ts';
 import {
   type ByteRange,
   type ListOptions,
@@ -13,7 +14,6 @@ import {
   type StorageOptions,
 } from './types.ts';
 
-const DEFAULT_REGION = 'us-east-1';
 /** Errors that mean our credentials are missing or refused, whatever the request. */
 const LOGIN_FAULTS = /^(CredentialsProviderError|InvalidAccessKeyId|SignatureDoesNotMatch|ExpiredToken)$/;
 
@@ -22,10 +22,11 @@ type Failure = NodeJS.ErrnoException & { $metadata?: { httpStatusCode?: number }
 export class S3Storage implements Storage {
   readonly #options: StorageOptions;
   readonly #triage = new Triage(PartlyUnavailable);
-  #client: Promise<S3> | undefined;
+  readonly #clients: S3Clients;
 
   constructor(options: StorageOptions) {
     this.#options = options;
+    this.#clients = new S3Clients(options);
   }
 
   async *list(folder: string, { after, foldersOnly, pageSize }: ListOptions = {}): AsyncIterable<StorageEntry> {
@@ -46,7 +47,9 @@ export class S3Storage implements Storage {
   }
 
   async read(location: string, range?: ByteRange): Promise<Buffer> {
-    return Buffer.concat(await Readable.from(this.stream(location, range)).toArray());
+    const pieces: Buffer[] = [];
+    for await (const piece of this.stream(location, range)) pieces.push(piece);
+    return Buffer.concat(pieces);
   }
 
   async *stream(location: string, range?: ByteRange): AsyncIterable<Buffer> {
@@ -54,7 +57,7 @@ export class S3Storage implements Storage {
     const { authority: Bucket, path: Key } = splitLocation(location);
     const Range = range && `bytes=${range.start}-${range.end - 1}`;
     try {
-      const { Body } = await (await this.#connect()).getObject({ Bucket, Key, Range });
+      const { Body } = await this.#clients.send(Bucket, (client) => client.getObject({ Bucket, Key, Range }));
       yield* untilSilent(Body as Readable);
       this.#triage.succeeded(location);
     } catch (error) {
@@ -88,17 +91,18 @@ export class S3Storage implements Storage {
   }
 
   close(): void {
-    this.#client?.then((client) => client.destroy()).catch(() => {});
-    this.#client = undefined;
+    this.#clients.close();
   }
 
   async *#pages(folder: string, query: Partial<ListObjectsV2CommandInput>): AsyncIterable<ListObjectsV2Output> {
-    const input = { Bucket: splitLocation(folder).authority, Prefix: prefixOf(folder), ...query };
+    const Bucket = splitLocation(folder).authority;
+    const input = { Prefix: prefixOf(folder), ...query, Bucket, EncodingType: 'url' as const };
     let ContinuationToken: string | undefined;
     try {
       do {
-        const client = await this.#connect();
-        const page = await client.listObjectsV2({ ...input, ContinuationToken, EncodingType: 'url' });
+        const page = await this.#clients.send(Bucket, (client) =>
+          client.listObjectsV2({ ...input, ContinuationToken }),
+        );
         // A proxy's page of HTML parses as an empty listing, which would pass for a dropped table.
         if (page.Name === undefined && page.IsTruncated === undefined) throw new Error('the answer is no S3 listing');
         if (!page.IsTruncated) this.#triage.succeeded(folder);
@@ -109,28 +113,6 @@ export class S3Storage implements Storage {
     } catch (error) {
       throw await this.#explain(folder, error);
     }
-  }
-
-  #connect(): Promise<S3> {
-    const { endpoint, region } = this.#options;
-    // The SDK is slow to load, and a local folder never needs it.
-    this.#client ??= import('@aws-sdk/client-s3').then(
-      ({ S3 }) =>
-        new S3({
-          region: region || DEFAULT_REGION,
-          ...(endpoint ? { endpoint, forcePathStyle: true } : { followRegionRedirects: true }),
-          // Checksums are computed in JavaScript, and cost more than parsing the log.
-          responseChecksumValidation: 'WHEN_REQUIRED',
-          requestHandler: {
-            connectionTimeout: CONNECT_TIMEOUT_MS,
-            socketTimeout: SILENCE_TIMEOUT_MS,
-            // Callers bound their own requests. Waiting for a full pool would count against the connection timeout.
-            httpAgent: { keepAlive: true, maxSockets: Number.POSITIVE_INFINITY },
-            httpsAgent: { keepAlive: true, maxSockets: Number.POSITIVE_INFINITY },
-          },
-        }),
-    );
-    return this.#client;
   }
 
   async #explain(location: string, error: unknown): Promise<Error> {
@@ -144,8 +126,10 @@ export class S3Storage implements Storage {
   /** Whether the store is up. A refusal shows that too. */
   async #answers(Bucket: string): Promise<boolean> {
     const abortSignal = AbortSignal.timeout(SHORT_TIMEOUT_MS);
-    return (await this.#connect())
-      .listObjectsV2({ Bucket, Prefix: 'lakeline-probe/', MaxKeys: 1 }, { abortSignal })
+    return this.#clients
+      .send(Bucket, (client) =>
+        client.listObjectsV2({ Bucket, Prefix: 'lakeline-probe/', MaxKeys: 1 }, { abortSignal }),
+      )
       .then(
         (page) => page.Name !== undefined || page.IsTruncated !== undefined,
         ({ $metadata }: Failure) => isRefusal($metadata?.httpStatusCode ?? 0),
@@ -186,11 +170,8 @@ function prefixOf(folder: string): string {
   return path === '' ? '' : `${path}/`;
 }
 
-export const CONNECT_TIMEOUT_MS = 5_000;
-export const SILENCE_TIMEOUT_MS = 30_000;
-
 /** A request's timeouts end with the headers. This one counts only the time spent waiting for the body. */
-export async function* untilSilent(body: Readable): AsyncIterable<Buffer> {
+async function* untilSilent(body: Readable): AsyncIterable<Buffer> {
   let waiting = true;
   const timer = setTimeout(() => {
     if (waiting) body.destroy(new Error(`no data came for ${SILENCE_TIMEOUT_MS / 1000} s`));

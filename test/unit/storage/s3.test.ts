@@ -71,6 +71,25 @@ it.each([
   expect(names).toEqual([name, name, '007']);
 });
 
+it('signs for the region of each bucket, and is told of it once', async () => {
+  const regions: Record<string, string> = { near: 'us-east-1', far: 'eu-west-1', farther: 'ap-south-1' };
+  let redirects = 0;
+  const storage = await storageServedBy((request, response) => {
+    const path = request.url?.split('?')[0] ?? '';
+    const region = regions[path.split('/')[1] ?? ''] ?? '';
+    if (request.headers.authorization?.includes(`/${region}/s3/`)) return void response.end(path);
+    redirects++;
+    response.writeHead(301, { 'x-amz-bucket-region': region }).end('<Error><Code>PermanentRedirect</Code></Error>');
+  });
+  const paths = ['a', 'b', 'c'].flatMap((key) => Object.keys(regions).map((bucket) => `/${bucket}/${key}`));
+  const readAll = () => Promise.all(paths.map(async (path) => String(await storage.read(`s3:/${path}`))));
+
+  expect(await readAll()).toEqual(paths);
+  redirects = 0;
+  expect(await readAll()).toEqual(paths);
+  expect(redirects).toBe(0);
+});
+
 describe('a body from S3', () => {
   it('that ends early is an error', async () => {
     const storage = await storageServedBy((request, response) => {
