@@ -28,8 +28,8 @@ export function adopt(env: Env, { writtenBy, yes = false, dryRun, json }: AdoptF
       run: (backend, watcher): Promise<Outcome> => backend.call('adopt', { writtenBy, yes }, watcher),
       before: (outcome): string[] => planLines(outcome as Outcome & Answer),
       summary: (outcome): string => summaryOf(outcome as Outcome & Answer),
-      result({ plan, changes }): string | undefined {
-        if ((plan as Step[]).length === 0 || changes.length > 0) return undefined;
+      result({ plan }, changes): string | undefined {
+        if ((plan as Step[]).length === 0 || changes > 0) return undefined;
         return yes ? 'nothing to write yet' : 'nothing was changed. Add --yes to act';
       },
     },

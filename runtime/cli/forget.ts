@@ -36,8 +36,8 @@ export function forget(
         if (datasets === 0) return 'Nothing that is known matches';
         return `${dryRun ? 'Would forget' : 'Forgot'} ${counted(Number(datasets), 'dataset')}`;
       },
-      result: ({ datasets, changes }): string | undefined =>
-        yes || datasets === 0 ? undefined : `${counted(changes.length, 'change')} planned. Add --yes to act`,
+      result: ({ datasets }, changes): string | undefined =>
+        yes || datasets === 0 ? undefined : `${counted(changes, 'change')} planned. Add --yes to act`,
     },
   );
 }

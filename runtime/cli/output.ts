@@ -1,6 +1,7 @@
 import type { Change } from '../../shared/engine/state/session.ts';
 
 const MOST_DETAILS = 40;
+const CHARACTERS_IN_A_WRITE = 64 * 1024;
 
 /** Escapes control characters: names come from outside data, and must not send escape sequences to the terminal. */
 export function plain(text: string): string {
@@ -9,6 +10,18 @@ export function plain(text: string): string {
 
 export function print(lines: string[]): void {
   process.stdout.write(lines.map((line) => `${plain(line)}\n`).join(''));
+}
+
+/** Prints a long text no faster than its reader takes it. */
+export async function printInPieces(pieces: Iterable<string>): Promise<void> {
+  let text = '';
+  for (const piece of pieces) {
+    text += piece;
+    if (text.length < CHARACTERS_IN_A_WRITE) continue;
+    await new Promise((resolve) => process.stdout.write(text, resolve));
+    text = '';
+  }
+  process.stdout.write(text);
 }
 
 export function warn(line: string): void {

@@ -22,7 +22,7 @@ export function removalSummary(changes: Change[], dryRun: boolean): string {
 /** The summary, and the removals by name: those with people's work first. */
 export function removalLines(changes: Change[], dryRun: boolean): string[] {
   const all = removalsIn(changes).sort((one, other) => Number(other.curated) - Number(one.curated));
-  if (all.length === 0 && (!dryRun || changes.length === 0)) return [];
+  if (all.length === 0 && !dryRun) return [];
   const named = all
     .slice(0, MOST_NAMED)
     .map(({ type, name, curated }) => `${type} ${name}${curated ? ", with people's work" : ''}`);

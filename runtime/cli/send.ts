@@ -36,7 +36,7 @@ async function sendAll(backend: Backend, files: string[], watcher: Watcher, dryR
       total.failures.push({ subject, reason: messageOf(error) });
     });
   const add = (outcome: Outcome | undefined): void => {
-    total.changes.push(...(outcome?.changes ?? []));
+    for (const change of outcome?.changes ?? []) watcher.onChange?.(change);
     total.failures.push(...(outcome?.failures ?? []));
     total.excluded.push(...(outcome?.excluded ?? []));
   };

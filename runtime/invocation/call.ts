@@ -33,6 +33,8 @@ export interface Outcome {
 
 export interface Watcher {
   onProgress?(done: number, total: number): void;
+  /** Is given each change as it happens. The outcome then holds none, so that a long job need not keep them. */
+  onChange?(change: Change): void;
 }
 
 /** Runs an operation now, with every event that it emits, and reports what changed. `data` must already be valid. */
@@ -114,7 +116,7 @@ async function collect(
       isWoken = true;
     },
     relay: (events): void => void committed.push(events),
-    report: (change): unknown => outcome.changes.push(change),
+    report: watcher.onChange ?? ((change): unknown => outcome.changes.push(change)),
     fail: (subject, error): unknown => outcome.failures.push({ subject, reason: messageOf(error) }),
     exclude: (subject, reason): unknown => outcome.excluded.push({ subject, reason }),
     progress: (done, total): void => watcher.onProgress?.(done, total),

@@ -7,6 +7,7 @@ import type { Change } from '../../shared/engine/state/session.ts';
 import type { LakeFunction, MaintenanceContext, Operation } from '../../shared/function.ts';
 import type { Ledger } from '../../shared/ledger/ledger.ts';
 import { messageOf, SettingsError, Unavailable } from '../../shared/util/errors.ts';
+import { PackedList } from '../../shared/util/packed-list.ts';
 import { applyRules } from '../../shared/withdrawal/apply-rules.ts';
 import { buildContexts, type Callbacks, contextFor } from './contexts.ts';
 import type { Services } from './services.ts';
@@ -25,7 +26,7 @@ export async function invoke(
   { fn, event, later = [] }: Invocation,
   callbacks: Callbacks,
 ): Promise<object | undefined> {
-  const changes: Change[] = [];
+  const changes = new PackedList<Change>();
   const report = (change: Change): void => {
     changes.push(change);
     callbacks.report(change);

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { Collection } from '../../ledger/collection.ts';
+import type { Sequence } from '../../util/packed-list.ts';
 import { clipped } from '../../util/text.ts';
 import type { Description } from '../state/describe.ts';
 import type { Change } from '../state/session.ts';
@@ -40,11 +41,12 @@ const PROCESS = randomBytes(4).toString('hex');
 let runs = 0;
 
 /** Packs a run's changes, in their order, into rows of bounded size and number. */
-export function entriesFor(run: Omit<JournalEntry, 'key' | 'changes'>, changes: Change[]): JournalEntry[] {
+export function entriesFor(run: Omit<JournalEntry, 'key' | 'changes'>, changes: Sequence<Change>): JournalEntry[] {
   const stem = `${descending(run.at, 13)}${descending(runs++, 6)}-${PROCESS}`;
   const entries: JournalEntry[] = [];
   let room = 0;
-  for (const [index, change] of changes.entries()) {
+  let left = changes.length;
+  for (const change of changes) {
     const kept = keptOf(change);
     const size = JSON.stringify(kept).length;
     const last = entries.at(-1);
@@ -52,13 +54,14 @@ export function entriesFor(run: Omit<JournalEntry, 'key' | 'changes'>, changes: 
       last.changes.push(kept);
       room -= size;
     } else if (last && entries.length === MOST_ROWS) {
-      last.omitted = changes.length - index;
+      last.omitted = left;
       break;
     } else {
       const key = `${stem}-${String(entries.length).padStart(3, '0')}`;
       entries.push({ ...run, key, changes: [kept], omitted: last ? undefined : run.omitted });
       room = LARGEST_ROW - size;
     }
+    left--;
   }
   return entries;
 }

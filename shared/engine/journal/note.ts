@@ -1,6 +1,7 @@
 import type { LakeEvent } from '../../../events/envelope.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { messageOf } from '../../util/errors.ts';
+import type { Sequence } from '../../util/packed-list.ts';
 import { clipped } from '../../util/text.ts';
 import type { Change } from '../state/session.ts';
 import { entriesFor, journal } from './entries.ts';
@@ -15,7 +16,7 @@ export interface Run {
   functionName: string;
   event: Partial<LakeEvent>;
   eventTime: number;
-  changes: Change[];
+  changes: Sequence<Change>;
   succeeded: boolean;
   /** The error that the run threw, or the first failure among the parts of its job. */
   failure?: unknown;

@@ -4,6 +4,7 @@ import type { Config } from '../../config/schema.ts';
 import type { Ledger, Lock } from '../../ledger/ledger.ts';
 import type { Write } from '../../ledger/store.ts';
 import type { Env } from '../../util/env.ts';
+import type { Sequence } from '../../util/packed-list.ts';
 import { lineOf, type Notice, type NoticeKind, outbox } from '../state/outbox.ts';
 import type { Change } from '../state/session.ts';
 import { post } from './sink.ts';
@@ -124,7 +125,7 @@ const senders = new WeakMap<Services, OutboxSender[]>();
  */
 export async function sendNotices(
   services: Services,
-  { functionName, changes }: { functionName: string; changes: Change[] },
+  { functionName, changes }: { functionName: string; changes: Sequence<Change> },
 ): Promise<void> {
   const { ledger, config, env } = services;
   const own = senders.get(services) ?? KINDS.map((kind) => new OutboxSender(ledger, env, kind, config.notices[kind]));
