@@ -16,10 +16,15 @@ import { recheckFolders } from '../../shared/withdrawal/recheck.ts';
 import { forgetClaims, forgetLetters } from '../../shared/withdrawal/staging.ts';
 import { lookAtLog } from './look.ts';
 
+/** A sweep's event may wait, or be parked. After this long, what it saw in the catalog is asked again. */
+const LISTED_MS = 60 * 60 * 1000;
+
 const input = z.object({
   location: s3Location.overwrite(parseLocation),
   /** Set by a sweep, which also asks the catalog again what the table is called. */
   sweep: z.boolean().optional(),
+  /** What that sweep saw in the catalog's lists. */
+  listed: z.object({ unrecorded: z.literal(true).optional(), unchanged: z.string().optional() }).optional(),
 });
 
 type Data = z.output<typeof input>;
@@ -31,7 +36,7 @@ export const delta: LakeFunction<Data> = {
   input,
   keyOf: ({ location }): string => location,
   coalesces: true,
-  isHint: (): boolean => true,
+  isHint: ({ listed }): boolean => listed === undefined,
   urgent: true,
   adapt(event): LakeEvent[] | undefined {
     const changes = objectChangesIn(event);
@@ -50,7 +55,7 @@ export const delta: LakeFunction<Data> = {
   recheck: (held, context): Promise<string[]> =>
     recheckFolders(held, context, deltaScope, (location) => delta.run({ location, sweep: true }, context)),
 
-  async run({ location, sweep }, context): Promise<object> {
+  async run({ location, sweep, listed }, context): Promise<object> {
     const { clients, engine, manual } = context;
     const excluded = await whyLeftOut(clients, location);
     if (excluded) {
@@ -61,6 +66,7 @@ export const delta: LakeFunction<Data> = {
     const { version, newIdentity } = await engine.apply(deltaScope(location), async () => ({
       ...(await lookAtLog(clients, location, manual)),
       askAgain: sweep === true || manual,
+      listed: listed && Date.now() - context.eventTime < LISTED_MS ? { ...listed, location } : undefined,
     }));
     for (const other of newIdentity ? await otherLocations(clients, location, newIdentity) : []) {
       const data = { location: other };

@@ -17,6 +17,7 @@ import { checkBucket } from '../../shared/config/buckets.ts';
 import type { Work } from '../../shared/engine/state/work.ts';
 import type { Clients, LakeFunction, Timer } from '../../shared/function.ts';
 import { excludedBy, whyLeftOut } from '../../shared/resolver/exclusions.ts';
+import type { Listed } from '../../shared/resolver/listed.ts';
 import { coveringLocation } from '../../shared/resolver/selection.ts';
 import { TIE, tieCheckpoints } from '../../shared/resolver/ties.ts';
 import { findDeltaTables } from '../../shared/sources/delta/find-tables.ts';
@@ -104,22 +105,24 @@ export const sweep: LakeFunction<z.output<typeof input>> = {
     const { inCatalogs, passedOver } = sorted;
     const iceberg = new Set(sorted.iceberg);
     const missing = [
-      ...knownDelta.filter((location) => !found.has(location)).map(deltaEvent),
+      ...knownDelta.filter((location) => !found.has(location)).map((location) => deltaEvent({ location })),
       ...knownIceberg.filter((location) => !iceberg.has(location)).map(folderEvent),
     ];
-    const present = [...[...found].map(deltaEvent), ...[...iceberg].map(folderEvent)];
     let done = 0;
     const visit = async (event: LakeEvent): Promise<void> => {
       await emit(event);
-      progress(++done, missing.length + present.length);
+      progress(++done, missing.length + found.size + iceberg.size);
     };
-    for (const events of [missing, present]) await pMap(events, visit, { concurrency: TABLES_AT_ONCE });
+    await pMap(missing, visit, { concurrency: TABLES_AT_ONCE });
+    const present = [...(await engine.list([...found])).map(deltaEvent), ...[...iceberg].map(folderEvent)];
+    await pMap(present, visit, { concurrency: TABLES_AT_ONCE });
     return { root, tables: found.size + iceberg.size, iceberg: iceberg.size, inCatalogs, passedOver };
   },
 };
 
-function deltaEvent(location: string): LakeEvent {
-  return createEvent({ type: DELTA_LOG_CHANGED, source: SOURCE, key: location, data: { location, sweep: true } });
+function deltaEvent({ location, ...listed }: Listed): LakeEvent {
+  const data = { location, sweep: true, ...(Object.keys(listed).length > 0 && { listed }) };
+  return createEvent({ type: DELTA_LOG_CHANGED, source: SOURCE, key: location, data });
 }
 
 function folderEvent(location: string): LakeEvent {

@@ -41,6 +41,7 @@ export function buildContexts(
     apply: whole.apply.bind(whole),
     stage: whole.stage.bind(whole),
     afterFindings: whole.afterFindings.bind(whole),
+    list: whole.list.bind(whole),
     resume: whole.resume.bind(whole),
     ledger,
   };

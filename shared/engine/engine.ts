@@ -11,11 +11,13 @@ import { claimWrites } from '../claims/store.ts';
 import type { LedgerReader, Lock } from '../ledger/ledger.ts';
 import type { Write } from '../ledger/store.ts';
 import type { Withdrawal } from '../ownership/last-applied.ts';
+import type { Listed } from '../resolver/listed.ts';
 import { unique, uniqueBy } from '../util/collections.ts';
 import { messageOf, Unavailable } from '../util/errors.ts';
 import { Takeover } from './adopt/takeover.ts';
 import { carryOut } from './apply/carry-out.ts';
 import { carryOutDerived } from './apply/derived.ts';
+import { listLocations } from './apply/list-locations.ts';
 import type { Hold } from './brake/holds.ts';
 import { expire } from './retention/expire.ts';
 import { announcementWrites, commitEvents } from './state/announcements.ts';
@@ -32,6 +34,8 @@ export interface Findings {
   problems?: Problem[];
   /** Resolves again the names that were decided by a look-up in the catalog. */
   askAgain?: boolean;
+  /** What `list` has just shown of the subject, which is not asked again. */
+  listed?: Listed;
   /** The source mostly repeats itself, so an entity is read only if its desired state has changed. */
   routine?: boolean;
   /** Has `reconcile` resolve the datasets again until this time, when better evidence is expected. */
@@ -82,6 +86,11 @@ export class Engine {
       [`subject ${subject}`],
       async (lock) => (await this.store(lock, subject, await find())).work,
     );
+  }
+
+  /** Reads the catalog in pages. Each answer saves calls when it comes with the findings about its location. */
+  list(locations: string[]): Promise<Listed[]> {
+    return listLocations(this.session, locations);
   }
 
   /** Resolves once whatever is being found for these subjects now has been stored. */
@@ -182,7 +191,8 @@ export class Engine {
       const measured = found.filter(({ kind }) => kind !== 'run').map(({ dataset }) => dataset);
       const remapped = this.announces ? remappedIn(stored.revised) : undefined;
       const committed = committedIn(stored.revised);
-      return { work, focus: { ...focusOn(stored.facts, measured, findings.routine ?? false), remapped, committed } };
+      const { routine = false, listed } = findings;
+      return { work, focus: { ...focusOn(stored.facts, measured, routine), remapped, committed, listed } };
     };
     // Other subjects may claim a scope that has its own stamp, so lock it. No other lock is awaited meanwhile.
     const shared = claims.filter((claim) => claim.stamp !== undefined).map((claim) => `scope ${claim.scope}`);

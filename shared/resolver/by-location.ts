@@ -98,22 +98,10 @@ async function byCatalog(request: ResolveRequest, location: string): Promise<Can
   const { bound, askAgain, existence } = request;
   // A connector's PUT wipes the location, so keep an earlier binding for as long as its table exists.
   const recorded = bound?.evidence === 'catalog' && bound.entity.type === 'table' ? bound : undefined;
-  if (recorded && (!askAgain || (await request.catalog.live('table', recorded.entity.fqn))))
-    return { binding: recorded };
+  if (recorded && (!askAgain || (await request.catalog.hasTable(recorded.entity.fqn)))) return { binding: recorded };
   const settled = bound?.evidence === 'convention' || (bound?.evidence === 'path' && existence?.source !== 'storage');
   if (settled && !askAgain) return undefined;
-  const names = (await request.catalog.at('table', location)).map((table) => table.fullyQualifiedName);
-  // A location that we wrote is no evidence. Path-named tables count as ours even if the ledger was lost.
-  const lastApplied = await request.ledger.getAll(
-    appliedEntities,
-    names.map((name) => entityKey({ type: 'table', fqn: name })),
-  );
-  const own = [
-    pathTable(request, location, 'delta'),
-    pathTable(request, location, 'iceberg'),
-    ...lastApplied.filter((one) => one.location === location).map(({ entity }) => entity),
-  ];
-  const [fqn, ...others] = names.filter((name) => !own.some((entity) => entity.fqn === name));
+  const [fqn, ...others] = await request.catalog.othersAt(location, (names) => notOursAt(request, location, names));
   if (fqn === undefined) return recorded && { binding: recorded };
   if (others.length > 0) return ambiguous(request, [fqn, ...others]);
   const serviceType = serviceTypeOf(request.config, splitFqn(fqn)[0]) ?? 'CustomDatabase';
@@ -124,6 +112,21 @@ async function byCatalog(request: ResolveRequest, location: string): Promise<Can
     'the catalog records that location for this table',
     serviceType,
   );
+}
+
+/** A location that we wrote is no evidence. Path-named tables count as ours even if the ledger was lost. */
+export async function notOursAt(
+  request: Pick<ResolveRequest, 'config' | 'ledger'>,
+  location: string,
+  names: string[],
+): Promise<string[]> {
+  const paths = [pathTable(request, location, 'delta').fqn, pathTable(request, location, 'iceberg').fqn];
+  const named = names.filter((name) => !paths.includes(name));
+  const lastApplied = await request.ledger.getAll(
+    appliedEntities,
+    named.map((fqn) => entityKey({ type: 'table', fqn })),
+  );
+  return named.filter((name) => !lastApplied.some((one) => one.entity.fqn === name && one.location === location));
 }
 
 async function byConvention(request: ResolveRequest, location: string): Promise<Candidate | undefined> {
@@ -166,7 +169,11 @@ async function byPath(request: ResolveRequest, location: string): Promise<Candid
   return { problem: { cause: 'unresolved', message, ...remedyFor(request.config, location) } };
 }
 
-function pathTable({ config }: ResolveRequest, location: string, format: 'delta' | 'iceberg'): EntityName {
+function pathTable(
+  { config }: Pick<ResolveRequest, 'config'>,
+  location: string,
+  format: 'delta' | 'iceberg',
+): EntityName {
   const { scheme, authority, path } = splitLocation(location);
   const schema = scheme === 'file' ? 'local' : authority || scheme;
   return { type: 'table', fqn: joinFqn([config.services[format], 'default', schema, path || schema].map(safeName)) };

@@ -4,6 +4,9 @@ import { joinFqn, splitFqn } from '../catalog/fqn.ts';
 import { plainLocation } from '../storage/location.ts';
 import { anySpelling, locationKey } from '../storage/spellings.ts';
 import { uniqueBy } from '../util/collections.ts';
+import type { Listed } from './listed.ts';
+
+const LOCATION_FIELDS = { table: 'locationPath', container: 'fullPath' } as const;
 
 export interface NameSource extends Pick<CatalogReader, 'search'> {
   named(kind: Kind, fqn: string): Promise<Entity | undefined>;
@@ -14,7 +17,15 @@ export class CatalogNames {
   private readonly answers: Map<string, Promise<unknown>> = new Map();
   private readonly found: Map<string, boolean> = new Map();
 
-  constructor(private readonly catalog: NameSource) {}
+  constructor(
+    private readonly catalog: NameSource,
+    private readonly listed?: Listed,
+  ) {}
+
+  /** Whether a table of this name is live. */
+  async hasTable(fqn: string): Promise<boolean> {
+    return fqn === this.listed?.unchanged || (await this.live('table', fqn)) !== undefined;
+  }
 
   async live(kind: Kind, fqn: string): Promise<Entity | undefined> {
     const entity = await this.named(kind, fqn);
@@ -62,18 +73,27 @@ export class CatalogNames {
   }
 
   /** Live entities that record this location, in any of its spellings. */
-  async at(kind: 'table' | 'container', location: string): Promise<Entity[]> {
-    const field = kind === 'table' ? 'locationPath' : 'fullPath';
+  async at(kind: keyof typeof LOCATION_FIELDS, location: string): Promise<Entity[]> {
+    return this.confirmed(kind, await this.hitsAt(kind, location), records(kind, location));
+  }
+
+  /** The names of the live tables that record this location, among those that `notOurs` lets through. */
+  async othersAt(location: string, notOurs: (names: string[]) => Promise<string[]>): Promise<string[]> {
+    if (this.listed?.unrecorded && this.listed.location === location) return [];
+    const hits = (await this.hitsAt('table', location)).filter(records('table', location));
+    const names = await notOurs(hits.map((hit) => hit.fullyQualifiedName));
+    const others = hits.filter((hit) => names.includes(hit.fullyQualifiedName));
+    return (await this.confirmed('table', others, records('table', location))).map((table) => table.fullyQualifiedName);
+  }
+
+  private async hitsAt(kind: keyof typeof LOCATION_FIELDS, location: string): Promise<Entity[]> {
+    const field = LOCATION_FIELDS[kind];
     const pattern = anySpelling(literalPattern(location));
     // One prefix search finds the path with or without a last slash, unless similar paths fill all ten hits.
     const near = await this.search(kind, field, `${pattern}*`);
     const exact =
       near.length < 10 ? [] : await Promise.all([pattern, `${pattern}/`].map((one) => this.search(kind, field, one)));
-    return this.confirmed(
-      kind,
-      [...near, ...exact.flat()],
-      (entity) => locationKey(plainLocation(entity[field] ?? '')) === locationKey(location),
-    );
+    return [...near, ...exact.flat()];
   }
 
   private search(kind: Searchable, field: string, pattern: string): Promise<Entity[]> {
@@ -91,4 +111,8 @@ export class CatalogNames {
     if (!this.answers.has(question)) this.answers.set(question, ask());
     return this.answers.get(question) as Promise<Answer>;
   }
+}
+
+function records(kind: keyof typeof LOCATION_FIELDS, location: string): (entity: Entity) => boolean {
+  return (entity) => locationKey(plainLocation(entity[LOCATION_FIELDS[kind]] ?? '')) === locationKey(location);
 }

@@ -10,12 +10,14 @@ import type { Metastore, MetastoreTable } from '../metastore/metastore.ts';
 import type { Withdrawal } from '../ownership/last-applied.ts';
 import type { Binding, Evidence } from './binding.ts';
 import type { CatalogNames, NameSource } from './catalog-names.ts';
+import type { Listed } from './listed.ts';
 import { remedyFor } from './suggested-rules.ts';
 
 export interface Sources {
   config: Config;
   ledger: LedgerReader;
   catalog: NameSource;
+  listed?: Listed;
   metastore?: Metastore;
   nessieUrl?: string;
   askDefaultRef?(catalog: TableCatalogName): Promise<string | undefined>;
@@ -101,7 +103,7 @@ export async function tableNamed(
   const parts = names.map(safeName);
   const last = request.bound?.entity;
   const asBefore = last?.type === 'table' && last.fqn.toLowerCase() === joinFqn(parts).toLowerCase() ? last : undefined;
-  if (asBefore && (!request.askAgain || (await request.catalog.live('table', asBefore.fqn)))) {
+  if (asBefore && (!request.askAgain || (await request.catalog.hasTable(asBefore.fqn)))) {
     return bind(request, asBefore, evidence, because, serviceType);
   }
   const spellings = await request.catalog.spellings(parts);

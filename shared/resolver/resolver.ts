@@ -55,7 +55,7 @@ export class Resolver {
     /** Facts to use in addition to the stored ones. */
     private readonly assumed: Gathered[] = [],
   ) {
-    this.catalog = new CatalogNames(sources.catalog);
+    this.catalog = new CatalogNames(sources.catalog, sources.listed);
     this.ledger = sources.ledger;
   }
 

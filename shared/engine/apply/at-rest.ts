@@ -50,13 +50,13 @@ export async function atRest(session: Session, entities: EntityName[]): Promise<
   return resting;
 }
 
-interface Reached {
+export interface Reached {
   lastApplied: LastApplied;
   datasets: Dataset[];
   desired: Desired;
 }
 
-async function reachedGoals({ ledger, config }: Session, keys: string[]): Promise<Reached[]> {
+export async function reachedGoals({ ledger, config }: Session, keys: string[]): Promise<Reached[]> {
   const [known, bound, planned, arriving, held] = await Promise.all([
     ledger.getAll(appliedEntities, keys),
     ledger.inGroups(bindings, keys),

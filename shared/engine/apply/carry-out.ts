@@ -35,7 +35,7 @@ export async function carryOut(session: Session, work: Work, manner: Manner): Pr
     return [workItems.put(work)];
   };
   const asksAgain = (dataset: Dataset): boolean => askAgain && (focus?.entities.has(dataset) ?? true);
-  const rebound = await rebind(session, work, asksAgain, noteChanged);
+  const rebound = await rebind(session, work, asksAgain, noteChanged, focus?.listed);
   const entities = uniqueBy([...rebound.entities, ...work.entities], entityKey);
   const changed = interrupted ? [...entities] : [...rebound.changed];
   const committed = (manner.committed ?? []).flatMap((dataset) => rebound.entityOf.get(dataset) ?? []);
@@ -51,7 +51,10 @@ export async function carryOut(session: Session, work: Work, manner: Manner): Pr
 
   const keysOf = (datasets: Iterable<Dataset>): string[] =>
     [...datasets].flatMap((dataset) => rebound.entityOf.get(dataset) ?? []).map(entityKey);
-  const inFocus = focus && new Set([...keysOf(focus.entities), ...work.entities.map(entityKey)]);
+  // A table that was listed as unchanged has been compared already, but for its edges.
+  const compared = focus?.listed?.unchanged && entityKey({ type: 'table', fqn: focus.listed.unchanged });
+  const inFocus =
+    focus && new Set([...keysOf(focus.entities).filter((key) => key !== compared), ...work.entities.map(entityKey)]);
   const unread = await atRest(session, inFocus ? entities.filter((entity) => !inFocus.has(entityKey(entity))) : []);
   const failures: unknown[] = [];
   const each = async (some: EntityName[], task: (entity: EntityName) => Promise<unknown>): Promise<void> => {
@@ -84,7 +87,7 @@ export async function carryOut(session: Session, work: Work, manner: Manner): Pr
     async (entity) => (await carryEdges(session, entity)) && settleEntity(session, entity),
   );
 
-  const watched = new Set(keysOf(focus?.edges ?? []));
+  const watched = new Set([...keysOf(focus?.edges ?? []), compared]);
   const targets = entities.filter((entity) => !unread.has(entityKey(entity)) || watched.has(entityKey(entity)));
   let surprised = false;
   await each([...targets, ...(await downstreamOf(ledger, changed))], async (entity) => {

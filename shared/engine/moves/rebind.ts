@@ -50,8 +50,9 @@ export async function rebind(
   { datasets, withdrawn }: Pick<Work, 'datasets' | 'withdrawn'>,
   askAgain: (dataset: Dataset) => boolean,
   noteChanged: (entities: EntityName[]) => Write[],
+  listed?: Sources['listed'],
 ): Promise<Rebound> {
-  const resolver = newResolver({ ...session, catalog: rememberingSchemas(session) }, askAgain);
+  const resolver = newResolver({ ...session, catalog: rememberingSchemas(session), listed }, askAgain);
   const changed: EntityName[] = [];
   /** The entities of moves that the brake has stopped. No dataset enters or leaves one. */
   const stopped = new Set<string>();

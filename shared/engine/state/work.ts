@@ -3,6 +3,7 @@ import type { Fact } from '../../claims/claim.ts';
 import type { Dataset } from '../../claims/dataset.ts';
 import { Collection } from '../../ledger/collection.ts';
 import type { Withdrawal } from '../../ownership/last-applied.ts';
+import type { Listed } from '../../resolver/listed.ts';
 import { digest } from '../../util/collections.ts';
 
 /** Datasets whose claims may not have reached the catalog. It is stored with the claims, and removed once they have. */
@@ -46,6 +47,7 @@ export interface Focus {
   remapped?: Dataset[];
   /** Datasets whose storage shows another commit than before, or none any longer. */
   committed?: Dataset[];
+  listed?: Listed;
 }
 
 /** `facts` are those that were stated or replaced. `measured` have new profiles or test results. */

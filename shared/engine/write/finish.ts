@@ -50,7 +50,7 @@ export async function look(
 }
 
 /** The last applied state, allowing for a restore of the catalog or the ledger since we last read the entity. */
-async function lastAppliedOf(
+export async function lastAppliedOf(
   session: Session,
   entity: EntityName,
   stored: LastApplied | undefined,
