@@ -37,7 +37,7 @@ export interface Clients {
 export interface Context {
   clients: Clients;
   /** Stores claims and checkpoints, and makes the catalog agree with them. */
-  engine: Pick<Engine, 'apply' | 'stage' | 'resume' | 'afterFindings' | 'list' | 'ledger'>;
+  engine: Pick<Engine, 'apply' | 'stage' | 'resume' | 'afterFindings' | 'list' | 'knowing' | 'ledger'>;
   /** A person asked for this run, and waits for its answer. */
   manual: boolean;
   dryRun: boolean;

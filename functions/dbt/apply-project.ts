@@ -90,16 +90,18 @@ export async function withdrawProject(job: Job, project: Project, manifest: File
 }
 
 async function applyNodes(job: Job, project: Project, memory: Memory, artifacts: Artifacts): Promise<Findings> {
-  const { clients, engine, progress } = job.context;
+  const { clients, progress } = job.context;
   const naming = new Naming(clients.config, project.service);
   const relations = [...memory.nodes.values()].flatMap(({ node }) => node.relation ?? []);
   const doubtful = await naming.doubtfulDatabases(clients, relations);
+  const seen = await naming.tablesAround(clients, relations);
+  const engine = job.context.engine.knowing(seen);
   const parse = (sql: string): Promise<Expression> =>
     job.parser.parse(sql, memory.adapter, job.context.manual).catch((error: unknown) => {
       if (error instanceof ParserGaveUp) job.onSetback(error.message);
       throw error;
     });
-  const nodeFacts = new NodeFacts({ clients, parse, project, memory, naming, doubtful });
+  const nodeFacts = new NodeFacts({ clients, parse, project, memory, naming, seen, doubtful });
   const tests = testsIn(artifacts, naming);
   // An older run contributes only its test results, and only for tables that are still in the project.
   const isOlder = artifacts.manifest.at < memory.at;

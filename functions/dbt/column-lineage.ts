@@ -1,7 +1,9 @@
+import type { SeenTables } from '../../shared/catalog/seen-tables.ts';
 import type { EdgeFact } from '../../shared/claims/claim.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
 import type { Problem } from '../../shared/claims/problems.ts';
 import type { Clients } from '../../shared/function.ts';
+import type { Sighting } from '../../shared/sources/dbt/catalog-file.ts';
 import type { Relation } from '../../shared/sources/dbt/relation.ts';
 import { tablesReadBy, tablesSpelledIn } from '../../shared/sources/dbt/sql-tables.ts';
 import { newResolver } from '../../shared/sources/table-catalogs.ts';
@@ -22,6 +24,7 @@ export interface Setting {
   project: Project;
   memory: Memory;
   naming: Naming;
+  seen: SeenTables;
   /** Databases in which no table is created: see `Naming.doubtfulDatabases`. */
   doubtful: ReadonlyMap<string, unknown>;
 }
@@ -39,13 +42,13 @@ export interface Lineage {
 /** Traces the models of one project. Parents go first, so that the catalog has their columns. */
 export class ColumnLineage {
   private readonly inCatalog: Map<Dataset, Promise<Field[] | undefined>> = new Map();
-  private readonly sighted: Map<Dataset, Field[]> = new Map();
+  private readonly sightings: Map<Dataset, Sighting> = new Map();
   private readonly traced: Map<Dataset, Field[] | undefined> = new Map();
 
   constructor(private readonly setting: Setting) {
     const { memory, naming } = setting;
     for (const { node, sighting } of memory.nodes.values()) {
-      if (node.relation && sighting) this.sighted.set(naming.datasetOf(node.relation), columnsIn(sighting));
+      if (node.relation && sighting) this.sightings.set(naming.datasetOf(node.relation), sighting);
     }
   }
 
@@ -56,11 +59,12 @@ export class ColumnLineage {
     const sql = sqlOf(known);
     const mappings: Lineage['mappings'] = new Map(parents.map((parent) => [naming.datasetOf(parent), []]));
     const indirect: Indirect = new Map();
+    let outputs = this.traced.get(dataset);
     const lacking = async (what: string, reason: string, fix?: string): Promise<Lineage> => {
       const earlier = await earlierLineage(clients.ledger, project, dataset);
       const named = tablesSpelledIn(node.rawSql ?? '', own).map((relation) => naming.datasetOf(relation));
       const isSameSql = sql === undefined || sql === earlier.sql;
-      const all = withEarlier(mappings, earlier.mappings, { named, isSameSql, outputs: this.traced.get(dataset) });
+      const all = withEarlier(mappings, earlier.mappings, { named, isSameSql, outputs });
       all.delete(dataset);
       const problem: Problem = { cause: 'unresolved', message: `${node.id} has ${what}: ${reason}`, fix };
       return {
@@ -80,15 +84,13 @@ export class ColumnLineage {
     for (const [name, relation] of tablesReadBy(query, own, parents, node.rawSql)) {
       const id = naming.datasetOf(relation);
       // An incremental model reads its own table, which is not in the catalog until the model is applied.
-      tables.set(name, { id, columns: id === dataset ? this.sighted.get(id) : await this.columnsOf(id) });
+      tables.set(name, { id, columns: id === dataset ? this.sighted(id) : await this.columnsOf(id) });
       mappings.set(id, []);
     }
     try {
-      const found = trace(query, (name) => tables.get(name.join('.')), this.sighted.get(dataset));
-      this.traced.set(
-        dataset,
-        found.outputs?.map(({ name }) => ({ name })),
-      );
+      const found = trace(query, (name) => tables.get(name.join('.')), this.sighted(dataset));
+      outputs = found.outputs?.map(({ name }) => ({ name }));
+      if (!this.sightings.has(dataset)) this.traced.set(dataset, outputs);
       for (const [table, all] of groupBy(found.mappings, ({ table }) => table)) {
         mappings.set(
           table,
@@ -118,16 +120,24 @@ export class ColumnLineage {
   private async columnsOf(dataset: Dataset): Promise<Field[] | undefined> {
     if (!this.inCatalog.has(dataset)) this.inCatalog.set(dataset, this.lookUp(dataset));
     const known = await this.inCatalog.get(dataset);
-    const sighted = this.sighted.get(dataset);
+    const sighted = this.sighted(dataset);
     if (!known?.length) return sighted ?? this.traced.get(dataset);
     if (!sighted || !known.every(({ name }) => sighted.some((one) => sameName(one.name, name)))) return known;
     return sighted.map((column) => known.find(({ name }) => sameName(column.name, name)) ?? column);
   }
 
+  private sighted(dataset: Dataset): Field[] | undefined {
+    const sighting = this.sightings.get(dataset);
+    return sighting && columnsIn(sighting);
+  }
+
   private async lookUp(dataset: Dataset): Promise<Field[] | undefined> {
-    const { clients } = this.setting;
-    const { binding } = await newResolver(clients, false).resolve(dataset);
-    const table = binding && (await clients.catalog.named('table', binding.entity.fqn, 'columns'));
-    return table?.deleted ? undefined : table?.columns;
+    const { clients, seen } = this.setting;
+    const { catalog } = clients;
+    const names = { named: catalog.named.bind(catalog), search: catalog.search.bind(catalog), seen };
+    const fqn = (await newResolver({ ...clients, catalog: names }, false).resolve(dataset)).binding?.entity.fqn;
+    if (fqn === undefined) return undefined;
+    if (!seen.get(fqn)) seen.note(fqn, await catalog.named('table', fqn, 'columns'));
+    return seen.get(fqn)?.columns;
   }
 }

@@ -1,4 +1,5 @@
-import { joinFqn, safeName } from '../../shared/catalog/fqn.ts';
+import { joinFqn, safeName, splitFqn } from '../../shared/catalog/fqn.ts';
+import { SeenTables } from '../../shared/catalog/seen-tables.ts';
 import { catalogDataset, type Dataset, hiveDataset } from '../../shared/claims/dataset.ts';
 import type { Problem } from '../../shared/claims/problems.ts';
 import type { Config } from '../../shared/config/schema.ts';
@@ -33,6 +34,14 @@ export class Naming {
     const database = this.mapped(relation) ?? relation.database ?? NO_DATABASE;
     const isNone = METASTORE.includes(database.toLowerCase()) && this.service === this.config.services.hive;
     return fqnOf([this.service, isNone ? NO_DATABASE : database, relation.schema, relation.name]);
+  }
+
+  /** Lists the schemas of these relations. */
+  async tablesAround({ catalog }: Clients, relations: Relation[]): Promise<SeenTables> {
+    const seen = new SeenTables();
+    const schemas = groupBy(relations, (relation) => joinFqn(splitFqn(this.fqnOf(relation)).slice(0, -1)));
+    for (const [schema, own] of schemas) await seen.list(catalog, schema, own.length);
+    return seen;
   }
 
   /**

@@ -50,8 +50,7 @@ export function testsIn(
     const tables = isTest ? testedBy(manifest, entry) : [entry];
     if (tables.length === 0)
       problems.push({ cause: 'refused', message: `${id} tests no table, so it has no test case` });
-    const description = found.description ?? `The dbt test ${found.name}.`;
-    const definition = { name: found.name, description, platform: 'dbt' } as const;
+    const definition = definitionOf(entry, found);
     for (const table of tables) {
       const dataset = naming.datasetOf(relationOf(table));
       const base = { ...found, kind: 'test', dataset, definition, testId: id } as const;
@@ -84,6 +83,16 @@ function testCase({ name, description, column_name, test_metadata: generic }: En
     column: columnIn(column_name ?? generic?.kwargs.column_name),
     parameters: generic ? [{ name: generic.name, value: Array.isArray(values) ? values.join(',') : '' }] : [],
   };
+}
+
+/** The cases of a generic test share one definition, named as OpenMetadata's own ingestion names it from 2.0. */
+function definitionOf(
+  { test_metadata: generic }: Entry,
+  { name, column, description }: Case,
+): TestRecord['definition'] {
+  if (!generic) return { name, description: description ?? `The dbt test ${name}.`, platform: 'dbt' };
+  const shared = column === undefined ? `${generic.name}_table` : generic.name;
+  return { name: shared, description: `The dbt test ${generic.name}.`, platform: 'dbt' };
 }
 
 /** A test case can only be on a top-level column. A test on an expression goes on the table. */

@@ -42,6 +42,7 @@ export function buildContexts(
     stage: whole.stage.bind(whole),
     afterFindings: whole.afterFindings.bind(whole),
     list: whole.list.bind(whole),
+    knowing: whole.knowing.bind(whole),
     resume: whole.resume.bind(whole),
     ledger,
   };

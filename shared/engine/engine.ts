@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Catalog } from '../catalog/catalog.ts';
 import { type EntityName, type EntityType, entityKey } from '../catalog/entities.ts';
 import type { PropertyName } from '../catalog/properties.ts';
+import type { SeenTables } from '../catalog/seen-tables.ts';
 import { type Checkpoint, checkpoints } from '../claims/checkpoint.ts';
 import type { Claim } from '../claims/claim.ts';
 import { ANY_TABLE, type Dataset, entityIn } from '../claims/dataset.ts';
@@ -136,6 +137,11 @@ export class Engine {
   /** An engine that these holds do not stop. Nothing is stored, so an approval that fails cannot count later. */
   approving(held: Hold[]): Engine {
     return new Engine({ ...this.session, approvals: new Map(held.map(({ id, since }) => [id, since])) });
+  }
+
+  /** An engine that does not look up what `seen` shows. For one run of a function, since nothing in it expires. */
+  knowing(seen: SeenTables): Pick<Engine, 'apply'> {
+    return new Engine({ ...this.session, seen });
   }
 
   /** Forgets what the ledger has kept for long enough. */

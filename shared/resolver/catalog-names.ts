@@ -1,6 +1,7 @@
 import { type CatalogReader, type Kind, literalPattern, type Searchable } from '../catalog/catalog.ts';
 import type { Entity } from '../catalog/entities.ts';
 import { joinFqn, splitFqn } from '../catalog/fqn.ts';
+import type { SeenTables } from '../catalog/seen-tables.ts';
 import { plainLocation } from '../storage/location.ts';
 import { anySpelling, locationKey } from '../storage/spellings.ts';
 import { uniqueBy } from '../util/collections.ts';
@@ -10,6 +11,7 @@ const LOCATION_FIELDS = { table: 'locationPath', container: 'fullPath' } as cons
 
 export interface NameSource extends Pick<CatalogReader, 'search'> {
   named(kind: Kind, fqn: string): Promise<Entity | undefined>;
+  seen?: SeenTables | undefined;
 }
 
 /** What the catalog knows of names and locations. Each question is asked once. */
@@ -24,6 +26,10 @@ export class CatalogNames {
 
   /** Whether a table of this name is live. */
   async hasTable(fqn: string): Promise<boolean> {
+    if (this.catalog.seen?.get(fqn)) {
+      this.found.set(`table ${fqn}`, true);
+      return true;
+    }
     return fqn === this.listed?.unchanged || (await this.live('table', fqn)) !== undefined;
   }
 
@@ -59,7 +65,7 @@ export class CatalogNames {
   /** The catalog's spellings of a table's name, or else the given name under the catalog's spelling of its schema. */
   async spellings(parts: string[]): Promise<string[]> {
     const fqn = joinFqn(parts);
-    if (await this.live('table', fqn)) return [fqn];
+    if (await this.hasTable(fqn)) return [fqn];
     const tables = await this.matching('table', parts);
     if (tables.length > 0) return tables.map((table) => table.fullyQualifiedName);
     const parent = parts.slice(0, -1);

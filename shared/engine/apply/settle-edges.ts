@@ -110,10 +110,10 @@ async function send(
   for (const plan of changed) await sendEdge(session, plan.observed, plan.after);
 
   // The server drops, with a 200, any mapping whose column it does not know.
-  const shown =
-    changed.length > 0
-      ? await session.catalog.edgesOf(endOf(target), 'in')
-      : planned.flatMap((plan) => plan.observed ?? []);
+  const isSure = changed.every(({ observed, after }) => !observed && after && session.seen?.hasColumnsOf(after));
+  const shown = isSure
+    ? planned.flatMap((plan) => plan.observed ?? plan.after ?? [])
+    : await session.catalog.edgesOf(endOf(target), 'in');
   if (!shown) return false;
   const byOrigin = new Map(shown.map((edge) => [edge.from.id, edge]));
   const before = new Map([...stored, ...intentions].map((edge) => [edgeKey(edge), edge]));

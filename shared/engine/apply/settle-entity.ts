@@ -65,6 +65,7 @@ export function settleEntity(
     const guessed = bound.some(({ dataset, evidence }) => dataset === location && evidence === 'convention');
     const task = { entity, datasets, desired, transfer, serviceType, guessed };
     const { present, problems, whole, held, untags } = await converge(session, lock, writer, task, seen);
+    if (entity.type === 'table') session.seen?.note(entity.fqn, present?.observed);
     if (
       session.changed &&
       (tagsOf(present) !== tagsBefore || (!derived && outlineOf(present?.lastApplied) !== outlineBefore))

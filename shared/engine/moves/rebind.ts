@@ -217,6 +217,7 @@ async function problemWritesFor(ledger: CachingReader, answers: Answer[]): Promi
 function rememberingSchemas(session: Session): Sources['catalog'] {
   const { catalog } = session;
   return {
+    seen: session.seen,
     search: (...query): Promise<Entity[]> => catalog.search(...query),
     named: (type, fqn): Promise<Entity | undefined> =>
       type === 'databaseSchema'

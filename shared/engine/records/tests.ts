@@ -1,10 +1,10 @@
-import { answered, url } from '../../catalog/api.ts';
+import { answered, ignoring, url } from '../../catalog/api.ts';
 import { columnFinder } from '../../catalog/columns/column-index.ts';
 import { type Entity, entityKey } from '../../catalog/entities.ts';
 import { joinFqn, safeName } from '../../catalog/fqn.ts';
 import type { Problem } from '../../claims/problems.ts';
 import type { TestRecord } from '../../claims/record.ts';
-import { insertOnce, receipts, type Series } from '../state/receipts.ts';
+import { insertOnce, noteSent, receipts, type Series } from '../state/receipts.ts';
 import type { Session } from '../state/session.ts';
 import { ensure } from '../write/parents.ts';
 import { sendVerdict, withdrawCase } from './verdicts.ts';
@@ -42,15 +42,14 @@ export async function sendTest(target: Series, tests: TestRecord[]): Promise<Pro
     if (target.receipt?.testCase?.deleted) await restoreCase(target, fqn);
     else if (target.receipt?.testCase && target.receipt.testCase.fqn !== fqn) await noteCase(target, fqn);
     if (result ? target.receipt?.sent === timestamp : target.receipt?.tried) continue;
-    const { isNew, isDeleted } = await ensureCase(session, test, fqn, entityLink);
+    const { isNew, isDeleted } = await ensureCase(target, test, fqn, entityLink);
     if (isDeleted) {
       const message = `The test case ${fqn} was deleted in the catalog, so its results wait`;
       return { cause: 'overruled', message, fix: 'Restore it, or delete it for good to have it made again' };
     }
-    if (isNew) {
-      target.isNew = true;
-      await noteCase(target, fqn);
-    }
+    // A new case has no result to look for, so one commit notes both it and the try.
+    const isFirst = isNew && result !== undefined && !test.lasting;
+    if (isNew) await noteCase(target, fqn, isFirst ? timestamp : 0);
     if (!result) continue;
     const send = async (): Promise<void> => {
       await session.catalog.write({ method: 'POST', path, body: { timestamp, ...result } }).catch((error: unknown) => {
@@ -60,13 +59,16 @@ export async function sendTest(target: Series, tests: TestRecord[]): Promise<Pro
       });
       session.report({ action: 'record', type: 'testResult', name: fqn, details: [result.testCaseStatus] });
     };
-    await (test.lasting ? sendVerdict(target, test, { fqn, isNew }, send) : insertOnce(target, timestamp, path, send));
+    if (test.lasting) await sendVerdict(target, test, { fqn, isNew }, send);
+    else if (isFirst) await send().then(() => noteSent(target, timestamp));
+    else await insertOnce(target, timestamp, path, send);
   }
   return undefined;
 }
 
-async function noteCase(target: Series, fqn: string): Promise<void> {
-  target.receipt = { tried: 0, ...target.receipt, key: target.key, testCase: { fqn } };
+async function noteCase(target: Series, fqn: string, tries = 0): Promise<void> {
+  const tried = Math.max(tries, target.receipt?.tried ?? 0);
+  target.receipt = { ...target.receipt, key: target.key, tried, testCase: { fqn } };
   await target.lock.commit([receipts.put(target.receipt)]);
 }
 
@@ -83,11 +85,19 @@ async function restoreCase(target: Series, fqn: string): Promise<void> {
 type Definition = Entity & { entityType?: string; parameterDefinition?: { name: string }[] };
 
 async function ensureCase(
-  session: Session,
+  { session, observed, receipt, isNew: isNewTable }: Series,
   test: TestRecord,
   fqn: string,
   entityLink: string,
 ): Promise<{ isNew: boolean; isDeleted: boolean }> {
+  // A table without tests needs no look-up. If the case has appeared since, the answer is 409.
+  if (!receipt && (isNewTable || session.seen?.get(observed.fullyQualifiedName)?.isUntested)) {
+    const body = { name: safeName(test.name), ...(await caseBody(session, test, entityLink)) };
+    if (await session.catalog.create('testCase', fqn, body).catch(ignoring(409))) {
+      session.report({ action: 'create', type: 'testCase', name: fqn, details: [] });
+      return { isNew: true, isDeleted: false };
+    }
+  }
   let isNew = false;
   const { deleted = false } = await ensure(session, 'testCase', fqn, () => {
     isNew = true;

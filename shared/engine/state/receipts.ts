@@ -57,6 +57,16 @@ export async function insertOnce(
     await lock.commit([receipts.put({ ...receipt, key, tried }), ...further]);
     await send();
   }
-  target.receipt = { key, tried, sent: timestamp, testCase: receipt?.testCase };
-  await lock.commit([receipts.put(target.receipt)]);
+  await noteSent(target, timestamp);
+}
+
+export async function noteSent(target: Series, timestamp: number): Promise<void> {
+  const { key, receipt } = target;
+  target.receipt = {
+    key,
+    tried: Math.max(timestamp, receipt?.tried ?? 0),
+    sent: timestamp,
+    testCase: receipt?.testCase,
+  };
+  await target.lock.commit([receipts.put(target.receipt)]);
 }

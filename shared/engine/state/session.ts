@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { LakeEvent } from '../../../events/envelope.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { EntityName } from '../../catalog/entities.ts';
+import type { SeenTables } from '../../catalog/seen-tables.ts';
 import type { Config } from '../../config/schema.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import type { Metastore } from '../../metastore/metastore.ts';
@@ -42,6 +43,8 @@ export interface Session {
   config: Config;
   metastore?: Metastore;
   memory: Memory;
+  /** The tables that the function's run has listed, kept up to date as they are settled. */
+  seen?: SeenTables;
   report(change: Change): void;
   /** Counts a dataset that is left out. */
   exclude?(subject: string, reason: string): void;

@@ -1,3 +1,5 @@
+import { indexColumns } from '../../catalog/columns/column-index.ts';
+import { signatureOf } from '../../catalog/columns/equivalence.ts';
 import { type Edge, type EdgeDetails, type Entity, endsOf, entityKey } from '../../catalog/entities.ts';
 import type { Problem } from '../../claims/problems.ts';
 import type { Lock } from '../../ledger/ledger.ts';
@@ -5,9 +7,31 @@ import { appliedEntities, endOf, type LastApplied, type Present } from '../../ow
 import { isAmong, mappingsOf, type SavedEdge, withMappings } from '../../ownership/mappings.ts';
 import { sameJson } from '../../util/collections.ts';
 import { yieldIfDue } from '../../util/event-loop.ts';
+import type { Target } from '../plan/entity.ts';
 import type { Plan } from '../plan/plan.ts';
-import type { Session } from '../state/session.ts';
+import { ownAccount, type Session } from '../state/session.ts';
 import { edgeName, sendEdge } from './send-edge.ts';
+
+const FIRST_VERSION = 0.1;
+
+/**
+ * Whether a patch without If-Match can cost a table mappings. The server may fold it into our last patch, and then drops
+ * mappings even if no column changes.
+ */
+export async function mayDropMappings(
+  session: Session,
+  { observed, lastApplied }: Present,
+  { doc, moves }: Target,
+): Promise<boolean> {
+  if (lastApplied.owedEdges || Object.keys(moves).length > 0) return true;
+  const typed = ({ columns = [] }: Partial<Entity>): string[] =>
+    indexColumns(columns).map(({ suffix, column }) => `${signatureOf(column)} ${suffix}`);
+  const kept = new Set(typed(doc));
+  if (!typed(observed).every((column) => kept.has(column))) return true;
+  if (observed.version === FIRST_VERSION) return false;
+  const account = await ownAccount(session);
+  return account === '' || (observed.updatedBy ?? account).toLowerCase() === account.toLowerCase();
+}
 
 /** The entity's edges that have column mappings, read with both ends locked, and with owed repairs applied. */
 export async function edgesAtRisk(session: Session, lock: Lock, { observed, lastApplied }: Present): Promise<Edge[]> {

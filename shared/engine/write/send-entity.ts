@@ -17,7 +17,7 @@ import { othersEdges } from './others-edges.ts';
 import { ensureParents } from './parents.ts';
 import type { Reach } from './reach.ts';
 import { carriesPeoplesWork, removedColumns, removedEntity } from './removals.ts';
-import { edgesAtRisk } from './repair-edges.ts';
+import { edgesAtRisk, mayDropMappings } from './repair-edges.ts';
 import { afterReply } from './repair-entity.ts';
 import { lockedTables } from './schema-tables.ts';
 import { scheduledTests } from './test-pipelines.ts';
@@ -77,11 +77,11 @@ export class EntityWriter {
     await yieldIfDue();
     const patch = await this.storablePatch(observed, target.doc, mayMark);
     if (!patch) return undefined;
-    // Without If-Match the server may fold this patch into the last, and drop mappings even if no column changes.
-    const atRisk =
-      patch.commonFieldsOnly || type !== 'table'
-        ? []
-        : await edgesAtRisk(this.session, this.lock, { observed, lastApplied });
+    const isRisky =
+      type === 'table' &&
+      !patch.commonFieldsOnly &&
+      (await mayDropMappings(this.session, { observed, lastApplied }, target));
+    const atRisk = isRisky ? await edgesAtRisk(this.session, this.lock, { observed, lastApplied }) : [];
     const sides = { before: { observed, lastApplied }, doc: { ...observed, ...target.doc }, moves: target.moves };
     const lost = await mappingsToKeep(this.session.ledger, lastApplied, target.moves, atRisk);
     if (lost.length > 0) target.lastApplied.keptEdges = [...(target.lastApplied.keptEdges ?? []), ...lost];
