@@ -26,6 +26,7 @@ import { testsIn } from './test-records.ts';
 
 const NODES_IN_CHUNK = 25;
 const CHUNKS_AT_ONCE = 8;
+const NODES_IN_COMMIT = 500;
 
 export interface Job {
   context: Context;
@@ -50,7 +51,7 @@ interface Applied {
 export async function applyRun(job: Job, read: Artifacts, { project, options }: Setup): Promise<Applied> {
   const { clients, engine } = job.context;
   return engine.apply(project.key, async (): Promise<Findings & Applied> => {
-    const before = await recall(clients.ledger, project);
+    const before = await recall(clients.ledger, project, read.manifest);
     const elsewhere = elsewhereIn(before, read);
     if (before && elsewhere && !elsewhere.takesOver) {
       const { subject, problem } = elsewhereProblem(project, elsewhere);
@@ -62,7 +63,11 @@ export async function applyRun(job: Job, read: Artifacts, { project, options }: 
     await listWrongDates(job.context, project, before, read);
     const memory = { ...learn(known, artifacts, options), dates };
     // Store the memory before any claim, so that a crash leaves no claim that the project does not know of.
-    await engine.apply(`${project.key}, memory`, async () => ({ checkpoints: memoryWrites(project, before, memory) }));
+    const writes = memoryWrites(project, before, memory);
+    // A run that breaks off between commits is learned again. Times that have moved would not move again.
+    const size = known === before ? memory.left.length + NODES_IN_COMMIT : writes.length;
+    for (const checkpoints of chunksOf(writes, size))
+      await engine.apply(`${project.key}, memory`, async () => ({ checkpoints }));
     const findings = await applyNodes(job, project, memory, artifacts);
     await eachChunk(job, project, [PIPELINE], async () => {
       await engine.apply(`${project.key}, runs`, () => pipelineFindings(job.context, project, memory, artifacts));

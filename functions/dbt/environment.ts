@@ -39,7 +39,8 @@ export function elsewhereIn(memory: Memory | undefined, { manifest, results }: A
     configured !== undefined && known.get(id)?.configured !== undefined;
   const ran = new Set(results.filter(({ status }) => status !== undefined).map(({ id }) => id));
   const built = own.filter(({ id }) => ran.has(id));
-  const isStray = (node: Node): boolean => moved.includes(node) || (!known.has(node.id) && !usual.has(placeOf(node)));
+  const movers = new Set(moved);
+  const isStray = (node: Node): boolean => movers.has(node) || (!known.has(node.id) && !usual.has(placeOf(node)));
   const isOther =
     (own.length > 0 && own.every(isStray)) ||
     (moved.length > 1 && (moved.length * 2 > shared.length || moved.every(isUnexplained))) ||

@@ -1,6 +1,7 @@
 import { type Checkpoint, checkpoints, readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import type { LedgerReader } from '../../shared/ledger/ledger.ts';
 import type { Artifacts } from '../../shared/sources/dbt/artifacts.ts';
+import type { Manifest } from '../../shared/sources/dbt/manifest.ts';
 import { codeOf, type Node, nodesIn } from '../../shared/sources/dbt/node.ts';
 import { relationKey } from '../../shared/sources/dbt/relation.ts';
 import { digest, groupBy, sameJson } from '../../shared/util/collections.ts';
@@ -25,12 +26,19 @@ export interface Memory extends Header {
   nodes: Map<string, Known>;
 }
 
-export async function recall(ledger: LedgerReader, project: Project): Promise<Memory | undefined> {
+/** A stored node that is the same in the `manifest` shares that one's objects, or a large project would be held twice. */
+export async function recall(ledger: LedgerReader, project: Project, manifest?: Manifest): Promise<Memory | undefined> {
   const header = await readCheckpoint<Header>(ledger, headerKey(project));
   if (!header) return undefined;
   const nodes = new Map<string, Known>();
+  const current = new Map((manifest ? nodesIn(manifest) : []).map((node) => [node.id, node]));
   for await (const { state } of ledger.scan(checkpoints, nodeKey(project, ''))) {
-    nodes.set((state as Known).node.id, state as Known);
+    const known = state as Known;
+    const { id } = known.node;
+    const [node, sql] = [current.get(id), manifest?.entries.get(id)?.compiled_code];
+    if (node && sameJson(node, known.node)) known.node = node;
+    if (known.compiled && known.compiled.sql === sql) known.compiled.sql = sql;
+    nodes.set(id, known);
   }
   return { ...header, nodes };
 }
@@ -118,13 +126,13 @@ export function sqlOf({ node, compiled }: Known): string | undefined {
   return compiled?.of === codeOf(node) ? compiled.sql : (node.renderedSql ?? compiled?.sql);
 }
 
-/** The checkpoint writes that turn the stored memory `before` into the given memory. */
+/** The checkpoint writes that turn the stored memory `before` into the given memory. The header and removals are first. */
 export function memoryWrites(project: Project, before: Memory | undefined, { nodes, ...header }: Memory): Checkpoint[] {
   const changed = [...nodes].filter(([id, known]) => !sameJson(known, before?.nodes.get(id)));
   return [
     { key: headerKey(project), state: header },
-    ...changed.map(([id, state]) => ({ key: nodeKey(project, id), state })),
     ...header.left.map((id) => ({ key: nodeKey(project, id), state: undefined })),
+    ...changed.map(([id, state]) => ({ key: nodeKey(project, id), state })),
   ];
 }
 

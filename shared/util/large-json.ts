@@ -6,6 +6,7 @@ import * as z from 'zod';
 import { InvalidInput, TooLarge } from '../../events/errors.ts';
 import { MAX_JSON_DEPTH, parseWith } from '../../events/json.ts';
 import { mapInTurns, yieldIfDue } from './event-loop.ts';
+import { MemberParser } from './json-members.ts';
 
 const PIECE_BYTES = 64 * 1024;
 
@@ -16,6 +17,8 @@ export interface Reading {
   largestWhole: number;
   parseWhole(bytes: Buffer): unknown;
   numberOf?(digits: string): unknown;
+  /** No member is large, and no number needs `numberOf`, so each can be parsed whole. */
+  hasSmallMembers?: boolean;
   /** What to keep of one member of a top-level object or list, such as one of a manifest's `nodes`. */
   trim(member: unknown, section: string, key: string | number, what: string): unknown;
 }
@@ -34,7 +37,10 @@ export async function readLargeJson(
     if (size <= reading.largestWhole) continue;
     const bytes = waiting.length === 1 ? piece : Buffer.concat(waiting);
     waiting.length = 0;
-    parser ??= await streamingParser(getBOMEncoding(bytes) ?? 'utf-8', reading);
+    parser ??= await (reading.hasSmallMembers ? memberParser : streamingParser)(
+      getBOMEncoding(bytes) ?? 'utf-8',
+      reading,
+    );
     for (let start = 0; start < bytes.length; start += PIECE_BYTES) {
       await yieldIfDue();
       parser.write(bytes.subarray(start, start + PIECE_BYTES));
@@ -79,6 +85,26 @@ interface Parser {
   end(): unknown;
 }
 
+function memberParser(encoding: string, { what, trim }: Reading): Parser {
+  const decoder = new TextDecoder(encoding, { fatal: true });
+  const members = new MemberParser(what, (...member) => trim(...member, what));
+  let offset = 0;
+  function feed(bytes?: Uint8Array): unknown {
+    try {
+      members.write(decoder.decode(bytes, { stream: bytes !== undefined }));
+      offset += bytes?.length ?? 0;
+      return bytes ? undefined : members.end();
+    } catch (error) {
+      throw error instanceof InvalidInput ? error : brokenOff(what, offset);
+    }
+  }
+  return { write: feed, end: feed };
+}
+
+function brokenOff(what: string, offset: number): InvalidInput {
+  return new InvalidInput(`${what} is not valid JSON: it breaks off after byte ${offset}`);
+}
+
 async function streamingParser(encoding: string, { what, numberOf, trim }: Reading): Promise<Parser> {
   const library = await import('@streamparser/json');
   const tokens = new library.Tokenizer({ stringBufferSize: PIECE_BYTES });
@@ -99,20 +125,19 @@ async function streamingParser(encoding: string, { what, numberOf, trim }: Readi
     if (stack.length === 0) json = value;
     if (stack.length === 2 && isContainer(parent)) parent[key] = trim(value, String(stack[1]?.key), key, what) as never;
   };
-  const invalid = (): InvalidInput => new InvalidInput(`${what} is not valid JSON: it breaks off after byte ${offset}`);
   function feed(bytes?: Uint8Array): void {
     try {
       tokens.write(decoder.decode(bytes, { stream: bytes !== undefined }));
       if (!bytes) tokens.end();
     } catch (error) {
-      throw error instanceof InvalidInput ? error : invalid();
+      throw error instanceof InvalidInput ? error : brokenOff(what, offset);
     }
   }
   return {
     write: feed,
     end(): unknown {
       feed();
-      if (json === undefined) throw invalid();
+      if (json === undefined) throw brokenOff(what, offset);
       return json;
     },
   };

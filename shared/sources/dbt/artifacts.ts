@@ -43,6 +43,7 @@ export async function readArtifacts(
       what: path,
       largestWhole: LARGEST_WHOLE,
       parseWhole: (bytes) => parseJson(textOf(bytes, path), path),
+      hasSmallMembers: true,
       trim: trimFor(file),
     });
     return reader(json, path);

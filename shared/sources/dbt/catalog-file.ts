@@ -8,7 +8,14 @@ import { type Relation, relationKey } from './relation.ts';
 const relation = z.object({
   metadata: z.object({ type: text, database: text, schema: z.string(), name: z.string(), comment: text, owner: text }),
   // A table with too many columns is refused later, on its own.
-  columns: mapOf(z.object({ name: z.string(), type: text, index: z.number().catch(0), comment: text }), Infinity),
+  columns: mapOf(
+    z.object({ name: z.string(), type: text, index: z.number().catch(0), comment: text }),
+    Infinity,
+  ).transform((columns) =>
+    Object.values(columns)
+      .sort((one, other) => one.index - other.index)
+      .map(({ name, type, comment }) => ({ name, type, comment })),
+  ),
 });
 
 export const catalogParts = checkedAsRead(relation, ['nodes', 'sources'], ['metadata']);
@@ -51,8 +58,7 @@ export function readCatalogFile(json: unknown, what: string): CatalogFile {
     const found = fits ? own : byName.get(relationKey(desired));
     if (!found) return undefined;
     const { type, comment, owner } = found.metadata;
-    const columns = Object.values(found.columns).sort((one, other) => one.index - other.index);
-    return { at: metadata.generated_at, type, comment, owner, columns: columns.map(({ index, ...rest }) => rest) };
+    return { at: metadata.generated_at, type, comment, owner, columns: found.columns };
   };
   return { at: metadata.generated_at, sightings };
 }

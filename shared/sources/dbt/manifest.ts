@@ -5,6 +5,7 @@ import { parseWith } from '../../../events/json.ts';
 import { mapOf } from '../../../events/limits.ts';
 import { digest, unique } from '../../util/collections.ts';
 import { checkedAsRead } from '../../util/large-json.ts';
+import { documentedColumn } from './documented.ts';
 import { header, text } from './fields.ts';
 
 /** dbt 1.3 renamed the fields that hold SQL. */
@@ -23,7 +24,7 @@ const column = z.object({
   config: z.object({ tags: tags.optional(), meta: free.optional() }).nullish(),
 });
 
-const entry = z.object({
+const stated = z.object({
   name: z.string().min(1),
   resource_type: z.string(),
   package_name: text,
@@ -73,6 +74,11 @@ const entry = z.object({
   test_metadata: z.object({ name: z.string(), kwargs: free }).nullish(),
   freshness: free,
 });
+
+const entry = stated.transform((one) => ({
+  ...one,
+  columns: Object.values(one.columns ?? {}).map((column) => documentedColumn(column, one)),
+}));
 
 export const manifestParts = checkedAsRead(entry, ['nodes', 'sources', 'exposures', 'groups'], ['metadata']);
 const entries = z.record(z.string(), manifestParts.schema);

@@ -1,15 +1,8 @@
-import { digest, sameJson, unique } from '../../util/collections.ts';
-import { unquoted } from './fields.ts';
+import { digest } from '../../util/collections.ts';
+import { type Documented, type DocumentedColumn, documented } from './documented.ts';
 import { type Entry, isRelation, type Manifest, parentsOf, relationsBehind } from './manifest.ts';
 import { renderPlain } from './plain-jinja.ts';
 import { type Relation, relationOf } from './relation.ts';
-
-export interface Documented {
-  description?: string | undefined;
-  tags: string[];
-  /** Only the keys that we read. */
-  meta: { owner?: unknown; openmetadata?: unknown; open_metadata_fqn?: unknown };
-}
 
 /** A relation or an exposure, as one manifest defines it. */
 export interface Node extends Documented {
@@ -28,7 +21,7 @@ export interface Node extends Documented {
   rawSql?: string | undefined;
   /** Our own rendering of the raw SQL, where dbt has not compiled it. */
   renderedSql?: string | undefined;
-  columns: (Documented & { name: string; type?: string | undefined })[];
+  columns: DocumentedColumn[];
   /** The relations that it reads, through any ephemeral models. */
   parents: string[];
 }
@@ -51,11 +44,7 @@ export function nodesIn(manifest: Manifest): Node[] {
       isPython: entry.language === 'python',
       rawSql: entry.raw_code,
       renderedSql: entry.compiled_code ? undefined : renderPlain(manifest, entry),
-      columns: Object.values(entry.columns ?? {}).map((column) => ({
-        ...documented(withoutInherited(column, entry)),
-        name: unquoted(column.name),
-        type: column.data_type,
-      })),
+      columns: entry.columns,
       parents: relationsBehind(manifest, parentsOf(entry)),
     }));
 }
@@ -64,28 +53,6 @@ function groupOwnerOf({ groups }: Manifest, { group, config }: Entry): Node['gro
   const { name, email = [] } = groups.get(group ?? config?.group ?? '')?.owner ?? {};
   const emails = email.map((one) => one.trim()).filter(Boolean);
   return name !== undefined || emails.length > 0 ? { name: name?.trim(), emails } : undefined;
-}
-
-type Holder = Pick<Entry, 'description' | 'tags' | 'meta'> & {
-  source_meta?: Entry['meta'];
-  config?: Partial<Pick<Entry, 'tags' | 'meta'>> | null;
-};
-
-/** dbt 2 copies a model's tags and `meta` to each column that has none. The column's config shows what is its own. */
-function withoutInherited(column: Holder, model: Holder): Holder {
-  const isCopy = (key: 'tags' | 'meta'): boolean =>
-    Boolean(column.config) && column.config?.[key] === undefined && sameJson(column[key], model[key]);
-  return { ...column, tags: isCopy('tags') ? [] : column.tags, meta: isCopy('meta') ? {} : column.meta };
-}
-
-/** Where tags and `meta` are kept depends on the version of dbt. */
-function documented({ description, tags, meta, source_meta, config }: Holder): Documented {
-  const { owner, openmetadata, open_metadata_fqn } = { ...source_meta, ...config?.meta, ...meta };
-  return {
-    description: description?.trim(),
-    tags: unique([...tags, ...(config?.tags ?? [])].map((tag) => tag.trim()).filter(Boolean)),
-    meta: { owner, openmetadata, open_metadata_fqn },
-  };
 }
 
 /** A digest of a node's own code: its raw SQL and its parents. */

@@ -65,7 +65,7 @@ export function readResults(json: unknown, what: string): Result[] {
           ? withoutSecrets(stripVTControlCharacters(message))
           : max_loaded_at && `Last loaded at ${max_loaded_at}`,
         failures,
-        sql: compiled_code,
+        sql: id.startsWith('test.') ? undefined : compiled_code,
       };
     },
   );
