@@ -34,7 +34,8 @@ export class SeenTables {
   async list(catalog: Pick<CatalogReader, 'get'>, schema: string, wanted: number): Promise<void> {
     if (wanted < FEWEST_WANTED) return;
     await visitTables(catalog, url`&databaseSchema=${schema}&fields=columns,testSuite`, wanted, (tables) => {
-      for (const table of tables) this.note(table.fullyQualifiedName, table, !(table as { testSuite?: unknown }).testSuite);
+      for (const table of tables)
+        this.note(table.fullyQualifiedName, table, !(table as { testSuite?: unknown }).testSuite);
     });
   }
 
