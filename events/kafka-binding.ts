@@ -27,10 +27,11 @@ export interface FetchedRecord {
 export function toKafkaRecord(event: LakeEvent): KafkaRecord {
   const { headers } = Kafka.binary(toCloudEvent(event));
   // The cloudevents package leaves the value unserialised, and would repeat the content type as a `ce_` header.
+  headers['content-type'] = CONSTANTS.MIME_JSON;
   return {
     key: event.partitionkey ?? null,
     value: JSON.stringify(event.data ?? null),
-    headers: { ...(headers as Record<string, string>), 'content-type': CONSTANTS.MIME_JSON },
+    headers: headers as Record<string, string>,
   };
 }
 

@@ -139,7 +139,7 @@ function facets<Shapes extends Record<string, z.ZodType>>(shapes: Shapes, keepId
       const unreadable = Array.isArray(given.unreadable)
         ? given.unreadable.filter((name) => typeof name === 'string')
         : [];
-      const known: [string, unknown][] = [];
+      const known: Record<string, unknown> = {};
       const others: [string, unknown][] = [];
       const read = (name: string, facet: unknown): void => {
         if (!isJsonObject(facet)) return;
@@ -149,16 +149,15 @@ function facets<Shapes extends Record<string, z.ZodType>>(shapes: Shapes, keepId
         const result = shape
           ? tryParse(shape, deleted ? {} : facet, isLarge)
           : tryParse(foreignId, deleted ? {} : facet);
-        if (result.success) (shape ? known : others).push([name, result.data]);
+        if (result.success && shape) known[name] = result.data;
+        else if (result.success) others.push([name, result.data]);
         else if (shape && !deleted) unreadable.push(name);
       };
       for (const name of Object.keys(earlier)) if (!Object.hasOwn(given, name)) read(name, earlier[name]);
       for (const name of Object.keys(given)) if (name !== 'others' && name !== 'unreadable') read(name, given[name]);
-      return {
-        ...Object.fromEntries(known),
-        ...(unreadable.length > 0 && { unreadable }),
-        ...(others.length > 0 && { others: Object.fromEntries(others) }),
-      } as Facets<Shapes>;
+      if (unreadable.length > 0) known.unreadable = unreadable;
+      if (others.length > 0) known.others = Object.fromEntries(others);
+      return known as Facets<Shapes>;
     });
 }
 

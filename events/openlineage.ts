@@ -43,7 +43,7 @@ export const lineageDataset = z.preprocess(
     const parts = [value.inputFacets, value.outputFacets, value.facets].filter(isJsonObject);
     const facets = Object.assign({}, ...parts);
     if (columnsIn(facets.schema) > MOST_COLUMNS) context.addIssue(TOO_MANY_COLUMNS);
-    return { ...value, facets };
+    return { namespace: value.namespace, name: value.name, facets };
   },
   identifier.extend({ facets: datasetFacets }),
 );

@@ -42,7 +42,9 @@ export class Client {
   async destroy(): Promise<void> {
     this.#destroyed = true;
     // kafkajs gives up its requests and timers on an error, but does not notice a quiet close.
-    for (const socket of this.#sockets) socket.destroy(new Error('The client was closed'));
+    // Node reads the error's stack, and to make one it would parse the source maps: a stall of 100 ms.
+    const error = Object.assign(new Error('The client was closed'), { stack: '' });
+    for (const socket of this.#sockets) socket.destroy(error);
     await Promise.all([...this.#sockets].map((socket) => new Promise((resolve) => socket.once('close', resolve))));
   }
 

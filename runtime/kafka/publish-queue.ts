@@ -36,6 +36,10 @@ export class PublishQueue {
   readonly #requests = new Set<Request>();
   #bytes = 0;
 
+  get bytes(): number {
+    return this.#bytes;
+  }
+
   /** Resolves once every record is acknowledged. After a rejection, some of them may still have been sent. */
   async add(topic: string, records: KafkaRecord[]): Promise<void> {
     if (records.length === 0) return;
@@ -105,5 +109,7 @@ export class PublishQueue {
 }
 
 function sizeOf({ key, value, headers }: KafkaRecord): number {
-  return [key ?? '', value, ...Object.entries(headers).flat()].reduce((sum, text) => sum + Buffer.byteLength(text), 0);
+  let bytes = Buffer.byteLength(key ?? '') + Buffer.byteLength(value);
+  for (const name in headers) bytes += name.length + Buffer.byteLength(headers[name] ?? '');
+  return bytes;
 }

@@ -12,6 +12,7 @@ import { ensureTopics } from './topics.ts';
 
 const MAX_BACKOFF_MS = 1000;
 const FLUSH_LIMIT_MS = 2000;
+const SEND_AT_ONCE_BYTES = 192 * 1024;
 
 /**
  * Sends one batch at a time, because concurrent kafkajs sends land out of order.
@@ -28,6 +29,7 @@ export class Publisher {
   readonly #running: Promise<void>;
   #client: Client | undefined;
   #wake: (() => void) | undefined;
+  #waking: NodeJS.Immediate | undefined;
   #connected = false;
   #failures = 0;
 
@@ -44,7 +46,12 @@ export class Publisher {
   async publish(topic: string, records: KafkaRecord[]): Promise<void> {
     if (this.#closing.signal.aborted) throw new Unavailable('The connection to Kafka is closed');
     const acknowledged = this.#queue.add(topic, records);
-    this.#wake?.();
+    // Events that came in one turn of the event loop share a request, unless they are enough to keep the broker busy.
+    if (this.#queue.bytes >= SEND_AT_ONCE_BYTES) this.#wake?.();
+    else this.#waking ??= setImmediate(() => {
+      this.#waking = undefined;
+      this.#wake?.();
+    });
     await acknowledged;
   }
 
