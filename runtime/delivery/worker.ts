@@ -8,7 +8,8 @@ import type { Host } from './host.ts';
 /** The topic for senders that write to Kafka themselves, such as MinIO and OpenLineage producers. */
 export const INBOX = 'inbox';
 const SOURCES = 'sources';
-const RECORDS_PER_TURN = 4;
+/** Enough for the inbox to outrun a function, so that a backlog waits in the function's topic, sorted by key. */
+const RECORDS_PER_TURN = 32;
 /** For a function that applies many events of a key at once. With 500 jobs, it holds about ten runs of the next one. */
 const READ_AHEAD_BYTES = 24 * 1024 * 1024;
 

@@ -25,6 +25,7 @@ interface Request {
 export interface Batch {
   topic: string;
   records: KafkaRecord[];
+  bytes: number;
   /** How many of the records came from each request. */
   shares: Map<Request, number>;
 }
@@ -73,14 +74,14 @@ export class PublishQueue {
   nextBatch(): Batch | undefined {
     const [first] = this.#requests;
     if (!first) return undefined;
-    const batch: Batch = { topic: first.topic, records: [], shares: new Map() };
-    let bytes = 0;
+    const batch: Batch = { topic: first.topic, records: [], bytes: 0, shares: new Map() };
     for (const request of this.#requests) {
       if (request.topic !== first.topic) continue;
       for (const next of request.records.slice(request.acknowledged)) {
-        bytes += next.bytes;
+        const bytes = batch.bytes + next.bytes;
         if (batch.records.length > 0 && (bytes > BATCH_BYTES || batch.records.length >= first.batchLimit)) return batch;
         batch.records.push(next.record);
+        batch.bytes = bytes;
         batch.shares.set(request, (batch.shares.get(request) ?? 0) + 1);
       }
     }

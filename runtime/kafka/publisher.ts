@@ -12,6 +12,8 @@ import { ensureTopics } from './topics.ts';
 
 const MAX_BACKOFF_MS = 1000;
 const FLUSH_LIMIT_MS = 2000;
+/** For a lone notification, setting up gzip costs more than the rest of its encoding, and saves little. */
+const GZIP_FROM_BYTES = 2048;
 const SEND_AT_ONCE_BYTES = 192 * 1024;
 
 /**
@@ -123,11 +125,12 @@ export class Publisher {
 
   /** Returns false if the broker refused the batch. Throws on a failure that a retry may overcome. */
   async #send(client: Client, producer: Producer, batch: Batch): Promise<boolean> {
-    const { topic, records } = batch;
+    const { topic, records, bytes } = batch;
+    const compression = kafkajs.CompressionTypes[bytes < GZIP_FROM_BYTES ? 'None' : 'GZIP'];
     try {
       if (!this.#knownTopics.has(topic)) await ensureTopics(client, this.#settings, [topic]);
       this.#knownTopics.add(topic);
-      await producer.send({ topic, messages: records, acks: -1, compression: kafkajs.CompressionTypes.GZIP });
+      await producer.send({ topic, messages: records, acks: -1, compression });
       this.#queue.acknowledge(batch);
       this.#noteSuccess();
       return true;

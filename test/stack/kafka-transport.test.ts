@@ -302,7 +302,8 @@ describe('consuming', () => {
   test('a batch that cannot be decoded fails liveness until it can', async () => {
     const { bus, collect, logged } = open();
     await eventually(() => bus.ready()).toBe(true);
-    await bus.publish('work', [event(1)]);
+    const compressed = randomText(10_000);
+    await bus.publish('work', [event(compressed)]);
     const gzip = vi.spyOn(kafkajs.CompressionCodecs, kafkajs.CompressionTypes.GZIP).mockImplementation(() => {
       throw new RangeError('a broken codec');
     });
@@ -313,7 +314,7 @@ describe('consuming', () => {
     await eventually(() => bus.alive()).toBe(false);
     expect(logged()).toMatch(/"level":50.*a broken codec/);
     gzip.mockRestore();
-    await eventually(consumer.data).toEqual([1]);
+    await eventually(consumer.data).toEqual([compressed]);
     expect(bus.alive()).toBe(true);
   });
 });
