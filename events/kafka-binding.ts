@@ -42,6 +42,13 @@ export function fromKafkaRecord(record: FetchedRecord): LakeEvent {
   return withTraceOf(headers, eventIn(record, headers));
 }
 
+/** A copy to keep: the parts of a fetched record are views, which hold on to its whole batch. */
+export function detached(record: FetchedRecord): FetchedRecord {
+  const { topic, partition, offset, timestamp, key, value } = record;
+  const copy = value instanceof Uint8Array ? new Uint8Array(value) : value;
+  return { topic, partition, offset, timestamp, key: lenientText(key), value: copy, headers: textHeaders(record) };
+}
+
 function eventIn(record: FetchedRecord, headers: Record<string, string>): LakeEvent {
   const body = typeof record.value === 'string' ? record.value : decodeText(record.value ?? new Uint8Array());
   const declaredStructured = mediaTypeOf(headers['content-type']) === STRUCTURED_MEDIA_TYPE;

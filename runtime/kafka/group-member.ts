@@ -1,9 +1,10 @@
 import type { Consumer, EachBatchPayload } from 'kafkajs';
+import pLimit from 'p-limit';
 import type { Logger } from 'pino';
 import { waitAtMost } from '../../shared/util/waiting.ts';
 import { Client } from './client.ts';
 import { Committer } from './committer.ts';
-import { PartitionLane } from './partition-lane.ts';
+import { type LaneOptions, PartitionLane } from './partition-lane.ts';
 import type { BatchHandler } from './received.ts';
 import type { KafkaSettings } from './settings.ts';
 import { ensureTopics } from './topics.ts';
@@ -12,6 +13,8 @@ import { ensureTopics } from './topics.ts';
 const HEARTBEAT_MS = 1000;
 /** Per partition and compressed, so a few MiB of events. A larger batch is still fetched whole. */
 const FETCH_BYTES = 128 * 1024;
+/** With read-ahead, over all partitions: a few more than a function runs at once. */
+const CALLS_READING_AHEAD = 12;
 const FINISH_LIMIT_MS = 3000;
 const LEAVE_LIMIT_MS = 2000;
 
@@ -143,25 +146,28 @@ export class GroupMember {
     const former = this.#lanes;
     this.#lanes = new Map();
     if (this.#leaving) return;
-    const share = 1 / Object.values(assignment).flat().length;
+    const { readAheadBytes } = this.#subscription;
+    const readAhead = readAheadBytes
+      ? { bytes: readAheadBytes / Object.values(assignment).flat().length, limit: pLimit(CALLS_READING_AHEAD) }
+      : undefined;
     for (const [topic, partitions] of Object.entries(assignment)) {
       for (const partition of partitions) {
         // A fetch from before the rejoin may still be under way, and would skip the aborted records. A seek voids it.
         const offset = former.get(`${topic}/${partition}`)?.firstUnfinished;
         if (offset !== undefined) this.#consumer.seek({ topic, partition, offset });
-        this.#lanes.set(`${topic}/${partition}`, this.#openLane(topic, partition, share));
+        this.#lanes.set(`${topic}/${partition}`, this.#openLane(topic, partition, readAhead));
       }
     }
     this.joined = true;
     this.#log.info({ assignment }, 'Joined the Kafka consumer group');
   }
 
-  #openLane(topic: string, partition: number, share: number): PartitionLane {
-    const { onBatch, byKey, readAheadBytes = 0 } = this.#subscription;
+  #openLane(topic: string, partition: number, readAhead: LaneOptions['readAhead']): PartitionLane {
+    const { onBatch, byKey } = this.#subscription;
     return new PartitionLane({
       onBatch,
       byKey,
-      readAheadBytes: readAheadBytes * share,
+      readAhead,
       onProgress: (offset: string): void => this.#committer.note({ topic, partition, offset }),
       log: this.#log.child({ topic, partition }),
     });

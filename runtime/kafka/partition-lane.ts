@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
+import type { LimitFunction } from 'p-limit';
 import type { Logger } from 'pino';
-import type { FetchedRecord } from '../../events/kafka-binding.ts';
+import { detached, type FetchedRecord } from '../../events/kafka-binding.ts';
 import { messageOf } from '../../shared/util/errors.ts';
 import { backOff } from '../../shared/util/waiting.ts';
 import { type BatchHandler, type Received, receive } from './received.ts';
@@ -10,9 +11,7 @@ export const MAX_WAITING_RECORDS = 2000;
 export const MAX_WAITING_BYTES = 1024 * 1024;
 /** How far other keys may get ahead of a slow one. After a crash, that many records are applied again. */
 export const MAX_UNCOMMITTED_RECORDS = 10_000;
-/** Calls at once. A lane that reads ahead makes few, so that a key's records gather until its call can start work. */
-export const MAX_CALLS = 500;
-export const MAX_CALLS_READING_AHEAD = 8;
+const MAX_CALLS = 500;
 /** Limit one call of the handler, and all calls together: parsing makes records many times as large. */
 const BATCH_BYTES = 512 * 1024;
 const HANDED_OVER_BYTES = 1024 * 1024;
@@ -22,8 +21,8 @@ export interface LaneOptions {
   onBatch: BatchHandler;
   /** Whether each call has the records of one key, so that calls can run side by side. */
   byKey?: boolean;
-  /** How much may wait, if more than `MAX_WAITING_BYTES`. */
-  readAheadBytes?: number;
+  /** Up to `bytes` may wait, and a key's records gather until `limit`, which lanes share, lets its call start. */
+  readAhead?: { bytes: number; limit: LimitFunction };
   /** Every record before this offset is applied. */
   onProgress(offset: string): void;
   log: Logger;
@@ -75,7 +74,8 @@ export class PartitionLane {
       const slot = { offset: String(record.offset), isApplied: false };
       this.#slots.push(slot);
       const ofKey = this.#waiting.get(key) ?? [];
-      if (ofKey.push({ record, slot }) === 1) this.#waiting.set(key, ofKey);
+      const kept = this.#options.readAhead && this.#calls.size > 0 ? detached(record) : record;
+      if (ofKey.push({ record: kept, slot }) === 1) this.#waiting.set(key, ofKey);
       this.#waitingRecords++;
       this.#waitingBytes += record.value?.length ?? 0;
     }
@@ -99,14 +99,14 @@ export class PartitionLane {
   get #isFull(): boolean {
     return (
       this.#waitingRecords >= MAX_WAITING_RECORDS ||
-      this.#waitingBytes >= Math.max(MAX_WAITING_BYTES, this.#options.readAheadBytes ?? 0) ||
+      this.#waitingBytes >= Math.max(MAX_WAITING_BYTES, this.#options.readAhead?.bytes ?? 0) ||
       this.#slots.length >= MAX_UNCOMMITTED_RECORDS
     );
   }
 
   #startCalls(): void {
     if (this.#stopping.signal.aborted) return;
-    const maxCalls = this.#options.readAheadBytes ? MAX_CALLS_READING_AHEAD : MAX_CALLS;
+    const maxCalls = this.#options.readAhead?.limit.concurrency ?? MAX_CALLS;
     for (const [key, ofKey] of this.#waiting) {
       if (this.#calls.size >= maxCalls || this.#handedOverBytes >= HANDED_OVER_BYTES) break;
       if (!this.#calls.has(key)) this.#calls.set(key, this.#call(key, ofKey));
@@ -115,6 +115,14 @@ export class PartitionLane {
   }
 
   async #call(key: string, ofKey: Waiting[]): Promise<void> {
+    const handOver = (): Promise<void> => this.#handOver(key, ofKey);
+    await (this.#options.readAhead?.limit(handOver) ?? handOver());
+    this.#calls.delete(key);
+    this.#startCalls();
+  }
+
+  async #handOver(key: string, ofKey: Waiting[]): Promise<void> {
+    if (this.#stopping.signal.aborted) return;
     let [count, bytes] = [0, 0];
     while (count < ofKey.length && bytes < BATCH_BYTES) bytes += ofKey[count++]?.record.value?.length ?? 0;
     const slots = ofKey.slice(0, count).map(({ slot }) => slot);
@@ -124,10 +132,9 @@ export class PartitionLane {
     this.#waitingRecords -= count;
     this.#waitingBytes -= bytes;
     this.#handedOverBytes += bytes;
+    if (!this.#isFull) this.#resume();
     if (await this.#applyWithRetries(records)) this.#noteApplied(slots);
     this.#handedOverBytes -= bytes;
-    this.#calls.delete(key);
-    this.#startCalls();
   }
 
   /** Tries until it succeeds (true) or the lane stops (false). */

@@ -50,10 +50,11 @@ export class Publisher {
     const acknowledged = this.#queue.add(topic, records);
     // Events that came in one turn of the event loop share a request, unless they are enough to keep the broker busy.
     if (this.#queue.bytes >= SEND_AT_ONCE_BYTES) this.#wake?.();
-    else this.#waking ??= setImmediate(() => {
-      this.#waking = undefined;
-      this.#wake?.();
-    });
+    else
+      this.#waking ??= setImmediate(() => {
+        this.#waking = undefined;
+        this.#wake?.();
+      });
     await acknowledged;
   }
 

@@ -1,8 +1,8 @@
+import pLimit from 'p-limit';
 import { pino } from 'pino';
 import { expect, test, vi } from 'vitest';
 import {
   type LaneOptions,
-  MAX_CALLS_READING_AHEAD,
   MAX_UNCOMMITTED_RECORDS,
   MAX_WAITING_BYTES,
   MAX_WAITING_RECORDS,
@@ -96,18 +96,30 @@ test('a slow key holds back only its own records, and the commit', async () => {
   expect(lane.firstUnfinished).toBeUndefined();
 });
 
-test('reading ahead, the records of a key gather until a call is free', async () => {
-  const { lane, calls, pause } = openLane({ byKey: true, readAheadBytes: 2 * MAX_WAITING_BYTES });
+test('reading ahead, the records of a key gather until any lane has a call free', async () => {
+  const readAhead = { bytes: 2 * MAX_WAITING_BYTES, limit: pLimit(2) };
+  const [busy, { lane, calls, pause }] = [openLane({ byKey: true, readAhead }), openLane({ byKey: true, readAhead })];
   const large = { topic: 't', partition: 0, key: 'z', value: `"${'x'.repeat(MAX_WAITING_BYTES)}"` };
-  lane.add(keyed('abcdefghij'), pause);
-  lane.add([...keyed('jiji', 10), { ...large, offset: 14 }], pause);
-  expect([calls.length, pause.mock.calls.length]).toEqual([MAX_CALLS_READING_AHEAD, 0]);
-  lane.add([{ ...large, offset: 15 }], pause);
-  expect(pause).toHaveBeenCalledOnce();
+  busy.lane.add(keyed('xy'), busy.pause);
+  await expect.poll(() => busy.calls.length).toBe(2);
+  lane.add(keyed('ab'), pause);
+  lane.add([...keyed('baba', 2), { ...large, offset: 6 }], pause);
+  expect(pause).not.toHaveBeenCalled();
+  lane.add([{ ...large, offset: 7 }], pause);
+  expect([calls.length, pause.mock.calls.length]).toEqual([0, 1]);
 
-  calls[3]?.resolve();
+  busy.calls[1]?.resolve();
 
-  await expect.poll(() => calls.slice(MAX_CALLS_READING_AHEAD).map(offsetsIn)).toEqual([[8, 11, 13]]);
+  await expect.poll(() => calls.map(offsetsIn)).toEqual([[0, 3, 5]]);
+});
+
+test('a call that waits for its turn is not made after a shutdown', async () => {
+  const { lane, calls, commit, pause } = openLane({ byKey: true, readAhead: { bytes: 1, limit: pLimit(1) } });
+  lane.add(keyed('a'), pause);
+
+  await lane.finish();
+
+  expect([calls, commit.mock.calls, lane.firstUnfinished]).toEqual([[], [], '0']);
 });
 
 test('other keys get only so far ahead of a slow one', async () => {
