@@ -1,4 +1,6 @@
-import { rm } from 'node:fs/promises';
+import { readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { decode, encode } from '@jridgewell/sourcemap-codec';
 import { build } from 'esbuild';
 
 const outdir = process.argv[2] ?? 'dist';
@@ -24,3 +26,11 @@ await build({
   external: ['libsql', 'pg-native', '@polyglot-sql/sdk'],
   logLevel: 'warning',
 });
+
+// Node keeps every position as an array once any error's stack is read. One for each line takes a fifth of the memory.
+for (const name of await readdir(outdir, { recursive: true })) {
+  if (!name.endsWith('.map')) continue;
+  const map = JSON.parse(await readFile(join(outdir, name), 'utf8'));
+  const lines = decode(map.mappings).map((positions) => positions.slice(0, 1).map((position) => position.slice(0, 4)));
+  await writeFile(join(outdir, name), JSON.stringify({ ...map, names: [], mappings: encode(lines) }));
+}
