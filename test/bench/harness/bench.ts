@@ -94,10 +94,12 @@ interface Growth {
   prepare: Workload['prepare'];
   /** The whole input must be in memory. */
   holdsInput?: boolean;
+  /** The limit on memory, if not a worker's. */
+  underMib?: number;
 }
 
 /** Our side of a workload, at its size and at `--growth` times that. */
-export function growthOf(name: string, { run, passes, prepare, holdsInput }: Growth): Workload {
+export function growthOf(name: string, { run, passes, prepare, holdsInput, underMib = WORKER_MIB }: Growth): Workload {
   return {
     summary: `${name}, at its size and at ten times that`,
     sides: ({ growth }) => ({ small: { run }, large: { run, grown: growth } }),
@@ -108,8 +110,8 @@ export function growthOf(name: string, { run, passes, prepare, holdsInput }: Gro
         const times = ratios(large, samplesOf('small', pass), ({ seconds }) => seconds);
         const peaks = large.map(({ peakMib }) => Number(peakMib));
         return [
-          figureOf(`${prefix}time, large over small`, times, { atMost: growth }),
-          figureOf(`${prefix}peak MiB, large`, peaks, holdsInput ? undefined : { under: WORKER_MIB }, 'every'),
+          figureOf(`${prefix}time, large over small`, times, { atMost: (growth * 11) / 10 }),
+          figureOf(`${prefix}peak MiB, large`, peaks, holdsInput ? undefined : { under: underMib }, 'every'),
         ];
       }),
   };

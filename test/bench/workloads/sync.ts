@@ -4,10 +4,11 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { factsIn } from '../../stack/delta-rs.ts';
 import type { Json } from '../../support/catalog.ts';
-import { growthOf, type Side, type Turn } from '../harness/bench.ts';
+import { BASELINE, baselineSide, cpuFigure } from '../harness/baseline.ts';
+import { countFigure, growthOf, OURS, rateFigure, type Side, type Turn, type Workload } from '../harness/bench.ts';
 import { type Catalog, openCatalog } from '../harness/catalog.ts';
 import { checkEach } from '../harness/checks.ts';
-import { runConnector } from '../harness/connector.ts';
+import { CONNECTOR, runConnector } from '../harness/connector.ts';
 import { deltaRsPython, generated } from '../harness/inputs.ts';
 import { commandRunner } from '../harness/lakeline.ts';
 import { keptBucket } from '../harness/stack.ts';
@@ -77,15 +78,32 @@ const theirs: Side = async (turn) => {
   );
 };
 
-export const sync = twoPasses(
+const besidePeer = twoPasses(
   '1,000 small Delta tables, beside the official connector',
   ours(true),
   theirs,
   smallTables,
 );
 
+export const sync: Workload = {
+  ...besidePeer,
+  sides: (options) => ({ ...besidePeer.sides(options), ...baselineSide(options, ours(true)) }),
+  figures: (of) => [
+    ...PASSES.map((pass) => rateFigure(pass, of(OURS, pass), of(CONNECTOR, pass), pass === 'first pass' ? 15 : 5)),
+    cpuFigure('first pass', of(OURS, 'first pass'), of(BASELINE, 'first pass'), { atMost: 0.5 }),
+    countFigure(
+      'second pass: calls a table',
+      of(OURS, 'second pass'),
+      ({ calls, units }) => Number(calls) / units,
+      0.1,
+    ),
+    countFigure('second pass: writes', of(OURS, 'second pass'), ({ writes }) => writes, 0),
+  ],
+};
+
 export const growSync = growthOf('sync', {
   run: ours(false),
   passes: PASSES,
+  underMib: 200,
   prepare: (turn) => smallTables(turn, false),
 });
