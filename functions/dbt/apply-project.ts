@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import type { Claim } from '../../shared/claims/claim.ts';
+import type { Dataset } from '../../shared/claims/dataset.ts';
 import type { Problem } from '../../shared/claims/problems.ts';
 import type { TestRecord } from '../../shared/claims/record.ts';
 import { withOwnCases } from '../../shared/claims/test-cases.ts';
@@ -119,6 +120,7 @@ async function applyNodes(job: Job, project: Project, memory: Memory, artifacts:
   // Each file of a run sends a notification. These digests of the last applied nodes let repeats skip the catalog.
   const before = new Map(await readCheckpoint<[string, string][]>(clients.ledger, appliedKey(project)));
   const applied = new Map<string, string>();
+  const settled = new Set<Dataset>();
   let done = 0;
 
   async function applyChunk(chunk: Known[]): Promise<void> {
@@ -138,9 +140,11 @@ async function applyNodes(job: Job, project: Project, memory: Memory, artifacts:
     await engine.apply(`${project.key}: ${chunk[0]?.node.id}`, async () => ({
       claims,
       records,
+      settled,
       askAgain: job.comparesAll,
     }));
     for (const [id, mark] of marks) applied.set(id, mark);
+    for (const { facts } of claims) if (facts[0]) settled.add(facts[0].dataset);
     done += chunk.length;
     progress(done, memory.nodes.size);
   }

@@ -45,6 +45,8 @@ export interface Findings {
   withdrawn?: Withdrawal;
   /** Further ledger writes for the same transaction, such as records to forget. */
   writes?: Write[];
+  /** Datasets that this run of the function has applied already. They are left alone where they are only upstream. */
+  settled?: ReadonlySet<Dataset>;
   /** Further datasets to apply again. */
   datasets?: Dataset[];
   /** Further entities to compare with the claims on them. */
@@ -169,7 +171,9 @@ export class Engine {
     const commit = async (): Promise<{ work: Work; focus: Focus }> => {
       const stored = await claimWrites(ledger, claims);
       const named = unique([
-        ...stored.datasets,
+        ...stored.datasets.filter(
+          (one) => !findings.settled?.has(one) || stored.facts.some(({ dataset }) => dataset === one),
+        ),
         ...found.map((record) => record.dataset),
         ...(findings.datasets ?? []),
       ]);
