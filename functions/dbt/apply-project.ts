@@ -15,19 +15,16 @@ import type { Expression } from '../../shared/sql/tree.ts';
 import { chunksOf, digest, groupBy } from '../../shared/util/collections.ts';
 import { Unavailable } from '../../shared/util/errors.ts';
 import { claimOn, NodeFacts } from './claims.ts';
-import { listWrongDates, reconcileDates } from './dates.ts';
-import { elsewhereIn, elsewhereProblem } from './environment.ts';
 import type { Known } from './known.ts';
-import { learn, type Memory, memoryWrites, onlyNodesOf, recall, withNodes } from './memory.ts';
+import { type Learned, learnRun } from './learn-run.ts';
+import { type Memory, memoryWrites, recall, withNodes } from './memory.ts';
 import { Naming } from './naming.ts';
 import { PIPELINE, pipelineFindings, runsWithdrawn } from './pipeline.ts';
 import type { Project, Setup } from './project.ts';
 import { keeperOf } from './test-cases.ts';
-import { testsIn } from './test-records.ts';
 
 const NODES_IN_CHUNK = 25;
 const CHUNKS_AT_ONCE = 8;
-const NODES_IN_COMMIT = 500;
 
 export interface Job {
   context: Context;
@@ -49,32 +46,18 @@ interface Applied {
  * Merges one folder into its project's memory, and applies the result. The project's lock is held to the end, so a call
  * that waited for another returns only when both are done. Another environment's run is only listed as a problem.
  */
-export async function applyRun(job: Job, read: Artifacts, { project, options }: Setup): Promise<Applied> {
-  const { clients, engine } = job.context;
+export async function applyRun(job: Job, take: () => Artifacts, setup: Setup): Promise<Applied> {
+  const [{ engine }, { project }] = [job.context, setup];
   return engine.apply(project.key, async (): Promise<Findings & Applied> => {
-    const before = await recall(clients.ledger, project, read.manifest);
-    const elsewhere = elsewhereIn(before, read);
-    if (before && elsewhere && !elsewhere.takesOver) {
-      const { subject, problem } = elsewhereProblem(project, elsewhere);
-      await engine.apply(subject, async () => ({ problems: [problem] }));
-      return { memory: before, refusal: problem };
-    }
-    if (elsewhere) await engine.apply(`${project.key}, runs`, () => runsWithdrawn(clients.ledger, project));
-    const { known, artifacts, dates } = reconcileDates(before && elsewhere ? onlyNodesOf(before) : before, read);
-    await listWrongDates(job.context, project, before, read);
-    const memory = { ...learn(known, artifacts, options), dates };
-    // Store the memory before any claim, so that a crash leaves no claim that the project does not know of.
-    const writes = memoryWrites(project, before, memory);
-    // A run that breaks off between commits is learned again. Times that have moved would not move again.
-    const size = known === before ? memory.left.length + NODES_IN_COMMIT : writes.length;
-    for (const checkpoints of chunksOf(writes, size))
-      await engine.apply(`${project.key}, memory`, async () => ({ checkpoints }));
-    const findings = await applyNodes(job, project, memory, artifacts);
+    // The memory is stored before any claim, so that a crash leaves no claim that the project does not know of.
+    const learned = await learnRun(job.context, take, setup);
+    if ('refusal' in learned) return learned;
+    const { memory, superseded, invocations } = learned;
+    const findings = await applyNodes(job, project, learned);
     await eachChunk(job, project, [PIPELINE], async () => {
-      await engine.apply(`${project.key}, runs`, () => pipelineFindings(job.context, project, memory, artifacts));
+      await engine.apply(`${project.key}, runs`, () => pipelineFindings(job.context, project, memory, invocations));
     });
     const forgotten = memoryWrites(project, memory, { ...memory, left: await withdraw(job, project, memory.left) });
-    const superseded = artifacts.manifest.at < memory.at;
     return { ...findings, memory, superseded, checkpoints: [...(findings.checkpoints ?? []), ...forgotten] };
   });
 }
@@ -95,7 +78,7 @@ export async function withdrawProject(job: Job, project: Project, manifest: File
   });
 }
 
-async function applyNodes(job: Job, project: Project, memory: Memory, artifacts: Artifacts): Promise<Findings> {
+async function applyNodes(job: Job, project: Project, { memory, superseded, tests }: Learned): Promise<Findings> {
   const { clients, progress } = job.context;
   const naming = new Naming(clients.config, project.service);
   const relations = [...memory.nodes.values()].flatMap(({ node }) => node.relation ?? []);
@@ -108,15 +91,13 @@ async function applyNodes(job: Job, project: Project, memory: Memory, artifacts:
       throw error;
     });
   const nodeFacts = new NodeFacts({ clients, parse, project, memory, naming, seen, doubtful });
-  const tests = testsIn(artifacts, naming);
   // An older run contributes only its test results, and only for tables that are still in the project.
-  const isOlder = artifacts.manifest.at < memory.at;
   const named = await withOwnCases(clients.ledger, tests.records, (contest) => keeperOf(clients, project, contest));
   const unsent = groupBy(
-    named.filter(({ result }) => result || !isOlder),
+    named.filter(({ result }) => result || !superseded),
     ({ dataset }) => dataset,
   );
-  const problems = [...doubtful.values(), ...(isOlder ? [] : tests.problems)];
+  const problems = [...doubtful.values(), ...(superseded ? [] : tests.problems)];
   // Each file of a run sends a notification. These digests of the last applied nodes let repeats skip the catalog.
   const before = new Map(await readCheckpoint<[string, string][]>(clients.ledger, appliedKey(project)));
   const applied = new Map<string, string>();

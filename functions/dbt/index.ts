@@ -22,6 +22,7 @@ import { SqlParser } from '../../shared/sql/parser.ts';
 import { parseLocation } from '../../shared/storage/location.ts';
 import { applyRun, type Job, withdrawProject } from './apply-project.ts';
 import { forgetProjects, withdrawProjects } from './forget.ts';
+import { handingOver } from './learn-run.ts';
 import { setupFor } from './project.ts';
 import { recheckProjects } from './recheck.ts';
 import { parkForRetry } from './retry.ts';
@@ -112,19 +113,24 @@ async function applyFolder(
   projects: Map<string, number>,
 ): Promise<Answer['runs'][number]> {
   const { context, onFailure } = tools;
-  const artifacts = await readArtifacts(context.clients.storage, folder, onFailure);
-  const setup = await setupFor(context, artifacts, service);
+  const { setup, date, take } = await readArtifacts(context.clients.storage, folder, onFailure).then(
+    async (artifacts) => ({
+      setup: await setupFor(context, artifacts, service),
+      date: artifacts.dates.manifest,
+      take: handingOver(artifacts),
+    }),
+  );
   const { project, misplaced } = setup;
   let setback: string | undefined;
   const onSetback = (reason: string): void => {
     setback = reason;
   };
   const job = { ...tools, onSetback, comparesAll: context.manual && !projects.has(project.key) };
-  const { memory, refusal, superseded = false } = await applyRun(job, artifacts, setup);
+  const { memory, refusal, superseded = false } = await applyRun(job, take, setup);
   if (setback) await parkForRetry(context, project, { location: folder.location, service }, setback);
   const run = { location: folder.location, project: project.name, service: project.service };
   if (refusal) return { ...run, superseded: false, refusal: `${refusal.message}. ${refusal.fix}` };
-  if (misplaced) await withdrawProject(job, misplaced, artifacts.dates.manifest);
+  if (misplaced) await withdrawProject(job, misplaced, date);
   projects.set(project.key, memory.nodes.size);
   return { ...run, superseded };
 }

@@ -17,7 +17,7 @@ import type { Known } from './known.ts';
 import type { Memory } from './memory.ts';
 import { Naming } from './naming.ts';
 import type { Project } from './project.ts';
-import { statusOf } from './run-status.ts';
+import { type Outcome, statusOf } from './run-status.ts';
 
 const MOST_TASKS = 1000;
 
@@ -28,15 +28,33 @@ interface Reported extends Pick<RunRecord, 'dataset' | 'runId' | 'revision'> {
   tasks: number;
 }
 
-/** The pipeline, and the runs of these artifacts that are new. Nothing, for a project that has never run. */
+/** What a folder's results say of dbt's invocations. */
+export interface Invocations {
+  projectId: string;
+  results: (Outcome & { runId: string; isHere: boolean })[];
+}
+
+export function invocationsIn({ manifest: { projectId, entries }, results }: Artifacts): Invocations {
+  const ran = results.filter(({ status }) => status !== undefined);
+  return {
+    projectId,
+    results: ran.map(({ id, runId, at, startedAt, status, message, relation }) => {
+      // A developer's results may lie beside production's manifest until their own arrives.
+      const isHere = relation === undefined || relation === (entries.get(id)?.relation_name ?? relation);
+      return { id, runId, at, startedAt, status, message, isHere };
+    }),
+  };
+}
+
+/** The pipeline, and those of these runs that are new. Nothing, for a project that has never run. */
 export async function pipelineFindings(
   { clients, manual }: Context,
   project: Project,
   memory: Memory,
-  { manifest, results }: Artifacts,
+  { projectId, results }: Invocations,
 ): Promise<Findings> {
   const { config, ledger } = clients;
-  const dataset: Dataset = jobDataset(`dbt:${project.service}`, project.name ?? manifest.projectId);
+  const dataset: Dataset = jobDataset(`dbt:${project.service}`, project.name ?? projectId);
   const naming = new Naming(config, project.service);
   const isExcluded = ({ node: { relation } }: Known): boolean =>
     relation !== undefined && coveringTable(config, { type: 'table', fqn: naming.fqnOf(relation) }) !== undefined;
@@ -45,16 +63,13 @@ export async function pipelineFindings(
   const tasks = tasksOf(built.filter(({ node }) => !excluded.has(node.id)));
 
   const [records, rows]: [RunRecord[], Checkpoint[]] = [[], []];
-  const ran = results.filter(({ id, status }) => status !== undefined && !excluded.has(id));
+  const ran = results.filter(({ id }) => !excluded.has(id));
   for (const [runId, all] of coveringDataset(config.exclude, dataset) ? [] : groupBy(ran, (one) => one.runId)) {
     const own = uniqueBy(all, ({ id }) => id);
     const builds = own.filter(
       ({ id }) => memory.nodes.has(id) && !id.startsWith('source.') && !id.startsWith('exposure.'),
     );
-    // A developer's results may lie beside production's manifest until their own arrives.
-    const isHere = ({ id, relation }: (typeof own)[number]): boolean =>
-      relation === undefined || relation === (manifest.entries.get(id)?.relation_name ?? relation);
-    if (builds.length === 0 || !builds.every(isHere)) continue;
+    if (builds.length === 0 || !builds.every(({ isHere }) => isHere)) continue;
     const status = statusOf(
       own.filter(({ id }) => !id.startsWith('source.')),
       tasks,

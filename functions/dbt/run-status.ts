@@ -9,10 +9,12 @@ const LONGEST_TRACE = 8000;
 /** An incremental model is a `partial success` if some of its batches failed. */
 const FAILURES = ['error', 'fail', 'runtime error', 'partial success'];
 
+export type Outcome = Pick<Result, 'id' | 'at' | 'startedAt' | 'status' | 'message'>;
+
 /** One invocation of dbt as a pipeline's run. `tasks` has each task's name, by the id of its node. */
-export function statusOf(results: Result[], tasks: Map<string, string>): RunRecord['status'] {
-  const startOf = ({ startedAt, at }: Result): number => Math.min(startedAt ?? at, at);
-  const nameOf = ({ id }: Result): string => tasks.get(id) ?? id;
+export function statusOf(results: Outcome[], tasks: Map<string, string>): RunRecord['status'] {
+  const startOf = ({ startedAt, at }: Outcome): number => Math.min(startedAt ?? at, at);
+  const nameOf = ({ id }: Outcome): string => tasks.get(id) ?? id;
   // A failed test or hook fails the invocation too, but a model says more about why.
   const failures = results
     .filter((result) => outcomeOf(result) === 'Failed')
@@ -36,6 +38,6 @@ export function statusOf(results: Result[], tasks: Map<string, string>): RunReco
   };
 }
 
-function outcomeOf({ status = '' }: Result): ExecutionStatus {
+function outcomeOf({ status = '' }: Outcome): ExecutionStatus {
   return FAILURES.includes(status) ? 'Failed' : ['success', 'warn'].includes(status) ? 'Successful' : 'Skipped';
 }

@@ -89,7 +89,7 @@ export class SqlParser {
       eval: true,
       execArgv: [],
       workerData: this.library ?? import.meta.resolve('@polyglot-sql/sdk'),
-      resourceLimits: { maxOldGenerationSizeMb: 512 },
+      resourceLimits: { maxOldGenerationSizeMb: 512, maxYoungGenerationSizeMb: 6 },
     }).on('error', () => {});
     const signal = AbortSignal.timeout(this.longestMs);
     try {
