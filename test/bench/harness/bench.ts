@@ -92,14 +92,12 @@ interface Growth {
   run: Side;
   passes: string[];
   prepare: Workload['prepare'];
-  /** The whole input must be in memory. */
-  holdsInput?: boolean;
   /** The limit on memory, if not a worker's. */
   underMib?: number;
 }
 
 /** Our side of a workload, at its size and at `--growth` times that. */
-export function growthOf(name: string, { run, passes, prepare, holdsInput, underMib = WORKER_MIB }: Growth): Workload {
+export function growthOf(name: string, { run, passes, prepare, underMib = WORKER_MIB }: Growth): Workload {
   return {
     summary: `${name}, at its size and at ten times that`,
     sides: ({ growth }) => ({ small: { run }, large: { run, grown: growth } }),
@@ -111,7 +109,7 @@ export function growthOf(name: string, { run, passes, prepare, holdsInput, under
         const peaks = large.map(({ peakMib }) => Number(peakMib));
         return [
           figureOf(`${prefix}time, large over small`, times, { atMost: (growth * 11) / 10 }),
-          figureOf(`${prefix}peak MiB, large`, peaks, holdsInput ? undefined : { under: underMib }, 'every'),
+          figureOf(`${prefix}peak MiB, large`, peaks, { under: underMib }, 'every'),
         ];
       }),
   };

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import type { Json } from '../../support/catalog.ts';
-import { growthOf, type Side, type Turn } from '../harness/bench.ts';
+import { countFigure, growthOf, OURS, rateFigure, type Side, type Turn, type Workload } from '../harness/bench.ts';
 import { type Catalog, createTables, openCatalog } from '../harness/catalog.ts';
 import { checkEach, checkEdges } from '../harness/checks.ts';
-import { runConnector } from '../harness/connector.ts';
+import { CONNECTOR, runConnector } from '../harness/connector.ts';
 import { generated } from '../harness/inputs.ts';
 import { commandRunner } from '../harness/lakeline.ts';
 import { PASSES, twice, twoPasses } from './two-passes.ts';
@@ -62,6 +62,17 @@ const theirs: Side = async (turn) => {
   return twice(() => runConnector(catalog, source, turn.sized(MODELS)), check);
 };
 
-export const dbt = twoPasses('A dbt project of 1,000 models, beside the official ingestion', ours, theirs, project);
+export const dbt: Workload = {
+  ...twoPasses('A dbt project of 1,000 models, beside the official ingestion', ours, theirs, project),
+  figures(of) {
+    const [first, second] = [of(OURS, 'first pass'), of(OURS, 'second pass')];
+    return [
+      rateFigure('first pass', first, of(CONNECTOR, 'first pass'), 20),
+      countFigure('first pass: calls a model', first, ({ calls, units }) => Number(calls) / units, 10),
+      rateFigure('second pass', second, of(CONNECTOR, 'second pass'), 5),
+      countFigure('second pass: writes', second, ({ writes }) => writes, 0),
+    ];
+  },
+};
 
-export const growDbt = growthOf('dbt', { run: ours, passes: PASSES, prepare: project, holdsInput: true });
+export const growDbt = growthOf('dbt', { run: ours, passes: PASSES, prepare: project, underMib: 500 });
