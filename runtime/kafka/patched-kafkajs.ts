@@ -2,7 +2,6 @@
 import kafkajs from 'kafkajs';
 import ConsumerGroup from 'kafkajs/src/consumer/consumerGroup.js';
 import RequestQueue from 'kafkajs/src/network/requestQueue/index.js';
-import Encoder from 'kafkajs/src/protocol/encoder.js';
 import { readGzip, readLz4, readSnappy, readZstd, writeGzip } from './codecs.ts';
 
 // kafkajs knows only gzip, and one batch in another codec would stop its partition for good.
@@ -25,18 +24,6 @@ ConsumerGroup.prototype.fetch = function (this: ConsumerGroup, nodeId: string): 
   this.longPollMs ??= this.maxWaitTime;
   this.maxWaitTime = this.paused().length > 0 ? POLL_WHILE_PAUSED_MS : this.longPollMs;
   return fetchFrom.call(this, nodeId);
-};
-
-// kafkajs makes an encoder for each record, header and partition, and gives each a zeroed buffer of its own. Let them
-// start empty, and grow out of Node's pool. An encoder shows only the bytes that were written to it.
-const SMALLEST_BUFFER = 128;
-Encoder.nextPowerOfTwo = (): number => 0;
-Encoder.prototype.ensureAvailable = function (this: Encoder, length: number): void {
-  const needed = this.offset + length;
-  if (needed <= this.buf.length) return;
-  const larger = Buffer.allocUnsafe(Math.max(needed + SMALLEST_BUFFER, 2 * this.offset));
-  if (this.offset > 0) this.buf.copy(larger, 0, 0, this.offset);
-  this.buf = larger;
 };
 
 export { kafkajs };

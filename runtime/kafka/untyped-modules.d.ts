@@ -25,12 +25,3 @@ declare module 'kafkajs/src/consumer/consumerGroup.js' {
     fetch(nodeId: string): Promise<unknown>;
   }
 }
-
-declare module 'kafkajs/src/protocol/encoder.js' {
-  export default class Encoder {
-    static nextPowerOfTwo(value: number): number;
-    buf: Buffer;
-    offset: number;
-    ensureAvailable(length: number): void;
-  }
-}

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import type { Side, Turn, Workload } from '../harness/bench.ts';
 import { createTables, openCatalog } from '../harness/catalog.ts';
 import { figureOf, rateOf, ratios } from '../harness/figures.ts';
@@ -11,15 +12,25 @@ const SLOW_CATALOG = 20;
 /** Many jobs, so that their keys spread evenly over the partitions. */
 const spreadRuns = (turn: Turn) => lineageRuns(turn, turn.sized(RUNS), Infinity);
 
+/**
+ * The worker with the most jobs ends last, and a hash of their names decides which that is. So each round after the
+ * first names the jobs anew, alike on both sides.
+ */
 function inGroupOf(count: number): Side {
+  let round = 0;
   return async (turn) => {
+    const prefix = ++round === 1 ? 'load_' : `load${round}_`;
+    const renamed = (text: string) => text.replaceAll('load_', prefix);
     const [input, catalog] = [await spreadRuns(turn), await openCatalog(turn, SLOW_CATALOG * turn.options.latencyMs)];
     await createTables(catalog, input.expected);
     const workers = await openWorkers(turn, catalog, ['lineage']);
     for (let started = 0; started < count; started++) await workers.start();
     await workers.untilBalanced();
-    const sample = await workers.drain(input.runs, () => workers.kafka.sendFile(workers.inbox, input.file));
-    await checkRuns(catalog, input, input.runs);
+    const lines = renamed(readFileSync(input.file, 'utf8')).trimEnd().split('\n');
+    const records = lines.map((value) => ({ value }));
+    const sample = await workers.drain(input.runs, () => workers.kafka.send(workers.inbox, records));
+    const expected = { ...input.expected, jobs: input.expected.jobs.map(renamed) };
+    await checkRuns(catalog, { ...input, expected }, input.runs);
     return { '': sample };
   };
 }
