@@ -24,7 +24,7 @@ import type { Project, Setup } from './project.ts';
 import { keeperOf } from './test-cases.ts';
 
 const NODES_IN_CHUNK = 25;
-const CHUNKS_AT_ONCE = 8;
+const CHUNKS_AT_ONCE = 16;
 
 export interface Job {
   context: Context;

@@ -1,4 +1,4 @@
-import { countFigure, OURS, rateFigure, type Side, type Turn, type Workload } from '../harness/bench.ts';
+import { OURS, type Side, type Turn, type Workload } from '../harness/bench.ts';
 import { CONNECTOR, connectorPython } from '../harness/connector.ts';
 import type { Sample } from '../harness/figures.ts';
 
@@ -19,14 +19,10 @@ export function twoPasses(
   ours: Side,
   theirs: Side,
   input: (turn: Turn) => Promise<unknown>,
-): Workload {
+): Omit<Workload, 'figures'> {
   return {
     summary,
     sides: () => ({ [OURS]: { run: ours }, [CONNECTOR]: { run: theirs, isPeer: true } }),
     prepare: (turn, isPeer) => Promise.all([input(turn), isPeer && connectorPython()]),
-    figures: (of) => [
-      ...PASSES.map((pass) => rateFigure(pass, of(OURS, pass), of(CONNECTOR, pass), 5)),
-      countFigure('second pass: writes', of(OURS, 'second pass'), ({ writes }) => writes, 0),
-    ],
   };
 }
