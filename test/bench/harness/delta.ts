@@ -78,8 +78,13 @@ export async function newTable(turn: Turn) {
 export const fqnAt = ({ services }: Catalog, location: string) =>
   `${services.delta}.default.${location.slice('s3://'.length).replace('/', '.')}`;
 
-export async function checkTotals(catalog: Catalog, location: string, truth: Json): Promise<void> {
-  const table = await catalog.client.table(fqnAt(catalog, location));
+export async function checkTotals(
+  catalog: Catalog,
+  location: string,
+  truth: Json,
+  fqn = fqnAt(catalog, location),
+): Promise<void> {
+  const table = await catalog.client.table(fqn);
   const { deltaVersion, deltaFileCount, deltaSizeBytes, deltaRowCount } = table?.extension ?? {};
   const held = {
     version: deltaVersion,

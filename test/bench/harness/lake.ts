@@ -1,16 +1,19 @@
 import { uniqueName } from '../../support/lakeline.ts';
 import type { Turn } from './bench.ts';
+import type { Catalog } from './catalog.ts';
 import { checkEach } from './checks.ts';
-import { appendText, commitKey, notificationOf } from './delta.ts';
+import { afterAppends, appendText, checkTotals, commitKey, notificationOf } from './delta.ts';
 
-export const WIDE = 20;
+const WIDE = 20;
+
+const folderOf = (table: number) => `db${table % 100}.db/t${table}`;
 
 /** Delta tables on MinIO, in a bucket that goes when the turn ends. */
 export async function newLake(turn: Turn) {
   const [{ s3, env }, Bucket] = [await turn.stack.minio(), uniqueName('bench')];
   const commits = new Map<number, number>();
-  const locationOf = (table: number) => `s3://${Bucket}/t${table}`;
-  const keyOf = (table: number, version: number) => `t${table}/${commitKey(version)}`;
+  const locationOf = (table: number) => `s3://${Bucket}/${folderOf(table)}`;
+  const keyOf = (table: number, version: number) => `${folderOf(table)}/${commitKey(version)}`;
   await s3.createBucket({ Bucket });
   turn.defer(async () => {
     const keys = [...commits].flatMap(([table, count]) => Array.from({ length: count }, (_, at) => keyOf(table, at)));
@@ -19,9 +22,16 @@ export async function newLake(turn: Turn) {
   });
   return {
     env,
-    locationOf,
-    /** How many commits each table has. */
-    commits,
+    /** Every table shows all its commits. */
+    check: (catalog: Catalog) =>
+      checkEach(commits, ([table, count]) =>
+        checkTotals(
+          catalog,
+          locationOf(table),
+          afterAppends(count),
+          `${catalog.services.hive}.default.db${table % 100}.t${table}`,
+        ),
+      ),
     /** Writes a table's next commit, and gives MinIO's notification of it. */
     async commit(table: number): Promise<{ value: string }> {
       const version = commits.get(table) ?? 0;

@@ -20,10 +20,12 @@ export async function lakelineEnv(
   ledger: 'sqlite' | 'postgres',
   more: Env = {},
 ): Promise<Env> {
+  // A baseline may be from before REST catalogs, and would refuse that key.
+  const { icebergRest: _, ...released } = catalog.services;
   return cleanEnv({
     ...catalog.env,
     LAKELINE_LEDGER: (turn.options.ledger ?? ledger) === 'postgres' ? await turn.stack.newDatabase() : tempLedger(),
-    LAKELINE_CONFIG: tempConfig({ services: catalog.services }),
+    LAKELINE_CONFIG: tempConfig({ services: turn.cli ? released : catalog.services }),
     ...more,
   });
 }

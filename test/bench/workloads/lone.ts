@@ -5,8 +5,6 @@ import { chunksOf } from '../../../shared/util/collections.ts';
 import { BASELINE, baselineSide, cpuFigure } from '../harness/baseline.ts';
 import { countFigure, OURS, type Side, type Turn, type Workload } from '../harness/bench.ts';
 import { CALLS_AT_ONCE, createTables, openCatalog } from '../harness/catalog.ts';
-import { checkEach } from '../harness/checks.ts';
-import { afterAppends, checkTotals } from '../harness/delta.ts';
 import type { Sample } from '../harness/figures.ts';
 import { newLake } from '../harness/lake.ts';
 import { meteredLedger } from '../harness/ledger-meter.ts';
@@ -44,7 +42,7 @@ const oneByOne: Side = async (turn) => {
     return { ...sample, ...ledger.take() };
   }
   const commit = await pass(async (table) => [await lake.commit(table)]);
-  await checkEach(lake.commits, ([table, count]) => checkTotals(catalog, lake.locationOf(table), afterAppends(count)));
+  await lake.check(catalog);
   const run = await pass(async () => runs.shift() ?? []);
   await checkRuns(catalog, input, input.runs);
   return { commit, run };
