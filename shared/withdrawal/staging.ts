@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import type { StoredClaim } from '../claims/claim.ts';
-import type { Dataset } from '../claims/dataset.ts';
+import { CATALOG, type Dataset, parseDataset } from '../claims/dataset.ts';
 import { MISDATED, type Problem } from '../claims/problems.ts';
 import { records } from '../claims/record.ts';
 import { claims } from '../claims/store.ts';
@@ -28,7 +28,13 @@ export async function resumeAll({ engine, fail, progress }: Context, staged: Wor
     });
     progress(++done, due.length);
   };
-  await pMap(due, resume, { concurrency: AT_ONCE });
+  // A schema can go only after its tables.
+  const [schemas, others] = [due.filter(isOfSchema), due.filter((work) => !isOfSchema(work))];
+  for (const some of [others, schemas]) await pMap(some, resume, { concurrency: AT_ONCE });
+}
+
+function isOfSchema({ datasets }: Work): boolean {
+  return datasets.map(parseDataset).some((one) => one.kind === 'name' && one.namespace === `${CATALOG}databaseSchema`);
 }
 
 /** Forgets each claim that passes the test, with its scope's checkpoint and problems, and its datasets' profiles. */
