@@ -137,6 +137,11 @@ interface OperationOn<Data, Given extends Context> {
   readOnly?: true;
   /** Whether this input asks only for a plan, and so runs as a dry run. */
   onlyPlans?(data: Data): boolean;
+  /**
+   * A run is short and takes one step at a time, so all of it is one unit of work in the ledger. Its reads may be
+   * answered from the time that it last took a lock or stored findings.
+   */
+  brief?: true;
   /** The result is the reply to a manual call. */
   run(data: Data, context: Given): Promise<object | undefined>;
 }

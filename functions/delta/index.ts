@@ -2,9 +2,11 @@ import * as z from 'zod';
 import { createEvent, type LakeEvent } from '../../events/envelope.ts';
 import { s3Location } from '../../events/requests.ts';
 import { DELTA_LOG_CHANGED, deltaEventsFor, objectChangesIn } from '../../events/s3.ts';
+import { checkpoints } from '../../shared/claims/checkpoint.ts';
 import type { Fact } from '../../shared/claims/claim.ts';
 import { checkBucket } from '../../shared/config/buckets.ts';
 import { MOVED } from '../../shared/engine/moves/moved-names.ts';
+import { indexReads } from '../../shared/engine/state/read-ahead.ts';
 import type { Work } from '../../shared/engine/state/work.ts';
 import type { LakeFunction } from '../../shared/function.ts';
 import { whyLeftOut } from '../../shared/resolver/exclusions.ts';
@@ -14,7 +16,7 @@ import { parseLocation } from '../../shared/storage/location.ts';
 import { otherLocations } from '../../shared/tracking/other-locations.ts';
 import { recheckFolders } from '../../shared/withdrawal/recheck.ts';
 import { forgetClaims, forgetLetters } from '../../shared/withdrawal/staging.ts';
-import { lookAtLog } from './look.ts';
+import { type Look, lookAtLog } from './look.ts';
 
 /** A sweep's event may wait, or be parked. After this long, what it saw in the catalog is asked again. */
 const LISTED_MS = 60 * 60 * 1000;
@@ -38,6 +40,7 @@ export const delta: LakeFunction<Data> = {
   coalesces: true,
   isHint: ({ listed }): boolean => listed === undefined,
   urgent: true,
+  brief: true,
   adapt(event): LakeEvent[] | undefined {
     const changes = objectChangesIn(event);
     return changes && deltaEventsFor(changes);
@@ -63,11 +66,14 @@ export const delta: LakeFunction<Data> = {
       return { location, version: null };
     }
     checkBucket(clients.config, location);
-    const { version, newIdentity } = await engine.apply(deltaScope(location), async () => ({
+    const scope = deltaScope(location);
+    const look = async (): Promise<Look> => ({
       ...(await lookAtLog(clients, location, manual)),
       askAgain: sweep === true || manual,
       listed: listed && Date.now() - context.eventTime < LISTED_MS ? { ...listed, location } : undefined,
-    }));
+    });
+    const expected = [checkpoints.withKeys([scope]), ...indexReads([location])];
+    const { version, newIdentity } = await engine.apply(scope, look, expected);
     for (const other of newIdentity ? await otherLocations(clients, location, newIdentity) : []) {
       const data = { location: other };
       await context.emit(createEvent({ type: DELTA_LOG_CHANGED, source: '/lakeline/delta', key: other, data }));

@@ -22,17 +22,24 @@ export function runOf({ config }: Clients, event: LineageEvent): RunRef {
   return { id: event.run?.runId ?? `static ${event.eventTime}`, job };
 }
 
-/** The event's `root` facet if it has one. Older producers name only the parent, whose root we may know. */
-export async function rootOf({ config, ledger }: Clients, event: LineageEvent, own: RunRef): Promise<Root> {
-  const refTo = ({ run, job }: { run: { runId: string }; job: Identifier }): RunRef => ({
-    id: run.runId,
-    job: steadyJob(config, job),
-  });
+function refTo({ config }: Clients, { run, job }: { run: { runId: string }; job: Identifier }): RunRef {
+  return { id: run.runId, job: steadyJob(config, job) };
+}
+
+/** The root by the event alone. Undefined if it names only a parent. */
+export function statedRoot(clients: Clients, event: LineageEvent): Root | undefined {
   const parent = parentOf(event);
-  const stated = parent?.root && refTo(parent.root);
+  return parent ? parent.root && refTo(clients, parent.root) : runOf(clients, event);
+}
+
+/** The event's `root` facet if it has one. Older producers name only the parent, whose root we may know. */
+export async function rootOf(clients: Clients, event: LineageEvent, own: RunRef): Promise<Root> {
+  const { ledger } = clients;
+  const parent = parentOf(event);
+  const stated = parent?.root && refTo(clients, parent.root);
   const known =
-    stated ?? (event.run && (await readCheckpoint<Run>(ledger, runKey(parent ? refTo(parent) : own)))?.root);
-  if (!known) return parent ? { ...refTo(parent), provisional: true } : own;
+    stated ?? (event.run && (await readCheckpoint<Run>(ledger, runKey(parent ? refTo(clients, parent) : own)))?.root);
+  if (!known) return parent ? { ...refTo(clients, parent), provisional: true } : own;
   // That root may have sent an event since, which named a parent of its own.
   const above = known.id === own.id ? undefined : (await readCheckpoint<Run>(ledger, runKey(known)))?.root;
   return above && (!stated || above.id !== known.id) ? above : known;

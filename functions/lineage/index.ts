@@ -18,6 +18,7 @@ export const lineage: LakeFunction<LineageEvent> = {
   eventType: OPENLINEAGE_RECEIVED,
   input: lineageEvent,
   keyOf: rootJobKey,
+  brief: true,
   adapt: (event): LakeEvent[] | undefined =>
     isOpenLineage(event.data) ? [{ ...event, type: OPENLINEAGE_RECEIVED }] : undefined,
   run: (event, context): Promise<undefined> => runAll([event], context),

@@ -1,5 +1,5 @@
 import { OWN_PRODUCER } from '../../events/notices.ts';
-import { type LineageEvent, parentOf } from '../../events/openlineage.ts';
+import type { LineageEvent } from '../../events/openlineage.ts';
 import { checkpoints, readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
 import type { Findings } from '../../shared/engine/engine.ts';
@@ -10,9 +10,9 @@ import { coveringJob } from '../../shared/resolver/selection.ts';
 import { identify } from '../../shared/sources/openlineage/identify.ts';
 import { uniqueBy } from '../../shared/util/collections.ts';
 import { yieldToUrgent } from '../../shared/util/event-loop.ts';
-import { jobsIn, orphanCheckpoint, placeOrphans, rootOf, runOf, withOrphans } from './ancestry.ts';
-import { dated, datingKeys, listWrongDates, outdatedGuesses } from './dates/dating.ts';
-import { DATES_CHECKED, hasFutureDates, repairFutureDates } from './dates/future-dates.ts';
+import { jobsIn, orphanCheckpoint, placeOrphans, rootOf, runOf, statedRoot, withOrphans } from './ancestry.ts';
+import { dated, listWrongDates, outdatedGuesses } from './dates/dating.ts';
+import { hasFutureDates, repairFutureDates } from './dates/future-dates.ts';
 import { redate } from './dates/redate.ts';
 import { withCasesById } from './event/assertions.ts';
 import { mayRename } from './event/renames.ts';
@@ -22,7 +22,7 @@ import { noteUnreadableFacets, withoutDoubtfulRewrites } from './event/unreadabl
 import { findingsOf } from './findings.ts';
 import { afterRename } from './history/findings.ts';
 import { pipelineOf, pipelineScope } from './pipeline/pipeline.ts';
-import { rootRunKey, timestampKey } from './pipeline/status-findings.ts';
+import { readsAfter, readsToFold } from './read-ahead.ts';
 import { reparent, rootsAgain } from './reparent.ts';
 
 interface Placed {
@@ -44,23 +44,22 @@ type Turn = Findings & { folded?: Folded[]; renamed?: Dataset[]; isMisdated?: tr
  * Applies the leading events of one root job in one transaction and one catalog visit, so a queued START and COMPLETE
  * cost one write. Returns how many events it consumed: 0 if stored times had to be corrected first.
  */
-export async function applyFirst(
-  [head, ...rest]: [LineageEvent, ...LineageEvent[]],
-  context: Context,
-): Promise<number> {
-  const first = await place(context.clients, head);
+export async function applyFirst(events: [LineageEvent, ...LineageEvent[]], context: Context): Promise<number> {
+  const [{ clients }, [head]] = [context, events];
+  // The root that an event states is nearly always the real one, which is checked under its lock.
+  const stated = statedRoot(clients, head);
+  const taken = stated ? await applyUnder(placeUnder(clients, head, stated), events, context) : 0;
+  return taken || applyUnder(await place(clients, head), events, context);
+}
+
+async function applyUnder(first: Placed, queued: LineageEvent[], context: Context): Promise<number> {
+  const events = first.standsAlone ? [first.event] : queued;
   let taken = 0;
-  const {
-    folded = [],
-    renamed = [],
-    isMisdated,
-  } = await context.engine.apply(first.subject, async (): Promise<Turn> => {
+  const find = async (): Promise<Turn> => {
     const ledger = new CachingReader(context.clients.ledger);
     const clients = { ...context.clients, ledger };
     const folded: Folded[] = [];
     const stated = new Map<Dataset, string>();
-    const events = first.standsAlone ? [head] : [head, ...rest];
-    await ledger.getAll(checkpoints, likelyKeys(clients, events, first));
     if (await hasFutureDates(ledger, first.pipeline)) return { isMisdated: true };
     for (const event of events) {
       // Place even the first event again: its root may have gained a parent while we waited for the lock.
@@ -81,8 +80,11 @@ export async function applyFirst(
       records: await withCasesById(ledger, all.records ?? []),
       folded,
       renamed: folded.flatMap(({ run }) => run.renamed),
+      readsNext: readsAfter(folded),
     };
-  });
+  };
+  const expected = readsToFold(context.clients, events, first);
+  const { folded = [], renamed = [], isMisdated } = await context.engine.apply(first.subject, find, expected);
   if (isMisdated) await repairFutureDates(context);
 
   await listWrongDates(context, folded);
@@ -107,26 +109,16 @@ export async function applyFirst(
 }
 
 async function place(clients: Clients, event: LineageEvent): Promise<Placed> {
+  return placeUnder(clients, event, await rootOf(clients, event, runOf(clients, event)));
+}
+
+function placeUnder(clients: Clients, event: LineageEvent, root: Root): Placed {
   const own = runOf(clients, event);
-  const root = await rootOf(clients, event, own);
   const pipeline = event.job && pipelineOf(root);
   const subject = pipeline
     ? pipelineScope(pipeline)
     : `lineage dataset ${event.dataset && identify(clients.config, event.dataset)?.dataset}`;
   return { event, own, root, pipeline, subject, standsAlone: root.provisional === true || mayRename(event) };
-}
-
-/** The checkpoint keys that folding these events will probably read, to fetch them in one query. */
-function likelyKeys(clients: Clients, events: LineageEvent[], { pipeline, subject, root }: Placed): string[] {
-  const keys = events.flatMap((event) => {
-    const own = runOf(clients, event);
-    const rootId = parentOf(event)?.root?.run.runId ?? own.id;
-    const ofRun = pipeline
-      ? [runKey(own), runKey(root), rootRunKey(pipeline, rootId), timestampKey(pipeline, Date.parse(event.eventTime))]
-      : [];
-    return [...ofRun, ...datingKeys({ event, own, subject })];
-  });
-  return [DATES_CHECKED, subject, ...keys];
 }
 
 async function fold(placed: Placed, context: Context, stated: Map<Dataset, string>): Promise<Folded | undefined> {

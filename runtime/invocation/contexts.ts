@@ -35,7 +35,7 @@ export function buildContexts(
     exclude: callbacks.exclude,
     announced: wake,
     relay,
-    eventsOnCommit: (tables): Promise<LakeEvent[]> => eventsOnCommit(services, tables),
+    eventsOnCommit: (tables, ledger): Promise<LakeEvent[]> => eventsOnCommit({ ...services, ledger }, tables),
   });
   const engine = {
     apply: whole.apply.bind(whole),

@@ -4,6 +4,7 @@ import { jsonWithoutSecrets, withoutSecrets } from '../../events/secrets.ts';
 import { functionNamed } from '../../functions/index.ts';
 import type { LakeFunction } from '../../shared/function.ts';
 import { type DeadLetter, deadLetters } from '../../shared/ledger/dead-letters.ts';
+import type { Ledger } from '../../shared/ledger/ledger.ts';
 import { digest } from '../../shared/util/collections.ts';
 import { messageOf, stopsEverything } from '../../shared/util/errors.ts';
 import { Unsigned } from '../knative/signature.ts';
@@ -34,14 +35,14 @@ export function letterFor(fn: LakeFunction | undefined, event: LakeEvent, error:
 }
 
 /** Runs a function once. If a hint succeeds, an earlier dead letter for the same hint is removed. */
-export async function invokeAndUnpark(services: Services, job: Job, hooks: Callbacks): Promise<object | undefined> {
-  const { ledger } = services;
+export function invokeAndUnpark(services: Services, job: Job, hooks: Callbacks): Promise<object | undefined> {
   const { fn, event } = job;
   const startedAt = new Date();
-  const answer = await invoke(services, job, hooks);
-  const letter = fn.coalesces && (await ledger.get(deadLetters, letterIdOf(fn, event)));
-  if (letter && new Date(letter.parkedAt) <= startedAt) await ledger.commit([deadLetters.remove(letter)]);
-  return answer;
+  async function unpark(ledger: Ledger): Promise<void> {
+    const letter = await ledger.get(deadLetters, letterIdOf(fn, event));
+    if (letter && new Date(letter.parkedAt) <= startedAt) await ledger.commit([deadLetters.remove(letter)]);
+  }
+  return invoke(services, { ...job, afterwards: fn.coalesces && unpark }, hooks);
 }
 
 /** False for invalid data, and for a local folder: that may be on another machine, so a missing log proves nothing. */

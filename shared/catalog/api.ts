@@ -36,6 +36,16 @@ export function url(fixed: TemplateStringsArray, ...values: (string | number)[])
 export class Api {
   constructor(private readonly transport: Transport) {}
 
+  /** The same API, with `prepare` awaited before each call that is not a read. */
+  writingAfter(prepare: () => Promise<void>): Api {
+    const { transport } = this;
+    return new Api({
+      send: (call): Promise<Reply> =>
+        call.method === 'GET' ? transport.send(call) : prepare().then(() => transport.send(call)),
+      close: (): Promise<void> => transport.close(),
+    });
+  }
+
   /** Undefined on 404. */
   async get<Result>(path: string): Promise<Result | undefined> {
     const call: Call = { method: 'GET', path };

@@ -94,6 +94,11 @@ export type CatalogReader = Pick<Catalog, 'named' | 'search' | 'get' | 'edgesOf'
 export class Catalog {
   constructor(protected readonly api: Api) {}
 
+  /** The same catalog, with `prepare` awaited before each write. */
+  writingAfter(prepare: () => Promise<void>): Catalog {
+    return new Catalog(this.api.writingAfter(prepare));
+  }
+
   get<Result>(path: string): Promise<Result | undefined> {
     return this.api.get<Result>(path);
   }

@@ -11,6 +11,11 @@ export class DryRunCatalog extends Catalog {
   /** For each entity id, the edges changed so far; undefined once deleted. */
   private readonly edges: Map<string, Map<string, Edge | undefined>> = new Map();
 
+  /** It sends no write, so there is nothing to prepare. */
+  override writingAfter(): Catalog {
+    return this;
+  }
+
   override async named<Extra>(kind: Kind, fqn: string, fields?: string): Promise<(Entity & Extra) | undefined> {
     const own = this.entities.get(entityKey({ type: kind, fqn })) as (Entity & Extra) | undefined;
     return own ?? super.named<Extra>(kind, fqn, fields);

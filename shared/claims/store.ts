@@ -1,6 +1,7 @@
+import type { CachingReader } from '../ledger/caching-reader.ts';
 import { Collection } from '../ledger/collection.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
-import type { Write } from '../ledger/store.ts';
+import type { Read, Write } from '../ledger/store.ts';
 import { sameJson, unique } from '../util/collections.ts';
 import { yieldIfDue } from '../util/event-loop.ts';
 import { type Claim, combine, type Fact, type StoredClaim } from './claim.ts';
@@ -35,6 +36,17 @@ export function mentionsOf(ledger: LedgerReader, role: Role, targets: string[]):
   );
 }
 
+/** The rows that `mentionsOf` reads. */
+export function mentioning(role: Role, targets: string[]): Read {
+  return mentions.inGroups(targets.map((target) => `${role} ${target}`));
+}
+
+/** Has the view show only these scopes as having facts about the dataset. */
+export function assumeScopes(view: CachingReader, dataset: Dataset, scopes: string[]): void {
+  const assumed = scopes.map((scope): Mention => ({ role: 'subject', target: dataset, dataset, scope }));
+  view.assumeGroup(mentions, `subject ${dataset}`, assumed);
+}
+
 export async function claimsMentioning(ledger: LedgerReader, role: Role, targets: string[]): Promise<StoredClaim[]> {
   const scopes = (await mentionsOf(ledger, role, targets)).map((mention) => mention.scope);
   return ledger.getAll(claims, scopes);
@@ -47,23 +59,30 @@ export async function isMentioned(ledger: LedgerReader, datasets: Dataset[]): Pr
   return found.some((some) => some.length > 0);
 }
 
+/** A scope's facts before and after a claim. */
+export interface Revision {
+  scope: string;
+  before: Fact[];
+  after: Fact[];
+}
+
 /** The writes that store these claims, with the facts and datasets of both the new and the replaced claims. */
 export async function claimWrites(
   ledger: LedgerReader,
   incoming: Claim[],
-): Promise<{ writes: Write[]; facts: Fact[]; datasets: Dataset[]; revised: [before: Fact[], after: Fact[]][] }> {
+): Promise<{ writes: Write[]; facts: Fact[]; datasets: Dataset[]; revised: Revision[] }> {
   const scopes = incoming.map((claim) => claim.scope);
   const stored = new Map((await ledger.getAll(claims, scopes)).map((claim) => [claim.scope, claim]));
   const writes: Write[] = [];
   const datasets: Dataset[] = [];
-  const revised: [Fact[], Fact[]][] = [];
+  const revised: Revision[] = [];
   for (const claim of incoming) {
     const before = stored.get(claim.scope);
     await yieldIfDue();
     const after = combine(before, claim);
     await yieldIfDue();
     stored.set(claim.scope, after);
-    revised.push([before?.facts ?? [], after.facts]);
+    revised.push({ scope: claim.scope, before: before?.facts ?? [], after: after.facts });
     const [old, current] = [mentionsIn(before), mentionsIn(after)];
     for (const mention of [...old.values(), ...current.values()]) {
       datasets.push(mention.role === 'live' || mention.role === 'gone' ? mention.dataset : mention.target);
@@ -75,7 +94,8 @@ export async function claimWrites(
     for (const [key, mention] of old) if (!current.has(key)) writes.push(mentions.remove(mention));
     for (const [key, mention] of current) if (!old.has(key)) writes.push(mentions.put(mention));
   }
-  return { writes, facts: revised.flat(2), datasets: unique(datasets), revised };
+  const facts = revised.flatMap(({ before, after }) => [...before, ...after]);
+  return { writes, facts, datasets: unique(datasets), revised };
 }
 
 function mentionsIn(claim: StoredClaim | undefined): Map<string, Mention> {

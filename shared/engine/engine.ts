@@ -9,8 +9,9 @@ import { ANY_TABLE, type Dataset, entityIn } from '../claims/dataset.ts';
 import { type Problem, problemWrites } from '../claims/problems.ts';
 import { type CatalogRecord, records } from '../claims/record.ts';
 import { claimWrites } from '../claims/store.ts';
+import { restatedIn } from '../claims/witnesses.ts';
 import type { LedgerReader, Lock } from '../ledger/ledger.ts';
-import type { Write } from '../ledger/store.ts';
+import type { Read, Write } from '../ledger/store.ts';
 import type { Withdrawal } from '../ownership/last-applied.ts';
 import type { Listed } from '../resolver/listed.ts';
 import { unique, uniqueBy } from '../util/collections.ts';
@@ -22,7 +23,10 @@ import { listLocations } from './apply/list-locations.ts';
 import type { Hold } from './brake/holds.ts';
 import { expire } from './retention/expire.ts';
 import { announcementWrites, commitEvents } from './state/announcements.ts';
+import { inUnit } from './state/in-unit.ts';
+import { type Ahead, aheadOf, expectClaims, subjectReads } from './state/read-ahead.ts';
 import { newMemory, type Session } from './state/session.ts';
+import { witnessesOf } from './state/witnesses.ts';
 import { committedIn, type Focus, focusOn, isDue, remappedIn, type Work, workItems } from './state/work.ts';
 import { usableProperties } from './write/definitions.ts';
 
@@ -53,6 +57,14 @@ export interface Findings {
   entities?: EntityName[];
   /** The claims were derived from what their entities show, and are about those alone. */
   derived?: true;
+  /** Rows that a `brief` function will read once these are applied. They are fetched with the engine's. */
+  readsNext?: Read[];
+}
+
+interface Stored {
+  work: Work;
+  focus: Focus;
+  ahead: Ahead;
 }
 
 /** Stores claims and makes the catalog agree with them. */
@@ -64,29 +76,18 @@ export class Engine {
     return this.session.ledger;
   }
 
-  /** Holds the subject's lock from before `find` reads until its findings are stored, then applies them. */
-  async apply<Found extends Findings>(subject: string, find: () => Promise<Found>): Promise<Found> {
-    const { ledger } = this.session;
-    const { findings, work, focus, leftover } = await ledger.withLocks([`subject ${subject}`], async (lock) => {
-      const earlier = await ledger.inGroups(workItems, [subject]);
-      const findings = await find();
-      const { work, focus } = await this.store(lock, subject, findings);
-      // Work that failed on other datasets is left to `reconcile`, or it would fail every later event too.
-      const isOurs = ({ failure, datasets, entities, derived }: Work): boolean =>
-        !failure ||
-        (derived
-          ? entities.every((one) => work.entities.some((other) => entityKey(other) === entityKey(one)))
-          : datasets.every((one) => work.datasets.includes(one)));
-      return { findings, work, focus, leftover: earlier.filter((item) => !item.repeatUntil && isOurs(item)) };
-    });
-    if (isDue(work) || leftover.length > 0) await this.settle(work, leftover, findings.askAgain ?? false, focus);
-    return findings;
+  /**
+   * Holds the subject's lock from before `find` reads until its findings are stored, then applies them. `expected` are
+   * rows to fetch with the lock, for a function that is `brief`.
+   */
+  apply<Found extends Findings>(subject: string, find: () => Promise<Found>, expected: Read[] = []): Promise<Found> {
+    return inUnit(this.session, (session) => new Engine(session).applyInUnit(subject, find, expected));
   }
 
   /** Like `apply`, but writes to the catalog only on `resume`, so that it never shows half of a withdrawal. */
   stage(subject: string, find: () => Promise<Findings>): Promise<Work> {
     return this.session.ledger.withLocks(
-      [`subject ${subject}`],
+      [subjectLock(subject)],
       async (lock) => (await this.store(lock, subject, await find())).work,
     );
   }
@@ -98,10 +99,7 @@ export class Engine {
 
   /** Resolves once whatever is being found for these subjects now has been stored. */
   afterFindings(subjects: string[]): Promise<void> {
-    return this.session.ledger.withLocks(
-      subjects.map((subject) => `subject ${subject}`),
-      async () => {},
-    );
+    return this.session.ledger.afterHolders(subjects.map(subjectLock));
   }
 
   /** Applies the stored claims on these datasets and entities again, asking the catalog afresh. */
@@ -165,10 +163,36 @@ export class Engine {
     return this.session.config.propagate.tags.length > 0;
   }
 
-  private async store(lock: Lock, subject: string, findings: Findings): Promise<{ work: Work; focus: Focus }> {
+  private async applyInUnit<Found extends Findings>(
+    subject: string,
+    find: () => Promise<Found>,
+    expected: Read[],
+  ): Promise<Found> {
+    const { ledger } = this.session;
+    ledger.unit?.expect([...subjectReads(subject), ...expected]);
+    const { findings, work, focus, ahead, leftover } = await ledger.withLocks([subjectLock(subject)], async (lock) => {
+      const earlier = await ledger.inGroups(workItems, [subject]);
+      const findings = await find();
+      const { work, focus, ahead } = await this.store(lock, subject, findings);
+      // Work that failed on other datasets is left to `reconcile`, or it would fail every later event too.
+      const isOurs = ({ failure, datasets, entities, derived }: Work): boolean =>
+        !failure ||
+        (derived
+          ? entities.every((one) => work.entities.some((other) => entityKey(other) === entityKey(one)))
+          : datasets.every((one) => work.datasets.includes(one)));
+      return { findings, work, focus, ahead, leftover: earlier.filter((item) => !item.repeatUntil && isOurs(item)) };
+    });
+    if (!isDue(work) && leftover.length === 0) return findings;
+    ledger.unit?.expect([...ahead.reads, ...(findings.readsNext ?? [])]);
+    ledger.unit?.reserve(ahead.locks);
+    await this.settle(work, leftover, findings.askAgain ?? false, focus).finally(() => ledger.unit?.reserve([]));
+    return findings;
+  }
+
+  private async store(lock: Lock, subject: string, findings: Findings): Promise<Stored> {
     const { ledger } = this.session;
     const { claims = [], records: found = [], writes = [], repeatUntil, withdrawn, derived } = findings;
-    const commit = async (): Promise<{ work: Work; focus: Focus }> => {
+    const commit = async (): Promise<Stored> => {
       const stored = await claimWrites(ledger, claims);
       const named = unique([
         ...stored.datasets.filter(
@@ -187,6 +211,18 @@ export class Engine {
         withdrawn,
         derived,
       };
+      const measured = found.filter(({ kind }) => kind !== 'run').map(({ dataset }) => dataset);
+      const restated = restatedIn(stored.revised);
+      const focus: Focus = {
+        ...focusOn(stored.facts, measured, findings.routine ?? false),
+        remapped: this.announces ? remappedIn(stored.revised) : undefined,
+        committed: committedIn(stored.revised),
+        listed: findings.listed,
+        restated,
+        witnesses: await witnessesOf(this.session, restated),
+      };
+      // The commit discards the rows that this rests on.
+      const ahead = aheadOf(this.session, work, focus, { scopes: claims.map(({ scope }) => scope), records: found });
       await lock.commit([
         ...stored.writes,
         ...found.map((record) => records.put(record)),
@@ -198,12 +234,9 @@ export class Engine {
         ...(isDue(work) ? [workItems.put(work)] : []),
         ...(repeatUntil ? [workItems.put({ ...work, id: `repeat ${subject}`, repeatUntil })] : []),
       ]);
-      const measured = found.filter(({ kind }) => kind !== 'run').map(({ dataset }) => dataset);
-      const remapped = this.announces ? remappedIn(stored.revised) : undefined;
-      const committed = committedIn(stored.revised);
-      const { routine = false, listed } = findings;
-      return { work, focus: { ...focusOn(stored.facts, measured, routine), remapped, committed, listed } };
+      return { work, focus, ahead };
     };
+    expectClaims(this.session, claims);
     // Other subjects may claim a scope that has its own stamp, so lock it. No other lock is awaited meanwhile.
     const shared = claims.filter((claim) => claim.stamp !== undefined).map((claim) => `scope ${claim.scope}`);
     return shared.length > 0 ? ledger.withLocks(shared, commit) : commit();
@@ -247,7 +280,7 @@ export class Engine {
     };
     const end = async (write: Write): Promise<void> => {
       const tables = unique(committed.flat().flatMap(({ type, fqn }) => (type === 'table' ? [fqn] : [])));
-      const events = (await session.eventsOnCommit?.(tables)) ?? [];
+      const events = (await session.eventsOnCommit?.(tables, ledger)) ?? [];
       await ledger.commit([write, ...announcementWrites(changed), ...events.map((one) => commitEvents.put(one))]);
       if (events.length > 0) session.relay?.(events);
       if (changed.length > 0) session.announced?.();
@@ -266,6 +299,11 @@ export class Engine {
     }
     await end(workItems.remove(work));
   }
+}
+
+/** The lock that is held from before a subject's source is read until its findings are stored. */
+export function subjectLock(subject: string): string {
+  return `subject ${subject}`;
 }
 
 /** The lock that is held while the work is in flight. */

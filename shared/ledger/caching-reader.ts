@@ -31,6 +31,10 @@ export class CachingReader implements LedgerReader {
     this.values.set(`key ${collection.name} ${collection.keyOf(value)}`, Promise.resolve([value]));
   }
 
+  assumeGroup<Value>(collection: Collection<Value>, group: string, values: Value[]): void {
+    this.values.set(`group ${collection.name} ${group}`, Promise.resolve(values));
+  }
+
   private async once<Value>(
     kind: string,
     names: string[],

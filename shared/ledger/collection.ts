@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { CollectionName, Write } from './store.ts';
+import type { CollectionName, Read, Write } from './store.ts';
 
 const LONGEST_PLAIN_KEY = 400;
 
@@ -10,6 +10,11 @@ export function storedKey(key: string): string {
   return `${start}#${createHash('sha256').update(JSON.stringify(key)).digest('hex')}`;
 }
 
+/** Who holds these locks. */
+export function leasesOn(keys: string[]): Read {
+  return { collection: 'leases', by: 'key', values: keys.map(storedKey) };
+}
+
 /** A typed view of one ledger table: how its values are keyed and grouped. */
 export class Collection<Value> {
   constructor(
@@ -17,6 +22,14 @@ export class Collection<Value> {
     readonly keyOf: (value: Value) => string,
     readonly groupOf: (value: Value) => string | undefined = (): undefined => undefined,
   ) {}
+
+  withKeys(keys: string[]): Read {
+    return { collection: this.name, by: 'key', values: keys.map(storedKey) };
+  }
+
+  inGroups(groups: string[]): Read {
+    return { collection: this.name, by: 'group', values: groups.map(storedKey) };
+  }
 
   put(value: Value): Write {
     const group = this.groupOf(value);

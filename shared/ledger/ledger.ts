@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { EventEmitter, once } from 'node:events';
 import { LRUCache } from 'lru-cache';
 import { unique } from '../util/collections.ts';
 import { LockBusy } from '../util/errors.ts';
 import { yieldIfDue } from '../util/event-loop.ts';
 import { type Collection, storedKey } from './collection.ts';
+import { LocalLocks } from './local-locks.ts';
 import type { GroupSize, Lease, Row, Store, Write } from './store.ts';
+import { UnitOfWork } from './unit-of-work.ts';
 
 const PAGE_SIZE = 500;
 const DEFAULT_LEASE_MS = 10_000;
@@ -36,16 +37,27 @@ export type LedgerReader = Pick<Ledger, 'get' | 'getAll' | 'inGroups' | 'scan'>;
 
 /** Lakeline's own database: the state that the catalog cannot store, and the locks that it lacks. */
 export class Ledger {
-  private readonly releases: EventEmitter = new EventEmitter().setMaxListeners(0);
-  private readonly locked: Set<Lease> = new Set();
-  private readonly largeClaims: LRUCache<string, WeakRef<{ json: string; value: unknown }>> = new LRUCache({
-    max: 100,
-  });
-
   constructor(
     readonly store: Store,
     private readonly leaseMs: number = DEFAULT_LEASE_MS,
+    private readonly locks: LocalLocks = new LocalLocks(),
   ) {}
+
+  /** The unit of work that this ledger's calls go through, if any. */
+  get unit(): UnitOfWork | undefined {
+    return this.store instanceof UnitOfWork ? this.store : undefined;
+  }
+
+  /** Runs the task on a ledger of its own, whose writes are stored by the time that it ends, even if it fails. */
+  async inUnit<Result>(task: (ledger: Ledger, unit: UnitOfWork) => Promise<Result>): Promise<Result> {
+    const unit = new UnitOfWork(this.store, this.locks, this.leaseMs);
+    const result = await task(new Ledger(unit, this.leaseMs, this.locks), unit).catch(async (error: unknown) => {
+      await unit.close().catch(() => {});
+      throw error;
+    });
+    await unit.close();
+    return result;
+  }
 
   async get<Value>(collection: Collection<Value>, key: string): Promise<Value | undefined> {
     return (await this.getAll(collection, [key]))[0];
@@ -94,15 +106,7 @@ export class Ledger {
     waitMs: number = LONGEST_WAIT_MS,
   ): Promise<Result> {
     const lease: Lease = { holder: randomUUID(), keys: unique(keys.map(storedKey)).sort() };
-    const deadline = performance.now() + waitMs;
-    for (let pauseMs = 10; !(await this.store.acquire(lease, this.leaseMs)); ) {
-      if (performance.now() >= deadline) {
-        throw new LockBusy(`Other work has held a lock for over ${waitMs / 1000} s: ${keys.slice(0, 3).join(', ')}`);
-      }
-      await this.nextRelease(lease, pauseMs);
-      pauseMs = Math.min(pauseMs * 2, LONGEST_POLL_MS);
-    }
-    this.locked.add(lease);
+    await this.poll(keys, () => this.acquire(lease), waitMs);
     // A failed renewal or release needs no handling: commits are fenced, and leases expire.
     const renewal = setInterval(() => this.store.renew(lease, this.leaseMs).catch(() => {}), this.leaseMs / 4);
     let wider: string[];
@@ -114,15 +118,28 @@ export class Ledger {
     } finally {
       clearInterval(renewal);
       await this.store.release(lease).catch(() => {});
-      this.locked.delete(lease);
-      for (const key of lease.keys) this.releases.emit(`key ${key}`);
+      if (!this.unit) this.locks.release(lease.keys);
     }
     return this.withLocks(wider, task, waitMs);
   }
 
+  /**
+   * Resolves once those who hold these locks now have let go, without taking them. Whoever holds one later sees all that
+   * the caller has written.
+   */
+  async afterHolders(keys: string[]): Promise<void> {
+    let awaited: Row[] | undefined;
+    const haveLeft = async (): Promise<boolean> => {
+      const leases = await this.store.read('leases', 'key', awaited?.map(({ key }) => key) ?? keys.map(storedKey));
+      awaited = leases.filter((one) => awaited?.some(({ key, json }) => key === one.key && json === one.json) ?? true);
+      return awaited.length === 0;
+    };
+    if (keys.length > 0) await this.poll(keys, haveLeft, LONGEST_WAIT_MS);
+  }
+
   /** Runs the task under this lock, or skips it if a live holder has the lock. It waits out a dead holder's lease. */
   async unlessLocked(key: string, task: () => Promise<void>, waitMs: number = this.leaseMs * 1.1): Promise<void> {
-    if ([...this.locked].some(({ keys }) => keys.includes(storedKey(key)))) return;
+    if (this.locks.has(storedKey(key))) return;
     let isOurs = false;
     const run = (): Promise<void> => {
       isOurs = true;
@@ -137,11 +154,26 @@ export class Ledger {
     return this.store.close();
   }
 
+  private acquire(lease: Lease): Promise<boolean> {
+    return this.unit?.acquire(lease) ?? this.locks.acquire(lease.keys, () => this.store.acquire(lease, this.leaseMs));
+  }
+
+  /** A release in this process wakes us at once; other processes are polled. */
+  private async poll(keys: string[], isOver: () => Promise<boolean>, waitMs: number): Promise<void> {
+    const deadline = performance.now() + waitMs;
+    for (let pauseMs = 10; !(await isOver()); pauseMs = Math.min(pauseMs * 2, LONGEST_POLL_MS)) {
+      if (performance.now() >= deadline) {
+        throw new LockBusy(`Other work has held a lock for over ${waitMs / 1000} s: ${keys.slice(0, 3).join(', ')}`);
+      }
+      await this.locks.nextRelease(keys.map(storedKey), pauseMs * (0.5 + Math.random()));
+    }
+  }
+
   private async extend(lease: Lease, keys: string[]): Promise<boolean> {
     const locked = new Set(lease.keys);
     const more = unique(keys.map(storedKey).filter((key) => !locked.has(key))).sort();
     if (more.length === 0) return false;
-    if (!(await this.store.acquire({ holder: lease.holder, keys: more }, this.leaseMs))) throw new Contended(more);
+    if (!(await this.acquire({ holder: lease.holder, keys: more }))) throw new Contended(more);
     lease.keys = [...lease.keys, ...more];
     return true;
   }
@@ -154,30 +186,24 @@ export class Ledger {
       rows.sort((one, other) => (one.key < other.key ? -1 : 1));
       for (const row of rows) {
         await yieldIfDue();
-        found.push((collection.name === 'claims' ? this.claimIn(row) : JSON.parse(row.json)) as Value);
+        found.push((collection.name === 'claims' ? claimIn(row) : JSON.parse(row.json)) as Value);
       }
       await yieldIfDue();
     }
     return found;
   }
+}
 
-  /** Large claims are parsed once and shared: one on 10,000 tables is read for each, and no reader mutates it. */
-  private claimIn({ key, json }: Row): unknown {
-    if (json.length < LARGE_CLAIM) return JSON.parse(json);
-    const known = this.largeClaims.get(key)?.deref();
-    if (known?.json === json) return known.value;
-    const parsed = { json, value: JSON.parse(json) };
-    this.largeClaims.set(key, new WeakRef(parsed));
-    return parsed.value;
-  }
+const largeClaims = new LRUCache<string, WeakRef<{ json: string; value: unknown }>>({ max: 100 });
+const parsedClaims = new WeakMap<Row, unknown>();
 
-  /** A release in this process wakes us at once; other processes are polled. */
-  private async nextRelease(lease: Lease, pauseMs: number): Promise<void> {
-    const waiting = new AbortController();
-    const timer = setTimeout(() => waiting.abort(), pauseMs * (0.5 + Math.random()));
-    const watched = lease.keys.slice(0, 8).map((key) => once(this.releases, `key ${key}`, { signal: waiting.signal }));
-    await Promise.any(watched).catch(() => {});
-    clearTimeout(timer);
-    waiting.abort();
-  }
+/** No reader mutates a claim, so they share one parse of a row. One on 10,000 tables is even shared between reads. */
+function claimIn(row: Row): unknown {
+  const { key, json } = row;
+  if (json.length < LARGE_CLAIM) return parsedClaims.get(row) ?? parsedClaims.set(row, JSON.parse(json)).get(row);
+  const known = largeClaims.get(key)?.deref();
+  if (known?.json === json) return known.value;
+  const parsed = { json, value: JSON.parse(json) };
+  largeClaims.set(key, new WeakRef(parsed));
+  return parsed.value;
 }

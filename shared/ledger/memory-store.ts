@@ -1,5 +1,5 @@
 import { groupBy } from '../util/collections.ts';
-import type { CollectionName, Filtered, GroupSize, Lease, Row, RowFilter, Store, Write } from './store.ts';
+import type { CollectionName, Filtered, GroupSize, Lease, Read, Row, RowFilter, Store, Write } from './store.ts';
 
 /**
  * Keeps every write in memory. Laid over a real store, it lets a dry run read the ledger and its own
@@ -9,11 +9,13 @@ export class MemoryStore implements Store {
   private readonly collections: Map<CollectionName, Map<string, Write>> = new Map();
   /** Keys that were ever in a group; a read checks that they still are. */
   private readonly members: Map<string, Set<string>> = new Map();
-  private readonly locked: Set<string> = new Set();
+  private readonly holders: Map<string, string> = new Map();
 
   constructor(private readonly base?: Store) {}
 
-  async read(collection: CollectionName, by: 'key' | 'group', values: string[]): Promise<Row[]> {
+  async read(collection: Read['collection'], by: Read['by'], values: string[]): Promise<Row[]> {
+    if (collection === 'leases')
+      return rowsOf(values.map((key) => ({ key, group: null, json: this.holders.get(key) ?? null })));
     const below = (await this.base?.read(collection, by, values)) ?? [];
     const own = this.collection(collection);
     const matches = values.flatMap((value) => {
@@ -66,15 +68,15 @@ export class MemoryStore implements Store {
   async forgetLeases(): Promise<void> {}
 
   async acquire(lease: Lease): Promise<boolean> {
-    if (lease.keys.some((key) => this.locked.has(key))) return false;
-    for (const key of lease.keys) this.locked.add(key);
+    if (lease.keys.some((key) => this.holders.has(key))) return false;
+    for (const key of lease.keys) this.holders.set(key, lease.holder);
     return true;
   }
 
   async renew(): Promise<void> {}
 
   async release(lease: Lease): Promise<void> {
-    for (const key of lease.keys) this.locked.delete(key);
+    for (const key of lease.keys) if (this.holders.get(key) === lease.holder) this.holders.delete(key);
   }
 
   async close(): Promise<void> {}
@@ -86,7 +88,7 @@ export class MemoryStore implements Store {
   }
 }
 
-function rowsOf(writes: Write[]): Row[] {
+function rowsOf(writes: Omit<Write, 'collection'>[]): Row[] {
   return writes.flatMap(({ key, group, json }) => (json === null ? [] : [{ key, group, json }]));
 }
 

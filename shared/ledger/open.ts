@@ -45,11 +45,12 @@ async function postgresStore(connectionString: string, whenEmptied?: () => Write
     connectionTimeoutMillis: 10_000,
     query_timeout: 30_000,
     keepAlive: true,
+    pipeline: true,
   });
   // A dropped connection also shows as a failed query. An `error` event with no listener would end the process.
   pool.on('error', () => {});
   pool.on('connect', (client) => client.on('error', () => {}));
-  return new SqlStore(new PostgresDialect({ pool }), 'postgres', postgresRows, whenEmptied);
+  return new SqlStore(new PostgresDialect({ pool }), 'postgres', postgresRows(pool), whenEmptied);
 }
 
 async function sqliteStore(path: string): Promise<Store> {
@@ -76,7 +77,7 @@ async function sqliteStore(path: string): Promise<Store> {
       exec: (text) => file.exec(text),
       close: () => file.close(),
     };
-    return new SqlStore(new SqliteDialect({ database }), 'sqlite', () => sqliteRows(database));
+    return new SqlStore(new SqliteDialect({ database }), 'sqlite', sqliteRows(database));
   } catch (error) {
     throw new SettingsError(`Cannot open the ledger file ${path}: ${messageOf(error)}`);
   }

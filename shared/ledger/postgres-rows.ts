@@ -1,97 +1,136 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { type Kysely, type RawBuilder, sql } from 'kysely';
+import type { Pool, QueryArrayConfig } from 'pg';
 import { inBatches } from '../util/batches.ts';
 import { byText, groupBy, unique } from '../util/collections.ts';
-import type { CollectionName, Lease, Row, Rows, Tables, Write } from './store.ts';
+import { type Exchange, type Lease, partOf, type Read, type Row, type Rows, type Write } from './store.ts';
 
-const READS_PER_STATEMENT = 64;
+const EXCHANGES_PER_READ = 64;
 
-interface Read {
-  collection: CollectionName;
-  by: 'key' | 'group';
-  values: string[];
-}
+/** Workers on several machines share the database's clock. */
+export const NOW = '(extract(epoch from clock_timestamp()) * 1000)::bigint';
 
-/** Round trips are most of what an event costs, so concurrent reads share a statement and a commit is a single one. */
-export function postgresRows(db: Kysely<Tables>): Rows {
-  // Waiting one turn lets the callers that one statement has just answered join the next.
-  const readTogether = inBatches((reads: Read[]) => readAll(db, reads), READS_PER_STATEMENT, nextTurn);
-  async function release(lease: Lease): Promise<void> {
-    await sql`delete from lakeline_leases where key in (${leasedBy(lease)})`.execute(db);
+type Statement = QueryArrayConfig<unknown[]>;
+type Cells = [part: string, key: string, group: string | null, json: string][];
+/** Adds a parameter, and gives its placeholder. */
+type Bind = (value: unknown) => string;
+
+/**
+ * Round trips are most of what an event costs. So an exchange is one, of up to three statements that are each a
+ * transaction, and callers that only read share a statement. The pool's connections must be in pipeline mode.
+ */
+export function postgresRows(pool: Pool): Rows {
+  async function send(statements: (Statement | undefined)[]): Promise<unknown[][][]> {
+    const client = await pool.connect();
+    const sent = statements.map(async (one) => (one ? (await client.query(one)).rows : []));
+    const failure = (await Promise.allSettled(sent)).find(({ status }) => status === 'rejected');
+    client.release(failure !== undefined);
+    return Promise.all(sent);
   }
+  // Waiting one turn lets the callers that one statement has just answered join the next.
+  const readTogether = inBatches(
+    async (all: Read[][]) => byPart((await send([selection(all.flat())]))[0]),
+    EXCHANGES_PER_READ,
+    nextTurn,
+  );
   return {
-    async read(collection, by, values): Promise<Row[]> {
-      const read = { collection, by, values };
-      const asked = new Set<string | null>(values);
-      return ((await readTogether(read)).get(partOf(read)) ?? []).filter((row) => asked.has(row[by]));
-    },
-    commit: (writes, lease): Promise<boolean> => commit(db, writes, lease),
-    async acquire(lease, ttlMs): Promise<boolean> {
-      const { rows } = await sql`insert into lakeline_leases (key, holder, expires_at)
-        select key, ${lease.holder}, ${nowPlus(ttlMs)} from unnest(${lease.keys}::text[]) key
-        on conflict (key) do update set holder = excluded.holder, expires_at = excluded.expires_at
-        where lakeline_leases.expires_at < ${nowPlus(0)} returning 1`.execute(db);
-      if (rows.length > 0 && rows.length < lease.keys.length) await release(lease);
-      return rows.length === lease.keys.length;
+    async exchange(exchange): ReturnType<Rows['exchange']> {
+      const { lease, writes, releases, acquires, reads } = exchange;
+      if (writes.length + releases.length + acquires.length === 0)
+        return { isStored: true, isAcquired: true, rows: answers(reads, await readTogether(reads)) };
+      const [stored, acquired = [], found] = await send([storing(exchange), acquiring(exchange), selection(reads)]);
+      const isStored = writes.length === 0 || stored?.[0]?.[0] === true;
+      const isAcquired = acquired.length === acquires.length;
+      if (!isAcquired && acquired.length > 0)
+        await send([storing({ lease: { ...lease, keys: acquires }, writes: [], releases: acquires })]);
+      return { isStored, isAcquired, rows: answers(reads, byPart(found)) };
     },
     async renew(lease, ttlMs): Promise<void> {
-      await sql`update lakeline_leases set expires_at = ${nowPlus(ttlMs)} where key in (${leasedBy(lease)})`.execute(
-        db,
-      );
+      await send([
+        statement(
+          (bind) =>
+            `update lakeline_leases set expires_at = ${NOW} + ${bind(ttlMs)} where key in (${leasedBy(lease, bind)})`,
+        ),
+      ]);
     },
-    release,
   };
 }
 
-/** Workers on several machines share the database's clock. */
-export function nowPlus(ms: number): RawBuilder<number> {
-  return sql<number>`(extract(epoch from clock_timestamp()) * 1000)::bigint + ${ms}`;
+function statement(text: (bind: Bind) => string): Statement {
+  const values: unknown[] = [];
+  return { text: text((value) => `$${values.push(value)}`), values, rowMode: 'array' };
 }
 
-/** Locks rows in key order, as `acquire` does. It looks them up by key, since the table is mostly dead tuples. */
-function leasedBy({ keys, holder }: Lease): RawBuilder<string> {
-  return sql`select key from lakeline_leases where key = any(${keys}) and holder = ${holder} order by key for update`;
+/** Locks rows in key order, as `acquiring` does. It looks them up by key, since the table is mostly dead tuples. */
+function leasedBy({ keys, holder }: Lease, bind: Bind): string {
+  return `select key from lakeline_leases where key = any(${bind(keys)}) and holder = ${bind(holder)} order by key for update`;
 }
 
-function partOf({ collection, by }: Read): string {
-  return `${collection} ${by}`;
+function acquiring({ lease, acquires, ttlMs }: Exchange): Statement | undefined {
+  if (acquires.length === 0) return undefined;
+  return statement(
+    (bind) => `insert into lakeline_leases (key, holder, expires_at)
+      select key, ${bind(lease.holder)}, ${NOW} + ${bind(ttlMs)} from unnest(${bind(acquires)}::text[]) key
+      on conflict (key) do update set holder = excluded.holder, expires_at = excluded.expires_at
+      where lakeline_leases.expires_at < ${NOW} returning 1`,
+  );
 }
 
-async function readAll(db: Kysely<Tables>, reads: Read[]): Promise<Map<string, Row[]>> {
-  const selects = [...groupBy(reads, partOf)].map(([part, own]) => {
-    const [{ collection, by }] = own;
-    const values = unique(own.flatMap((read) => read.values));
-    return sql`select ${sql.lit(part)} as part, key, "group", json from ${sql.table(`lakeline_${collection}`)} where ${sql.ref(by)} = any(${values})`;
+function selection(reads: Read[]): Statement | undefined {
+  if (reads.length === 0) return undefined;
+  return statement((bind) =>
+    [...groupBy(reads, partOf)]
+      .map(([part, own]) => {
+        const [{ collection, by }] = own;
+        const test = `"${by}" = any(${bind(unique(own.flatMap(({ values }) => values)))})`;
+        return collection === 'leases'
+          ? `select '${part}', key, null, holder from lakeline_leases where ${test} and expires_at >= ${NOW}`
+          : `select '${part}', key, "group", json from lakeline_${collection} where ${test}`;
+      })
+      .join(' union all '),
+  );
+}
+
+function byPart(found: unknown[][] = []): Map<string, Cells> {
+  return groupBy(found as Cells, ([part]) => part);
+}
+
+function answers(reads: Read[], parts: Map<string, Cells>): Row[][] {
+  return reads.map((read) => {
+    const asked = new Set<string | null>(read.values);
+    const rows = (parts.get(partOf(read)) ?? []).map(([, key, group, json]) => ({ key, group, json }));
+    return rows.filter((row) => asked.has(row[read.by]));
   });
-  const { rows } = await sql<Row & { part: string }>`${sql.join(selects, sql` union all `)}`.execute(db);
-  return groupBy(rows, ({ part }) => part);
 }
 
-async function commit(db: Kysely<Tables>, writes: Write[], lease: Lease | undefined): Promise<boolean> {
-  // Locking the lease's rows keeps anybody from taking them over before we commit.
-  const fence = lease
-    ? sql`select count(*) >= ${lease.keys.length} as leased from (${leasedBy(lease)}) own`
-    : sql`select true as leased`;
+function storing({ lease, writes, releases }: Pick<Exchange, 'lease' | 'writes' | 'releases'>): Statement | undefined {
+  if (writes.length + releases.length === 0) return undefined;
   // One order for all writers, so that they do not deadlock.
   const sorted = writes.toSorted(
     (one, other) => byText(one.collection, other.collection) || byText(one.key, other.key),
   );
   const groups = groupBy(sorted, ({ collection, json }) => `${json === null ? 'remove' : 'put'}_${collection}`);
-  const steps = [...groups].map(([name, own]) => sql`${sql.id(name)} as (${statementFor(own)})`);
-  const { rows } = await sql<{
-    leased: boolean;
-  }>`with fence as (${fence}), ${sql.join(steps)} select leased from fence`.execute(db);
-  return rows[0]?.leased === true;
+  return statement((bind) => {
+    const steps = [
+      // Locking the lease's rows keeps anybody from taking them over before we commit.
+      `own as (${leasedBy(lease, bind)})`,
+      `fence as (select count(*) >= ${bind(lease.keys.length)} as leased from own)`,
+      ...[...groups].map(([name, own]) => `${name} as (${writing(own, bind)})`),
+    ];
+    if (releases.length > 0)
+      steps.push(
+        `released as (delete from lakeline_leases where key = any(array(select key from own where key = any(${bind(releases)}))))`,
+      );
+    return `with ${steps.join(', ')} select leased from fence`;
+  });
 }
 
-function statementFor(writes: [Write, ...Write[]]): RawBuilder<unknown> {
-  const table = sql.table(`lakeline_${writes[0].collection}`);
-  const [keys, groups, values] = (['key', 'group', 'json'] as const).map((column) =>
-    writes.map((write) => write[column]),
-  );
-  if (writes[0].json === null) return sql`delete from ${table} where key = any(${keys}) and (select leased from fence)`;
-  return sql`insert into ${table} (key, "group", json, updated_at)
-    select *, ${Date.now()}::bigint from unnest(${keys}::text[], ${groups}::text[], ${values}::text[])
+function writing(writes: [Write, ...Write[]], bind: Bind): string {
+  const table = `lakeline_${writes[0].collection}`;
+  const column = (name: keyof Row): string => `${bind(writes.map((write) => write[name]))}::text[]`;
+  if (writes[0].json === null)
+    return `delete from ${table} where key = any(${column('key')}) and (select leased from fence)`;
+  return `insert into ${table} (key, "group", json, updated_at)
+    select *, ${bind(Date.now())}::bigint from unnest(${column('key')}, ${column('group')}, ${column('json')})
     where (select leased from fence)
     on conflict (key) do update set "group" = excluded."group", json = excluded.json, updated_at = excluded.updated_at`;
 }

@@ -2,13 +2,16 @@ import { type Dialect, Kysely, sql } from 'kysely';
 import { chunksOf } from '../util/collections.ts';
 import { messageOf, Unavailable } from '../util/errors.ts';
 import { type Flavour, migrate } from './migrations.ts';
-import { nowPlus } from './postgres-rows.ts';
+import { NOW } from './postgres-rows.ts';
 import {
   type CollectionName,
+  type Exchange,
+  type Exchanged,
   type Filtered,
   type GroupSize,
   type Lease,
   LeaseLost,
+  type Read,
   type Row,
   type RowFilter,
   type Rows,
@@ -19,25 +22,37 @@ import {
 
 const KEYS_PER_STATEMENT = 500;
 const UNDEFINED_TABLE = '42P01';
+const NOTHING: Exchange = {
+  lease: { holder: '', keys: [] },
+  writes: [],
+  releases: [],
+  acquires: [],
+  ttlMs: 0,
+  reads: [],
+};
 
 /** The ledger in PostgreSQL or SQLite. It connects and migrates on first use, and again if its tables go. */
 export class SqlStore implements Store {
   private readonly db: Kysely<Tables>;
-  private readonly rows: Rows;
   private migrated: Promise<unknown> | undefined;
 
   constructor(
     dialect: Dialect,
     private readonly flavour: Flavour,
-    rowsIn: (db: Kysely<Tables>) => Rows,
+    private readonly rows: Rows,
     private readonly whenEmptied: () => Write[] = (): Write[] => [],
   ) {
     this.db = new Kysely<Tables>({ dialect });
-    this.rows = rowsIn(this.db);
   }
 
-  read(collection: CollectionName, by: 'key' | 'group', values: string[]): Promise<Row[]> {
-    return this.run(() => this.rows.read(collection, by, values));
+  async exchange(exchange: Exchange): Promise<Exchanged> {
+    const outcome = await this.run(() => this.rows.exchange(exchange));
+    if (!outcome.isStored) throw new LeaseLost('A lock in the ledger expired before its work was stored');
+    return outcome;
+  }
+
+  async read(collection: Read['collection'], by: Read['by'], values: string[]): Promise<Row[]> {
+    return (await this.exchange({ ...NOTHING, reads: [{ collection, by, values }] })).rows[0] ?? [];
   }
 
   page(collection: CollectionName, after: string, limit: number, writtenBefore?: number): Promise<Row[]> {
@@ -81,9 +96,8 @@ export class SqlStore implements Store {
     return rows.map((one) => ({ group: one.group, rows: Number(one.rows), bytes: Number(one.bytes) }));
   }
 
-  async commit(writes: Write[], lease?: Lease): Promise<void> {
-    const stored = await this.run(() => this.rows.commit(writes, lease));
-    if (!stored) throw new LeaseLost('A lock in the ledger expired before its work was stored');
+  async commit(writes: Write[], lease: Lease = NOTHING.lease): Promise<void> {
+    await this.exchange({ ...NOTHING, writes, lease });
   }
 
   async forget(collection: CollectionName, keys: string[], writtenBefore: number): Promise<void> {
@@ -99,20 +113,20 @@ export class SqlStore implements Store {
   }
 
   async forgetLeases(ageMs: number): Promise<void> {
-    const before = this.flavour === 'postgres' ? nowPlus(-ageMs) : Date.now() - ageMs;
+    const before = this.flavour === 'postgres' ? sql<number>`${sql.raw(NOW)} - ${ageMs}` : Date.now() - ageMs;
     await this.run(() => this.db.deleteFrom('lakeline_leases').where('expires_at', '<', before).execute());
   }
 
-  acquire(lease: Lease, ttlMs: number): Promise<boolean> {
-    return this.run(() => this.rows.acquire(lease, ttlMs));
+  async acquire({ holder, keys }: Lease, ttlMs: number): Promise<boolean> {
+    return (await this.exchange({ ...NOTHING, lease: { holder, keys: [] }, acquires: keys, ttlMs })).isAcquired;
   }
 
   renew(lease: Lease, ttlMs: number): Promise<void> {
     return this.run(() => this.rows.renew(lease, ttlMs));
   }
 
-  release(lease: Lease): Promise<void> {
-    return this.run(() => this.rows.release(lease));
+  async release(lease: Lease): Promise<void> {
+    await this.exchange({ ...NOTHING, lease, releases: lease.keys });
   }
 
   close(): Promise<void> {
@@ -135,7 +149,8 @@ export class SqlStore implements Store {
       await migrated;
       return await query().catch(async (error: { code?: unknown }) => {
         if (error.code !== UNDEFINED_TABLE) throw error;
-        if (this.migrated === migrated) await this.setUp(() => this.rows.commit(this.whenEmptied()));
+        if (this.migrated === migrated)
+          await this.setUp(() => this.rows.exchange({ ...NOTHING, writes: this.whenEmptied() }));
         // What the caller has read so far came from the ledger that is gone, so it has to start again.
         throw error;
       });

@@ -33,6 +33,17 @@ export interface Write {
   json: string | null;
 }
 
+/** The rows with these keys, or in these groups. A row of `leases` is a key that is locked, and its `json` the holder. */
+export interface Read {
+  collection: CollectionName | 'leases';
+  by: 'key' | 'group';
+  values: string[];
+}
+
+export function partOf({ collection, by }: Omit<Read, 'values'>): string {
+  return `${collection} ${by}`;
+}
+
 export interface GroupSize {
   group: string;
   rows: number;
@@ -57,6 +68,25 @@ export interface Lease {
   keys: string[];
 }
 
+/** What one round trip does, in this order. Each step can be seen by others before the next begins. */
+export interface Exchange {
+  /** Nothing is written unless all of it is still held. */
+  lease: Lease;
+  writes: Write[];
+  releases: string[];
+  /** All or none. */
+  acquires: string[];
+  ttlMs: number;
+  /** At most one for each table and column. Leases are read no later than the others. */
+  reads: Read[];
+}
+
+export interface Exchanged {
+  isAcquired: boolean;
+  /** For each read. There may be none unless the keys were acquired. */
+  rows: Row[][];
+}
+
 /** A lease ran out before its holder had finished. Nothing of that commit was stored. */
 export class LeaseLost extends Error {
   override readonly name: string = 'LeaseLost';
@@ -64,7 +94,7 @@ export class LeaseLost extends Error {
 
 /** Where rows and leases live. Every method throws `Unavailable` while the database is down. */
 export interface Store {
-  read(collection: CollectionName, by: 'key' | 'group', values: string[]): Promise<Row[]>;
+  read(collection: Read['collection'], by: Read['by'], values: string[]): Promise<Row[]>;
   /** Rows in key order, after the given key; if a time is given, only those last written before it. */
   page(collection: CollectionName, after: string, limit: number, writtenBefore?: number): Promise<Row[]>;
   /** Looks at `count` rows after the given key, and returns those that pass, so that no call runs for long. */
@@ -81,7 +111,21 @@ export interface Store {
   acquire(lease: Lease, ttlMs: number): Promise<boolean>;
   renew(lease: Lease, ttlMs: number): Promise<void>;
   release(lease: Lease): Promise<void>;
+  /** For a store whose calls are costly. For any other, `stepByStep` does the same. */
+  exchange?(exchange: Exchange): Promise<Exchanged>;
   close(): Promise<void>;
+}
+
+export async function stepByStep(store: Store, exchange: Exchange): Promise<Exchanged> {
+  const { lease, writes, releases, acquires, ttlMs, reads } = exchange;
+  if (writes.length > 0) await store.commit(writes, lease);
+  if (releases.length > 0) await store.release({ ...lease, keys: releases });
+  if (acquires.length > 0 && !(await store.acquire({ ...lease, keys: acquires }, ttlMs)))
+    return { isAcquired: false, rows: [] };
+  const read = ({ collection, by, values }: Read): Promise<Row[]> => store.read(collection, by, values);
+  const leases = reads.find(({ collection }) => collection === 'leases');
+  const leased = leases ? await read(leases) : [];
+  return { isAcquired: true, rows: await Promise.all(reads.map((one) => (one === leases ? leased : read(one)))) };
 }
 
 export type Tables = { [Name in CollectionName as `lakeline_${Name}`]: Row & { updated_at: number } } & {
@@ -89,7 +133,7 @@ export type Tables = { [Name in CollectionName as `lakeline_${Name}`]: Row & { u
 };
 
 /** The operations that every event repeats many times, implemented separately for each database for speed. */
-export interface Rows extends Pick<Store, 'read' | 'acquire' | 'renew' | 'release'> {
-  /** False, with nothing written, if the lease is no longer held. */
-  commit(writes: Write[], lease?: Lease): Promise<boolean>;
+export interface Rows extends Pick<Store, 'renew'> {
+  /** `isStored` is false, with nothing written, if the lease is no longer held. */
+  exchange(exchange: Exchange): Promise<Exchanged & { isStored: boolean }>;
 }

@@ -220,6 +220,51 @@ export function ledgerContract(newAddress: () => string | Promise<string>): void
     });
   });
 
+  describe('a unit of work', () => {
+    it('stores, releases, locks and reads in one go, in that order', async () => {
+      const [one, other] = await openTwo();
+      await one.inUnit(async (ledger, unit) => {
+        await ledger.withLocks(['a'], (lock) => lock.commit([items.put({ key: 'k', group: 'g' })]));
+        unit.expect([items.inGroups(['g']), others.withKeys(['k'])]);
+        await ledger.withLocks(['b'], async () => {
+          expect(unit.known(items.inGroups(['g']))).toEqual([{ key: 'k', group: 'g' }]);
+          expect([await scanned(other), await areFree(other, 'a'), await areFree(other, 'b')]).toEqual([
+            ['k'],
+            true,
+            false,
+          ]);
+        });
+      });
+      expect(await areFree(other, 'b')).toBe(true);
+    });
+
+    it('stores nothing under a lease that it has lost, and keeps no lock', async () => {
+      const [one, other] = await openTwo();
+      const losing = one.inUnit(async (ledger) => {
+        await ledger.withLocks(['a'], async (lock) => {
+          const [lease] = await other.store.read('leases', 'key', ['a']);
+          await other.store.release({ holder: lease?.json ?? '', keys: ['a'] });
+          await lock.commit([items.put({ key: 'late' })]);
+        });
+        await ledger.withLocks(['b'], async () => {});
+      });
+      await expect(losing).rejects.toThrow(LeaseLost);
+      expect([await scanned(other), await areFree(other, 'a', 'b')]).toEqual([[], true]);
+    });
+
+    it('waits for a lock’s holder, and not for a dead one', async () => {
+      const [one, other] = await openTwo();
+      await other.store.acquire({ holder: 'dead', keys: ['b'] }, 50);
+      let seen: Promise<unknown> | undefined;
+      await other.withLocks(['a'], async (lock) => {
+        seen = one.inUnit((ledger) => ledger.afterHolders(['a', 'b']).then(() => ledger.get(items, 'k')));
+        await sleep(100);
+        await lock.commit([items.put({ key: 'k' })]);
+      });
+      expect(await seen).toEqual({ key: 'k' });
+    });
+  });
+
   it('is migrated once, and loses no update, when processes start on it together', async () => {
     const address = await newAddress();
     const counters = ['a b', 'b a', 'b', 'c b a'].map((keys) =>

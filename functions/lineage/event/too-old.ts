@@ -5,6 +5,10 @@ import { DAY_MS } from '../../../shared/config/retention.ts';
 import { horizonKey, parkedLineage, readHorizons, TOO_OLD } from '../../../shared/engine/retention/horizon.ts';
 import type { Context } from '../../../shared/function.ts';
 
+export function horizonKeys(jobs: Identifier[]): string[] {
+  return jobs.flatMap((job) => [job, { name: job.name }]).map(horizonKey);
+}
+
 /**
  * Returns true, and lists a problem, if retention may have removed the event's run. Applied as new, the event would
  * duplicate the run's status, or reopen a finished rewrite and bring back the edges that it replaced.
@@ -17,7 +21,7 @@ export async function skipsAsTooOld(
   const at = Date.parse(eventTime);
   // No retention is shorter than a day, so a fresh event costs no read.
   if (!run || at > Date.now() - DAY_MS) return false;
-  const horizons = await readHorizons(ledger, jobs.flatMap((job) => [job, { name: job.name }]).map(horizonKey));
+  const horizons = await readHorizons(ledger, horizonKeys(jobs));
   if (![...horizons.values()].some((horizon) => at <= horizon)) return false;
   for await (const parked of parkedLineage(ledger)) {
     if (parked.run?.runId === run.runId && parked.eventTime === eventTime) return false;

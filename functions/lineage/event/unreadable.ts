@@ -32,13 +32,18 @@ export async function noteUnreadableFacets(
   }
 }
 
+export function facetsSubject({ job, dataset, eventType }: LineageEvent, own: RunRef): string {
+  const sender = job ? own.job : dataset;
+  return `lineage facets ${eventType ?? ''} ${sender?.namespace} ${sender?.name}`;
+}
+
 function problemsOf(event: LineageEvent, own: RunRef): [subject: string, found: Problem[]] {
-  const { run, job, inputs, outputs, dataset, eventType = '' } = event;
+  const { run, job, inputs, outputs, dataset } = event;
   const sender = job ? own.job : dataset;
   const names = unique([run, job, dataset, ...inputs, ...outputs].flatMap((holder) => holder?.facets.unreadable ?? []));
   const message = `Events of ${sender?.name} have malformed facets, which are ignored: ${names.sort().join(', ')}`;
   return [
-    `lineage facets ${eventType} ${sender?.namespace} ${sender?.name}`,
+    facetsSubject(event, own),
     names.length > 0 ? [{ cause: 'invalid', message, fix: 'Correct or upgrade the producer' }] : [],
   ];
 }

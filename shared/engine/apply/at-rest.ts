@@ -5,23 +5,26 @@ import { safeName } from '../../catalog/fqn.ts';
 import type { Dataset } from '../../claims/dataset.ts';
 import { type Desired, merge } from '../../claims/merge.ts';
 import { claimsMentioning } from '../../claims/store.ts';
+import { viewOf } from '../../claims/witnesses.ts';
 import { CachingReader } from '../../ledger/caching-reader.ts';
 import type { Lock } from '../../ledger/ledger.ts';
 import { appliedEntities, type LastApplied } from '../../ownership/last-applied.ts';
 import { bindings } from '../../resolver/binding.ts';
 import { factsAbout } from '../../resolver/facts-about.ts';
-import { groupBy } from '../../util/collections.ts';
+import { groupBy, unique } from '../../util/collections.ts';
 import { yieldIfDue } from '../../util/event-loop.ts';
 import { holds } from '../brake/holds.ts';
 import { plans } from '../plan/plan.ts';
 import { sendRuns } from '../records/runs.ts';
 import { moves } from '../state/move.ts';
 import type { Session } from '../state/session.ts';
+import { noteWitnesses } from '../state/witnesses.ts';
+import type { Focus } from '../state/work.ts';
 
 const TIMES: ReadonlySet<string> = new Set(['at', 'asOf', 'writtenAt', 'wholeAt']);
 
 /**
- * A digest of the desired state that ignores which job stated it and when. A timestamp is reduced to the number of
+ * A digest of the desired state that ignores which jobs stated it and when. A timestamp is reduced to the number of
  * column changes before it, since that decides which column a name means.
  */
 export function goalDigest(datasets: Dataset[], desired: Desired, { history }: LastApplied): string {
@@ -29,7 +32,9 @@ export function goalDigest(datasets: Dataset[], desired: Desired, { history }: L
     if (key === 'scope') return undefined;
     return TIMES.has(key) && typeof value === 'number' ? history.filter(({ at }) => at < value).length : value;
   };
-  const text = JSON.stringify([datasets, desired, history.at(-1)?.serial], timeless);
+  const distinct = (items: unknown[]): string[] => unique(items.map((item) => JSON.stringify(item, timeless)));
+  const goal = { ...desired, descriptions: distinct(desired.descriptions), tags: distinct(desired.tags) };
+  const text = JSON.stringify([datasets, goal, history.at(-1)?.serial], timeless);
   return createHash('sha256').update(text).digest('base64url').slice(0, 22);
 }
 
@@ -37,17 +42,25 @@ export function goalDigest(datasets: Dataset[], desired: Desired, { history }: L
  * The keys of the entities that matched their current desired state when last seen, and so need no read. A pipeline is
  * sent its runs without a read, and is at rest only if the catalog accepts them.
  */
-export async function atRest(session: Session, entities: EntityName[]): Promise<Set<string>> {
-  const resting = new Set<string>();
-  // A pipeline is locked on its own, so that no table stays locked during a call to the catalog.
-  for (const own of groupBy(entities, ({ type, fqn }) => (type === 'pipeline' ? fqn : '')).values()) {
-    await session.ledger.withLocks(own.map(entityKey), async (lock) => {
-      for (const goal of await reachedGoals(session, own.map(entityKey))) {
-        if (await takesRuns(session, lock, goal)) resting.add(entityKey(goal.lastApplied.entity));
-      }
+export async function atRest(session: Session, entities: EntityName[], focus?: Focus): Promise<Set<string>> {
+  const { ledger } = session;
+  const keysOf = (arePipelines: boolean): string[] =>
+    entities.filter(({ type }) => (type === 'pipeline') === arePipelines).map(entityKey);
+  const [pipelines, others] = [keysOf(true), keysOf(false)];
+  // Many jobs may share a table, so it is not locked. Whoever locks it from now on sees our claims, and settles them.
+  await ledger.afterHolders(others);
+  const resting = new Set((await reachedGoals(session, others, focus)).map(keyOf));
+  for (const key of pipelines) {
+    await ledger.withLocks([key], async (lock) => {
+      const [goal] = await reachedGoals(session, [key]);
+      if (goal && (await takesRuns(session, lock, goal))) resting.add(key);
     });
   }
   return resting;
+}
+
+function keyOf({ lastApplied }: Reached): string {
+  return entityKey(lastApplied.entity);
 }
 
 export interface Reached {
@@ -56,7 +69,9 @@ export interface Reached {
   desired: Desired;
 }
 
-export async function reachedGoals({ ledger, config }: Session, keys: string[]): Promise<Reached[]> {
+export async function reachedGoals(session: Session, keys: string[], focus?: Focus): Promise<Reached[]> {
+  if (keys.length === 0) return [];
+  const { ledger, config } = session;
   const [known, bound, planned, arriving, held] = await Promise.all([
     ledger.getAll(appliedEntities, keys),
     ledger.inGroups(bindings, keys),
@@ -77,25 +92,32 @@ export async function reachedGoals({ ledger, config }: Session, keys: string[]):
       lastApplied,
       datasets: (byEntity.get(entityKey(lastApplied.entity)) ?? []).map(({ dataset }) => dataset),
     }));
-  const view = new CachingReader(ledger);
+  const [narrow, whole] = [await viewOf(ledger, focus?.witnesses), new CachingReader(ledger)];
   await claimsMentioning(
-    view,
+    narrow,
     'subject',
     candidates.flatMap(({ datasets }) => datasets),
   );
   const goals: Reached[] = [];
   for (const { lastApplied, datasets } of candidates) {
-    await yieldIfDue();
-    const desired = merge(await factsAbout({ ledger: view, config }, lastApplied.entity, datasets));
-    if (lastApplied.reached === goalDigest(datasets, desired, lastApplied))
+    const isNarrow = datasets.some((dataset) => focus?.witnesses?.has(dataset));
+    for (const view of isNarrow ? [narrow, whole] : [narrow]) {
+      await yieldIfDue();
+      const desired = merge(await factsAbout({ ledger: view, config }, lastApplied.entity, datasets));
+      for (const dataset of datasets) {
+        const isWhole = view === whole || !focus?.witnesses?.has(dataset);
+        if (isWhole && focus?.restated?.has(dataset)) await noteWitnesses(session, view, dataset);
+      }
+      if (lastApplied.reached !== goalDigest(datasets, desired, lastApplied)) continue;
       goals.push({ lastApplied, datasets, desired });
+      break;
+    }
   }
   return goals;
 }
 
 async function takesRuns(session: Session, lock: Lock, { lastApplied, datasets, desired }: Reached): Promise<boolean> {
   const { entity, id } = lastApplied;
-  if (entity.type !== 'pipeline') return true;
   const pipeline = { id, fqn: entity.fqn, tasks: (desired.tasks ?? []).map(({ name }) => safeName(name)) };
   const refused = await sendRuns(session, lock, pipeline, datasets).catch(ignoring(403, 404, 500));
   return refused?.length === 0;

@@ -9,6 +9,7 @@ import { carryEdges } from '../moves/carry-edges.ts';
 import { downstreamOf } from '../moves/dependents.ts';
 import { rebind } from '../moves/rebind.ts';
 import { moves } from '../state/move.ts';
+import { readAhead } from '../state/read-ahead.ts';
 import type { Session } from '../state/session.ts';
 import { type Focus, type Work, workItems } from '../state/work.ts';
 import { withdrawalWrites } from '../write/removals.ts';
@@ -35,7 +36,8 @@ export async function carryOut(session: Session, work: Work, manner: Manner): Pr
     return [workItems.put(work)];
   };
   const asksAgain = (dataset: Dataset): boolean => askAgain && (focus?.entities.has(dataset) ?? true);
-  const rebound = await rebind(session, work, asksAgain, noteChanged, focus?.listed);
+  await readAhead(session, work, focus);
+  const rebound = await rebind(session, work, asksAgain, noteChanged, focus);
   const entities = uniqueBy([...rebound.entities, ...work.entities], entityKey);
   const changed = interrupted ? [...entities] : [...rebound.changed];
   const committed = (manner.committed ?? []).flatMap((dataset) => rebound.entityOf.get(dataset) ?? []);
@@ -55,7 +57,11 @@ export async function carryOut(session: Session, work: Work, manner: Manner): Pr
   const compared = focus?.listed?.unchanged && entityKey({ type: 'table', fqn: focus.listed.unchanged });
   const inFocus =
     focus && new Set([...keysOf(focus.entities).filter((key) => key !== compared), ...work.entities.map(entityKey)]);
-  const unread = await atRest(session, inFocus ? entities.filter((entity) => !inFocus.has(entityKey(entity))) : []);
+  const unread = await atRest(
+    session,
+    inFocus ? entities.filter((entity) => !inFocus.has(entityKey(entity))) : [],
+    focus,
+  );
   const failures: unknown[] = [];
   const each = async (some: EntityName[], task: (entity: EntityName) => Promise<unknown>): Promise<void> => {
     for (const entity of uniqueBy(some, entityKey)) {
@@ -89,9 +95,12 @@ export async function carryOut(session: Session, work: Work, manner: Manner): Pr
 
   const watched = new Set([...keysOf(focus?.edges ?? []), compared]);
   const targets = entities.filter((entity) => !unread.has(entityKey(entity)) || watched.has(entityKey(entity)));
+  const restated = (dataset: Dataset): boolean => focus?.restated?.has(dataset) === true;
+  const reclaimed = new Set(keysOf([...(focus?.edges ?? [])].filter((dataset) => !restated(dataset))));
   let surprised = false;
   await each([...targets, ...(await downstreamOf(ledger, changed))], async (entity) => {
-    if (!(await settleEdges(session, entity))) surprised = true;
+    const isRoutine = focus !== undefined && changed.length === 0 && !reclaimed.has(entityKey(entity));
+    if (!(await settleEdges(session, entity, isRoutine))) surprised = true;
   });
   if (failures.length > 0) throw failures[0];
   // Only on success, or a function whose own work keeps failing would wake itself.

@@ -33,9 +33,12 @@ type Found = 'whole' | 'lacking' | 'stale';
 
 /**
  * Brings the edges into one entity in line with the claims, trusting the last applied state of their ends. Returns
- * false if the catalog differed from what that state implies.
+ * false if the catalog differed from what that state implies. `isRoutine`: there is probably nothing to write, so it first
+ * looks without locking the edges' origins, which many jobs may share.
  */
-export async function settleEdges(session: Session, entity: EntityName): Promise<boolean> {
+export async function settleEdges(session: Session, entity: EntityName, isRoutine = false): Promise<boolean> {
+  const seen = isRoutine ? await lookAtEdges(session, entity) : 'stale';
+  if (seen !== 'stale') return seen === 'whole';
   for (let attempt = 1; ; attempt++) {
     const involved: EntityName[] = [entity];
     try {
@@ -48,6 +51,23 @@ export async function settleEdges(session: Session, entity: EntityName): Promise
     }
     for (const end of uniqueBy(involved, entityKey)) await settleEntity(session, end);
   }
+}
+
+class NeedsLocks extends Error {}
+
+/** It gives up at the first write, which for an edge is stored before it is sent. */
+function lookAtEdges(session: Session, entity: EntityName): Promise<Found> {
+  const looking: Lock = {
+    extend: async (): Promise<boolean> => false,
+    async commit(writes): Promise<void> {
+      if (writes.length > 0) throw new NeedsLocks();
+    },
+  };
+  return session.ledger
+    .withLocks([entityKey(entity)], () => attemptEdges(session, looking, entity, [entity]))
+    .catch((error: unknown) =>
+      error instanceof NeedsLocks || answered(error, 400, 404, 500) ? 'stale' : Promise.reject(error),
+    );
 }
 
 async function attemptEdges(session: Session, lock: Lock, entity: EntityName, involved: EntityName[]): Promise<Found> {

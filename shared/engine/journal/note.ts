@@ -31,8 +31,8 @@ interface Notebook {
 
 const notebooks = new WeakMap<Ledger, Notebook>();
 
-/** Keeps what a run changed, and how fresh its source is, in at most one commit. It never throws. */
-export async function noteInJournal({ ledger }: { ledger: Ledger }, run: Run): Promise<void> {
+/** Keeps what a run changed, and how fresh its source is, in at most one commit. It never throws. `through` is the run's unit of work. */
+export async function noteInJournal({ ledger }: { ledger: Ledger }, run: Run, through: Ledger = ledger): Promise<void> {
   const notebook = notebooks.get(ledger) ?? { noted: new Map(), lost: 0 };
   notebooks.set(ledger, notebook);
   const { functionName, event, changes } = run;
@@ -51,7 +51,7 @@ export async function noteInJournal({ ledger }: { ledger: Ledger }, run: Run): P
       const delayMs = Math.max(0, at - run.eventTime);
       writes.push(sightings.put({ functionName, outcome, at, delayMs, subject, reason }));
     }
-    await ledger.commit(writes);
+    await through.commit(writes);
   } catch {
     notebook.lost += omitted + changes.length;
   }

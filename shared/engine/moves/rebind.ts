@@ -3,6 +3,7 @@ import { baseOf, type Dataset, describeDataset, parseDataset } from '../../claim
 import { renamesOf } from '../../claims/gather.ts';
 import { problems, problemWrites } from '../../claims/problems.ts';
 import { claimsMentioning, isMentioned } from '../../claims/store.ts';
+import { viewOf } from '../../claims/witnesses.ts';
 import { CachingReader } from '../../ledger/caching-reader.ts';
 import type { LedgerReader, Lock } from '../../ledger/ledger.ts';
 import type { Write } from '../../ledger/store.ts';
@@ -17,8 +18,9 @@ import { groupBy, sameJson, unique, uniqueBy } from '../../util/collections.ts';
 import { yieldIfDue } from '../../util/event-loop.ts';
 import { releaseMoves, stopMoves } from '../brake/moves.ts';
 import type { Departure } from '../state/move.ts';
+import { aheadOf } from '../state/read-ahead.ts';
 import { remember, type Session } from '../state/session.ts';
-import type { Work } from '../state/work.ts';
+import type { Focus, Work } from '../state/work.ts';
 import { withdrawalWrites } from '../write/removals.ts';
 import { withNamesakes } from './dependents.ts';
 import { namesLeftBehind } from './moved-names.ts';
@@ -50,8 +52,10 @@ export async function rebind(
   { datasets, withdrawn }: Pick<Work, 'datasets' | 'withdrawn'>,
   askAgain: (dataset: Dataset) => boolean,
   noteChanged: (entities: EntityName[]) => Write[],
-  listed?: Sources['listed'],
+  focus?: Focus,
 ): Promise<Rebound> {
+  const { listed, witnesses } = focus ?? {};
+  const { unit } = session.ledger;
   const resolver = newResolver({ ...session, catalog: rememberingSchemas(session), listed }, askAgain);
   const changed: EntityName[] = [];
   /** The entities of moves that the brake has stopped. No dataset enters or leaves one. */
@@ -63,12 +67,18 @@ export async function rebind(
   let all: Dataset[] = [];
   for (let round = 0; round < MOST_ROUNDS; round++) {
     // Resolve again after every change: a claim stored meanwhile may have seen the old bindings, and changed nothing.
-    const [at, view] = [Date.now(), new CachingReader(session.ledger)];
+    const [at, view] = [Date.now(), await viewOf(session.ledger, witnesses)];
     const answers = await answersIn(view, round === 0 ? await withNamesakes(view, datasets) : all);
     all = answers.map((answer) => answer.dataset);
-    if (!answers.some(differs)) {
-      const listed = await problemWritesFor(view, answers);
-      await session.ledger.commit([...listed, ...(await exclusionWrites(view, answers))]);
+    const isSettled = !answers.some(differs);
+    const notes = isSettled
+      ? [...(await problemWritesFor(view, answers)), ...(await exclusionWrites(view, answers))]
+      : [];
+    // Witnesses can only show that nothing has changed.
+    if (focus && witnesses?.size && !(isSettled && notes.length === 0))
+      return rebind(session, { datasets, withdrawn }, askAgain, noteChanged, { ...focus, witnesses: undefined });
+    if (isSettled) {
+      await session.ledger.commit(notes);
       for (const { dataset, excluded } of answers) if (excluded) session.exclude?.(describeDataset(dataset), excluded);
       const entityOf = new Map(answers.flatMap(({ dataset, stored }) => (stored ? [[dataset, stored.entity]] : [])));
       const bound = [...entityOf.values()];
@@ -81,6 +91,14 @@ export async function rebind(
         exists: ({ type, fqn }): boolean | undefined => resolver.catalog.observed(type, fqn),
       };
     }
+    const coming = { bindings: answers.flatMap(({ binding }) => binding ?? []) };
+    const ahead = aheadOf(
+      session,
+      { datasets: all, entities: [] },
+      focus && { ...focus, witnesses: undefined },
+      coming,
+    );
+    unit?.expect(ahead.reads);
     await session.ledger.withLocks(locksFor(answers), async (lock) => {
       const decided = await answersIn(new CachingReader(session.ledger), all);
       all = decided.map((answer) => answer.dataset);
@@ -110,6 +128,8 @@ export async function rebind(
       const bound = arriving.map((binding) => bindings.put(binding));
       await lock.commit([...bound, ...unbound, ...moves, ...noteChanged(changed)]);
     });
+    unit?.expect(ahead.reads);
+    unit?.reserve(ahead.locks);
   }
   throw new Error(`The names of ${datasets.slice(0, 3).join(', ')} did not settle: their evidence keeps changing`);
 }

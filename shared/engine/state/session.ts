@@ -59,7 +59,7 @@ export interface Session {
   /** Notes entities that have a new commit, or have come, moved or gone. */
   committed?(entities: EntityName[]): void;
   /** The events of the functions that ask to hear of these tables' commits. */
-  eventsOnCommit?(tables: string[]): Promise<LakeEvent[]>;
+  eventsOnCommit?(tables: string[], ledger: Ledger): Promise<LakeEvent[]>;
   /** Tells that the outbox has these events. */
   relay?(events: LakeEvent[]): void;
 }

@@ -1,6 +1,8 @@
 import type { EntityName } from '../../catalog/entities.ts';
 import type { Fact } from '../../claims/claim.ts';
 import type { Dataset } from '../../claims/dataset.ts';
+import type { Revision } from '../../claims/store.ts';
+import type { Scopes } from '../../claims/witnesses.ts';
 import { Collection } from '../../ledger/collection.ts';
 import type { Withdrawal } from '../../ownership/last-applied.ts';
 import type { Listed } from '../../resolver/listed.ts';
@@ -48,6 +50,12 @@ export interface Focus {
   /** Datasets whose storage shows another commit than before, or none any longer. */
   committed?: Dataset[];
   listed?: Listed;
+  /** Datasets whose facts have at most moved to a later time. */
+  restated?: Scopes;
+  /** For some of those: the only claims that need to be read. */
+  witnesses?: Scopes;
+  /** The ids of the tables that are said to exist. */
+  identities?: string[];
 }
 
 /** `facts` are those that were stated or replaced. `measured` have new profiles or test results. */
@@ -58,21 +66,20 @@ export function focusOn(facts: Fact[], measured: Dataset[], routine: boolean): F
   const shown = new Set([...edges, ...about(({ kind }) => kind === 'job')]);
   const isNews = (fact: Fact): boolean =>
     !routine || endsName(fact) || (fact.kind === 'exists' && fact.written === true && !shown.has(fact.dataset));
-  return { entities: new Set([...measured, ...about(isNews)]), edges };
+  const identities = facts.flatMap((fact) => (fact.kind === 'exists' && fact.identity) || []);
+  return { entities: new Set([...measured, ...about(isNews)]), edges, identities };
 }
 
-type Revised = [before: Fact[], after: Fact[]][];
-
-export function remappedIn(revised: Revised): Dataset[] {
+export function remappedIn(revised: Revision[]): Dataset[] {
   return differingIn(revised, (fact) => fact.kind === 'edge' && digest([fact.dataset, fact.from, fact.mappings]));
 }
 
-export function committedIn(revised: Revised): Dataset[] {
+export function committedIn(revised: Revision[]): Dataset[] {
   return differingIn(revised, (fact) => fact.kind === 'exists' && fact.commit && `${fact.dataset} ${fact.commit}`);
 }
 
 /** The datasets of the facts whose key only one side has. */
-function differingIn(revised: Revised, keyOf: (fact: Fact) => string | false | undefined): Dataset[] {
+function differingIn(revised: Revision[], keyOf: (fact: Fact) => string | false | undefined): Dataset[] {
   const keyed = (facts: Fact[]): Map<string, Dataset> =>
     new Map(
       facts.flatMap((fact) => {
@@ -80,7 +87,7 @@ function differingIn(revised: Revised, keyOf: (fact: Fact) => string | false | u
         return key ? [[key, fact.dataset]] : [];
       }),
     );
-  return revised.flatMap(([before, after]) => {
+  return revised.flatMap(({ before, after }) => {
     const [old, current] = [keyed(before), keyed(after)];
     return [...old, ...current].filter(([key]) => !old.has(key) || !current.has(key)).map(([, dataset]) => dataset);
   });

@@ -154,12 +154,12 @@ it('reads no owners or further lineage, and stores no notice, without a sink', a
     transport: (real) => ({ ...real, send: (call) => real.send(call).finally(() => traffic.push(call.path)) }),
     store: (real) =>
       new Proxy(real, {
-        get:
-          (_real, method: 'read') =>
-          (...query: Parameters<typeof real.read>) => {
+        get: (_real, method: 'read') =>
+          real[method] &&
+          ((...query: Parameters<typeof real.read>) => {
             traffic.push(JSON.stringify(query));
             return real[method](...query);
-          },
+          }),
       }),
   });
   expect(traffic.some((line) => line.includes('"plans"'))).toBe(true);
