@@ -1,0 +1,81 @@
+import { expect, it } from 'vitest';
+import { type Exchange, type Store, stepByStep } from '../../../shared/ledger/store.ts';
+import { inProcess } from '../../support/in-process.ts';
+import {
+  catalogState,
+  columnLineage,
+  type Dataset,
+  hiveTable,
+  lifecycle,
+  Run,
+  withFacets,
+} from '../../support/openlineage.ts';
+import { seeds } from '../../support/seeds.ts';
+import { Dice } from './histories.ts';
+
+const SHARED = hiveTable('db.shared');
+
+function runOf(job: number, minute: number, input: Dataset = SHARED) {
+  const output = withFacets(hiveTable(`db.out${job}`), columnLineage([input, 'id', 'id']));
+  return new Run(`job${job}`, { id: `run-${job}-${minute}` }).event('COMPLETE', minute, {
+    inputs: [input],
+    outputs: [output],
+  });
+}
+
+/** What one more run costs the ledger, once each of the jobs has run twice. */
+async function nextRunAmong(jobs: number) {
+  const trips: (Exchange & { bytes: number })[] = [];
+  const counted = (real: Store): Store =>
+    Object.assign(Object.create(real), {
+      async exchange(exchange: Exchange) {
+        const outcome = await stepByStep(real, exchange);
+        trips.push({ ...exchange, bytes: JSON.stringify(outcome.rows).length });
+        return outcome;
+      },
+    });
+  const { run } = inProcess().worker({ store: counted });
+  for (let index = 0; index < 2 * jobs; index++) await run('lineage', runOf(10 + (index % jobs), 100 + index));
+  trips.length = 0;
+  await run('lineage', runOf(10, 999));
+  return {
+    trips: trips.length,
+    bytes: trips.reduce((sum, { bytes }) => sum + bytes, 0),
+    tablesLocked: trips.flatMap(({ acquires }) => acquires).filter((key) => key.startsWith('table ')),
+  };
+}
+
+it('applies a run in five exchanges, locks no input, and reads no more however many jobs share it', async () => {
+  const [few, many] = [await nextRunAmong(5), await nextRunAmong(25)];
+  expect(many).toEqual({ trips: 5, bytes: few.bytes, tablesLocked: ['table hive.default.db.out10'] });
+});
+
+it.each(seeds(2))('shows after each run what a worker that reads every claim shows, for seed %i', async (seed) => {
+  const dice = new Dice(seed);
+  const reading = () =>
+    withFacets(
+      hiveTable('db.shared', dice.pick([['id'], ['id'], ['id', 'x'], ['id', 'y']])),
+      dice.oneIn(2) ? { documentation: { description: dice.pick(['one', 'other']) } } : {},
+    );
+  const inputs = Array.from({ length: 6 }, reading);
+  function nextEvent(step: number) {
+    // Some events come late.
+    const [job, minute] = [step < inputs.length ? step : dice.below(inputs.length), 100 + 5 * step - 7 * dice.below(4)];
+    if (dice.oneIn(12)) inputs[job] = reading();
+    if (!dice.oneIn(20)) return runOf(job, minute, inputs[job]);
+    const output = dice.oneIn(3)
+      ? withFacets(hiveTable('db.renamed'), lifecycle('RENAME', SHARED))
+      : withFacets(SHARED, lifecycle('DROP'));
+    return new Run('cleanup', { id: `cleanup-${step}` }).event('COMPLETE', minute, { outputs: [output] });
+  }
+  const [world, oracle] = [inProcess(), inProcess()];
+  const workers = [world.worker(), world.worker()];
+  const stateOf = ({ person }: typeof world) => catalogState((path) => person.get(path), ['hive']);
+  for (let step = 0; step < 50; step++) {
+    const event = nextEvent(step);
+    await dice.pick(workers).run('lineage', event);
+    // A new worker remembers no witnesses.
+    await oracle.worker().run('lineage', event);
+    expect(await stateOf(world), `step ${step}`).toEqual(await stateOf(oracle));
+  }
+});
