@@ -15,7 +15,7 @@ const ORDER = [
   ...under('shared/sources', 'dbt/ delta/ iceberg/ marquez/ nessie/ table-catalogs.ts openlineage/ open-table.ts'),
   'shared/sources/evidence/',
   ...under('shared', 'impact/ propagation/'),
-  ...under('shared/engine', 'state/ plan/ journal/ brake/ notices/ write/ records/ contracts/ moves/ apply/'),
+  ...under('shared/engine', 'state/ plan/ journal/ brake/ read/ notices/ write/ records/ contracts/ moves/ apply/'),
   ...under('shared/engine', 'adopt/ retention/'),
   ...under('shared', 'engine/engine.ts function.ts lookup/ withdrawal/ tracking/'),
   'functions/',

@@ -6,7 +6,7 @@ import { checkpoints } from '../../shared/claims/checkpoint.ts';
 import type { Fact } from '../../shared/claims/claim.ts';
 import { checkBucket } from '../../shared/config/buckets.ts';
 import { MOVED } from '../../shared/engine/moves/moved-names.ts';
-import { indexReads } from '../../shared/engine/state/read-ahead.ts';
+import { indexReads } from '../../shared/engine/read/read-ahead.ts';
 import type { Work } from '../../shared/engine/state/work.ts';
 import type { LakeFunction } from '../../shared/function.ts';
 import { whyLeftOut } from '../../shared/resolver/exclusions.ts';

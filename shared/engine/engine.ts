@@ -21,12 +21,12 @@ import { carryOut } from './apply/carry-out.ts';
 import { carryOutDerived } from './apply/derived.ts';
 import { listLocations } from './apply/list-locations.ts';
 import type { Hold } from './brake/holds.ts';
+import { type Ahead, aheadOf, expectClaims, subjectReads } from './read/read-ahead.ts';
+import { witnessesOf } from './read/witnesses.ts';
 import { expire } from './retention/expire.ts';
 import { announcementWrites, commitEvents } from './state/announcements.ts';
 import { inUnit } from './state/in-unit.ts';
-import { type Ahead, aheadOf, expectClaims, subjectReads } from './state/read-ahead.ts';
 import { newMemory, type Session } from './state/session.ts';
-import { witnessesOf } from './state/witnesses.ts';
 import { committedIn, type Focus, focusOn, isDue, remappedIn, type Work, workItems } from './state/work.ts';
 import { usableProperties } from './write/definitions.ts';
 

@@ -15,10 +15,10 @@ import { groupBy, unique } from '../../util/collections.ts';
 import { yieldIfDue } from '../../util/event-loop.ts';
 import { holds } from '../brake/holds.ts';
 import { plans } from '../plan/plan.ts';
+import { noteWitnesses } from '../read/witnesses.ts';
 import { sendRuns } from '../records/runs.ts';
 import { moves } from '../state/move.ts';
 import type { Session } from '../state/session.ts';
-import { noteWitnesses } from '../state/witnesses.ts';
 import type { Focus } from '../state/work.ts';
 
 const TIMES: ReadonlySet<string> = new Set(['at', 'asOf', 'writtenAt', 'wholeAt']);

@@ -15,12 +15,12 @@ import { type Binding, bindings } from '../../resolver/binding.ts';
 import { unique, uniqueBy } from '../../util/collections.ts';
 import { holds } from '../brake/holds.ts';
 import { plans } from '../plan/plan.ts';
-import { contractsKey, shownKey } from './contracts.ts';
-import { moves } from './move.ts';
-import { receipts } from './receipts.ts';
-import type { Session } from './session.ts';
+import { contractsKey, shownKey } from '../state/contracts.ts';
+import { moves } from '../state/move.ts';
+import { receipts } from '../state/receipts.ts';
+import type { Session } from '../state/session.ts';
+import { type Focus, type Work, workItems } from '../state/work.ts';
 import { hasWitnesses } from './witnesses.ts';
-import { type Focus, type Work, workItems } from './work.ts';
 
 /** Larger work reads as it goes, since each lock that it takes would discard what was read ahead. */
 const MOST_DATASETS = 100;

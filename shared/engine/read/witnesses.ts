@@ -3,7 +3,7 @@ import { claimsMentioning } from '../../claims/store.ts';
 import { type Scopes, witnessesAmong } from '../../claims/witnesses.ts';
 import type { LedgerReader } from '../../ledger/ledger.ts';
 import { unique } from '../../util/collections.ts';
-import type { Session } from './session.ts';
+import type { Session } from '../state/session.ts';
 
 /** Fewer claims than this are read as quickly as their witnesses. */
 const MANY_CLAIMS = 4;
