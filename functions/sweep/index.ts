@@ -114,15 +114,18 @@ export const sweep: LakeFunction<z.output<typeof input>> = {
       progress(++done, missing.length + found.size + iceberg.size);
     };
     await pMap(missing, visit, { concurrency: TABLES_AT_ONCE });
-    const present = [...(await engine.list([...found])).map(deltaEvent), ...[...iceberg].map(folderEvent)];
-    await pMap(present, visit, { concurrency: TABLES_AT_ONCE });
+    // Events are made as they are sent, and dated by the listing that they carry.
+    const listedAt = new Date().toISOString();
+    const listed = await engine.list([...found]);
+    await pMap(listed, (one) => visit(deltaEvent(one, listedAt)), { concurrency: TABLES_AT_ONCE });
+    await pMap(iceberg, (location) => visit(folderEvent(location)), { concurrency: TABLES_AT_ONCE });
     return { root, tables: found.size + iceberg.size, iceberg: iceberg.size, inCatalogs, passedOver };
   },
 };
 
-function deltaEvent({ location, ...listed }: Listed): LakeEvent {
+function deltaEvent({ location, ...listed }: Listed, time?: string): LakeEvent {
   const data = { location, sweep: true, ...(Object.keys(listed).length > 0 && { listed }) };
-  return createEvent({ type: DELTA_LOG_CHANGED, source: SOURCE, key: location, data });
+  return createEvent({ type: DELTA_LOG_CHANGED, source: SOURCE, key: location, data, time });
 }
 
 function folderEvent(location: string): LakeEvent {
