@@ -37,10 +37,6 @@ export class PublishQueue {
   readonly #requests = new Set<Request>();
   #bytes = 0;
 
-  get bytes(): number {
-    return this.#bytes;
-  }
-
   /** Resolves once every record is acknowledged. After a rejection, some of them may still have been sent. */
   async add(topic: string, records: KafkaRecord[]): Promise<void> {
     if (records.length === 0) return;

@@ -14,7 +14,6 @@ const MAX_BACKOFF_MS = 1000;
 const FLUSH_LIMIT_MS = 2000;
 /** For a lone notification, setting up gzip costs more than the rest of its encoding, and saves little. */
 const GZIP_FROM_BYTES = 2048;
-const SEND_AT_ONCE_BYTES = 192 * 1024;
 
 /**
  * Sends one batch at a time, because concurrent kafkajs sends land out of order.
@@ -31,7 +30,6 @@ export class Publisher {
   readonly #running: Promise<void>;
   #client: Client | undefined;
   #wake: (() => void) | undefined;
-  #waking: NodeJS.Immediate | undefined;
   #connected = false;
   #failures = 0;
 
@@ -48,13 +46,7 @@ export class Publisher {
   async publish(topic: string, records: KafkaRecord[]): Promise<void> {
     if (this.#closing.signal.aborted) throw new Unavailable('The connection to Kafka is closed');
     const acknowledged = this.#queue.add(topic, records);
-    // Events that came in one turn of the event loop share a request, unless they are enough to keep the broker busy.
-    if (this.#queue.bytes >= SEND_AT_ONCE_BYTES) this.#wake?.();
-    else
-      this.#waking ??= setImmediate(() => {
-        this.#waking = undefined;
-        this.#wake?.();
-      });
+    this.#wake?.();
     await acknowledged;
   }
 
