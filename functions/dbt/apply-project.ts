@@ -23,7 +23,7 @@ import { PIPELINE, pipelineFindings, runsWithdrawn } from './pipeline.ts';
 import type { Project, Setup } from './project.ts';
 import { keeperOf } from './test-cases.ts';
 
-const NODES_IN_CHUNK = 25;
+const NODES_IN_CHUNK = 12;
 const CHUNKS_AT_ONCE = 16;
 
 export interface Job {

@@ -34,6 +34,9 @@ export interface Answer {
   runs: { location: string; project: string | undefined; service: string; superseded: boolean; refusal?: string }[];
 }
 
+/** The parser is started before such a file is read, while there is room. */
+const LARGE_FILE = 8 * 1024 * 1024;
+
 const parser = new SqlParser();
 
 export const dbt: LakeFunction<DbtArtifactsChanged, 'env'> = {
@@ -86,7 +89,9 @@ export const dbt: LakeFunction<DbtArtifactsChanged, 'env'> = {
         context.exclude(folder.location, pattern === undefined ? SCRATCH : excludedBy(pattern));
         continue;
       }
-      await applyFolder(folder, service, { context, parser, onFailure }, projects).then(
+      const apply = (): Promise<Answer['runs'][number]> =>
+        applyFolder(folder, service, { context, parser, onFailure }, projects);
+      await (folder.files.some(({ size }) => size > LARGE_FILE) ? parser.keptFor(apply) : apply()).then(
         (run) => runs.push(run),
         (error: unknown) => {
           if (folders.length === 1 || !(error instanceof InvalidInput)) throw error;

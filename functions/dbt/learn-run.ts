@@ -1,3 +1,4 @@
+import type { Checkpoint } from '../../shared/claims/checkpoint.ts';
 import type { Problem } from '../../shared/claims/problems.ts';
 import type { Context } from '../../shared/function.ts';
 import type { Artifacts } from '../../shared/sources/dbt/artifacts.ts';
@@ -21,6 +22,11 @@ export interface Learned {
   invocations: Invocations;
 }
 
+interface Refused {
+  memory: Memory;
+  refusal: Problem;
+}
+
 /** Gives the artifacts once, and then lets go of them: they take as much room again as the project's memory. */
 export function handingOver(artifacts: Artifacts | undefined): () => Artifacts {
   return () => {
@@ -32,11 +38,19 @@ export function handingOver(artifacts: Artifacts | undefined): () => Artifacts {
 }
 
 /** Merges a run into the memory of its locked project, and stores that. Another environment's run is only listed. */
-export async function learnRun(
+export async function learnRun(context: Context, take: () => Artifacts, setup: Setup): Promise<Learned | Refused> {
+  const merged = await mergeRun(context, take, setup);
+  if ('refusal' in merged) return merged;
+  for (const checkpoints of merged.commits)
+    await context.engine.apply(`${setup.project.key}, memory`, async () => ({ checkpoints }));
+  return merged.learned;
+}
+
+async function mergeRun(
   context: Context,
   take: () => Artifacts,
   { project, options }: Setup,
-): Promise<Learned | { memory: Memory; refusal: Problem }> {
+): Promise<{ learned: Learned; commits: Checkpoint[][] } | Refused> {
   const { clients, engine } = context;
   const read = take();
   const before = await recall(clients.ledger, project, read.manifest);
@@ -53,12 +67,11 @@ export async function learnRun(
   const writes = memoryWrites(project, before, memory);
   // A run that breaks off between commits is learned again. Times that have moved would not move again.
   const size = known === before ? memory.left.length + NODES_IN_COMMIT : writes.length;
-  for (const checkpoints of chunksOf(writes, size))
-    await engine.apply(`${project.key}, memory`, async () => ({ checkpoints }));
-  return {
+  const learned = {
     memory,
     superseded: artifacts.manifest.at < memory.at,
     tests: testsIn(artifacts, new Naming(clients.config, project.service)),
     invocations: invocationsIn(artifacts),
   };
+  return { learned, commits: chunksOf(writes, size) };
 }

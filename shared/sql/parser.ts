@@ -46,6 +46,7 @@ export class ParserGaveUp extends Error {}
 export class SqlParser {
   private worker?: Worker;
   private idle?: NodeJS.Timeout;
+  private keepers = 0;
   private readonly inTurn: ReturnType<typeof pLimit> = pLimit(1);
   /** Back-off by SQL digest, so that SQL which always times out does not take the thread for 20 s of every minute. */
   private readonly setbacks: Map<string, { error: ParserGaveUp; pauseMs: number; until: number }> = new Map();
@@ -81,21 +82,47 @@ export class SqlParser {
     await worker?.terminate();
   }
 
-  private async ask(sql: string, dialect: string): Promise<Parsed> {
-    clearTimeout(this.idle);
+  /** Starts the thread now and keeps it until the task ends. Starting takes twice the memory that it then keeps. */
+  async keptFor<Result>(task: () => Promise<Result>): Promise<Result> {
+    if (!this.worker) this.start().unref();
+    this.keepers++;
+    try {
+      return await task();
+    } finally {
+      this.keepers--;
+      this.closeWhenIdle();
+    }
+  }
+
+  private start(): Worker {
+    if (this.worker) return this.worker;
     // Optimising the library's 22 MB of WebAssembly takes 120 MiB, and more time than it saves on 1,000 models.
-    if (!this.worker) setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
-    this.worker ??= new Worker(THREAD, {
+    setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
+    const worker = new Worker(THREAD, {
       eval: true,
       execArgv: [],
       workerData: this.library ?? import.meta.resolve('@polyglot-sql/sdk'),
       resourceLimits: { maxOldGenerationSizeMb: 512, maxYoungGenerationSizeMb: 6 },
-    }).on('error', () => {});
+    }).on('error', () => {
+      if (this.worker === worker) this.worker = undefined;
+    });
+    this.worker = worker;
+    return worker;
+  }
+
+  private closeWhenIdle(): void {
+    clearTimeout(this.idle);
+    this.idle = setTimeout(() => this.keepers === 0 && this.close(), IDLE_MS).unref();
+  }
+
+  private async ask(sql: string, dialect: string): Promise<Parsed> {
+    clearTimeout(this.idle);
+    const worker = this.start();
     const signal = AbortSignal.timeout(this.longestMs);
     try {
-      this.worker.ref();
-      this.worker.postMessage({ sql, dialect });
-      const parsed = (await once(this.worker, 'message', { signal }))[0] as Parsed;
+      worker.ref();
+      worker.postMessage({ sql, dialect });
+      const parsed = (await once(worker, 'message', { signal }))[0] as Parsed;
       // After a WebAssembly trap the library's memory cannot be trusted. Throwing discards the thread.
       if (parsed.error?.startsWith('WASM')) throw new Error(parsed.error);
       return parsed;
@@ -103,8 +130,8 @@ export class SqlParser {
       await this.close();
       throw signal.aborted ? new Error(`the parser took longer than ${this.longestMs / 1000} s`) : error;
     } finally {
-      this.worker?.unref();
-      this.idle = setTimeout(() => this.close(), IDLE_MS).unref();
+      worker.unref();
+      this.closeWhenIdle();
     }
   }
 }

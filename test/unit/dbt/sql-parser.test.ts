@@ -34,3 +34,14 @@ it('pauses between tries of SQL that keeps failing, unless a person insists', as
   vi.setSystemTime(Date.now() + 3_600_000);
   expect(await failure()).not.toBe(insisted);
 });
+
+it('parses in a thread that was started ahead, and in a new one after that has crashed', async () => {
+  const parser = new SqlParser(30_000, LIBRARY);
+  onTestFinished(() => parser.close());
+  const parseAll = () => Promise.allSettled(['first', 'crash', 'next'].map((sql) => parser.parse(sql, 'spark')));
+  expect(await parser.keptFor(parseAll)).toMatchObject([
+    { value: { parsed: 'first' } },
+    { reason: expect.any(ParserGaveUp) },
+    { value: { parsed: 'next' } },
+  ]);
+});
