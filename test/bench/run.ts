@@ -20,6 +20,7 @@ import { monitor } from './workloads/monitor.ts';
 import { growPropagate, propagate } from './workloads/propagate.ts';
 import { backlog, burst } from './workloads/queued.ts';
 import { sharedInput } from './workloads/shared-input.ts';
+import { soak } from './workloads/soak.ts';
 import { start } from './workloads/start.ts';
 import { growSync, sync } from './workloads/sync.ts';
 import { workers } from './workloads/workers.ts';
@@ -54,7 +55,7 @@ const GROWTH: Record<string, Workload> = {
   'grow-propagate': growPropagate,
   workers,
 };
-const ALL = { ...TARGETS, ...GROWTH };
+const ALL = { ...TARGETS, ...GROWTH, soak };
 const GROUPS: Record<string, Record<string, Workload>> = { targets: TARGETS, growth: GROWTH, all: ALL };
 
 function chosen({ names }: Options): [string, Workload][] {

@@ -11,8 +11,11 @@ export const APPENDED_ROWS = 7;
 
 export const commitKey = (version: number) => `_delta_log/${commitName(version)}`;
 
-export const notificationOf = (location: string, version: number) =>
-  JSON.stringify(commitNotification(location, version));
+export function notificationOf(location: string, version: number): string {
+  const notification = commitNotification(location, version);
+  notification.Records[0].eventTime = new Date().toISOString();
+  return JSON.stringify(notification);
+}
 
 /** A commit that adds one file. The first of a table also creates it. */
 export function appendText(version: number, columns = 1): string {

@@ -21,6 +21,9 @@ export interface Sample {
   catalogBusy?: number;
   /** Of all cores, by every process on the machine. */
   machineBusy?: number;
+  meanMs?: number;
+  /** The share of events that were applied within a second. */
+  withinSecond?: number;
   p50Ms?: number;
   p95Ms?: number;
   p99Ms?: number;

@@ -1,25 +1,24 @@
-import { uniqueName } from '../../support/lakeline.ts';
+import { startMinio } from '../../stack/servers.ts';
 import type { Turn } from './bench.ts';
 import type { Catalog } from './catalog.ts';
 import { checkEach } from './checks.ts';
 import { afterAppends, appendText, checkTotals, commitKey, notificationOf } from './delta.ts';
+import { objectStore } from './stack.ts';
 
 const WIDE = 20;
+const Bucket = 'tables';
 
 const folderOf = (table: number) => `db${table % 100}.db/t${table}`;
 
-/** Delta tables on MinIO, in a bucket that goes when the turn ends. */
+/** Delta tables of 20 columns, on a MinIO that goes when the turn ends. */
 export async function newLake(turn: Turn) {
-  const [{ s3, env }, Bucket] = [await turn.stack.minio(), uniqueName('bench')];
+  const minio = await startMinio();
+  turn.defer(minio.stop);
+  const { s3, env } = objectStore(minio.endpoint);
   const commits = new Map<number, number>();
   const locationOf = (table: number) => `s3://${Bucket}/${folderOf(table)}`;
   const keyOf = (table: number, version: number) => `${folderOf(table)}/${commitKey(version)}`;
   await s3.createBucket({ Bucket });
-  turn.defer(async () => {
-    const keys = [...commits].flatMap(([table, count]) => Array.from({ length: count }, (_, at) => keyOf(table, at)));
-    await checkEach(keys, async (Key) => void (await s3.deleteObject({ Bucket, Key })));
-    await s3.deleteBucket({ Bucket });
-  });
   return {
     env,
     /** Every table shows all its commits. */

@@ -27,6 +27,8 @@ const ROWS: Record<string, (sample: Sample) => number | undefined> = {
   'bytes stored a unit': (sample) => perUnit(sample.storedBytes, sample),
   'catalog busy, of a core': (sample) => sample.catalogBusy,
   'machine busy': (sample) => sample.machineBusy,
+  'mean delay ms': (sample) => sample.meanMs,
+  'within a second': (sample) => sample.withinSecond,
   'p50 ms': (sample) => sample.p50Ms,
   'p95 ms': (sample) => sample.p95Ms,
   'p99 ms': (sample) => sample.p99Ms,

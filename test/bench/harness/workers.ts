@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { type Env, uniqueName } from '../../support/lakeline.ts';
+import { seriesIn } from '../../support/metrics.ts';
 import type { Turn } from './bench.ts';
 import type { Catalog } from './catalog.ts';
 import type { Sample } from './figures.ts';
@@ -66,6 +67,24 @@ export async function openWorkers(turn: Turn, catalog: Catalog, functions: strin
     });
   }
 
+  /** Measures while `feed` runs, with the delays that the first worker's metrics show. */
+  function watch(units: number, feed: () => Promise<unknown>): Promise<Sample> {
+    const scrape = async () => seriesIn(await (await fetch(`${first().url}/metrics`)).text());
+    return catalog.measure(async () => {
+      const [before, began, cpuBefore] = [await scrape(), performance.now(), cpuSeconds()];
+      await feed();
+      const [seconds, after] = [(performance.now() - began) / 1000, await scrape()];
+      const delays = (series: string, label = '') =>
+        ['delta', 'lineage']
+          .map((name) => `lakeline_event_delay_seconds_${series}{${label}function="${name}"}`)
+          .reduce((sum, key) => sum + Number(after[key]) - (before[key] ?? 0), 0);
+      const [meanMs, withinSecond] = [1000 * delays('sum'), delays('bucket', 'le="1",')].map(
+        (sum) => sum / delays('count'),
+      );
+      return { units, seconds, cpuSeconds: cpuSeconds() - cpuBefore, peakMib: peakMib(), meanMs, withinSecond };
+    });
+  }
+
   return {
     kafka,
     inbox,
@@ -73,6 +92,7 @@ export async function openWorkers(turn: Turn, catalog: Catalog, functions: strin
     untilBalanced,
     backlog,
     drain,
+    watch,
     peakMib,
     log: () => first().log(),
     post: (path: string, body: string) => post(first().url + path, body),

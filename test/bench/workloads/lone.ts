@@ -5,9 +5,10 @@ import { chunksOf } from '../../../shared/util/collections.ts';
 import { BASELINE, baselineSide, cpuFigure } from '../harness/baseline.ts';
 import { countFigure, OURS, type Side, type Turn, type Workload } from '../harness/bench.ts';
 import { CALLS_AT_ONCE, createTables, openCatalog } from '../harness/catalog.ts';
-import type { Sample } from '../harness/figures.ts';
+import { figureOf, ratios, type Sample } from '../harness/figures.ts';
 import { newLake } from '../harness/lake.ts';
 import { meteredLedger } from '../harness/ledger-meter.ts';
+import { ledgerSize } from '../harness/ledger-rows.ts';
 import { openWorkers } from '../harness/workers.ts';
 import { checkRuns, lineageRuns } from './lineage.ts';
 
@@ -30,16 +31,21 @@ const oneByOne: Side = async (turn) => {
   const subjects = Array.from({ length: SUBJECTS }, (_, index) => index);
 
   async function pass(next: (subject: number) => Promise<{ value: string }[]>): Promise<Sample> {
-    for (let round = 0; round < turn.sized(WARM_ROUNDS); round++) {
+    const rounds = turn.sized(WARM_ROUNDS);
+    let sizeBefore = 0;
+    for (let round = 0; round < rounds; round++) {
+      // By then a job's history has its ten runs.
+      if (round === Math.floor(rounds / 2)) sizeBefore = await ledgerSize(ledger.url);
       const events = await pMap(subjects, next, { concurrency: CALLS_AT_ONCE });
       await workers.drain(SUBJECTS, () => send(events.flat()));
     }
+    const growth = ((await ledgerSize(ledger.url)) - sizeBefore) / (SUBJECTS * Math.ceil(rounds / 2));
     ledger.take();
     const sample = await workers.drain(SUBJECTS * LONE_ROUNDS, async () => {
       for (let index = 0; index < SUBJECTS * LONE_ROUNDS; index++)
         await Promise.all([next(index % SUBJECTS).then(send), sleep(APART_MS)]);
     });
-    return { ...sample, ...ledger.take() };
+    return { ...sample, ...ledger.take(), storedBytes: growth * sample.units };
   }
   const commit = await pass(async (table) => [await lake.commit(table)]);
   await lake.check(catalog);
@@ -57,5 +63,10 @@ export const lone: Workload = {
       cpuFigure(pass, of(OURS, pass), of(BASELINE, pass), { atMost: 0.2 }),
       countFigure(`${pass}: statements`, of(OURS, pass), ({ statements, units }) => Number(statements) / units, 12),
       countFigure(`${pass}: round trips`, of(OURS, pass), ({ roundTrips, units }) => Number(roundTrips) / units, 4),
+      figureOf(
+        `${pass}: the ledger's growth, of the baseline's`,
+        ratios(of(OURS, pass), of(BASELINE, pass), ({ storedBytes }) => storedBytes),
+        { atMost: 1 / 3 },
+      ),
     ]),
 };

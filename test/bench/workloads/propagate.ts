@@ -10,7 +10,7 @@ import { commandRunner } from '../harness/lakeline.ts';
 
 const [HOPS, CHAINS, TABLES] = [10, 10, 1000];
 const COLUMNS = Array.from({ length: 10 }, (_, index) => `c${index}`);
-const LABEL = { tagFQN: 'PII.Sensitive', source: 'Classification', labelType: 'Manual', state: 'Confirmed' };
+export const LABEL = { tagFQN: 'PII.Sensitive', source: 'Classification', labelType: 'Manual', state: 'Confirmed' };
 const ORIGIN = 'default.raw.origin';
 
 /** One column feeds every column of the first table of each chain. Of the other tables, one in 20 has a tag that it passes on. */
@@ -44,7 +44,7 @@ async function buildLake(turn: Turn, catalog: Catalog, others: number): Promise<
   return chains.flat();
 }
 
-async function setLabels({ client, services }: Catalog, name: string, value: object[]): Promise<void> {
+export async function setLabels({ client, services }: Catalog, name: string, value: object[]): Promise<void> {
   const { id } = await client.table(`${services.hive}.${name}`);
   await client.patch(`/tables/${id}`, [{ op: 'add', path: '/columns/0/tags', value }]);
 }
