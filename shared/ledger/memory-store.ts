@@ -7,6 +7,8 @@ import type { CollectionName, Filtered, GroupSize, Lease, Read, Row, RowFilter, 
  */
 export class MemoryStore implements Store {
   private readonly collections: Map<CollectionName, Map<string, Write>> = new Map();
+  /** Each collection's keys in order, from its first scan on. */
+  private readonly sorted: Map<CollectionName, string[]> = new Map();
   /** Keys that were ever in a group; a read checks that they still are. */
   private readonly members: Map<string, Set<string>> = new Map();
   private readonly holders: Map<string, string> = new Map();
@@ -27,9 +29,15 @@ export class MemoryStore implements Store {
 
   async page(collection: CollectionName, after: string, limit: number, writtenBefore?: number): Promise<Row[]> {
     const own = this.collection(collection);
-    const below = (await this.base?.page(collection, after, limit + own.size, writtenBefore)) ?? [];
-    const recent = writtenBefore === undefined ? [...own.values()] : [];
-    const above = rowsOf(recent.filter((write) => byBytes(write.key, after) > 0));
+    const keys = this.sortedKeys(collection);
+    const above: Row[] = [];
+    let removed = 0;
+    for (let at = indexAfter(keys, after); at < keys.length && above.length < limit; at++) {
+      const rows = writtenBefore === undefined ? rowsOf([own.get(keys[at] as string) as Write]) : [];
+      above.push(...rows);
+      removed += 1 - rows.length;
+    }
+    const below = (await this.base?.page(collection, after, limit + removed, writtenBefore)) ?? [];
     return [...below.filter((row) => !own.has(row.key)), ...above]
       .sort((one, other) => byBytes(one.key, other.key))
       .slice(0, limit);
@@ -55,7 +63,9 @@ export class MemoryStore implements Store {
 
   async commit(writes: Write[]): Promise<void> {
     for (const write of writes) {
-      this.collection(write.collection).set(write.key, write);
+      const [own, keys] = [this.collection(write.collection), this.sorted.get(write.collection)];
+      if (!own.has(write.key)) keys?.splice(indexAfter(keys, write.key), 0, write.key);
+      own.set(write.key, write);
       if (write.group === null) continue;
       const group = `${write.collection} ${write.group}`;
       this.members.set(group, (this.members.get(group) ?? new Set<string>()).add(write.key));
@@ -81,6 +91,12 @@ export class MemoryStore implements Store {
 
   async close(): Promise<void> {}
 
+  private sortedKeys(name: CollectionName): string[] {
+    const keys = this.sorted.get(name) ?? [...this.collection(name).keys()].sort(byBytes);
+    this.sorted.set(name, keys);
+    return keys;
+  }
+
   private collection(name: CollectionName): Map<string, Write> {
     const collection = this.collections.get(name) ?? new Map<string, Write>();
     this.collections.set(name, collection);
@@ -90,6 +106,16 @@ export class MemoryStore implements Store {
 
 function rowsOf(writes: Omit<Write, 'collection'>[]): Row[] {
   return writes.flatMap(({ key, group, json }) => (json === null ? [] : [{ key, group, json }]));
+}
+
+function indexAfter(sorted: string[], key: string): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (byBytes(sorted[middle] as string, key) > 0) high = middle;
+    else low = middle + 1;
+  }
+  return low;
 }
 
 /** The order of both databases' key columns. */
