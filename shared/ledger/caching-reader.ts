@@ -1,10 +1,14 @@
 import { groupBy, unique } from '../util/collections.ts';
 import type { Collection } from './collection.ts';
 import type { LedgerReader } from './ledger.ts';
+import type { Read } from './store.ts';
+
+/** For each key or group: its values, or the read that is fetching them. */
+type Answers = Map<string, unknown[] | Promise<void>>;
 
 /** Caches reads, for a task that repeats them often. Callers must not mutate the values. */
 export class CachingReader implements LedgerReader {
-  private readonly values: Map<string, Promise<unknown[]>> = new Map();
+  private readonly tables: Map<string, Record<Read['by'], Answers>> = new Map();
 
   constructor(private readonly ledger: LedgerReader) {}
 
@@ -12,14 +16,14 @@ export class CachingReader implements LedgerReader {
     return (await this.getAll(collection, [key]))[0];
   }
 
-  async getAll<Value>(collection: Collection<Value>, keys: string[]): Promise<Value[]> {
+  getAll<Value>(collection: Collection<Value>, keys: string[]): Promise<Value[]> {
     const read = (missing: string[]): Promise<Value[]> => this.ledger.getAll(collection, missing);
-    return this.once(`key ${collection.name}`, keys, read, collection.keyOf);
+    return once(this.answers(collection, 'key'), keys, read, collection.keyOf);
   }
 
-  async inGroups<Value>(collection: Collection<Value>, groups: string[]): Promise<Value[]> {
+  inGroups<Value>(collection: Collection<Value>, groups: string[]): Promise<Value[]> {
     const read = (missing: string[]): Promise<Value[]> => this.ledger.inGroups(collection, missing);
-    return this.once(`group ${collection.name}`, groups, read, (value) => collection.groupOf(value) ?? '');
+    return once(this.answers(collection, 'group'), groups, read, (value) => collection.groupOf(value) ?? '');
   }
 
   scan<Value>(collection: Collection<Value>, prefix?: string, writtenBefore?: number): AsyncGenerator<Value> {
@@ -28,29 +32,39 @@ export class CachingReader implements LedgerReader {
 
   /** Answers for this key with a value that is about to be stored. */
   assume<Value>(collection: Collection<Value>, value: Value): void {
-    this.values.set(`key ${collection.name} ${collection.keyOf(value)}`, Promise.resolve([value]));
+    this.answers(collection, 'key').set(collection.keyOf(value), [value]);
   }
 
   assumeGroup<Value>(collection: Collection<Value>, group: string, values: Value[]): void {
-    this.values.set(`group ${collection.name} ${group}`, Promise.resolve(values));
+    this.answers(collection, 'group').set(group, values);
   }
 
-  private async once<Value>(
-    kind: string,
-    names: string[],
-    read: (missing: string[]) => Promise<Value[]>,
-    nameOf: (value: Value) => string,
-  ): Promise<Value[]> {
-    const asked = unique(names).sort();
-    const missing = asked.filter((name) => !this.values.has(`${kind} ${name}`));
-    if (missing.length > 0) {
-      const byName = read(missing).then((values) => groupBy(values, nameOf));
-      for (const name of missing)
-        this.values.set(
-          `${kind} ${name}`,
-          byName.then((found) => found.get(name) ?? []),
-        );
-    }
-    return (await Promise.all(asked.map((name) => this.values.get(`${kind} ${name}`)))).flat() as Value[];
+  private answers({ name }: Pick<Collection<unknown>, 'name'>, by: Read['by']): Answers {
+    const table = this.tables.get(name) ?? { key: new Map(), group: new Map() };
+    this.tables.set(name, table);
+    return table[by];
   }
+}
+
+async function once<Value>(
+  answers: Answers,
+  names: string[],
+  read: (missing: string[]) => Promise<Value[]>,
+  nameOf: (value: Value) => string,
+): Promise<Value[]> {
+  const asked = names.length > 1 ? unique(names).sort() : names;
+  const missing = asked.filter((name) => !answers.has(name));
+  if (missing.length > 0) {
+    const reading: Promise<void> = read(missing).then((values) => {
+      const found = groupBy(values, nameOf);
+      for (const name of missing) if (answers.get(name) === reading) answers.set(name, found.get(name) ?? []);
+    });
+    for (const name of missing) answers.set(name, reading);
+  }
+  const values: Value[] = [];
+  for (const name of asked) {
+    if (answers.get(name) instanceof Promise) await answers.get(name);
+    for (const value of answers.get(name) as Value[]) values.push(value);
+  }
+  return values;
 }

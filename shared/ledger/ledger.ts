@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { LRUCache } from 'lru-cache';
 import { unique } from '../util/collections.ts';
 import { LockBusy } from '../util/errors.ts';
 import { yieldIfDue } from '../util/event-loop.ts';
 import { type Collection, storedKey } from './collection.ts';
 import { LocalLocks } from './local-locks.ts';
+import { valueIn } from './row-values.ts';
 import type { GroupSize, Lease, Row, Store, Write } from './store.ts';
 import { UnitOfWork } from './unit-of-work.ts';
 
@@ -13,7 +13,8 @@ const DEFAULT_LEASE_MS = 10_000;
 const LONGEST_POLL_MS = 200;
 /** Longer than a holder waits for one call to the catalog. */
 const LONGEST_WAIT_MS = 45_000;
-const LARGE_CLAIM = 100_000;
+/** In characters. A read of more yields to the event loop as it goes. */
+const PARSED_AT_ONCE = 50_000;
 
 /** Locks held for the length of a callback. */
 export interface Lock {
@@ -181,29 +182,16 @@ export class Ledger {
   private async read<Value>(collection: Collection<Value>, by: 'key' | 'group', values: string[]): Promise<Value[]> {
     const asked = unique(values.map(storedKey));
     const found: Value[] = [];
-    for (let start = 0; start < asked.length; start += PAGE_SIZE) {
+    for (let start = 0, parsed = 0; start < asked.length; start += PAGE_SIZE) {
       const rows = await this.store.read(collection.name, by, asked.slice(start, start + PAGE_SIZE));
       rows.sort((one, other) => (one.key < other.key ? -1 : 1));
       for (const row of rows) {
-        await yieldIfDue();
-        found.push((collection.name === 'claims' ? claimIn(row) : JSON.parse(row.json)) as Value);
+        found.push(valueIn(collection.name, row) as Value);
+        parsed += row.json.length;
+        if (parsed > PARSED_AT_ONCE) await yieldIfDue();
       }
-      await yieldIfDue();
+      if (asked.length > PAGE_SIZE) await yieldIfDue();
     }
     return found;
   }
-}
-
-const largeClaims = new LRUCache<string, WeakRef<{ json: string; value: unknown }>>({ max: 100 });
-const parsedClaims = new WeakMap<Row, unknown>();
-
-/** No reader mutates a claim, so they share one parse of a row. One on 10,000 tables is even shared between reads. */
-function claimIn(row: Row): unknown {
-  const { key, json } = row;
-  if (json.length < LARGE_CLAIM) return parsedClaims.get(row) ?? parsedClaims.set(row, JSON.parse(json)).get(row);
-  const known = largeClaims.get(key)?.deref();
-  if (known?.json === json) return known.value;
-  const parsed = { json, value: JSON.parse(json) };
-  largeClaims.set(key, new WeakRef(parsed));
-  return parsed.value;
 }

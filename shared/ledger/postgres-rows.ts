@@ -21,7 +21,10 @@ type Bind = (value: unknown) => string;
 export function postgresRows(pool: Pool): Rows {
   async function send(statements: (Statement | undefined)[]): Promise<unknown[][][]> {
     const client = await pool.connect();
+    // One write to the socket for all of them.
+    client.connection.stream.cork();
     const sent = statements.map(async (one) => (one ? (await client.query(one)).rows : []));
+    client.connection.stream.uncork();
     const failure = (await Promise.allSettled(sent)).find(({ status }) => status === 'rejected');
     client.release(failure !== undefined);
     return Promise.all(sent);

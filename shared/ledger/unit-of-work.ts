@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { LocalLocks } from './local-locks.ts';
 import { RowCache } from './row-cache.ts';
+import { valueIn } from './row-values.ts';
 import {
   type CollectionName,
   type Filtered,
@@ -66,12 +67,12 @@ export class UnitOfWork implements Store {
 
   /** Those of the values that can be had without a trip. */
   known<Value>(read: Read): Value[] {
-    return this.cache.rows(read).map(({ json }) => JSON.parse(json) as Value);
+    return this.cache.rows(read).map((row) => valueIn(read.collection, row) as Value);
   }
 
   /** Fetches what is not known yet, and returns whether there was any. */
   async load(reads: Read[]): Promise<boolean> {
-    const isKnown = (): boolean => this.cache.missing(reads).length === 0;
+    const isKnown = (): boolean => reads.every((read) => this.cache.has(read));
     if (isKnown()) return false;
     this.expect(reads);
     await this.inTurn(async () => isKnown() || this.trip());
@@ -81,7 +82,7 @@ export class UnitOfWork implements Store {
   async read(collection: Read['collection'], by: Read['by'], values: string[]): Promise<Row[]> {
     const read = { collection, by, values };
     if (this.failure) throw this.failure.error;
-    while (this.cache.missing([read]).length > 0) await this.load([read]);
+    while (!this.cache.has(read)) await this.load([read]);
     const rows = this.cache.rows(read);
     if (collection !== 'leases') return rows;
     const others = rows.filter(({ json }) => json !== this.holder);
