@@ -5,10 +5,19 @@ import type { Sample } from './figures.ts';
 
 export type LedgerTally = Required<Pick<Sample, 'statements' | 'roundTrips' | 'ledgerBytes'>>;
 
-/** The start of the message with which the server ends each answer. */
-const READY = 'Z\0\0\0\x05';
-
 const emptyTally = (): LedgerTally => ({ statements: 0, roundTrips: 0, ledgerBytes: 0 });
+
+/** Tells the type of each message in one direction. Only a client's first, which starts the session, has none. */
+function messageTypes(visit: (type: string) => void, typeBytes: number): (chunk: Buffer) => void {
+  let unread = Buffer.alloc(0);
+  return (chunk) => {
+    unread = Buffer.concat([unread, chunk]);
+    while (unread.length >= typeBytes + 4 && unread.length >= typeBytes + unread.readInt32BE(typeBytes)) {
+      visit(unread.toString('latin1', 0, typeBytes));
+      [unread, typeBytes] = [unread.subarray(typeBytes + unread.readInt32BE(typeBytes)), 1];
+    }
+  };
+}
 
 /** A new PostgreSQL ledger behind a proxy, which counts the protocol's messages and the bytes of the replies. */
 export async function meteredLedger(turn: Turn): Promise<{ url: string; take(): LedgerTally }> {
@@ -18,22 +27,19 @@ export async function meteredLedger(turn: Turn): Promise<{ url: string; take(): 
 
   function relay(client: Socket): void {
     const server = connect(target);
-    // Only the first message, which starts the session, has no byte for its type.
-    let [unread, typeBytes] = [Buffer.alloc(0), 0];
-    // Statements that are sent before the first of them is answered share a round trip.
+    // Statements that are sent before the last is answered share its round trip.
     let unanswered = 0;
-    client.on('data', (chunk: Buffer) => {
-      unread = Buffer.concat([unread, chunk]);
-      while (unread.length >= typeBytes + 4 && unread.length >= typeBytes + unread.readInt32BE(typeBytes)) {
-        const type = unread.toString('latin1', 0, typeBytes);
-        if (type === 'E' || type === 'Q') tally.statements++;
-        if (type === 'S' || type === 'Q') tally.roundTrips += unanswered++ === 0 ? 1 : 0;
-        [unread, typeBytes] = [unread.subarray(typeBytes + unread.readInt32BE(typeBytes)), 1];
-      }
-    });
+    function noteRequest(type: string): void {
+      if (type === 'E' || type === 'Q') tally.statements++;
+      if ((type === 'S' || type === 'Q') && unanswered++ === 0) tally.roundTrips++;
+    }
+    function noteReply(type: string): void {
+      if (type === 'Z' && unanswered > 0) unanswered--;
+    }
+    client.on('data', messageTypes(noteRequest, 0));
+    server.on('data', messageTypes(noteReply, 1));
     server.on('data', (chunk: Buffer) => {
       tally.ledgerBytes += chunk.length;
-      for (let at = chunk.indexOf(READY); at >= 0 && unanswered > 0; at = chunk.indexOf(READY, at + 1)) unanswered--;
     });
     client.on('error', () => server.destroy()).pipe(server);
     server.on('error', () => client.destroy()).pipe(client);
