@@ -7,7 +7,7 @@ import type { Gathered } from '../../shared/claims/gather.ts';
 import { existenceOf } from '../../shared/claims/merge.ts';
 import { problems } from '../../shared/claims/problems.ts';
 import { contractFacts, isRetired, type Terms, termsOf } from '../../shared/contracts/in-force/registered.ts';
-import type { Findings } from '../../shared/engine/engine.ts';
+import type { Findings } from '../../shared/engine/apply/findings.ts';
 import { contractsKey, type ShownContract, shownKey } from '../../shared/engine/state/contracts.ts';
 import type { Clients, EnvContext } from '../../shared/function.ts';
 import type { Write } from '../../shared/ledger/store.ts';

@@ -5,7 +5,7 @@ import type { Dataset } from '../../shared/claims/dataset.ts';
 import type { Problem } from '../../shared/claims/problems.ts';
 import type { TestRecord } from '../../shared/claims/record.ts';
 import { withOwnCases } from '../../shared/claims/test-cases.ts';
-import type { Findings } from '../../shared/engine/engine.ts';
+import type { Findings } from '../../shared/engine/apply/findings.ts';
 import type { Context } from '../../shared/function.ts';
 import type { Artifacts } from '../../shared/sources/dbt/artifacts.ts';
 import type { FileDate } from '../../shared/sources/dbt/file-dates.ts';

@@ -4,7 +4,7 @@ import type { StoredClaim } from '../../shared/claims/claim.ts';
 import { problems } from '../../shared/claims/problems.ts';
 import { records } from '../../shared/claims/record.ts';
 import { claims } from '../../shared/claims/store.ts';
-import type { Findings } from '../../shared/engine/engine.ts';
+import type { Findings } from '../../shared/engine/apply/findings.ts';
 import type { Work } from '../../shared/engine/state/work.ts';
 import type { Context, Forgetting } from '../../shared/function.ts';
 import type { LedgerReader } from '../../shared/ledger/ledger.ts';

@@ -4,7 +4,7 @@ import { type Checkpoint, checkpoints, readCheckpoint } from '../../shared/claim
 import type { Fact } from '../../shared/claims/claim.ts';
 import { type Dataset, jobDataset } from '../../shared/claims/dataset.ts';
 import type { RunRecord } from '../../shared/claims/record.ts';
-import type { Findings } from '../../shared/engine/engine.ts';
+import type { Findings } from '../../shared/engine/apply/findings.ts';
 import type { Clients, Context } from '../../shared/function.ts';
 import type { LedgerReader } from '../../shared/ledger/ledger.ts';
 import { bindings } from '../../shared/resolver/binding.ts';

@@ -3,7 +3,7 @@ import { InvalidInput } from '../../events/errors.ts';
 import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import type { Fact } from '../../shared/claims/claim.ts';
 import { misdatedProblem } from '../../shared/claims/problems.ts';
-import type { Findings } from '../../shared/engine/engine.ts';
+import type { Findings } from '../../shared/engine/apply/findings.ts';
 import type { Clients } from '../../shared/function.ts';
 import { locationsOf } from '../../shared/resolver/successors.ts';
 import { type DeltaCheckpoint, deltaScope } from '../../shared/sources/delta/last-read.ts';

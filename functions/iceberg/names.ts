@@ -1,7 +1,7 @@
 // Creations, renames and drops. A catalog reports none of them: they follow from which name holds which UUID.
 import pMap from 'p-map';
 import { checkpoints } from '../../shared/claims/checkpoint.ts';
-import type { Findings } from '../../shared/engine/engine.ts';
+import type { Findings } from '../../shared/engine/apply/findings.ts';
 import { looksLikeCopy } from '../../shared/resolver/copies.ts';
 import { folderOf, type Name } from '../../shared/sources/iceberg/catalog.ts';
 import type { Key } from '../../shared/sources/iceberg/names.ts';

@@ -4,7 +4,7 @@ import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import type { Fact } from '../../shared/claims/claim.ts';
 import { advancedLog, STILL_MINUTES } from '../../shared/claims/log-state.ts';
 import { claims } from '../../shared/claims/store.ts';
-import type { Findings } from '../../shared/engine/engine.ts';
+import type { Findings } from '../../shared/engine/apply/findings.ts';
 import type { Clients } from '../../shared/function.ts';
 import {
   ICEBERG_PATH,

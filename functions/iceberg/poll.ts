@@ -2,7 +2,7 @@ import { InvalidInput } from '../../events/errors.ts';
 import type { IcebergHint } from '../../events/iceberg.ts';
 import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import { problems } from '../../shared/claims/problems.ts';
-import type { Findings } from '../../shared/engine/engine.ts';
+import type { Findings } from '../../shared/engine/apply/findings.ts';
 import { looksLikeCopy } from '../../shared/resolver/copies.ts';
 import { Forbidden, type Listing, type Name } from '../../shared/sources/iceberg/catalog.ts';
 import type { Key } from '../../shared/sources/iceberg/names.ts';

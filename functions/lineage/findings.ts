@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import type { LineageEvent } from '../../events/openlineage.ts';
 import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
-import type { Findings } from '../../shared/engine/engine.ts';
+import type { Findings } from '../../shared/engine/apply/findings.ts';
 import type { Clients, Context } from '../../shared/function.ts';
 import { looksLikeCopy } from '../../shared/resolver/copies.ts';
 import { readEnvironments } from '../../shared/resolver/environments.ts';

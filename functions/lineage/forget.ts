@@ -4,7 +4,7 @@ import { checkpoints, readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
 import type { CatalogRecord } from '../../shared/claims/record.ts';
 import { records } from '../../shared/claims/record.ts';
-import type { Findings } from '../../shared/engine/engine.ts';
+import type { Findings } from '../../shared/engine/apply/findings.ts';
 import type { Work } from '../../shared/engine/state/work.ts';
 import type { Context, Forgetting } from '../../shared/function.ts';
 import { ENVIRONMENTS, hostOf } from '../../shared/resolver/environments.ts';

@@ -2,7 +2,7 @@ import { url } from '../../shared/catalog/api.ts';
 import type { Checkpoint } from '../../shared/claims/checkpoint.ts';
 import { checkpoints } from '../../shared/claims/checkpoint.ts';
 import type { RunRecord } from '../../shared/claims/record.ts';
-import type { Findings } from '../../shared/engine/engine.ts';
+import type { Findings } from '../../shared/engine/apply/findings.ts';
 import type { Work } from '../../shared/engine/state/work.ts';
 import type { Context } from '../../shared/function.ts';
 import { bindings } from '../../shared/resolver/binding.ts';

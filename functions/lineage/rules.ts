@@ -1,7 +1,7 @@
 import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import { type Dataset, isInOurNamespace, tableCatalogOf } from '../../shared/claims/dataset.ts';
 import { claims } from '../../shared/claims/store.ts';
-import type { Findings } from '../../shared/engine/engine.ts';
+import type { Findings } from '../../shared/engine/apply/findings.ts';
 import type { Work } from '../../shared/engine/state/work.ts';
 import type { Context } from '../../shared/function.ts';
 import {

@@ -2,7 +2,7 @@ import { OWN_PRODUCER } from '../../events/notices.ts';
 import type { LineageEvent } from '../../events/openlineage.ts';
 import { checkpoints, readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import type { Dataset } from '../../shared/claims/dataset.ts';
-import type { Findings } from '../../shared/engine/engine.ts';
+import type { Findings } from '../../shared/engine/apply/findings.ts';
 import type { Clients, Context } from '../../shared/function.ts';
 import { CachingReader } from '../../shared/ledger/caching-reader.ts';
 import { excludedBy } from '../../shared/resolver/exclusions.ts';

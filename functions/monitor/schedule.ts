@@ -3,7 +3,7 @@ import { monitorRequest } from '../../events/monitor.ts';
 import { entityKey } from '../../shared/catalog/entities.ts';
 import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import type { Config } from '../../shared/config/schema.ts';
-import type { Findings } from '../../shared/engine/engine.ts';
+import type { Findings } from '../../shared/engine/apply/findings.ts';
 import type { Clients, Context } from '../../shared/function.ts';
 import { appliedEntities } from '../../shared/ownership/last-applied.ts';
 import { digest, unique } from '../../shared/util/collections.ts';

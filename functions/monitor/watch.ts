@@ -5,7 +5,7 @@ import { gather } from '../../shared/claims/gather.ts';
 import { existenceOf } from '../../shared/claims/merge.ts';
 import type { Problem } from '../../shared/claims/problems.ts';
 import { CHECKS, type Check } from '../../shared/config/monitor.ts';
-import type { Findings } from '../../shared/engine/engine.ts';
+import type { Findings } from '../../shared/engine/apply/findings.ts';
 import { outbox } from '../../shared/engine/state/outbox.ts';
 import type { EnvContext } from '../../shared/function.ts';
 import type { Alert } from '../../shared/monitoring/verdict.ts';

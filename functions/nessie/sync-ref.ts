@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Problem } from '../../shared/claims/problems.ts';
-import type { Findings } from '../../shared/engine/engine.ts';
+import type { Findings } from '../../shared/engine/apply/findings.ts';
 import type { Context } from '../../shared/function.ts';
 import { Forbidden } from '../../shared/sources/iceberg/catalog.ts';
 import { type Nessie, UnknownReference } from '../../shared/sources/nessie/client.ts';

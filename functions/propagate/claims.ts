@@ -4,7 +4,7 @@ import { splitFqn } from '../../shared/catalog/fqn.ts';
 import { type Claim, combine, type Fact } from '../../shared/claims/claim.ts';
 import { entityDataset } from '../../shared/claims/dataset.ts';
 import { claims } from '../../shared/claims/store.ts';
-import type { Findings } from '../../shared/engine/engine.ts';
+import type { Findings } from '../../shared/engine/apply/findings.ts';
 import type { Clients } from '../../shared/function.ts';
 import { appliedEntities } from '../../shared/ownership/last-applied.ts';
 import { originIn } from '../../shared/ownership/propagated.ts';

@@ -1,7 +1,7 @@
 import type { EntityName } from '../../shared/catalog/entities.ts';
 import type { Checkpoint } from '../../shared/claims/checkpoint.ts';
 import type { Problem } from '../../shared/claims/problems.ts';
-import type { Findings } from '../../shared/engine/engine.ts';
+import type { Findings } from '../../shared/engine/apply/findings.ts';
 import {
   type Announcement,
   announced,

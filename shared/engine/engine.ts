@@ -3,69 +3,25 @@ import type { Catalog } from '../catalog/catalog.ts';
 import { type EntityName, type EntityType, entityKey } from '../catalog/entities.ts';
 import type { PropertyName } from '../catalog/properties.ts';
 import type { SeenTables } from '../catalog/seen-tables.ts';
-import { type Checkpoint, checkpoints } from '../claims/checkpoint.ts';
-import type { Claim } from '../claims/claim.ts';
-import { ANY_TABLE, type Dataset, entityIn } from '../claims/dataset.ts';
-import { type Problem, problemWrites } from '../claims/problems.ts';
-import { type CatalogRecord, records } from '../claims/record.ts';
-import { claimWrites } from '../claims/store.ts';
-import { restatedIn } from '../claims/witnesses.ts';
-import type { LedgerReader, Lock } from '../ledger/ledger.ts';
+import type { Dataset } from '../claims/dataset.ts';
+import type { LedgerReader } from '../ledger/ledger.ts';
 import type { Read, Write } from '../ledger/store.ts';
-import type { Withdrawal } from '../ownership/last-applied.ts';
 import type { Listed } from '../resolver/listed.ts';
 import { unique, uniqueBy } from '../util/collections.ts';
 import { messageOf, Unavailable } from '../util/errors.ts';
 import { Takeover } from './adopt/takeover.ts';
 import { carryOut } from './apply/carry-out.ts';
 import { carryOutDerived } from './apply/derived.ts';
+import { announces, type Findings, storeFindings } from './apply/findings.ts';
 import { listLocations } from './apply/list-locations.ts';
 import type { Hold } from './brake/holds.ts';
-import { type Ahead, aheadOf, expectClaims, subjectReads } from './read/read-ahead.ts';
-import { witnessesOf } from './read/witnesses.ts';
+import { subjectReads } from './read/read-ahead.ts';
 import { expire } from './retention/expire.ts';
 import { announcementWrites, commitEvents } from './state/announcements.ts';
 import { inUnit } from './state/in-unit.ts';
 import { newMemory, type Session } from './state/session.ts';
-import { committedIn, type Focus, focusOn, isDue, remappedIn, type Work, workItems } from './state/work.ts';
+import { type Focus, isDue, type Work, workItems } from './state/work.ts';
 import { usableProperties } from './write/definitions.ts';
-
-/** What a function has found out. It is stored in one transaction. */
-export interface Findings {
-  claims?: Claim[];
-  records?: CatalogRecord[];
-  checkpoints?: Checkpoint[];
-  /** If given, they replace the subject's problems. */
-  problems?: Problem[];
-  /** Resolves again the names that were decided by a look-up in the catalog. */
-  askAgain?: boolean;
-  /** What `list` has just shown of the subject, which is not asked again. */
-  listed?: Listed;
-  /** The source mostly repeats itself, so an entity is read only if its desired state has changed. */
-  routine?: boolean;
-  /** Has `reconcile` resolve the datasets again until this time, when better evidence is expected. */
-  repeatUntil?: number;
-  /** Set when the claims withdraw earlier ones, as if those had never been stated. */
-  withdrawn?: Withdrawal;
-  /** Further ledger writes for the same transaction, such as records to forget. */
-  writes?: Write[];
-  /** Datasets that this run of the function has applied already. They are left alone where they are only upstream. */
-  settled?: ReadonlySet<Dataset>;
-  /** Further datasets to apply again. */
-  datasets?: Dataset[];
-  /** Further entities to compare with the claims on them. */
-  entities?: EntityName[];
-  /** The claims were derived from what their entities show, and are about those alone. */
-  derived?: true;
-  /** Rows that a `brief` function will read once these are applied. They are fetched with the engine's. */
-  readsNext?: Read[];
-}
-
-interface Stored {
-  work: Work;
-  focus: Focus;
-  ahead: Ahead;
-}
 
 /** Stores claims and makes the catalog agree with them. */
 export class Engine {
@@ -88,7 +44,7 @@ export class Engine {
   stage(subject: string, find: () => Promise<Findings>): Promise<Work> {
     return this.session.ledger.withLocks(
       [subjectLock(subject)],
-      async (lock) => (await this.store(lock, subject, await find())).work,
+      async (lock) => (await storeFindings(this.session, lock, subject, await find())).work,
     );
   }
 
@@ -159,10 +115,6 @@ export class Engine {
     return usableProperties({ ...this.session, catalog, report, memory: newMemory() }, type, desired);
   }
 
-  private get announces(): boolean {
-    return this.session.config.propagate.tags.length > 0;
-  }
-
   private async applyInUnit<Found extends Findings>(
     subject: string,
     find: () => Promise<Found>,
@@ -173,7 +125,7 @@ export class Engine {
     const { findings, work, focus, ahead, leftover } = await ledger.withLocks([subjectLock(subject)], async (lock) => {
       const earlier = await ledger.inGroups(workItems, [subject]);
       const findings = await find();
-      const { work, focus, ahead } = await this.store(lock, subject, findings);
+      const { work, focus, ahead } = await storeFindings(this.session, lock, subject, findings);
       // Work that failed on other datasets is left to `reconcile`, or it would fail every later event too.
       const isOurs = ({ failure, datasets, entities, derived }: Work): boolean =>
         !failure ||
@@ -187,59 +139,6 @@ export class Engine {
     ledger.unit?.reserve(ahead.locks);
     await this.settle(work, leftover, findings.askAgain ?? false, focus).finally(() => ledger.unit?.reserve([]));
     return findings;
-  }
-
-  private async store(lock: Lock, subject: string, findings: Findings): Promise<Stored> {
-    const { ledger } = this.session;
-    const { claims = [], records: found = [], writes = [], repeatUntil, withdrawn, derived } = findings;
-    const commit = async (): Promise<Stored> => {
-      const stored = await claimWrites(ledger, claims);
-      const named = unique([
-        ...stored.datasets.filter(
-          (one) => !findings.settled?.has(one) || stored.facts.some(({ dataset }) => dataset === one),
-        ),
-        ...found.map((record) => record.dataset),
-        ...(findings.datasets ?? []),
-      ]);
-      const datasets = named.filter((dataset) => dataset !== ANY_TABLE && !entityIn(dataset));
-      const entities = [...named.flatMap((dataset) => entityIn(dataset) ?? []), ...(findings.entities ?? [])];
-      const work: Work = {
-        id: randomUUID(),
-        subject,
-        datasets,
-        entities: uniqueBy(entities, entityKey),
-        withdrawn,
-        derived,
-      };
-      const measured = found.filter(({ kind }) => kind !== 'run').map(({ dataset }) => dataset);
-      const restated = restatedIn(stored.revised);
-      const focus: Focus = {
-        ...focusOn(stored.facts, measured, findings.routine ?? false),
-        remapped: this.announces ? remappedIn(stored.revised) : undefined,
-        committed: committedIn(stored.revised),
-        listed: findings.listed,
-        restated,
-        witnesses: await witnessesOf(this.session, restated),
-      };
-      // The commit discards the rows that this rests on.
-      const ahead = aheadOf(this.session, work, focus, { scopes: claims.map(({ scope }) => scope), records: found });
-      await lock.commit([
-        ...stored.writes,
-        ...found.map((record) => records.put(record)),
-        ...writes,
-        ...(findings.checkpoints ?? []).map((one) =>
-          one.state === undefined ? checkpoints.remove(one) : checkpoints.put(one),
-        ),
-        ...(findings.problems ? await problemWrites(ledger, subject, findings.problems) : []),
-        ...(isDue(work) ? [workItems.put(work)] : []),
-        ...(repeatUntil ? [workItems.put({ ...work, id: `repeat ${subject}`, repeatUntil })] : []),
-      ]);
-      return { work, focus, ahead };
-    };
-    expectClaims(this.session, claims);
-    // Other subjects may claim a scope that has its own stamp, so lock it. No other lock is awaited meanwhile.
-    const shared = claims.filter((claim) => claim.stamp !== undefined).map((claim) => `scope ${claim.scope}`);
-    return shared.length > 0 ? ledger.withLocks(shared, commit) : commit();
   }
 
   /** Leftover work may be in flight elsewhere and still grow, so it is read again under its lock. */
@@ -274,7 +173,7 @@ export class Engine {
     const [changed, committed]: [EntityName[], EntityName[][]] = [[], []];
     const session: Session = {
       ...this.session,
-      changed: this.announces ? changed.push.bind(changed) : undefined,
+      changed: announces(this.session) ? changed.push.bind(changed) : undefined,
       committed: committed.push.bind(committed),
       isConfirmed: work.withdrawn === 'forgotten',
     };

@@ -1,6 +1,6 @@
 import type { Fact } from '../claims/claim.ts';
 import type { Problem } from '../claims/problems.ts';
-import type { Findings } from '../engine/engine.ts';
+import type { Findings } from '../engine/apply/findings.ts';
 import type { Place } from '../sources/iceberg/names.ts';
 import type { IcebergTable } from '../sources/iceberg/table.ts';
 import { digest } from '../util/collections.ts';

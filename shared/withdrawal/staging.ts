@@ -4,7 +4,7 @@ import { CATALOG, type Dataset, parseDataset } from '../claims/dataset.ts';
 import { MISDATED, type Problem } from '../claims/problems.ts';
 import { records } from '../claims/record.ts';
 import { claims } from '../claims/store.ts';
-import type { Findings } from '../engine/engine.ts';
+import type { Findings } from '../engine/apply/findings.ts';
 import { isDue, type Work } from '../engine/state/work.ts';
 import type { Context } from '../function.ts';
 import type { Collection } from '../ledger/collection.ts';

@@ -2,7 +2,7 @@ import { isAhead } from '../../../events/arrival.ts';
 import { checkpoints, readCheckpoint } from '../../../shared/claims/checkpoint.ts';
 import { type Dataset, describeDataset } from '../../../shared/claims/dataset.ts';
 import { misdatedProblem } from '../../../shared/claims/problems.ts';
-import type { Findings } from '../../../shared/engine/engine.ts';
+import type { Findings } from '../../../shared/engine/apply/findings.ts';
 import type { Context } from '../../../shared/function.ts';
 import type { LedgerReader } from '../../../shared/ledger/ledger.ts';
 import { unique, withTimesMoved } from '../../../shared/util/collections.ts';

@@ -2,7 +2,7 @@ import { type Checkpoint, checkpoints, readCheckpoint } from '../../../shared/cl
 import type { Claim } from '../../../shared/claims/claim.ts';
 import type { Dataset } from '../../../shared/claims/dataset.ts';
 import { claims } from '../../../shared/claims/store.ts';
-import type { Findings } from '../../../shared/engine/engine.ts';
+import type { Findings } from '../../../shared/engine/apply/findings.ts';
 import type { Clients } from '../../../shared/function.ts';
 import { CachingReader } from '../../../shared/ledger/caching-reader.ts';
 import { unique, withTimesMoved } from '../../../shared/util/collections.ts';

@@ -1,7 +1,7 @@
 import { checkpoints, readCheckpoint } from '../../../shared/claims/checkpoint.ts';
 import type { Dataset } from '../../../shared/claims/dataset.ts';
 import { isLocation } from '../../../shared/claims/dataset.ts';
-import type { Findings } from '../../../shared/engine/engine.ts';
+import type { Findings } from '../../../shared/engine/apply/findings.ts';
 import type { Clients } from '../../../shared/function.ts';
 import { datasetApart } from '../../../shared/sources/openlineage/place.ts';
 import { digest } from '../../../shared/util/collections.ts';

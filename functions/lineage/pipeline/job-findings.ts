@@ -2,7 +2,7 @@ import type { LineageEvent } from '../../../events/openlineage.ts';
 import type { Identifier } from '../../../events/openlineage-facets.ts';
 import { readCheckpoint } from '../../../shared/claims/checkpoint.ts';
 import { isLocation } from '../../../shared/claims/dataset.ts';
-import type { Findings } from '../../../shared/engine/engine.ts';
+import type { Findings } from '../../../shared/engine/apply/findings.ts';
 import type { Clients } from '../../../shared/function.ts';
 import type { Identity } from '../../../shared/sources/openlineage/identity.ts';
 import { sameJson } from '../../../shared/util/collections.ts';
