@@ -10,6 +10,7 @@ import { type CatalogRecord, records, seriesOf } from '../../claims/record.ts';
 import { claims, type Mention, mentioning } from '../../claims/store.ts';
 import { leasesOn } from '../../ledger/collection.ts';
 import type { Read } from '../../ledger/store.ts';
+import type { UnitOfWork } from '../../ledger/unit-of-work.ts';
 import { appliedEdges, appliedEntities, type LastApplied } from '../../ownership/last-applied.ts';
 import { type Binding, bindings } from '../../resolver/binding.ts';
 import { unique, uniqueBy } from '../../util/collections.ts';
@@ -71,6 +72,27 @@ export interface Ahead {
 export function aheadOf(session: Session, work: Job, focus: Focus | undefined, coming: Coming = {}): Ahead {
   const { unit } = session.ledger;
   if (!unit || work.datasets.length + work.entities.length > MOST_DATASETS) return { reads: [], locks: [] };
+  const reach = reachOf(unit, work, focus, coming);
+  const reads = [
+    ...claimReads(unit, reach, focus, coming),
+    ...entityReads(reach),
+    ...recordReads(unit, reach, coming),
+    ...problemReads(reach),
+  ];
+  return { reads, locks: reach.locks.length > MOST_RESERVED ? [] : reach.locks };
+}
+
+/** The entities that work touches, and all their datasets. `keys` and `locks` are the keys of `entities` and `locked`. */
+interface Reach {
+  bound: Binding[];
+  datasets: Dataset[];
+  entities: EntityName[];
+  locked: EntityName[];
+  keys: string[];
+  locks: string[];
+}
+
+function reachOf(unit: UnitOfWork, work: Job, focus: Focus | undefined, coming: Coming): Reach {
   const bound = [...unit.known<Binding>(bindings.withKeys(work.datasets)), ...(coming.bindings ?? [])];
   const isLocked = ({ dataset, entity }: Binding): boolean =>
     !focus || entity.type === 'pipeline' || focus.entities.has(dataset) || focus.edges.has(dataset);
@@ -80,19 +102,47 @@ export function aheadOf(session: Session, work: Job, focus: Focus | undefined, c
   const [keys, locks] = [entities.map(entityKey), locked.map(entityKey)];
   const siblings = unit.known<Binding>(bindings.inGroups(keys));
   const datasets = unique([...work.datasets, ...siblings.map(({ dataset }) => dataset)]);
+  return { bound: [...bound, ...siblings], datasets, entities, locked, keys, locks };
+}
 
+function claimReads(unit: UnitOfWork, { datasets, entities }: Reach, focus: Focus | undefined, coming: Coming): Read[] {
   const witnesses = focus?.witnesses ?? new Map<Dataset, string[]>();
   const subjects = mentioning('subject', [
     ...datasets.filter((dataset) => !witnesses.has(dataset)),
     ...entities.map(entityDataset),
     ANY_TABLE,
   ]);
-  const stated = claims.withKeys([
+  const scopes = [
     ...unit.known<Mention>(subjects).map(({ scope }) => scope),
     ...[...witnesses.values()].flat(),
     ...(coming.scopes ?? []),
-  ]);
-  const ofLocked = [...bound, ...siblings].filter(({ entity }) => locks.includes(entityKey(entity)));
+  ];
+  return [
+    subjects,
+    claims.withKeys(scopes),
+    mentioning('name', datasets),
+    mentioning('renamed', datasets),
+    mentioning('gone', focus?.identities ?? []),
+  ];
+}
+
+function entityReads({ datasets, locked, keys, locks }: Reach): Read[] {
+  const tables = locked.flatMap(({ type, fqn }) => (type === 'table' ? [fqn] : []));
+  return [
+    bindings.withKeys(datasets),
+    bindings.inGroups(keys),
+    appliedEntities.withKeys(keys),
+    plans.withKeys(keys),
+    moves.inGroups(keys),
+    holds.inGroups(keys),
+    leasesOn(keys.filter((key) => !locks.includes(key))),
+    appliedEdges.inGroups(locks),
+    checkpoints.withKeys(tables.flatMap((fqn) => [contractsKey(fqn), shownKey(fqn)])),
+  ];
+}
+
+function recordReads(unit: UnitOfWork, { bound, locked, locks }: Reach, coming: Coming): Read[] {
+  const ofLocked = bound.filter(({ entity }) => locks.includes(entityKey(entity)));
   const measured = records.inGroups([...ofLocked.map(({ dataset }) => dataset), ...locked.map(entityDataset)]);
   const series = [...unit.known<CatalogRecord>(measured), ...(coming.records ?? [])];
   const receiptKeys = unit
@@ -102,30 +152,15 @@ export function aheadOf(session: Session, work: Job, focus: Focus | undefined, c
         .filter(({ kind }) => (kind === 'run') === (entity.type === 'pipeline'))
         .map((record) => `${id} ${seriesOf(record)}`),
     );
-  const tables = locked.flatMap(({ type, fqn }) => (type === 'table' ? [fqn] : []));
-  const reads = [
-    subjects,
-    stated,
-    mentioning('name', datasets),
-    mentioning('renamed', datasets),
-    mentioning('gone', focus?.identities ?? []),
-    bindings.withKeys(datasets),
-    bindings.inGroups(keys),
-    appliedEntities.withKeys(keys),
-    plans.withKeys(keys),
-    moves.inGroups(keys),
-    holds.inGroups(keys),
-    leasesOn(keys.filter((key) => !locks.includes(key))),
-    appliedEdges.inGroups(locks),
-    measured,
-    receipts.withKeys(receiptKeys),
-    checkpoints.withKeys(tables.flatMap((fqn) => [contractsKey(fqn), shownKey(fqn)])),
-    problems.inGroups([
-      ...datasets.map((dataset) => `dataset ${dataset}`),
-      ...locks.flatMap((key) => [key, `edges ${key}`, `records ${key}`]),
-    ]),
+  return [measured, receipts.withKeys(receiptKeys)];
+}
+
+function problemReads({ datasets, locks }: Reach): Read[] {
+  const subjects = [
+    ...datasets.map((dataset) => `dataset ${dataset}`),
+    ...locks.flatMap((key) => [key, `edges ${key}`, `records ${key}`]),
   ];
-  return { reads, locks: locks.length > MOST_RESERVED ? [] : locks };
+  return [problems.inGroups(subjects)];
 }
 
 /** Fetches what the rows that have come so far lead to. */
