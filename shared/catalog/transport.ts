@@ -2,6 +2,7 @@ import { Agent, request } from 'undici';
 import { messageOf, Throttled, Unavailable } from '../util/errors.ts';
 import { secretIn } from '../util/secret-file.ts';
 import { SHORT_TIMEOUT_MS, Triage } from '../util/triage.ts';
+import { leaveWasmUnoptimised } from '../util/wasm.ts';
 import { Throttle } from './throttle.ts';
 
 export interface Call {
@@ -54,6 +55,7 @@ export class HttpTransport implements Transport {
     private readonly settings: CatalogSettings,
     private readonly onCall: (method: string, status: number) => void = (): void => {},
   ) {
+    leaveWasmUnoptimised();
     this.throttle = new Throttle(settings.callsInFlight ?? CALLS_IN_FLIGHT);
     if (settings.tokenFile !== undefined) this.tokenInFile = secretIn(settings.tokenFile);
   }

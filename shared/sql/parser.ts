@@ -1,9 +1,9 @@
 import { once } from 'node:events';
-import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import pLimit from 'p-limit';
 import { digest } from '../util/collections.ts';
 import { messageOf } from '../util/errors.ts';
+import { leaveWasmUnoptimised } from '../util/wasm.ts';
 import { respelled, withAssignedNames } from './respell.ts';
 import type { Expression } from './tree.ts';
 
@@ -96,8 +96,7 @@ export class SqlParser {
 
   private start(): Worker {
     if (this.worker) return this.worker;
-    // Optimising the library's 22 MB of WebAssembly takes 120 MiB, and more time than it saves on 1,000 models.
-    setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
+    leaveWasmUnoptimised();
     const worker = new Worker(THREAD, {
       eval: true,
       execArgv: [],
