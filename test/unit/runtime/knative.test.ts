@@ -4,7 +4,7 @@ import { afterEach, expect, it, onTestFinished, vi } from 'vitest';
 import { DBT_ARTIFACTS_CHANGED } from '../../../events/dbt.ts';
 import { GOVERNANCE_DECLARED } from '../../../events/governance.ts';
 import { OPENLINEAGE_RECEIVED } from '../../../events/openlineage.ts';
-import { RECONCILE_REQUESTED } from '../../../events/requests.ts';
+import { RECONCILE_REQUESTED, SWEEP_REQUESTED } from '../../../events/requests.ts';
 import { DELTA_LOG_CHANGED } from '../../../events/s3.ts';
 import { lineage } from '../../../functions/lineage/index.ts';
 import { openSink } from '../../../runtime/knative/sink.ts';
@@ -132,13 +132,30 @@ it('parks an event for a function that is switched off', async () => {
   expect(await site.problems()).toMatchObject([{ message: expect.stringContaining('lineage is switched off') }]);
 });
 
-it('reads a log once for 300 queued hints, and once more in case a clock was wrong', async () => {
+async function withOrdersOnS3() {
   const s3 = await S3StandIn.start();
   onTestFinished(() => s3.close());
   for (const [name, value] of Object.entries(s3.env)) vi.stubEnv(name, value);
-  vi.useFakeTimers({ toFake: ['Date'] });
   const site = await behindBroker({ storage: openStorage({ endpoint: s3.env.AWS_ENDPOINT_URL }) });
-  const log = new DeltaLog(`${s3.root}/lake/sales.db/orders`);
+  return { site, log: new DeltaLog(`${s3.root}/lake/sales.db/orders`) };
+}
+
+it('believes what a sweep saw in the catalog only with its signature', async () => {
+  const { site } = await withOrdersOnS3();
+  await site.post('/', cloudEvent(SWEEP_REQUESTED, { root: 's3://lake' }), STRUCTURED);
+  const { headers, body } = site.broker.records.at(-1) as (typeof site.broker.records)[number];
+  expect(JSON.parse(body)).toMatchObject({ listed: { unrecorded: true } });
+
+  const { 'ce-lakelinesignature': _, ...unsigned } = headers;
+  expect((await site.post('/', body, unsigned)).status).toBe(401);
+  expect(await site.person.table(ORDERS)).toBeUndefined();
+  expect((await site.post('/', body, headers)).status).toBe(204);
+  expect(await site.person.table(ORDERS)).toBeDefined();
+});
+
+it('reads a log once for 300 queued hints, and once more in case a clock was wrong', async () => {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  const { site, log } = await withOrdersOnS3();
   const hint = cloudEvent(
     DELTA_LOG_CHANGED,
     { location: 's3://lake/sales.db/orders' },
