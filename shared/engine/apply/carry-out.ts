@@ -98,7 +98,9 @@ export async function carryOut(session: Session, work: Work, manner: Manner): Pr
   const restated = (dataset: Dataset): boolean => focus?.restated?.has(dataset) === true;
   const reclaimed = new Set(keysOf([...(focus?.edges ?? [])].filter((dataset) => !restated(dataset))));
   let surprised = false;
-  await each([...targets, ...(await downstreamOf(ledger, changed))], async (entity) => {
+  // An edge from a dataset without an entity is listed as waiting, unless that dataset is excluded.
+  const unbound = interrupted ? work.datasets.filter((one) => !rebound.entityOf.has(one)) : rebound.newlyExcluded;
+  await each([...targets, ...(await downstreamOf(ledger, changed, unbound))], async (entity) => {
     const isRoutine = focus !== undefined && changed.length === 0 && !reclaimed.has(entityKey(entity));
     if (!(await settleEdges(session, entity, isRoutine))) surprised = true;
   });

@@ -31,10 +31,14 @@ export async function withNamesakes(ledger: LedgerReader, datasets: Dataset[]): 
   return unique([...(await withEarlierNames(ledger, [...found])), ...datasets]);
 }
 
-/** The entities that claim an edge from one of these. */
-export async function downstreamOf(ledger: LedgerReader, entities: EntityName[]): Promise<EntityName[]> {
-  const bound = await ledger.inGroups(bindings, entities.map(entityKey));
-  const mentions = await mentionsOf(ledger, 'upstream', unique(bound.map(({ dataset }) => baseOf(dataset))));
+/** The entities that claim an edge from one of these entities, or from a dataset that has none. */
+export async function downstreamOf(
+  ledger: LedgerReader,
+  entities: EntityName[],
+  unbound: Dataset[] = [],
+): Promise<EntityName[]> {
+  const bound = (await ledger.inGroups(bindings, entities.map(entityKey))).map(({ dataset }) => dataset);
+  const mentions = await mentionsOf(ledger, 'upstream', unique([...bound, ...unbound].map(baseOf)));
   const targets = await withEarlierNames(ledger, unique(mentions.map(({ dataset }) => dataset)));
   return uniqueBy(
     (await ledger.getAll(bindings, targets)).map(({ entity }) => entity),

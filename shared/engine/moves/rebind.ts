@@ -39,6 +39,8 @@ export interface Rebound {
   /** Entities that gained or lost a dataset. */
   changed: EntityName[];
   entityOf: ReadonlyMap<Dataset, EntityName>;
+  /** Datasets that were not excluded until now. */
+  newlyExcluded: Dataset[];
   /** Whether the entity was in the catalog when the resolver asked; undefined if it did not ask. */
   exists(entity: EntityName): boolean | undefined;
 }
@@ -71,9 +73,11 @@ export async function rebind(
     const answers = await answersIn(view, round === 0 ? await withNamesakes(view, datasets) : all);
     all = answers.map((answer) => answer.dataset);
     const isSettled = !answers.some(differs);
-    const notes = isSettled
-      ? [...(await problemWritesFor(view, answers)), ...(await exclusionWrites(view, answers))]
-      : [];
+    const newlyExcluded = isSettled ? await newlyExcludedIn(view, answers) : [];
+    const notes = [
+      ...(isSettled ? await problemWritesFor(view, answers) : []),
+      ...newlyExcluded.map((dataset) => excludedWrite(dataset, true)),
+    ];
     // Witnesses can only show that nothing has changed.
     if (focus && witnesses?.size && !(isSettled && notes.length === 0))
       return rebind(session, { datasets, withdrawn }, askAgain, noteChanged, { ...focus, witnesses: undefined });
@@ -88,6 +92,7 @@ export async function rebind(
         entities: uniqueBy([...bound, ...changed], entityKey),
         changed: uniqueBy(changed, entityKey),
         entityOf,
+        newlyExcluded,
         exists: ({ type, fqn }): boolean | undefined => resolver.catalog.observed(type, fqn),
       };
     }
@@ -214,10 +219,10 @@ async function waitingFor({ ledger }: Session, entities: EntityName[]): Promise<
   return (await ledger.getAll(appliedEntities, entities.map(entityKey))).flatMap(({ curatedFor = [] }) => curatedFor);
 }
 
-async function exclusionWrites(ledger: LedgerReader, answers: Answer[]): Promise<Write[]> {
+async function newlyExcludedIn(ledger: LedgerReader, answers: Answer[]): Promise<Dataset[]> {
   const excluded = answers.filter((answer) => answer.excluded).map(({ dataset }) => dataset);
   const listed = await excludedAmong(ledger, excluded);
-  return excluded.filter((dataset) => !listed.has(dataset)).map((dataset) => excludedWrite(dataset, true));
+  return excluded.filter((dataset) => !listed.has(dataset));
 }
 
 async function problemWritesFor(ledger: CachingReader, answers: Answer[]): Promise<Write[]> {

@@ -133,6 +133,15 @@ describe('names in a system that the catalog lacks', () => {
     expect(await lake.paste()).toEqual([]);
     expect(await lake.tables()).toEqual([REPORT, 'hive.default.tmp.a', 'postgres-db.shop.public.temp_readings']);
   });
+
+  it('keep an edge waiting only while they are not excluded', async () => {
+    const lake = await operator();
+    await lake.sourcesOf(named('postgres://db', 'shop.tmp.a', 'shop.tmp.b'));
+    const before = (await lake.problems()).map(({ message }) => message);
+    expect(before).toContain(`The edge into ${REPORT} waits for shop.tmp.a in postgres://db`);
+    expect(await lake.paste()).toEqual([]);
+    expect((await lake.paste([])).sort()).toEqual(before.sort());
+  });
 });
 
 describe('a name that several tables have', () => {
