@@ -47,6 +47,7 @@ export class Backups {
     for (const step of again) await cluster.send(step);
     await this.untilIdle();
     // One fault breaks the first attempt off. More would only have the call start over, until its patience ends.
+    setting.history.note('reassert');
     cluster.proxy.isCalming = true;
     await cluster.reconcile({ reassert: true });
     cluster.proxy.isCalm = true;

@@ -10,6 +10,7 @@ import { Dice } from '../unit/lineage/histories.ts';
 import { openCatalog } from './catalog.ts';
 import { type Difference, differences } from './facts.ts';
 import { faultyRun } from './faulty-run.ts';
+import { History } from './history.ts';
 import { quietRun } from './quiet-run.ts';
 import { scriptOf } from './script.ts';
 import { Site, s3EnvOf } from './site.ts';
@@ -93,7 +94,8 @@ async function play(options: Options, logs: string): Promise<Outcome> {
 
     const scriptFor = ({ name }: Site) => scriptOf(name, { seed, events, endsAt: startedAt });
     const { steps, truth } = scriptFor(faulty);
-    const setting = { mode, source, senderTimeoutMs, site: faulty, kafka, postgres, dice: new Dice(seed), watch, logs };
+    const [dice, history] = [new Dice(seed), new History(logs)];
+    const setting = { mode, source, senderTimeoutMs, site: faulty, kafka, postgres, dice, watch, history, logs };
     const runs = Promise.all([quietRun(quiet, scriptFor(quiet).steps, watch, logs), faultyRun(setting, steps)]);
     const [quietProblems, { faults, exposed, unacknowledged, problems }] = await Promise.race([runs, watch.stalled]);
 

@@ -14,6 +14,7 @@ const SHORT_OUTAGE_MS = 1000;
 /** Longer than Spark waits for an answer. */
 const LONG_OUTAGE_MS = 7000;
 const LONGEST_WAIT_FOR_WRITE_MS = 3000;
+const WRITE_OF_TABLE = /^\/api\/v1\/tables(\/[\w-]+)?(\?|$)/;
 
 /** The workers of one mode, behind a fault proxy, and the blows that strike them. */
 export class Cluster {
@@ -34,7 +35,10 @@ export class Cluster {
     this.proxy = new FaultProxy(setting.site.catalog.backend, setting.dice, {
       count: (fault) => this.count(fault),
       beforeWrite: ({ path }) => setting.site.person.interpose(path.replace('/api/v1/tables/', '').split('?')[0] ?? ''),
-      afterWrite: async (worker) => this.atNextWrite?.(worker),
+      afterWrite: async (worker, { method, path }, { body }) => {
+        if (WRITE_OF_TABLE.test(path)) setting.history.write(worker, method, JSON.parse(body));
+        await this.atNextWrite?.(worker);
+      },
     });
   }
 
@@ -46,6 +50,7 @@ export class Cluster {
   }
 
   count(fault: string): void {
+    this.setting.history.note(fault);
     this.faults[fault] = (this.faults[fault] ?? 0) + 1;
   }
 

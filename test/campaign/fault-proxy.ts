@@ -18,7 +18,7 @@ export interface Hooks {
   /** Before a write goes to the catalog. */
   beforeWrite(request: SandboxRequest): Promise<void>;
   /** The catalog has applied a write, and the worker has not heard so yet. */
-  afterWrite(worker: string): Promise<void>;
+  afterWrite(worker: string, request: SandboxRequest, reply: SandboxResponse): Promise<void>;
 }
 
 /** Stands before the catalog and breaks a share of the calls. Each worker has a path of its own in it. */
@@ -87,7 +87,7 @@ export class FaultProxy {
     const reply = await this.backend(request);
     if (isWrite && reply.status < 400) {
       this.writes++;
-      await this.hooks.afterWrite(worker);
+      await this.hooks.afterWrite(worker, request, reply);
       if (!this.isCalm && --this.untilLostReply === 0) {
         this.untilLostReply = 1 + this.dice.below(60);
         this.hooks.count('lost reply');

@@ -20,8 +20,9 @@ interface Result extends Pick<Cluster, 'faults' | 'exposed'> {
 
 /** Plays the steps against the workers while everything around them fails. */
 export async function faultyRun(setting: Setting, steps: Step[]): Promise<Result> {
-  const { mode, site, dice, watch } = setting;
+  const { mode, site, dice, watch, history } = setting;
   const cluster = new Cluster(setting);
+  site.person.onEdit = (table) => history.write('person', 'PATCH', table);
   const blows = blowsFor(steps.length, setting);
   let queued = 0;
   let prepared = 0;
@@ -39,7 +40,7 @@ export async function faultyRun(setting: Setting, steps: Step[]): Promise<Result
     for (const step of steps.slice(prepared, turn + 1)) {
       while (cluster.blow === 'storage outage') await watch.pause();
       await site.prepare(step);
-      prepared++;
+      history.step(prepared++, step);
     }
   }
 
@@ -67,7 +68,9 @@ export async function faultyRun(setting: Setting, steps: Step[]): Promise<Result
         later.clear();
         await Promise.all([striking, ...sending, ...postponed.map((one) => cluster.send(one))]);
         await untilIdle();
+        history.note(`pause for ${step.after}`);
         await backups.act(step.after);
+        history.note('end of the pause');
       }
       const due = later.get(turn) ?? [];
       const isPauseNear = steps.slice(turn + 1, turn + EVENTS_PER_BLOW).some(({ after }) => after);

@@ -9,6 +9,8 @@ export class Person {
   interposed = 0;
   /** Text that was gone when the person came back to replace it. */
   readonly losses: Difference[] = [];
+  /** Hears of each edit of a curated column, with the table as it then is. */
+  onEdit?: (table: Json) => void;
   private isAway = false;
   private isFinishing = false;
   private readonly waiting = new Map<string, (Edit | ColumnEdit)[]>();
@@ -120,7 +122,9 @@ export class Person {
       { op: 'add', path: `/columns/${index}/description`, value: text },
       { op: 'add', path: `/columns/${index}/tags`, value: [label] },
     ];
-    if ((await this.catalog.send('PATCH', `/tables/${entity.id}`, patch)).status >= 400) return false;
+    const reply = await this.catalog.send('PATCH', `/tables/${entity.id}`, patch);
+    if (reply.status >= 400) return false;
+    this.onEdit?.(reply.body);
 
     if (found !== expected) {
       const verdict = found ? 'wrong' : 'lost';

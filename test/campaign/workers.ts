@@ -4,6 +4,7 @@ import type { Kafka, Postgres } from '../stack/servers.ts';
 import type { Server } from '../support/lakeline.ts';
 import type { Dice } from '../unit/lineage/histories.ts';
 import type { Blow } from './blows.ts';
+import type { History } from './history.ts';
 import type { Site } from './site.ts';
 import type { Watch } from './watch.ts';
 
@@ -21,6 +22,7 @@ export interface Setting {
   postgres: Postgres;
   dice: Dice;
   watch: Watch;
+  history: History;
   /** The folder for logs. */
   logs: string;
 }
