@@ -3,21 +3,12 @@ import type { IcebergHint } from '../../events/iceberg.ts';
 import { readCheckpoint } from '../../shared/claims/checkpoint.ts';
 import { problems } from '../../shared/claims/problems.ts';
 import type { Findings } from '../../shared/engine/apply/findings.ts';
-import { looksLikeCopy } from '../../shared/resolver/copies.ts';
-import { Forbidden, type Listing, type Name } from '../../shared/sources/iceberg/catalog.ts';
-import type { Key } from '../../shared/sources/iceberg/names.ts';
-import { pointerOf } from '../../shared/tracking/folders.ts';
-import { allTracked, type Entry, type Tracked } from '../../shared/tracking/memory.ts';
-import { describeKey } from '../../shared/tracking/source.ts';
-import { chunksOf, uniqueBy } from '../../shared/util/collections.ts';
-import { eachUntilError } from '../../shared/util/concurrency.ts';
+import { Forbidden } from '../../shared/sources/iceberg/catalog.ts';
+import { allTracked, type Entry } from '../../shared/tracking/memory.ts';
 import { PartlyUnavailable } from '../../shared/util/errors.ts';
-import { LOADS_AT_ONCE, settleNames, trackedAt } from './names.ts';
-import { type Failure, hiddenProblem, idOfName, nameOf, type Reader } from './reader.ts';
-import { finishWork, refresh } from './refresh.ts';
+import { compare, settleNew } from './compare.ts';
+import { nameOf, type Reader } from './reader.ts';
 
-/** New names are taken a few at a time, so that a first pass keeps no hint waiting for long. */
-const NAMES_AT_ONCE = 48;
 const NAMES_COMPARED = 20;
 
 interface PollState {
@@ -33,8 +24,6 @@ export interface Polled {
   tables?: number;
 }
 
-type Live = Tracked & { entry: Entry };
-
 /** Compares a whole catalog with the ledger, at one request for each table, view and namespace that is unchanged. */
 export async function poll(reader: Reader, { full = false, routine }: IcebergHint = {}): Promise<Polled> {
   const { context, followed } = reader;
@@ -49,6 +38,7 @@ export async function poll(reader: Reader, { full = false, routine }: IcebergHin
       last?.address === followed.address && last.startedAt <= startedAt && askedAt - last.startedAt < restMs;
     if (isRecent && !full && !context.manual) return {};
     const listed = new Set((await ledger.inGroups(problems, [subject])).map(({ message }) => message));
+    if (!(await hasBeenPolled(reader))) await acceptAddress(reader);
     const { failures, tables } = await compare(reader, full, listed);
     for (const { subject: what, error, problem } of failures)
       if (!(error instanceof Forbidden) && (context.manual || !listed.has(problem.message))) context.fail(what, error);
@@ -86,89 +76,16 @@ export async function hasBeenPolled(reader: Reader): Promise<boolean> {
   return known === reader.followed.address;
 }
 
-/** `listed` are the messages of the last poll's problems. */
-async function compare(
-  reader: Reader,
-  full: boolean,
-  listed: Set<string>,
-): Promise<{ failures: Failure[]; tables: number }> {
-  const { context, followed } = reader;
-  const all: Tracked[] = [];
-  for await (const tracked of allTracked(context.clients.ledger, followed.prefix)) all.push(tracked);
-  const live = all.filter((one): one is Live => one.entry !== undefined);
-  const namespaces = live.flatMap(({ entry }) => (entry.content.type === 'NAMESPACE' ? [entry.key] : []));
-  let listing = await followed.catalog.list(namespaces);
-  if (!(await hasBeenPolled(reader))) await acceptAddress(reader, live);
-
-  const total = Math.max(listing.names.length, live.length);
-  let done = 0;
-  const advance = (count: number): void => {
-    done = Math.min(done + count, total);
-    context.progress(done, total);
-  };
-  const pointers = new Map(listing.names.map((name) => [idOfName(name), name.pointer]));
-  const open: Name[] = [];
-  // A list that changes while it is paged may skip a table, so each known name is loaded whether it is listed or not.
-  const check = async (tracked: Live): Promise<void> => {
-    const name = nameOf(tracked.entry);
-    const pointer = pointers.get(idOfName(name));
-    const isSame =
-      !full && tracked.standing !== 'unread' && pointer !== undefined && pointer === pointerOf(tracked.entry);
-    if (!isSame && !(await refresh(reader, tracked, full))) open.push(name);
-    advance(1);
-  };
-  await eachUntilError(live, LOADS_AT_ONCE, check);
-  await finishWork(reader, all);
-  // A table that has left its name may have been renamed after the list was read.
-  if (open.length > 0) listing = await followed.catalog.list(namespaces);
-  open.push(...(await settleNew(reader, listing.names, advance)));
-
-  const isHidden = (key: Key): boolean => listing.hidden.some((one) => one.key.every((level, at) => key[at] === level));
-  const failures = (): Failure[] => [
-    ...hiddenFailures(reader, listing),
-    ...[...reader.failures.values()].filter(({ key, error }) => !(error instanceof Forbidden && isHidden(key))),
-  ];
-  // What has just become unreadable may hold a missing table under a new name, so drops wait for the next poll.
-  const known = new Set(live.map(({ entry }) => JSON.stringify(entry.key)));
-  const isInDoubt = failures().some(
-    ({ key, error, problem }) =>
-      !listed.has(problem.message) &&
-      !(error instanceof Forbidden) &&
-      (isHidden(key) || !known.has(JSON.stringify(key))),
-  );
-  if (open.length > 0) await settleNames(reader, open, (key) => !isInDoubt && !isHidden(key));
-  return { failures: failures(), tables: listing.names.filter(({ type }) => type !== 'NAMESPACE').length };
-}
-
-/** Gives the names that could not be settled without a drop. */
-async function settleNew(reader: Reader, names: Name[], advance?: (count: number) => void): Promise<Name[]> {
-  const known = new Set((await trackedAt(reader, names)).map(({ entry }) => entry && idOfName(nameOf(entry))));
-  const fresh = uniqueBy(names, idOfName).filter((name) => {
-    const reason = !known.has(idOfName(name)) && reader.whyLeftOut(name);
-    if (reason) reader.context.exclude(describeKey(reader.source, name.key), reason);
-    return reason === undefined;
-  });
-  // Namespaces come before their tables. Of two names for one table, the first is taken for the original.
-  const rank = ({ key, type }: Name): number => (type === 'NAMESPACE' ? 0 : looksLikeCopy(key.join('.')) ? 2 : 1);
-  const open: Name[] = [];
-  for (const some of chunksOf(
-    fresh.sort((one, other) => rank(one) - rank(other)),
-    NAMES_AT_ONCE,
-  )) {
-    open.push(...(await settleNames(reader, some)));
-    advance?.(some.length);
-  }
-  return open;
-}
-
 /** A changed address that has none of our tables is another catalog, such as dev's, and would drop them all. */
-async function acceptAddress(reader: Reader, live: Live[]): Promise<void> {
+async function acceptAddress(reader: Reader): Promise<void> {
   const { context, followed } = reader;
   const before = await readCheckpoint<string>(context.clients.ledger, addressKey(reader.source.prefix));
-  const tables = live.filter(({ entry }) => entry.content.type !== 'NAMESPACE');
+  const tables: Entry[] = [];
+  for await (const { entry } of allTracked(context.clients.ledger, followed.prefix))
+    if (entry && entry.content.type !== 'NAMESPACE') tables.push(entry);
   const sample = tables.filter((_, index) => index % Math.ceil(tables.length / NAMES_COMPARED) === 0);
   let isSame = before === undefined || sample.length === 0;
-  for (const { entry } of isSame ? [] : sample) {
+  for (const entry of isSame ? [] : sample) {
     const reading = await reader.read(nameOf(entry));
     isSame ||= typeof reading === 'object' && reading.content.id === entry.content.id;
   }
@@ -180,18 +97,6 @@ async function acceptAddress(reader: Reader, live: Live[]): Promise<void> {
   }
   const checkpoints = [{ key: addressKey(reader.source.prefix), state: followed.address }, ...followed.checkpoints];
   await context.engine.stage(addressKey(reader.source.prefix), async () => ({ checkpoints }));
-}
-
-function hiddenFailures(reader: Reader, { hidden }: Listing): Failure[] {
-  return uniqueBy(hidden, ({ key }) => JSON.stringify(key))
-    .filter(({ key }) => key.length === 0 || !reader.whyLeftOut({ key: [...key, '*'], type: 'ICEBERG_TABLE' }))
-    .map(({ key, error }) => {
-      const subject =
-        key.length > 0
-          ? `The namespace ${describeKey(reader.source, key)}`
-          : `The list of namespaces ${reader.source.where}`;
-      return { key, subject, error, problem: hiddenProblem(subject, error) };
-    });
 }
 
 function pollKey({ source }: Reader): string {

@@ -30,6 +30,9 @@ export class Reader {
   readonly source: Source;
   /** By `idOfName`. */
   readonly failures: Map<string, Failure> = new Map();
+  /** How often a name was found empty, or with another table than at its last read. */
+  handovers: number = 0;
+  private readonly holders: Map<string, string | undefined> = new Map();
   private readonly described: WeakMap<Entry, Described> = new WeakMap();
 
   constructor(
@@ -79,12 +82,18 @@ export class Reader {
       return 'unknown';
     }
     this.failures.delete(idOfName(name));
+    this.noteHolder(idOfName(name), (loaded === 'unchanged' ? last : loaded)?.content.id);
     if (loaded === undefined || loaded === 'unchanged') return loaded ?? 'absent';
     const { content, described, etag } = loaded;
     const sameAs = await this.sameAs(name.key, loaded);
     const entry = { key: name.key, content, etag, sameAs, ...this.placeOf({ key: name.key, type: content.type }) };
     this.described.set(entry, described);
     return entry;
+  }
+
+  private noteHolder(name: string, holder: string | undefined): void {
+    if (this.holders.has(name) ? this.holders.get(name) !== holder : holder === undefined) this.handovers++;
+    this.holders.set(name, holder);
   }
 
   private noteFailure(name: Name, error: unknown): void {

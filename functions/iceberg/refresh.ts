@@ -11,10 +11,10 @@ import { nameOf, type Reader } from './reader.ts';
 const MOST_TRIES = 10;
 const TABLES_AT_ONCE = 16;
 
-/** Another worker has stored one of these contents since we read the ledger, perhaps from a newer answer. */
-class Overtaken extends Error {}
+/** What was read is outdated: another worker has stored one of these contents since, or it has been renamed. */
+export class Overtaken extends Error {}
 
-/** Runs a task that reads and then stores, again for as long as another worker gets in between. */
+/** Runs a task that reads and then stores, again for as long as it is overtaken. */
 export async function untilStored<Result>(task: (isFirst: boolean) => Promise<Result>): Promise<Result> {
   for (let tries = 0; tries < MOST_TRIES; tries++) {
     try {
@@ -23,7 +23,7 @@ export async function untilStored<Result>(task: (isFirst: boolean) => Promise<Re
       if (!(error instanceof Overtaken)) throw error;
     }
   }
-  throw new LockBusy('Other workers keep storing newer states of these Iceberg tables');
+  throw new LockBusy('These Iceberg tables keep changing while they are read');
 }
 
 /** Call it in `untilStored`. `known` is what the ledger had before the sightings were read. */

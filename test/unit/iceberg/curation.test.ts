@@ -51,6 +51,64 @@ it('follows a rename that happens while the catalog is being listed', async () =
   expect(await world.curation(fqn('shop.orders'))).toEqual(written('sales.orders'));
 });
 
+/** Makes each batch of renames just before the first load of its name, in order. */
+function renameAtLoads({ rest }, ...batches) {
+  rest.intercept = ({ url }) => {
+    if (!url.includes(`/tables/${batches[0]?.[0]}?`)) return;
+    for (const [from, to] of batches.shift().slice(1)) rest.rename(`db.${from}`, `db.${to}`);
+  };
+  return batches;
+}
+
+it('does not take a table for dropped that is renamed again before a poll reads its new name', async () => {
+  const world = await curated('db.a', 'db.b');
+  world.rest.rename('db.a', 'db.aside');
+  world.rest.rename('db.b', 'db.a');
+  const left = renameAtLoads(world, ['aside', ['aside', 'c']]);
+  await world.poll();
+  expect([left, await world.live()]).toEqual([[], [fqn('db.a'), fqn('db.c')]]);
+  expect([await world.curation(fqn('db.a')), await world.curation(fqn('db.c'))]).toEqual([
+    written('db.b'),
+    written('db.a'),
+  ]);
+});
+
+it('does not take a table for two that goes back to its old name between the reads of both', async () => {
+  const world = await curated('db.a');
+  world.rest.rename('db.a', 'db.b');
+  const left = renameAtLoads(world, ['b'], ['a', ['b', 'a']]);
+  await world.poll();
+  expect([left, await world.live(), await world.table('db.b')]).toEqual([[], [fqn('db.a')], undefined]);
+});
+
+it('finds a dropped table that is back under another name, before it gives its name to the next', async () => {
+  const world = await curated('db.a');
+  const dropped = world.rest.drop('db.a');
+  await world.poll();
+  world.rest.put('db.old', dropped);
+  world.rest.create('db.a');
+  await world.deliver('iceberg', { tables: [['db', 'a']] });
+  await world.poll();
+  expect([await world.curation(fqn('db.old')), await world.curation(fqn('db.a'))]).toEqual([
+    written('db.a'),
+    { '': '', id: '', email: '' },
+  ]);
+});
+
+it('drops a table though other names change hands during every pass', async () => {
+  const world = await curated('db.a', 'db.t0');
+  world.rest.drop('db.a');
+  let turn = 0;
+  world.rest.intercept = ({ url }) => {
+    if (url.includes('/tables/a?')) world.rest.rename(`db.t${turn}`, `db.t${++turn}`);
+  };
+  await world.poll();
+  expect((await world.table('db.a')).deleted).toBe(true);
+  world.rest.intercept = undefined;
+  await world.poll();
+  expect(await world.curation(fqn(`db.t${turn}`))).toEqual(written('db.t0'));
+});
+
 it('drops nothing while a new name, which may be the missing table, fails to load', async () => {
   const world = await curated('sales.orders');
   world.rest.rename('sales.orders', 'sales.purchases');
