@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { appendFileSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { groupBy, uniqueBy } from '../../shared/util/collections.ts';
@@ -94,7 +94,8 @@ async function play(options: Options, logs: string): Promise<Outcome> {
 
     const scriptFor = ({ name }: Site) => scriptOf(name, { seed, events, endsAt: startedAt });
     const { steps, truth } = scriptFor(faulty);
-    const [dice, history] = [new Dice(seed), new History(logs)];
+    const dice = new Dice(seed);
+    const history = new History((line) => appendFileSync(join(logs, 'history.log'), `${Date.now()} ${line}\n`));
     const setting = { mode, source, senderTimeoutMs, site: faulty, kafka, postgres, dice, watch, history, logs };
     const runs = Promise.all([quietRun(quiet, scriptFor(quiet).steps, watch, logs), faultyRun(setting, steps)]);
     const [quietProblems, { faults, exposed, unacknowledged, problems }] = await Promise.race([runs, watch.stalled]);

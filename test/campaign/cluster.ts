@@ -4,6 +4,7 @@ import type { Json } from '../support/catalog.ts';
 import { Backlog } from './backlog.ts';
 import type { Blow } from './blows.ts';
 import { FaultProxy, type Outage } from './fault-proxy.ts';
+import { WRITE_OF_TABLE } from './history.ts';
 import { startKnativeWorkers } from './knative-workers.ts';
 import { startPlainWorkers } from './plain-workers.ts';
 import { Sender } from './sender.ts';
@@ -14,7 +15,6 @@ const SHORT_OUTAGE_MS = 1000;
 /** Longer than Spark waits for an answer. */
 const LONG_OUTAGE_MS = 7000;
 const LONGEST_WAIT_FOR_WRITE_MS = 3000;
-const WRITE_OF_TABLE = /^\/api\/v1\/tables(\/[\w-]+)?(\?|$)/;
 
 /** The workers of one mode, behind a fault proxy, and the blows that strike them. */
 export class Cluster {

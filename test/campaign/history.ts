@@ -1,15 +1,11 @@
-import { appendFileSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Json } from '../support/catalog.ts';
 import type { Step } from './steps.ts';
 
-/** What happened in the faulty run, in order. Timing decides what a fault hits, so a failure is traced here. */
-export class History {
-  constructor(private readonly logs: string) {}
+export const WRITE_OF_TABLE = /\/tables(\/[\w-]+)?(\?|$)/;
 
-  note(line: string): void {
-    appendFileSync(join(this.logs, 'history.log'), `${new Date().toISOString()} ${line}\n`);
-  }
+/** What happened in a run with faults, in order. Timing decides what a fault hits, so a failure is traced here. */
+export class History {
+  constructor(readonly note: (line: string) => void) {}
 
   step(turn: number, { kind, change, branch, rest }: Step): void {
     const { put, remove } = branch ?? rest ?? {};

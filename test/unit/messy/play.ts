@@ -1,9 +1,10 @@
 // Plays a script of the fault campaign in one process: events come late and overlap, calls fail, and backups are restored.
 import { setImmediate as tick } from 'node:timers/promises';
-import { onTestFinished } from 'vitest';
-import type { Transport } from '../../../shared/catalog/transport.ts';
+import { onTestFailed, onTestFinished } from 'vitest';
+import type { Call, Transport } from '../../../shared/catalog/transport.ts';
 import { Unavailable } from '../../../shared/util/errors.ts';
 import { type Difference, differences } from '../../campaign/facts.ts';
+import { History, WRITE_OF_TABLE } from '../../campaign/history.ts';
 import { Person } from '../../campaign/person.ts';
 import type { Script } from '../../campaign/script.ts';
 import { snapshotOf } from '../../campaign/snapshot.ts';
@@ -22,20 +23,30 @@ interface Conditions {
 /** Returns where the catalog ends differently from the truth, and what the person found missing on the way. */
 export async function play({ steps, truth }: Script, dice: Dice, { atOnce, failing, catchUp }: Conditions) {
   let isCalm = false;
-  const transport = ({ send, close }: Transport): Transport => ({
-    close,
+  const lines: string[] = [];
+  const history = new History((line) => lines.push(line));
+  onTestFailed(({ task }) => console.error(`The history of ${task.fullTestName}\n${lines.join('\n')}`));
+  const noted = async ({ send }: Transport, call: Call) => {
+    const reply = await send(call);
+    if (call.method !== 'GET' && reply.status < 400 && WRITE_OF_TABLE.test(call.path))
+      history.write('worker', call.method, JSON.parse(reply.body));
+    return reply;
+  };
+  const transport = (inner: Transport): Transport => ({
+    close: inner.close,
     async send(call) {
-      if (isCalm || !failing) return send(call);
+      if (isCalm || !failing) return noted(inner, call);
       for (let ticks = dice.below(4); ticks > 0; ticks--) await tick();
       if (dice.oneIn(8)) await person.editSome();
       if (dice.oneIn(failing.refused)) throw new Unavailable('A call was refused');
-      const reply = await send(call);
+      const reply = await noted(inner, call);
       if (call.method !== 'GET' && dice.oneIn(failing.lost)) throw new Unavailable('A reply was lost');
       return reply;
     },
   });
   const { world, prepare, send } = await openSite({ transport });
   const person = new Person(world.person, SITE);
+  person.onEdit = (table) => history.write('person', 'PATCH', table);
   await person.createOwnTable();
 
   // A test that has timed out would otherwise retry for ever, with its servers closed.
@@ -70,24 +81,29 @@ export async function play({ steps, truth }: Script, dice: Dice, { atOnce, faili
   for (const [index, step] of steps.entries()) {
     if (step.after) await untilIdle();
     else if (dice.oneIn(catchUp)) await startLate();
+    if (step.after) history.note(step.after);
     if (step.after === 'catalog backup') [comeBack, restore] = [await person.leave(tick), world.sandbox.backUp()];
     if (step.after === 'ledger backup') [restore, backedUpAt] = [world.backUpLedger(), index];
     if (step.after?.endsWith('restore')) {
       restore();
       if (step.after === 'ledger restore') for (const again of steps.slice(backedUpAt, index)) await start(again);
       await untilIdle();
+      history.note('reassert');
       // As in the campaign, the first attempt may be broken off.
       if (failing) await world.heal({ reassert: true }).catch(() => {});
       await calmly(() => world.heal({ reassert: true }));
+      history.note('mended');
     }
     if (step.after === 'catalog restore') comeBack();
     prepare(step);
+    history.step(index, step);
     if (step.kind !== 'govern' && dice.oneIn(2)) late.push(step);
     else await start(step);
     if (step.edit) person.intend(step.edit);
     await person.editSome();
   }
   await untilIdle();
+  history.note('end');
   await person.finish();
 
   const found = (await snapshotOf(world.person, SITE)).foreseen();
