@@ -23,6 +23,8 @@ export async function forwardLateEdits(session: Session, lock: Lock, present: Pr
   if (Object.keys(late).length === 0) return present;
 
   const to = await destinationOf(session.ledger, lastApplied, movedTo);
+  // The table has come back before it was written elsewhere, so the edits are where they belong.
+  if (entityKey(to) === entityKey(from)) return present;
   await lock.extend([entityKey(to)]);
   const [origin, key] = [originOf(lastApplied), moveKey({ from, to })];
   const pending = await session.ledger.get(moves, key);
