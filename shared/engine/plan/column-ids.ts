@@ -38,18 +38,21 @@ export function trackedIds(before: Layout & Pick<LastApplied, 'columnIds'>, afte
 
 /** A table that moves takes its `columnIds` along, so that the custom property means the same at the new name. */
 export function broughtIds(origins: Origin[], after: LastApplied): ColumnIds | undefined {
-  const origin = origins.find(({ identity }) => identity !== undefined && identity === after.identity);
-  const first = origin && trackedIds(origin, after)?.first;
-  return first && Object.keys(first).length > 0
-    ? { ...after.columnIds, first: { ...first, ...after.columnIds?.first } }
-    : after.columnIds;
+  const own = origins.filter(({ identity }) => identity !== undefined && identity === after.identity);
+  // What was recorded is older than what changes on the way.
+  const known = [...own.map((origin) => trackedIds(origin, after)), ...own.map(({ columnIds }) => columnIds)];
+  const first = Object.assign({}, ...[...known, after.columnIds].map((ids) => ids?.first));
+  return Object.keys(first).length > 0 ? { ...after.columnIds, first } : after.columnIds;
 }
 
-/** The custom property's value: the column id behind each name that no longer belongs to its first column. */
+/**
+ * The custom property's value: the column id behind each name that has changed hands. A name that is back with its first
+ * column stays listed, or a restored ledger could not tell the way back from an erased property.
+ */
 export function idsToShow({ columnIds, columns, identity }: LastApplied): string | undefined {
-  const ids = Object.entries(columnIds?.first ?? {}).flatMap(([key, first]) => {
+  const ids = Object.keys(columnIds?.first ?? {}).flatMap((key) => {
     const id = columns[key]?.source?.id;
-    return id === undefined || id === idOf(first ?? undefined) ? [] : [[key, id]];
+    return id === undefined ? [] : [[key, id]];
   });
   return ids.length > 0 ? canonicalJson({ table: tableOf(identity), ids: Object.fromEntries(ids) }) : undefined;
 }

@@ -95,6 +95,24 @@ it('finds a dropped table that is back under another name, before it gives its n
   ]);
 });
 
+it('tells a restored ledger that two columns have swapped their names back', async () => {
+  const world = await curated('db.a');
+  world.rest.alter('db.a', {
+    fields: [
+      { ...COLUMNS[0], name: 'email' },
+      { ...COLUMNS[1], name: 'id' },
+    ],
+  });
+  await world.poll();
+  const restore = world.backUpLedger();
+  await world.curate(fqn('db.a'), '', 'Later', 'Tier.Tier1');
+  world.rest.alter('db.a', { fields: COLUMNS });
+  await world.poll();
+  restore();
+  await world.heal({ reassert: true });
+  expect(await world.curation(fqn('db.a'))).toEqual({ ...written('db.a'), '': 'Later Tier.Tier1' });
+});
+
 it('drops a table though other names change hands during every pass', async () => {
   const world = await curated('db.a', 'db.t0');
   world.rest.drop('db.a');
