@@ -15,6 +15,7 @@ import { carryOutDerived } from './apply/derived.ts';
 import { announces, type Findings, storeFindings } from './apply/findings.ts';
 import { listLocations } from './apply/list-locations.ts';
 import type { Hold } from './brake/holds.ts';
+import { untilRenamed } from './moves/pending-renames.ts';
 import { subjectReads } from './read/read-ahead.ts';
 import { expire } from './retention/expire.ts';
 import { announcementWrites, commitEvents } from './state/announcements.ts';
@@ -185,10 +186,12 @@ export class Engine {
       if (changed.length > 0) session.announced?.();
     };
     try {
-      const interrupted = leftover.length > 0;
-      const manner = { interrupted, askAgain, focus: interrupted ? undefined : focus, committed: focus?.committed };
-      if (work.derived) await carryOutDerived(session, work);
-      else await carryOut(session, work, manner);
+      await untilRenamed(session, work, async (deferring, isAgain) => {
+        const interrupted = isAgain || leftover.length > 0;
+        const manner = { interrupted, askAgain, focus: interrupted ? undefined : focus, committed: focus?.committed };
+        if (isAgain || !work.derived) await carryOut(deferring, work, manner);
+        if (work.derived) await carryOutDerived(deferring, work);
+      });
     } catch (error) {
       if (error instanceof Unavailable) throw error;
       // A stale cached look-up may be why the catalog refused.

@@ -12,6 +12,7 @@ import { digest, pickBy } from '../../util/collections.ts';
 import { holdId, holds } from '../brake/holds.ts';
 import { carryContract } from '../contracts/carry-contract.ts';
 import { settleContract, suspendContract } from '../contracts/settle-contract.ts';
+import { awaitsRename } from '../moves/pending-renames.ts';
 import { recognized } from '../moves/recognize.ts';
 import { redoMoves } from '../moves/redo.ts';
 import { strayMarks } from '../plan/labels.ts';
@@ -49,6 +50,7 @@ export function settleEntity(
     outlineBefore ??= outlineOf(stored);
     const datasets = bound.map((binding) => binding.dataset);
     const facts = await factsAbout(session, entity, datasets);
+    if (await awaitsRename(session, facts)) return false;
     const desired = merge(facts);
     const writer = new EntityWriter(session, lock, entity);
     let [seen, arrivals] = [await writer.look(exists), waiting];

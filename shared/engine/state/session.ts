@@ -3,6 +3,7 @@ import type { LakeEvent } from '../../../events/envelope.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { EntityName } from '../../catalog/entities.ts';
 import type { SeenTables } from '../../catalog/seen-tables.ts';
+import type { Rename } from '../../claims/gather.ts';
 import type { Config } from '../../config/schema.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import type { Metastore } from '../../metastore/metastore.ts';
@@ -50,6 +51,8 @@ export interface Session {
   exclude?(subject: string, reason: string): void;
   /** Notes that an entity's columns, tags or edges have changed. Absent while nothing is derived from them. */
   changed?(entity: EntityName): void;
+  /** Whether a write waits for this rename, which is not applied yet. The work then resolves its name again. */
+  defersTo?(rename: Rename): boolean;
   /** Whoever asked for the work has confirmed its plan, as for `lakeline forget`. */
   isConfirmed?: boolean;
   /** The holds that a person lets go ahead in this session alone: each one's `since`, by its id. */

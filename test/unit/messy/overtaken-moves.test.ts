@@ -1,0 +1,106 @@
+// Tables on Nessie change again before Lakeline has written their last change.
+import { expect, it, vi } from 'vitest';
+import { nessie } from '../../../functions/nessie/index.ts';
+import { buildContexts } from '../../../runtime/invocation/contexts.ts';
+import { Unavailable } from '../../../shared/util/errors.ts';
+import { field, tableMetadata } from '../../support/nessie-metadata.ts';
+import { openSite, SITE } from './scripted-site.ts';
+
+// A poll that fails is tried twice more, and need not wait for that here.
+vi.mock('node:timers/promises', async (original) => {
+  const timers = await original();
+  return { ...timers, setTimeout: (ms, ...rest) => timers.setTimeout(Math.min(ms, 5), ...rest) };
+});
+
+const fqn = (name: string) => `${SITE}_nessie.${SITE}.iceberg.${name}`;
+
+/** Tables whose first column, `x`, is described with the table's name. */
+async function curated(...names: string[]) {
+  const hooks = { before: async (_call) => {} };
+  const transport = ({ send, close }) => ({ close, send: (call) => hooks.before(call).then(() => send(call)) });
+  const { world, prepare } = await openSite({ transport });
+  const tableAt = new Map();
+  let created = 0;
+  function write(name: string, columns: string[]): void {
+    const description = tableAt.get(name)?.description ?? `t${++created}`;
+    const table = { description, name, file: `${description}/metadata/${columns.join('')}.metadata.json` };
+    const fields = columns.map((column, index) => field(index + 1, column));
+    prepare({
+      put: { [table.file]: tableMetadata(`s3://${SITE}/${description}`, { fields }) },
+      branch: { put: table },
+    });
+    tableAt.set(name, table);
+  }
+  const poll = () => world.command('nessie');
+  for (const name of names) write(name, ['x', 'y']);
+  await poll();
+  for (const name of names) await world.curate(fqn(name), 'x', name);
+  return {
+    ...world,
+    hooks,
+    write,
+    poll,
+    rename(from: string, to: string): void {
+      tableAt.set(to, { ...tableAt.get(from), name: to }).delete(from);
+      prepare({ branch: { remove: from, put: tableAt.get(to) } });
+    },
+    texts: async (name: string) => (await world.person.table(fqn(name))).columns.map((one) => one.description),
+    /** A poll that ends at the first call of these methods. */
+    async pollWithout(...methods: string[]): Promise<void> {
+      hooks.before = async ({ method }) => {
+        if (methods.includes(method)) throw new Unavailable('The catalog is down');
+      };
+      await expect(poll()).rejects.toBeInstanceOf(Unavailable);
+      hooks.before = async () => {};
+    },
+  };
+}
+
+it('keeps an edit that is made while a table is away, if it is back before it was written elsewhere', async () => {
+  const world = await curated('a');
+  world.rename('a', 'b');
+  await world.pollWithout('POST', 'PATCH', 'DELETE');
+  await world.curate(fqn('a'), 'x', 'later');
+  world.rename('b', 'a');
+  await world.poll();
+  expect(await world.texts('a')).toEqual(['later', undefined]);
+});
+
+it("lets no other work write a name's next table before the rename of its last is applied", async () => {
+  const world = await curated('a', 'b');
+  const nothing = () => {};
+  const callbacks = { report: nothing, fail: nothing, exclude: nothing, progress: nothing };
+  const { env, maintenance } = buildContexts(world.current().services, callbacks, Date.now());
+  const { engine } = maintenance;
+  async function storeOnly(subject, find) {
+    let found: unknown;
+    await engine.stage(subject, async () => (found = await find()));
+    return found;
+  }
+  world.hooks.before = async () => {
+    world.hooks.before = async () => {};
+    world.rename('b', 'old');
+    world.write('b', ['y', 'x']);
+    await nessie.run({}, { ...env, engine: { ...env.engine, apply: storeOnly } });
+  };
+  const entities = ['a', 'b'].map((name) => ({ type: 'table', fqn: fqn(name) }));
+  await engine.revisit([], entities);
+  await world.command('reconcile');
+  expect([await world.texts('old'), await world.texts('b')]).toEqual([
+    ['b', undefined],
+    [undefined, undefined],
+  ]);
+});
+
+it('keeps the ids of swapped columns through a name that the table left before its curation was there', async () => {
+  const world = await curated('b');
+  world.write('b', ['y', 'x']);
+  await world.poll();
+  const shown = (await world.person.table(fqn('b'))).extension.lakelineColumnIds;
+  world.rename('b', 'a');
+  await world.pollWithout('PATCH');
+  world.rename('a', 'c');
+  await world.poll();
+  expect(shown).toContain('".y":"1"');
+  expect((await world.person.table(fqn('c'))).extension.lakelineColumnIds).toBe(shown);
+});
