@@ -58,8 +58,11 @@ export async function play({ steps, truth }: Script, dice: Dice, { atOnce, faili
   async function start(step: Step): Promise<void> {
     // A declaration that is called for by hand counts from then, so those stay in order.
     if (step.kind === 'govern') return void (await calmly(() => send(step)));
-    const sent: Promise<unknown> = send(step)
-      .catch((error) => (error instanceof Unavailable && !isOver ? late.push(step) : Promise.reject(error)))
+    await alongside(send(step), () => late.push(step));
+  }
+  async function alongside(task: Promise<unknown>, onOutage = (): unknown => undefined): Promise<void> {
+    const sent: Promise<unknown> = task
+      .catch((error) => (error instanceof Unavailable && !isOver ? onOutage() : Promise.reject(error)))
       .finally(() => running.delete(sent));
     running.add(sent);
     while (running.size >= atOnce) await Promise.race(running);
@@ -68,6 +71,20 @@ export async function play({ steps, truth }: Script, dice: Dice, { atOnce, faili
     isCalm = true;
     await task();
     isCalm = false;
+  }
+  /** As the timers of other workers would. */
+  async function whileReconciling(task: Promise<unknown>): Promise<void> {
+    let isDone = false;
+    const timers = async () => {
+      while (atOnce > 1 && !isDone && !isOver) {
+        await world
+          .current()
+          .run('reconcile')
+          .catch(() => {});
+        for (let ticks = dice.below(30); ticks >= 0; ticks--) await tick();
+      }
+    };
+    await Promise.all([task.finally(() => (isDone = true)), timers()]);
   }
   async function startLate(): Promise<void> {
     for (const step of dice.shuffled(late.splice(0))) await start(step);
@@ -90,11 +107,12 @@ export async function play({ steps, truth }: Script, dice: Dice, { atOnce, faili
       await untilIdle();
       history.note('reassert');
       // As in the campaign, the first attempt may be broken off.
-      if (failing) await world.heal({ reassert: true }).catch(() => {});
-      await calmly(() => world.heal({ reassert: true }));
+      if (failing) await whileReconciling(world.heal({ reassert: true }).catch(() => {}));
+      await calmly(() => whileReconciling(world.heal({ reassert: true })));
       history.note('mended');
     }
     if (step.after === 'catalog restore') comeBack();
+    if (atOnce > 1 && dice.oneIn(8)) await alongside(world.current().run('reconcile', { all: dice.oneIn(2) }));
     prepare(step);
     history.step(index, step);
     if (step.kind !== 'govern' && dice.oneIn(2)) late.push(step);

@@ -44,14 +44,14 @@ function scriptOf(source: MovingTable | IcebergTables, dice: Dice, pauses: Pause
 
 describe.each([
   ['a Delta table', () => new MovingTable(SITE, 0)],
-  ['Iceberg tables', () => new IcebergTables(SITE, 3)],
+  ['Iceberg tables', () => new IcebergTables(SITE, 4)],
   ["a REST catalog's tables", () => new IcebergTables(SITE, 3, 'REST')],
 ])('what a person wrote on %s', (_, open) => {
   describe.each(Object.entries(PAUSES))('stays on its column through %s', (_, pauses) => {
     it.each(seeds(1))('seed %i', { timeout: 300_000 }, async (seed) => {
       const dice = new Dice(seed);
       const failing = dice.oneIn(3) ? undefined : { refused: dice.pick([15, 40, 100]), lost: dice.pick([6, 20]) };
-      const conditions = { atOnce: dice.pick([1, 1, 3]), catchUp: dice.pick([3, 12, 30]), failing };
+      const conditions = { atOnce: dice.pick([1, 3, 3]), catchUp: dice.pick([3, 12, 30]), failing };
       expect(await play(scriptOf(open(), dice, pauses), dice, conditions)).toEqual([]);
     });
   });
