@@ -67,14 +67,21 @@ export interface Session {
   relay?(events: LakeEvent[]): void;
 }
 
+const underWay = new WeakSet<Promise<unknown>>();
+
 /** Concurrent callers share one load. Neither a failure nor an absence is remembered. */
 export function remember<Value>(session: Session, key: string, load: () => Promise<Value>): Promise<Value> {
-  const known = session.memory.get(key);
-  if (known) return known as Promise<Value>;
+  const [known, { unit }] = [session.memory.get(key) as Promise<Value> | undefined, session.ledger];
+  // Another's load may need a lock that this unit is done with, and has not released yet.
+  if (known) return unit && underWay.has(known) ? unit.settle().then(() => known) : known;
   const loading = load();
   session.memory.set(key, loading);
-  const forget = (): boolean => session.memory.delete(key);
-  loading.then((value) => value === undefined && forget(), forget);
+  underWay.add(loading);
+  const end = (value?: Value): void => {
+    underWay.delete(loading);
+    if (value === undefined) session.memory.delete(key);
+  };
+  loading.then(end, () => end());
   return loading;
 }
 

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { newMemory, remember } from '../../../shared/engine/state/session.ts';
 import { Collection } from '../../../shared/ledger/collection.ts';
 import { Ledger } from '../../../shared/ledger/ledger.ts';
 import { MemoryStore } from '../../../shared/ledger/memory-store.ts';
@@ -28,6 +29,18 @@ function twoWorkers() {
 }
 
 describe('a unit of work', () => {
+  it("releases a lock that it is done with before it waits for another unit's look-up, which needs it", async () => {
+    const [{ one }, memory] = [twoWorkers(), newMemory()];
+    const lookUp = (ledger: Ledger, key: string) =>
+      remember({ ledger, memory }, key, () => ledger.withLocks(['x'], async () => key, 20_000));
+    const found = await one.inUnit(async (ledger) => {
+      await lookUp(ledger, 'first');
+      const others = one.inUnit((other) => lookUp(other, 'second'));
+      return Promise.all([lookUp(ledger, 'second'), others]);
+    });
+    expect(found).toEqual(['second', 'second']);
+  });
+
   it('locks, reads, writes and releases in two trips, and reads its own writes', async () => {
     const { one, other, line, isLocked } = twoWorkers();
     await other.commit([plans.put({ key: 'a', group: 'g' }), plans.put({ key: 'b', group: 'g' })]);
