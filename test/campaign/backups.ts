@@ -5,6 +5,7 @@ import type { Setting } from './workers.ts';
 
 /** Backs up and restores the catalog or the ledger, by the steps in docs/ledger.md. */
 export class Backups {
+  isMending = false;
   private restore?: () => void;
   private comeBack?: () => void;
   private sentSince: Step[] = [];
@@ -48,12 +49,14 @@ export class Backups {
     await this.untilIdle();
     // One fault breaks the first attempt off. More would only have the call start over, until its patience ends.
     setting.history.note('reassert');
+    this.isMending = true;
     cluster.proxy.isCalming = true;
     await cluster.reconcile({ reassert: true });
     cluster.proxy.isCalm = true;
     while (!(await cluster.reconcile({ reassert: true }))) await setting.watch.pause(1000);
     cluster.proxy.isCalm = false;
     cluster.proxy.isCalming = false;
+    this.isMending = false;
     await this.untilIdle();
   }
 }

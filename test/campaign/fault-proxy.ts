@@ -25,6 +25,7 @@ export interface Hooks {
 export class FaultProxy {
   /** How many writes the catalog has applied. */
   writes = 0;
+  reads = 0;
   isCalm = false;
   /** While it is true, the next refusal is the last. */
   isCalming = false;
@@ -84,6 +85,7 @@ export class FaultProxy {
 
     const isWrite = request.method !== 'GET';
     if (isWrite) await this.hooks.beforeWrite(request);
+    else this.reads++;
     const reply = await this.backend(request);
     if (isWrite && reply.status < 400) {
       this.writes++;

@@ -110,6 +110,8 @@ export async function faultyRun(setting: Setting, steps: Step[]): Promise<Result
       if (size === 0) drainedAt = countedAt;
       watch.note('waiting', typeof size === 'number' ? `${size}` : size.message);
       watch.note('writes', `${cluster.proxy.writes}`);
+      // A reassert that finds nothing to mend only reads.
+      if (backups.isMending) watch.note('reads', `${cluster.proxy.reads}`);
       await site.person.editSome();
       if (hadAll && size === 0) return;
     }
