@@ -176,8 +176,11 @@ function planProperties(
   };
 
   const theirs = { ...lastApplied.replaced?.properties };
+  // A restored ledger does not know which of a source's properties we have first written since its backup.
+  const isOurs = (name: string): boolean =>
+    lastApplied.properties.includes(name) || (lastApplied.unknownUntil !== undefined && !(name in desired.extension));
   for (const name of unique([...lastApplied.properties, ...Object.keys(properties)])) {
-    if (!lastApplied.properties.includes(name) && extension[name] !== undefined) theirs[name] = extension[name];
+    if (!isOurs(name) && extension[name] !== undefined) theirs[name] = extension[name];
     set(name, name in properties ? properties[name] : theirs[name]);
     if (!(name in properties)) delete theirs[name];
   }

@@ -114,6 +114,22 @@ it('follows a swap that came after the one which a restored ledger has missed', 
   expect(await world.curation('sales.orders')).toEqual({ '': '', email: '', note: EMAIL, id: NOTE });
 });
 
+it('removes a custom property that was first written after the backup of a restored ledger', async () => {
+  const world = await curatedOrders();
+  const shown = async () => (await world.person.table(fqnOf('sales.orders'))).extension;
+  const restore = world.backUpLedger();
+  world.log.append();
+  await world.sync();
+  restore();
+  await world.heal({ reassert: true });
+  expect(await shown()).toHaveProperty('deltaLastDataChangeAt');
+  rmSync(world.log.folder, { recursive: true });
+  new DeltaLog(world.log.folder, mapped({ id: 1 }));
+  await world.sync();
+  expect(await shown()).toHaveProperty('deltaVersion', 0);
+  expect(await shown()).not.toHaveProperty('deltaLastDataChangeAt');
+});
+
 it('does not take a cleared custom property for a restore', async () => {
   const world = await curatedOrders();
   world.log.alter(mapped({ id: 1, note: 2, email: 3 }));
