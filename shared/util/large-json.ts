@@ -2,13 +2,14 @@
 
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import type { Tokenizer } from '@streamparser/json';
+import { LRUCache } from 'lru-cache';
 import * as z from 'zod';
 import { InvalidInput, TooLarge } from '../../events/errors.ts';
 import { MAX_JSON_DEPTH, parseWith } from '../../events/json.ts';
 import { mapInTurns, yieldIfDue } from './event-loop.ts';
-import { MemberParser } from './json-members.ts';
 
 const PIECE_BYTES = 64 * 1024;
+const LONGEST_POOLED = 64;
 
 export interface Reading {
   /** Names the file at the start of each error message. Errors never quote the file's text. */
@@ -17,8 +18,6 @@ export interface Reading {
   largestWhole: number;
   parseWhole(bytes: Buffer): unknown;
   numberOf?(digits: string): unknown;
-  /** No member is large, and no number needs `numberOf`, so each can be parsed whole. */
-  hasSmallMembers?: boolean;
   /** What to keep of one member of a top-level object or list, such as one of a manifest's `nodes`. */
   trim(member: unknown, section: string, key: string | number, what: string): unknown;
 }
@@ -37,10 +36,7 @@ export async function readLargeJson(
     if (size <= reading.largestWhole) continue;
     const bytes = waiting.length === 1 ? piece : Buffer.concat(waiting);
     waiting.length = 0;
-    parser ??= await (reading.hasSmallMembers ? memberParser : streamingParser)(
-      getBOMEncoding(bytes) ?? 'utf-8',
-      reading,
-    );
+    parser ??= await streamingParser(getBOMEncoding(bytes) ?? 'utf-8', reading);
     for (let start = 0; start < bytes.length; start += PIECE_BYTES) {
       await yieldIfDue();
       parser.write(bytes.subarray(start, start + PIECE_BYTES));
@@ -85,26 +81,6 @@ interface Parser {
   end(): unknown;
 }
 
-function memberParser(encoding: string, { what, trim }: Reading): Parser {
-  const decoder = new TextDecoder(encoding, { fatal: true });
-  const members = new MemberParser(what, (...member) => trim(...member, what));
-  let offset = 0;
-  function feed(bytes?: Uint8Array): unknown {
-    try {
-      members.write(decoder.decode(bytes, { stream: bytes !== undefined }));
-      offset += bytes?.length ?? 0;
-      return bytes ? undefined : members.end();
-    } catch (error) {
-      throw error instanceof InvalidInput ? error : brokenOff(what, offset);
-    }
-  }
-  return { write: feed, end: feed };
-}
-
-function brokenOff(what: string, offset: number): InvalidInput {
-  return new InvalidInput(`${what} is not valid JSON: it breaks off after byte ${offset}`);
-}
-
 async function streamingParser(encoding: string, { what, numberOf, trim }: Reading): Promise<Parser> {
   const library = await import('@streamparser/json');
   const tokens = new library.Tokenizer({ stringBufferSize: PIECE_BYTES });
@@ -113,11 +89,13 @@ async function streamingParser(encoding: string, { what, numberOf, trim }: Readi
   const decoder = new TextDecoder(encoding, { fatal: true });
   let json: unknown;
   let [offset, depth] = [0, 0];
-  const { LEFT_BRACE, LEFT_BRACKET } = library.TokenType;
+  const { LEFT_BRACE, LEFT_BRACKET, STRING } = library.TokenType;
+  const pooled = stringPool();
   tokens.onToken = (token): void => {
     offset = token.offset;
     if ((token.token === LEFT_BRACE || token.token === LEFT_BRACKET) && ++depth > MAX_JSON_DEPTH)
       throw new TooLarge(`${what} is nested more than ${MAX_JSON_DEPTH} levels deep`);
+    if (token.token === STRING) token.value = pooled(token.value as string);
     values.write(token);
   };
   values.onValue = ({ value, key = '', parent, stack }): void => {
@@ -125,19 +103,20 @@ async function streamingParser(encoding: string, { what, numberOf, trim }: Readi
     if (stack.length === 0) json = value;
     if (stack.length === 2 && isContainer(parent)) parent[key] = trim(value, String(stack[1]?.key), key, what) as never;
   };
+  const invalid = (): InvalidInput => new InvalidInput(`${what} is not valid JSON: it breaks off after byte ${offset}`);
   function feed(bytes?: Uint8Array): void {
     try {
       tokens.write(decoder.decode(bytes, { stream: bytes !== undefined }));
       if (!bytes) tokens.end();
     } catch (error) {
-      throw error instanceof InvalidInput ? error : brokenOff(what, offset);
+      throw error instanceof InvalidInput ? error : invalid();
     }
   }
   return {
     write: feed,
     end(): unknown {
       feed();
-      if (json === undefined) throw brokenOff(what, offset);
+      if (json === undefined) throw invalid();
       return json;
     },
   };
@@ -148,6 +127,12 @@ function adjust(tokens: Tokenizer, numberOf: Reading['numberOf']): void {
   const inside = tokens as unknown as { bufferedString: { decoder: unknown }; parseNumber: unknown };
   inside.bufferedString.decoder = new TextDecoder('utf-8', { ignoreBOM: true });
   if (numberOf) inside.parseNumber = numberOf;
+}
+
+/** Names and types repeat all through a file, and the library makes a new string of each. */
+function stringPool(): (text: string) => string {
+  const pool = new LRUCache<string, string>({ max: 20_000, memoMethod: (text): string => text });
+  return (text) => (text.length > LONGEST_POOLED ? text : pool.memo(text));
 }
 
 function isContainer(value: unknown): value is Record<string | number, unknown> {

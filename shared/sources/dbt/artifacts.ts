@@ -43,7 +43,6 @@ export async function readArtifacts(
       what: path,
       largestWhole: LARGEST_WHOLE,
       parseWhole: (bytes) => parseJson(textOf(bytes, path), path),
-      hasSmallMembers: true,
       trim: trimFor(file),
     });
     return reader(json, path);

@@ -5,7 +5,6 @@ import { checkEdges } from '../../../events/limits.ts';
 import { exactNumber } from '../../../shared/sources/iceberg/exact-json.ts';
 import { canonicalJson, sameJson } from '../../../shared/util/collections.ts';
 import { each, inTurns } from '../../../shared/util/event-loop.ts';
-import { MemberParser } from '../../../shared/util/json-members.ts';
 import { checkedAsRead, type Reading, readLargeJson } from '../../../shared/util/large-json.ts';
 
 /** Stored digests rest on this text. */
@@ -65,37 +64,6 @@ it('streams JSON to the value that JSON.parse gives', async () => {
   expect(await read('[9000000000000000001, 1]', { numberOf: exactNumber })).toEqual(['9000000000000000001', 1]);
 });
 
-it('reads by members exactly the text that JSON.parse reads, to the same value', async () => {
-  const edit = fc.record({ at: fc.nat(), cut: fc.nat(1), put: fc.constantFrom(...',:[]{}"\\ 1', '') });
-  await fc.assert(
-    fc.asyncProperty(
-      fc.json({ maxDepth: 4, depthSize: 'max' }),
-      fc.array(edit, { maxLength: 2 }),
-      async (json, edits) => {
-        const text = edits.reduce((all, { at, cut, put }) => {
-          const place = at % (all.length + 1);
-          return all.slice(0, place) + put + all.slice(place + cut);
-        }, json);
-        const whole = await Promise.resolve(`${text}\n`)
-          .then(JSON.parse)
-          .catch(() => 'refused');
-        const streamed = await read(`${text}\n`, { hasSmallMembers: true }).catch(({ message }) =>
-          /^It is not valid JSON: it breaks off after byte \d+$/.test(message) ? 'refused' : message,
-        );
-        expect(streamed).toEqual(whole);
-      },
-    ),
-    { numRuns: 1000, seed: 1 },
-  );
-  expect(await read(Buffer.from('\uFEFF{"é": [1]}', 'utf16le'), { hasSmallMembers: true })).toEqual({ é: [1] });
-  expect(await read('\uFEFF{"é":\r\n{ }}', { hasSmallMembers: true })).toEqual({ é: {} });
-});
-
-it('refuses a member that is too large to parse whole', () => {
-  const parser = new MemberParser('It', (member) => member);
-  expect(() => parser.write(`{"nodes": ["${'x'.repeat(2 ** 25)}`)).toThrow('an entry of more than 33554432 characters');
-});
-
 it.each(['{"a": hunter2}', '{"a": "hunter2"', '{"a": "hunter2', '{} "hunter2"', '   '])(
   'refuses the stream %s without quoting it',
   async (text) => {
@@ -103,24 +71,18 @@ it.each(['{"a": hunter2}', '{"a": "hunter2"', '{"a": "hunter2', '{} "hunter2"', 
   },
 );
 
-it.each([false, true])(
-  'refuses a stream that nests too deeply, before it has all been read',
-  async (hasSmallMembers) => {
-    await expect(read('['.repeat(1000), { hasSmallMembers })).rejects.toThrow('200 levels');
-  },
-);
+it('refuses a stream that nests too deeply, before it has all been read', async () => {
+  await expect(read('['.repeat(1000))).rejects.toThrow('200 levels');
+});
 
-it.each([{}, { largestWhole: 1000 }, { hasSmallMembers: true }])(
-  'checks and trims each member, given %j',
-  async (how) => {
-    const { schema, trim } = checkedAsRead(z.object({ n: z.string().transform(Number) }), ['nodes'], ['metadata']);
-    const file = '{"metadata": {"v": 1}, "macros": {"m": [1]}, "nodes": {"a": {"n": "1", "more": 2}}}';
-    const json = await read(file, { ...how, trim });
-    expect(json).toEqual({ metadata: { v: 1 }, macros: {}, nodes: { a: { n: 1 } } });
-    expect(z.object({ nodes: z.record(z.string(), schema) }).parse(json)).toEqual({ nodes: { a: { n: 1 } } });
-    await expect(read('{"nodes": [{"n": 1}]}', { ...how, trim })).rejects.toThrow('It is invalid at nodes[0].n');
-  },
-);
+it.each([0, 1000])('checks and trims each member, when up to %i bytes are parsed whole', async (largestWhole) => {
+  const { schema, trim } = checkedAsRead(z.object({ n: z.string().transform(Number) }), ['nodes'], ['metadata']);
+  const file = '{"metadata": {"v": 1}, "macros": {"m": [1]}, "nodes": {"a": {"n": "1", "more": 2}}}';
+  const json = await read(file, { largestWhole, trim });
+  expect(json).toEqual({ metadata: { v: 1 }, macros: {}, nodes: { a: { n: 1 } } });
+  expect(z.object({ nodes: z.record(z.string(), schema) }).parse(json)).toEqual({ nodes: { a: { n: 1 } } });
+  await expect(read('{"nodes": [{"n": 1}]}', { largestWhole, trim })).rejects.toThrow('It is invalid at nodes[0].n');
+});
 
 it('bounds the edges of an event, and the copies of its SQL', () => {
   expect(() => checkEdges(50_000, 'x'.repeat(1342))).not.toThrow();
