@@ -160,6 +160,10 @@ export interface Claim {
 
 export type StoredClaim = Required<Omit<Claim, 'erases' | 'edition'>> & { editions?: Editions };
 
+export function endsName({ kind }: Fact): boolean {
+  return kind === 'gone' || kind === 'renamed';
+}
+
 /** A newer stamp replaces the scope's facts, an equal one adds to them, and an older one is ignored. */
 export function combine(before: StoredClaim | undefined, claim: Claim): StoredClaim {
   const stored = claim.erases ? undefined : before;

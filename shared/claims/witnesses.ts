@@ -1,38 +1,41 @@
-// A table that 300 jobs read has 300 claims, of which most differ only in their times. When a run merely states its claim
-// again at a later time, it is enough to merge that with the newest claim of each kind: the dataset's witnesses.
+// A table that 300 jobs read has 300 claims, of which most differ only in their times. When a run merely adds its claim, or
+// states it again later, it is enough to merge that with the newest claim of each kind: the dataset's witnesses.
 //
-// Any choice of witnesses is safe. A fact that moves later can only outrank more of the others. So if it changes the
+// Any choice of witnesses is safe. A fact that is new, or moves later, can only outrank others. So if it changes the
 // merge of all claims, then the merge of fewer also differs from the state that was last reached.
 
 import { CachingReader } from '../ledger/caching-reader.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
 import { digest, sameJson, unique, uniqueBy } from '../util/collections.ts';
-import type { Fact, StoredClaim } from './claim.ts';
+import { endsName, type Fact, type StoredClaim } from './claim.ts';
 import type { Dataset } from './dataset.ts';
 import { assumeScopes, mentionsOf, type Revision } from './store.ts';
 
 /** For each dataset, scopes with facts about it. */
 export type Scopes = ReadonlyMap<Dataset, string[]>;
 
-/** The datasets whose facts have at most moved to a later time, with the scopes that stated them. */
-export function restatedIn(revised: Revision[]): Scopes {
-  const restated = new Map<Dataset, string[]>();
-  const changed = new Set<Dataset>();
+/**
+ * `restated` are the datasets whose facts have at most moved to a later time. `affirmed` are those, and the datasets that
+ * have otherwise only gained scopes. Each comes with the scopes that spoke of it.
+ */
+export function affirmedIn(revised: Revision[]): { restated: Set<Dataset>; affirmed: Scopes } {
+  const affirmed = new Map<Dataset, string[]>();
+  const [added, changed] = [new Set<Dataset>(), new Set<Dataset>()];
   for (const { scope, before, after } of revised) {
     const isRestated = before.length === after.length && before.every((fact, at) => restates(after[at] as Fact, fact));
-    for (const dataset of unique([...before, ...after].map((fact) => fact.dataset))) {
-      if (isRestated) restated.set(dataset, [...(restated.get(dataset) ?? []), scope]);
-      else changed.add(dataset);
+    if (!isRestated) for (const { dataset } of [...before, ...after.filter(endsName)]) changed.add(dataset);
+    for (const dataset of unique(after.map((fact) => fact.dataset))) {
+      affirmed.set(dataset, [...(affirmed.get(dataset) ?? []), scope]);
+      if (!isRestated) added.add(dataset);
     }
   }
-  for (const dataset of changed) restated.delete(dataset);
-  return restated;
+  for (const dataset of changed) affirmed.delete(dataset);
+  return { restated: new Set([...affirmed.keys()].filter((dataset) => !added.has(dataset))), affirmed };
 }
 
 function restates(fact: Fact, old: Fact): boolean {
   // A drop or a rename that moves later takes other facts away.
-  const mayMove = fact.kind !== 'gone' && fact.kind !== 'renamed' && fact.at > old.at;
-  return sameJson(mayMove ? { ...fact, at: old.at } : fact, old);
+  return sameJson(!endsName(fact) && fact.at > old.at ? { ...fact, at: old.at } : fact, old);
 }
 
 /** Of the claims that say the same of a dataset, the scope of the newest. */

@@ -106,7 +106,7 @@ export async function reachedGoals(session: Session, keys: string[], focus?: Foc
       const desired = merge(await factsAbout({ ledger: view, config }, lastApplied.entity, datasets));
       for (const dataset of datasets) {
         const isWhole = view === whole || !focus?.witnesses?.has(dataset);
-        if (isWhole && focus?.restated?.has(dataset)) await noteWitnesses(session, view, dataset);
+        if (isWhole && focus?.affirmed?.has(dataset)) await noteWitnesses(session, view, dataset);
       }
       if (lastApplied.reached !== goalDigest(datasets, desired, lastApplied)) continue;
       goals.push({ lastApplied, datasets, desired });

@@ -6,7 +6,7 @@ import { ANY_TABLE, type Dataset, entityIn } from '../../claims/dataset.ts';
 import { type Problem, problemWrites } from '../../claims/problems.ts';
 import { type CatalogRecord, records } from '../../claims/record.ts';
 import { claimWrites } from '../../claims/store.ts';
-import { restatedIn } from '../../claims/witnesses.ts';
+import { affirmedIn } from '../../claims/witnesses.ts';
 import type { Lock } from '../../ledger/ledger.ts';
 import type { Read, Write } from '../../ledger/store.ts';
 import type { Withdrawal } from '../../ownership/last-applied.ts';
@@ -83,14 +83,15 @@ export async function storeFindings(
       derived,
     };
     const measured = found.filter(({ kind }) => kind !== 'run').map(({ dataset }) => dataset);
-    const restated = restatedIn(stored.revised);
+    const { restated, affirmed } = affirmedIn(stored.revised);
     const focus: Focus = {
       ...focusOn(stored.facts, measured, findings.routine ?? false),
       remapped: announces(session) ? remappedIn(stored.revised) : undefined,
       committed: committedIn(stored.revised),
       listed: findings.listed,
       restated,
-      witnesses: await witnessesOf(session, restated),
+      affirmed,
+      witnesses: await witnessesOf(session, affirmed),
     };
     // The commit discards the rows that this rests on.
     const ahead = aheadOf(session, work, focus, { scopes: claims.map(({ scope }) => scope), records: found });

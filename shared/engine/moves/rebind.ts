@@ -1,37 +1,34 @@
 import { type Entity, type EntityName, entityKey } from '../../catalog/entities.ts';
-import { baseOf, type Dataset, describeDataset, parseDataset } from '../../claims/dataset.ts';
-import { renamesOf } from '../../claims/gather.ts';
-import { problems, problemWrites } from '../../claims/problems.ts';
-import { claimsMentioning, isMentioned } from '../../claims/store.ts';
+import { type Dataset, describeDataset } from '../../claims/dataset.ts';
 import { viewOf } from '../../claims/witnesses.ts';
 import { CachingReader } from '../../ledger/caching-reader.ts';
 import type { LedgerReader, Lock } from '../../ledger/ledger.ts';
 import type { Write } from '../../ledger/store.ts';
-import { appliedEntities, type Withdrawal } from '../../ownership/last-applied.ts';
-import { type Binding, bindings } from '../../resolver/binding.ts';
+import { appliedEntities } from '../../ownership/last-applied.ts';
+import { bindings } from '../../resolver/binding.ts';
 import { looksLikeCopy } from '../../resolver/copies.ts';
 import { excludedAmong, excludedWrite } from '../../resolver/exclusions.ts';
-import type { Resolution, Sources } from '../../resolver/request.ts';
-import type { Resolver } from '../../resolver/resolver.ts';
+import type { Sources } from '../../resolver/request.ts';
 import { newResolver } from '../../sources/table-catalogs.ts';
-import { groupBy, sameJson, unique, uniqueBy } from '../../util/collections.ts';
-import { yieldIfDue } from '../../util/event-loop.ts';
+import { groupBy, unique, uniqueBy } from '../../util/collections.ts';
 import { releaseMoves, stopMoves } from '../brake/moves.ts';
 import { aheadOf } from '../read/read-ahead.ts';
-import type { Departure } from '../state/move.ts';
 import { remember, type Session } from '../state/session.ts';
 import type { Focus, Work } from '../state/work.ts';
 import { withdrawalWrites } from '../write/removals.ts';
+import {
+  type Answer,
+  answersWithPendingRenames,
+  departuresIn,
+  differs,
+  problemWritesFor,
+  restingAround,
+} from './answers.ts';
 import { withNamesakes } from './dependents.ts';
 import { namesLeftBehind } from './moved-names.ts';
 import { startMoves } from './start.ts';
 
 const MOST_ROUNDS = 10;
-
-interface Answer extends Resolution {
-  dataset: Dataset;
-  stored: Binding | undefined;
-}
 
 export interface Rebound {
   /** The entities of these datasets, then those that they left. */
@@ -79,8 +76,13 @@ export async function rebind(
       ...newlyExcluded.map((dataset) => excludedWrite(dataset, true)),
     ];
     // Witnesses can only show that nothing has changed.
-    if (focus && witnesses?.size && !(isSettled && notes.length === 0))
-      return rebind(session, { datasets, withdrawn }, askAgain, noteChanged, { ...focus, witnesses: undefined });
+    if (focus && witnesses?.size && !(isSettled && notes.length === 0)) {
+      const resting = await restingAround(view, [...witnesses.keys()], answers);
+      const rest = { datasets: datasets.filter((dataset) => !resting.has(dataset)), withdrawn };
+      const rebound = await rebind(session, rest, askAgain, noteChanged, { ...focus, witnesses: undefined });
+      const entityOf = new Map([...resting, ...rebound.entityOf]);
+      return { ...rebound, entityOf, entities: uniqueBy([...resting.values(), ...rebound.entities], entityKey) };
+    }
     if (isSettled) {
       await session.ledger.commit(notes);
       for (const { dataset, excluded } of answers) if (excluded) session.exclude?.(describeDataset(dataset), excluded);
@@ -139,60 +141,6 @@ export async function rebind(
   throw new Error(`The names of ${datasets.slice(0, 3).join(', ')} did not settle: their evidence keeps changing`);
 }
 
-/**
- * An earlier name of a table resolves to where the table is now, even if the latest renames are stored and not yet
- * applied, as after an outage. Those must be applied in the same step, or a table would move twice or be overwritten.
- * So we also resolve whatever is bound to either end of such a move, and the new name, which has the table's schema.
- */
-async function answersWithPendingRenames(
-  ledger: LedgerReader,
-  resolver: Resolver,
-  datasets: Dataset[],
-  withdrawn: Withdrawal | undefined,
-): Promise<Answer[]> {
-  const answers = await answersFor(ledger, resolver, datasets, withdrawn);
-  const renamed = departuresIn(answers).filter(({ to }) => to.renamedAt !== undefined);
-  if (renamed.length === 0) return answers;
-  const ends = unique(renamed.flatMap(({ from, to }) => [entityKey(from.entity), entityKey(to.entity)]));
-  const bound = (await ledger.inGroups(bindings, ends)).map(({ dataset }) => dataset);
-  const newNames = renamed.flatMap(({ to }) => {
-    const parsed = parseDataset(to.dataset);
-    return parsed.kind === 'former' ? [parsed.renamedTo] : [];
-  });
-  const resolved = answers.map(({ dataset }) => dataset);
-  const wider = unique([...resolved, ...(await withNamesakes(ledger, [...bound, ...newNames]))]);
-  return wider.length > resolved.length ? answersWithPendingRenames(ledger, resolver, wider, withdrawn) : answers;
-}
-
-/** Resolves these datasets, and any dataset that one of them displaces from its entity. */
-async function answersFor(
-  ledger: LedgerReader,
-  resolver: Resolver,
-  datasets: Dataset[],
-  withdrawn: Withdrawal | undefined,
-): Promise<Answer[]> {
-  resolver.readFrom(ledger);
-  // Prefetch in a few batched reads what resolving each dataset will ask for.
-  await Promise.all([
-    claimsMentioning(ledger, 'subject', datasets),
-    ledger.getAll(bindings, datasets),
-    renamesOf(ledger, datasets),
-  ]);
-  const queue = new Set(datasets);
-  const decided = new Map<Dataset, Binding>();
-  const answers: Answer[] = [];
-  for (const dataset of queue) {
-    await yieldIfDue();
-    const stored = await ledger.get(bindings, dataset);
-    const isUnclaimed = withdrawn && baseOf(dataset) === dataset && !(await isMentioned(ledger, [dataset]));
-    const resolution: Resolution = isUnclaimed ? { unbinds: withdrawn } : await resolver.resolve(dataset, decided);
-    if (resolution.binding) decided.set(dataset, resolution.binding);
-    for (const rival of resolution.displaces ?? []) queue.add(rival);
-    answers.push({ ...resolution, dataset, stored });
-  }
-  return answers;
-}
-
 async function withdrawalsOf(session: Session, lock: Lock, leaving: Answer[]): Promise<Write[]> {
   const writes: Write[] = [];
   const withdrawn = leaving.flatMap(({ stored, unbinds }) => (stored && unbinds ? [{ ...stored, unbinds }] : []));
@@ -225,19 +173,6 @@ async function newlyExcludedIn(ledger: LedgerReader, answers: Answer[]): Promise
   return excluded.filter((dataset) => !listed.has(dataset));
 }
 
-async function problemWritesFor(ledger: CachingReader, answers: Answer[]): Promise<Write[]> {
-  const subjectOf = ({ dataset }: Answer): string => `dataset ${dataset}`;
-  await ledger.inGroups(problems, answers.map(subjectOf));
-  const writes: Write[] = [];
-  for (const answer of answers) {
-    await yieldIfDue();
-    const { dataset, problem } = answer;
-    const matters = problem && (await isMentioned(ledger, [dataset]));
-    writes.push(...(await problemWrites(ledger, subjectOf(answer), matters ? [{ ...problem, retry: [dataset] }] : [])));
-  }
-  return writes;
-}
-
 /** Caches schema look-ups: every new table needs one, and the answer only decides how a name is spelled. */
 function rememberingSchemas(session: Session): Sources['catalog'] {
   const { catalog } = session;
@@ -253,28 +188,6 @@ function rememberingSchemas(session: Session): Sources['catalog'] {
 
 function touches({ binding, stored }: Answer, entities: Set<string>): boolean {
   return [binding, stored].some((one) => one && entities.has(entityKey(one.entity)));
-}
-
-/** Whether the binding changes. A dataset that no longer resolves keeps its binding, and gets a problem. */
-function differs({ binding, stored, unbinds, forgets }: Answer): boolean {
-  return binding ? !sameJson(binding, stored) : stored !== undefined && (unbinds ?? forgets) !== undefined;
-}
-
-function departuresIn(answers: Answer[]): Departure[] {
-  const byDataset = new Map(answers.map((answer) => [answer.dataset, answer]));
-  return answers.flatMap(({ dataset, stored, binding: to }) => {
-    const parsed = parseDataset(dataset);
-    // A rename that is new to us leaves the entity of its old name.
-    const renamed = parsed.kind === 'former' && to?.renamedAt !== undefined && stored?.renamedAt !== to.renamedAt;
-    const base = parsed.kind === 'former' && renamed ? byDataset.get(parsed.dataset) : undefined;
-    const origins = [
-      { from: base?.stored ?? base?.binding, renamed },
-      { from: stored, renamed: false },
-    ];
-    return origins.flatMap(({ from, renamed }) =>
-      from && to && entityKey(from.entity) !== entityKey(to.entity) ? [{ from, to, renamed }] : [],
-    );
-  });
 }
 
 function locksFor(answers: Answer[]): string[] {

@@ -16,10 +16,10 @@ export function hasWitnesses({ memory }: Session, dataset: Dataset): boolean {
   return memory.has(keyOf(dataset));
 }
 
-/** For each restated dataset whose witnesses this process remembers: those, and the scopes that restated it. */
-export async function witnessesOf({ memory }: Session, restated: Scopes): Promise<Scopes> {
+/** For each affirmed dataset whose witnesses this process remembers: those, and the scopes that affirmed it. */
+export async function witnessesOf({ memory }: Session, affirmed: Scopes): Promise<Scopes> {
   const all = new Map<Dataset, string[]>();
-  for (const [dataset, scopes] of restated) {
+  for (const [dataset, scopes] of affirmed) {
     const known = (await memory.get(keyOf(dataset))) as string[] | undefined;
     if (known) all.set(dataset, unique([...scopes, ...known]));
   }

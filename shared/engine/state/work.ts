@@ -1,5 +1,5 @@
 import type { EntityName } from '../../catalog/entities.ts';
-import type { Fact } from '../../claims/claim.ts';
+import { endsName, type Fact } from '../../claims/claim.ts';
 import type { Dataset } from '../../claims/dataset.ts';
 import type { Revision } from '../../claims/store.ts';
 import type { Scopes } from '../../claims/witnesses.ts';
@@ -51,7 +51,9 @@ export interface Focus {
   committed?: Dataset[];
   listed?: Listed;
   /** Datasets whose facts have at most moved to a later time. */
-  restated?: Scopes;
+  restated?: ReadonlySet<Dataset>;
+  /** Those, and the datasets that have only gained claims. */
+  affirmed?: Scopes;
   /** For some of those: the only claims that need to be read. */
   witnesses?: Scopes;
   /** The ids of the tables that are said to exist. */
@@ -91,8 +93,4 @@ function differingIn(revised: Revision[], keyOf: (fact: Fact) => string | false 
     const [old, current] = [keyed(before), keyed(after)];
     return [...old, ...current].filter(([key]) => !old.has(key) || !current.has(key)).map(([, dataset]) => dataset);
   });
-}
-
-function endsName({ kind }: Fact): boolean {
-  return kind === 'gone' || kind === 'renamed';
 }

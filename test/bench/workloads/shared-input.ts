@@ -38,20 +38,21 @@ export const sharedInput: Workload = {
   summary: '300 jobs that all read one table, beside 300 that each read their own',
   sides: () => ({ shared: { run: reading('shared') }, own: { run: reading('own') } }),
   prepare: (turn) => Promise.all([runsOf(turn, 'shared'), runsOf(turn, 'own')]),
-  figures(of) {
-    const over = (measure: (sample: Sample) => number | undefined) =>
-      ratios(of('shared', 'next run'), of('own', 'next run'), measure);
-    return [
-      figureOf(
-        'next run: time, shared over own',
-        over(({ seconds }) => seconds),
-        AS_GOOD,
-      ),
-      figureOf(
-        'next run: bytes read, shared over own',
-        over(({ ledgerBytes }) => ledgerBytes),
-        AS_GOOD,
-      ),
-    ];
-  },
+  figures: (of) =>
+    ['first runs', 'next run'].flatMap((pass) => {
+      const over = (measure: (sample: Sample) => number | undefined) =>
+        ratios(of('shared', pass), of('own', pass), measure);
+      return [
+        figureOf(
+          `${pass}: time, shared over own`,
+          over(({ seconds }) => seconds),
+          AS_GOOD,
+        ),
+        figureOf(
+          `${pass}: bytes read, shared over own`,
+          over(({ ledgerBytes }) => ledgerBytes),
+          AS_GOOD,
+        ),
+      ];
+    }),
 };

@@ -23,8 +23,8 @@ function runOf(job: number, minute: number, input: Dataset = SHARED) {
   });
 }
 
-/** What one more run costs the ledger, once each of the jobs has run twice. */
-async function nextRunAmong(jobs: number) {
+/** What one more run of a job costs the ledger, once each of so many jobs has run twice. Their numbers start at 10. */
+async function nextRunAmong(jobs: number, job = 10) {
   const trips: (Exchange & { bytes: number })[] = [];
   const counted = (real: Store): Store =>
     Object.assign(Object.create(real), {
@@ -37,7 +37,7 @@ async function nextRunAmong(jobs: number) {
   const { run } = inProcess().worker({ store: counted });
   for (let index = 0; index < 2 * jobs; index++) await run('lineage', runOf(10 + (index % jobs), 100 + index));
   trips.length = 0;
-  await run('lineage', runOf(10, 999));
+  await run('lineage', runOf(job, 999));
   return {
     trips: trips.length,
     bytes: trips.reduce((sum, { bytes }) => sum + bytes, 0),
@@ -50,6 +50,11 @@ it('applies a run in five exchanges, locks no input, and reads no more however m
   expect(many).toEqual({ trips: 5, bytes: few.bytes, tablesLocked: ['table hive.default.db.out10'] });
 });
 
+it("reads no more for a new job's first run, however many jobs share its input", async () => {
+  const [few, many] = [await nextRunAmong(5, 99), await nextRunAmong(25, 99)];
+  expect([many.trips, many.bytes]).toEqual([few.trips, few.bytes]);
+});
+
 it.each(seeds(2))('shows after each run what a worker that reads every claim shows, for seed %i', async (seed) => {
   const dice = new Dice(seed);
   const reading = () =>
@@ -57,10 +62,11 @@ it.each(seeds(2))('shows after each run what a worker that reads every claim sho
       hiveTable('db.shared', dice.pick([['id'], ['id'], ['id', 'x'], ['id', 'y']])),
       dice.oneIn(2) ? { documentation: { description: dice.pick(['one', 'other']) } } : {},
     );
-  const inputs = Array.from({ length: 6 }, reading);
+  const inputs: Dataset[] = [];
   function nextEvent(step: number) {
     // Some events come late.
-    const [job, minute] = [step < inputs.length ? step : dice.below(inputs.length), 100 + 5 * step - 7 * dice.below(4)];
+    const minute = 100 + 5 * step - 7 * dice.below(dice.pick([4, 4, 20]));
+    const job = step < 6 || dice.oneIn(4) ? inputs.push(reading()) - 1 : dice.below(inputs.length);
     if (dice.oneIn(12)) inputs[job] = reading();
     if (!dice.oneIn(20)) return runOf(job, minute, inputs[job]);
     const output = dice.oneIn(3)
