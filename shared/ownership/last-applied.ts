@@ -214,7 +214,7 @@ export type End = { type: string; fqn: string; id?: string };
 export type EndColumn = ColumnRef & { suffix: string };
 
 export interface ColumnIds {
-  /** For each name that has passed to another column: the column that had it first, or null if none did. */
+  /** For each name that has passed to another column: the column that had it first on this entity, or null. */
   first: Record<ColumnKey, SourceIdentity | null>;
   /** The `lakelineColumnIds` custom property as we last saw it. */
   shown?: string;

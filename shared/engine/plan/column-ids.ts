@@ -36,13 +36,15 @@ export function trackedIds(before: Layout & Pick<LastApplied, 'columnIds'>, afte
   return Object.keys(first).length > 0 ? { ...before.columnIds, first } : before.columnIds;
 }
 
-/** A table that moves takes its `columnIds` along, so that the custom property means the same at the new name. */
+/**
+ * A table that moves takes along which names have changed hands, so that they stay listed. Their first columns are those
+ * that this entity had, since a backup of it from before the listing shows these.
+ */
 export function broughtIds(origins: Origin[], after: LastApplied): ColumnIds | undefined {
   const own = origins.filter(({ identity }) => identity !== undefined && identity === after.identity);
-  // What was recorded is older than what changes on the way.
-  const known = [...own.map((origin) => trackedIds(origin, after)), ...own.map(({ columnIds }) => columnIds)];
-  const first = Object.assign({}, ...[...known, after.columnIds].map((ids) => ids?.first));
-  return Object.keys(first).length > 0 ? { ...after.columnIds, first } : after.columnIds;
+  const keys = own.flatMap((origin) => Object.keys(trackedIds(origin, after)?.first ?? {}));
+  const first = Object.fromEntries(keys.map((key) => [key, after.columns[key]?.source ?? null]));
+  return keys.length > 0 ? { ...after.columnIds, first: { ...first, ...after.columnIds?.first } } : after.columnIds;
 }
 
 /**

@@ -104,3 +104,17 @@ it('keeps the ids of swapped columns through a name that the table left before i
   expect(shown).toContain('".y":"1"');
   expect((await world.person.table(fqn('c'))).extension.lakelineColumnIds).toBe(shown);
 });
+
+it('knows the columns of a catalog that is restored to before their ids had followed the table', async () => {
+  const world = await curated('a');
+  world.write('a', ['y', 'x']);
+  await world.poll();
+  world.rename('a', 'b');
+  await world.pollWithout('PATCH');
+  const restore = world.sandbox.backUp();
+  await world.poll();
+  restore();
+  await world.curate(fqn('b'), 'x', 'second');
+  await world.heal({ reassert: true });
+  expect((await world.texts('b'))[1]).toBe('second');
+});
