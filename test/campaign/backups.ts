@@ -47,9 +47,9 @@ export class Backups {
     cluster.count(fault);
     for (const step of again) await cluster.send(step);
     await this.untilIdle();
-    // One fault breaks the first attempt off. More would only have the call start over, until its patience ends.
     setting.history.note('reassert');
     this.isMending = true;
+    // One fault breaks the first attempt off. More would only have the call start over, until its patience ends.
     cluster.proxy.isCalming = true;
     await cluster.reconcile({ reassert: true });
     cluster.proxy.isCalm = true;

@@ -4,7 +4,6 @@ import type { Json } from '../support/catalog.ts';
 import { Backlog } from './backlog.ts';
 import type { Blow } from './blows.ts';
 import { FaultProxy, type Outage } from './fault-proxy.ts';
-import { WRITE_OF_TABLE } from './history.ts';
 import { startKnativeWorkers } from './knative-workers.ts';
 import { startPlainWorkers } from './plain-workers.ts';
 import { Sender } from './sender.ts';
@@ -35,8 +34,8 @@ export class Cluster {
     this.proxy = new FaultProxy(setting.site.catalog.backend, setting.dice, {
       count: (fault) => this.count(fault),
       beforeWrite: ({ path }) => setting.site.person.interpose(path.replace('/api/v1/tables/', '').split('?')[0] ?? ''),
-      afterWrite: async (worker, { method, path }, { body }) => {
-        if (WRITE_OF_TABLE.test(path)) setting.history.write(worker, method, JSON.parse(body));
+      afterWrite: async (worker, request, reply) => {
+        setting.history.call(worker, request, reply);
         await this.atNextWrite?.(worker);
       },
     });

@@ -1,7 +1,7 @@
 import type { Json } from '../support/catalog.ts';
 import type { Step } from './steps.ts';
 
-export const WRITE_OF_TABLE = /\/tables(\/[\w-]+)?(\?|$)/;
+const TABLE_PATH = /\/tables(\/[\w-]+)?(\?|$)/;
 
 /** What happened in a run with faults, in order. Timing decides what a fault hits, so a failure is traced here. */
 export class History {
@@ -11,6 +11,16 @@ export class History {
     const { put, remove } = branch ?? rest ?? {};
     const names = [put?.description, remove && `from ${remove}`, put && `at ${put.name}`];
     this.note([`step ${turn}`, kind, change, ...names].filter(Boolean).join(', '));
+  }
+
+  /** Notes a call to the catalog, if it has changed a table. */
+  call(
+    author: string,
+    { method, path }: { method: string; path: string },
+    reply: { status: number; body: string },
+  ): void {
+    if (method !== 'GET' && reply.status < 400 && TABLE_PATH.test(path))
+      this.write(author, method, JSON.parse(reply.body));
   }
 
   /** `table` is the catalog's reply. */

@@ -17,6 +17,7 @@ export async function awaitsRename({ ledger, defersTo }: Session, facts: Gathere
   const latest = new Map((await renamesOf(ledger, unique(names))).map((rename) => [beforeRename(rename), rename]));
   for (const { dataset, renamedAt } of await ledger.getAll(bindings, [...latest.keys()]))
     if (renamedAt === latest.get(dataset)?.at) latest.delete(dataset);
+  // Each is asked about, so that one more attempt resolves them all.
   return [...latest.values()].filter((rename) => defersTo?.(rename)).length > 0;
 }
 

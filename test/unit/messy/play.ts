@@ -4,7 +4,7 @@ import { onTestFailed, onTestFinished } from 'vitest';
 import type { Call, Transport } from '../../../shared/catalog/transport.ts';
 import { Unavailable } from '../../../shared/util/errors.ts';
 import { type Difference, differences } from '../../campaign/facts.ts';
-import { History, WRITE_OF_TABLE } from '../../campaign/history.ts';
+import { History } from '../../campaign/history.ts';
 import { Person } from '../../campaign/person.ts';
 import type { Script } from '../../campaign/script.ts';
 import { snapshotOf } from '../../campaign/snapshot.ts';
@@ -28,8 +28,7 @@ export async function play({ steps, truth }: Script, dice: Dice, { atOnce, faili
   onTestFailed(({ task }) => console.error(`The history of ${task.fullTestName}\n${lines.join('\n')}`));
   const noted = async ({ send }: Transport, call: Call) => {
     const reply = await send(call);
-    if (call.method !== 'GET' && reply.status < 400 && WRITE_OF_TABLE.test(call.path))
-      history.write('worker', call.method, JSON.parse(reply.body));
+    history.call('worker', call, reply);
     return reply;
   };
   const transport = (inner: Transport): Transport => ({
