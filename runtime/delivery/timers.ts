@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { takeTurn } from '../../shared/claims/checkpoint.ts';
 import type { LakeFunction, Timer } from '../../shared/function.ts';
+import { allOf } from '../../shared/util/collections.ts';
 import { messageOf } from '../../shared/util/errors.ts';
 import { manualJob } from '../invocation/routing.ts';
 import type { Delivery } from './delivery.ts';
@@ -18,17 +19,23 @@ export async function runTimers(
   delivery: Delivery,
   signal: AbortSignal,
 ): Promise<void> {
-  async function keepTime(fn: LakeFunction, { everyMs, data, alsoAtStart = false }: Timer): Promise<void> {
-    for (let due = alsoAtStart; !signal.aborted; due = false) {
-      try {
-        const apartMs = everyMs - Math.min(everyMs, LONGEST_NAP_MS) / 10;
-        const mine = await takeTurn(services.ledger, `timer ${fn.name} ${fn.keyOf(data)}`, apartMs);
-        if (mine || due) await delivery.applyAll([manualJob(fn, data)], signal);
-      } catch (error) {
-        if (!signal.aborted) log.warn({ function: fn.name, reason: messageOf(error) }, 'a timer missed its turn');
-      }
-      await sleep(Math.min(everyMs, LONGEST_NAP_MS), undefined, { signal }).catch(() => {});
+  async function tick(fn: LakeFunction, { everyMs, data }: Timer, due = false): Promise<void> {
+    try {
+      const apartMs = everyMs - Math.min(everyMs, LONGEST_NAP_MS) / 10;
+      const mine = await takeTurn(services.ledger, `timer ${fn.name} ${fn.keyOf(data)}`, apartMs);
+      if (mine || due) await delivery.applyAll([manualJob(fn, data)], signal);
+    } catch (error) {
+      if (!signal.aborted) log.warn({ function: fn.name, reason: messageOf(error) }, 'a timer missed its turn');
     }
   }
-  await Promise.all(functions.flatMap((fn) => (fn.timers?.(services) ?? []).map((timer) => keepTime(fn, timer))));
+
+  const timers = functions.flatMap((fn) => (fn.timers?.(services) ?? []).map((timer) => ({ fn, timer })));
+  const started = timers.map(({ fn, timer }) => ({ fn, timer, first: tick(fn, timer, timer.alsoAtStart) }));
+  void Promise.all(started.map(({ first }) => first)).then(() => log.info('timers started'));
+  await allOf(started, async ({ fn, timer, first }) => {
+    await first;
+    while (await sleep(Math.min(timer.everyMs, LONGEST_NAP_MS), true, { signal }).catch(() => false)) {
+      await tick(fn, timer);
+    }
+  });
 }

@@ -1,6 +1,6 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Server, startServer } from '../support/lakeline.ts';
+import { launchServer, type Server } from '../support/lakeline.ts';
 import type { FaultProxy } from './fault-proxy.ts';
 import type { Setting, Workers } from './workers.ts';
 
@@ -14,7 +14,7 @@ export async function startPlainWorkers(setting: Setting, proxy: FaultProxy): Pr
   const serverOf = (name: string) => servers.get(name) as Server;
 
   async function start(name: string): Promise<void> {
-    const server = await startServer({
+    const server = await launchServer({
       ...site.env,
       OPENMETADATA_URL: proxy.urlFor(name),
       LAKELINE_LEDGER: postgres.url,

@@ -67,8 +67,20 @@ export function lakeline(args: string[], env: Env = {}, options: { stdin?: strin
   return ended;
 }
 
-/** Starts `lakeline serve` on a free port, and resolves once it listens. */
-export async function startServer(env: Env, args: string[] = []): Promise<Server> {
+/**
+ * Starts `lakeline serve` on a free port. Resolves once its timers have had their first turn, or one waits out an
+ * outage: a late first poll or `reconcile` would do the work that a test means for its own request.
+ */
+export function startServer(env: Env, args: string[] = []): Promise<Server> {
+  return launchServer(
+    env,
+    args,
+    ({ msg, mode }) => msg === 'timers started' || msg === 'waiting' || (msg === 'listening' && mode === 'knative'),
+  );
+}
+
+/** Starts `lakeline serve` on a free port, and resolves once it listens and has logged a line that `isReady` accepts. */
+export async function launchServer(env: Env, args: string[] = [], isReady = (_: Json) => true): Promise<Server> {
   const { child, output, ended } = start(['serve', ...args], { PORT: '0', ...env });
   const log = (): Json[] =>
     output.stderr
@@ -78,8 +90,9 @@ export async function startServer(env: Env, args: string[] = []): Promise<Server
       .map((line) => JSON.parse(line));
   const url = await new Promise<string>((resolve, reject) => {
     child.stderr.on('data', function look() {
-      const listening = log().find(({ msg }) => msg === 'listening');
-      if (!listening) return;
+      const lines = log();
+      const listening = lines.find(({ msg }) => msg === 'listening');
+      if (!listening || !lines.some(isReady)) return;
       child.stderr.off('data', look);
       resolve(listening.url);
     });
