@@ -40,8 +40,7 @@ function propertiesOf(table: DeltaFacts): PropertyValues {
     deltaSizeBytes: table.sizeInBytes,
     deltaRowCount: table.numRecords,
     deltaLastCommitAt: Math.round(table.lastCommit.timestamp),
-    // Left out while unknown, since even a null would have the property defined in the catalog.
-    ...(isCatalogTime(table.lastDataChangeAt ?? 0) && { deltaLastDataChangeAt: table.lastDataChangeAt }),
+    deltaLastDataChangeAt: isCatalogTime(table.lastDataChangeAt ?? 0) ? table.lastDataChangeAt : null,
     deltaLastOperation: table.lastCommit.operation,
     deltaPartitionColumns: list(table.partitionColumns),
     deltaZOrderColumns: list(table.zOrderBy),

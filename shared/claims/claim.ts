@@ -44,6 +44,8 @@ export interface Exists extends About {
   log?: LogState;
   /** Another reader knows this very table as that dataset, and its entity is this one's too. */
   sameAs?: Dataset;
+  /** The name that it had when it was dropped, which another table took before it returned. */
+  formerly?: { dataset: Dataset; until: number };
   /** The table was written at this time, and not merely read. */
   written?: true;
 }

@@ -1,7 +1,7 @@
 import type { SourceColumn } from '../catalog/columns/source-column.ts';
 import type { PropertyValues } from '../catalog/properties.ts';
 import { byText, canonicalJson, groupBy, unique } from '../util/collections.ts';
-import type { ColumnPath, EdgeFact, Fact, Job, Source, Structure, TableFormat, TagChoice } from './claim.ts';
+import type { ColumnPath, EdgeFact, Exists, Fact, Job, Source, Structure, TableFormat, TagChoice } from './claim.ts';
 import { earlierTables } from './earlier-tables.ts';
 import { type Gathered, ofKind } from './gather.ts';
 
@@ -14,6 +14,7 @@ export type Existence =
       identity?: string;
       commit?: string;
       writtenAt?: number;
+      formerly?: Exists['formerly'];
     }
   | {
       state: 'gone';
@@ -182,6 +183,7 @@ function existenceIn(facts: Gathered[]): Existence | undefined {
     location: sightings.find((fact) => fact.location && !fact.renamedAt)?.location,
     identity: strongest.identity,
     commit: strongest.commit,
+    formerly: strongest.formerly,
     writtenAt: sightings.find((fact) => fact.written)?.at,
   };
 }

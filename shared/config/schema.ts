@@ -154,6 +154,10 @@ export type Config = z.output<typeof configSchema>;
 export type LocationRule = Config['locations'][number];
 export type NamespaceRule = Config['namespaces'][number];
 
+export function ownPropertyNames(config: Config): string[] {
+  return (Object.keys(PROPERTIES) as PropertyName[]).flatMap((property) => propertyNameIn(config, property) ?? []);
+}
+
 /** The name of one of our custom properties in the catalog; undefined if it is switched off. */
 export function propertyNameIn(config: Config, property: PropertyName): string | undefined {
   return config.properties[property] === false ? undefined : (config.properties[property] ?? property);

@@ -184,6 +184,8 @@ export interface Kept {
   dates?: Dates;
   /** Only an earlier release stored `extension` here, and not in `slots`. */
   column?: Pick<Column, 'constraint' | 'extension'>;
+  /** Their custom properties of the table itself, in a `strict` entry. */
+  properties?: Record<string, unknown>;
   /** The table's constraints that named the column. */
   constraints?: Entity['tableConstraints'];
   /** Another table took over the entity, so this is put back only for the table that it was written on. */

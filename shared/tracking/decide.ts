@@ -16,6 +16,7 @@ export type Decision = Required<Pick<Findings, 'claims' | 'records' | 'checkpoin
 interface Version extends Look {
   entry: Entry;
   at: number;
+  formerly: Tracked['formerly'];
 }
 
 /** The claims that follow from a look at one group, and what to remember of it. Nothing is read or written. */
@@ -38,12 +39,13 @@ export function decide(
     const scope = contentKey(source.prefix, id);
     const taken = seatTakenBy(look);
     const changedAt = changeTime(look, now);
+    const formerly = (taken && lostNameOf(look, seatsBefore)) ?? before?.formerly;
     if (entry) seatOf(entry).wantedBy.push(id);
     if (taken) {
       const seat = seatOf(taken);
       seat.holder = id;
       // Time the facts after the name's last rename: facts up to that time follow the table that left.
-      const version = { ...look, entry: taken, at: Math.max(changedAt, (seat.renamedAt ?? 0) + 1) };
+      const version = { ...look, entry: taken, formerly, at: Math.max(changedAt, (seat.renamedAt ?? 0) + 1) };
       decision.claims.push({ scope, source: 'storage', facts: factsOf(source, version) });
       if (finding.standing === 'claimed' && finding.described.kind === 'table') {
         addAliasAndProfile(source, decision, finding.described, version, seat);
@@ -55,11 +57,17 @@ export function decide(
     }
     const home = taken ? { dataset: taken.dataset, seat: taken.seat } : before?.home;
     const seenAt = changed || !before ? now : before.seenAt;
-    const state: Tracked = { id, entry, commit, changedAt, seenAt, home, standing: finding.standing };
+    const state: Tracked = { id, entry, commit, changedAt, seenAt, home, formerly, standing: finding.standing };
     decision.checkpoints.push({ key: scope, state }, ...((entry && source.checkpointsFor?.(id, entry)) ?? []));
   }
   for (const seat of seats.values()) decision.checkpoints.push({ key: seatKey(source.prefix, seat.name), state: seat });
   return decision;
+}
+
+/** The name under which a content was last claimed, if another content has been claimed under it since. */
+function lostNameOf({ id, before }: Look, seats: Map<string, Seat>): Tracked['formerly'] {
+  if (!before?.home || seats.get(before.home.seat)?.holder === id) return undefined;
+  return { dataset: before.home.dataset, until: before.changedAt };
 }
 
 function addAliasAndProfile(
@@ -100,11 +108,16 @@ export function unreadProblem(what: string, reason: string): Problem {
   return { cause: 'invalid', message, fix: 'Mend the file, or access to it. It is tried again' };
 }
 
-function factsOf({ prefix, propertiesOf }: Source, { id, entry, commit, finding, at }: Version): Fact[] {
+function factsOf({ prefix, propertiesOf }: Source, { id, entry, commit, finding, at, formerly }: Version): Fact[] {
   const { dataset, content, sameAs } = entry;
   if (finding.standing !== 'claimed')
     return finding.standing === 'unread' ? finding.stale.map((fact) => ({ ...fact, dataset })) : [];
   const state = { dataset, commit: digest([content, commit?.hash]), identity: identityOf(prefix, id), sameAs };
   // The newer fact wins a tie, so these are dated to lose against the other reader's.
-  return factsAbout(finding.described, { ...state, at: sameAs ? 0 : at }, finding.earlier, propertiesOf?.(commit));
+  return factsAbout(
+    finding.described,
+    { ...state, formerly, at: sameAs ? 0 : at },
+    finding.earlier,
+    propertiesOf?.(commit),
+  );
 }

@@ -1,6 +1,7 @@
 // What the ledger keeps of a source's tables between polls. `prefix` is the source's.
 
 import { type Checkpoint, checkpoints } from '../claims/checkpoint.ts';
+import type { Exists } from '../claims/claim.ts';
 import type { Dataset } from '../claims/dataset.ts';
 import type { LedgerReader } from '../ledger/ledger.ts';
 import type { Content } from '../sources/iceberg/content.ts';
@@ -30,6 +31,7 @@ export interface Tracked {
   seenAt: number;
   /** The name under which the content was last claimed, and so where its curation is. */
   home?: Place;
+  formerly?: Exists['formerly'];
   standing: 'claimed' | 'unread' | 'outranked' | 'dropped';
 }
 

@@ -15,6 +15,7 @@ import { settleContract, suspendContract } from '../contracts/settle-contract.ts
 import { awaitsRename } from '../moves/pending-renames.ts';
 import { recognized } from '../moves/recognize.ts';
 import { redoMoves } from '../moves/redo.ts';
+import { returnTo } from '../moves/returns.ts';
 import { strayMarks } from '../plan/labels.ts';
 import { retractRecords } from '../records/retract.ts';
 import { sendRecords } from '../records/send.ts';
@@ -65,7 +66,8 @@ export function settleEntity(
     const serviceType = bound.find((binding) => binding.serviceType)?.serviceType;
     const location = desired.existence?.state === 'exists' ? desired.existence.location : undefined;
     const guessed = bound.some(({ dataset, evidence }) => dataset === location && evidence === 'convention');
-    const task = { entity, datasets, desired, transfer, serviceType, guessed };
+    const back = await returnTo(session, lock, desired, seen);
+    const task = { entity, datasets, desired, transfer, returning: back?.kept, serviceType, guessed };
     const { present, problems, whole, held, untags } = await converge(session, lock, writer, task, seen);
     if (entity.type === 'table') session.seen?.note(entity.fqn, present?.observed);
     if (
@@ -99,6 +101,7 @@ export function settleEntity(
         : []),
       ...(isUntagOver ? [holds.removeKey(holdId('untag', entity))] : []),
       ...(whole ? arrivals.map((move) => moves.put({ ...move, luggage: undefined })) : []),
+      ...(whole && back && present ? [back.done(present.observed.id)] : []),
     ]);
     if (present?.lastApplied.live) await sendRecords(session, lock, present, { datasets, isNew: writer.hasCreated });
     if (present?.lastApplied.live && entity.type === 'table')

@@ -3,7 +3,7 @@ import type { ColumnMoves } from '../../catalog/columns/column-index.ts';
 import { type DataModel, type Entity, type EntityName, withColumns } from '../../catalog/entities.ts';
 import type { Desired } from '../../claims/merge.ts';
 import type { Problem } from '../../claims/problems.ts';
-import { type Draft, type LastApplied, nothingApplied } from '../../ownership/last-applied.ts';
+import { type Draft, type Kept, type LastApplied, nothingApplied } from '../../ownership/last-applied.ts';
 import { observe } from '../../ownership/observe.ts';
 import type { Marks } from '../../ownership/ownership.ts';
 import { isText, moveSlots, partsOf, type Slot } from '../../ownership/slots.ts';
@@ -12,7 +12,7 @@ import type { Steps } from '../../util/event-loop.ts';
 import { arrivalsAfter, arrive, cleared, datesFor } from './carried.ts';
 import { broughtIds, idsToShow } from './column-ids.ts';
 import { type Curation, groupsOf, planCuration } from './curation.ts';
-import { dueIn, keptAfter, versionsOfKept, withReturned, withTableKept } from './kept.ts';
+import { dueIn, keptAfter, showsItsTable, versionsOfKept, withReturned, withTableKept } from './kept.ts';
 import { type Arriving, latestOnly } from './latest.ts';
 import { planStructure } from './structure.ts';
 
@@ -22,6 +22,10 @@ export interface Goal {
   curation: Curation;
   /** Our custom properties by their names in the catalog; undefined when they cannot be written now. */
   properties?: Record<string, unknown>;
+  /** The catalog's names of all the custom properties that we define. */
+  ownProperties: string[];
+  /** What people wrote about this table before it was dropped under another name. */
+  returning?: Kept[];
   /** The dbt model, with its upstream tables named. */
   model?: DataModel;
   /** Only a folder's name ties its table in storage to the entity. */
@@ -56,9 +60,13 @@ export function* planUpdate(goal: Goal, observed: Partial<Observed>, lastApplied
 
   yield;
   const own = keptAfter(start, shaped.lastApplied, shaped.moves);
-  const isTaken = lastApplied.identity !== shaped.lastApplied.identity && transfer.some(({ outranks }) => outranks);
-  const here = isTaken ? withTableKept(own, start) : own;
-  const kept = uniqueBy([...here, ...carried], ({ returned, ...one }) => canonicalJson(one));
+  const { identity } = shaped.lastApplied;
+  const isTaken =
+    lastApplied.identity !== identity &&
+    ((identity !== undefined && showsItsTable({ doc: observed, lastApplied })) ||
+      transfer.some(({ outranks }) => outranks));
+  const here = isTaken ? withTableKept(own, start, goal.ownProperties) : own;
+  const kept = uniqueBy([...here, ...carried, ...(goal.returning ?? [])], ({ returned, ...one }) => canonicalJson(one));
   const keptEdges = uniqueBy(
     [...(lastApplied.keptEdges ?? []), ...transfer.flatMap((piece) => piece.keptEdges ?? [])],
     canonicalJson,
@@ -137,7 +145,7 @@ export function planCreate(entity: EntityName, goal: Goal): Steps<Target> {
   const lastApplied = observe(entity, blank, { ...doc, id: '' } as Entity);
   const labels = { ...goal.curation.labels, domain: undefined, dataProducts: [] };
   return planUpdate(
-    { ...goal, model: undefined, curation: { ...goal.curation, labels, transfer: [] } },
+    { ...goal, model: undefined, returning: undefined, curation: { ...goal.curation, labels, transfer: [] } },
     doc,
     lastApplied,
   );

@@ -1,14 +1,17 @@
 import { type ColumnKey, type ColumnMoves, indexColumns, WHOLE } from '../../catalog/columns/column-index.ts';
 import { columnsOf, withColumns } from '../../catalog/entities.ts';
 import { columnAt, type Layout, refTo } from '../../ownership/column-ref.ts';
+import { propertySlots } from '../../ownership/dates.ts';
 import type { Draft, Kept } from '../../ownership/last-applied.ts';
 import { foreignSlots, removals } from '../../ownership/ownership.ts';
 import { moveSlots, partsOf, readSlots, type Slot } from '../../ownership/slots.ts';
-import { groupBy, sameJson, unique } from '../../util/collections.ts';
+import { plainLocation } from '../../storage/location.ts';
+import { groupBy, pickBy, sameJson, unique } from '../../util/collections.ts';
 
 const TABLES_KEPT = 2;
 
 type OthersCuration = Pick<Kept, 'slots' | 'removed' | 'dates'>;
+type KeptValues = OthersCuration & Pick<Kept, 'properties'>;
 
 /** Splits curation into one entry per column. */
 export function perColumn({ slots, removed, dates = {} }: OthersCuration, layout: Layout): Kept[] {
@@ -54,12 +57,26 @@ export function keptAfter(before: Draft, after: Layout, moves: ColumnMoves): Kep
   return [...dropped, ...earlier];
 }
 
+/**
+ * Whether the entity's curation is still about the table that was last applied. It is not if that table has moved away, or
+ * if another has moved in that a restored ledger does not know.
+ */
+export function showsItsTable({ doc, lastApplied: { identity, location, found, leftBehind } }: Draft): boolean {
+  const known = location ?? found?.locationPath;
+  const isElsewhere = known !== undefined && plainLocation(known) !== plainLocation(doc.locationPath ?? known);
+  return identity !== undefined && !leftBehind && !isElsewhere;
+}
+
 /** Adds all that others wrote about a table whose entity another table is taking. */
-export function withTableKept(kept: Kept[], before: Draft): Kept[] {
-  const all = [
-    ...perColumn(othersCuration(before), before.lastApplied).map((one): Kept => ({ ...one, strict: true })),
-    ...kept,
-  ];
+export function withTableKept(kept: Kept[], before: Draft, ownProperties: string[]): Kept[] {
+  const { doc, lastApplied } = before;
+  const isTheirs = (name: string): boolean => !lastApplied.properties.includes(name) && !ownProperties.includes(name);
+  const properties = pickBy(doc.extension ?? {}, isTheirs);
+  const dates = lastApplied.dates && pickBy(lastApplied.dates, (slot) => slot in propertySlots(properties));
+  const own: Kept[] = perColumn(othersCuration(before), lastApplied);
+  if (Object.keys(properties).length > 0)
+    own.push({ ref: refTo(WHOLE, lastApplied), slots: {}, removed: {}, properties, dates });
+  const all = [...own.map((one): Kept => ({ ...one, strict: true })), ...kept];
   // Keep only the latest tables, since some are replaced every night.
   const tables = unique(all.filter(({ strict }) => strict).map(({ ref }) => ref.identity)).slice(0, TABLES_KEPT);
   return all.filter(({ strict, ref }) => !strict || tables.includes(ref.identity));
@@ -77,9 +94,10 @@ export function dueIn(kept: Kept[], layout: Layout): Map<Kept, ColumnKey> {
 }
 
 /** Merges kept entries into slots. Where two fill the same slot, the earlier entry wins. */
-export function slotsOfKept(due: Iterable<[Kept, ColumnKey]>): Required<OthersCuration> {
-  const merged = { slots: {}, removed: {}, dates: {} };
+export function slotsOfKept(due: Iterable<[Kept, ColumnKey]>): Required<KeptValues> {
+  const merged = { slots: {}, removed: {}, dates: {}, properties: {} };
   for (const [one, key] of [...due].reverse()) {
+    Object.assign(merged.properties, one.properties);
     Object.assign(merged.slots, moveSlots(one.slots, { [WHOLE]: key }));
     Object.assign(merged.removed, moveSlots(one.removed, { [WHOLE]: key }));
     Object.assign(merged.dates, moveSlots(one.dates ?? {}, { [WHOLE]: key }));
@@ -88,7 +106,7 @@ export function slotsOfKept(due: Iterable<[Kept, ColumnKey]>): Required<OthersCu
 }
 
 /** Splits the due entries so that no two in one part are for the same column, and merges each part. */
-export function versionsOfKept(due: Map<Kept, ColumnKey>): OthersCuration[] {
+export function versionsOfKept(due: Map<Kept, ColumnKey>): KeptValues[] {
   const ranked = [...groupBy(due, ([, key]) => key).values()].flatMap((own) => [...own.entries()]);
   return [...groupBy(ranked, ([rank]) => `${rank}`).values()].map((part) =>
     slotsOfKept(part.map(([, entry]) => entry)),

@@ -4,7 +4,7 @@ import type { PropertyName } from '../../catalog/properties.ts';
 import type { Dataset } from '../../claims/dataset.ts';
 import type { Desired } from '../../claims/merge.ts';
 import type { Problem } from '../../claims/problems.ts';
-import { propertyNameIn } from '../../config/schema.ts';
+import { ownPropertyNames, propertyNameIn } from '../../config/schema.ts';
 import type { Present } from '../../ownership/last-applied.ts';
 import { partsOf } from '../../ownership/slots.ts';
 import { bindings } from '../../resolver/binding.ts';
@@ -27,6 +27,7 @@ export interface Task {
   datasets: Dataset[];
   desired: Desired;
   transfer: Transfer[];
+  returning?: Goal['returning'];
   /** Set when we may create the entity, and its service. */
   serviceType?: string;
   guessed: Goal['guessed'];
@@ -34,11 +35,15 @@ export interface Task {
 
 export async function goalFor(
   session: Session,
-  { entity: { type }, desired, transfer, guessed }: Pick<Task, 'entity' | 'desired' | 'transfer' | 'guessed'>,
+  { entity: { type }, desired, transfer, returning, guessed }: Omit<Task, 'datasets'>,
   present: Present | undefined,
   reach: Reach,
 ): Promise<{ goal: Goal; missing: Problem[] }> {
-  const kept = [...(present?.lastApplied.kept ?? []), ...transfer.flatMap((piece) => piece.kept ?? [])];
+  const kept = [
+    ...(present?.lastApplied.kept ?? []),
+    ...transfer.flatMap((piece) => piece.kept ?? []),
+    ...(returning ?? []),
+  ];
   const carried = [...transfer, ...kept.filter(({ returned }) => !returned)].flatMap(({ slots }) =>
     Object.entries(slots),
   );
@@ -60,6 +65,8 @@ export async function goalFor(
       withheld: withheldMembers({ kept }),
     },
     guessed,
+    returning,
+    ownProperties: ownPropertyNames(session.config),
     marks: {},
     vanished: [...hindrances].flatMap(([member, { fix }]) => (fix ? [] : [member])),
   };
@@ -67,7 +74,7 @@ export async function goalFor(
   if (reach.textOnly) goal.curation.textOnly = true;
   if (reach.properties === 'ours') goal.curation.transfer = transfer.map((piece) => ({ ...piece, properties: {} }));
   if (reach.properties !== 'none') {
-    const names = await usableProperties(session, type, Object.keys(desired.properties) as PropertyName[]);
+    const names = await usableProperties(session, type, neededProperties(session, desired, present));
     const own = Object.fromEntries(
       Object.entries(names).map(([property, name]) => [name, desired.properties[property as PropertyName] ?? null]),
     );
@@ -77,6 +84,15 @@ export async function goalFor(
     missing.push(...theirs.problems);
   }
   return { goal, missing };
+}
+
+/** Even a null has its property defined. This one waits for a value, so that an upgrade writes nothing. */
+function neededProperties({ config }: Session, { properties }: Desired, present: Present | undefined): PropertyName[] {
+  const isInUse = (name = ''): boolean =>
+    present?.observed.extension?.[name] !== undefined || present?.lastApplied.properties.includes(name) === true;
+  return (Object.keys(properties) as PropertyName[]).filter(
+    (one) => one !== 'deltaLastDataChangeAt' || properties[one] !== null || isInUse(propertyNameIn(config, one)),
+  );
 }
 
 /** What a live entity should become. The property for column ids is defined when a table first needs it. */

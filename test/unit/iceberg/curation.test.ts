@@ -1,18 +1,24 @@
 import fc from 'fast-check';
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { COLUMNS, refusal } from '../../support/iceberg-stand-in.ts';
 import { field } from '../../support/nessie-metadata.ts';
 import { fqn, icebergWorld } from './world.ts';
 
 async function curated(...names: string[]) {
-  const world = await icebergWorld();
+  const catalogWrites = { areRefused: false };
+  const transport = (inner) => ({
+    ...inner,
+    send: (call) =>
+      catalogWrites.areRefused && call.method !== 'GET' ? { status: 400, body: '{}' } : inner.send(call),
+  });
+  const world = await icebergWorld(undefined, {}, { transport });
   for (const name of names) world.rest.create(name, { rows: 1 });
   await world.poll();
   for (const name of names) {
     await world.curate(fqn(name), '', `About ${name}`, 'Tier.Tier1');
     await world.curate(fqn(name), 'email', `Mail of ${name}`);
   }
-  return world;
+  return { ...world, catalogWrites };
 }
 
 const written = (name: string, column = 'email') => ({
@@ -111,6 +117,66 @@ it('tells a restored ledger that two columns have swapped their names back', asy
   restore();
   await world.heal({ reassert: true });
   expect(await world.curation(fqn('db.a'))).toEqual({ ...written('db.a'), '': 'Later Tier.Tier1' });
+});
+
+describe.each([
+  ['a new table', (rest) => rest.create('db.a')],
+  ['a renamed table', (rest) => rest.rename('db.b', 'db.a')],
+])('a dropped table whose name %s has taken', (_, takeName) => {
+  async function replaced({ isWritten = true } = {}) {
+    const world = await curated('db.a', 'db.b');
+    const [table, text] = await Promise.all(
+      ['table', 'string'].map((name) => world.person.get(`/metadata/types/name/${name}`)),
+    );
+    const propertyType = { id: text.id, type: 'type' };
+    await world.person.put(`/metadata/types/${table.id}`, { name: 'steward', description: 'Steward', propertyType });
+    for (const name of ['db.a', 'db.b']) {
+      const { id } = await world.table(name);
+      await world.person.patch(`/tables/${id}`, [{ op: 'add', path: '/extension/steward', value: `Of ${name}` }]);
+    }
+    const dropped = world.rest.drop('db.a');
+    await world.poll();
+    takeName(world.rest);
+    world.catalogWrites.areRefused = !isWritten;
+    await world.current().run('iceberg', {}, true);
+    world.catalogWrites.areRefused = false;
+    return { world, dropped };
+  }
+
+  it.each([true, false])('has its own curation when it returns under another name (written: %s)', async (isWritten) => {
+    const { world, dropped } = await replaced({ isWritten });
+    if (isWritten) await world.curate(fqn('db.a'), 'email', 'About the successor');
+    const successor = await world.curation(fqn('db.a'));
+    world.rest.put('db.restored', dropped);
+    world.rest.alter('db.restored', { fields: [COLUMNS[0], field(2, 'mail')] });
+    await world.poll();
+    expect(await world.curation(fqn('db.restored'))).toEqual(written('db.a', 'mail'));
+    expect((await world.table('db.restored')).extension.steward).toBe('Of db.a');
+    if (isWritten) expect(await world.curation(fqn('db.a'))).toEqual(successor);
+  });
+
+  it('keeps what people change after its return, through commits and a rename', async () => {
+    const { world, dropped } = await replaced();
+    world.rest.put('db.restored', dropped);
+    await world.poll();
+    const { id } = await world.table('db.restored');
+    await world.person.patch(`/tables/${id}`, [{ op: 'remove', path: '/columns/1/tags/0' }]);
+    await world.curate(fqn('db.restored'), '', 'Newer', 'Tier.Tier2');
+    world.rest.alter('db.restored', { rows: 2 });
+    await world.poll();
+    world.rest.rename('db.restored', 'db.final');
+    await world.poll();
+    expect(await world.curation(fqn('db.final'))).toEqual({ '': 'Newer Tier.Tier2', id: '', email: 'Mail of db.a' });
+  });
+
+  it('has its own curation when it returns to that name, which the other has left', async () => {
+    const { world, dropped } = await replaced();
+    world.rest.rename('db.a', 'db.aside');
+    world.rest.put('db.a', dropped);
+    await world.poll();
+    expect(await world.curation(fqn('db.a'))).toEqual(written('db.a'));
+    expect((await world.table('db.a')).extension.steward).toBe('Of db.a');
+  });
 });
 
 it('drops a table though other names change hands during every pass', async () => {

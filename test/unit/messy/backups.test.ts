@@ -130,6 +130,26 @@ it('removes a custom property that was first written after the backup of a resto
   expect(await shown()).not.toHaveProperty('deltaLastDataChangeAt');
 });
 
+it.each([true, false])("does so on a connector's table that the backup lacks (read again: %s)", async (isRead) => {
+  const world = messyWorld();
+  await world.person.createTable(['hive', 'default', 'sales', 'orders'], [{ name: 'id', dataType: 'BIGINT' }]);
+  const shown = async () => (await world.person.table(fqnOf('sales.orders'))).extension;
+  const restore = world.backUpLedger();
+  const log = new DeltaLog(world.folder('sales.db/orders'), mapped({ id: 1 }));
+  log.append();
+  await world.sync();
+  restore();
+  if (isRead) await world.sync();
+  expect(await shown()).toHaveProperty('deltaLastDataChangeAt');
+  rmSync(log.folder, { recursive: true });
+  new DeltaLog(log.folder, mapped({ id: 1 }));
+  for (const _ of ['removed', 'still removed']) {
+    await world.sync();
+    expect(await shown()).toHaveProperty('deltaVersion', 0);
+    expect(await shown()).not.toHaveProperty('deltaLastDataChangeAt');
+  }
+});
+
 it('does not take a cleared custom property for a restore', async () => {
   const world = await curatedOrders();
   world.log.alter(mapped({ id: 1, note: 2, email: 3 }));
