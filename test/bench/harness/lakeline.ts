@@ -26,6 +26,7 @@ export async function lakelineEnv(
     ...catalog.env,
     LAKELINE_LEDGER: (turn.options.ledger ?? ledger) === 'postgres' ? await turn.stack.newDatabase() : tempLedger(),
     LAKELINE_CONFIG: tempConfig({ services: turn.cli ? released : catalog.services }),
+    NODE_OPTIONS: turn.options.nodeOptions,
     ...more,
   });
 }

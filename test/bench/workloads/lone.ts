@@ -9,16 +9,18 @@ import { figureOf, ratios, type Sample } from '../harness/figures.ts';
 import { newLake } from '../harness/lake.ts';
 import { meteredLedger } from '../harness/ledger-meter.ts';
 import { ledgerSize } from '../harness/ledger-rows.ts';
+import { benchFile } from '../harness/processes.ts';
 import { openWorkers } from '../harness/workers.ts';
 import { checkRuns, lineageRuns } from './lineage.ts';
 
 const [SUBJECTS, WARM_ROUNDS, LONE_ROUNDS, APART_MS] = [50, 20, 2, 80];
 const PASSES = ['commit', 'run'];
+const FLOOR = 'bare calls';
 
 const runsOf = (turn: Turn) => lineageRuns(turn, SUBJECTS * (turn.sized(WARM_ROUNDS) + LONE_ROUNDS), SUBJECTS);
 
 /** Each table and job has had 20 events, in rounds of one each. Then events come one by one. */
-const oneByOne: Side = async (turn) => {
+async function oneByOne(turn: Turn, isChecked = true): ReturnType<Side> {
   const [input, catalog, lake] = [await runsOf(turn), await openCatalog(turn), await newLake(turn)];
   await createTables(catalog, input.expected);
   const ledger = await meteredLedger(turn);
@@ -48,19 +50,26 @@ const oneByOne: Side = async (turn) => {
     return { ...sample, ...ledger.take(), storedBytes: growth * sample.units };
   }
   const commit = await pass(async (table) => [await lake.commit(table)]);
-  await lake.check(catalog);
+  if (isChecked) await lake.check(catalog);
   const run = await pass(async () => runs.shift() ?? []);
-  await checkRuns(catalog, input, input.runs);
+  if (isChecked) await checkRuns(catalog, input, input.runs);
   return { commit, run };
-};
+}
+
+const floor: Side = (turn) => oneByOne({ ...turn, cli: benchFile('peers/bare-worker.js') }, false);
 
 export const lone: Workload = {
   summary: 'Commits and runs that come one by one, in a warm worker on PostgreSQL',
-  sides: (options) => ({ [OURS]: { run: oneByOne }, ...baselineSide(options, oneByOne) }),
+  sides: (options) => ({
+    [OURS]: { run: oneByOne },
+    ...baselineSide(options, oneByOne),
+    [FLOOR]: { run: floor, isPeer: true },
+  }),
   prepare: runsOf,
   figures: (of) =>
     PASSES.flatMap((pass) => [
       cpuFigure(pass, of(OURS, pass), of(BASELINE, pass), { atMost: 0.2 }),
+      cpuFigure(`${pass}, ${FLOOR}`, of(FLOOR, pass), of(BASELINE, pass)),
       countFigure(`${pass}: statements`, of(OURS, pass), ({ statements, units }) => Number(statements) / units, 12),
       countFigure(`${pass}: round trips`, of(OURS, pass), ({ roundTrips, units }) => Number(roundTrips) / units, 4),
       figureOf(
