@@ -9,7 +9,7 @@ import { datesShown } from './dates.ts';
 import { type Kept, type LastApplied, nothingApplied } from './last-applied.ts';
 import type { Marks } from './ownership.ts';
 import { withPastValues } from './past-values.ts';
-import { isColumnProperty, partsOf, readSlots, type Slots } from './slots.ts';
+import { partsOf, readSlots, type Slots } from './slots.ts';
 
 /** Updates the last applied state with what the catalog shows now. */
 export function observe(entity: EntityName, stored: LastApplied | undefined, observed: Observed): LastApplied {
@@ -48,14 +48,9 @@ export function observe(entity: EntityName, stored: LastApplied | undefined, obs
     : withDates(before, lastApplied, observed, disturbed);
 }
 
+/** Also dates an unchanged entity, since a plan that needed no write may have left values without a date. */
 function withDates(before: LastApplied, after: LastApplied, observed: Observed, disturbed: ColumnKey[]): LastApplied {
   const { seen } = before;
-  // An edit of a column's custom properties leaves `updatedAt` as it was.
-  const mayHaveChanged =
-    seen?.updatedAt !== observed.updatedAt ||
-    Object.keys(before.dates ?? {}).some(isColumnProperty) ||
-    indexColumns(observed.columns ?? []).some(({ column }) => column.extension);
-  if (before.dates && !before.arrivingDates && !mayHaveChanged) return after;
   const isRestored = observed.updatedAt < (seen?.updatedAt ?? 0);
   // A restore undoes later removals too.
   const dates = pickBy(before.dates ?? {}, (_, { at, digest }) => !isRestored || !!digest || at <= observed.updatedAt);

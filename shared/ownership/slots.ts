@@ -27,11 +27,6 @@ export function isText(slot: Slot): boolean {
   return (TEXTS as readonly string[]).includes(partsOf(slot).field);
 }
 
-export function isColumnProperty(slot: Slot): boolean {
-  const { column, field } = partsOf(slot);
-  return field === 'extension' && column !== WHOLE;
-}
-
 /** Rekeys values or marks to follow column renames, and drops those of dropped columns. */
 export function moveSlots<Value>(values: Record<Slot, Value>, moves: ColumnMoves): Record<Slot, Value> {
   if (Object.keys(moves).length === 0) return values;

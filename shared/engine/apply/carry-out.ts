@@ -88,9 +88,12 @@ export async function carryOut(session: Session, work: Work, manner: Manner): Pr
     arrivals.map(({ from }) => from).filter((from) => !settled.has(entityKey(from))),
     async (entity) => (await settleEntity(session, entity)) && noteOutline(entity),
   );
+  // An edit that was found on the old entity may have been forwarded after the new one was written.
+  const edited = new Set(arrivals.filter(({ luggage }) => luggage?.isLate).map(({ to }) => entityKey(to)));
   await each(
     arrivals.map(({ to }) => to),
-    async (entity) => (await carryEdges(session, entity)) && settleEntity(session, entity),
+    async (entity) =>
+      ((await carryEdges(session, entity)) || edited.has(entityKey(entity))) && settleEntity(session, entity),
   );
 
   const watched = new Set([...keysOf(focus?.edges ?? []), compared]);

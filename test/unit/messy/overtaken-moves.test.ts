@@ -118,3 +118,30 @@ it('knows the columns of a catalog that is restored to before their ids had foll
   await world.heal({ reassert: true });
   expect((await world.texts('b'))[1]).toBe('second');
 });
+
+it.each(['a', 'b'])(
+  'keeps an edit of %s during a swap, when a restored ledger has caught up with the swap before',
+  async (name) => {
+    const world = await curated('a', 'b');
+    const other = name === 'a' ? 'b' : 'a';
+    function swap(): void {
+      world.rename('a', 'aside');
+      world.rename('b', 'a');
+      world.rename('aside', 'b');
+    }
+    const restore = world.backUpLedger();
+    swap();
+    await world.poll();
+    restore();
+    await world.poll();
+
+    swap();
+    await world.pollWithout('PATCH');
+    await world.curate(fqn(name), 'x', 'later');
+    await world.poll();
+    expect([await world.texts(other), await world.texts(name)]).toEqual([
+      ['later', undefined],
+      [name, undefined],
+    ]);
+  },
+);
