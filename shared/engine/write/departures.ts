@@ -11,6 +11,7 @@ import { appliedEntities, type LastApplied, type LastAppliedEdge, type Present }
 import { propertiesShown } from '../../ownership/observe.ts';
 import { tableCatalogs } from '../../sources/table-catalogs.ts';
 import { plainLocation } from '../../storage/location.ts';
+import { othersProperties } from '../plan/carried.ts';
 import { othersCuration } from '../plan/kept.ts';
 import { ownAccount, type Session } from '../state/session.ts';
 import { workItems } from '../state/work.ts';
@@ -160,7 +161,11 @@ function keyOf(entity: EntityName): string {
 }
 
 /** The last applied state, adjusted for writes that the entity shows and a ledger from a backup does not know. */
-export function withUnknownWrites(stored: LastApplied, { observed, lastApplied }: Present): LastApplied {
+export function withUnknownWrites(
+  config: Config,
+  stored: LastApplied,
+  { observed, lastApplied }: Present,
+): LastApplied {
   const { seen } = stored;
   if (!seen || observed.extensionHidden) return lastApplied;
   const isStrange = seen.properties !== propertiesShown(stored, observed);
@@ -168,8 +173,11 @@ export function withUnknownWrites(stored: LastApplied, { observed, lastApplied }
   const { leftBehind } = lastApplied;
   if (!leftBehind || stored.live || lastApplied.redo || observed.updatedAt <= seen.updatedAt) return account;
   // A table has moved in since. If it has left again, what it left behind is no late edit.
-  if (observed.deleted)
-    return { ...account, leftBehind: { ...leftBehind, slots: othersCuration({ doc: observed, lastApplied }).slots } };
+  if (observed.deleted) {
+    const { slots } = othersCuration({ doc: observed, lastApplied });
+    const properties = othersProperties(config, observed, lastApplied);
+    return { ...account, leftBehind: { ...leftBehind, slots, properties } };
+  }
   return isStrange ? { ...account, leftBehind: undefined, movedTo: undefined } : account;
 }
 

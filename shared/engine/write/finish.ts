@@ -68,7 +68,7 @@ export async function lastAppliedOf(
     observed,
   );
   const unknownLocation = await unknownLocationOf(session, stored, { observed, lastApplied });
-  return { ...withUnknownWrites(stored, { observed, lastApplied }), unknownLocation, isMoveUndone: undefined };
+  return { ...withUnknownWrites(config, stored, { observed, lastApplied }), unknownLocation, isMoveUndone: undefined };
 }
 
 /** Puts back what the server destroyed along with a write that landed. Every step is idempotent. */

@@ -2,59 +2,13 @@
 import { expect, it, vi } from 'vitest';
 import { nessie } from '../../../functions/nessie/index.ts';
 import { buildContexts } from '../../../runtime/invocation/contexts.ts';
-import { Unavailable } from '../../../shared/util/errors.ts';
-import { field, tableMetadata } from '../../support/nessie-metadata.ts';
-import { openSite, SITE } from './scripted-site.ts';
+import { curated, fqn } from './nessie-tables.ts';
 
 // A poll that fails is tried twice more, and need not wait for that here.
 vi.mock('node:timers/promises', async (original) => {
   const timers = await original();
   return { ...timers, setTimeout: (ms, ...rest) => timers.setTimeout(Math.min(ms, 5), ...rest) };
 });
-
-const fqn = (name: string) => `${SITE}_nessie.${SITE}.iceberg.${name}`;
-
-/** Tables whose first column, `x`, is described with the table's name. */
-async function curated(...names: string[]) {
-  const hooks = { before: async (_call) => {} };
-  const transport = ({ send, close }) => ({ close, send: (call) => hooks.before(call).then(() => send(call)) });
-  const { world, prepare } = await openSite({ transport });
-  const tableAt = new Map();
-  let created = 0;
-  function write(name: string, columns: string[]): void {
-    const description = tableAt.get(name)?.description ?? `t${++created}`;
-    const table = { description, name, file: `${description}/metadata/${columns.join('')}.metadata.json` };
-    const fields = columns.map((column, index) => field(index + 1, column));
-    prepare({
-      put: { [table.file]: tableMetadata(`s3://${SITE}/${description}`, { fields }) },
-      branch: { put: table },
-    });
-    tableAt.set(name, table);
-  }
-  const poll = () => world.command('nessie');
-  for (const name of names) write(name, ['x', 'y']);
-  await poll();
-  for (const name of names) await world.curate(fqn(name), 'x', name);
-  return {
-    ...world,
-    hooks,
-    write,
-    poll,
-    rename(from: string, to: string): void {
-      tableAt.set(to, { ...tableAt.get(from), name: to }).delete(from);
-      prepare({ branch: { remove: from, put: tableAt.get(to) } });
-    },
-    texts: async (name: string) => (await world.person.table(fqn(name))).columns.map((one) => one.description),
-    /** A poll that ends at the first call of these methods. */
-    async pollWithout(...methods: string[]): Promise<void> {
-      hooks.before = async ({ method }) => {
-        if (methods.includes(method)) throw new Unavailable('The catalog is down');
-      };
-      await expect(poll()).rejects.toBeInstanceOf(Unavailable);
-      hooks.before = async () => {};
-    },
-  };
-}
 
 it('keeps an edit that is made while a table is away, if it is back before it was written elsewhere', async () => {
   const world = await curated('a');
@@ -118,30 +72,3 @@ it('knows the columns of a catalog that is restored to before their ids had foll
   await world.heal({ reassert: true });
   expect((await world.texts('b'))[1]).toBe('second');
 });
-
-it.each(['a', 'b'])(
-  'keeps an edit of %s during a swap, when a restored ledger has caught up with the swap before',
-  async (name) => {
-    const world = await curated('a', 'b');
-    const other = name === 'a' ? 'b' : 'a';
-    function swap(): void {
-      world.rename('a', 'aside');
-      world.rename('b', 'a');
-      world.rename('aside', 'b');
-    }
-    const restore = world.backUpLedger();
-    swap();
-    await world.poll();
-    restore();
-    await world.poll();
-
-    swap();
-    await world.pollWithout('PATCH');
-    await world.curate(fqn(name), 'x', 'later');
-    await world.poll();
-    expect([await world.texts(other), await world.texts(name)]).toEqual([
-      ['later', undefined],
-      [name, undefined],
-    ]);
-  },
-);

@@ -1,0 +1,82 @@
+// A person edits a table under its old name, ahead of each write of its move in turn.
+import { describe, expect, it, vi } from 'vitest';
+import { Unavailable } from '../../../shared/util/errors.ts';
+import { curated, fqn } from './nessie-tables.ts';
+
+// A poll that fails is tried twice more, and need not wait for that here.
+vi.mock('node:timers/promises', async (original) => {
+  const timers = await original();
+  return { ...timers, setTimeout: (ms, ...rest) => timers.setTimeout(Math.min(ms, 5), ...rest) };
+});
+
+const SWAP = ['a aside', 'b a', 'aside b'];
+
+/** The renames, the table's name before and after them, and the new name of the other table. */
+const MOVES = {
+  'a rename': { renames: ['a c'], from: 'a', to: 'c', other: 'b' },
+  'a swap, of the first name': { renames: SWAP, from: 'a', to: 'b', other: 'a' },
+  'a swap, of the second name': { renames: SWAP, from: 'b', to: 'a', other: 'b' },
+};
+
+const EDITS = {
+  'a description': [{ op: 'add', path: '/columns/0/description', value: 'later' }, { text: 'later' }],
+  'a custom property': [{ op: 'add', path: '/extension/steward', value: 'later' }, { steward: 'later' }],
+  'the removal of a tag': [{ op: 'add', path: '/columns/0/tags', value: [] }, { tags: 0 }],
+  'the removal of a custom property': [{ op: 'remove', path: '/extension/steward' }, { steward: undefined }],
+};
+
+/** Two curated tables that have swapped their names once. */
+async function swapped(isLedgerRestored: boolean) {
+  const world = await curated('a', 'b');
+  const { person } = world;
+  const [table, text] = await Promise.all(
+    ['table', 'string'].map((name) => person.get(`/metadata/types/name/${name}`)),
+  );
+  const propertyType = { id: text.id, type: 'type' };
+  await person.put(`/metadata/types/${table.id}`, { name: 'steward', description: 'Steward', propertyType });
+  async function edit(name: string, operation: object): Promise<void> {
+    world.sandbox.advanceClock(10);
+    await person.patch(`/tables/${(await person.table(fqn(name))).id}`, [operation]);
+  }
+  for (const name of ['a', 'b']) await edit(name, { op: 'add', path: '/extension/steward', value: name });
+  function rename(renames: string[]): void {
+    for (const pair of renames) world.rename(...pair.split(' '));
+  }
+  async function shown(name: string) {
+    const { columns, extension, deleted } = await person.table(fqn(name));
+    return deleted ? {} : { text: columns[0].description, tags: columns[0].tags.length, steward: extension.steward };
+  }
+
+  const restore = world.backUpLedger();
+  rename(SWAP);
+  await world.poll();
+  if (isLedgerRestored) restore();
+  await world.poll();
+  return { ...world, edit, rename, shown };
+}
+
+describe.each([
+  ['', false, false],
+  [' that an outage breaks off', false, true],
+  [' after a restore of the ledger', true, false],
+])('during a move%s', (_, isLedgerRestored, isBrokenOff) => {
+  describe.each(Object.entries(EDITS))('%s', (_, [operation, change]) => {
+    it.each(Object.entries(MOVES))('follows its table through %s', async (_, { renames, from, to, other }) => {
+      for (let turn = 0; ; turn++) {
+        const world = await swapped(isLedgerRestored);
+        const [own, others] = [await world.shown(from), await world.shown(from === 'a' ? 'b' : 'a')];
+        let [writes, isEdited] = [0, false];
+        world.hooks.before = async ({ method }) => {
+          if (method === 'GET' || writes++ !== turn || (await world.shown(from)).text !== own.text) return;
+          await world.edit(from, operation);
+          isEdited = true;
+          if (isBrokenOff) throw new Unavailable('The catalog is down');
+        };
+        world.rename(renames);
+        await world.poll();
+        if (!isEdited) return expect(turn).toBeGreaterThan(0);
+        expect([turn, await world.shown(to), await world.shown(other)]).toEqual([turn, { ...own, ...change }, others]);
+      }
+    });
+  });
+});
