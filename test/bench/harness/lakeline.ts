@@ -8,14 +8,9 @@ import type { Catalog } from './catalog.ts';
 import type { Sample } from './figures.ts';
 import { runToEnd, type Started, start, type Usage } from './processes.ts';
 
-export function lakelineCommand(
-  { options: { cpuProf, memoryLimitMib }, cli = builtCli() }: Turn,
-  args: string[],
-): string[] {
+export function lakelineCommand({ options: { cpuProf }, cli = builtCli() }: Turn, args: string[]): string[] {
   const profiling = cpuProf ? ['--cpu-prof', `--cpu-prof-dir=${resolve(cpuProf)}`] : [];
-  // Node 24 sizes its heap by this limit as it does by a container's.
-  const limiting = memoryLimitMib ? ['prlimit', `--data=${memoryLimitMib * 2 ** 20}`] : [];
-  return [...limiting, process.execPath, ...profiling, cli, ...args];
+  return [process.execPath, ...profiling, cli, ...args];
 }
 
 /** Settings with a new ledger, of the given kind unless `--ledger` names the other. */
@@ -31,6 +26,7 @@ export async function lakelineEnv(
     ...catalog.env,
     LAKELINE_LEDGER: (turn.options.ledger ?? ledger) === 'postgres' ? await turn.stack.newDatabase() : tempLedger(),
     LAKELINE_CONFIG: tempConfig({ services: turn.cli ? released : catalog.services }),
+    NODE_OPTIONS: turn.options.nodeOptions,
     ...more,
   });
 }
