@@ -3,13 +3,15 @@ import { type EntityName, entityKey } from '../../catalog/entities.ts';
 import type { LedgerReader, Lock } from '../../ledger/ledger.ts';
 import { propertySlot, propertySlots } from '../../ownership/dates.ts';
 import { appliedEntities, type LastApplied, type Present } from '../../ownership/last-applied.ts';
-import type { Slot } from '../../ownership/slots.ts';
+import { partsOf, type Slot, type Slots } from '../../ownership/slots.ts';
 import { pickBy, sameJson } from '../../util/collections.ts';
 import { originOf, othersProperties } from '../plan/carried.ts';
+import { groupsOf, withProductsInDomain } from '../plan/curation.ts';
 import { othersCuration } from '../plan/kept.ts';
 import { moveKey, moves, type Transfer } from '../state/move.ts';
 import type { Session } from '../state/session.ts';
 import { workItems } from '../state/work.ts';
+import { hindrancesTo } from '../write/hindrances.ts';
 
 type Values = Pick<Transfer, 'slots' | 'properties' | 'dates'>;
 
@@ -22,7 +24,10 @@ export async function forwardLateEdits(session: Session, lock: Lock, present: Pr
   const { entity: from, movedTo, leftBehind, live, retiredFor } = lastApplied;
   // `live && retiredFor` means that somebody restored the old entity on purpose, so edits there stay there.
   if (!movedTo || !leftBehind || (live && retiredFor)) return present;
-  const { slots, dates } = othersCuration({ doc: observed, lastApplied });
+  const shown = othersCuration({ doc: observed, lastApplied });
+  const hidden = await hiddenIn(session, leftBehind.slots, shown.slots);
+  const slots = { ...hidden, ...shown.slots };
+  const dates = shown.dates && pickBy(shown.dates, (slot) => !(slot in hidden));
   // Custom properties are defined for each entity type.
   const canFollow = from.type === movedTo.type && !observed.extensionHidden;
   const properties = canFollow ? othersProperties(session.config, observed, lastApplied) : leftBehind.properties;
@@ -47,13 +52,31 @@ export async function forwardLateEdits(session: Session, lock: Lock, present: Pr
   return { observed, lastApplied: noted };
 }
 
-/** What differs from the values that were left behind. A missing value counts only if its date says that it was removed. */
+/** The values that are missing only because what they name is deleted, as an owner can be. Nobody removed those. */
+async function hiddenIn(session: Session, left: Slots, shown: Slots): Promise<Slots> {
+  const missing = pickBy(left, (slot) => !(slot in shown));
+  const hindrances = await hindrancesTo(session, missing);
+  return pickBy(missing, (slot) => {
+    const hindrance = hindrances.get(partsOf(slot).member);
+    return hindrance !== undefined && !hindrance.onlyIfNew;
+  });
+}
+
+/**
+ * What differs from the values that were left behind. A missing value counts only if its date says that it was removed.
+ * A group such as the owners replaces the destination's, so all of it goes along with an edit of one member.
+ */
 function editsSince(left: Values, { slots, properties, dates }: Values): Values | undefined {
   const before = { ...left.slots, ...propertySlots(left.properties) };
   const now = { ...slots, ...propertySlots(properties) };
-  const isEdited = (slot: Slot): boolean =>
-    now[slot] !== before[slot] && (slot in now || (dates?.[slot] !== undefined && !dates[slot].digest));
-  if (!Object.keys({ ...before, ...now }).some(isEdited)) return undefined;
+  const differing = Object.keys({ ...before, ...now }).filter(
+    (slot) => now[slot] !== before[slot] && (slot in now || (dates?.[slot] !== undefined && !dates[slot].digest)),
+  );
+  if (differing.length === 0) return undefined;
+  const groupOf = withProductsInDomain(groupsOf([]));
+  const unitOf = (slot: Slot): string => groupOf(slot)?.name ?? slot;
+  const edited = new Set(differing.map(unitOf));
+  const isEdited = (slot: Slot): boolean => edited.has(unitOf(slot));
   return {
     slots: pickBy(slots, isEdited),
     properties: pickBy(properties, (name) => isEdited(propertySlot(name))),

@@ -201,7 +201,7 @@ export function groupsOf(exclusive: string[]): GroupOf {
 }
 
 /** A data product must lie in the entity's domain, so in a move the two go together or not at all. */
-function withProductsInDomain(groupOf: GroupOf): GroupOf {
+export function withProductsInDomain(groupOf: GroupOf): GroupOf {
   return (slot) => groupOf(partsOf(slot).field === 'dataProducts' ? slotOf(WHOLE, 'domains') : slot);
 }
 

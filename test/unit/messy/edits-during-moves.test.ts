@@ -18,11 +18,17 @@ const MOVES = {
   'a swap, of the second name': { renames: SWAP, from: 'b', to: 'a', other: 'b' },
 };
 
+const add = (path: string, value: unknown) => ({ op: 'add', path, value });
+
+/** An edit, and what it changes. `refs` gives the references to users or data products. */
 const EDITS = {
-  'a description': [{ op: 'add', path: '/columns/0/description', value: 'later' }, { text: 'later' }],
-  'a custom property': [{ op: 'add', path: '/extension/steward', value: 'later' }, { steward: 'later' }],
-  'the removal of a tag': [{ op: 'add', path: '/columns/0/tags', value: [] }, { tags: 0 }],
-  'the removal of a custom property': [{ op: 'remove', path: '/extension/steward' }, { steward: undefined }],
+  'a description': [() => add('/columns/0/description', 'later'), { text: 'later' }],
+  'a custom property': [() => add('/extension/steward', 'later'), { steward: 'later' }],
+  'a further owner': [(refs) => add('/owners', refs('ann', 'bo', 'cy')), { owners: ['ann', 'bo', 'cy'] }],
+  'a further data product': [(refs) => add('/dataProducts', refs('p', 'q')), { products: ['p', 'q'] }],
+  'the removal of a tag': [() => add('/columns/0/tags', []), { tags: 0 }],
+  'the removal of a custom property': [() => ({ op: 'remove', path: '/extension/steward' }), { steward: undefined }],
+  'the removal of one owner': [(refs) => add('/owners', refs('bo')), { owners: ['bo'] }],
 };
 
 /** Two curated tables that have swapped their names once. */
@@ -34,17 +40,31 @@ async function swapped(isLedgerRestored: boolean) {
   );
   const propertyType = { id: text.id, type: 'type' };
   await person.put(`/metadata/types/${table.id}`, { name: 'steward', description: 'Steward', propertyType });
-  async function edit(name: string, operation: object): Promise<void> {
-    world.sandbox.advanceClock(10);
-    await person.patch(`/tables/${(await person.table(fqn(name))).id}`, [operation]);
+  const known = new Map();
+  async function create(type: string, name: string, body: object): Promise<void> {
+    known.set(name, { type, id: (await person.post(`/${type}s`, { name, description: name, ...body })).id });
   }
-  for (const name of ['a', 'b']) await edit(name, { op: 'add', path: '/extension/steward', value: name });
+  for (const name of ['ann', 'bo', 'cy']) await create('user', name, { email: `${name}@example.com` });
+  await create('domain', 'sales', { domainType: 'Aggregate' });
+  for (const name of ['p', 'q']) await create('dataProduct', name, { domains: ['sales'] });
+  const refs = (...names: string[]) => names.map((name) => known.get(name));
+  async function edit(name: string, ...operations: object[]): Promise<void> {
+    world.sandbox.advanceClock(10);
+    await person.patch(`/tables/${(await person.table(fqn(name))).id}`, operations);
+  }
+  const governed = [add('/owners', refs('ann', 'bo')), add('/domains', refs('sales')), add('/dataProducts', refs('p'))];
+  for (const name of ['a', 'b']) await edit(name, add('/extension/steward', name), ...governed);
   function rename(renames: string[]): void {
     for (const pair of renames) world.rename(...pair.split(' '));
   }
   async function shown(name: string) {
-    const { columns, extension, deleted } = await person.table(fqn(name));
-    return deleted ? {} : { text: columns[0].description, tags: columns[0].tags.length, steward: extension.steward };
+    const { columns, extension, deleted, ...table } = await person.table(fqn(name));
+    if (deleted) return {};
+    const [owners, domains, products] = [table.owners, table.domains, table.dataProducts].map((list = []) =>
+      list.map((one) => one.name).sort(),
+    );
+    const [{ description: text, tags }] = columns;
+    return { text, tags: tags.length, steward: extension.steward, owners, domains, products };
   }
 
   const restore = world.backUpLedger();
@@ -52,7 +72,7 @@ async function swapped(isLedgerRestored: boolean) {
   await world.poll();
   if (isLedgerRestored) restore();
   await world.poll();
-  return { ...world, edit, rename, shown };
+  return { ...world, refs, edit, rename, shown };
 }
 
 describe.each([
@@ -68,7 +88,7 @@ describe.each([
         let [writes, isEdited] = [0, false];
         world.hooks.before = async ({ method }) => {
           if (method === 'GET' || writes++ !== turn || (await world.shown(from)).text !== own.text) return;
-          await world.edit(from, operation);
+          await world.edit(from, operation(world.refs));
           isEdited = true;
           if (isBrokenOff) throw new Unavailable('The catalog is down');
         };
