@@ -58,8 +58,17 @@ export interface LastApplied {
   retired?: true;
   /** The entity that this one's datasets moved to. */
   movedTo?: EntityName;
-  /** What people had written when the datasets moved away. If `outdated`, the next table here does not inherit it. */
-  leftBehind?: { slots: Slots; properties: Record<string, unknown>; outdated: boolean; shared?: true };
+  /**
+   * What people had written, and which desired values they had `removed`, when the datasets moved away. If `outdated`,
+   * the next table here does not inherit it.
+   */
+  leftBehind?: {
+    slots: Slots;
+    properties: Record<string, unknown>;
+    removed?: Slot[];
+    outdated: boolean;
+    shared?: true;
+  };
   /** When others wrote each of their values. Only a table with an `identity` has them. */
   dates?: Dates;
   /** The dates of values that a write brings from elsewhere. Each counts once the entity shows its value. */

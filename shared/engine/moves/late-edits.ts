@@ -32,7 +32,9 @@ export async function forwardLateEdits(session: Session, lock: Lock, present: Pr
   const canFollow = from.type === movedTo.type && !observed.extensionHidden;
   const properties = canFollow ? othersProperties(session.config, observed, lastApplied) : leftBehind.properties;
   const late = editsSince(leftBehind, { slots, properties, dates });
-  if (!late) return present;
+  const removed = pickBy(shown.removed, (slot, { ours }) => ours && leftBehind.removed?.includes(slot) === false);
+  if ([late.slots, late.properties, late.dates ?? {}, removed].every((part) => Object.keys(part).length === 0))
+    return present;
 
   const to = await destinationOf(session.ledger, lastApplied, movedTo);
   // The table has come back before it was written elsewhere, so the edits are where they belong.
@@ -41,9 +43,10 @@ export async function forwardLateEdits(session: Session, lock: Lock, present: Pr
   const [origin, key] = [originOf(lastApplied), moveKey({ from, to })];
   const pending = await session.ledger.get(moves, key);
   const transfer: Transfer = pending?.luggage
-    ? { ...pending.luggage, slots, properties, dates }
-    : { ...late, removed: {}, origin, isLate: true };
-  const noted = { ...lastApplied, leftBehind: { ...leftBehind, slots, properties } };
+    ? { ...pending.luggage, slots, properties, dates, removed: { ...pending.luggage.removed, ...removed } }
+    : { ...late, removed, origin, isLate: true };
+  const left = { slots, properties, removed: Object.keys(shown.removed) };
+  const noted = { ...lastApplied, leftBehind: { ...leftBehind, ...left } };
   await lock.commit([
     moves.put({ from, to, origin, edges: [], detach: [], leader: key, ...pending, luggage: transfer }),
     workItems.put({ id: randomUUID(), subject: `late edits ${from.fqn}`, datasets: [], entities: [to] }),
@@ -66,13 +69,12 @@ async function hiddenIn(session: Session, left: Slots, shown: Slots): Promise<Sl
  * What differs from the values that were left behind. A missing value counts only if its date says that it was removed.
  * A group such as the owners replaces the destination's, so all of it goes along with an edit of one member.
  */
-function editsSince(left: Values, { slots, properties, dates }: Values): Values | undefined {
+function editsSince(left: Values, { slots, properties, dates }: Values): Values {
   const before = { ...left.slots, ...propertySlots(left.properties) };
   const now = { ...slots, ...propertySlots(properties) };
   const differing = Object.keys({ ...before, ...now }).filter(
     (slot) => now[slot] !== before[slot] && (slot in now || (dates?.[slot] !== undefined && !dates[slot].digest)),
   );
-  if (differing.length === 0) return undefined;
   const groupOf = withProductsInDomain(groupsOf([]));
   const unitOf = (slot: Slot): string => groupOf(slot)?.name ?? slot;
   const edited = new Set(differing.map(unitOf));

@@ -136,14 +136,15 @@ function leave(
     fromDeleted: origin.lastApplied.live ? undefined : from,
   };
   const outdated = !lasting || hops.some((other) => entityKey(other.to) === entityKey(from));
-  const { slots, properties } = transferOf(config, origin, to.type);
+  const { slots, properties, removed } = transferOf(config, origin, to.type);
+  const leftBehind = { slots, properties, removed: Object.keys(removed), outdated };
   return {
     ...(hop.made
       ? { transfer: { ...transfer, ...NOTHING, tentative: true }, edges: [], detach: [] }
       : { transfer, edges: edges.others, detach: copy ? [] : edges.all }),
     lastApplied: {
       ...origin.lastApplied,
-      ...(!hop.made?.isReplaced && { movedTo: to, leftBehind: { slots, properties, outdated } }),
+      ...(!hop.made?.isReplaced && { movedTo: to, leftBehind }),
       kept: outdated ? kept?.filter(({ strict }) => strict) : kept,
       keptEdges: copy ? keptEdges : undefined,
       curatedFor: undefined,

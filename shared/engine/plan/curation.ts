@@ -227,7 +227,8 @@ function withTransfer(observed: Owned, transfer: Arriving, groupOf: GroupOf): Ow
   const slots = { ...observed.slots };
   const marks = { ...observed.marks };
   for (const [slot, mark] of Object.entries(transfer.removed)) {
-    if (transfer.outranks || isOurs(observed, slot)) delete slots[slot];
+    // A late removal was of our value, and not of what somebody has written here since.
+    if ((transfer.outranks && !transfer.isLate) || isOurs(observed, slot)) delete slots[slot];
     marks[slot] = mark;
   }
   const foreign = transfer.outranks ? {} : foreignSlots({ slots, marks });

@@ -6,7 +6,7 @@ import { pickBy } from '../../util/collections.ts';
 import type { Transfer } from '../state/move.ts';
 
 /** Other people's values that come from elsewhere, under this entity's column keys. */
-export interface Arriving extends Pick<Transfer, 'slots' | 'removed' | 'dates' | 'outranks' | 'tentative'> {
+export interface Arriving extends Pick<Transfer, 'slots' | 'removed' | 'dates' | 'outranks' | 'isLate' | 'tentative'> {
   properties?: Transfer['properties'];
 }
 

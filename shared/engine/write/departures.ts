@@ -174,9 +174,9 @@ export function withUnknownWrites(
   if (!leftBehind || stored.live || lastApplied.redo || observed.updatedAt <= seen.updatedAt) return account;
   // A table has moved in since. If it has left again, what it left behind is no late edit.
   if (observed.deleted) {
-    const { slots } = othersCuration({ doc: observed, lastApplied });
+    const { slots, removed } = othersCuration({ doc: observed, lastApplied });
     const properties = othersProperties(config, observed, lastApplied);
-    return { ...account, leftBehind: { ...leftBehind, slots, properties } };
+    return { ...account, leftBehind: { ...leftBehind, slots, properties, removed: Object.keys(removed) } };
   }
   return isStrange ? { ...account, leftBehind: undefined, movedTo: undefined } : account;
 }

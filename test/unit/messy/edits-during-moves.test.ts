@@ -28,6 +28,7 @@ const EDITS = {
   'a further data product': [(refs) => add('/dataProducts', refs('p', 'q')), { products: ['p', 'q'] }],
   'the removal of a tag': [() => add('/columns/0/tags', []), { tags: 0 }],
   'the removal of a custom property': [() => ({ op: 'remove', path: '/extension/steward' }), { steward: undefined }],
+  "the removal of the source's comment": [() => ({ op: 'remove', path: '/description' }), { comment: undefined }],
   'the removal of one owner': [(refs) => add('/owners', refs('bo')), { owners: ['bo'] }],
 };
 
@@ -58,13 +59,13 @@ async function swapped(isLedgerRestored: boolean) {
     for (const pair of renames) world.rename(...pair.split(' '));
   }
   async function shown(name: string) {
-    const { columns, extension, deleted, ...table } = await person.table(fqn(name));
+    const { columns, extension, deleted, description: comment, ...table } = await person.table(fqn(name));
     if (deleted) return {};
     const [owners, domains, products] = [table.owners, table.domains, table.dataProducts].map((list = []) =>
       list.map((one) => one.name).sort(),
     );
     const [{ description: text, tags }] = columns;
-    return { text, tags: tags.length, steward: extension.steward, owners, domains, products };
+    return { comment, text, tags: tags.length, steward: extension.steward, owners, domains, products };
   }
 
   const restore = world.backUpLedger();

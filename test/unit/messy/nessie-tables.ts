@@ -17,7 +17,7 @@ export async function curated(...names: string[]) {
     const table = { description, name, file: `${description}/metadata/${columns.join('')}.metadata.json` };
     const fields = columns.map((column, index) => field(index + 1, column));
     prepare({
-      put: { [table.file]: tableMetadata(`s3://${SITE}/${description}`, { fields }) },
+      put: { [table.file]: tableMetadata(`s3://${SITE}/${description}`, { fields, comment: description }) },
       branch: { put: table },
     });
     tableAt.set(name, table);
