@@ -66,6 +66,8 @@ export interface LastApplied {
     slots: Slots;
     properties: Record<string, unknown>;
     removed?: Slot[];
+    /** The entity's `updatedAt` then. */
+    at?: number;
     outdated: boolean;
     shared?: true;
   };

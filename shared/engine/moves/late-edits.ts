@@ -12,6 +12,7 @@ import { moveKey, moves, type Transfer } from '../state/move.ts';
 import type { Session } from '../state/session.ts';
 import { workItems } from '../state/work.ts';
 import { hindrancesTo } from '../write/hindrances.ts';
+import { removedByOthers } from './late-removals.ts';
 
 type Values = Pick<Transfer, 'slots' | 'properties' | 'dates'>;
 
@@ -31,10 +32,12 @@ export async function forwardLateEdits(session: Session, lock: Lock, present: Pr
   // Custom properties are defined for each entity type.
   const canFollow = from.type === movedTo.type && !observed.extensionHidden;
   const properties = canFollow ? othersProperties(session.config, observed, lastApplied) : leftBehind.properties;
-  const late = editsSince(leftBehind, { slots, properties, dates });
+  const now = allSlots({ slots, properties });
+  const missing = pickBy(allSlots(leftBehind), (slot) => !(slot in now));
+  const retracted = await removedByOthers(session, present, missing);
+  const late = editsSince(leftBehind, { slots, properties, dates }, retracted);
   const removed = pickBy(shown.removed, (slot, { ours }) => ours && leftBehind.removed?.includes(slot) === false);
-  if ([late.slots, late.properties, late.dates ?? {}, removed].every((part) => Object.keys(part).length === 0))
-    return present;
+  if ([late.slots, late.properties, retracted, removed].every((part) => Object.keys(part).length === 0)) return present;
 
   const to = await destinationOf(session.ledger, lastApplied, movedTo);
   // The table has come back before it was written elsewhere, so the edits are where they belong.
@@ -43,9 +46,16 @@ export async function forwardLateEdits(session: Session, lock: Lock, present: Pr
   const [origin, key] = [originOf(lastApplied), moveKey({ from, to })];
   const pending = await session.ledger.get(moves, key);
   const transfer: Transfer = pending?.luggage
-    ? { ...pending.luggage, slots, properties, dates, removed: { ...pending.luggage.removed, ...removed } }
-    : { ...late, removed, origin, isLate: true };
-  const left = { slots, properties, removed: Object.keys(shown.removed) };
+    ? {
+        ...pending.luggage,
+        slots,
+        properties,
+        dates,
+        removed: { ...pending.luggage.removed, ...removed },
+        retracted: pickBy({ ...pending.luggage.retracted, ...retracted }, (slot) => !(slot in now)),
+      }
+    : { ...late, removed, retracted, origin, isLate: true };
+  const left = { slots, properties, removed: Object.keys(shown.removed), at: observed.updatedAt };
   const noted = { ...lastApplied, leftBehind: { ...leftBehind, ...left } };
   await lock.commit([
     moves.put({ from, to, origin, edges: [], detach: [], leader: key, ...pending, luggage: transfer }),
@@ -65,16 +75,18 @@ async function hiddenIn(session: Session, left: Slots, shown: Slots): Promise<Sl
   });
 }
 
+function allSlots({ slots, properties }: Values): Slots {
+  return { ...slots, ...propertySlots(properties) };
+}
+
 /**
- * What differs from the values that were left behind. A missing value counts only if its date says that it was removed.
- * A group such as the owners replaces the destination's, so all of it goes along with an edit of one member.
+ * What differs from the values that were left behind. A group such as the owners replaces the destination's, so all of
+ * it goes along with an edit of one member.
  */
-function editsSince(left: Values, { slots, properties, dates }: Values): Values {
-  const before = { ...left.slots, ...propertySlots(left.properties) };
-  const now = { ...slots, ...propertySlots(properties) };
-  const differing = Object.keys({ ...before, ...now }).filter(
-    (slot) => now[slot] !== before[slot] && (slot in now || (dates?.[slot] !== undefined && !dates[slot].digest)),
-  );
+function editsSince(left: Values, { slots, properties, dates }: Values, retracted: Slots): Values {
+  const before = allSlots(left);
+  const written = pickBy(allSlots({ slots, properties }), (slot, value) => value !== before[slot]);
+  const differing = Object.keys({ ...written, ...retracted });
   const groupOf = withProductsInDomain(groupsOf([]));
   const unitOf = (slot: Slot): string => groupOf(slot)?.name ?? slot;
   const edited = new Set(differing.map(unitOf));

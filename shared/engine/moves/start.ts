@@ -137,7 +137,7 @@ function leave(
   };
   const outdated = !lasting || hops.some((other) => entityKey(other.to) === entityKey(from));
   const { slots, properties, removed } = transferOf(config, origin, to.type);
-  const leftBehind = { slots, properties, removed: Object.keys(removed), outdated };
+  const leftBehind = { slots, properties, removed: Object.keys(removed), at: origin.observed.updatedAt, outdated };
   return {
     ...(hop.made
       ? { transfer: { ...transfer, ...NOTHING, tentative: true }, edges: [], detach: [] }

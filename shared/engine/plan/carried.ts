@@ -61,6 +61,8 @@ export function arrive(
       outranks,
       slots: moveSlots(piece.slots, moves),
       removed: moveSlots(piece.removed, moves),
+      // For a table with an identity, the dates decide.
+      retracted: piece.origin.identity || piece.tentative ? undefined : moveSlots(piece.retracted ?? {}, moves),
       dates,
     };
   });

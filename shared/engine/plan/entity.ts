@@ -13,7 +13,7 @@ import { arrivalsAfter, arrive, cleared, datesFor } from './carried.ts';
 import { broughtIds, idsToShow } from './column-ids.ts';
 import { type Curation, groupsOf, planCuration } from './curation.ts';
 import { dueIn, keptAfter, showsItsTable, versionsOfKept, withReturned, withTableKept } from './kept.ts';
-import { type Arriving, latestOnly } from './latest.ts';
+import { type Arriving, latestOnly, withoutRetracted } from './latest.ts';
 import { planStructure } from './structure.ts';
 
 /** The desired state of an entity, with names already looked up in the catalog. */
@@ -102,7 +102,7 @@ export function* planUpdate(goal: Goal, observed: Partial<Observed>, lastApplied
   );
   yield;
   const latest = latestOnly(
-    goal.curation.textOnly ? draft : withReturned(draft, due),
+    goal.curation.textOnly ? draft : withoutRetracted(withReturned(draft, due), usable),
     usable,
     groupsOf(goal.curation.labels.exclusive),
   );

@@ -1,6 +1,6 @@
 import { propertySlot, propertySlots } from '../../ownership/dates.ts';
 import type { Dates, Draft } from '../../ownership/last-applied.ts';
-import { digestOf, type GroupOf } from '../../ownership/ownership.ts';
+import { digestOf, type GroupOf, isOurs } from '../../ownership/ownership.ts';
 import { readSlots, type Slot, type Slots, writeSlots } from '../../ownership/slots.ts';
 import { pickBy } from '../../util/collections.ts';
 import type { Transfer } from '../state/move.ts';
@@ -8,6 +8,7 @@ import type { Transfer } from '../state/move.ts';
 /** Other people's values that come from elsewhere, under this entity's column keys. */
 export interface Arriving extends Pick<Transfer, 'slots' | 'removed' | 'dates' | 'outranks' | 'isLate' | 'tentative'> {
   properties?: Transfer['properties'];
+  retracted?: Transfer['retracted'];
 }
 
 /**
@@ -50,6 +51,22 @@ export function latestOnly(
       lastApplied: { ...lastApplied, arrivingDates: Object.assign({}, ...coming.map(({ dates }) => dates).reverse()) },
     },
     arriving: coming,
+  };
+}
+
+/** Takes off the entity the values that came with its table, and that somebody removed from the old entity since. */
+export function withoutRetracted(draft: Draft, arriving: Arriving[]): Draft {
+  const retracted: Slots = Object.assign({}, ...arriving.map((piece) => piece.retracted));
+  if (Object.keys(retracted).length === 0) return draft;
+  const { doc, lastApplied } = draft;
+  const { type } = lastApplied.entity;
+  const here = { slots: readSlots(type, doc), marks: lastApplied.marks };
+  const slots = pickBy(here.slots, (slot, value) => retracted[slot] !== value || isOurs(here, slot));
+  const properties = propertySlots(doc.extension);
+  const stays = (name: string): boolean => retracted[propertySlot(name)] !== properties[propertySlot(name)];
+  return {
+    doc: { ...writeSlots(type, doc, slots), extension: doc.extension && pickBy(doc.extension, stays) },
+    lastApplied,
   };
 }
 

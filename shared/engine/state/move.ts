@@ -23,6 +23,8 @@ export interface Transfer {
   tentative?: true;
   /** Edits made during the move. They follow the main transfer, and replace the values that it brought. */
   isLate?: true;
+  /** Values that somebody removed during the move. They go from the destination, unless changed there since. */
+  retracted?: Slots;
   kept?: Kept[];
   keptEdges?: KeptEdge[];
 }

@@ -1,4 +1,3 @@
-import { url } from '../../catalog/api.ts';
 import { type Entity, type EntityName, entityKey } from '../../catalog/entities.ts';
 import type { PropertyName } from '../../catalog/properties.ts';
 import { checkpoints, readCheckpoint } from '../../claims/checkpoint.ts';
@@ -13,6 +12,7 @@ import { tableCatalogs } from '../../sources/table-catalogs.ts';
 import { plainLocation } from '../../storage/location.ts';
 import { othersProperties } from '../plan/carried.ts';
 import { othersCuration } from '../plan/kept.ts';
+import { versionsSince } from '../read/versions.ts';
 import { ownAccount, type Session } from '../state/session.ts';
 import { workItems } from '../state/work.ts';
 import { ourEdgesAt } from './others-edges.ts';
@@ -140,15 +140,8 @@ export async function lastAppliedAsOf(session: Session, stored: LastApplied, obs
  */
 async function isLedgerBehind(session: Session, { seen }: LastApplied, observed: Entity): Promise<boolean> {
   const account = await ownAccount(session);
-  let version: Entity | undefined = observed;
-  while (version && version.updatedAt > (seen?.updatedAt ?? 0)) {
+  for await (const version of versionsSince(session, 'table', observed, seen?.updatedAt ?? 0))
     if (version.updatedBy === account) return true;
-    const previous: number = version.changeDescription?.previousVersion ?? version.version;
-    version =
-      previous < version.version
-        ? await session.catalog.get(url`/tables/${observed.id}/versions/${previous}`)
-        : undefined;
-  }
   return false;
 }
 

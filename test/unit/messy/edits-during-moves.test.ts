@@ -1,7 +1,10 @@
 // A person edits a table under its old name, ahead of each write of its move in turn.
 import { describe, expect, it, vi } from 'vitest';
 import { Unavailable } from '../../../shared/util/errors.ts';
+import { hiveTable, lifecycle, withFacets } from '../../support/openlineage.ts';
+import { site } from '../lineage/site.ts';
 import { curated, fqn } from './nessie-tables.ts';
+import { add, people } from './people.ts';
 
 // A poll that fails is tried twice more, and need not wait for that here.
 vi.mock('node:timers/promises', async (original) => {
@@ -18,8 +21,6 @@ const MOVES = {
   'a swap, of the second name': { renames: SWAP, from: 'b', to: 'a', other: 'b' },
 };
 
-const add = (path: string, value: unknown) => ({ op: 'add', path, value });
-
 /** An edit, and what it changes. `refs` gives the references to users or data products. */
 const EDITS = {
   'a description': [() => add('/columns/0/description', 'later'), { text: 'later' }],
@@ -30,42 +31,16 @@ const EDITS = {
   'the removal of a custom property': [() => ({ op: 'remove', path: '/extension/steward' }), { steward: undefined }],
   "the removal of the source's comment": [() => ({ op: 'remove', path: '/description' }), { comment: undefined }],
   'the removal of one owner': [(refs) => add('/owners', refs('bo')), { owners: ['bo'] }],
+  'the removal of every owner': [() => add('/owners', []), { owners: [] }],
 };
 
 /** Two curated tables that have swapped their names once. */
 async function swapped(isLedgerRestored: boolean) {
   const world = await curated('a', 'b');
-  const { person } = world;
-  const [table, text] = await Promise.all(
-    ['table', 'string'].map((name) => person.get(`/metadata/types/name/${name}`)),
-  );
-  const propertyType = { id: text.id, type: 'type' };
-  await person.put(`/metadata/types/${table.id}`, { name: 'steward', description: 'Steward', propertyType });
-  const known = new Map();
-  async function create(type: string, name: string, body: object): Promise<void> {
-    known.set(name, { type, id: (await person.post(`/${type}s`, { name, description: name, ...body })).id });
-  }
-  for (const name of ['ann', 'bo', 'cy']) await create('user', name, { email: `${name}@example.com` });
-  await create('domain', 'sales', { domainType: 'Aggregate' });
-  for (const name of ['p', 'q']) await create('dataProduct', name, { domains: ['sales'] });
-  const refs = (...names: string[]) => names.map((name) => known.get(name));
-  async function edit(name: string, ...operations: object[]): Promise<void> {
-    world.sandbox.advanceClock(10);
-    await person.patch(`/tables/${(await person.table(fqn(name))).id}`, operations);
-  }
-  const governed = [add('/owners', refs('ann', 'bo')), add('/domains', refs('sales')), add('/dataProducts', refs('p'))];
+  const { refs, governed, edit, shown } = await people(world, fqn);
   for (const name of ['a', 'b']) await edit(name, add('/extension/steward', name), ...governed);
   function rename(renames: string[]): void {
     for (const pair of renames) world.rename(...pair.split(' '));
-  }
-  async function shown(name: string) {
-    const { columns, extension, deleted, description: comment, ...table } = await person.table(fqn(name));
-    if (deleted) return {};
-    const [owners, domains, products] = [table.owners, table.domains, table.dataProducts].map((list = []) =>
-      list.map((one) => one.name).sort(),
-    );
-    const [{ description: text, tags }] = columns;
-    return { comment, text, tags: tags.length, steward: extension.steward, owners, domains, products };
   }
 
   const restore = world.backUpLedger();
@@ -99,5 +74,66 @@ describe.each([
         expect([turn, await world.shown(to), await world.shown(other)]).toEqual([turn, { ...own, ...change }, others]);
       }
     });
+  });
+});
+
+describe('during the rename of a table that only runs know', () => {
+  const table = (name: string) => hiveTable(`sales.${name}`, ['x', 'y']);
+
+  /** Edits just before the old entity is deleted. If `hasArrived`, the new one has been written by then. */
+  async function shownAfter(hasArrived: boolean, edits) {
+    let before = async (_call) => undefined;
+    const transport = ({ send, close }) => ({ close, send: async (call) => (await before(call)) ?? send(call) });
+    const lake = await site([], {}, { transport });
+    await lake.copy([], [table('a')], 'create');
+    const world = { ...lake, ...(await people(lake, (name) => `hive.default.sales.${name}`)) };
+    const tag = { tagFQN: 'PII.Sensitive', source: 'Classification', labelType: 'Manual', state: 'Confirmed' };
+    const texts = [add('/description', 'a'), add('/columns/0/description', 'a'), add('/columns/0/tags', [tag])];
+    await world.edit('a', add('/extension', { steward: 'a' }), ...texts, ...world.governed);
+    const own = await world.shown('a');
+    let isEdited = false;
+    before = async ({ method, path }) => {
+      if (method !== 'DELETE' || !path.startsWith('/tables') || isEdited) return;
+      if (hasArrived && !(await lake.person.table('hive.default.sales.c'))?.description) return { status: 403 };
+      await edits(world);
+      isEdited = true;
+    };
+    await lake.copy([], [withFacets(table('c'), lifecycle('RENAME', table('a')))], 'rename').catch(() => {});
+    if (hasArrived) await lake.run('reconcile', { all: true });
+    expect([isEdited, await world.shown('a')]).toEqual([true, {}]);
+    return { own, shown: await world.shown('c') };
+  }
+
+  describe.each([
+    ['before', false],
+    ['after', true],
+  ])('%s the new entity is written', (_, hasArrived) => {
+    it.each(Object.entries(EDITS))('%s follows it', async (_, [operation, change]) => {
+      const { own, shown } = await shownAfter(hasArrived, ({ edit, refs }) => edit('a', operation(refs)));
+      expect(shown).toEqual({ ...own, ...change });
+    });
+
+    it('what vanishes with a column of the old entity stays', async () => {
+      const { own, shown } = await shownAfter(hasArrived, ({ edit }) =>
+        edit('a', { op: 'remove', path: '/columns/0' }),
+      );
+      expect(shown).toEqual(own);
+    });
+  });
+
+  it('a removal spares what somebody has written under the new name', async () => {
+    const { own, shown } = await shownAfter(true, async ({ edit }) => {
+      await edit('a', { op: 'remove', path: '/description' }, { op: 'remove', path: '/extension/steward' });
+      await edit('c', add('/description', 'later'), add('/extension/steward', 'later'));
+    });
+    expect(shown).toEqual({ ...own, comment: 'later', steward: 'later' });
+  });
+
+  it('what Lakeline took off the old entity stays, as a restored ledger has forgotten that write', async () => {
+    const { own, shown } = await shownAfter(true, async ({ bot, person, edit }) => {
+      await bot.patch(`/tables/${(await person.table('hive.default.sales.a')).id}`, [add('/columns/0/tags', [])]);
+      await edit('a', add('/description', 'later'));
+    });
+    expect(shown).toEqual({ ...own, comment: 'later' });
   });
 });
