@@ -7,6 +7,7 @@ import { Unavailable } from '../../util/errors.ts';
 import { yieldIfDue } from '../../util/event-loop.ts';
 import { carryEdges } from '../moves/carry-edges.ts';
 import { downstreamOf } from '../moves/dependents.ts';
+import { withRenamedSince } from '../moves/earlier-names.ts';
 import { rebind } from '../moves/rebind.ts';
 import { readAhead } from '../read/read-ahead.ts';
 import { moves } from '../state/move.ts';
@@ -30,14 +31,15 @@ export interface Manner {
 /** Names first, then entities, then edges. An entity that the catalog refuses stops no other. */
 export async function carryOut(session: Session, work: Work, manner: Manner): Promise<void> {
   const { ledger } = session;
-  const { interrupted, askAgain, focus } = manner;
+  const { interrupted, askAgain, focus: stated } = manner;
   const noteChanged = (changed: EntityName[]): Write[] => {
     work.entities = uniqueBy([...work.entities, ...changed], entityKey);
     return [workItems.put(work)];
   };
-  const asksAgain = (dataset: Dataset): boolean => askAgain && (focus?.entities.has(dataset) ?? true);
-  await readAhead(session, work, focus);
-  const rebound = await rebind(session, work, asksAgain, noteChanged, focus);
+  const asksAgain = (dataset: Dataset): boolean => askAgain && (stated?.entities.has(dataset) ?? true);
+  await readAhead(session, work, stated);
+  const rebound = await rebind(session, work, asksAgain, noteChanged, stated);
+  const focus = stated && (await withRenamedSince(ledger, stated, [...rebound.entityOf.keys()]));
   const entities = uniqueBy([...rebound.entities, ...work.entities], entityKey);
   const changed = interrupted ? [...entities] : [...rebound.changed];
   const committed = (manner.committed ?? []).flatMap((dataset) => rebound.entityOf.get(dataset) ?? []);

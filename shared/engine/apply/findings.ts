@@ -88,6 +88,7 @@ export async function storeFindings(
       ...focusOn(stored.facts, measured, findings.routine ?? false),
       remapped: announces(session) ? remappedIn(stored.revised) : undefined,
       committed: committedIn(stored.revised),
+      revised: stored.revised,
       listed: findings.listed,
       restated,
       affirmed,

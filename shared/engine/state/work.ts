@@ -58,6 +58,8 @@ export interface Focus {
   witnesses?: Scopes;
   /** The ids of the tables that are said to exist. */
   identities?: string[];
+  /** The claims that were just stored, before and after. */
+  revised?: Revision[];
 }
 
 /** `facts` are those that were stated or replaced. `measured` have new profiles or test results. */
@@ -73,24 +75,28 @@ export function focusOn(facts: Fact[], measured: Dataset[], routine: boolean): F
 }
 
 export function remappedIn(revised: Revision[]): Dataset[] {
-  return differingIn(revised, (fact) => fact.kind === 'edge' && digest([fact.dataset, fact.from, fact.mappings]));
+  const keyOf = (fact: Fact): string | false =>
+    fact.kind === 'edge' && digest([fact.dataset, fact.from, fact.mappings]);
+  return differingIn(revised, keyOf).map(({ dataset }) => dataset);
 }
 
 export function committedIn(revised: Revision[]): Dataset[] {
-  return differingIn(revised, (fact) => fact.kind === 'exists' && fact.commit && `${fact.dataset} ${fact.commit}`);
+  const keyOf = (fact: Fact): string | false =>
+    fact.kind === 'exists' && !!fact.commit && `${fact.dataset} ${fact.commit}`;
+  return differingIn(revised, keyOf).map(({ dataset }) => dataset);
 }
 
-/** The datasets of the facts whose key only one side has. */
-function differingIn(revised: Revision[], keyOf: (fact: Fact) => string | false | undefined): Dataset[] {
-  const keyed = (facts: Fact[]): Map<string, Dataset> =>
+/** The facts whose key only one side has. */
+export function differingIn(revised: Revision[], keyOf: (fact: Fact) => string | false): Fact[] {
+  const keyed = (facts: Fact[]): Map<string, Fact> =>
     new Map(
       facts.flatMap((fact) => {
         const key = keyOf(fact);
-        return key ? [[key, fact.dataset]] : [];
+        return key ? [[key, fact]] : [];
       }),
     );
   return revised.flatMap(({ before, after }) => {
     const [old, current] = [keyed(before), keyed(after)];
-    return [...old, ...current].filter(([key]) => !old.has(key) || !current.has(key)).map(([, dataset]) => dataset);
+    return [...old, ...current].filter(([key]) => !old.has(key) || !current.has(key)).map(([, fact]) => fact);
   });
 }
