@@ -74,8 +74,13 @@ export async function placeOrphans(context: Context, provisional: RunRef): Promi
     orphans.push(orphan as Checkpoint<Orphan>);
   const root = orphans[0]?.state.root;
   if (!root) return;
-  const isRoot = runKey(run.root) === runKey(root);
-  for (const { state } of isRoot ? [] : orphans) {
+  const keys = orphans.map(({ key }) => key);
+  if (runKey(run.root) === runKey(root)) {
+    const removed = keys.map((key) => ({ key, state: undefined }));
+    await engine.apply(pipelineScope(pipelineOf(root)), async () => ({ checkpoints: removed }));
+    return;
+  }
+  for (const { state } of orphans) {
     await emit(
       createEvent({
         type: OPENLINEAGE_RECEIVED,
@@ -85,18 +90,9 @@ export async function placeOrphans(context: Context, provisional: RunRef): Promi
       }),
     );
   }
-  if (!isRoot) {
-    await carryUp(context, root, run);
-    await withdrawRoot(
-      context,
-      root,
-      unique(orphans.flatMap(({ state }) => state.touched)),
-      false,
-      !(await hasOtherOrphans(clients, root)),
-    );
-  }
-  const checkpointsGone = orphans.map(({ key }) => ({ key, state: undefined }));
-  await engine.apply(pipelineScope(pipelineOf(root)), async () => ({ checkpoints: checkpointsGone }));
+  await carryUp(context, root, run);
+  const touched = unique(orphans.flatMap(({ state }) => state.touched));
+  await withdrawRoot(context, root, touched, { orphans: keys, hasOthers: () => hasOtherOrphans(clients, root) });
 }
 
 /** Whether another run of the same job is still a provisional root. */

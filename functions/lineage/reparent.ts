@@ -45,7 +45,7 @@ export async function reparent(context: Context, runs: RunRef[]): Promise<void> 
     // A run that only its children have named is left to `placeOrphans`.
     if (!known || known.root.id === run.id || !rootRun?.runs.some(({ id }) => id === run.id)) continue;
     await carryUp(context, run, known);
-    await withdrawRoot(context, run, known.touched, true);
+    await withdrawRoot(context, run, known.touched);
   }
 }
 
@@ -117,13 +117,18 @@ export async function carryUp({ clients, engine }: Context, old: RunRef, known: 
   });
 }
 
-/** Withdraws what was claimed for a run that is not a root. `isLast`: the job has no other provisional root. */
+/** For a root that only its children had named: the keys of their waiting events, and whether the job has another. */
+interface Provisional {
+  orphans: string[];
+  hasOthers(): Promise<boolean>;
+}
+
+/** Withdraws what was claimed for a run that is not a root. */
 export async function withdrawRoot(
   { clients, engine }: Context,
   old: RunRef,
   touched: Dataset[],
-  wasOwnWord: boolean,
-  isLast = true,
+  provisional?: Provisional,
 ): Promise<void> {
   const { ledger, config } = clients;
   const dataset = pipelineOf(old);
@@ -143,7 +148,8 @@ export async function withdrawRoot(
     );
     const stored = await readCheckpoint<Pipeline>(ledger, scope);
     const roots = stored?.roots?.filter(({ name }) => name !== old.id);
-    const stays = stored && ((roots ? roots.length > 0 : stored.confirmed) || !isLast);
+    // Asked under the lock that also removes the orphans, or two withdrawals would each leave the pipeline to the other.
+    const stays = stored && ((roots ? roots.length > 0 : stored.confirmed) || (await provisional?.hasOthers()));
     const blank: Pipeline = {
       at: 0,
       tasks: [],
@@ -156,15 +162,16 @@ export async function withdrawRoot(
     };
     const state: Pipeline | undefined = stays
       ? { ...stored, roots }
-      : wasOwnWord
-        ? { ...blank, wasChild: true }
-        : undefined;
+      : provisional
+        ? undefined
+        : { ...blank, wasChild: true };
+    const removed = [key, ...(provisional?.orphans ?? [])].map((one) => ({ key: one, state: undefined }));
     return {
       claims: [
         ...found.claims,
         state ? pipelineClaim(config, dataset, state) : { scope, source: 'openlineage', facts: [] },
       ],
-      checkpoints: [...found.checkpoints, { key, state: undefined }, { key: scope, state }],
+      checkpoints: [...found.checkpoints, ...removed, { key: scope, state }],
     };
   });
 }

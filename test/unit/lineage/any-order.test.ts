@@ -161,6 +161,15 @@ describe('each is right in any order', () => {
     ]);
   });
 
+  it.each(seeds(3))('runs of a job that only their children had named show their parents, seed %i', async (seed) => {
+    const world = newWorld(new Dice(seed), 4);
+    const dags = ['a', 'b', 'c', 'd'];
+    const tasks = dags.map((dag) => new Run('task', { parent: new Run(dag), namesRoot: true }));
+    for (const task of tasks) await world.play([new Run('task.app', { parent: task }).event('START', 1)]);
+    await world.play(tasks.map((task) => task.event('START', 0)));
+    expect(pipelinesOf(await world.state())).toEqual(dags.map((dag) => `openlineage.jobs-${dag}`));
+  });
+
   it('two jobs whose namespaces are spelled alike in the catalog', async () => {
     const world = newWorld(new Dice(1), 1);
     await world.play(['team.a', 'team_a'].flatMap((namespace) => new Run('load', { namespace }).succeeds(0)));
