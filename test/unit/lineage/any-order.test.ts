@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import type { Json } from '../../support/catalog.ts';
 import { inProcess } from '../../support/in-process.ts';
 import {
@@ -17,6 +17,9 @@ import { Dice, generatedHistory } from './histories.ts';
 
 const SERVICES = ['hive', 'deltalake-s3', 'iceberg-nessie', 'iceberg-s3', 's3', 'openlineage', 'duckdb'];
 const CONFIG = { namespaces: [{ namespace: 'duckdb://*', service: 'duckdb', create: true }] };
+
+// Long work yields by this clock, so a busy machine would interleave the workers differently for the same seed.
+vi.spyOn(performance, 'now').mockReturnValue(0);
 
 function newWorld(dice: Dice, workerCount: number) {
   const world = inProcess(CONFIG);
