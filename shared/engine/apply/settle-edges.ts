@@ -20,6 +20,7 @@ import { excludedAmong } from '../../resolver/exclusions.ts';
 import { sameJson, uniqueBy } from '../../util/collections.ts';
 import { inTurns, yieldIfDue } from '../../util/event-loop.ts';
 import { plans } from '../plan/plan.ts';
+import { moves } from '../state/move.ts';
 import type { Session } from '../state/session.ts';
 import { isRepairDue } from '../write/repair-edges.ts';
 import { sendEdge } from '../write/send-edge.ts';
@@ -93,7 +94,8 @@ async function attemptEdges(session: Session, lock: Lock, entity: EntityName, in
       if (origins.some((from) => isRepairDue(known.get(entityKey(from)), target))) return 'stale';
       const observed = await session.catalog.edgesOf(endOf(target), 'in');
       if (!observed) return 'stale';
-      const planned = await planAll(target, origins, known, { claimed, stored, observed });
+      const due = await withoutMoving(session, entity, origins, stored);
+      const planned = await planAll(target, due, known, { claimed, stored, observed });
       whole = await send(session, lock, target, planned, stored);
       const excluded = await excludedAmong(
         ledger,
@@ -112,6 +114,27 @@ async function attemptEdges(session: Session, lock: Lock, entity: EntityName, in
   }
   await lock.commit(await problemWrites(ledger, `edges ${key}`, problems));
   return whole ? 'whole' : 'lacking';
+}
+
+/**
+ * Leaves out each new edge with an end whose move has yet to bring the edges that people drew or removed. The work
+ * that finishes the move draws those.
+ */
+async function withoutMoving(
+  { ledger }: Session,
+  target: EntityName,
+  origins: EntityName[],
+  stored: LastAppliedEdge[],
+): Promise<EntityName[]> {
+  const known = new Set(stored.map(({ from }) => entityKey(from)));
+  const fresh = origins.map(entityKey).filter((key) => !known.has(key));
+  if (fresh.length === 0) return origins;
+  const pending = await ledger.inGroups(moves, [entityKey(target), ...fresh]);
+  const moving = new Set(
+    pending.filter((move) => move.edges.length > 0 || move.removals?.length).map(({ to }) => entityKey(to)),
+  );
+  const waits = (key: string): boolean => !known.has(key) && (moving.has(key) || moving.has(entityKey(target)));
+  return origins.filter((origin) => !waits(entityKey(origin)));
 }
 
 /** Stores the intended marks, sends the edges, then stores what the catalog shows. Returns whether it shows it all. */
