@@ -20,13 +20,17 @@ export function propertySlots(properties: Entity['extension'] = {}): Slots {
   );
 }
 
+export function withProperties(slots: Slots, properties: Entity['extension']): Slots {
+  return { ...slots, ...propertySlots(properties) };
+}
+
 /**
  * The dates of what an entity shows now. A value that is new since the last look dates from the entity's last change.
  * `isByPeople` tells that what is missing was removed by somebody, and not by a restore or a write of our own.
  */
 export function datesShown(lastApplied: LastApplied, observed: Observed, isByPeople: boolean): Dates {
   const { dates: before = {}, arrivingDates: arriving = {}, columns, marks, properties } = lastApplied;
-  const slots = { ...readSlots(lastApplied.entity.type, observed), ...propertySlots(observed.extension) };
+  const slots = withProperties(readSlots(lastApplied.entity.type, observed), observed.extension);
   const ours = new Set(properties.map(propertySlot));
   const dates: Dates = {};
   for (const [slot, value] of Object.entries(slots)) {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type EntityName, entityKey } from '../../catalog/entities.ts';
 import type { LedgerReader, Lock } from '../../ledger/ledger.ts';
-import { propertySlot, propertySlots } from '../../ownership/dates.ts';
+import { propertySlot, withProperties } from '../../ownership/dates.ts';
 import { appliedEntities, type LastApplied, type Present } from '../../ownership/last-applied.ts';
 import { partsOf, type Slot, type Slots } from '../../ownership/slots.ts';
 import { pickBy, sameJson } from '../../util/collections.ts';
@@ -32,10 +32,11 @@ export async function forwardLateEdits(session: Session, lock: Lock, present: Pr
   // Custom properties are defined for each entity type.
   const canFollow = from.type === movedTo.type && !observed.extensionHidden;
   const properties = canFollow ? othersProperties(session.config, observed, lastApplied) : leftBehind.properties;
-  const now = allSlots({ slots, properties });
-  const missing = pickBy(allSlots(leftBehind), (slot) => !(slot in now));
+  const [before, now] = [withProperties(leftBehind.slots, leftBehind.properties), withProperties(slots, properties)];
+  const written = pickBy(now, (slot, value) => value !== before[slot]);
+  const missing = pickBy(before, (slot) => !(slot in now));
   const retracted = await removedByOthers(session, present, missing);
-  const late = editsSince(leftBehind, { slots, properties, dates }, retracted);
+  const late = editedIn({ slots, properties, dates }, Object.keys({ ...written, ...retracted }));
   const removed = pickBy(shown.removed, (slot, { ours }) => ours && leftBehind.removed?.includes(slot) === false);
   if ([late.slots, late.properties, retracted, removed].every((part) => Object.keys(part).length === 0)) return present;
 
@@ -75,18 +76,8 @@ async function hiddenIn(session: Session, left: Slots, shown: Slots): Promise<Sl
   });
 }
 
-function allSlots({ slots, properties }: Values): Slots {
-  return { ...slots, ...propertySlots(properties) };
-}
-
-/**
- * What differs from the values that were left behind. A group such as the owners replaces the destination's, so all of
- * it goes along with an edit of one member.
- */
-function editsSince(left: Values, { slots, properties, dates }: Values, retracted: Slots): Values {
-  const before = allSlots(left);
-  const written = pickBy(allSlots({ slots, properties }), (slot, value) => value !== before[slot]);
-  const differing = Object.keys({ ...written, ...retracted });
+/** A group such as the owners replaces the destination's, so all of it goes along with an edit of one member. */
+function editedIn({ slots, properties, dates }: Values, differing: Slot[]): Values {
   const groupOf = withProductsInDomain(groupsOf([]));
   const unitOf = (slot: Slot): string => groupOf(slot)?.name ?? slot;
   const edited = new Set(differing.map(unitOf));

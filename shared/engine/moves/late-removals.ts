@@ -1,8 +1,8 @@
 import type { Present } from '../../ownership/last-applied.ts';
 import { partsOf, type Slots } from '../../ownership/slots.ts';
 import { pickBy } from '../../util/collections.ts';
-import { versionsSince } from '../read/versions.ts';
-import { ownAccount, type Session } from '../state/session.ts';
+import { mayBeOurs, versionsSince } from '../read/versions.ts';
+import type { Session } from '../state/session.ts';
 
 /**
  * Of the values that are missing from an entity since its table left, those that somebody removed. Others may have
@@ -19,12 +19,11 @@ export async function removedByOthers(session: Session, present: Present, missin
 }
 
 async function isEditedOnlyByOthers(session: Session, present: Present, since: number): Promise<boolean> {
-  const account = await ownAccount(session);
   let isEdited = false;
   for await (const version of versionsSince(session, present.lastApplied.entity.type, present.observed, since)) {
     // Our deletion changes no value.
     if (version.deleted) continue;
-    if (account === '' || (version.updatedBy ?? account) === account) return false;
+    if (await mayBeOurs(session, version)) return false;
     isEdited = true;
   }
   return isEdited;

@@ -1,4 +1,4 @@
-import { propertySlot, propertySlots } from '../../ownership/dates.ts';
+import { propertySlot, propertySlots, withProperties } from '../../ownership/dates.ts';
 import type { Dates, Draft } from '../../ownership/last-applied.ts';
 import { digestOf, type GroupOf, isOurs } from '../../ownership/ownership.ts';
 import { readSlots, type Slot, type Slots, writeSlots } from '../../ownership/slots.ts';
@@ -72,7 +72,7 @@ export function withoutRetracted(draft: Draft, arriving: Arriving[]): Draft {
 
 /** The dates of a side's removals, and of the values that it really has. */
 function datesOf({ slots, properties, dates = {} }: Arriving): Dates {
-  const values: Slots = { ...slots, ...propertySlots(properties) };
+  const values = withProperties(slots, properties);
   return pickBy(
     dates,
     (slot, { digest }) => digest === (slot in values ? digestOf(values[slot] as string) : undefined),

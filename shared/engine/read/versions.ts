@@ -1,6 +1,6 @@
 import { url } from '../../catalog/api.ts';
 import type { Entity, EntityType } from '../../catalog/entities.ts';
-import type { Session } from '../state/session.ts';
+import { ownAccount, type Session } from '../state/session.ts';
 
 /** An entity's versions that were written after `since`, latest first. Each earlier one costs a call. */
 export async function* versionsSince(
@@ -18,4 +18,10 @@ export async function* versionsSince(
         ? await catalog.get(url`/${`${type}s`}/${observed.id}/versions/${previous}`)
         : undefined;
   }
+}
+
+/** Whether we wrote this version, or cannot tell who did. */
+export async function mayBeOurs(session: Session, { updatedBy }: Entity): Promise<boolean> {
+  const account = await ownAccount(session);
+  return account === '' || (updatedBy ?? account).toLowerCase() === account.toLowerCase();
 }

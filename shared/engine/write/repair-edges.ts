@@ -9,7 +9,8 @@ import { sameJson } from '../../util/collections.ts';
 import { yieldIfDue } from '../../util/event-loop.ts';
 import type { Target } from '../plan/entity.ts';
 import type { Plan } from '../plan/plan.ts';
-import { ownAccount, type Session } from '../state/session.ts';
+import { mayBeOurs } from '../read/versions.ts';
+import type { Session } from '../state/session.ts';
 import { edgeName, sendEdge } from './send-edge.ts';
 
 const FIRST_VERSION = 0.1;
@@ -29,8 +30,7 @@ export async function mayDropMappings(
   const kept = new Set(typed(doc));
   if (!typed(observed).every((column) => kept.has(column))) return true;
   if (observed.version === FIRST_VERSION) return false;
-  const account = await ownAccount(session);
-  return account === '' || (observed.updatedBy ?? account).toLowerCase() === account.toLowerCase();
+  return mayBeOurs(session, observed);
 }
 
 /** The entity's edges that have column mappings, read with both ends locked, and with owed repairs applied. */
