@@ -8,7 +8,7 @@ import { pointerOf, trackedIn } from '../../shared/tracking/folders.ts';
 import type { Tracked } from '../../shared/tracking/memory.ts';
 import { allOf } from '../../shared/util/collections.ts';
 import { trackedAtSeats } from './known.ts';
-import { settleNames } from './names.ts';
+import { movedSince, settleNames } from './names.ts';
 import { discover, hasBeenPolled, poll } from './poll.ts';
 import { nameOf, type Reader } from './reader.ts';
 import { finishWork, refresh } from './refresh.ts';
@@ -75,9 +75,11 @@ function inFolder({ context, source }: Reader, folder: string): Promise<Tracked[
 }
 
 async function refreshAll(reader: Reader, tracked: Tracked[], unknown: Name[], full = false): Promise<void> {
-  const open = [...unknown];
-  for (const one of tracked) if (!(await refresh(reader, one, full)) && one.entry) open.push(nameOf(one.entry));
+  const [stayed, left]: [Tracked[], Tracked[]] = [[], []];
+  for (const one of tracked) ((await refresh(reader, one, full)) ? stayed : left).push(one);
   await finishWork(reader, tracked);
+  const moved = [...left, ...(await movedSince(reader, stayed))];
+  const open = [...unknown, ...moved.flatMap(({ entry }) => (entry ? [nameOf(entry)] : []))];
   if (open.length > 0 && (await settleNames(reader, open)).length > 0) await poll(reader);
 }
 

@@ -7,11 +7,13 @@ import { pathScope } from '../../shared/sources/iceberg/path-table.ts';
 import { pointerOf } from '../../shared/tracking/folders.ts';
 import type { Sightings } from '../../shared/tracking/groups.ts';
 import { Matcher } from '../../shared/tracking/matcher.ts';
-import type { Entry, Tracked } from '../../shared/tracking/memory.ts';
+import { type Entry, readTracked, type Tracked } from '../../shared/tracking/memory.ts';
+import { sameJson } from '../../shared/util/collections.ts';
+import { eachUntilError } from '../../shared/util/concurrency.ts';
 import { holdersOf, trackedAt } from './known.ts';
-import { readNames } from './read-names.ts';
+import { LOADS_AT_ONCE, readNames } from './read-names.ts';
 import { idOfName, nameOf, type Reader } from './reader.ts';
-import { store, untilStored } from './refresh.ts';
+import { refresh, store, untilStored } from './refresh.ts';
 
 /** Whether a table that no name is seen to hold is dropped. `isReplaced`: another table has its name. */
 type IsDropped = (missing: Tracked, isReplaced: boolean) => boolean;
@@ -22,11 +24,28 @@ type IsDropped = (missing: Tracked, isReplaced: boolean) => boolean;
  */
 export async function settleNames(reader: Reader, names: Name[], isDropped?: IsDropped): Promise<Name[]> {
   let open: Name[] = [];
-  await reader.context.engine.stage(`${reader.source.prefix} names`, async () => {
+  await reader.context.engine.stage(namesKey(reader), async () => {
     open = await untilStored(() => settle(reader, names, isDropped));
     return {};
   });
   return open;
+}
+
+/**
+ * Those of these tables that the ledger now has under another name, or none. Another worker may have read the names
+ * before we did and stored them after, and so missed that a table had come back.
+ */
+export async function movedSince(reader: Reader, tracked: Tracked[]): Promise<Tracked[]> {
+  if (tracked.length === 0) return [];
+  const { engine, clients } = reader.context;
+  await engine.afterFindings([namesKey(reader)]);
+  const ids = tracked.map(({ id }) => id);
+  const stored = await readTracked(clients.ledger, reader.source.prefix, ids);
+  return tracked.filter(({ id, entry }) => !sameJson(stored.get(id)?.entry?.key, entry?.key));
+}
+
+function namesKey({ source }: Reader): string {
+  return `${source.prefix} names`;
 }
 
 async function settle(reader: Reader, names: Name[], isDropped?: IsDropped): Promise<Name[]> {
@@ -39,7 +58,11 @@ async function settle(reader: Reader, names: Name[], isDropped?: IsDropped): Pro
   );
   const entryAt = ({ entry }: Tracked): Entry | undefined => entry && seen.get(idOfName(nameOf(entry)))?.entry;
   const left = held.filter((one) => entryAt(one)?.content.id !== one.entry?.content.id);
-  const stayed = new Set(held.filter((one) => !left.includes(one)).map(entryAt));
+  const inPlace = held.filter((one) => !left.includes(one));
+  // Whoever stored one of these names while we waited for the lock may have read it before the commit that we came for.
+  const changed = inPlace.filter((one) => !sameJson(entryAt(one), one.entry));
+  await eachUntilError(changed, LOADS_AT_ONCE, async (one) => void (await refresh(reader, one)));
+  const stayed = new Set(inPlace.map(entryAt));
   const arrived = [...seen.values()].flatMap(({ entry }) => (entry && !stayed.has(entry) ? [entry] : []));
 
   const matcher = new Matcher(ledger, prefix);

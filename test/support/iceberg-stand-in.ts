@@ -57,9 +57,12 @@ export class IcebergStandIn {
   readonly requests: { url: string; status: number }[] = [];
   /** Sees each request first, and may answer it. */
   intercept?: (request: IncomingMessage, body: string) => Answer | undefined | Promise<Answer | undefined>;
+  /** Holds back a reply that is already decided, so that it can be outdated when it arrives. */
+  beforeReply?: (request: IncomingMessage) => unknown;
   private readonly server = createServer({ keepAliveTimeout: 0 }, async (request, response) => {
     const { status, body, etag } = (await this.intercept?.(request, await text(request))) ?? this.answer(request);
     this.requests.push({ url: request.url ?? '', status });
+    await this.beforeReply?.(request);
     response.writeHead(status, etag ? { etag } : {}).end(typeof body === 'string' ? body : JSON.stringify(body));
   });
 
