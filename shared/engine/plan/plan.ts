@@ -9,9 +9,10 @@ import { type Mapping, mappingsOf, type SavedEdge } from '../../ownership/mappin
 import { observe, withDescendants } from '../../ownership/observe.ts';
 import { confirming, type Marks } from '../../ownership/ownership.ts';
 import { partsOf, readSlots, type Slot } from '../../ownership/slots.ts';
-import { digest, memoized, unique } from '../../util/collections.ts';
+import { digest, memoized, sameJson, unique } from '../../util/collections.ts';
 import { each, type Steps } from '../../util/event-loop.ts';
 import type { Notice } from '../state/outbox.ts';
+import { areUnchanged, type ChangedValue, changedValues } from './changed-values.ts';
 import { idsShown } from './column-ids.ts';
 import type { Target } from './entity.ts';
 
@@ -32,7 +33,8 @@ export interface Plan {
   /** The entity's last applied state once the write has landed. The field's name is a stored format. */
   written: LastApplied;
   marksBefore: Marks;
-  update?: { updatedAt: number; before: Outline; after: Outline };
+  /** `values` is set when the outline stays the same. */
+  update?: { updatedAt: number; before: Outline; after: Outline; values?: ChangedValue[] };
   /** Curation of renamed, retyped and re-added columns, which the server may drop or hand to a namesake. */
   curation: { slot: Slot; before?: string; after?: string }[];
   /** The entity's new description, which the server may rewrite. */
@@ -64,11 +66,11 @@ export function* updatePlan(observed: Entity, before: LastApplied, target: Targe
   });
   const follow = (suffix: string, edgeEnd: string): string | undefined =>
     edgeEnd === observed.id ? followOwn(suffix) : suffix;
-  const update = {
-    updatedAt: observed.updatedAt,
-    before: outlineOf(lastApplied, observed),
-    after: outlineOf(lastApplied, target.doc),
-  };
+  const outlines = { before: outlineOf(lastApplied, observed), after: outlineOf(lastApplied, target.doc) };
+  yield;
+  const isSameOutline = sameJson(outlines.before, outlines.after);
+  const values = isSameOutline ? changedValues(lastApplied.entity.type, observed, target.doc) : undefined;
+  const update = { updatedAt: observed.updatedAt, ...outlines, values };
   yield;
   const curation = curationAtRisk(observed, before, target);
   const saved: SavedEdge[] = [];
@@ -103,7 +105,9 @@ export function landed(config: Config, { action, written: lastApplied, update }:
   // No connector writes our properties, so they are the surer sign.
   if (update.before.properties !== update.after.properties) return now.properties !== update.before.properties;
   if (update.before.columns !== update.after.columns) return now.columns !== update.before.columns;
-  // The change may be a person's, which made ours fail. Column ids that are wrongly taken as written would swap columns.
+  // The change may be a person's, which made ours fail.
+  if (areUnchanged(lastApplied.entity.type, observed, update.values ?? [])) return false;
+  // Column ids that are wrongly taken as written would swap columns.
   return observed.extensionHidden === true || idsShown(config, observed) === lastApplied.columnIds?.shown;
 }
 
