@@ -12,7 +12,7 @@ const simulations = [
   'engine/{crashes,lineage-crashes}',
   'lineage/any-order',
   'mangled/sources',
-  'messy/{backups,mistakes,restless-tables,restores}',
+  'messy/{backups,broken-off-moves,mistakes,restless-tables,restores}',
   'propagate/histories',
 ].map((name) => `test/unit/${name}.test.ts`);
 

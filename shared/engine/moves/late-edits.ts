@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { type EntityName, entityKey } from '../../catalog/entities.ts';
-import type { LedgerReader, Lock } from '../../ledger/ledger.ts';
+import { entityKey } from '../../catalog/entities.ts';
+import type { Lock } from '../../ledger/ledger.ts';
 import { propertySlot, withProperties } from '../../ownership/dates.ts';
-import { appliedEntities, type LastApplied, type Present } from '../../ownership/last-applied.ts';
+import { appliedEntities, type Present } from '../../ownership/last-applied.ts';
 import { partsOf, type Slot, type Slots } from '../../ownership/slots.ts';
-import { pickBy, sameJson } from '../../util/collections.ts';
+import { pickBy } from '../../util/collections.ts';
 import { originOf, othersProperties } from '../plan/carried.ts';
 import { groupsOf, withProductsInDomain } from '../plan/curation.ts';
 import { othersCuration } from '../plan/kept.ts';
@@ -12,6 +12,7 @@ import { moveKey, moves, type Transfer } from '../state/move.ts';
 import type { Session } from '../state/session.ts';
 import { workItems } from '../state/work.ts';
 import { hindrancesTo } from '../write/hindrances.ts';
+import { lockDestination } from './destination.ts';
 import { removedByOthers } from './late-removals.ts';
 
 type Values = Pick<Transfer, 'slots' | 'properties' | 'dates'>;
@@ -40,10 +41,9 @@ export async function forwardLateEdits(session: Session, lock: Lock, present: Pr
   const removed = pickBy(shown.removed, (slot, { ours }) => ours && leftBehind.removed?.includes(slot) === false);
   if ([late.slots, late.properties, retracted, removed].every((part) => Object.keys(part).length === 0)) return present;
 
-  const to = await destinationOf(session.ledger, lastApplied, movedTo);
+  const to = await lockDestination(session, lock, lastApplied, movedTo);
   // The table has come back before it was written elsewhere, so the edits are where they belong.
   if (entityKey(to) === entityKey(from)) return present;
-  await lock.extend([entityKey(to)]);
   const [origin, key] = [originOf(lastApplied), moveKey({ from, to })];
   const pending = await session.ledger.get(moves, key);
   const transfer: Transfer = pending?.luggage
@@ -87,16 +87,4 @@ function editedIn({ slots, properties, dates }: Values, differing: Slot[]): Valu
     properties: pickBy(properties, (name) => isEdited(propertySlot(name))),
     dates: dates && pickBy(dates, isEdited),
   };
-}
-
-/** The table's current entity, since it may have moved again meanwhile. */
-async function destinationOf(
-  ledger: LedgerReader,
-  { entity, identity }: LastApplied,
-  movedTo: EntityName,
-): Promise<EntityName> {
-  for await (const { to, origin } of ledger.scan(moves, `${entityKey(entity)}\n`))
-    if (origin.identity === identity) return to;
-  const next = await ledger.get(appliedEntities, entityKey(movedTo));
-  return (next?.identity === identity && !sameJson(next?.movedTo, entity) && next?.movedTo) || movedTo;
 }

@@ -174,6 +174,9 @@ async function outdatedByReturn(
   const isSameTable = home?.identity !== undefined && home.identity === origin?.lastApplied.identity;
   if (!home?.leftBehind || !(isSameTable || sameJson(home.movedTo, from))) return [];
   const leftBehind = { ...home.leftBehind, outdated: home.leftBehind.outdated || !isSameTable || !!correction };
+  // Another table comes from where this entity's went. Until it is written, edits here are still for the one that left.
+  if (!isSameTable && home.identity && origin?.lastApplied.identity)
+    return [appliedEntities.put({ ...home, leftBehind })];
   return [appliedEntities.put({ ...home, leftBehind, movedTo: undefined, withdrawn: home.withdrawn ?? 'corrected' })];
 }
 

@@ -10,6 +10,7 @@ import { appliedEntities, type LastApplied, type LastAppliedEdge, type Present }
 import { propertiesShown } from '../../ownership/observe.ts';
 import { tableCatalogs } from '../../sources/table-catalogs.ts';
 import { plainLocation } from '../../storage/location.ts';
+import { sameJson } from '../../util/collections.ts';
 import { othersProperties } from '../plan/carried.ts';
 import { othersCuration } from '../plan/kept.ts';
 import { versionsSince } from '../read/versions.ts';
@@ -143,6 +144,13 @@ async function isLedgerBehind(session: Session, { seen }: LastApplied, observed:
   for await (const version of versionsSince(session, 'table', observed, seen?.updatedAt ?? 0))
     if (version.updatedBy === account) return true;
   return false;
+}
+
+/** The dataset with which the entity's table last left it. */
+export async function lastDeparted(session: Session, lastApplied: LastApplied): Promise<Dataset | undefined> {
+  const isOfTable = ({ written }: Departed): boolean =>
+    written.identity === lastApplied.identity && sameJson(written.movedTo, lastApplied.movedTo);
+  return (await departuresOf(session, lastApplied)).findLast(isOfTable)?.dataset;
 }
 
 async function departuresOf({ ledger }: Pick<Session, 'ledger'>, { entity }: LastApplied): Promise<Departed[]> {

@@ -1,0 +1,84 @@
+// Tables trade names again before their last moves are finished, while a person writes on whichever entity shows them.
+import { expect, it, onTestFailed, vi } from 'vitest';
+import { Unavailable } from '../../../shared/util/errors.ts';
+import { History } from '../../campaign/history.ts';
+import { field } from '../../support/nessie-metadata.ts';
+import { seeds } from '../../support/seeds.ts';
+import { fqn, icebergWorld } from '../iceberg/world.ts';
+import { Dice } from '../lineage/histories.ts';
+
+// Pauses before a retry would take most of the time.
+vi.mock('node:timers/promises', async (original) => {
+  const timers: typeof import('node:timers/promises') = await original();
+  return { ...timers, setTimeout: (ms, ...rest) => timers.setTimeout(Math.min(ms, 1), ...rest) };
+});
+
+const NAMES = ['db.a', 'db.b', 'db.c', 'db.d', 'db.e'];
+const COLUMNS = ['p', 'q', 'r', 's'];
+
+it.each(seeds(30))('keeps each edit with its table, seed %i', async (seed) => {
+  const dice = new Dice(seed);
+  const lines = [];
+  const history = new History((line) => lines.push(line));
+  onTestFailed(() => console.error(`The history of seed ${seed}\n${lines.join('\n')}`));
+
+  /** The calls until an outage. Undefined while nothing disturbs the worker. */
+  let callsLeft: number | undefined;
+  const transport = (inner) => ({
+    ...inner,
+    async send(call) {
+      if (callsLeft !== undefined && dice.oneIn(6)) await edit();
+      if (callsLeft !== undefined && --callsLeft < 0) throw new Unavailable('A call was refused');
+      const reply = await inner.send(call);
+      history.call('worker', call, reply);
+      if (callsLeft === 0 && dice.oneIn(2)) throw new Unavailable('A reply was lost');
+      return reply;
+    },
+  });
+  const world = await icebergWorld(undefined, {}, { transport });
+  const tables = NAMES.slice(0, 1 + dice.below(3)).map((name, index) => ({
+    name,
+    truth: { '': `Table ${index}` },
+    unedited: [...COLUMNS],
+  }));
+  for (const { name, truth } of tables) {
+    const fields = COLUMNS.map((column, index) => field(index + 1, column));
+    // Tables are applied in the order of their UUIDs.
+    world.rest.create(name, { comment: truth[''], fields, extra: { 'table-uuid': `uuid of ${name}` } });
+  }
+  await world.poll();
+
+  let edits = 0;
+  async function write(name: string, { truth }, column: string): Promise<void> {
+    const text = `Edit ${++edits}`;
+    await world.curate(fqn(name), column, text);
+    truth[column] = `${text} PII.Sensitive`;
+    history.write('person', 'PATCH', await world.table(name));
+  }
+  async function edit(): Promise<void> {
+    const name = dice.pick(NAMES);
+    const shown = await world.table(name);
+    const table = tables.find(({ truth }) => truth[''] === shown?.description && !shown.deleted);
+    if (table?.unedited.length) await write(name, table, table.unedited.shift());
+  }
+  for (const table of tables) for (const column of COLUMNS) await write(table.name, table, column);
+
+  for (let rounds = 2 + dice.below(3); rounds > 0; rounds--) {
+    const names = dice.shuffled(NAMES.slice(0, tables.length + 2));
+    const stored = tables.map(({ name }) => world.rest.drop(name));
+    for (const [index, table] of tables.entries()) {
+      table.name = names[index];
+      world.rest.put(table.name, stored[index]);
+    }
+    history.note(`The names are now ${tables.map(({ name }) => name)}`);
+    callsLeft = dice.oneIn(4) ? Number.POSITIVE_INFINITY : dice.below(12 * tables.length);
+    await world.poll().catch((error) => expect(error).toBeInstanceOf(Unavailable));
+    callsLeft = undefined;
+    if (dice.oneIn(2)) await edit();
+  }
+  await world.poll();
+  await world.command('reconcile');
+
+  expect(await world.live()).toEqual(tables.map(({ name }) => fqn(name)).sort());
+  for (const { name, truth } of tables) expect(await world.curation(fqn(name))).toEqual(truth);
+});
