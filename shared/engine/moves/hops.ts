@@ -12,7 +12,7 @@ import type { LastApplied, Present } from '../../ownership/last-applied.ts';
 import { type Binding, bindings } from '../../resolver/binding.ts';
 import { looksLikeCopy } from '../../resolver/copies.ts';
 import { plainLocation } from '../../storage/location.ts';
-import { sameJson } from '../../util/collections.ts';
+import { sameJson, unique } from '../../util/collections.ts';
 import { isOnlyOurs, isPlaceholder } from '../plan/found.ts';
 import { type Departure, moves } from '../state/move.ts';
 import type { Session } from '../state/session.ts';
@@ -33,7 +33,9 @@ export async function hopFor(
   const lead = group.find(({ renamed }) => renamed) ?? group.find(({ from }) => isLocation(from.dataset)) ?? group[0];
   const { from, to, renamed } = lead;
   const key = entityKey(from.entity);
-  const datasets = group.map((departure) => departure.to.dataset);
+  const copy = group.some((departure) => departure.to.evidence === 'moved');
+  // The first is remembered, to find the table again. A rename leaves its folder to whichever table comes next.
+  const datasets = unique([...(renamed && !copy ? [lead] : []), ...group].map((departure) => departure.to.dataset));
   const staying = (await ledger.inGroups(bindings, [key])).filter(({ dataset }) => !datasets.includes(dataset));
   const left = existenceOf(
     await gather(
@@ -43,7 +45,6 @@ export async function hopFor(
   );
   // A folder that a dropped table's successor reuses takes nothing along. A table that is renamed again does.
   const isLeftEmpty = left?.state === 'gone' ? left.source === 'storage' || datasets.some(isFormer) : !left;
-  const copy = group.some((departure) => departure.to.evidence === 'moved');
   const isTableMoved =
     renamed ||
     copy ||
@@ -62,20 +63,22 @@ export async function hopFor(
     throw new Error(`${from.entity.fqn} moves once the catalog can show its custom properties. ${RESTART_REPLICAS}`);
   const newcomers = arriving.filter(({ entity }) => entityKey(entity) === key).map(({ dataset }) => dataset);
   const hop = { from: from.entity, to: to.entity, datasets, origin, copy, lasting: copy };
+  /** The hop that only forwards what is still pending for this table. */
+  const forwarding = async (identity: string | undefined): Promise<Hop | undefined> =>
+    (await ledger.inGroups(moves, [key])).some((move) => move.origin.identity === identity)
+      ? { ...hop, origin: undefined }
+      : undefined;
   const absent = origin && (await absentTable(ledger, datasets, origin.lastApplied));
-  if (absent) {
-    // The entity shows another table, so only a transfer that is still pending for the absent one is forwarded.
-    const isAwaited = (await ledger.inGroups(moves, [key])).some((move) => move.origin.identity === absent);
-    return isAwaited ? { ...hop, origin: undefined } : undefined;
-  }
+  if (absent) return forwarding(absent);
   const made = origin && (await madeAlready(session, lock, { ...hop, origin }, arriving));
   if (made) return { ...hop, made };
   if (!isTableMoved) {
     const correction = origin && correctionOf(group, origin.lastApplied, { staying, newcomers, isLeftEmpty });
     return origin || isLeftEmpty ? { ...hop, correction } : undefined;
   }
-  // One rename is often reported twice, a moment apart.
-  if (renamed && origin?.lastApplied.retired && sameJson(origin.lastApplied.movedTo, to.entity)) return undefined;
+  // One rename is often reported twice, a moment apart. Or the table has been back, and was not written here.
+  if (renamed && origin?.lastApplied.retired && sameJson(origin.lastApplied.movedTo, to.entity))
+    return forwarding(origin.lastApplied.identity);
   return { ...hop, lasting: copy || (renamed && renames.every((claim) => claim.source !== 'storage')) };
 }
 
@@ -160,8 +163,9 @@ async function absentTable(
   datasets: Dataset[],
   { identity }: LastApplied,
 ): Promise<string | undefined> {
-  if (identity === undefined || !datasets.every(isFormer)) return undefined;
-  const renames = await renamesOf(ledger, datasets.map(baseOf));
+  if (identity === undefined) return undefined;
+  // The folder of a catalog's table leaves along with its names.
+  const renames = await renamesOf(ledger, datasets.filter(isFormer).map(baseOf));
   const own = renames.filter((rename) => datasets.includes(beforeRename(rename)));
   return own.some((rename) => (rename.identity ?? identity) === identity) ? undefined : own.at(-1)?.identity;
 }

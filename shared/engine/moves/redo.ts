@@ -2,23 +2,22 @@ import { randomUUID } from 'node:crypto';
 import { entityKey } from '../../catalog/entities.ts';
 import type { Lock } from '../../ledger/ledger.ts';
 import { appliedEdges, appliedEntities, type Present } from '../../ownership/last-applied.ts';
-import { bindings } from '../../resolver/binding.ts';
 import type { Session } from '../state/session.ts';
 import { workItems } from '../state/work.ts';
 import type { Hop } from '../write/departures.ts';
 import { look } from '../write/finish.ts';
+import { destinationOf } from './destination.ts';
 import { hopWrites } from './start.ts';
 
 /** Makes a locked entity's move again, together with those that it depends on, as in a swap. */
 export async function redoMoves(session: Session, lock: Lock, first: Present): Promise<void> {
-  const { ledger } = session;
   const met = new Map<string, Present | undefined>([[entityKey(first.lastApplied.entity), first]]);
   const hops: Hop[] = [];
 
   for (const origin of met.values()) {
     if (!origin?.lastApplied.redo) continue;
     const { entity: from, redo } = origin.lastApplied;
-    const to = (await ledger.get(bindings, redo.dataset))?.entity;
+    const to = await destinationOf(session, origin.lastApplied, redo.dataset);
     if (!to || entityKey(to) === entityKey(from)) {
       // The table has come back here since.
       const leftBehind = origin.lastApplied.leftBehind?.outdated ? undefined : origin.lastApplied.leftBehind;

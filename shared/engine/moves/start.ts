@@ -28,8 +28,7 @@ export async function startMoves(
     const hop = await hopFor(session, lock, group, arriving);
     if (hop) hops.push(hop);
   }
-  const redirections = await Promise.all(whole(hops).map((hop) => redirected(session, hop, whole(hops))));
-  return [...redirections.flat(), ...(await hopWrites(session, lock, hops))];
+  return [...(await redirections(session, whole(hops))), ...(await hopWrites(session, lock, hops))];
 }
 
 /** Like `startMoves`, for merging a duplicate entity that no dataset is bound to. Both entities must be locked. */
@@ -152,14 +151,22 @@ function leave(
   };
 }
 
-/** Redirects pending moves into the old entity to the new one. */
-async function redirected({ ledger }: Session, { from, to }: Hop, hops: Hop[]): Promise<Write[]> {
-  return (await ledger.inGroups(moves, [entityKey(from)])).flatMap((earlier) => {
-    const edges = earlier.edges.map((edge) => withEnds(edge, hops));
-    const removals = earlier.removals?.map((removal) => withEnds(removal, hops));
-    const leader = earlier.detach.length > 0 ? moveKey({ ...earlier, to }) : earlier.leader;
-    return [moves.remove(earlier), moves.put({ ...earlier, to, edges, removals, leader })];
-  });
+/** Redirects pending moves into the old entities to the new ones. */
+async function redirections({ ledger }: Session, hops: Hop[]): Promise<Write[]> {
+  const [removed, added]: [Write[], Write[]] = [[], []];
+  for (const { from, to, origin } of hops) {
+    for (const earlier of await ledger.inGroups(moves, [entityKey(from)])) {
+      const isFollowed = origin !== undefined && entityKey(earlier.from) === entityKey(from);
+      const move = { ...earlier, to, followedBy: isFollowed ? (earlier.followedBy ?? 0) + 1 : earlier.followedBy };
+      const edges = earlier.edges.map((edge) => withEnds(edge, hops));
+      const removals = earlier.removals?.map((removal) => withEnds(removal, hops));
+      const leader = earlier.detach.length > 0 ? moveKey(move) : earlier.leader;
+      removed.push(moves.remove(earlier));
+      added.push(moves.put({ ...move, edges, removals, leader }));
+    }
+  }
+  // In a swap, one move takes the key that another gives up.
+  return [...removed, ...added];
 }
 
 /** A table that returns to its old name brings newer curation than it left there. Dates tell that, where they count. */

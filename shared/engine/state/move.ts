@@ -42,6 +42,8 @@ export interface CarriedEdge extends Pick<OthersEdge, 'details' | 'columns'> {
 export interface Move {
   from: EntityName;
   to: EntityName;
+  /** Counts the later moves from the same entity, if the table came back and left again while this one waited. */
+  followedBy?: number;
   /** Cleared once it is applied to the destination. The field's name is a stored format. */
   luggage?: Transfer;
   origin: Origin;
@@ -62,8 +64,8 @@ export interface Departure {
   renamed: boolean;
 }
 
-export function moveKey({ from, to }: Pick<Move, 'from' | 'to'>): string {
-  return `${entityKey(from)}\n${entityKey(to)}`;
+export function moveKey({ from, to, followedBy }: Pick<Move, 'from' | 'to' | 'followedBy'>): string {
+  return `${entityKey(from)}\n${entityKey(to)}${followedBy ? `\n${followedBy}` : ''}`;
 }
 
 export const moves: Collection<Move> = new Collection<Move>('moves', moveKey, (move) => entityKey(move.to));

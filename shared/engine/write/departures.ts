@@ -10,7 +10,6 @@ import { appliedEntities, type LastApplied, type LastAppliedEdge, type Present }
 import { propertiesShown } from '../../ownership/observe.ts';
 import { tableCatalogs } from '../../sources/table-catalogs.ts';
 import { plainLocation } from '../../storage/location.ts';
-import { sameJson } from '../../util/collections.ts';
 import { othersProperties } from '../plan/carried.ts';
 import { othersCuration } from '../plan/kept.ts';
 import { versionsSince } from '../read/versions.ts';
@@ -109,11 +108,11 @@ export async function lastAppliedAsOf(session: Session, stored: LastApplied, obs
   const isElsewhere =
     shown && stored.location && shown !== stored.location && observed.sourceHash === stored.sourceHash;
   if (stored.isMoveUndone && !isOlder && observed.deleted) {
-    const { dataset, copy = false, lasting = false, edges = [] } = (await departuresOf(session, stored)).at(-1) ?? {};
+    const { dataset, copy = false, lasting = false, edges = [] } = (await lastDeparture(session, stored)) ?? {};
     return { ...stored, redo: dataset === undefined ? undefined : { dataset, copy, lasting, edges } };
   }
   if (stored.redo || !(isOlder || (isElsewhere && observed.updatedAt !== stored.seen?.updatedAt))) return stored;
-  const all = await departuresOf(session, stored);
+  const all = await departuresOf(session, stored.entity);
   const since = all.filter(({ written: lastApplied }) => observed.updatedAt <= (lastApplied.seen?.updatedAt ?? 0));
   const departed = isOlder
     ? (since.find(({ dataset }) => dataset !== undefined) ?? since[0])
@@ -146,14 +145,15 @@ async function isLedgerBehind(session: Session, { seen }: LastApplied, observed:
   return false;
 }
 
-/** The dataset with which the entity's table last left it. */
-export async function lastDeparted(session: Session, lastApplied: LastApplied): Promise<Dataset | undefined> {
-  const isOfTable = ({ written }: Departed): boolean =>
-    written.identity === lastApplied.identity && sameJson(written.movedTo, lastApplied.movedTo);
-  return (await departuresOf(session, lastApplied)).findLast(isOfTable)?.dataset;
+/** The last time that this table left this entity. Other tables may have left it since. */
+export async function lastDeparture(
+  session: Session,
+  { entity, identity }: Pick<LastApplied, 'entity' | 'identity'>,
+): Promise<Departed | undefined> {
+  return (await departuresOf(session, entity)).findLast(({ written }) => written.identity === identity);
 }
 
-async function departuresOf({ ledger }: Pick<Session, 'ledger'>, { entity }: LastApplied): Promise<Departed[]> {
+async function departuresOf({ ledger }: Session, entity: EntityName): Promise<Departed[]> {
   return (await readCheckpoint<Departed[]>(ledger, keyOf(entity))) ?? [];
 }
 

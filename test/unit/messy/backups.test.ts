@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { cpSync, rmSync } from 'node:fs';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { openStorage } from '../../../shared/storage/storage.ts';
 import { commitName, DeltaLog, field } from '../../support/delta-log.ts';
@@ -214,6 +214,25 @@ it('keeps a column that a run added after the ledger was backed up, until a newe
   await run(20, 'id');
   expect(await world.curation('mart.t')).toEqual({ '': '', id: '' });
 });
+
+it.each(['another table', 'a copy for a while'])(
+  'makes a move again in a restored catalog, though the old folder has had %s',
+  async (what) => {
+    const world = await curatedOrders();
+    const [old, next] = [world.folder('sales.db/orders'), world.folder('sales.db/purchases')];
+    const restore = world.sandbox.backUp();
+    world.log.moveTo(next);
+    await world.sync();
+    if (what === 'another table') new DeltaLog(old, mapped({ id: 1, total: 2 }));
+    else cpSync(next, old, { recursive: true });
+    await world.sync();
+    if (what !== 'another table') rmSync(old, { recursive: true });
+    await world.sync();
+    restore();
+    await world.heal({ reassert: true });
+    expect(await world.curation('sales.purchases')).toEqual({ '': '', id: '', email: EMAIL, note: NOTE });
+  },
+);
 
 describe.each(['catalog', 'ledger'])('a %s from before a table', (which) => {
   const backUp = (world: MessyWorld) => (which === 'catalog' ? world.sandbox.backUp() : world.backUpLedger());

@@ -24,14 +24,25 @@ it.each(seeds(30))('keeps each edit with its table, seed %i', async (seed) => {
 
   /** The calls until an outage. Undefined while nothing disturbs the worker. */
   let callsLeft: number | undefined;
+  /** In such an outage the catalog answers, so the worker goes on to the next renames. */
+  let refusesOnlyWrites = false;
+  async function disturbed(inner, call) {
+    if (callsLeft !== undefined && dice.oneIn(6)) await edit();
+    const isDown = callsLeft !== undefined && --callsLeft < 0;
+    if (isDown && !refusesOnlyWrites) throw new Unavailable('A call was refused');
+    if (isDown && call.method !== 'GET') return { status: 400, body: '{}' };
+    const reply = await inner.send(call);
+    history.call('worker', call, reply);
+    if (callsLeft === 0 && dice.oneIn(2)) throw new Unavailable('A reply was lost');
+    return reply;
+  }
+  // One call at a time, so that an entity does not change between the person's look and their edit.
+  let last = Promise.resolve();
   const transport = (inner) => ({
     ...inner,
-    async send(call) {
-      if (callsLeft !== undefined && dice.oneIn(6)) await edit();
-      if (callsLeft !== undefined && --callsLeft < 0) throw new Unavailable('A call was refused');
-      const reply = await inner.send(call);
-      history.call('worker', call, reply);
-      if (callsLeft === 0 && dice.oneIn(2)) throw new Unavailable('A reply was lost');
+    send(call) {
+      const reply = last.then(() => disturbed(inner, call));
+      last = reply.catch(() => {});
       return reply;
     },
   });
@@ -72,7 +83,12 @@ it.each(seeds(30))('keeps each edit with its table, seed %i', async (seed) => {
     }
     history.note(`The names are now ${tables.map(({ name }) => name)}`);
     callsLeft = dice.oneIn(4) ? Number.POSITIVE_INFINITY : dice.below(12 * tables.length);
-    await world.poll().catch((error) => expect(error).toBeInstanceOf(Unavailable));
+    refusesOnlyWrites = dice.oneIn(2);
+    world.sandbox.advanceClock(2000);
+    await world
+      .current()
+      .run('iceberg', {}, true)
+      .catch((error) => expect(error).toBeInstanceOf(Unavailable));
     callsLeft = undefined;
     if (dice.oneIn(2)) await edit();
   }
