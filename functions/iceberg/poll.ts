@@ -39,6 +39,8 @@ export async function poll(reader: Reader, { full = false, routine }: IcebergHin
     if (isRecent && !full && !context.manual) return {};
     const listed = new Set((await ledger.inGroups(problems, [subject])).map(({ message }) => message));
     if (!(await hasBeenPolled(reader))) await acceptAddress(reader);
+    // Renames come first. Comparing a table also applies the claims at its earlier names, which may be outdated.
+    if (full) await compare(reader, false, listed);
     const { failures, tables } = await compare(reader, full, listed);
     for (const { subject: what, error, problem } of failures)
       if (!(error instanceof Forbidden) && (context.manual || !listed.has(problem.message))) context.fail(what, error);

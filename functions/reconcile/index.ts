@@ -37,10 +37,13 @@ export const reconcile: LakeFunction<Data, 'maintenance'> = {
   async run({ all, reassert, routine, local }, context): Promise<object> {
     const { engine, fail, manual } = context;
     await applyRules(context);
-    if (reassert) await engine.takeover.reassert(fail);
+    const readAgain = (): Promise<number> => readSources(context, local === true);
     const read =
       all || reassert
-        ? { sources: await readSources(context, local === true), datasets: await compareClaims(context) }
+        ? {
+            sources: await (reassert ? engine.takeover.reassert(fail, readAgain) : readAgain()),
+            datasets: await compareClaims(context),
+          }
         : undefined;
     if (reassert) {
       await resumeAll(context, await context.eachFunction((fn, own) => fn.reassert?.(own)));

@@ -21,6 +21,7 @@ import { startMerge } from '../moves/start.ts';
 import { receipts } from '../state/receipts.ts';
 import type { Session } from '../state/session.ts';
 import { type Work, workItems } from '../state/work.ts';
+import { lockDestination } from '../write/destination.ts';
 import { look } from '../write/finish.ts';
 import { lastAppliedIfLive, workOn } from './steps.ts';
 
@@ -117,11 +118,12 @@ async function receiptWrites({ ledger }: Session, { observed, lastApplied }: Pre
  * edited since the restore, or was already deleted.
  */
 async function moveAgain(session: Session, lock: Lock, present: Present): Promise<Write[]> {
-  const { movedTo, live, redo } = present.lastApplied;
+  const { entity, movedTo, live, redo } = present.lastApplied;
   if (!movedTo || redo) return [];
-  await lock.extend([entityKey(movedTo)]);
+  const to = await lockDestination(session, lock, present.lastApplied, movedTo);
+  if (entityKey(to) === entityKey(entity)) return [];
   const isAwaited = async (): Promise<boolean> =>
-    (await session.ledger.inGroups(bindings, [entityKey(movedTo)])).some(({ dataset }) => isLocation(dataset)) &&
-    !(await session.catalog.read(movedTo));
-  return live || (await isAwaited()) ? startMerge(session, lock, present, movedTo) : [];
+    (await session.ledger.inGroups(bindings, [entityKey(to)])).some(({ dataset }) => isLocation(dataset)) &&
+    !(await session.catalog.read(to));
+  return live || (await isAwaited()) ? startMerge(session, lock, present, to) : [];
 }

@@ -57,8 +57,11 @@ export class Takeover {
     }
   }
 
-  /** For a catalog that was restored from a backup. Every dataset has to be visited afterwards. */
-  async reassert(fail: Fail): Promise<void> {
+  /**
+   * For a catalog that was restored from a backup. Every dataset has to be visited afterwards. `readSources` comes
+   * before any write: if it is the ledger that was restored, its claims would undo the moves and drops made since.
+   */
+  async reassert<Read>(fail: Fail, readSources: () => Promise<Read>): Promise<Read> {
     const { session } = this;
     session.memory.clear();
     const left: [EntityName, Work][] = [];
@@ -72,7 +75,8 @@ export class Takeover {
         }),
       { concurrency: AT_ONCE },
     );
-    // Run the work only after every entity is reasserted, or a move could transfer a removal that is not yet forgotten.
+    // Write only after every entity is reasserted, or a move could transfer a removal that is not yet forgotten.
+    const read = await readSources();
     for (const [entity, work] of left) {
       await this.attempt(entity.fqn, fail, async () => {
         await this.carryOut(work);
@@ -80,6 +84,7 @@ export class Takeover {
         return reassert(session, entity);
       });
     }
+    return read;
   }
 
   /** For a ledger that was restored from a backup. Every dataset has to be visited first. */

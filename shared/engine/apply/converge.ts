@@ -204,7 +204,8 @@ function isAhead(config: Config, { observed, lastApplied }: Present, { existence
   const isLater = (property: PropertyName): boolean =>
     Number(observed.extension?.[propertyNameIn(config, property) ?? '']) > Number(properties[property] ?? Number.NaN);
   const isOldClaim = existence?.state === 'exists' && existence.commit === lastApplied.commit;
-  const isOtherTable =
-    isOldClaim && lastApplied.unknownLocation !== undefined && existence.location === lastApplied.location;
+  // Once the ledger knows that its table has left, the same claim means that the table is back.
+  const isUnknown = lastApplied.unknownLocation !== undefined && !lastApplied.leftBehind;
+  const isOtherTable = isOldClaim && isUnknown && existence.location === lastApplied.location;
   return !observed.deleted && isOldClaim && (isOtherTable || (isLater('deltaVersion') && isLater('deltaLastCommitAt')));
 }

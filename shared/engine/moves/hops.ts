@@ -152,8 +152,11 @@ async function madeAlready(
     plainLocation(origin.observed.locationPath ?? origin.lastApplied.location) !== origin.lastApplied.location;
   if (!isReplaced && origin.lastApplied.live) return undefined;
   const destination = await look(session, lock, to);
+  // If we have put another table here, this one had left before.
   const isMade =
-    (await isInPlace(from, origin)) || (!destination?.observed.deleted && (await isInPlace(to, destination)));
+    origin.lastApplied.unknownLocation !== undefined ||
+    (await isInPlace(from, origin)) ||
+    (!destination?.observed.deleted && (await isInPlace(to, destination)));
   return isMade ? { isReplaced: isReplaced && origin.lastApplied.live } : undefined;
 }
 

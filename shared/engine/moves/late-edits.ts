@@ -11,8 +11,8 @@ import { othersCuration } from '../plan/kept.ts';
 import { moveKey, moves, type Transfer } from '../state/move.ts';
 import type { Session } from '../state/session.ts';
 import { workItems } from '../state/work.ts';
+import { lockDestination } from '../write/destination.ts';
 import { hindrancesTo } from '../write/hindrances.ts';
-import { lockDestination } from './destination.ts';
 import { removedByOthers } from './late-removals.ts';
 
 type Values = Pick<Transfer, 'slots' | 'properties' | 'dates'>;

@@ -5,8 +5,8 @@ import { appliedEdges, appliedEntities, type Present } from '../../ownership/las
 import type { Session } from '../state/session.ts';
 import { workItems } from '../state/work.ts';
 import type { Hop } from '../write/departures.ts';
+import { destinationOf } from '../write/destination.ts';
 import { look } from '../write/finish.ts';
-import { destinationOf } from './destination.ts';
 import { hopWrites } from './start.ts';
 
 /** Makes a locked entity's move again, together with those that it depends on, as in a swap. */

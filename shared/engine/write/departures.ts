@@ -141,7 +141,7 @@ export async function lastAppliedAsOf(session: Session, stored: LastApplied, obs
 async function isLedgerBehind(session: Session, { seen }: LastApplied, observed: Entity): Promise<boolean> {
   const account = await ownAccount(session);
   for await (const version of versionsSince(session, 'table', observed, seen?.updatedAt ?? 0))
-    if (version.updatedBy === account) return true;
+    if (account !== '' && version.updatedBy?.toLowerCase() === account.toLowerCase()) return true;
   return false;
 }
 
@@ -162,11 +162,11 @@ function keyOf(entity: EntityName): string {
 }
 
 /** The last applied state, adjusted for writes that the entity shows and a ledger from a backup does not know. */
-export function withUnknownWrites(
-  config: Config,
+export async function withUnknownWrites(
+  session: Session,
   stored: LastApplied,
   { observed, lastApplied }: Present,
-): LastApplied {
+): Promise<LastApplied> {
   const { seen } = stored;
   if (!seen || observed.extensionHidden) return lastApplied;
   const isStrange = seen.properties !== propertiesShown(stored, observed);
@@ -176,10 +176,12 @@ export function withUnknownWrites(
   // A table has moved in since. If it has left again, what it left behind is no late edit.
   if (observed.deleted) {
     const { slots, removed } = othersCuration({ doc: observed, lastApplied });
-    const properties = othersProperties(config, observed, lastApplied);
+    const properties = othersProperties(session.config, observed, lastApplied);
     return { ...account, leftBehind: { ...leftBehind, slots, properties, removed: Object.keys(removed) } };
   }
-  return isStrange ? { ...account, leftBehind: undefined, movedTo: undefined } : account;
+  // Our properties are as they were if the same table is back, and has had no commit.
+  const isEntered = isStrange || (await isLedgerBehind(session, stored, observed));
+  return isEntered ? { ...account, leftBehind: undefined, movedTo: undefined } : account;
 }
 
 /** The location of another table than the ledger knows, if we put that table here before the ledger was restored. */

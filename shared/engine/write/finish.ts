@@ -68,7 +68,8 @@ export async function lastAppliedOf(
     observed,
   );
   const unknownLocation = await unknownLocationOf(session, stored, { observed, lastApplied });
-  return { ...withUnknownWrites(config, stored, { observed, lastApplied }), unknownLocation, isMoveUndone: undefined };
+  const known = await withUnknownWrites(session, stored, { observed, lastApplied });
+  return { ...known, unknownLocation, isMoveUndone: undefined };
 }
 
 /** Puts back what the server destroyed along with a write that landed. Every step is idempotent. */

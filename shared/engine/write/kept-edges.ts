@@ -16,6 +16,7 @@ import {
 import { mappingsOf, withMappings } from '../../ownership/mappings.ts';
 import type { CarriedEdge } from '../state/move.ts';
 import type { Session } from '../state/session.ts';
+import { lockDestination } from './destination.ts';
 import { look } from './finish.ts';
 import { othersEdges } from './others-edges.ts';
 import { sendEdge } from './send-edge.ts';
@@ -152,7 +153,7 @@ export async function locate(
   const { ledger } = session;
   let known = entityKey(end) === entityKey(own.entity) ? own : await ledger.get(appliedEntities, entityKey(end));
   for (let hops = 0; known?.movedTo && !known.live && hops < LONGEST_CHAIN; hops++) {
-    known = await ledger.get(appliedEntities, entityKey(known.movedTo));
+    known = await ledger.get(appliedEntities, entityKey(await lockDestination(session, lock, known, known.movedTo)));
   }
   await lock.extend([entityKey(known?.entity ?? end)]);
   if (!known) return end.id === undefined ? undefined : { end: { ...end, id: end.id }, spell: ({ suffix }) => suffix };

@@ -7,7 +7,7 @@ import type { Lock } from '../../ledger/ledger.ts';
 import type { LastApplied } from '../../ownership/last-applied.ts';
 import { bindings } from '../../resolver/binding.ts';
 import type { Session } from '../state/session.ts';
-import { lastDeparture } from '../write/departures.ts';
+import { lastDeparture } from './departures.ts';
 
 /** Finds and locks the present entity of the table that has left `origin`. */
 export async function lockDestination(

@@ -1,5 +1,7 @@
-// The catalog refuses writes while tables are renamed again and again, so their moves pile up in the ledger.
+// Tables are renamed again and again, to names that they or others have had, across refused writes and restores.
 import { expect, it } from 'vitest';
+import { COLUMNS } from '../../support/iceberg-stand-in.ts';
+import { edgesInto } from '../../support/openlineage.ts';
 import { fqn, icebergWorld } from './world.ts';
 
 async function curated() {
@@ -77,4 +79,54 @@ it('tells the tables that left a name apart, in a catalog that is restored to wh
   restore();
   await world.heal({ reassert: true });
   expect(await world.textsAt('b', 'c')).toEqual(['Of a', 'Of b']);
+});
+
+it('gives a restored catalog nothing from an old entity, for the table that has its next name now', async () => {
+  const world = await curated();
+  await world.curate(fqn('db.a'), 'id', 'Key of a');
+  world.catalog.takes = ({ method }) => method === 'DELETE';
+  for (const pair of ['a c', 'c d']) await world.rename(pair);
+  await recover(world);
+  const restore = world.sandbox.backUp();
+  await world.rename('b c');
+  restore();
+  await world.heal({ reassert: true });
+  expect(await world.textsAt('d', 'c')).toEqual(['Key of a,Of a', 'Of b']);
+});
+
+it.each([
+  ['is back at its old name', ['c a'], 'a'],
+  ['is back at its old name, and another has its last', ['c a', 'b c'], 'a'],
+  ['has moved on, and another has been away from its name', ['b d', 'c b', 'b e', 'd b'], 'e'],
+])('keeps a later edit through a restore of the ledger, if its table %s', async (_, renames, last) => {
+  const world = await curated();
+  await world.rename('a c');
+  const restore = world.backUpLedger();
+  for (const pair of renames) await world.rename(pair);
+  await world.curate(fqn(`db.${last}`), 'id', 'Later');
+  await world.curate(fqn(`db.${last}`), 'email', 'Newer');
+  restore();
+  world.writes.length = 0;
+  await world.heal({ reassert: true });
+  expect(await world.textsAt(last)).toEqual(['Later,Newer']);
+  expect(world.writes.filter(({ method }) => method === 'DELETE')).toEqual([]);
+});
+
+it("returns a person's mapping to the table that it came from, which has left its next name to another", async () => {
+  const world = await curated();
+  world.rest.create('db.target');
+  await world.poll();
+  const [from, to] = [await world.table('db.a'), await world.table('db.target')];
+  const columnsLineage = [{ fromColumns: [fqn('db.a.email')], toColumn: fqn('db.target.email') }];
+  const ends = { fromEntity: { id: from.id, type: 'table' }, toEntity: { id: to.id, type: 'table' } };
+  await world.person.put('/lineage', { edge: { ...ends, lineageDetails: { source: 'Manual', columnsLineage } } });
+  world.rest.alter('db.target', { fields: [COLUMNS[0]] });
+  await world.poll();
+  for (const pair of ['a c', 'c d', 'b c']) await world.rename(pair);
+  world.rest.alter('db.target', { fields: COLUMNS });
+  await world.poll();
+  const edges = await edgesInto((path) => world.person.get(path), 'table', fqn('db.target'));
+  expect(Object.entries(edges).map(([name, { mappings }]) => [name, mappings])).toEqual([
+    [fqn('db.d'), ['email > email']],
+  ]);
 });
