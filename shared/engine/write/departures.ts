@@ -8,6 +8,7 @@ import type { Write } from '../../ledger/store.ts';
 import { datesShown } from '../../ownership/dates.ts';
 import { appliedEntities, type LastApplied, type LastAppliedEdge, type Present } from '../../ownership/last-applied.ts';
 import { propertiesShown } from '../../ownership/observe.ts';
+import { bindings } from '../../resolver/binding.ts';
 import { tableCatalogs } from '../../sources/table-catalogs.ts';
 import { plainLocation } from '../../storage/location.ts';
 import { othersProperties } from '../plan/carried.ts';
@@ -196,15 +197,22 @@ export async function unknownLocationOf(
 }
 
 /** A deleted entity with our properties but no last applied state may have been left by a table that moved. */
-export function withUnknownPast(config: Config, { observed, lastApplied }: Present): LastApplied {
+export async function withUnknownPast(
+  { config, ledger }: Session,
+  { observed, lastApplied }: Present,
+): Promise<LastApplied> {
   if (!observed.deleted || observed.sourceHash || !showsOurProperties(config, observed)) return lastApplied;
   const { slots } = othersCuration({ doc: observed, lastApplied });
+  const location = observed.locationPath && plainLocation(observed.locationPath);
+  // A dropped table's successor inherits what is here. That of a table which is now elsewhere does not.
+  const home = location && (await ledger.get(bindings, location))?.entity;
+  const outdated = !!home && entityKey(home) !== entityKey(lastApplied.entity);
   return {
     ...lastApplied,
     created: true,
     ownsStructure: true,
-    location: observed.locationPath && plainLocation(observed.locationPath),
-    leftBehind: { slots, properties: {}, outdated: false },
+    location,
+    leftBehind: { slots, properties: {}, outdated },
     dates: datesShown(lastApplied, observed, false),
   };
 }

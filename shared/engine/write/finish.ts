@@ -58,7 +58,7 @@ export async function lastAppliedOf(
 ): Promise<LastApplied> {
   const { config } = session;
   if (stored?.id !== observed.id)
-    return withUnknownPast(config, {
+    return withUnknownPast(session, {
       observed,
       lastApplied: withShownIds(config, observe(entity, stored, observed), observed),
     });

@@ -112,6 +112,17 @@ it.each([
   expect(world.writes.filter(({ method }) => method === 'DELETE')).toEqual([]);
 });
 
+it('gives a table nothing from an entity that another had only after the backup of a restored ledger', async () => {
+  const world = await curated();
+  await world.curate(fqn('db.a'), 'id', 'Key of a');
+  const restore = world.backUpLedger();
+  for (const pair of ['a c', 'c d']) await world.rename(pair);
+  restore();
+  await world.heal({ reassert: true });
+  await world.rename('b c');
+  expect(await world.textsAt('d', 'c')).toEqual(['Key of a,Of a', 'Of b']);
+});
+
 it("returns a person's mapping to the table that it came from, which has left its next name to another", async () => {
   const world = await curated();
   world.rest.create('db.target');
