@@ -16,7 +16,7 @@ vi.mock('node:timers/promises', async (original) => {
 const NAMES = ['db.a', 'db.b', 'db.c', 'db.d', 'db.e'];
 const COLUMNS = ['p', 'q', 'r', 's'];
 
-it.each(seeds(30))('keeps each edit with its table, seed %i', async (seed) => {
+async function check(seed: number, restored?: 'catalog' | 'ledger'): Promise<void> {
   const dice = new Dice(seed);
   const lines = [];
   const history = new History((line) => lines.push(line));
@@ -59,7 +59,7 @@ it.each(seeds(30))('keeps each edit with its table, seed %i', async (seed) => {
   }
   await world.poll();
 
-  let edits = 0;
+  let [edits, isAway] = [0, false];
   async function write(name: string, { truth }, column: string): Promise<void> {
     const text = `Edit ${++edits}`;
     await world.curate(fqn(name), column, text);
@@ -67,6 +67,7 @@ it.each(seeds(30))('keeps each edit with its table, seed %i', async (seed) => {
     history.write('person', 'PATCH', await world.table(name));
   }
   async function edit(): Promise<void> {
+    if (isAway) return;
     const name = dice.pick(NAMES);
     const shown = await world.table(name);
     const table = tables.find(({ truth }) => truth[''] === shown?.description && !shown.deleted);
@@ -74,27 +75,51 @@ it.each(seeds(30))('keeps each edit with its table, seed %i', async (seed) => {
   }
   for (const table of tables) for (const column of COLUMNS) await write(table.name, table, column);
 
-  for (let rounds = 2 + dice.below(3); rounds > 0; rounds--) {
-    const names = dice.shuffled(NAMES.slice(0, tables.length + 2));
-    const stored = tables.map(({ name }) => world.rest.drop(name));
-    for (const [index, table] of tables.entries()) {
-      table.name = names[index];
-      world.rest.put(table.name, stored[index]);
+  async function tradeNames(leastRounds: number): Promise<void> {
+    for (let rounds = leastRounds + dice.below(3); rounds > 0; rounds--) {
+      const names = dice.shuffled(NAMES.slice(0, tables.length + 2));
+      const stored = tables.map(({ name }) => world.rest.drop(name));
+      for (const [index, table] of tables.entries()) {
+        table.name = names[index];
+        world.rest.put(table.name, stored[index]);
+      }
+      history.note(`The names are now ${tables.map(({ name }) => name)}`);
+      callsLeft = dice.oneIn(4) ? Number.POSITIVE_INFINITY : dice.below(12 * tables.length);
+      refusesOnlyWrites = dice.oneIn(2);
+      world.sandbox.advanceClock(2000);
+      await world
+        .current()
+        .run('iceberg', {}, true)
+        .catch((error) => expect(error).toBeInstanceOf(Unavailable));
+      callsLeft = undefined;
+      if (dice.oneIn(2)) await edit();
     }
-    history.note(`The names are now ${tables.map(({ name }) => name)}`);
-    callsLeft = dice.oneIn(4) ? Number.POSITIVE_INFINITY : dice.below(12 * tables.length);
-    refusesOnlyWrites = dice.oneIn(2);
-    world.sandbox.advanceClock(2000);
-    await world
-      .current()
-      .run('iceberg', {}, true)
-      .catch((error) => expect(error).toBeInstanceOf(Unavailable));
-    callsLeft = undefined;
-    if (dice.oneIn(2)) await edit();
+    await world.poll();
+    await world.command('reconcile');
   }
-  await world.poll();
-  await world.command('reconcile');
+
+  await tradeNames(restored ? 1 : 2);
+  if (restored) {
+    const name = dice.oneIn(3) ? dice.pick(tables).name : undefined;
+    const dropped = name && world.rest.drop(name);
+    if (dropped) await world.poll();
+    const restore = restored === 'catalog' ? world.sandbox.backUp() : world.backUpLedger();
+    history.note(`Backup of the ${restored}`);
+    if (dropped) world.rest.put(name, dropped);
+    // No restore of the catalog could keep what is written after its backup.
+    isAway = restored === 'catalog';
+    await tradeNames(1);
+    restore();
+    history.note('Restore');
+    await world.heal({ reassert: true });
+    isAway = false;
+    if (dice.oneIn(2)) await tradeNames(1);
+  }
 
   expect(await world.live()).toEqual(tables.map(({ name }) => fqn(name)).sort());
   for (const { name, truth } of tables) expect(await world.curation(fqn(name))).toEqual(truth);
-});
+}
+
+it.each(seeds(30))('keeps each edit with its table, seed %i', (seed) => check(seed));
+it.each(seeds(6))('does so through a restore of the catalog, seed %i', (seed) => check(seed, 'catalog'));
+it.each(seeds(6))('does so through a restore of the ledger, seed %i', (seed) => check(seed, 'ledger'));
