@@ -153,9 +153,11 @@ function leave(
 
 /** Redirects pending moves into the old entities to the new ones. */
 async function redirections({ ledger }: Session, hops: Hop[]): Promise<Write[]> {
+  const left = hops.map(({ from }) => entityKey(from));
+  const pending = groupBy(await ledger.inGroups(moves, left), ({ to }) => entityKey(to));
   const [removed, added]: [Write[], Write[]] = [[], []];
   for (const { from, to, origin } of hops) {
-    for (const earlier of await ledger.inGroups(moves, [entityKey(from)])) {
+    for (const earlier of pending.get(entityKey(from)) ?? []) {
       const isFollowed = origin !== undefined && entityKey(earlier.from) === entityKey(from);
       const move = { ...earlier, to, followedBy: isFollowed ? (earlier.followedBy ?? 0) + 1 : earlier.followedBy };
       const edges = earlier.edges.map((edge) => withEnds(edge, hops));

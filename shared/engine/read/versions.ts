@@ -20,8 +20,14 @@ export async function* versionsSince(
   }
 }
 
-/** Whether we wrote this version, or cannot tell who did. */
-export async function mayBeOurs(session: Session, { updatedBy }: Entity): Promise<boolean> {
+/** Whether we wrote this version. Undefined if we cannot tell who did. */
+export async function isOurVersion(session: Session, { updatedBy }: Entity): Promise<boolean | undefined> {
   const account = await ownAccount(session);
-  return account === '' || (updatedBy ?? account).toLowerCase() === account.toLowerCase();
+  return account === '' || typeof updatedBy !== 'string'
+    ? undefined
+    : updatedBy.toLowerCase() === account.toLowerCase();
+}
+
+export async function mayBeOurs(session: Session, version: Entity): Promise<boolean> {
+  return (await isOurVersion(session, version)) ?? true;
 }

@@ -13,8 +13,8 @@ import { tableCatalogs } from '../../sources/table-catalogs.ts';
 import { plainLocation } from '../../storage/location.ts';
 import { othersProperties } from '../plan/carried.ts';
 import { othersCuration } from '../plan/kept.ts';
-import { versionsSince } from '../read/versions.ts';
-import { ownAccount, type Session } from '../state/session.ts';
+import { isOurVersion, versionsSince } from '../read/versions.ts';
+import type { Session } from '../state/session.ts';
 import { workItems } from '../state/work.ts';
 import { ourEdgesAt } from './others-edges.ts';
 
@@ -140,9 +140,8 @@ export async function lastAppliedAsOf(session: Session, stored: LastApplied, obs
  * and the entity shows an earlier table because that table has come back.
  */
 async function isLedgerBehind(session: Session, { seen }: LastApplied, observed: Entity): Promise<boolean> {
-  const account = await ownAccount(session);
   for await (const version of versionsSince(session, 'table', observed, seen?.updatedAt ?? 0))
-    if (account !== '' && version.updatedBy?.toLowerCase() === account.toLowerCase()) return true;
+    if (await isOurVersion(session, version)) return true;
   return false;
 }
 

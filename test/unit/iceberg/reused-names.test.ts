@@ -127,10 +127,8 @@ it("returns a person's mapping to the table that it came from, which has left it
   const world = await curated();
   world.rest.create('db.target');
   await world.poll();
-  const [from, to] = [await world.table('db.a'), await world.table('db.target')];
   const columnsLineage = [{ fromColumns: [fqn('db.a.email')], toColumn: fqn('db.target.email') }];
-  const ends = { fromEntity: { id: from.id, type: 'table' }, toEntity: { id: to.id, type: 'table' } };
-  await world.person.put('/lineage', { edge: { ...ends, lineageDetails: { source: 'Manual', columnsLineage } } });
+  await world.person.putEdge(fqn('db.a'), fqn('db.target'), { source: 'Manual', columnsLineage });
   world.rest.alter('db.target', { fields: [COLUMNS[0]] });
   await world.poll();
   for (const pair of ['a c', 'c d', 'b c']) await world.rename(pair);
